@@ -1,0 +1,50 @@
+/* The aggregations of a request, as a search drives them:
+ *
+ *   parse -> bind to each shard -> collect in parallel runs -> one partial -> merge -> render
+ *
+ * Aggs and AggPlan are constant and shared. An AggRun belongs to one thread. */
+#pragma once
+#include "query/context.h"
+#include "json/writer.h"
+
+typedef struct Aggs Aggs;
+typedef struct AggPlan AggPlan;
+typedef struct AggRun AggRun;
+/* Mergeable state. It refers to no segment, so it outlives the views. */
+typedef struct AggPartial AggPartial;
+
+/* `json` is the value of `aggs`. The result points into it. */
+const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err);
+const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, int64_t max_buckets,
+                         Error *err);
+
+AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err);
+/* A run sees segments in the view's order, and within each an ascending range of windows. Two runs
+ * may share a segment. `expected_docs` estimates how many documents will follow. */
+bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t expected_docs,
+                           Error *err);
+/* `batch` has its `bits`. */
+bool agg_run_collect(AggRun *run, const DocBatch *batch, Error *err);
+/* Whether the plan can take all live documents of this segment from its statistics, such as
+ * document frequencies and bounds. If so, and all match, the search calls agg_run_summarize once,
+ * after entering the segment, instead of collecting. */
+bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment);
+bool agg_run_summarize(AggRun *run, Error *err);
+
+/* Joins a shard's runs (there may be none) in order, and cuts buckets to `shard_size`. The result
+ * may use the runs' arenas, which last as long as `arena`. */
+AggPartial *agg_runs_finish(const AggPlan *plan, AggRun *const *runs, size_t count, Arena *arena,
+                            Error *err);
+/* Merges partials in the order given, which it may use up. Never cuts. */
+AggPartial *agg_partials_merge(const Aggs *aggs, AggPartial *const *partials, size_t count,
+                               Arena *arena, Error *err);
+
+typedef struct AggRenderOptions {
+    Task *task;
+    int64_t max_buckets;
+    bool typed_keys;
+} AggRenderOptions;
+
+/* The finish: prunes to `size`, adds empty buckets, and writes the value of `aggregations`. */
+bool aggs_render(const Aggs *aggs, AggPartial *partial, const AggRenderOptions *options,
+                 JsonWriter *out, Error *err);

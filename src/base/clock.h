@@ -1,0 +1,8 @@
+#pragma once
+#include "base/compiler.h"
+
+enum { NANOS_PER_MILLI = 1000000 };
+
+/* Monotonic. */
+int64_t clock_nanos(void);
+int64_t clock_epoch_millis(void);

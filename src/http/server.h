@@ -1,0 +1,73 @@
+/* The HTTP server. Each connection has a thread, on which the handler and its stream run. */
+#pragma once
+#include "base/arena.h"
+#include "base/buf.h"
+
+typedef enum HttpMethod {
+    HTTP_GET = 1,
+    HTTP_HEAD = 2,
+    HTTP_POST = 4,
+    HTTP_PUT = 8,
+    HTTP_DELETE = 16,
+    HTTP_OTHER = 32,
+} HttpMethod;
+
+typedef struct HttpParam {
+    Str name;
+    Str value; /* Empty for a bare `?name`. */
+} HttpParam;
+
+/* Valid until the response has ended. */
+typedef struct HttpRequest {
+    HttpMethod method;
+    const char *method_name;
+    Str path;         /* As sent. */
+    StrList segments; /* The non-empty parts of the path, each decoded. */
+    struct {
+        HttpParam *items;
+        size_t len;
+    } params; /* Decoded. */
+    Str body; /* Inflated, and followed by BUF_PADDING readable bytes. */
+    /* Set when the server refused the request (foreign host, too large, bad gzip, over budget).
+     * The handler must answer with this error and do nothing else. */
+    const Error *refusal;
+    void *connection;
+} HttpRequest;
+
+/* Empty when absent. */
+Str http_request_header(const HttpRequest *request, const char *name);
+/* Whether the client has hung up. Safe from any thread while the handler runs. */
+bool http_request_abandoned(const HttpRequest *request);
+
+typedef enum HttpChunk { HTTP_CHUNK_MORE, HTTP_CHUNK_LAST, HTTP_CHUNK_FAILED } HttpChunk;
+
+typedef struct HttpResponse {
+    int status;
+    const char *content_type;
+    const char *allow; /* The Allow header, or NULL. */
+    Buf body;          /* The whole body, or the first chunk of a stream. The server frees it. */
+    /* Set for a stream. Appends to `chunk`, once the socket has taken the chunk before. A failure
+     * aborts the connection, so that the client cannot take the body for a whole one. */
+    HttpChunk (*next)(void *state, Buf *chunk);
+    /* Optional. Called exactly once, however the response ends, after `body` was freed. */
+    void (*finish)(void *state);
+    void *state;
+} HttpResponse;
+
+typedef struct HttpServerConfig {
+    const char *host; /* Must be loopback. */
+    int port;         /* 0 picks a free one. */
+    size_t max_body_bytes;
+    bool compress;              /* Gzip large replies for clients that accept it. */
+    Budget *budget;             /* Request bodies are charged here. */
+    const char *const *headers; /* Names and values for every reply, in turn; NULL-terminated. */
+    void (*handle)(void *context, const HttpRequest *request, HttpResponse *response);
+    void *context;
+} HttpServerConfig;
+
+typedef struct HttpServer HttpServer;
+
+HttpServer *http_server_start(const HttpServerConfig *config, Error *err);
+int http_server_port(const HttpServer *server);
+/* Stops accepting, and waits for running handlers. */
+void http_server_stop(HttpServer *server);

@@ -1,0 +1,13 @@
+/* A JSON document to field values. */
+#pragma once
+#include "mapping/mapping.h"
+
+typedef enum ParseOutcome { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MAPPING } ParseOutcome;
+
+/* Fills in the fields of `document` from its source, which is padded for json_parse_padded. They
+ * point into `arena`, the source and the mapping.
+ *
+ * A document with new fields gives PARSE_NEEDS_MAPPING and a `mappings` object in `update`. The
+ * caller commits that and parses again. A document that would then fail gives no update. */
+ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,
+                            Error *err);

@@ -1,0 +1,58 @@
+/* A mapped field, and what its type makes of the values in a query. */
+#pragma once
+#include "analysis/analyzer.h"
+#include "codec/key.h"
+#include "mapping/format.h"
+#include "segment/schema.h"
+
+typedef struct FieldType FieldType;
+
+typedef struct Field {
+    FieldSchema schema; /* Its name is the full path. */
+    const FieldType *type;
+    ValueFormat format;
+    /* Text only. Other fields take a query's text whole. */
+    const Analyzer *analyzer, *search_analyzer, *quote_analyzer;
+    bool indexed;    /* As the mapping says. A field that has neither refuses queries. */
+    bool doc_values; /* False for text. */
+} Field;
+
+/* The `type` in the mapping. */
+const char *field_type_name(const Field *field);
+/* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */
+bool field_check_searchable(const Field *field, Error *err);
+bool field_check_columnar(const Field *field, Error *err);
+
+/* Bounds as a query gives them. A `term` query is a range from its value to its value. */
+typedef struct RangeSpec {
+    const Json *lower, *upper; /* NULL for open. */
+    bool include_lower, include_upper;
+    Str format, time_zone; /* Empty for the field's own. */
+    int64_t now_millis;
+} RangeSpec;
+
+typedef struct TermRange {
+    Str lower, upper; /* `ptr` is NULL for open. */
+    bool include_lower, include_upper;
+} TermRange;
+
+/* For fields with keys: the keys within the bounds, with the type's rounding. */
+bool field_key_range(const Field *field, const RangeSpec *spec, Arena *arena, KeyRange *range,
+                     Error *err);
+/* For fields with terms. */
+bool field_term_range(const Field *field, const RangeSpec *spec, Arena *arena, TermRange *range,
+                      Error *err);
+
+/* What a `term` query for one value looks for. */
+typedef struct ValueMatch {
+    enum {
+        MATCH_TERM,       /* Text, keyword and boolean: `terms.lower`, scored by BM25. */
+        MATCH_TERM_RANGE, /* An address or a CIDR block, at a constant score. */
+        MATCH_KEY_RANGE,  /* A number or a date, at a constant score. May be empty. */
+    } how;
+    TermRange terms;
+    KeyRange keys;
+} ValueMatch;
+
+bool field_match_value(const Field *field, const Json *value, int64_t now_millis, Arena *arena,
+                       ValueMatch *match, Error *err);

@@ -1,0 +1,62 @@
+/* How a field's keys and terms read and print in requests and replies: sort values, bucket keys,
+ * bounds and `missing`. A ValueFormat is a plain value that refers to no segment. */
+#pragma once
+#include "mapping/date/zone.h"
+#include "json/writer.h"
+
+typedef struct DateFormat DateFormat;
+
+typedef enum ValueKind {
+    VALUE_LONG,
+    VALUE_DOUBLE,
+    VALUE_FLOAT,
+    VALUE_BOOLEAN,
+    VALUE_DATE,       /* Keys are milliseconds. */
+    VALUE_DATE_NANOS, /* Keys are nanoseconds. */
+    VALUE_STRING,     /* This and the next have terms, not keys. */
+    VALUE_IP,
+} ValueKind;
+
+typedef struct ValueFormat {
+    ValueKind kind;
+    const DateFormat *date;
+    const TimeZone *zone;
+    Str decimal; /* A pattern such as `0.00`, or empty. */
+} ValueFormat;
+
+static inline bool value_kind_has_terms(ValueKind kind)
+{
+    return kind == VALUE_STRING || kind == VALUE_IP;
+}
+
+static inline bool value_kind_is_real(ValueKind kind)
+{
+    return kind == VALUE_DOUBLE || kind == VALUE_FLOAT;
+}
+
+static inline bool value_kind_is_date(ValueKind kind)
+{
+    return kind == VALUE_DATE || kind == VALUE_DATE_NANOS;
+}
+
+/* The kind's default format. */
+ValueFormat value_format_of(ValueKind kind);
+/* Applies a request's `format` and `time_zone`; either may be empty. */
+bool value_format_customize(ValueFormat *format, Arena *arena, Str pattern, Str zone, Error *err);
+/* Whether a number has a text form of its own, which replies give as `*_as_string`. */
+bool value_format_has_text(const ValueFormat *format);
+
+/* These append plain text. */
+void value_format_key(const ValueFormat *format, int64_t key, Buf *out);
+/* A computed value, such as an average. Of both date kinds, it is in milliseconds. */
+void value_format_double(const ValueFormat *format, double value, Buf *out);
+void value_format_term(const ValueFormat *format, Str term, Buf *out);
+
+/* Dates may use date math, from `now_millis`. */
+bool value_parse_key(const ValueFormat *format, const Json *value, int64_t now_millis, int64_t *key,
+                     Error *err);
+/* In the units of value_format_double. */
+bool value_parse_double(const ValueFormat *format, const Json *value, int64_t now_millis,
+                        double *out, Error *err);
+bool value_parse_term(const ValueFormat *format, const Json *value, Arena *arena, Str *term,
+                      Error *err);

@@ -1,0 +1,24 @@
+/* An open index on this node: its shards and its current metadata. */
+#pragma once
+#include "cluster/index_meta.h"
+#include "shard/shard.h"
+
+typedef struct Node Node;
+typedef struct Index Index;
+
+/* A reference keeps the shards open; the files of a deleted index go with the last one. Here and
+ * below, a result "held by" an arena stays valid until that arena is freed. */
+
+/* The index of exactly this name, held by `arena`. Otherwise ERR_INDEX_NOT_FOUND. */
+Index *node_index(Node *node, Str name, Arena *arena, Error *err);
+/* The same, but creates a missing index. */
+Index *node_index_for_write(Node *node, Str name, Arena *arena, Error *err);
+
+Str index_name(const Index *index);
+int index_shard_count(const Index *index);
+/* NULL, with the cause, for a shard that could not be opened. */
+Shard *index_shard(Index *index, int number, Error *err);
+/* The metadata as of now, held by `arena`. */
+const IndexMeta *index_meta(Index *index, Arena *arena);
+/* Merges `update`, a `mappings` object, and commits it durably. index_meta then shows it. */
+bool index_update_mapping(Index *index, const Json *update, Error *err);

@@ -1,0 +1,25 @@
+/* A query in three steps. A Query is parsed once and knows no index. A Weight is a query bound to
+ * one shard's mapping and statistics. Both are constant and shared between threads. A Matcher
+ * (matcher.h) walks one segment on one thread. */
+#pragma once
+#include "query/context.h"
+
+typedef struct Query Query;
+typedef struct Weight Weight;
+typedef struct Matcher Matcher;
+
+/* `json` is an object with one member, the query's type. The result points into it. */
+const Query *query_parse(Arena *arena, const Json *json, Error *err);
+const Query *query_match_all(void);
+
+/* Without `scored`, the matchers' score and max_score must not be called. */
+const Weight *query_bind(const Query *query, const ShardContext *shard, bool scored, Error *err);
+
+/* Whether all matches score the same, so that the first ones are the best. */
+bool weight_constant_score(const Weight *weight, float *score);
+/* The number of live matches in a segment, if that is known without visiting them. */
+bool weight_count(const Weight *weight, const ViewSegment *segment, uint32_t *count);
+/* Never NULL unless it fails. The matcher lives in `arena`. */
+Matcher *weight_matcher(const Weight *weight, const ViewSegment *segment, Arena *arena, Error *err);
+
+extern const Setting setting_default_field, setting_max_terms_count, setting_max_regex_length;

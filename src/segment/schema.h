@@ -1,0 +1,74 @@
+/* What a segment stores for a field, and a document as the builder takes it. */
+#pragma once
+#include "base/str.h"
+
+/* Every field has a column, which also answers whether a document has the field. */
+typedef enum ColumnKind {
+    COLUMN_LONG,    /* The key is the value. */
+    COLUMN_DOUBLE,  /* The key is key_from_double(value). */
+    COLUMN_FLOAT,   /* The same, of a value that a float holds exactly. */
+    COLUMN_ORDINAL, /* The key is the ordinal of a term. A document's values are distinct. */
+    COLUMN_NORM,    /* Of text: the field's length, as norm_encode gives it; one per document. */
+} ColumnKind;
+
+typedef enum PostingsDetail {
+    POSTINGS_NONE,
+    POSTINGS_DOCS,
+    POSTINGS_FREQS,
+    POSTINGS_POSITIONS,
+} PostingsDetail;
+
+typedef struct FieldSchema {
+    Str name;
+    /* Small, dense and never reused within an index while the process runs. It is not stored. */
+    uint32_t id;
+    ColumnKind column;
+    /* On a long column, POSTINGS_DOCS asks for a value index, which a segment builds if it pays. */
+    PostingsDetail postings;
+    bool omit_norms; /* Every document counts as one token long. */
+} FieldSchema;
+
+/* The builder adds these fields itself. Mappings number theirs from FIRST_MAPPED_FIELD. */
+typedef enum MetaField {
+    META_ID,
+    META_ROUTING,
+    META_SEQ_NO,
+    META_PRIMARY_TERM,
+    META_VERSION,
+    FIRST_MAPPED_FIELD,
+} MetaField;
+
+extern const FieldSchema meta_schemas[FIRST_MAPPED_FIELD];
+
+enum { TERM_MAX_BYTES = 32766 };
+
+/* A value of a number column (`key`), or a term of any other. A text token has a `position`, which
+ * never descends within a field. A boolean gives both a key and a term. */
+typedef struct FieldValue {
+    const char *term; /* NULL for none. In a norm column, that marks text without tokens. */
+    uint32_t term_len;
+    uint32_t position;
+    int64_t key;
+} FieldValue;
+
+typedef struct FieldValues {
+    const FieldSchema *field;
+    const FieldValue *items;
+    size_t len;
+} FieldValues;
+
+typedef struct Document {
+    Str id;
+    Str routing; /* Empty for none. */
+    Str source;
+    /* A field may stand more than once, as under an array of objects. */
+    const FieldValues *fields;
+    size_t field_count;
+} Document;
+
+/* What a shard decides about a write. */
+typedef struct DocStamp {
+    int64_t seq_no;
+    int64_t primary_term;
+    int64_t version;
+} DocStamp;

@@ -1,0 +1,21 @@
+/* The documents as they were sent, in small zstd blocks that share a dictionary. */
+#pragma once
+#include "base/arena.h"
+#include "codec/window.h"
+#include "codec/wire.h"
+#include "segment/file.h"
+
+typedef struct SourceStore SourceStore;
+
+SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
+                               WireReader *descriptor);
+void source_store_close(SourceStore *store);
+uint64_t source_store_bytes(const SourceStore *store);
+
+/* Serves one thread, for any segments. It keeps its last block, and goes with the arena. */
+typedef struct SourceReader SourceReader;
+
+SourceReader *source_reader_create(Arena *arena);
+/* `source` is padded for json_parse_padded, and valid until the reader's next call. */
+bool source_read(SourceReader *reader, const SourceStore *store, uint32_t doc, Str *source,
+                 Error *err);

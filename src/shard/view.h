@@ -1,0 +1,39 @@
+/* What a search sees of a shard: segments and their live documents at one refresh. A view never
+ * changes, and keeps its segments readable even after the shard has closed. */
+#pragma once
+#include "segment/segment.h"
+#include <stdatomic.h>
+
+typedef struct LiveDocs LiveDocs;
+
+typedef struct ViewSegment {
+    Segment *segment;
+    uint32_t doc_count;
+    uint32_t live_count;
+    uint32_t base;          /* A document's number in the shard is base + its number here. */
+    const WindowBits *live; /* One for each window; NULL when none is deleted. */
+    LiveDocs *live_owner;
+} ViewSegment;
+
+typedef struct View {
+    _Atomic uint32_t references;
+    size_t len;
+    ViewSegment items[]; /* Oldest first. */
+} View;
+
+View *view_retain(View *view);
+void view_release(View *view);
+
+static inline uint32_t view_window_docs(const ViewSegment *segment, uint32_t window)
+{
+    return MIN(segment->doc_count - window_base(window), (uint32_t)WINDOW_DOCS);
+}
+
+/* The live documents of a window. */
+static inline void view_live_window(const ViewSegment *segment, uint32_t window, WindowBits *docs)
+{
+    if (segment->live)
+        *docs = segment->live[window];
+    else
+        window_fill(docs, view_window_docs(segment, window));
+}
