@@ -1,0 +1,63 @@
+#include "codec/window.h"
+#include "codec/simd.h"
+
+typedef uint16_t Offsets8 __attribute__((vector_size(16), aligned(2), may_alias));
+
+/* Up to this many bits of a word are listed faster one by one than a byte at a time. */
+enum { SPARSE_WORD = 6 };
+
+static Offsets8 offsets_of_byte[256];
+
+__attribute__((constructor)) static void build_byte_table(void)
+{
+    for (unsigned byte = 0; byte < 256; byte++)
+        for (unsigned bit = 0, count = 0; bit < 8; bit++)
+            if (byte >> bit & 1)
+                offsets_of_byte[byte][count++] = (uint16_t)bit;
+}
+
+static uint32_t list_portable(const WindowBits *bits, uint16_t *offsets)
+{
+    uint16_t *out = offsets;
+    for (uint16_t base = 0; base < WINDOW_DOCS; base += 64) {
+        uint64_t word = bits->words[base / 64];
+        if (__builtin_popcountll(word) <= SPARSE_WORD) {
+            for (; word; word &= word - 1)
+                *out++ = (uint16_t)(base + __builtin_ctzll(word));
+            continue;
+        }
+        for (uint16_t shift = 0; shift < 64; shift += 8) {
+            uint8_t byte = (uint8_t)(word >> shift);
+            *(Offsets8 *)out = offsets_of_byte[byte] + (uint16_t)(base + shift);
+            out += __builtin_popcount(byte);
+        }
+    }
+    return (uint32_t)(out - offsets);
+}
+
+#ifdef SIMD_X86
+#include <immintrin.h>
+
+TARGET_AVX512 static uint32_t list_avx512(const WindowBits *bits, uint16_t *offsets)
+{
+    __m512i next = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16,
+                                    15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    uint32_t count = 0;
+    for (unsigned i = 0; i < WINDOW_DOCS / 32; i++) {
+        uint32_t half = (uint32_t)(bits->words[i / 2] >> (i % 2 * 32));
+        _mm512_storeu_si512(offsets + count, _mm512_maskz_compress_epi16(half, next));
+        count += (uint32_t)__builtin_popcount(half);
+        next = _mm512_add_epi16(next, _mm512_set1_epi16(32));
+    }
+    return count;
+}
+#endif
+
+uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX])
+{
+#ifdef SIMD_X86
+    if (simd_level == SIMD_AVX512)
+        return list_avx512(bits, offsets);
+#endif
+    return list_portable(bits, offsets);
+}
