@@ -86,8 +86,8 @@ class Client(Connection):
     def load(self, index: str, documents: Mapping[str, Any] | Iterable[Any],
              refresh: bool = True) -> None:
         """Indexes documents by id, or a sequence of them as "0", "1"... All must succeed."""
-        pairs = documents.items() if isinstance(documents, Mapping) else enumerate(documents)
-        lines = (line for key, source in pairs for line in ({"index": {"_id": str(key)}}, source))
+        by_id = documents if isinstance(documents, Mapping) else dict(enumerate(documents))
+        lines = (line for key in by_id for line in ({"index": {"_id": str(key)}}, by_id[key]))
         reply = self.bulk(index, lines, refresh=refresh)
         if reply["errors"]:
             failed = [item for item in reply["items"] if "error" in item["index"]]

@@ -1,0 +1,1 @@
+"""Measures Trawl beside OpenSearch, and checks that their answers agree."""

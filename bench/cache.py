@@ -1,0 +1,40 @@
+"""The folder that keeps the peer, generated data and the engines' files between runs."""
+
+import hashlib
+import inspect
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def cache_folder() -> Path:
+    # Not in the clone, which OpenSearch's user may be unable to enter; not in /tmp, which may be
+    # memory, where a sync costs nothing.
+    folder = Path(os.environ.get("TRAWL_BENCH_CACHE") or f"/var/tmp/trawl-bench-{os.getuid()}")
+    folder.mkdir(mode=0o755, parents=True, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise SystemExit(f"{folder} belongs to another user; set TRAWL_BENCH_CACHE")
+    return folder.resolve()
+
+
+def cached(function: Callable[..., T], *args: float) -> T:
+    """The function's result, computed again only when its arguments or its file change."""
+    source = Path(inspect.getfile(function))
+    stem = "-".join([source.stem, function.__name__, *map(str, args)])
+    path = cache_folder() / f"{stem}.{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}.pickle"
+    if path.exists():
+        stored: T = pickle.loads(path.read_bytes())
+        return stored
+    result = function(*args)
+    for stale in path.parent.glob(f"{stem}.{'?' * 12}.pickle"):
+        stale.unlink()
+    partial = path.with_suffix(f".{os.getpid()}")
+    with partial.open("wb") as file:
+        pickle.dump(result, file)
+        os.fsync(file.fileno())  # Its write-back must not slow the engines' syncs.
+    partial.replace(path)
+    return result

@@ -1,0 +1,80 @@
+"""Puts seeded random writes and reads to an engine and to a reference, and prints each difference
+with the smallest request that shows it. See docs/benchmarks.md."""
+
+import argparse
+import signal
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from bench.cache import cache_folder
+from bench.engine import Trawl
+from bench.opensearch import OpenSearch
+from harness.model import Model
+from harness.scenario.runner import RESULT_WINDOW, Reference, Remote, play
+from harness.scenario.script import Scenario
+
+SIZES = [40, 300, 1500, 300, 6000]
+# With these shortcuts, OpenSearch 3.5 gives wrong buckets for some date histograms and ranges.
+PEER_SETTINGS = {"search.max_aggregation_rewrite_filters": 0}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/compare", description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, default=1, help="the first seed (default 1)")
+    add("--seeds", type=int, default=10, help="how many to run (default 10)")
+    add("--documents", type=int, help=f"in a scenario (default one of {SIZES}, by seed)")
+    add("--reads", type=int, default=200, help="in a scenario (default 200)")
+    add("--check", choices=["trawl", "opensearch"], default="trawl", help="default trawl")
+    add("--against", choices=["opensearch", "model"], default="opensearch",
+        help="default opensearch")
+    add("--hold", action="store_true",
+        help="stop at the first difference, and leave the servers running until interrupted")
+    arguments = parser.parse_args()
+    if arguments.check == arguments.against:
+        parser.error("--check and --against must differ")
+    if not 1 <= (arguments.documents or 1) <= RESULT_WINDOW * 0.9:
+        parser.error("--documents must be 1 to 9000, so that one search can return them all")
+    return arguments
+
+
+def start(name: str, folder: Path, cleanup: ExitStack) -> Remote:
+    engine = Trawl(folder / name) if name == "trawl" else OpenSearch(folder / name, PEER_SETTINGS)
+    cleanup.callback(engine.stop)
+    engine.start()
+    print(f"{engine.name} is on {engine.url}", flush=True)
+    # OpenSearch's merges keep recently deleted documents, for the recovery of replicas.
+    return Remote(engine.client, engine.adapt, merge_purges=name == "trawl")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the servers are stopped.
+    differences = 0
+    with ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=cache_folder())))
+        folder.chmod(0o755)
+        subject = start(arguments.check, folder, cleanup)
+        peer = start("opensearch", folder, cleanup) if arguments.against == "opensearch" else None
+        for seed in range(arguments.seed, arguments.seed + arguments.seeds):
+            documents = arguments.documents or SIZES[seed % len(SIZES)]
+            reference: Reference = peer or Model()
+            for report in play(Scenario(seed, documents, arguments.reads), subject, reference):
+                differences += 1
+                print(report, flush=True)
+                if arguments.hold:
+                    print("The servers are running; interrupt to stop them.", flush=True)
+                    with suppress(KeyboardInterrupt):
+                        signal.pause()
+                    return 1
+            print(f"seed {seed}: {documents} documents done", flush=True)
+            for remote in filter(None, (subject, peer)):
+                remote.client.delete_all_indices()
+    print(f"{differences} differences in {arguments.seeds} scenarios of {arguments.reads} reads")
+    return 1 if differences else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

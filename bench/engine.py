@@ -1,0 +1,87 @@
+"""A server under measurement, seen only through HTTP, /proc and its data folder."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from harness import Client, Server
+from harness.probe import Json
+
+QUIET_SECONDS = 0.5
+QUIET_CPU_SHARE = 0.05
+SETTLE_LIMIT_SECONDS = 600
+
+
+class Engine(ABC):
+    name: str
+    warm_up_share = 1.0  # Of the warm-up that a JIT compiler needs.
+    client: Client
+    pid: int
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.data = folder / "data"
+
+    @abstractmethod
+    def start(self) -> None:
+        """Returns when the server answers."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Also cleans up after a start that failed."""
+
+    def adapt(self, definition: Json) -> Json:
+        """What makes this engine treat an index as Elasticsearch would treat `definition`."""
+        return definition
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.client.port}"
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def memory_bytes(self, kind: str) -> int:
+        """`kind` is a line of /proc/PID/status, such as VmRSS."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
+
+    def disk_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.data.rglob("*") if path.is_file())
+
+    def wait_until_quiet(self) -> None:
+        """Waits out merges, compilation and any other background work."""
+        deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
+        while time.monotonic() < deadline:
+            before = self.cpu_seconds()
+            time.sleep(QUIET_SECONDS)
+            if self.cpu_seconds() - before <= QUIET_SECONDS * QUIET_CPU_SHARE:
+                return
+        raise SystemExit(f"{self.name} is still busy after {SETTLE_LIMIT_SECONDS} s without load")
+
+    def settle(self, index: str) -> None:
+        # A flush can start merges, whose inputs stay on disk until the next one.
+        for _ in range(2):
+            self.client.post(f"/{index}/_flush")
+            self.client.post(f"/{index}/_refresh")
+            self.wait_until_quiet()
+
+
+class Trawl(Engine):
+    name = "Trawl"
+    warm_up_share = 0.1
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        self._server = Server(data=self.data)
+
+    def start(self) -> None:
+        self._server.start()
+        self.client, self.pid = self._server.client, self._server.pid
+        self.client.get("/_cluster/health", wait_for_status="yellow")
+
+    def stop(self) -> None:
+        self._server.close()

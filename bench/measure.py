@@ -1,0 +1,179 @@
+"""Takes one engine through the benchmark, keeping its figures and its answers."""
+
+import re
+import statistics
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from bench.cache import cached
+from bench.engine import Engine
+from bench.ingest import encode_bulks, search_during_bulks, send_all
+from bench.workload import Phase, SteadyLoad, Workload
+from harness import HttpError, Response
+from harness.probe import Probe
+
+WARM_UP_INDEX = "warm-up"
+WARM_UP_SHARE = 0.25  # Of each phase's bulks,
+WARM_UP_BULKS = 20  # but at least this many of the first phase's.
+WARM_UP_ROUNDS = 5
+MIN_SAMPLES, MAX_SAMPLES = 11, 300
+STEADY_BULK_SIZE = 500
+STEADY_SEARCHES_A_SECOND = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    scale: float
+    shapes: re.Pattern[str]
+    warm_up_seconds: float
+    timing_seconds: float
+    steady_seconds: float
+    steady_rate: int
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    unit: str  # "s", "B" or "/s". Only for the last is more better.
+
+
+@dataclass
+class Samples:
+    """One query shape on one engine."""
+
+    seconds: list[float] = field(default_factory=list)
+    answers: list[tuple[Probe, list[Response]]] = field(default_factory=list)
+    refusal: str | None = None
+
+
+@dataclass
+class Results:
+    figures: dict[str, Figure] = field(default_factory=dict)
+    shapes: dict[str, Samples] = field(default_factory=dict)
+
+
+def chosen_shapes(workload: Workload, options: Options) -> list[str]:
+    return [name for name in workload.shapes if options.shapes.search(f"{workload.name}/{name}")]
+
+
+class Run:
+    """Given the `earlier` engine's results, times exactly the requests that it was timed on."""
+
+    def __init__(self, engine: Engine, options: Options, earlier: Results | None) -> None:
+        self.engine = engine
+        self.options = options
+        self.earlier = earlier
+        self.results = Results()
+
+    def say(self, text: str) -> None:
+        print(f"{time.strftime('%T')} {self.engine.name}: {text}", file=sys.stderr, flush=True)
+
+    def record(self, name: str, value: float, unit: str) -> None:
+        self.results.figures[name] = Figure(value, unit)
+
+    def measure(self, workloads: list[Workload]) -> Results:
+        started = time.perf_counter()
+        self.engine.start()
+        elapsed = time.perf_counter() - started
+        self.say(f"process {self.engine.pid} on {self.engine.url}")
+        self.engine.wait_until_quiet()
+        present = self.engine.client.get("/_all")
+        state = "with data" if present else "empty"
+        self.record(f"start-up, {state}", elapsed, "s")
+        self.record(f"memory idle, {state}", self.engine.memory_bytes("VmRSS"), "B")
+        for workload in workloads:
+            if workload.name not in present:
+                self.load(workload)
+            self.query(workload)
+        self.record("memory loaded, resident", self.engine.memory_bytes("VmRSS"), "B")
+        self.record("memory loaded, without mapped files", self.engine.memory_bytes("RssAnon"), "B")
+        self.record("memory peak, resident", self.engine.memory_bytes("VmHWM"), "B")
+        for workload in workloads:
+            if workload.steady_load and self.options.steady_seconds:
+                self.search_under_load(workload, workload.steady_load)
+        return self.results
+
+    def warm_up_ingest(self, workload: Workload, phases: list[Phase]) -> None:
+        client = self.engine.client
+        client.put(f"/{WARM_UP_INDEX}", self.engine.adapt(workload.definition))
+        for phase in phases:
+            # Later phases change documents, so all of those must be there.
+            count = max(WARM_UP_BULKS, int(len(phase.bulks) * WARM_UP_SHARE))
+            bulks = phase.bulks if len(phases) > 1 else phase.bulks[:count]
+            send_all(client.port, encode_bulks(WARM_UP_INDEX, bulks))
+            client.post(f"/{WARM_UP_INDEX}/_refresh")
+        client.delete(f"/{WARM_UP_INDEX}")
+        self.engine.wait_until_quiet()
+
+    def load(self, workload: Workload) -> None:
+        engine, name = self.engine, workload.name
+        phases = cached(workload.phases, self.options.scale)
+        self.say(f"loading {name}")
+        self.warm_up_ingest(workload, phases)
+        disk_before, cpu_before = engine.disk_bytes(), engine.cpu_seconds()
+        engine.client.put(f"/{name}", engine.adapt(workload.definition))
+        for phase in phases:
+            requests = encode_bulks(name, phase.bulks)
+            started = time.perf_counter()
+            send_all(engine.client.port, requests)
+            engine.client.post(f"/{name}/_refresh")
+            rate = phase.operations / (time.perf_counter() - started)
+            self.record(f"ingest {name}, {phase.name}", rate, "/s")
+        engine.settle(name)
+        self.record(f"ingest {name}, CPU with merges", engine.cpu_seconds() - cpu_before, "s")
+        self.record(f"disk {name}", engine.disk_bytes() - disk_before, "B")
+
+    def query(self, workload: Workload) -> None:
+        shapes = chosen_shapes(workload, self.options)
+        self.say(f"querying {workload.name}")
+        # In rounds, so that a JIT compiler has seen every shape before any is timed.
+        random = Random("warm-up")
+        seconds = self.options.warm_up_seconds * self.engine.warm_up_share / WARM_UP_ROUNDS
+        for shape in shapes * WARM_UP_ROUNDS:
+            deadline = time.monotonic() + seconds
+            while time.monotonic() < deadline:
+                with suppress(HttpError):  # The timing reports a refusal.
+                    workload.probe(shape, random).send(self.engine.client)
+        self.engine.wait_until_quiet()
+        for shape in shapes:
+            samples = self.results.shapes[f"{workload.name}/{shape}"] = Samples()
+            try:
+                self.time_shape(workload, shape, samples)
+            except HttpError as error:
+                samples.refusal = str(error)
+
+    def time_shape(self, workload: Workload, shape: str, samples: Samples) -> None:
+        client, name = self.engine.client, f"{workload.name}/{shape}"
+        count = len(self.earlier.shapes[name].seconds) if self.earlier else 0
+        random = Random(name)
+        probes = [workload.probe(shape, random) for _ in range(count or MAX_SAMPLES)]
+        deadline = time.monotonic() + self.options.timing_seconds
+        for probe in probes:
+            replies = probe.send(client)
+            samples.seconds.append(sum(reply.elapsed_ns for reply in replies) / 1e9)
+            samples.answers.append((probe, replies))
+            if not count and len(samples.seconds) >= MIN_SAMPLES and time.monotonic() > deadline:
+                break
+        if workload.unique_field:
+            # Scores cannot say which hits belong on a page here, so ask again in a fixed order.
+            for at, (probe, _) in enumerate(samples.answers):
+                if probe.kind == "search" and "sort" not in probe.body:
+                    ordered = replace(probe, body={**probe.body, "sort": [workload.unique_field]})
+                    samples.answers[at] = ordered, ordered.send(client)
+
+    def search_under_load(self, workload: Workload, load: SteadyLoad) -> None:
+        seconds, rate = self.options.steady_seconds, self.options.steady_rate
+        self.say(f"searching {workload.name} beside {rate} writes a second")
+        phase = load.bulks(int(rate * seconds), STEADY_BULK_SIZE)
+        random = Random("steady")
+        probes = [workload.probe(random.choice(load.shapes), random)
+                  for _ in range(int(STEADY_SEARCHES_A_SECOND * seconds))]
+        latencies, took = search_during_bulks(
+            self.engine.client.port, encode_bulks(workload.name, phase.bulks), probes, seconds)
+        cuts = statistics.quantiles(latencies, n=100, method="inclusive")
+        self.record(f"under load {workload.name}, search p50", cuts[49], "s")
+        self.record(f"under load {workload.name}, search p99", cuts[98], "s")
+        self.record(f"under load {workload.name}, writes kept up", phase.operations / took, "/s")

@@ -1,0 +1,123 @@
+"""The peer: installing it, running it, and making it score and route like Elasticsearch 9.4."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from bench.cache import cache_folder
+from bench.engine import Engine
+from harness import Client
+from harness.probe import Json
+
+VERSION = "3.5.0"
+START_LIMIT_SECONDS = 300
+CONFIG = """\
+discovery.type: single-node
+network.host: 127.0.0.1
+http.port: 0
+transport.port: 0
+node.portsfile: true
+cluster.routing.allocation.disk.threshold_enabled: false
+"""
+
+
+def install() -> Path:
+    """The conda environment that holds OpenSearch and its JDK."""
+    prefix = Path(os.environ.get("TRAWL_OPENSEARCH") or cache_folder() / f"opensearch-{VERSION}")
+    if not (prefix / "bin/opensearch").exists():
+        if not shutil.which("micromamba"):
+            raise SystemExit("Installing OpenSearch needs micromamba on the PATH. Or set "
+                             "TRAWL_OPENSEARCH to a conda environment that has it.")
+        print(f"Installing OpenSearch {VERSION} from conda-forge into {prefix}", flush=True)
+        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix),
+                        "--override-channels", "-c", "conda-forge", f"opensearch={VERSION}"],
+                       check=True)
+    # The package leaves out empty folders, and the server's user may be unable to make them.
+    for name in ("plugins", "extensions"):
+        (prefix / "libexec/opensearch" / name).mkdir(exist_ok=True)
+    return prefix.resolve()
+
+
+def score_keywords(mapping: Json) -> Json:
+    """Elasticsearch scores a keyword term with BM25; OpenSearch does so only when asked."""
+    result = dict(mapping)
+    if mapping.get("type") == "keyword":
+        result["use_similarity"] = True
+    for children in ("properties", "fields"):
+        if children in mapping:
+            result[children] = {k: score_keywords(v) for k, v in mapping[children].items()}
+    return result
+
+
+class OpenSearch(Engine):
+    name = "OpenSearch"
+
+    def __init__(self, folder: Path, settings: Json | None = None) -> None:
+        super().__init__(folder)
+        self._prefix = install()
+        self._settings = settings or {}
+        self._process: subprocess.Popen[bytes] | None = None
+        # It refuses to run as root.
+        self._user = pwd.getpwnam("nobody") if os.getuid() == 0 else None
+        self._prepare_folder()
+
+    def _prepare_folder(self) -> None:
+        config, logs = self.folder / "config", self.folder / "logs"
+        shutil.rmtree(logs, ignore_errors=True)
+        shutil.copytree(self._prefix / "libexec/opensearch/config", config, dirs_exist_ok=True)
+        settings = {"path.data": self.data, "path.logs": logs, **self._settings}
+        lines = "".join(f"{name}: {value}\n" for name, value in settings.items())
+        (config / "opensearch.yml").write_text(CONFIG + lines)
+        options = config / "jvm.options"
+        options.write_text(options.read_text().replace("=logs/", f"={logs}/")
+                           .replace("HeapDumpPath=data", f"HeapDumpPath={logs}"))
+        for name in ("data", "logs", "tmp"):
+            (self.folder / name).mkdir(exist_ok=True)
+        if self._user:
+            for path in (self.folder, *self.folder.rglob("*")):
+                os.chown(path, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
+
+    def start(self) -> None:
+        env = {
+            **os.environ,
+            "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+            "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
+            "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
+        }
+        user = self._user
+        output, ports = self.folder / "logs/output", self.folder / "logs/http.ports"
+        with output.open("wb") as log:
+            self._process = subprocess.Popen(
+                [self._prefix / "libexec/opensearch/bin/opensearch"], env=env, cwd=self.folder,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                user=user.pw_uid if user else None, group=user.pw_gid if user else None,
+                extra_groups=[] if user else None)
+        self.pid = self._process.pid  # The script execs the JVM.
+        deadline = time.monotonic() + START_LIMIT_SECONDS
+        while not ports.exists():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise SystemExit(f"OpenSearch did not start:\n{output.read_text()[-4000:]}")
+            time.sleep(0.02)
+        self.client = Client(int(ports.read_text().split()[0].rpartition(":")[2]), timeout=600)
+        self.client.get("/_cluster/health", wait_for_status="yellow")
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+            self._process = None
+
+    def adapt(self, definition: Json) -> Json:
+        settings = definition["settings"]
+        return {
+            "settings": {
+                **settings,
+                "number_of_routing_shards": settings["number_of_shards"],
+                "similarity.default.type": "LegacyBM25",
+                "requests.cache.enable": False,
+            },
+            "mappings": score_keywords(definition["mappings"]),
+        }

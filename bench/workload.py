@@ -1,0 +1,110 @@
+"""What a workload is, and short ways to write its requests."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, islice
+from random import Random
+from typing import Any, Generic, TypeVar
+
+from harness.answers import Rules
+from harness.probe import MAX_PAGES, Json, Kind, Probe
+
+BULK_OPERATIONS = 2000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Phase:
+    """Bulks that are timed together. They are sent concurrently, so no id may repeat."""
+
+    name: str
+    bulks: list[bytes]
+    operations: int
+
+
+def phase(name: str, operations: Iterable[str], size: int = BULK_OPERATIONS) -> Phase:
+    """Each operation is its action line and any document line, with their newlines."""
+    bulks, total, rest = [], 0, iter(operations)
+    while batch := list(islice(rest, size)):
+        bulks.append("".join(batch).encode())
+        total += len(batch)
+    return Phase(name, bulks, total)
+
+
+@dataclass(frozen=True)
+class Read:
+    """A request other than a plain search."""
+
+    kind: Kind
+    body: Any
+    pages: int = MAX_PAGES
+
+
+Shape = Callable[[Random], Json | Read]
+
+
+@dataclass(frozen=True)
+class SteadyLoad:
+    bulks: Callable[[int, int], Phase]  # Given the number of documents, and of those in a bulk.
+    shapes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    properties: Json
+    phases: Callable[[float], list[Phase]]  # Given the scale.
+    shapes: Mapping[str, Shape]
+    shards: int = 1
+    rules: Rules = field(default_factory=Rules)
+    unique_field: str | None = None  # Orders hits for comparison where scores cannot.
+    steady_load: SteadyLoad | None = None
+
+    @property
+    def definition(self) -> Json:
+        return {"settings": {"number_of_shards": self.shards, "number_of_replicas": 0},
+                "mappings": {"properties": self.properties}}
+
+    def probe(self, shape: str, random: Random) -> Probe:
+        read = self.shapes[shape](random)
+        if isinstance(read, Read):
+            return Probe(read.kind, self.name, read.body, read.pages)
+        return Probe("search", self.name, read)
+
+
+class Zipf(Generic[T]):
+    """Draws early values often and late ones rarely, as real keys occur."""
+
+    def __init__(self, values: Sequence[T], exponent: float = 1.0) -> None:
+        self.values = values
+        self._weights = list(accumulate((rank + 1) ** -exponent for rank in range(len(values))))
+
+    def many(self, random: Random, count: int) -> list[T]:
+        return random.choices(self.values, cum_weights=self._weights, k=count)
+
+    def one(self, random: Random) -> T:
+        return self.many(random, 1)[0]
+
+
+def term(name: str, value: Any) -> Json:
+    return {"term": {name: value}}
+
+
+def match(name: str, text: str, **options: Any) -> Json:
+    return {"match": {name: {"query": text, **options}}}
+
+
+def between(name: str, low: Any, high: Any) -> Json:
+    return {"range": {name: {"gte": low, "lt": high}}}
+
+
+def all_of(*filters: Json) -> Json:
+    return {"bool": {"filter": list(filters)}}
+
+
+def agg(kind: str, name: str, aggs: Json | None = None, **options: Any) -> Json:
+    return {kind: {"field": name, **options}, **({"aggs": aggs} if aggs else {})}
+
+
+def summary(query: Json, **aggs: Json) -> Json:
+    return {"size": 0, "query": query, "aggs": aggs}

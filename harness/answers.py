@@ -1,0 +1,206 @@
+"""Decides whether two answers agree, allowing only what Elasticsearch leaves open.
+
+That is the order of tied hits, the last bits of floats, the stand-in for a missing sort value,
+and the error of sketches. Each `expect_` function raises Mismatch at the first difference.
+"""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from harness.probe import Json, Probe
+
+SCORE_TOLERANCE = 1e-5  # Scores are float32 sums, and the order of their terms is free.
+SKETCH_TOLERANCE = 0.05
+MISSING_SORT_VALUES = {
+    None, "Infinity", "-Infinity", 2**31 - 1, -2**31, 2**63 - 1, -2**63, 2**64 - 1,
+}
+# A bound may be more or less tight, and OpenSearch adds an empty `meta` to some filters.
+UNCOMPARED_KEYS = {"doc_count_error_upper_bound", "meta"}
+
+
+class Mismatch(AssertionError):
+    pass
+
+
+@dataclass(frozen=True)
+class Between:
+    """Stands in an expected answer for any number in a range."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Rules:
+    scores: bool = True  # False while deleted documents may still count in term statistics.
+    ids: bool = True  # False where each engine generates its own; the source then names a hit.
+
+
+def fail(path: str, actual: Any, expected: Any) -> Mismatch:
+    return Mismatch(f"{path}: got {actual!r:.700}, expected {expected!r:.700}")
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def expect_equal(path: str, actual: Any, expected: Any, tolerance: float = 1e-9) -> None:
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        keys = expected.keys() - UNCOMPARED_KEYS
+        if actual.keys() - UNCOMPARED_KEYS != keys:
+            raise fail(f"{path} (keys)", sorted(actual), sorted(expected))
+        for key in sorted(keys, key=lambda key: (key != "key", key)):
+            expect_equal(f"{path}.{key}", actual[key], expected[key], tolerance)
+        return
+    if isinstance(expected, list) and isinstance(actual, list):
+        for at, pair in enumerate(zip(actual, expected)):
+            expect_equal(f"{path}[{at}]", pair[0], pair[1], tolerance)
+        if len(actual) != len(expected):
+            raise fail(f"{path} (length)", len(actual), len(expected))
+        return
+    if isinstance(expected, Between):
+        same = is_number(actual) and expected.low <= actual <= expected.high
+    elif isinstance(expected, float):
+        same = is_number(actual) and math.isclose(actual, expected, rel_tol=tolerance, abs_tol=1e-9)
+    else:
+        same = type(actual) is type(expected) and actual == expected
+    if not same:
+        raise fail(path, actual, expected)
+
+
+def sub_aggregations(request: Json) -> Json:
+    return dict(request.get("aggs", {}))
+
+
+def buckets_of(result: Json) -> list[Json]:
+    """The places that hold an aggregation's sub-aggregations."""
+    buckets = result.get("buckets", [result])
+    return list(buckets.values() if isinstance(buckets, dict) else buckets)
+
+
+def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -> None:
+    """Turns another engine's estimates into ranges, in place.
+
+    Percentiles of a few values depend on the interpolation; `percentiles=False` accepts any.
+    """
+    def around(value: float | None, tolerance: float) -> Between | None:
+        if value is None:
+            return None
+        error = abs(value) * tolerance if math.isfinite(tolerance) else tolerance
+        return Between(value - error, value + error)
+
+    for name, aggregation in sub_aggregations(request).items():
+        result = results[name]
+        if "cardinality" in aggregation:
+            result["value"] = around(result["value"], SKETCH_TOLERANCE)
+        elif "percentiles" in aggregation:
+            tolerance = SKETCH_TOLERANCE if percentiles else math.inf
+            result["values"] = {p: around(v, tolerance) for p, v in result["values"].items()}
+        for bucket in buckets_of(result):
+            allow_sketch_error(aggregation, bucket, percentiles)
+
+
+def sort_fields(body: Json) -> list[str]:
+    return [key if isinstance(key, str) else next(iter(key)) for key in body.get("sort", [])]
+
+
+class HitOrder:
+    """What one search ranks its hits by."""
+
+    def __init__(self, body: Json, rules: Rules) -> None:
+        self.fields = sort_fields(body)
+        self.rules = rules
+
+    def name(self, hit: Json) -> str:
+        if self.rules.ids:
+            return f"{hit['_index']}/{hit['_id']}"
+        return json.dumps(hit["_source"], sort_keys=True)
+
+    def key(self, hit: Json) -> Json:
+        key = {"_score": hit["_score"]} if self.rules.scores else {}
+        # A sort on the score alone is the default one, for which hits carry no sort values.
+        if self.fields and self.fields != ["_score"]:
+            if len(hit.get("sort", [])) != len(self.fields):
+                raise fail(f"sort values of {self.name(hit)}", hit.get("sort"), self.fields)
+            for field, value in zip(self.fields, hit["sort"]):
+                if field != "_doc" and (field != "_score" or self.rules.scores):
+                    key[f"sort on {field}"] = None if value in MISSING_SORT_VALUES else value
+        return key
+
+    def expect_tie(self, path: str, actual: Json, expected: Json) -> None:
+        # Sort values of float fields are printed as float32, so they get the scores' tolerance.
+        expect_equal(path, self.key(actual), self.key(expected), SCORE_TOLERANCE)
+
+    def ties(self, one: Json, other: Json) -> bool:
+        try:
+            self.expect_tie("", one, other)
+        except Mismatch:
+            return False
+        return True
+
+
+def expect_hits(body: Json, actual: list[Json], expected: list[Json], rules: Rules,
+                ranking: list[Json] | None) -> None:
+    order = HitOrder(body, rules)
+    known = {order.name(hit): hit for hit in (expected if ranking is None else ranking)}
+    # Without the whole ranking, a tie that the page cuts through may hold hits we cannot see.
+    edges = [] if ranking is not None else expected[-1:] + expected[:1 if body.get("from") else 0]
+    if len(expected) < body.get("size", 10) and not body.get("from"):
+        edges = []
+    seen = set()
+    for at, (hit, at_rank) in enumerate(zip(actual, expected)):
+        name = order.name(hit)
+        path = f"hits[{at}] ({name:.80})"
+        if name in seen:
+            raise Mismatch(f"{path}: returned twice")
+        seen.add(name)
+        if name in known:
+            order.expect_tie(path, hit, known[name])
+            expect_equal(f"{path}._source", hit.get("_source"), known[name].get("_source"), 0)
+        elif not any(order.ties(hit, edge) for edge in edges):
+            raise Mismatch(f"{path}: should not be a hit; expected {order.name(at_rank):.80}")
+        order.expect_tie(f"{path}, where {order.name(at_rank):.80} belongs", hit, at_rank)
+    if len(actual) != len(expected):
+        raise fail("number of hits", len(actual), len(expected))
+    if not order.fields:
+        scores = [hit["_score"] for hit in actual]
+        if scores != sorted(scores, reverse=True):
+            raise fail("scores", scores, "a descending order")
+
+
+def expect_search(body: Json, actual: Json, expected: Json, rules: Rules,
+                  ranking: list[Json] | None = None) -> None:
+    if "hits" not in actual or actual["timed_out"] or actual["_shards"]["failed"]:
+        raise fail("search", actual.get("_shards", actual), "success on every shard")
+    got, wanted = actual["hits"], expected["hits"]
+    expect_equal("hits.total", got.get("total"), wanted.get("total"))
+    expect_hits(body, got["hits"], wanted["hits"], rules, ranking)
+    if rules.scores and "sort" not in body:
+        expect_equal("hits.max_score", got["max_score"], wanted["max_score"], SCORE_TOLERANCE)
+    expect_equal("aggregations", actual.get("aggregations"), expected.get("aggregations"))
+
+
+def expect_document(actual: Json, expected: Json) -> None:
+    for key in ("_id", "found", "_source"):
+        expect_equal(f"document {expected['_id']}: {key}", actual.get(key), expected.get(key), 0)
+
+
+def expect_answer(probe: Probe, actual: Json, expected: Json, rules: Rules,
+                  ranking: list[Json] | None = None) -> None:
+    """`ranking` is every match of a search in order, if known; it lets ties be checked fully."""
+    if probe.kind == "count":
+        expect_equal("count", actual["count"], expected["count"])
+    elif probe.kind == "get":
+        expect_document(actual, expected)
+    elif probe.kind == "mget":
+        expect_equal("number of documents", len(actual["docs"]), len(expected["docs"]))
+        for got, wanted in zip(actual["docs"], expected["docs"]):
+            expect_document(got, wanted)
+    elif probe.kind == "msearch":
+        expect_equal("number of responses", len(actual["responses"]), len(probe.body))
+        for body, got, wanted in zip(probe.body, actual["responses"], expected["responses"]):
+            expect_search(body, got, wanted, rules)
+    else:
+        expect_search(probe.body, actual, expected, rules, ranking)

@@ -1,0 +1,76 @@
+"""A read to put to an engine: one request, or a walk over several pages."""
+
+import json
+import shlex
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from harness.client import Client, HttpError, encode_body, ndjson
+from harness.connection import Response, encode_request
+
+Json = dict[str, Any]
+Kind = Literal["search", "count", "msearch", "get", "mget", "scroll", "search_after"]
+MAX_PAGES = 10_000  # Ends a walk that would never end.
+
+
+@dataclass
+class Probe:
+    kind: Kind
+    index: str
+    body: Any  # An id for get, and a list of search bodies for msearch.
+    pages: int = MAX_PAGES
+    encoded: bytes = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.encoded = encode_request(*self.first_request())
+
+    @property
+    def walks(self) -> bool:
+        return self.kind in ("scroll", "search_after")
+
+    def first_request(self) -> tuple[str, str, bytes | None]:
+        if self.kind == "get":
+            return "GET", f"/{self.index}/_doc/{self.body}", None
+        if self.kind == "msearch":
+            lines = (line for body in self.body for line in ({}, body))
+            return "POST", f"/{self.index}/_msearch", ndjson(lines)
+        endpoint = {"scroll": "search?scroll=1m", "search_after": "search"}.get(self.kind)
+        return "POST", f"/{self.index}/_{endpoint or self.kind}", encode_body(self.body)
+
+    def curl(self, url: str) -> str:
+        method, path, body = self.first_request()
+        words = ["curl", "-X", method, url + path]
+        if body:
+            words += ["-H", "Content-Type: application/json", "--data-binary", body.decode()]
+        return shlex.join(words) + (f"  # and the next pages, by {self.kind}" if self.walks else "")
+
+    def send(self, client: Client) -> list[Response]:
+        """The reply for each page. Raises HttpError if the engine refuses."""
+        replies = [self._accept(client.exchange(self.encoded))]
+        while self.walks:
+            page = replies[-1].json
+            hits = page["hits"]["hits"]
+            if not hits or len(replies) == self.pages:
+                if self.kind == "scroll":
+                    client.request("DELETE", "/_search/scroll", {"scroll_id": page["_scroll_id"]})
+                break
+            if self.kind == "scroll":
+                path, body = "/_search/scroll", {"scroll": "1m", "scroll_id": page["_scroll_id"]}
+            else:
+                path = f"/{self.index}/_search"
+                body = {**self.body, "search_after": hits[-1]["sort"]}
+            replies.append(self._accept(client.request("POST", path, body)))
+        return replies
+
+    def _accept(self, reply: Response) -> Response:
+        if reply.status != 200 and (self.kind, reply.status) != ("get", 404):
+            raise HttpError(f"the {self.kind}", reply)
+        return reply
+
+
+def join_pages(replies: list[Response]) -> Json:
+    """The first reply, with the hits of the later ones appended."""
+    answer: Json = json.loads(replies[0].body)
+    for reply in replies[1:]:
+        answer["hits"]["hits"] += reply.json["hits"]["hits"]
+    return answer
