@@ -15,8 +15,11 @@ Arena *arena_create_child(Arena *parent);
 void arena_free(Arena *arena);
 /* Drops all allocations and children and runs the clean-ups, keeping a block for reuse. */
 void arena_reset(Arena *arena);
+/* The bytes it holds, those of its children aside. */
 size_t arena_size(const Arena *arena);
-/* Calls `cleanup(subject)` when the arena is reset or freed, latest first. */
+Budget *arena_budget(const Arena *arena);
+/* Calls `cleanup(subject)` when the arena is reset or freed, latest first and before its children
+ * go. */
 void arena_defer(Arena *arena, void (*cleanup)(void *), void *subject);
 
 /* Zeroed and aligned to 16 bytes. */
@@ -25,8 +28,9 @@ void *arena_alloc(Arena *arena, size_t size);
 void *arena_alloc_raw(Arena *arena, size_t size);
 /* Zeroed; NULL when the budget refuses. */
 void *arena_try_alloc(Arena *arena, size_t size, const char *label, Error *err);
-/* Keeps the content and zeroes the new part. `block` may be NULL. A large block is reallocated,
- * so growth leaves no garbage behind. */
+void *arena_try_alloc_raw(Arena *arena, size_t size, const char *label, Error *err);
+/* Keeps the content and zeroes the new part. `block` is NULL or a whole allocation of an arena. A
+ * large block is reallocated, so growth leaves no garbage behind. */
 void *arena_grow(Arena *arena, void *block, size_t old_size, size_t new_size);
 void *arena_try_grow(Arena *arena, void *block, size_t old_size, size_t new_size, const char *label,
                      Error *err);

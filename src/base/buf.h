@@ -13,8 +13,12 @@ typedef struct Buf {
 } Buf;
 
 void buf_grow(Buf *buf, size_t extra);
+/* Makes room for exactly `extra` more bytes if the budget allows. */
+bool buf_try_reserve(Buf *buf, size_t extra, const char *label, Error *err);
 void buf_free(Buf *buf);
 void buf_format(Buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Text that is safe on a terminal: control characters and bytes that are not UTF-8 become \xNN. */
+void buf_append_printable(Buf *buf, Str text);
 
 /* Makes room for `extra` bytes and returns where they go. The caller advances `len`. */
 static inline char *buf_reserve(Buf *buf, size_t extra)

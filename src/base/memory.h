@@ -9,6 +9,7 @@ void *memory_resize(void *block, size_t size);
 /* A terminated copy. */
 char *memory_copy_str(Str s);
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2);
+_Noreturn void memory_exhausted(size_t wanted);
 /* The memory of the machine, or of the container if that is less. */
 size_t memory_available(void);
 

@@ -4,7 +4,7 @@
 #include "base/compiler.h"
 #include <pthread.h>
 
-enum { POOL_MAX_IDLE = 64 };
+enum { POOL_MAX_IDLE = 64, POOL_CORES = 32 };
 
 typedef struct Pool {
     void *(*create)(void);
@@ -12,10 +12,14 @@ typedef struct Pool {
     pthread_mutex_t lock;
     size_t idle_count;
     void *idle[POOL_MAX_IDLE];
+    /* The object last used on each core, which needs no lock and is warm in its cache. */
+    struct {
+        _Alignas(64) void *_Atomic object;
+    } nearby[POOL_CORES];
 } Pool;
 
 /* clang-format off */
-#define POOL_INIT(create, destroy) {create, destroy, PTHREAD_MUTEX_INITIALIZER, 0, {0}}
+#define POOL_INIT(make, unmake) {.create = (make), .destroy = (unmake), .lock = PTHREAD_MUTEX_INITIALIZER}
 /* clang-format on */
 
 void *pool_take(Pool *pool);

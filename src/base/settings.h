@@ -9,7 +9,7 @@ typedef enum SettingType {
     SETTING_INT,
     SETTING_REAL,
     SETTING_MILLIS,
-    SETTING_BYTES,
+    SETTING_BYTES, /* A size, or a percentage of the machine's memory. */
     SETTING_LIST,
 } SettingType;
 

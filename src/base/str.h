@@ -77,5 +77,7 @@ Str str_trim(Str s);
 bool str_split_next(Str *rest, char separator, Str *piece);
 /* `*` matches any run of bytes. Never backtracks exponentially. */
 bool str_matches_glob(Str s, Str pattern);
+/* The length of the well-formed UTF-8 character that opens `s`, or 0 if there is none. */
+size_t str_utf8_char_len(Str s);
 /* The whole of `s` as a decimal integer. */
 bool str_to_int64(Str s, int64_t *value);

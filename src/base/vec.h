@@ -26,6 +26,6 @@ void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t wanted, size_
     } while (0)
 
 /* Also walks anything else with `items` and `len`. */
-#define VEC_FOR_EACH(item, vec)                                                                  \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->len; \
+#define VEC_FOR_EACH(item, vec)                                                                    \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->len; \
          item++)
