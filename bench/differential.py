@@ -61,7 +61,9 @@ def main() -> int:
         for seed in range(arguments.seed, arguments.seed + arguments.seeds):
             documents = arguments.documents or SIZES[seed % len(SIZES)]
             reference: Reference = peer or Model()
-            for report in play(Scenario(seed, documents, arguments.reads), subject, reference):
+            for_peer = "opensearch" in (arguments.check, arguments.against)
+            scenario = Scenario(seed, documents, arguments.reads, for_peer)
+            for report in play(scenario, subject, reference):
                 differences += 1
                 print(report, flush=True)
                 if arguments.hold:

@@ -48,9 +48,9 @@ class Matcher:
         return scores
 
     def where(self, field: str, accept: Callable[[Any], bool], score: float) -> Scores:
-        text = self.fields[field]["type"] == "text"
-        return {d: score for d in self.documents
-                if any(map(accept, (d.positions if text else d.values).get(field, ())))}
+        is_text = self.fields[field]["type"] == "text"
+        held = operator.attrgetter("positions" if is_text else "values")
+        return {d: score for d in self.documents if any(map(accept, held(d).get(field, ())))}
 
     def scored(self, field: str, terms: list[str], boost: float, slop: int = 0) -> Scores:
         return bm25(self.documents, field, terms, boost, slop, self.fields[field]["type"] == "text")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness.probe import Json
-from harness.scenario.fields import SERIAL, Field
+from harness.scenario.fields import FEW_VALUES, SERIAL, Field
 from harness.scenario.queries import Queries
 
 EVERY_TERM = 20_000  # As a shard_size, makes the counts from several shards exact.
@@ -38,7 +38,10 @@ class Aggregations:
             lambda _: {"filter": self.queries.query(1)}]
         if self.r.random() < 0.4:
             return self.r.choice(makers)(fine)
-        result = {**self.r.choice(makers)(False), "aggs": self.tree(depth - 1, fine and depth == 3)}
+        result = self.r.choice(makers)(False)
+        # Each shard builds the buckets under every term, however few terms are asked for.
+        many_terms = "terms" in result and result["terms"]["field"] not in FEW_VALUES
+        result["aggs"] = self.tree(0 if many_terms else depth - 1, fine and depth == 3)
         if "terms" in result and self.r.random() < 0.3:
             result["aggs"]["rank"] = {"max": {"field": SERIAL}}
             result["terms"]["order"] = {"rank": self.r.choice(["asc", "desc"])}
@@ -55,7 +58,9 @@ class Aggregations:
         return {kind: {"field": self.small_number(), **options}}
 
     def terms(self, fine: bool) -> Json:
-        field = self.queries.schema.pick(self.r, lambda f: f.type not in ("text", "date_nanos"))
+        few = self.r.random() < 0.4
+        field = self.queries.schema.pick(
+            self.r, lambda f: f.path in FEW_VALUES if few else f.type not in ("text", "date_nanos"))
         order = self.r.choice([{"_key": "asc"}, {"_key": "desc"}, {"_count": "desc"}])
         return {"terms": {
             "field": field.path, "size": self.r.choice([1, 3, 8, 300 if fine else 5]),

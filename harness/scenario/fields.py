@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from random import Random
 from typing import Any
@@ -122,6 +122,8 @@ SOMETIMES = [
     Field("auto_note", TEXT, lambda r, _: "a " + title(r, 0), dynamic=True),
 ]
 
+FEW_VALUES = {"label", "batch", "owner.home.floor", "port", "step", "flag", "auto.count"}
+
 
 def place(tree: Json, path: str, value: Any, via: str | None = None) -> None:
     """Sets a dotted path in nested objects, whose children sit under `via` if it is given."""
@@ -133,11 +135,12 @@ def place(tree: Json, path: str, value: Any, via: str | None = None) -> None:
 
 
 class Schema:
-    def __init__(self, r: Random) -> None:
+    def __init__(self, r: Random, never_arrays: tuple[str, ...]) -> None:
         chosen = ALWAYS + [field for field in SOMETIMES if r.random() < 0.6]
         self.stored = [
-            Field(f.path, f.mapping, f.draw, f.small, r.choice([1, 1, 0.9, 0.5, 0.03]),
-                  r.choice([0, 0, 0.02, 0.4]), f.dynamic) for f in chosen]
+            replace(f, density=r.choice([1, 1, 0.9, 0.5, 0.03]),
+                    array_share=r.choice([0, 0, 0.02, 0.4]) * (f.type not in never_arrays))
+            for f in chosen]
         self.fields = self.stored + [
             Field(f"{field.path}.{name}", mapping, field.draw)
             for field in self.stored for name, mapping in field.mapping.get("fields", {}).items()]

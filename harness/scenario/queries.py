@@ -94,7 +94,7 @@ class Queries:
     def match(self) -> Json:
         if self.r.random() < 0.1:
             field = self.field("keyword", "integer")
-            return {"match": {field.path: self.value(field) or "red"}}
+            return {"match": {field.path: "red" if (value := self.value(field)) == "" else value}}
         options = self.one_of({}, {}, {"operator": "and"},
                               {"minimum_should_match": self.r.choice([2, "60%", "-1"])})
         text = self.text(3 if "operator" in options else 7)

@@ -38,10 +38,14 @@ Step = list[Write] | Maintain | Probe
 
 
 class Scenario:
-    def __init__(self, seed: int, documents: int, reads: int) -> None:
+    """`for_peer` leaves out what OpenSearch 3.5 gets wrong: a sort on a scaled_float fails or
+    skips hits, and a range over an array of unsigned_long misses some."""
+
+    def __init__(self, seed: int, documents: int, reads: int, for_peer: bool = False) -> None:
         self.seed, self.documents, self.reads = seed, documents, reads
         self.r = r = Random(seed)
-        self.schema = Schema(r)
+        self.schema = Schema(r, never_arrays=("unsigned_long",) if for_peer else ())
+        self.unsortable = ("text", "scaled_float") if for_peer else ("text",)
         # By the seed, so that any few seeds in a row cover each layout.
         layout = [[1], [3], [1], [2, 1]][seed % 4]
         self.shards = {f"random-{seed}-{n}": count for n, count in enumerate(layout)}
@@ -106,7 +110,7 @@ class Scenario:
 
     def sort(self, unique: bool) -> list[Any]:
         keys: list[Any] = []
-        sortable = [field for field in self.schema.fields if field.type != "text"]
+        sortable = [field for field in self.schema.fields if field.type not in self.unsortable]
         for field in self.r.sample(sortable, self.r.randint(1, 2)):
             options = {"order": self.r.choice(["asc", "desc"]),
                        "missing": self.r.choice(["_last", "_last", "_first"]),
