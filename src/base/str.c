@@ -50,7 +50,7 @@ bool str_split_next(Str *rest, char separator, Str *piece)
 {
     if (rest->len == 0)
         return false;
-    size_t end = MIN(str_find(*rest, separator), rest->len);
+    size_t found = str_find(*rest, separator), end = MIN(found, rest->len);
     *piece = str_slice(*rest, 0, end);
     *rest = str_skip(*rest, MIN(end + 1, rest->len));
     return true;

@@ -66,6 +66,12 @@ static inline bool str_ends_with(Str s, Str suffix)
     return s.len >= suffix.len && str_equals(str_skip(s, s.len - suffix.len), suffix);
 }
 
+/* Without the UTF-8 byte order mark that may open it. */
+static inline Str str_skip_bom(Str s)
+{
+    return str_starts_with(s, STR("\xEF\xBB\xBF")) ? str_skip(s, 3) : s;
+}
+
 /* str_compare for qsort over an array of Str, or of structs that begin with one. */
 int str_compare_indirect(const void *a, const void *b);
 bool str_equals_ignoring_case(Str a, Str b);
