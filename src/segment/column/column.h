@@ -19,6 +19,12 @@ typedef struct Column {
     float overlap;
     uint64_t stored_bytes;
     const SegmentFile *file;
+
+    /* Private; see segment/column/block.h. */
+    uint32_t segment_docs;
+    uint32_t block_count;
+    uint64_t table_offset;
+    _Atomic(const uint8_t *) table; /* Set once it is verified. */
 } Column;
 
 bool column_open(Column *column, const SegmentFile *file, uint32_t segment_docs,
@@ -31,9 +37,10 @@ typedef struct BlockSummary {
     double sum; /* Of number columns. */
 } BlockSummary;
 
-/* False when the window has no value. Reads no packed data. */
+/* False when the window has no value. Reads no packed data, unless it has only a few. */
 bool column_summary(const Column *column, uint32_t window, BlockSummary *summary);
-/* The first window in [from, end) whose bounds meet `range`, or NO_WINDOW. */
+/* The first window in [from, end) whose bounds meet `range`, or NO_WINDOW. A window of only a
+ * few values is passed over unless one of them is in the range. */
 uint32_t column_next_window(const Column *column, uint32_t from, uint32_t end, KeyRange range);
 /* A document's least value, for a few documents at a time. False when it has none. */
 bool column_first_key(const Column *column, uint32_t doc, int64_t *key);

@@ -1,0 +1,86 @@
+/* Filters a block by a range, which is turned into a range of codes so that no key is decoded. */
+#include "codec/number/layout.h"
+#include <math.h>
+
+/* The least integer that a mapping of real numbers takes to `key` or above. */
+static int64_t integer_ceiling(const NumberHead *head, int64_t key)
+{
+    if (key <= key_from_double(-INFINITY))
+        return INT64_MIN / 2;
+    if (key > key_from_double(INFINITY))
+        return INT64_MAX / 2;
+    double value = key_to_double(key);
+    if (head->mapping == MAPPING_FLOAT_BITS) {
+        int64_t nearest = float_to_sortable((float)value);
+        return nearest + (mapped_key(head, nearest) < key);
+    }
+    /* Rounding leaves the guess a few steps off at most. */
+    int64_t limit = decimal_limit(head->mapping);
+    double guess = value * power_of_ten(head->exponent);
+    int64_t integer = (int64_t)MAX(MIN(guess, (double)limit), (double)-limit);
+    while (integer > -limit && mapped_key(head, integer - 1) >= key)
+        integer--;
+    while (integer < limit && mapped_key(head, integer) < key)
+        integer++;
+    return integer;
+}
+
+/* False when no code of 32 bits is in the range. */
+static bool code_range(const NumberHead *head, KeyRange range, uint32_t *min, uint32_t *max)
+{
+    if (head->mapping != MAPPING_IDENTITY) {
+        range.min = integer_ceiling(head, range.min);
+        range.max = range.max == INT64_MAX ? INT64_MAX : integer_ceiling(head, range.max + 1) - 1;
+    }
+    if (range.max < head->base)
+        return false;
+    uint64_t low = range.min > head->base ? (uint64_t)range.min - (uint64_t)head->base : 0;
+    uint64_t high = (uint64_t)range.max - (uint64_t)head->base;
+    if (head->step != 1) {
+        low = low / head->step + (low % head->step != 0);
+        high /= head->step;
+    }
+    *min = (uint32_t)low;
+    *max = (uint32_t)MIN(high, UINT32_MAX);
+    return low <= *max;
+}
+
+SIMD_CLONES static void keep_keys(const int64_t *keys, uint32_t count, KeyRange range,
+                                  uint64_t *mask)
+{
+    for (uint32_t base = 0; base < count; base += 64) {
+        uint64_t kept = 0, end = MIN(count - base, 64);
+        for (uint64_t i = 0; i < end; i++)
+            kept |= (uint64_t)((keys[base + i] >= range.min) & (keys[base + i] <= range.max)) << i;
+        mask[base / 64] &= kept;
+    }
+}
+
+void number_block_keep_range(NumberBlock block, KeyRange range, uint64_t *mask)
+{
+    const NumberHead *head = block.head;
+    bool by_keys = head->shape == SHAPE_WIDE || head->exception_count;
+    uint32_t min = 0, max = 0;
+    if (!by_keys && !code_range(head, range, &min, &max)) {
+        memset(mask, 0, DIV_CEIL(head->count, 64) * sizeof *mask);
+        return;
+    }
+    if (!by_keys && head->shape == SHAPE_FRAME) {
+        packed_keep_range((Packed){block.payload, head->bits}, head->count, min, max, mask);
+        return;
+    }
+    NumberSelection all = {.count = head->count};
+    for (uint32_t start = 0; start < all.count; start += CHUNK_VALUES) {
+        uint32_t count = MIN(all.count - start, CHUNK_VALUES);
+        if (by_keys) {
+            _Alignas(64) int64_t keys[CHUNK_VALUES];
+            number_read_chunk(block, all, start, count, keys);
+            keep_keys(keys, count, range, mask + start / 64);
+        } else {
+            CodeChunk chunk;
+            number_read_codes(block, all, start, count, chunk.codes);
+            packed_keep_range((Packed){(const uint8_t *)chunk.codes, 32}, count, min, max,
+                              mask + start / 64);
+        }
+    }
+}
