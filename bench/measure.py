@@ -19,6 +19,7 @@ WARM_UP_INDEX = "warm-up"
 WARM_UP_SHARE = 0.25  # Of each phase's bulks,
 WARM_UP_BULKS = 20  # but at least this many of the first phase's.
 WARM_UP_ROUNDS = 5
+WARM_UP_SHAPES = 30  # Fewer share this many shapes' time, since the paths they share need it.
 MIN_SAMPLES, MAX_SAMPLES = 11, 300
 STEADY_BULK_SIZE = 500
 STEADY_SEARCHES_A_SECOND = 100
@@ -84,10 +85,12 @@ class Run:
         state = "with data" if present else "empty"
         self.record(f"start-up, {state}", elapsed, "s")
         self.record(f"memory idle, {state}", self.engine.memory_bytes("VmRSS"), "B")
+        shapes = sum(len(chosen_shapes(workload, self.options)) for workload in workloads)
+        warm_up = self.options.warm_up_seconds * max(1, WARM_UP_SHAPES / shapes)
         for workload in workloads:
             if workload.name not in present:
                 self.load(workload)
-            self.query(workload)
+            self.query(workload, warm_up * self.engine.warm_up_share)
         self.record("memory loaded, resident", self.engine.memory_bytes("VmRSS"), "B")
         self.record("memory loaded, without mapped files", self.engine.memory_bytes("RssAnon"), "B")
         self.record("memory peak, resident", self.engine.memory_bytes("VmHWM"), "B")
@@ -126,14 +129,13 @@ class Run:
         self.record(f"ingest {name}, CPU with merges", engine.cpu_seconds() - cpu_before, "s")
         self.record(f"disk {name}", engine.disk_bytes() - disk_before, "B")
 
-    def query(self, workload: Workload) -> None:
+    def query(self, workload: Workload, warm_up_seconds: float) -> None:
         shapes = chosen_shapes(workload, self.options)
         self.say(f"querying {workload.name}")
         # In rounds, so that a JIT compiler has seen every shape before any is timed.
         random = Random("warm-up")
-        seconds = self.options.warm_up_seconds * self.engine.warm_up_share / WARM_UP_ROUNDS
         for shape in shapes * WARM_UP_ROUNDS:
-            deadline = time.monotonic() + seconds
+            deadline = time.monotonic() + warm_up_seconds / WARM_UP_ROUNDS
             while time.monotonic() < deadline:
                 with suppress(HttpError):  # The timing reports a refusal.
                     workload.probe(shape, random).send(self.engine.client)

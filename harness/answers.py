@@ -13,6 +13,8 @@ from harness.probe import Json, Probe
 
 SCORE_TOLERANCE = 1e-5  # Scores are float32 sums, and the order of their terms is free.
 SKETCH_TOLERANCE = 0.05
+SUM_TOLERANCE = 1e-9
+VALUE_TOLERANCE = 1e-15  # Undoing a scaled_float's factor may round either way.
 MISSING_SORT_VALUES = {
     None, "Infinity", "-Infinity", 2**31 - 1, -2**31, 2**63 - 1, -2**63, 2**64 - 1,
 }
@@ -46,24 +48,27 @@ def is_number(value: Any) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
-def expect_equal(path: str, actual: Any, expected: Any, tolerance: float = 1e-9) -> None:
+def expect_equal(path: str, actual: Any, expected: Any, tolerance: float = 0,
+                 near_zero: float = 0) -> None:
+    """Floats may differ by the relative `tolerance`, or by the absolute `near_zero`."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         keys = expected.keys() - UNCOMPARED_KEYS
         if actual.keys() - UNCOMPARED_KEYS != keys:
             raise fail(f"{path} (keys)", sorted(actual), sorted(expected))
         for key in sorted(keys, key=lambda key: (key != "key", key)):
-            expect_equal(f"{path}.{key}", actual[key], expected[key], tolerance)
+            expect_equal(f"{path}.{key}", actual[key], expected[key], tolerance, near_zero)
         return
     if isinstance(expected, list) and isinstance(actual, list):
         for at, pair in enumerate(zip(actual, expected)):
-            expect_equal(f"{path}[{at}]", pair[0], pair[1], tolerance)
+            expect_equal(f"{path}[{at}]", pair[0], pair[1], tolerance, near_zero)
         if len(actual) != len(expected):
             raise fail(f"{path} (length)", len(actual), len(expected))
         return
     if isinstance(expected, Between):
         same = is_number(actual) and expected.low <= actual <= expected.high
     elif isinstance(expected, float):
-        same = is_number(actual) and math.isclose(actual, expected, rel_tol=tolerance, abs_tol=1e-9)
+        same = is_number(actual) and math.isclose(actual, expected, rel_tol=tolerance,
+                                                  abs_tol=near_zero)
     else:
         same = type(actual) is type(expected) and actual == expected
     if not same:
@@ -130,8 +135,10 @@ class HitOrder:
         return key
 
     def expect_tie(self, path: str, actual: Json, expected: Json) -> None:
-        # Sort values of float fields are printed as float32, so they get the scores' tolerance.
-        expect_equal(path, self.key(actual), self.key(expected), SCORE_TOLERANCE)
+        got = self.key(actual)
+        for name, wanted in self.key(expected).items():
+            tolerance = SCORE_TOLERANCE if name.endswith("_score") else VALUE_TOLERANCE
+            expect_equal(f"{path}.{name}", got[name], wanted, tolerance)
 
     def ties(self, one: Json, other: Json) -> bool:
         try:
@@ -158,7 +165,7 @@ def expect_hits(body: Json, actual: list[Json], expected: list[Json], rules: Rul
         seen.add(name)
         if name in known:
             order.expect_tie(path, hit, known[name])
-            expect_equal(f"{path}._source", hit.get("_source"), known[name].get("_source"), 0)
+            expect_equal(f"{path}._source", hit.get("_source"), known[name].get("_source"))
         elif not any(order.ties(hit, edge) for edge in edges):
             raise Mismatch(f"{path}: should not be a hit; expected {order.name(at_rank):.80}")
         order.expect_tie(f"{path}, where {order.name(at_rank):.80} belongs", hit, at_rank)
@@ -179,12 +186,13 @@ def expect_search(body: Json, actual: Json, expected: Json, rules: Rules,
     expect_hits(body, got["hits"], wanted["hits"], rules, ranking)
     if rules.scores and "sort" not in body:
         expect_equal("hits.max_score", got["max_score"], wanted["max_score"], SCORE_TOLERANCE)
-    expect_equal("aggregations", actual.get("aggregations"), expected.get("aggregations"))
+    expect_equal("aggregations", actual.get("aggregations"), expected.get("aggregations"),
+                 SUM_TOLERANCE, near_zero=SUM_TOLERANCE)
 
 
 def expect_document(actual: Json, expected: Json) -> None:
     for key in ("_id", "found", "_source"):
-        expect_equal(f"document {expected['_id']}: {key}", actual.get(key), expected.get(key), 0)
+        expect_equal(f"document {expected['_id']}: {key}", actual.get(key), expected.get(key))
 
 
 def expect_answer(probe: Probe, actual: Json, expected: Json, rules: Rules,

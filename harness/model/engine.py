@@ -7,10 +7,14 @@ from harness.model.aggregations import Aggregator
 from harness.model.documents import Document, filtered, merged
 from harness.model.queries import Matcher
 from harness.model.scoring import Scores
-from harness.model.values import ip_text
+from harness.model.values import ip_text, shortest_f32
 from harness.probe import Json, Probe
 from harness.scenario.fields import SERIAL
 from harness.scenario.script import Maintain, Scenario, Write
+
+SORT_FORMATS: dict[str, Callable[[Any], Any]] = {
+    "ip": ip_text, "float": shortest_f32, "half_float": shortest_f32,
+}
 
 
 class Model:
@@ -79,8 +83,8 @@ class Model:
         present = sorted(values, key=values.__getitem__, reverse=descending)
         absent = [document for document in documents if document not in values]
         documents[:] = absent + present if options.get("missing") == "_first" else present + absent
-        if self.fields[field]["type"] == "ip":
-            return lambda document: ip_text(values[document]) if document in values else None
+        if show := SORT_FORMATS.get(self.fields[field]["type"]):
+            values = {document: show(value) for document, value in values.items()}
         return values.get
 
     def rank(self, body: Json, scores: Scores) -> list[Json]:

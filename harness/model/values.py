@@ -19,6 +19,12 @@ def f32(value: float) -> float:
     return rounded
 
 
+def shortest_f32(value: float) -> float:
+    """What a float32 reads as after it is printed."""
+    printed = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return next(number for number in printed if f32(number) == value)
+
+
 def analyze(mapping: Json, text: str) -> list[str]:
     """Right for words of letters or of digits between spaces, commas and hyphens."""
     analyzer = mapping.get("analyzer", "standard") if mapping["type"] == "text" else "keyword"
