@@ -1,0 +1,255 @@
+/* Writes the format of segment/source/store.h.
+ *
+ * A writer holds its first blocks back, uncompressed, until it has seen enough to settle on a
+ * dictionary: the index's, or one that it trains from those very blocks and offers to the index.
+ * So no writer waits for another, and only a small segment goes without. */
+#include "segment/source/writer.h"
+#include "base/memory.h"
+#include "base/vec.h"
+#include "segment/source/store.h"
+
+/* A block ends with the document that reaches this size. Fetching a hit decodes one block. */
+enum { BLOCK_TARGET = 3 * 1024 };
+/* The text from which a dictionary pays for its own bytes, and from which one is trained. */
+enum { DICTIONARY_PAYS_FROM = 256 * 1024, TRAINING_TEXT = 1024 * 1024 };
+
+struct SourceCodec {
+    _Atomic(SourceDictionary *) dictionary; /* Set once. */
+};
+
+typedef struct WaitingBlock {
+    uint32_t doc_count;
+    size_t size;
+} WaitingBlock;
+
+struct SourceWriter {
+    SourceCodec *codec;
+    SegmentWriter *out;
+    uint64_t blocks_offset; /* In `out`. */
+    bool settled;
+    SourceDictionary *dictionary; /* The codec's, or NULL. */
+    Buf text;                     /* The waiting blocks, then the open one. */
+    VEC(WaitingBlock) waiting;
+    WaitingBlock open;
+    Buf frames; /* All blocks without an `out`; otherwise scratch. */
+    uint64_t block_bytes;
+    uint32_t listed_docs;
+    Buf list, signposts;
+};
+
+SourceCodec *source_codec_create(void)
+{
+    return memory_new(SourceCodec);
+}
+
+void source_codec_free(SourceCodec *codec)
+{
+    if (!codec)
+        return;
+    source_dictionary_release(codec->dictionary);
+    free(codec);
+}
+
+/* Takes over the reference. */
+static void offer_dictionary(SourceCodec *codec, SourceDictionary *dictionary)
+{
+    SourceDictionary *none = NULL;
+    if (!atomic_compare_exchange_strong(&codec->dictionary, &none, dictionary))
+        source_dictionary_release(dictionary);
+}
+
+void source_codec_adopt(SourceCodec *codec, const SourceStore *store)
+{
+    SourceDictionary *dictionary;
+    Error ignored; /* The segment is marked, and fails whoever reads it. */
+    if (!atomic_load(&codec->dictionary) && source_store_dictionary(store, &dictionary, &ignored) &&
+        dictionary)
+        offer_dictionary(codec, source_dictionary_retain(dictionary));
+}
+
+SourceWriter *source_writer_create(SourceCodec *codec, SegmentWriter *out)
+{
+    SourceWriter *writer = memory_new(SourceWriter);
+    writer->codec = codec;
+    writer->out = out;
+    writer->blocks_offset = out ? segment_writer_offset(out) : 0;
+    return writer;
+}
+
+static void list_block(SourceWriter *writer, uint32_t doc_count, size_t size)
+{
+    Signpost post = {writer->block_bytes, (uint32_t)writer->list.len, writer->listed_docs};
+    writer->listed_docs += doc_count;
+    while (writer->signposts.len / sizeof post * SIGNPOST_DOCS < writer->listed_docs)
+        buf_append(&writer->signposts, &post, sizeof post);
+    wire_put_varint(&writer->list, doc_count);
+    wire_put_varint(&writer->list, size);
+    writer->block_bytes += size;
+}
+
+static void pass_frames_on(SourceWriter *writer)
+{
+    if (!writer->out)
+        return;
+    segment_writer_append(writer->out, writer->frames.data, writer->frames.len);
+    writer->frames.len = 0;
+}
+
+/* There must be no open block. */
+static void compress_waiting(SourceWriter *writer)
+{
+    const char *text = writer->text.data;
+    VEC_FOR_EACH(block, &writer->waiting) {
+        size_t before = writer->frames.len;
+        source_compress(writer->dictionary, (Str){text, block->size}, &writer->frames);
+        list_block(writer, block->doc_count, writer->frames.len - before);
+        pass_frames_on(writer);
+        text += block->size;
+    }
+    writer->waiting.len = writer->text.len = 0;
+    if (writer->text.capacity >= DICTIONARY_PAYS_FROM)
+        buf_free(&writer->text);
+}
+
+static void settle(SourceWriter *writer, SourceDictionary *dictionary)
+{
+    writer->settled = true;
+    writer->dictionary = dictionary ? source_dictionary_retain(dictionary) : NULL;
+}
+
+static void try_to_settle(SourceWriter *writer)
+{
+    SourceCodec *codec = writer->codec;
+    bool can_train = writer->text.len >= TRAINING_TEXT;
+    if (can_train && !atomic_load(&codec->dictionary))
+        offer_dictionary(
+            codec, source_dictionary_train((Str){writer->text.data, TRAINING_TEXT}, BLOCK_TARGET));
+    SourceDictionary *dictionary = atomic_load(&codec->dictionary);
+    if (can_train || (dictionary && writer->text.len >= DICTIONARY_PAYS_FROM))
+        settle(writer, dictionary);
+}
+
+static void close_block(SourceWriter *writer)
+{
+    if (writer->open.doc_count > 0)
+        vec_push(NULL, &writer->waiting, writer->open);
+    writer->open = (WaitingBlock){0};
+    if (!writer->settled)
+        try_to_settle(writer);
+    if (writer->settled)
+        compress_waiting(writer);
+}
+
+void source_writer_add(SourceWriter *writer, Str source)
+{
+    /* Small documents are not made to pay for decoding a large neighbour. */
+    bool alone = source.len >= 2 * (size_t)BLOCK_TARGET || str_find(source, '\0') != STR_NOT_FOUND;
+    if (alone)
+        close_block(writer);
+    buf_reserve(&writer->text, source.len + 1);
+    buf_append_str(&writer->text, source);
+    buf_append_char(&writer->text, '\0');
+    writer->open.doc_count++;
+    writer->open.size += source.len + 1;
+    if (alone || writer->open.size >= BLOCK_TARGET)
+        close_block(writer);
+}
+
+static bool is_live(const WindowBits *live, uint32_t doc)
+{
+    return !live || window_has(&live[window_of(doc)], window_offset(doc));
+}
+
+static bool is_wholly_live(const WindowBits *live, const SourceBlock *block)
+{
+    for (uint32_t i = 0; live && i < block->doc_count; i++)
+        if (!is_live(live, block->first_doc + i))
+            return false;
+    return true;
+}
+
+static bool copy_block(SourceWriter *writer, const SourceBlock *block, SourceDictionary *dictionary)
+{
+    if (!writer->settled && dictionary && dictionary == atomic_load(&writer->codec->dictionary))
+        settle(writer, dictionary);
+    if (!writer->settled || writer->dictionary != dictionary)
+        return false;
+    close_block(writer);
+    buf_append_str(&writer->frames, block->frame);
+    list_block(writer, block->doc_count, block->frame.len);
+    pass_frames_on(writer);
+    return true;
+}
+
+static bool add_blocks(SourceWriter *writer, const SourceStore *store, const WindowBits *live,
+                       SourceReader *reader, Error *err)
+{
+    SourceDictionary *dictionary;
+    if (!source_store_dictionary(store, &dictionary, err))
+        return false;
+    for (uint32_t doc = 0; doc < store->doc_count;) {
+        SourceBlock block;
+        if (!source_store_block(store, doc, &block, err) ||
+            (writer->out && !segment_writer_check(writer->out, err)))
+            return false;
+        uint32_t end = block.first_doc + block.doc_count;
+        if (block.first_doc == doc && is_wholly_live(live, &block) &&
+            copy_block(writer, &block, dictionary))
+            doc = end;
+        for (Str source; doc < end; doc++) {
+            if (!is_live(live, doc))
+                continue;
+            if (!source_read(reader, store, doc, &source, err))
+                return false;
+            source_writer_add(writer, source);
+        }
+    }
+    return true;
+}
+
+bool source_writer_add_store(SourceWriter *writer, const SourceStore *store, const WindowBits *live,
+                             Error *err)
+{
+    source_codec_adopt(writer->codec, store);
+    Arena *arena = arena_create(NULL);
+    bool ok = add_blocks(writer, store, live, source_reader_create(arena), err);
+    arena_free(arena);
+    return ok;
+}
+
+size_t source_writer_memory(const SourceWriter *writer)
+{
+    return sizeof *writer + writer->text.capacity + writer->frames.capacity +
+           writer->list.capacity + writer->signposts.capacity +
+           writer->waiting.capacity * sizeof(WaitingBlock);
+}
+
+void source_writer_finish(SourceWriter *writer, SegmentWriter *out, Buf *descriptor)
+{
+    close_block(writer);
+    if (!writer->settled) {
+        settle(writer, NULL);
+        compress_waiting(writer);
+    }
+    wire_put_varint(descriptor, writer->out ? writer->blocks_offset : segment_writer_offset(out));
+    segment_writer_append(out, writer->frames.data, writer->frames.len);
+    Str parts[] = {source_dictionary_bytes(writer->dictionary), buf_str(&writer->list),
+                   buf_str(&writer->signposts)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        wire_put_varint(descriptor, segment_writer_offset(out));
+        segment_writer_append(out, parts[i].ptr, parts[i].len);
+    }
+}
+
+void source_writer_free(SourceWriter *writer)
+{
+    if (!writer)
+        return;
+    source_dictionary_release(writer->dictionary);
+    buf_free(&writer->text);
+    buf_free(&writer->frames);
+    buf_free(&writer->list);
+    buf_free(&writer->signposts);
+    free(writer->waiting.items);
+    free(writer);
+}
