@@ -8,6 +8,7 @@ typedef struct IndexMeta {
     Str uuid;
     int shard_count;
     int replica_count;
+    bool hidden;
     Settings settings;
     Mapping *mapping;
     int64_t mapping_version;
@@ -15,3 +16,18 @@ typedef struct IndexMeta {
     _Atomic uint32_t references;
     Arena *arena;
 } IndexMeta;
+
+/* These return a new value with one reference, which is not yet committed. `settings` come from
+ * index_settings_parse, and `mappings` may be NULL. */
+IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *mappings, Error *err);
+IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, Error *err);
+IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err);
+
+IndexMeta *index_meta_retain(const IndexMeta *meta);
+void index_meta_release(IndexMeta *meta);
+/* Takes a reference that goes with `arena`. */
+const IndexMeta *index_meta_hold(const IndexMeta *meta, Arena *arena);
+
+/* The value of its key in the store. */
+void index_meta_encode(const IndexMeta *meta, JsonWriter *out);
+IndexMeta *index_meta_decode(Str name, Str value, int64_t revision, Error *err);

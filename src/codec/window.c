@@ -61,3 +61,11 @@ uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX
 #endif
     return list_portable(bits, offsets);
 }
+
+#define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
+#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define WORD(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
+#define QUARTER(n) WORD(n), WORD((n) + 64), WORD((n) + 128), WORD((n) + 192)
+
+const uint16_t window_all_offsets[WINDOW_OFFSETS_MAX] = {QUARTER(0), QUARTER(256), QUARTER(512),
+                                                         QUARTER(768)};

@@ -116,6 +116,9 @@ enum { WINDOW_OFFSETS_MAX = WINDOW_DOCS + 64 };
 /* Lists the set offsets in order and returns their number. Much faster than WINDOW_FOR_EACH. */
 uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX]);
 
+/* 0, 1, 2, ...: the offsets of a whole window. */
+extern const uint16_t window_all_offsets[WINDOW_OFFSETS_MAX];
+
 /* Some documents of one window. */
 typedef struct DocBatch {
     uint32_t window;

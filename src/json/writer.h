@@ -9,6 +9,23 @@ typedef struct JsonWriter {
     bool needs_comma;
 } JsonWriter;
 
+/* A place in the output to which its writer may go back, unless `buf` was drained meanwhile. */
+typedef struct JsonMark {
+    size_t len;
+    bool needs_comma;
+} JsonMark;
+
+static inline JsonMark json_mark(const JsonWriter *out)
+{
+    return (JsonMark){out->buf.len, out->needs_comma};
+}
+
+static inline void json_rewind(JsonWriter *out, JsonMark mark)
+{
+    out->buf.len = mark.len;
+    out->needs_comma = mark.needs_comma;
+}
+
 void json_begin_object(JsonWriter *out);
 void json_end_object(JsonWriter *out);
 void json_begin_array(JsonWriter *out);

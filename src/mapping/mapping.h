@@ -27,6 +27,8 @@ typedef struct FieldList {
 
 /* The fields whose names match a glob, sorted by name. Metadata fields match only by full name. */
 FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena);
+/* What the values of a field of the named type are. False for an unknown type. */
+bool field_type_value_kind(Str type, ValueKind *kind);
 /* The named analyzer of this index, or NULL. */
 const Analyzer *mapping_analyzer(const Mapping *mapping, Str name);
 

@@ -22,3 +22,12 @@ Shard *index_shard(Index *index, int number, Error *err);
 const IndexMeta *index_meta(Index *index, Arena *arena);
 /* Merges `update`, a `mappings` object, and commits it durably. index_meta then shows it. */
 bool index_update_mapping(Index *index, const Json *update, Error *err);
+/* `update` comes from index_settings_parse. */
+bool index_update_settings(Index *index, const Settings *update, Error *err);
+
+/* The searches of a shard since the node started. Scrolls are counted once. */
+typedef struct SearchStats {
+    _Atomic int64_t total, nanos;
+} SearchStats;
+
+SearchStats *index_search_stats(Index *index, int number);

@@ -1,8 +1,41 @@
-/* One running server: its data folder, metadata, indices and budgets. */
+/* One running server: its data folder, metadata, indices and budgets.
+ *
+ *   DATA/meta/              the metadata store
+ *   DATA/indices/UUID/N/    shard N of an index */
 #pragma once
-#include "base/settings.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "cluster/cluster.h"
+#include "node/settings.h"
+#include "shard/shard.h"
+#include <pthread.h>
 
-typedef struct Node Node;
+typedef struct Index Index;
+typedef struct Scrolls Scrolls;
+
+typedef struct Node {
+    Arena *arena;
+    Settings settings;
+    char id[UUID_LEN + 1];
+    Str name;
+    Str cluster_name;
+    const char *data_path;
+    File data_lock;
+
+    Budget total_budget;
+    Budget request_budget;
+    Budget body_budget;
+    int64_t max_buckets;
+
+    Cluster *cluster;
+    ShardRuntime *shard_runtime;
+    Scrolls *scrolls;
+    _Atomic bool stopping;
+
+    pthread_mutex_t change_lock; /* Held while metadata changes. */
+    pthread_mutex_t indices_lock;
+    VEC(Index *) indices; /* Sorted by name. */
+} Node;
 
 /* Validates `settings` (copied; Elasticsearch's names), locks the data folder, starts the CPU
  * slots and opens every index. */
@@ -13,7 +46,3 @@ void node_interrupt(Node *node);
 void node_stop(Node *node);
 
 const Settings *node_settings(const Node *node);
-
-/* The command line sets these, among others. */
-extern const Setting setting_path_data, setting_network_host, setting_http_port,
-    setting_transport_port, setting_cluster_name, setting_node_name;

@@ -3,9 +3,9 @@
 #include "base/task.h"
 #include "fetch/source_filter.h"
 #include "http/server.h"
+#include "node/indices.h"
 #include "json/writer.h"
 
-typedef struct Node Node;
 typedef struct RestCall RestCall;
 
 enum { REST_MAX_PATH_PARAMS = 4, REST_CHUNK_BYTES = 256 * 1024 };
@@ -18,7 +18,8 @@ struct RestCall {
     HttpParam path_params[REST_MAX_PATH_PARAMS];
     size_t path_param_count;
 
-    int status; /* 200 unless the handler changes it. */
+    bool reads_only; /* Set by a handler whose work may be cancelled once its client has left. */
+    int status;      /* 200 unless the handler changes it. */
     JsonWriter out;
     bool plain_text; /* `out.buf` holds text, not JSON. */
     /* A handler whose reply may be large sets this instead of writing it all. Each call writes
@@ -48,6 +49,10 @@ typedef struct RouteList {
     size_t len;
 } RouteList;
 
+#define ROUTE_LIST(name, ...)                          \
+    static const Route name##_items[] = {__VA_ARGS__}; \
+    const RouteList name = {name##_items, COUNT_OF(name##_items)}
+
 /* A path or query parameter. Its `ptr` is NULL when it is absent. */
 Str rest_param(const RestCall *call, const char *name);
 /* A comma-separated parameter. */
@@ -56,11 +61,24 @@ StrList rest_param_list(const RestCall *call, const char *name);
 bool rest_param_bool(const RestCall *call, const char *name, bool *value, Error *err);
 bool rest_param_int(const RestCall *call, const char *name, int64_t *value, Error *err);
 bool rest_param_millis(const RestCall *call, const char *name, int64_t *value, Error *err);
+/* One of the NULL-terminated `choices`; `value` is its index. */
+bool rest_param_choice(const RestCall *call, const char *name, const char *const *choices,
+                       int *value, Error *err);
 /* Applies `_source`, `_source_includes` and `_source_excludes`. True if any is present. */
 bool rest_param_source(const RestCall *call, SourceFilter *filter);
 #define REST_SOURCE_PARAMS "_source _source_includes _source_excludes _source_exclude_vectors"
+
+/* Applies `ignore_unavailable`, `allow_no_indices` and `expand_wildcards`. */
+bool rest_param_indices_options(const RestCall *call, IndicesOptions *options, Error *err);
+#define REST_INDICES_PARAMS "ignore_unavailable allow_no_indices expand_wildcards ignore_throttled"
+/* The indices that the parameter `index` names, under those options. */
+bool rest_indices(RestCall *call, IndexList *indices, Error *err);
+/* A single node commits a change without waiting for any other, so these never run out. */
+#define REST_TIMEOUT_PARAMS "timeout master_timeout"
 
 /* The body, which must be a JSON object. No body reads as an empty one. */
 const Json *rest_body(RestCall *call, Error *err);
 /* The member `error` with its root cause, inside an open object. */
 void rest_put_error(JsonWriter *out, const Error *err);
+/* The reply of a change that has nothing else to say. Returns true. */
+bool rest_acknowledge(RestCall *call);

@@ -1,0 +1,222 @@
+#include "cluster/index_meta.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/vec.h"
+#include "cluster/index_settings.h"
+#include "json/settings.h"
+#include <inttypes.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+enum { NAME_MAX_BYTES = 255 };
+
+/* Where Elasticsearch gives the id of its index version. */
+static const char created_version[] = "9040000";
+
+static const char *name_fault(Str name)
+{
+    if (name.len == 0)
+        return "must not be empty";
+    if (name.len > NAME_MAX_BYTES)
+        return "index name is too long (over 255 bytes)";
+    if (name.ptr[0] == '_' || name.ptr[0] == '-' || name.ptr[0] == '+')
+        return "must not start with '_', '-', or '+'";
+    if (str_is(name, ".") || str_is(name, ".."))
+        return "must not be '.' or '..'";
+    for (size_t at = 0; at < name.len;) {
+        UChar32 c;
+        U8_NEXT((const uint8_t *)name.ptr, at, name.len, c);
+        if (c < ' ')
+            return "must be UTF-8 without control characters";
+        if (c == '#' || c == ':')
+            return c == '#' ? "must not contain '#'" : "must not contain ':'";
+        if (c < 0x80 && strchr(" \"*,/<>?\\|", c))
+            return "must not contain the following characters [' "
+                   "','\"','*',',','/','<','>','?','\\','|']";
+        if (u_tolower(c) != c)
+            return "must be lowercase";
+    }
+    return NULL;
+}
+
+static IndexMeta *meta_new(Str name, const Settings *settings)
+{
+    Arena *arena = arena_create(NULL);
+    IndexMeta *meta = arena_new(arena, IndexMeta);
+    meta->arena = arena;
+    meta->references = 1;
+    meta->name = arena_copy_str(arena, name);
+    settings_apply(arena, &meta->settings, settings);
+    return meta;
+}
+
+static IndexMeta *meta_copy(const IndexMeta *base)
+{
+    IndexMeta *meta = meta_new(base->name, &base->settings);
+    meta->mapping_version = base->mapping_version;
+    meta->revision = base->revision;
+    return meta;
+}
+
+/* A single node holds one copy, so an expanding index has the least replicas that it allows. */
+static bool expand_replicas(IndexMeta *meta, Error *err)
+{
+    Str range = setting_str(&setting_auto_expand_replicas, &meta->settings);
+    if (str_is(range, "false"))
+        return true;
+    Str upper = range;
+    Str lower = STR_NONE;
+    int64_t least, most = INT64_MAX;
+    if (!str_split_next(&upper, '-', &lower) || !str_to_int64(lower, &least) ||
+        !(str_is(upper, "all") || str_to_int64(upper, &most)) ||
+        least > MIN(most, setting_replica_count.max))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "failed to parse [%s] from value: [%.*s]",
+                         setting_auto_expand_replicas.name, STR_ARG(range));
+    settings_put(meta->arena, &meta->settings, str_from(setting_replica_count.name), lower);
+    return true;
+}
+
+static void pin_default(IndexMeta *meta, const Setting *setting)
+{
+    settings_put(meta->arena, &meta->settings, str_from(setting->name),
+                 setting_str(setting, &meta->settings));
+}
+
+/* Derives the rest from the settings and the mapping. Releases `meta` on failure. */
+static IndexMeta *meta_complete(IndexMeta *meta, const Mapping *base, const Json *mappings,
+                                Error *err)
+{
+    if (expand_replicas(meta, err))
+        meta->mapping = mapping_merge(base, mappings, &meta->settings, err);
+    if (!meta->mapping) {
+        index_meta_release(meta);
+        return NULL;
+    }
+    pin_default(meta, &setting_shard_count);
+    pin_default(meta, &setting_replica_count);
+    meta->uuid = setting_str(&setting_index_uuid, &meta->settings);
+    meta->shard_count = (int)setting_int(&setting_shard_count, &meta->settings);
+    meta->replica_count = (int)setting_int(&setting_replica_count, &meta->settings);
+    meta->hidden = setting_bool(&setting_hidden, &meta->settings);
+    if (base && !str_equals(mapping_json(base), mapping_json(meta->mapping)))
+        meta->mapping_version++;
+    return meta;
+}
+
+IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *mappings, Error *err)
+{
+    const char *fault = name_fault(name);
+    if (fault) {
+        error_set(err, ERR_INVALID_INDEX_NAME, "Invalid index name [%.*s], %s", STR_ARG(name),
+                  fault);
+        error_locate(err, name, -1);
+        return NULL;
+    }
+    IndexMeta *meta = meta_new(name, settings);
+    Arena *arena = meta->arena;
+    char uuid[UUID_LEN + 1];
+    random_uuid(uuid);
+    settings_put(arena, &meta->settings, str_from(setting_index_uuid.name), str_from(uuid));
+    settings_put(arena, &meta->settings, str_from(setting_provided_name.name), name);
+    settings_put(arena, &meta->settings, str_from(setting_version_created.name),
+                 str_from(created_version));
+    settings_put(arena, &meta->settings, str_from(setting_creation_date.name),
+                 arena_format(arena, "%" PRId64, clock_epoch_millis()));
+    meta->mapping_version = 1;
+    return meta_complete(meta, NULL, mappings, err);
+}
+
+IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, Error *err)
+{
+    return meta_complete(meta_copy(base), base->mapping, mappings, err);
+}
+
+IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err)
+{
+    IndexMeta *meta = meta_copy(base);
+    VEC_FOR_EACH(entry, update) {
+        const Setting *setting = setting_table_find(index_setting_table(), entry->name);
+        if (setting && !(setting->flags & SETTING_DYNAMIC)) {
+            error_set(err, ERR_ILLEGAL_ARGUMENT,
+                      "Can't update non dynamic settings [[%.*s]] for open indices [[%.*s/%.*s]]",
+                      STR_ARG(entry->name), STR_ARG(base->name), STR_ARG(base->uuid));
+            index_meta_release(meta);
+            return NULL;
+        }
+    }
+    settings_apply(meta->arena, &meta->settings, update);
+    /* A reset by wildcard spares what cannot change. */
+    VEC_FOR_EACH(entry, &base->settings) {
+        const Setting *setting = setting_table_find(index_setting_table(), entry->name);
+        if (setting && !(setting->flags & SETTING_DYNAMIC))
+            settings_put_entry(meta->arena, &meta->settings, entry);
+    }
+    return meta_complete(meta, base->mapping, NULL, err);
+}
+
+IndexMeta *index_meta_retain(const IndexMeta *meta)
+{
+    IndexMeta *shared = (IndexMeta *)meta;
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void index_meta_release(IndexMeta *meta)
+{
+    if (!meta || atomic_fetch_sub(&meta->references, 1) != 1)
+        return;
+    if (meta->mapping)
+        mapping_release(meta->mapping);
+    arena_free(meta->arena);
+}
+
+static void release_held(void *meta)
+{
+    index_meta_release(meta);
+}
+
+const IndexMeta *index_meta_hold(const IndexMeta *meta, Arena *arena)
+{
+    arena_defer(arena, release_held, index_meta_retain(meta));
+    return meta;
+}
+
+void index_meta_encode(const IndexMeta *meta, JsonWriter *out)
+{
+    json_begin_object(out);
+    json_key(out, "settings");
+    json_settings(out, &meta->settings, true);
+    json_put_int(out, "mapping_version", meta->mapping_version);
+    json_key(out, "mappings");
+    json_raw(out, mapping_json(meta->mapping));
+    json_end_object(out);
+}
+
+static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error *err)
+{
+    const Json *stored_settings = json_get(json, "settings");
+    const Json *version = json_get(json, "mapping_version");
+    Settings settings = {0};
+    if (!stored_settings || !version) {
+        error_set(err, ERR_CORRUPT, "the metadata of index [%.*s] is incomplete", STR_ARG(name));
+        return NULL;
+    }
+    if (!json_read_settings(stored_settings, scratch, &settings, err))
+        return NULL;
+    IndexMeta *meta = meta_new(name, &settings);
+    meta->mapping_version = version->integer;
+    return meta_complete(meta, NULL, json_get(json, "mappings"), err);
+}
+
+IndexMeta *index_meta_decode(Str name, Str value, int64_t revision, Error *err)
+{
+    Arena *scratch = arena_create(NULL);
+    const Json *json = json_parse(scratch, value, err);
+    IndexMeta *meta = json ? decode_json(name, json, scratch, err) : NULL;
+    if (meta)
+        meta->revision = revision;
+    else
+        error_locate(err, name, -1);
+    arena_free(scratch);
+    return meta;
+}

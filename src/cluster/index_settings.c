@@ -1,0 +1,91 @@
+#include "cluster/index_settings.h"
+#include "mapping/mapping.h"
+#include "query/query.h"
+#include "search/request.h"
+#include "shard/shard.h"
+#include "json/settings.h"
+
+const Setting setting_shard_count = {
+    .name = "index.number_of_shards", .type = SETTING_INT, .fallback = "1", .min = 1, .max = 1024};
+const Setting setting_replica_count = {.name = "index.number_of_replicas",
+                                       .type = SETTING_INT,
+                                       .fallback = "1",
+                                       .flags = SETTING_DYNAMIC,
+                                       .max = 1024};
+const Setting setting_auto_expand_replicas = {
+    .name = "index.auto_expand_replicas", .fallback = "false", .flags = SETTING_DYNAMIC};
+const Setting setting_hidden = {
+    .name = "index.hidden", .type = SETTING_BOOL, .fallback = "false", .flags = SETTING_DYNAMIC};
+const Setting setting_index_uuid = {.name = "index.uuid", .flags = SETTING_PRIVATE};
+const Setting setting_creation_date = {
+    .name = "index.creation_date", .type = SETTING_INT, .flags = SETTING_PRIVATE};
+const Setting setting_provided_name = {.name = "index.provided_name", .flags = SETTING_PRIVATE};
+const Setting setting_version_created = {.name = "index.version.created", .flags = SETTING_PRIVATE};
+
+/* A setting of which Trawl has only the listed behaviours. */
+#define ONLY(setting_name, values, setting_flags) \
+    (&(const Setting){.name = (setting_name), .choices = (values), .flags = (setting_flags)})
+#define HINT(setting_name) \
+    (&(const Setting){.name = (setting_name), .flags = SETTING_DYNAMIC | SETTING_HINT})
+
+static const Setting *const index_settings[] = {
+    &setting_shard_count,
+    &setting_replica_count,
+    &setting_auto_expand_replicas,
+    &setting_hidden,
+    &setting_index_uuid,
+    &setting_creation_date,
+    &setting_provided_name,
+    &setting_version_created,
+    &setting_refresh_interval,
+    &setting_gc_deletes,
+    &setting_flush_threshold,
+    &setting_total_fields_limit,
+    &setting_mapping_depth_limit,
+    &setting_default_field,
+    &setting_max_terms_count,
+    &setting_max_regex_length,
+    &setting_max_result_window,
+    ONLY("index.mode", "standard", 0),
+    ONLY("index.similarity.default.type", "BM25", 0),
+    HINT("index.codec"),
+    HINT("index.compound_format"),
+    HINT("index.load_fixed_bitset_filters_eagerly"),
+    HINT("index.merge.*"),
+    HINT("index.number_of_routing_shards"),
+    HINT("index.priority"),
+    HINT("index.queries.cache.enabled"),
+    HINT("index.replication.type"),
+    HINT("index.requests.cache.enable"),
+    HINT("index.routing.allocation.include._tier_preference"),
+    HINT("index.search.idle.after"),
+    HINT("index.store.preload"),
+    HINT("index.store.type"),
+    HINT("index.translog.durability"),
+    HINT("index.translog.sync_interval"),
+};
+
+SettingTable index_setting_table(void)
+{
+    return (SettingTable){index_settings, COUNT_OF(index_settings)};
+}
+
+bool index_settings_parse(const Json *json, Arena *arena, Settings *settings, Error *err)
+{
+    Settings given = {0};
+    if (!json_expect(json, JSON_OBJECT, err) || !json_read_settings(json, arena, &given, err))
+        return false;
+    Settings values = {0};
+    VEC_FOR_EACH(entry, &given) {
+        if (!str_starts_with(entry->name, STR("index.")))
+            entry->name = arena_format(arena, "index.%.*s", STR_ARG(entry->name));
+        const Setting *setting = setting_table_find(index_setting_table(), entry->name);
+        if (setting && setting->flags & SETTING_PRIVATE)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "private index setting [%s] can not be set explicitly", setting->name);
+        settings_put_entry(arena, settings, entry);
+        if (!entry->is_null || str_find(entry->name, '*') == STR_NOT_FOUND)
+            settings_put_entry(arena, &values, entry);
+    }
+    return settings_validate(&values, index_setting_table(), err);
+}

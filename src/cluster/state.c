@@ -1,0 +1,49 @@
+#include "cluster/state.h"
+#include "base/memory.h"
+
+ClusterState *cluster_state_with(const ClusterState *base, Str name, const IndexMeta *meta)
+{
+    size_t base_len = base ? base->len : 0;
+    ClusterState *state = memory_zeroed(sizeof *state + (base_len + 1) * sizeof(IndexMeta *));
+    state->references = 1;
+    size_t at = 0;
+    for (; at < base_len && str_compare(base->items[at]->name, name) < 0; at++)
+        state->items[state->len++] = index_meta_retain(base->items[at]);
+    if (meta)
+        state->items[state->len++] = index_meta_retain(meta);
+    for (; at < base_len; at++)
+        if (!str_equals(base->items[at]->name, name))
+            state->items[state->len++] = index_meta_retain(base->items[at]);
+    return state;
+}
+
+void cluster_state_release(ClusterState *state)
+{
+    if (!state || atomic_fetch_sub(&state->references, 1) != 1)
+        return;
+    for (size_t i = 0; i < state->len; i++)
+        index_meta_release(state->items[i]);
+    free(state);
+}
+
+size_t cluster_state_position(const ClusterState *state, Str name)
+{
+    size_t low = 0, high = state->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = str_compare(state->items[middle]->name, name);
+        if (order == 0)
+            return middle;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return SIZE_MAX;
+}
+
+const IndexMeta *cluster_state_index(const ClusterState *state, Str name)
+{
+    size_t position = cluster_state_position(state, name);
+    return position == SIZE_MAX ? NULL : state->items[position];
+}

@@ -1,0 +1,19 @@
+/* A ranked document, before anything of it is fetched. */
+#pragma once
+#include "collect/sort.h"
+
+typedef struct Hit {
+    const SortValue *values;
+    float score;    /* NaN when none was computed. */
+    uint32_t shard; /* The shard's position in the request. */
+    uint32_t doc;   /* The document's number in the shard's view. */
+} Hit;
+
+/* Best first. */
+typedef struct HitList {
+    Hit *items;
+    size_t len;
+} HitList;
+
+/* The best `limit` of both lists. */
+HitList hit_list_merge(Sort sort, HitList a, HitList b, size_t limit, Arena *arena);

@@ -1,0 +1,227 @@
+/* An ascending rank is the key itself, and a descending one its complement. A term's key is four
+ * times its ordinal plus three, which leaves room below it for terms that the segment lacks: those
+ * before, equal to and after the sort's `missing` term. */
+#include "collect/ranker.h"
+#include <math.h>
+
+enum { TERM_STEP = 4, TERM_PRESENT = 3, NANOS_IN_MILLI = 1000000 };
+
+static int64_t flip_of(const Ranker *ranker)
+{
+    return -(int64_t)ranker->key->spec->descending;
+}
+
+static KeyRange directed(const Ranker *ranker, KeyRange range)
+{
+    return ranker->key->spec->descending ? (KeyRange){~range.max, ~range.min} : range;
+}
+
+static bool has_terms(const Ranker *ranker)
+{
+    return value_kind_has_terms(ranker->key->format.kind);
+}
+
+static int64_t saturate(double value)
+{
+    return value >= 0x1p63 ? INT64_MAX : value > -0x1p63 ? (int64_t)value : INT64_MIN;
+}
+
+static int64_t cast_key(int64_t key, ValueKind from, ValueKind to)
+{
+    if (value_kind_is_real(from) != value_kind_is_real(to))
+        return value_kind_is_real(to) ? key_from_double((double)key) : saturate(key_to_double(key));
+    if (from == VALUE_DATE_NANOS && to == VALUE_DATE)
+        return key / NANOS_IN_MILLI;
+    int64_t nanos;
+    if (from == VALUE_DATE && to == VALUE_DATE_NANOS)
+        return __builtin_mul_overflow(key, NANOS_IN_MILLI, &nanos)
+                   ? (key < 0 ? INT64_MIN : INT64_MAX)
+                   : nanos;
+    return key;
+}
+
+void ranker_init(Ranker *ranker, const BoundKey *key, Arena *arena)
+{
+    *ranker = (Ranker){.key = key, .arena = arena};
+    if (key->field)
+        ranker->reader = column_reader_create(arena);
+    if (key->field && has_terms(ranker))
+        ranker->cursor = terms_cursor_create(arena);
+}
+
+void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
+{
+    const BoundKey *key = ranker->key;
+    const SegmentField *stored =
+        key->field ? segment_field(segment->segment, key->field->schema.name) : NULL;
+    ranker->segment = segment;
+    ranker->column = stored ? stored->column : NULL;
+    ranker->terms = stored && has_terms(ranker) ? stored->terms : NULL;
+    if (ranker->column) {
+        column_reader_bind(ranker->reader, ranker->column);
+        ranker->follows_keys = key->format.kind == key->field->format.kind &&
+                               (ranker->column->single || key->spec->mode <= MODE_MAX);
+    }
+    if (ranker->terms)
+        terms_cursor_bind(ranker->cursor, ranker->terms);
+    if (key->spec->source == SORT_BY_FIELD)
+        ranker->missing = ranker_rank_of(ranker, &key->missing);
+}
+
+static int64_t term_key(Ranker *ranker, Str term)
+{
+    int64_t below = ranker->terms ? ranker->terms->count : 0;
+    if (ranker->terms && terms_seek_ceiling(ranker->cursor, term)) {
+        below = terms_info(ranker->cursor)->ordinal;
+        if (str_equals(terms_term(ranker->cursor), term))
+            return below * TERM_STEP + TERM_PRESENT;
+    }
+    int order = str_compare(term, ranker->key->missing.term);
+    return below * TERM_STEP + 1 + COMPARE(order, 0);
+}
+
+int64_t ranker_rank_of(Ranker *ranker, const SortValue *value)
+{
+    if (value->type == SORT_NO_TERM)
+        return ranker->key->spec->missing_first ? INT64_MIN : INT64_MAX;
+    if (value->type == SORT_TERM)
+        return term_key(ranker, value->term) ^ flip_of(ranker);
+    /* A scroll over several indices may bring a number of another type. */
+    ValueKind own = value_kind_is_real(ranker->key->format.kind) ? VALUE_DOUBLE : VALUE_LONG;
+    return cast_key(value->key, value->type == SORT_REAL ? VALUE_DOUBLE : VALUE_LONG, own) ^
+           flip_of(ranker);
+}
+
+SortValue ranker_value_of(Ranker *ranker, int64_t rank)
+{
+    int64_t key = rank ^ flip_of(ranker);
+    if (!has_terms(ranker))
+        return (SortValue){.type =
+                               value_kind_is_real(ranker->key->format.kind) ? SORT_REAL : SORT_LONG,
+                           .key = key};
+    if (rank == ranker->missing || !ranker->terms ||
+        !terms_seek_ordinal(ranker->cursor, (uint32_t)(key / TERM_STEP)))
+        return ranker->key->missing;
+    return (SortValue){.type = SORT_TERM,
+                       .term = arena_copy_str(ranker->arena, terms_term(ranker->cursor))};
+}
+
+static int64_t combine_reals(const int64_t *keys, uint32_t count, bool average, ValueKind kind)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += key_to_double(keys[i]);
+    double result = average ? sum / count : sum;
+    return key_from_double(kind == VALUE_FLOAT ? (float)result : result);
+}
+
+static int64_t combine_longs(const int64_t *keys, uint32_t count, bool average)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += (uint64_t)keys[i];
+    return average && count > 1 ? saturate(floor((double)(int64_t)sum / count + 0.5))
+                                : (int64_t)sum;
+}
+
+/* The key that stands for a document's ascending keys. */
+static int64_t choose_key(const BoundKey *key, const int64_t *keys, uint32_t count)
+{
+    SortMode mode = key->spec->mode;
+    if (mode <= MODE_MAX)
+        return keys[mode == MODE_MIN ? 0 : count - 1];
+    if (mode == MODE_MEDIAN) {
+        keys += (count - 1) / 2;
+        count = 2 - count % 2;
+    }
+    ValueKind kind = key->field->format.kind;
+    return value_kind_is_real(kind) ? combine_reals(keys, count, mode != MODE_SUM, kind)
+                                    : combine_longs(keys, count, mode != MODE_SUM);
+}
+
+static void read_field(Ranker *ranker, const DocBatch *batch, int64_t *ranks)
+{
+    const BoundKey *key = ranker->key;
+    ColumnValues values =
+        ranker->column ? column_read_keys(ranker->reader, batch) : (ColumnValues){0};
+    int64_t flip = flip_of(ranker);
+    int shift = has_terms(ranker) ? 2 : 0;
+    int64_t low_bits = has_terms(ranker) ? TERM_PRESENT : 0;
+    if (!values.rows && values.count == batch->count && ranker->follows_keys) {
+        for (uint32_t i = 0; i < values.count; i++)
+            ranks[i] = ((int64_t)((uint64_t)values.keys[i] << shift) | low_bits) ^ flip;
+        return;
+    }
+    for (uint32_t i = 0; i < batch->count; i++)
+        ranks[i] = ranker->missing;
+    for (uint32_t start = 0, end = 1; start < values.count; start = end++) {
+        while (values.rows && end < values.count && values.rows[end] == values.rows[start])
+            end++;
+        int64_t chosen = cast_key(choose_key(key, values.keys + start, end - start),
+                                  key->field->format.kind, key->format.kind);
+        ranks[values.rows ? values.rows[start] : start] =
+            ((int64_t)((uint64_t)chosen << shift) | low_bits) ^ flip;
+    }
+}
+
+void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int64_t *ranks)
+{
+    const SortKey *spec = ranker->key->spec;
+    int64_t base = (int64_t)ranker->segment->base + window_base(batch->window);
+    int64_t flip = flip_of(ranker);
+    if (spec->source == SORT_BY_FIELD) {
+        read_field(ranker, batch, ranks);
+    } else if (spec->source == SORT_BY_DOC) {
+        for (uint32_t i = 0; i < batch->count; i++)
+            ranks[i] = (base + batch->offsets[i]) ^ flip;
+    } else {
+        for (uint32_t i = 0; i < batch->count; i++)
+            ranks[i] = rank_of_score(scores[batch->offsets[i]], spec->descending);
+    }
+}
+
+static KeyRange field_bounds(const Ranker *ranker, uint32_t window, uint32_t docs)
+{
+    const Column *column = ranker->column;
+    BlockSummary summary;
+    if (column && window == NO_WINDOW)
+        summary = (BlockSummary){.bounds = column->bounds, .doc_count = column->doc_count};
+    else if (!column || !column_summary(column, window, &summary))
+        return (KeyRange){ranker->missing, ranker->missing};
+    if (!ranker->follows_keys)
+        return KEY_RANGE_ALL;
+    KeyRange keys = summary.bounds;
+    if (has_terms(ranker))
+        keys = (KeyRange){keys.min * TERM_STEP + TERM_PRESENT, keys.max * TERM_STEP + TERM_PRESENT};
+    KeyRange ranks = directed(ranker, keys);
+    if (summary.doc_count < docs)
+        ranks = (KeyRange){MIN(ranks.min, ranker->missing), MAX(ranks.max, ranker->missing)};
+    return ranks;
+}
+
+KeyRange ranker_bounds(const Ranker *ranker, uint32_t window)
+{
+    const ViewSegment *segment = ranker->segment;
+    uint32_t docs = window == NO_WINDOW ? segment->doc_count : view_window_docs(segment, window);
+    int64_t first = (int64_t)segment->base + (window == NO_WINDOW ? 0 : window_base(window));
+    switch (ranker->key->spec->source) {
+    case SORT_BY_FIELD:
+        return field_bounds(ranker, window, docs);
+    case SORT_BY_DOC:
+        return directed(ranker, (KeyRange){first, first + docs - 1});
+    default:
+        return KEY_RANGE_ALL;
+    }
+}
+
+void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs)
+{
+    bool missing_wanted = ranks.min <= ranker->missing && ranker->missing <= ranks.max;
+    if (!ranker->column || !ranker->follows_keys || (missing_wanted && !ranker->column->dense))
+        return;
+    KeyRange keys = directed(ranker, ranks);
+    if (has_terms(ranker))
+        keys = (KeyRange){MAX(keys.min, 0) / TERM_STEP,
+                          keys.max < TERM_PRESENT ? -1 : (keys.max - TERM_PRESENT) / TERM_STEP};
+    column_keep_range(ranker->reader, window, keys, docs);
+}

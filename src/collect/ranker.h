@@ -1,0 +1,36 @@
+/* One sort key within one segment, as ranks: int64s of which the lowest comes first, whatever the
+ * key's type and direction. Ranks of terms mean nothing outside their segment. */
+#pragma once
+#include "collect/sort.h"
+
+typedef struct Ranker {
+    const BoundKey *key;
+    Arena *arena;
+    const ViewSegment *segment;
+    const Column *column; /* NULL when no document here has a value. */
+    const Terms *terms;
+    ColumnReader *reader;
+    TermsCursor *cursor;
+    int64_t missing;
+    /* A document's rank follows from one of its stored keys, so block bounds hold for ranks. */
+    bool follows_keys;
+} Ranker;
+
+void ranker_init(Ranker *ranker, const BoundKey *key, Arena *arena);
+void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment);
+
+/* A rank for each document of the batch. `scores` go by offset, and only a score key reads them. */
+void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int64_t *ranks);
+/* Bounds on the ranks in a window, or in the whole segment for NO_WINDOW. */
+KeyRange ranker_bounds(const Ranker *ranker, uint32_t window);
+/* Drops documents whose rank is outside `ranks`, where that is cheaper than reading them. */
+void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs);
+
+int64_t ranker_rank_of(Ranker *ranker, const SortValue *value);
+/* Of a rank that ranker_read gave. A term is copied to the arena. */
+SortValue ranker_value_of(Ranker *ranker, int64_t rank);
+
+static inline int64_t rank_of_score(float score, bool descending)
+{
+    return key_from_double(score) ^ -(int64_t)descending;
+}

@@ -1,0 +1,71 @@
+#include "node/settings.h"
+
+const Setting setting_path_data = {.name = "path.data", .fallback = "data"};
+const Setting setting_network_host = {.name = "network.host", .fallback = "127.0.0.1"};
+const Setting setting_http_port = {
+    .name = "http.port", .type = SETTING_INT, .fallback = "9200", .max = 65535};
+const Setting setting_transport_port = {
+    .name = "transport.port", .type = SETTING_INT, .fallback = "9300", .max = 65535};
+const Setting setting_cluster_name = {.name = "cluster.name", .fallback = "trawl"};
+const Setting setting_node_name = {.name = "node.name"};
+const Setting setting_processors = {
+    .name = "node.processors", .type = SETTING_INT, .fallback = "0", .max = 1024};
+const Setting setting_max_content_length = {.name = "http.max_content_length",
+                                            .type = SETTING_BYTES,
+                                            .fallback = "100mb",
+                                            .min = 1,
+                                            .max = INT32_MAX};
+const Setting setting_http_compression = {
+    .name = "http.compression", .type = SETTING_BOOL, .fallback = "true"};
+const Setting setting_total_breaker = {
+    .name = "indices.breaker.total.limit", .type = SETTING_BYTES, .fallback = "50%"};
+const Setting setting_request_breaker = {
+    .name = "indices.breaker.request.limit", .type = SETTING_BYTES, .fallback = "30%"};
+const Setting setting_body_breaker = {
+    .name = "network.breaker.inflight_requests.limit", .type = SETTING_BYTES, .fallback = "30%"};
+const Setting setting_index_buffer = {.name = "indices.memory.index_buffer_size",
+                                      .type = SETTING_BYTES,
+                                      .fallback = "128mb",
+                                      .min = 1 << 20};
+const Setting setting_max_buckets = {
+    .name = "search.max_buckets", .type = SETTING_INT, .fallback = "65536", .max = INT32_MAX};
+const Setting setting_max_scrolls = {
+    .name = "search.max_open_scroll_context", .type = SETTING_INT, .fallback = "500"};
+const Setting setting_max_keep_alive = {
+    .name = "search.max_keep_alive", .type = SETTING_MILLIS, .fallback = "24h"};
+const Setting setting_auto_create_index = {
+    .name = "action.auto_create_index", .type = SETTING_BOOL, .fallback = "true"};
+const Setting setting_destructive_requires_name = {
+    .name = "action.destructive_requires_name", .type = SETTING_BOOL, .fallback = "true"};
+const Setting setting_max_shards = {
+    .name = "cluster.max_shards_per_node", .type = SETTING_INT, .fallback = "1000", .min = 1};
+
+static const Setting *const node_setting_list[] = {
+    &setting_path_data,
+    &setting_network_host,
+    &setting_http_port,
+    &setting_transport_port,
+    &setting_cluster_name,
+    &setting_node_name,
+    &setting_processors,
+    &setting_max_content_length,
+    &setting_http_compression,
+    &setting_total_breaker,
+    &setting_request_breaker,
+    &setting_body_breaker,
+    &setting_index_buffer,
+    &setting_max_buckets,
+    &setting_max_scrolls,
+    &setting_max_keep_alive,
+    &setting_auto_create_index,
+    &setting_destructive_requires_name,
+    &setting_max_shards,
+    &(const Setting){.name = "node.attr.*"},
+    &(const Setting){.name = "discovery.type", .choices = "single-node"},
+    &(const Setting){.name = "xpack.security.enabled", .choices = "false"},
+};
+
+SettingTable node_setting_table(void)
+{
+    return (SettingTable){node_setting_list, COUNT_OF(node_setting_list)};
+}

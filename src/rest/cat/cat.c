@@ -1,0 +1,168 @@
+/* `_cat/indices`, `_cat/count` and `_cat/health`. */
+#include "base/clock.h"
+#include "cluster/index_settings.h"
+#include "node/health.h"
+#include "node/node.h"
+#include "rest/cat/table.h"
+
+static const CatColumn index_columns[] = {
+    {"health", "h", CAT_TEXT, false, "green, yellow or red"},
+    {"status", "s", CAT_TEXT, false, "open or close"},
+    {"index", "i,idx", CAT_TEXT, false, "name"},
+    {"uuid", "id", CAT_TEXT, false, "id"},
+    {"pri", "p,shards.primary,shardsPrimary", CAT_NUMBER, false, "primary shards"},
+    {"rep", "r,shards.replica,shardsReplica", CAT_NUMBER, false, "replicas of each shard"},
+    {"docs.count", "dc,docsCount", CAT_NUMBER, false, "searchable documents"},
+    {"docs.deleted", "dd,docsDeleted", CAT_NUMBER, false, "deleted documents that await a merge"},
+    {"store.size", "ss,storeSize", CAT_BYTES, false, "size of all copies"},
+    {"pri.store.size", "", CAT_BYTES, false, "size of the primaries"},
+    {"dataset.size", "", CAT_BYTES, false, "size of the data"},
+    {"segments.count", "sc,segmentsCount", CAT_NUMBER, true, "segments"},
+    {"creation.date", "cd", CAT_NUMBER, true, "time of creation, in milliseconds"},
+    {"creation.date.string", "cds", CAT_TEXT, true, "time of creation"},
+};
+
+static Str date_text(int64_t millis, Arena *arena)
+{
+    Buf text = {0};
+    ValueFormat format = value_format_of(VALUE_DATE);
+    value_format_key(&format, millis, &text);
+    Str copy = arena_copy_str(arena, buf_str(&text));
+    buf_free(&text);
+    return copy;
+}
+
+static void add_index_row(CatTable *table, Index *index, HealthStatus status)
+{
+    const IndexMeta *meta = index_meta(index, table->call->arena);
+    ShardStats stats = {0};
+    shard_stats_add(&stats, index, ALL_SHARDS);
+    int64_t created = setting_int(&setting_creation_date, &meta->settings);
+    cat_text(table, str_from(health_status_name(status)));
+    cat_text(table, STR("open"));
+    cat_text(table, meta->name);
+    cat_text(table, meta->uuid);
+    cat_number(table, meta->shard_count);
+    cat_number(table, meta->replica_count);
+    const int64_t figures[] = {stats.docs,        stats.deleted_docs, stats.store_bytes,
+                               stats.store_bytes, stats.store_bytes,  stats.segments};
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (status == HEALTH_RED)
+            cat_nothing(table);
+        else
+            cat_number(table, figures[i]);
+    }
+    cat_number(table, created);
+    cat_text(table, date_text(created, table->call->arena));
+}
+
+static bool cat_indices(RestCall *call, Error *err)
+{
+    CatTable table = {
+        .call = call, .columns = index_columns, .column_count = COUNT_OF(index_columns)};
+    IndexList indices;
+    int only = -1;
+    if (!rest_param_choice(call, "health", (const char *const[]){"green", "yellow", "red", NULL},
+                           &only, err) ||
+        !rest_indices(call, &indices, err))
+        return false;
+    VEC_FOR_EACH(index, &indices) {
+        Health health = {0};
+        health_add(&health, *index, ALL_SHARDS, call->arena);
+        if (only < 0 || only == (int)health.status)
+            add_index_row(&table, *index, health.status);
+    }
+    return cat_reply(&table, err);
+}
+
+#define TIME_COLUMNS                                                         \
+    {"epoch", "t,time", CAT_NUMBER, false, "seconds since 1970"},            \
+    {                                                                        \
+        "timestamp", "ts,hms,hhmmss", CAT_TEXT, false, "time of day, in UTC" \
+    }
+
+static void add_time_cells(CatTable *table)
+{
+    int64_t seconds = clock_epoch_millis() / 1000;
+    cat_number(table, seconds);
+    cat_text(table, arena_format(table->call->arena, "%02d:%02d:%02d", (int)(seconds / 3600 % 24),
+                                 (int)(seconds / 60 % 60), (int)(seconds % 60)));
+}
+
+static bool cat_count(RestCall *call, Error *err)
+{
+    static const CatColumn columns[] = {
+        TIME_COLUMNS,
+        {"count", "dc,docs.count,docsCount", CAT_NUMBER, false, "searchable documents"}};
+    CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
+    IndexList indices;
+    if (!rest_indices(call, &indices, err))
+        return false;
+    ShardStats stats = {0};
+    VEC_FOR_EACH(index, &indices) {
+        for (int number = 0; number < index_shard_count(*index); number++) {
+            Shard *shard = index_shard(*index, number, err);
+            if (!shard || !shard_check(shard, err))
+                return false;
+        }
+        shard_stats_add(&stats, *index, ALL_SHARDS);
+    }
+    add_time_cells(&table);
+    cat_number(&table, stats.docs);
+    return cat_reply(&table, err);
+}
+
+static const CatColumn health_columns[] = {
+    TIME_COLUMNS,
+    {"cluster", "cl", CAT_TEXT, false, "cluster name"},
+    {"status", "st", CAT_TEXT, false, "green, yellow or red"},
+    {"node.total", "nt,nodeTotal", CAT_NUMBER, false, "nodes"},
+    {"node.data", "nd,nodeData", CAT_NUMBER, false, "nodes that store data"},
+    {"shards", "sh,shards.total,shardsTotal", CAT_NUMBER, false, "active copies"},
+    {"pri", "p,shards.primary,shardsPrimary", CAT_NUMBER, false, "active primaries"},
+    {"relo", "r,shards.relocating,shardsRelocating", CAT_NUMBER, false, "copies on the move"},
+    {"init", "i,shards.initializing,shardsInitializing", CAT_NUMBER, false, "copies being opened"},
+    {"unassign", "u,shards.unassigned,shardsUnassigned", CAT_NUMBER, false,
+     "copies without a node"},
+    {"unassign.pri", "up,shards.unassigned.primary", CAT_NUMBER, false, "primaries without a node"},
+    {"pending_tasks", "pt,pendingTasks", CAT_NUMBER, false, "queued changes"},
+    {"max_task_wait_time", "mtwt,maxTaskWaitTime", CAT_TEXT, false,
+     "wait of the oldest queued change"},
+    {"active_shards_percent", "asp,activeShardsPercent", CAT_TEXT, false,
+     "share of the copies that are active"},
+};
+
+static bool cat_health(RestCall *call, Error *err)
+{
+    CatTable table = {
+        .call = call, .columns = health_columns, .column_count = COUNT_OF(health_columns)};
+    IndicesOptions everything = {.allow_no_indices = true,
+                                 .expand_open = true,
+                                 .expand_closed = true,
+                                 .expand_hidden = true};
+    IndexList indices;
+    if (!node_resolve(call->node, (StrList){0}, everything, call->arena, &indices, err))
+        return false;
+    Health health = {0};
+    VEC_FOR_EACH(index, &indices)
+        health_add(&health, *index, ALL_SHARDS, call->arena);
+    add_time_cells(&table);
+    cat_text(&table, call->node->cluster_name);
+    cat_text(&table, str_from(health_status_name(health.status)));
+    const int64_t figures[] = {1, 1, health.active,     health.active,
+                               0, 0, health.unassigned, health.unassigned_primaries,
+                               0};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        cat_number(&table, figures[i]);
+    cat_text(&table, STR("-"));
+    cat_text(&table, arena_format(call->arena, "%.1f%%", health_active_percent(&health)));
+    return cat_reply(&table, err);
+}
+
+#define INDICES_PARAMS CAT_PARAMS " health pri expand_wildcards"
+
+ROUTE_LIST(cat_routes, {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDICES_PARAMS},
+           {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS},
+           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS});

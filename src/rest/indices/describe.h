@@ -1,0 +1,16 @@
+/* The parts of an index's description, which several APIs show. */
+#pragma once
+#include "rest/call.h"
+
+typedef struct SettingsView {
+    bool flat;
+    bool with_defaults;
+    StrList names; /* Patterns; empty for all. */
+} SettingsView;
+
+bool settings_view_read(const RestCall *call, SettingsView *view, Error *err);
+/* Whether the view shows anything of this index. */
+bool settings_view_shows(const SettingsView *view, const IndexMeta *meta, Arena *arena);
+/* The members `settings` and `defaults`. */
+void settings_view_put(const SettingsView *view, const IndexMeta *meta, Arena *arena,
+                       JsonWriter *out);

@@ -1,0 +1,13 @@
+/* Finds the route of a request. Constant once built. */
+#pragma once
+#include "rest/call.h"
+
+typedef struct Router Router;
+
+const Router *router_create(Arena *arena, const RouteList *const *lists, size_t count);
+/* Fills in the call's path parameters. Without a route, `allowed` has the methods that the path
+ * does take. */
+const Route *router_find(const Router *router, RestCall *call, unsigned *allowed);
+
+/* Every route of the server. */
+const Router *router_of_server(Arena *arena);

@@ -1,0 +1,197 @@
+#include "rest/search/common.h"
+#include "base/clock.h"
+#include "node/node.h"
+#include <inttypes.h>
+
+static void put_params(const RestCall *call, const char *names, JsonWriter *out)
+{
+    for (Str rest = str_from(names), name; str_split_next(&rest, ' ', &name);) {
+        VEC_FOR_EACH(param, &call->request->params) {
+            if (!str_equals(param->name, name))
+                continue;
+            json_key_str(out, name);
+            json_string(out, param->value.len ? param->value : STR("true"));
+            break;
+        }
+    }
+}
+
+static void put_list(JsonWriter *out, const char *key, StrList list)
+{
+    json_put_array(out, key);
+    VEC_FOR_EACH(item, &list)
+        json_string(out, *item);
+    json_end_array(out);
+}
+
+static void put_query(const RestCall *call, JsonWriter *out)
+{
+    Str query = rest_param(call, "q"), field = rest_param(call, "df");
+    if (!query.ptr)
+        return;
+    json_put_object(out, "query");
+    json_put_object(out, "query_string");
+    json_put_string(out, "query", query);
+    if (field.ptr)
+        json_put_string(out, "default_field", field);
+    put_params(call, "analyzer analyze_wildcard default_operator lenient", out);
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static void put_sort(const RestCall *call, JsonWriter *out)
+{
+    StrList keys = rest_param_list(call, "sort");
+    if (keys.len == 0)
+        return;
+    json_put_array(out, "sort");
+    VEC_FOR_EACH(key, &keys) {
+        size_t colon = str_find_last(*key, ':');
+        if (colon == STR_NOT_FOUND) {
+            json_string(out, *key);
+            continue;
+        }
+        json_begin_object(out);
+        json_key_str(out, str_slice(*key, 0, colon));
+        json_string(out, str_skip(*key, colon + 1));
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+static void put_source(const RestCall *call, JsonWriter *out)
+{
+    SourceFilter filter;
+    if (rest_param(call, "stored_fields").ptr)
+        put_list(out, "stored_fields", rest_param_list(call, "stored_fields"));
+    if (!rest_param_source(call, &filter))
+        return;
+    if (filter.hidden) {
+        json_put_bool(out, "_source", false);
+        return;
+    }
+    json_put_object(out, "_source");
+    put_list(out, "includes", filter.includes);
+    put_list(out, "excludes", filter.excludes);
+    json_end_object(out);
+}
+
+bool search_params_read(RestCall *call, const Json **overrides, Error *err)
+{
+    *overrides = NULL;
+    if (call->request->params.len == 0)
+        return true;
+    JsonWriter out = {0};
+    json_begin_object(&out);
+    put_params(
+        call, "from size track_total_hits track_scores version seq_no_primary_term timeout explain",
+        &out);
+    put_query(call, &out);
+    put_sort(call, &out);
+    put_source(call, &out);
+    json_end_object(&out);
+    bool ok = str_is(buf_str(&out.buf), "{}") ||
+              (*overrides = json_parse(call->arena, buf_str(&out.buf), err));
+    buf_free(&out.buf);
+    return ok;
+}
+
+bool search_style_read(const RestCall *call, ResponseStyle *style, Error *err)
+{
+    *style = (ResponseStyle){0};
+    return rest_param_bool(call, "typed_keys", &style->typed_keys, err) &&
+           rest_param_bool(call, "rest_total_hits_as_int", &style->total_as_int, err);
+}
+
+bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err)
+{
+    if (!style.total_as_int)
+        return true;
+    if (!request->count_given)
+        request->count_up_to = TOTAL_EXACT;
+    return request->count_up_to == TOTAL_EXACT || request->count_up_to == TOTAL_UNTRACKED ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "[rest_total_hits_as_int] cannot be used if the tracking of total hits is not "
+                     "accurate, got %" PRId64,
+                     request->count_up_to);
+}
+
+bool search_type_check(Str search_type, Error *err)
+{
+    return !search_type.ptr || str_is(search_type, "query_then_fetch") ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "search_type [%.*s] is not supported",
+                     STR_ARG(search_type));
+}
+
+/* Each shard has one copy, so choosing among copies changes nothing. Choosing shards would. */
+bool search_preference_check(Str preference, Error *err)
+{
+    return !str_starts_with(preference, STR("_")) || str_is(preference, "_local") ||
+           str_is(preference, "_only_local") ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "preference [%.*s] is not supported",
+                     STR_ARG(preference));
+}
+
+bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
+{
+    *target = (SearchTarget){
+        .indices = rest_param_list(call, "index"),
+        .options = INDICES_OPTIONS_DEFAULT,
+        .routing = rest_param_list(call, "routing"),
+        .allow_partial = true,
+    };
+    return rest_param_indices_options(call, &target->options, err) &&
+           rest_param_bool(call, "allow_partial_search_results", &target->allow_partial, err) &&
+           search_type_check(rest_param(call, "search_type"), err) &&
+           search_preference_check(rest_param(call, "preference"), err);
+}
+
+bool search_run(RestCall *call, const SearchTarget *target, const SearchRequest *request,
+                Arena *arena, SearchOutcome *outcome, Error *err)
+{
+    IndexList indices;
+    if (!node_resolve(call->node, target->indices, target->options, arena, &indices, err))
+        return false;
+    Snapshot snapshot = snapshot_take(indices, target->routing, arena);
+    SearchScope scope = {.request = request, .max_buckets = call->node->max_buckets};
+    return node_search(&snapshot, &scope, clock_epoch_millis(), &call->task, arena, outcome, err);
+}
+
+bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
+{
+    size_t failures = outcome->partial.failures.len;
+    return failures && (!allow_partial || failures == outcome->partial.shards);
+}
+
+int search_write_failure(const SearchOutcome *outcome, JsonWriter *out)
+{
+    json_begin_object(out);
+    int status = search_put_failure(out, &outcome->partial);
+    json_put_int(out, "status", status);
+    json_end_object(out);
+    return status;
+}
+
+static bool produce(RestCall *call, void *response, bool *done, Error *err)
+{
+    if (!search_response_write(response, &call->out, REST_CHUNK_BYTES, done, err))
+        return false;
+    if (*done)
+        json_end_object(&call->out);
+    return true;
+}
+
+bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle style,
+                  bool allow_partial, Error *err)
+{
+    if (search_has_failed(outcome, allow_partial)) {
+        call->status = search_write_failure(outcome, &call->out);
+        return true;
+    }
+    if (outcome->partial.timed_out && !allow_partial)
+        return error_set(err, ERR_TIMEOUT, "Time exceeded");
+    json_begin_object(&call->out);
+    call->produce = produce;
+    call->produce_state = search_response_create(outcome, style, &call->task, call->arena, err);
+    return call->produce_state != NULL;
+}

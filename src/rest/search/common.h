@@ -1,0 +1,42 @@
+/* What the search handlers share. */
+#pragma once
+#include "node/search/search.h"
+#include "rest/call.h"
+
+/* Those that stand for a `query_string` query. */
+#define QUERY_PARAMS "q df analyzer analyze_wildcard default_operator lenient"
+#define STYLE_PARAMS "typed_keys rest_total_hits_as_int"
+/* Accepted and ignored: they cannot change a result. */
+#define SEARCH_HINT_PARAMS                                                                   \
+    "request_cache batched_reduce_size max_concurrent_shard_requests pre_filter_shard_size " \
+    "ccs_minimize_roundtrips"
+
+/* What the URL says of a search, in the form of a body. `overrides` is NULL if it says nothing. */
+bool search_params_read(RestCall *call, const Json **overrides, Error *err);
+bool search_style_read(const RestCall *call, ResponseStyle *style, Error *err);
+/* With `rest_total_hits_as_int`, the total must be exact or absent. */
+bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err);
+
+/* Where a search runs, from the URL or from a header line of `_msearch`. */
+typedef struct SearchTarget {
+    StrList indices;
+    IndicesOptions options;
+    StrList routing;
+    bool allow_partial;
+} SearchTarget;
+
+bool search_target_read(const RestCall *call, SearchTarget *target, Error *err);
+/* Both refuse what Trawl lacks. Either value may be absent. */
+bool search_type_check(Str search_type, Error *err);
+bool search_preference_check(Str preference, Error *err);
+
+/* The outcome is held by `arena`. */
+bool search_run(RestCall *call, const SearchTarget *target, const SearchRequest *request,
+                Arena *arena, SearchOutcome *outcome, Error *err);
+/* Whether the outcome's shard failures make the whole search fail. */
+bool search_has_failed(const SearchOutcome *outcome, bool allow_partial);
+/* Writes a whole error body for such an outcome, and returns its status. */
+int search_write_failure(const SearchOutcome *outcome, JsonWriter *out);
+/* Makes the outcome the call's reply. */
+bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle style,
+                  bool allow_partial, Error *err);

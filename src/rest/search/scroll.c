@@ -1,0 +1,74 @@
+/* The later pages of a scroll, and closing one. */
+#include "node/search/scroll.h"
+#include "base/units.h"
+#include "node/node.h"
+#include "rest/search/common.h"
+
+static bool unknown_member(const Json *member, Error *err)
+{
+    return error_set(
+        err, ERR_ILLEGAL_ARGUMENT,
+        "Unknown parameter [%.*s] in request body or parameter is of the wrong type[%s] ",
+        STR_ARG(member->key), json_token_name(member));
+}
+
+static bool next_page(RestCall *call, Error *err)
+{
+    call->reads_only = true;
+    const Json *body = rest_body(call, err);
+    Str id = rest_param(call, "scroll_id");
+    int64_t keep_alive = -1;
+    ResponseStyle style;
+    if (!body || !rest_param_millis(call, "scroll", &keep_alive, err) ||
+        !search_style_read(call, &style, err))
+        return false;
+    JSON_FOR_EACH(member, body) {
+        if (member->type != JSON_STRING ||
+            !(json_key_is(member, "scroll_id") || json_key_is(member, "scroll")))
+            return unknown_member(member, err);
+        if (json_key_is(member, "scroll_id"))
+            id = member->text;
+        else if (!units_parse_millis(member->text, "scroll", &keep_alive, err))
+            return false;
+    }
+    if (id.len == 0)
+        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: scrollId is missing;");
+    SearchOutcome page;
+    return scroll_continue(call->node, id, keep_alive, &call->task, call->arena, &page, err) &&
+           search_reply(call, &page, style, false, err);
+}
+
+static bool clear(RestCall *call, Error *err)
+{
+    const Json *body = rest_body(call, err);
+    if (!body)
+        return false;
+    StrList ids = rest_param_list(call, "scroll_id");
+    JSON_FOR_EACH(member, body) {
+        if (!(json_key_is(member, "scroll_id") ? json_read_strings(member, call->arena, &ids, err)
+                                               : unknown_member(member, err)))
+            return false;
+    }
+    if (ids.len == 0)
+        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no scroll ids specified;");
+    size_t freed = 0;
+    VEC_FOR_EACH(id, &ids) {
+        if (!scrolls_close(call->node->scrolls, *id, &freed, err))
+            return false;
+    }
+    call->status = freed || str_is(ids.items[0], "_all") ? 200 : 404;
+    json_begin_object(&call->out);
+    json_put_bool(&call->out, "succeeded", true);
+    json_put_int(&call->out, "num_freed", (int64_t)freed);
+    json_end_object(&call->out);
+    return true;
+}
+
+#define PAGE_PARAMS "scroll scroll_id rest_total_hits_as_int"
+
+ROUTE_LIST(scroll_routes,
+           {HTTP_GET | HTTP_POST, "/_search/scroll", next_page, BODY_OPTIONAL, PAGE_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_search/scroll/{scroll_id}", next_page, BODY_OPTIONAL,
+            PAGE_PARAMS},
+           {HTTP_DELETE, "/_search/scroll", clear, BODY_OPTIONAL, "scroll_id"},
+           {HTTP_DELETE, "/_search/scroll/{scroll_id}", clear, BODY_OPTIONAL, ""});

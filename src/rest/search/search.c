@@ -1,0 +1,85 @@
+/* `_search` and `_count`. */
+#include "node/search/scroll.h"
+#include "rest/search/common.h"
+
+static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *spec,
+                        SearchOutcome *page, Error *err)
+{
+    if (str_is(rest_param(call, "request_cache"), "true"))
+        return error_set(
+            err, ERR_VALIDATION,
+            "Validation Failed: 1: [request_cache] cannot be used in a scroll context;");
+    spec->routing = target->routing;
+    return rest_param_millis(call, "scroll", &spec->keep_alive_millis, err) &&
+           node_resolve(call->node, target->indices, target->options, call->arena, &spec->indices,
+                        err) &&
+           scroll_open(call->node, spec, &call->task, call->arena, page, err);
+}
+
+static bool search(RestCall *call, Error *err)
+{
+    call->reads_only = true;
+    const Json *body = rest_body(call, err);
+    const Json *overrides;
+    SearchTarget target;
+    ResponseStyle style;
+    SearchOutcome outcome;
+    if (!body || !search_params_read(call, &overrides, err) ||
+        !search_target_read(call, &target, err) || !search_style_read(call, &style, err))
+        return false;
+    if (rest_param(call, "scroll").ptr) {
+        ScrollSpec spec = {.body = body, .overrides = overrides};
+        return open_scroll(call, &target, &spec, &outcome, err) &&
+               search_reply(call, &outcome, style, false, err);
+    }
+    SearchRequest *request = arena_new(call->arena, SearchRequest);
+    return search_request_parse(call->arena, body, overrides, request, err) &&
+           search_style_apply(style, request, err) &&
+           search_run(call, &target, request, call->arena, &outcome, err) &&
+           search_reply(call, &outcome, style, target.allow_partial, err);
+}
+
+static bool count(RestCall *call, Error *err)
+{
+    call->reads_only = true;
+    const Json *body = rest_body(call, err);
+    if (!body)
+        return false;
+    JSON_FOR_EACH(member, body) {
+        if (!json_key_is(member, "query"))
+            return error_set(err, ERR_PARSING, "request does not support [%.*s]",
+                             STR_ARG(member->key));
+    }
+    const Json *overrides;
+    SearchTarget target;
+    SearchRequest request;
+    SearchOutcome outcome;
+    if (!search_params_read(call, &overrides, err) || !search_target_read(call, &target, err) ||
+        !search_request_parse(call->arena, body, overrides, &request, err))
+        return false;
+    request.size = 0;
+    request.count_up_to = TOTAL_EXACT;
+    if (!search_run(call, &target, &request, call->arena, &outcome, err))
+        return false;
+    if (search_has_failed(&outcome, true)) {
+        call->status = search_write_failure(&outcome, &call->out);
+        return true;
+    }
+    json_begin_object(&call->out);
+    json_put_int(&call->out, "count", outcome.partial.total);
+    search_put_shards(&call->out, &outcome.partial);
+    json_end_object(&call->out);
+    return true;
+}
+
+#define COUNT_PARAMS "routing preference " QUERY_PARAMS " " REST_INDICES_PARAMS
+#define SEARCH_PARAMS                                                                         \
+    SEARCH_HINT_PARAMS " scroll from size sort track_total_hits track_scores version "        \
+                       "seq_no_primary_term timeout explain "                                 \
+                       "stored_fields search_type allow_partial_search_results " STYLE_PARAMS \
+                       " " REST_SOURCE_PARAMS " " COUNT_PARAMS
+
+ROUTE_LIST(search_routes, {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, COUNT_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_count", count, BODY_OPTIONAL, COUNT_PARAMS});

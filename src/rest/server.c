@@ -1,0 +1,235 @@
+/* The life of a request: checks, its handler, and its reply in one piece or as a stream. */
+#include "rest/server.h"
+#include "base/cpu.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "rest/media.h"
+#include "rest/router.h"
+#include "json/reshape.h"
+
+enum { FIRST_REPLY_BYTES = 8192 };
+
+static const char common_params[] = "pretty human error_trace filter_path format";
+
+typedef struct Service {
+    Node *node;
+    const Router *router;
+} Service;
+
+typedef struct Exchange {
+    RestCall call;
+    JsonReshaper *reshaper; /* NULL for a reply that goes out as written. */
+    bool done;
+} Exchange;
+
+static bool list_has(const char *list, Str name)
+{
+    for (Str rest = str_from(list), word; str_split_next(&rest, ' ', &word);)
+        if (str_equals(word, name))
+            return true;
+    return false;
+}
+
+static bool check_params(const RestCall *call, const Route *route, Error *err)
+{
+    const HttpRequest *request = call->request;
+    VEC_FOR_EACH(param, &request->params) {
+        if (param->name.len && !list_has(route->params, param->name) &&
+            !list_has(common_params, param->name))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "request [%.*s] contains unrecognized parameter: [%.*s]",
+                             STR_ARG(request->path), STR_ARG(param->name));
+    }
+    Str format = rest_param(call, "format");
+    if (format.ptr && !list_has("json txt text", format))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "format [%.*s] is not supported",
+                         STR_ARG(format));
+    int64_t millis;
+    return rest_param_millis(call, "timeout", &millis, err) &&
+           rest_param_millis(call, "master_timeout", &millis, err);
+}
+
+static bool check_body(const HttpRequest *request, const Route *route, Error *err)
+{
+    if (route->body == BODY_NONE && request->body.len)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "request [%s %.*s] does not support having a body", request->method_name,
+                         STR_ARG(request->path));
+    if (route->body == BODY_REQUIRED && request->body.len == 0)
+        return error_set(err, ERR_PARSE, "request body is required");
+    return media_check_body(request, err);
+}
+
+static Str method_list(unsigned methods, Arena *arena)
+{
+    static const char *const names[] = {"GET", "HEAD", "POST", "PUT", "DELETE"};
+    Str list = STR("");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (methods >> i & 1)
+            list = arena_format(arena, "%s%s%s", list.ptr, list.len ? "," : "", names[i]);
+    return list;
+}
+
+/* Elasticsearch gives these two errors as plain strings. */
+static void reply_no_route(RestCall *call, unsigned allowed, HttpResponse *response)
+{
+    const HttpRequest *request = call->request;
+    Str reason = arena_format(call->arena, "no handler found for uri [%.*s] and method [%s]",
+                              STR_ARG(request->path), request->method_name);
+    call->status = allowed ? 405 : 400;
+    if (allowed) {
+        response->allow = method_list(allowed, call->arena).ptr;
+        reason = arena_format(call->arena,
+                              "Incorrect HTTP method for uri [%.*s] and method [%s], allowed: [%s]",
+                              STR_ARG(request->path), request->method_name, response->allow);
+    }
+    json_begin_object(&call->out);
+    json_put_string(&call->out, "error", reason);
+    json_put_int(&call->out, "status", call->status);
+    json_end_object(&call->out);
+}
+
+static void reply_error(RestCall *call, const Error *err)
+{
+    call->status = error_kind_status(err->kind);
+    if (call->status >= 500)
+        log_warn("%s %.*s: %s", call->request->method_name, STR_ARG(call->request->path),
+                 err->reason);
+    call->plain_text = false;
+    json_rewind(&call->out, (JsonMark){0});
+    json_begin_object(&call->out);
+    rest_put_error(&call->out, err);
+    json_put_int(&call->out, "status", call->status);
+    json_end_object(&call->out);
+}
+
+static bool dispatch(const Service *service, Exchange *exchange, HttpResponse *response, Error *err)
+{
+    RestCall *call = &exchange->call;
+    const HttpRequest *request = call->request;
+    if (request->refusal) {
+        *err = *request->refusal;
+        return false;
+    }
+    unsigned allowed;
+    const Route *route = router_find(service->router, call, &allowed);
+    if (!route) {
+        reply_no_route(call, allowed, response);
+        return true;
+    }
+    if (!check_params(call, route, err) || !check_body(request, route, err) ||
+        !media_check_accept(request, err) || !route->handler(call, err))
+        return false;
+    exchange->done = !call->produce;
+    return exchange->done || call->produce(call, call->produce_state, &exchange->done, err);
+}
+
+static JsonReshaper *reshaper_for(const RestCall *call)
+{
+    if (call->plain_text || call->request->params.len == 0)
+        return NULL;
+    Str pretty = rest_param(call, "pretty");
+    bool indent = pretty.ptr && !str_is(pretty, "false");
+    /* A filter is for results: it must not hide an error. */
+    StrList paths = call->status < 400 ? rest_param_list(call, "filter_path") : (StrList){0};
+    return indent || paths.len ? json_reshaper_create(call->arena, indent, paths) : NULL;
+}
+
+/* Moves what the handler has written to `chunk`. */
+static void drain(Exchange *exchange, Buf *chunk)
+{
+    Buf *written = &exchange->call.out.buf;
+    if (exchange->reshaper) {
+        json_reshaper_feed(exchange->reshaper, buf_str(written), chunk);
+    } else if (!chunk->data) {
+        *chunk = *written;
+        *written = (Buf){.budget = written->budget};
+    } else {
+        buf_append_str(chunk, buf_str(written));
+    }
+    written->len = 0;
+}
+
+static HttpChunk next_chunk(void *state, Buf *chunk)
+{
+    Exchange *exchange = state;
+    RestCall *call = &exchange->call;
+    Error err;
+    cpu_acquire();
+    bool ok = call->produce(call, call->produce_state, &exchange->done, &err);
+    if (ok)
+        drain(exchange, chunk);
+    cpu_release();
+    if (ok)
+        return exchange->done ? HTTP_CHUNK_LAST : HTTP_CHUNK_MORE;
+    log_warn("%s %.*s: the reply was cut off: %s", call->request->method_name,
+             STR_ARG(call->request->path), err.reason);
+    return HTTP_CHUNK_FAILED;
+}
+
+static void finish(void *state)
+{
+    Exchange *exchange = state;
+    buf_free(&exchange->call.out.buf);
+    task_end(&exchange->call.task);
+    free(exchange);
+}
+
+static bool is_abandoned(void *subject)
+{
+    const RestCall *call = subject;
+    return call->node->stopping || (call->reads_only && http_request_abandoned(call->request));
+}
+
+static void handle(void *context, const HttpRequest *request, HttpResponse *response)
+{
+    const Service *service = context;
+    Exchange *exchange = memory_new(Exchange);
+    RestCall *call = &exchange->call;
+    call->node = service->node;
+    call->request = request;
+    call->status = 200;
+    task_begin(&call->task, &service->node->request_budget, service->node->request_budget.limit);
+    call->task.abandoned = is_abandoned;
+    call->task.abandoned_context = call;
+    call->arena = call->task.arena;
+    call->out.buf.budget = &call->task.budget;
+    buf_reserve(&call->out.buf, FIRST_REPLY_BYTES);
+    exchange->done = true;
+
+    Error err;
+    cpu_acquire();
+    if (!dispatch(service, exchange, response, &err)) {
+        reply_error(call, &err);
+        exchange->done = true;
+    }
+    exchange->reshaper = reshaper_for(call);
+    drain(exchange, &response->body);
+    cpu_release();
+
+    response->status = call->status;
+    response->content_type =
+        call->plain_text ? "text/plain; charset=UTF-8" : media_json_type(request);
+    response->next = exchange->done ? NULL : next_chunk;
+    response->finish = finish;
+    response->state = exchange;
+}
+
+HttpServer *rest_server_start(Node *node, Error *err)
+{
+    static const char *const headers[] = {"X-Elastic-Product", "Elasticsearch", NULL};
+    Service *service = arena_new(node->arena, Service);
+    *service = (Service){node, router_of_server(node->arena)};
+    HttpServerConfig config = {
+        .host =
+            arena_copy_str(node->arena, setting_str(&setting_network_host, &node->settings)).ptr,
+        .port = (int)setting_int(&setting_http_port, &node->settings),
+        .max_body_bytes = (size_t)setting_int(&setting_max_content_length, &node->settings),
+        .compress = setting_bool(&setting_http_compression, &node->settings),
+        .budget = &node->body_budget,
+        .headers = headers,
+        .handle = handle,
+        .context = service,
+    };
+    return http_server_start(&config, err);
+}

@@ -1,0 +1,51 @@
+#include "search/partial.h"
+#include <math.h>
+
+SearchPartial search_partial_empty(void)
+{
+    return (SearchPartial){.max_score = NAN};
+}
+
+SearchPartial search_partial_of_failure(const Error *failure, Arena *arena)
+{
+    SearchPartial partial = search_partial_empty();
+    partial.shards = 1;
+    vec_push(arena, &partial.failures, arena_copy(arena, failure, sizeof *failure));
+    return partial;
+}
+
+/* In pairs, so that each hit is copied once for each level and not once for each part. */
+static HitList merge_hits(const SearchRequest *request, const SearchPartial *parts, size_t count,
+                          Arena *arena)
+{
+    if (count <= 1)
+        return count ? parts[0].hits : (HitList){0};
+    HitList left = merge_hits(request, parts, count / 2, arena);
+    HitList right = merge_hits(request, parts + count / 2, count - count / 2, arena);
+    return hit_list_merge(request->sort, left, right, (size_t)request->from + (size_t)request->size,
+                          arena);
+}
+
+bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, size_t count,
+                           Arena *arena, SearchPartial *merged, Error *err)
+{
+    *merged = search_partial_empty();
+    merged->hits = merge_hits(request, parts, count, arena);
+    VEC(AggPartial *) aggs = {0};
+    for (const SearchPartial *part = parts; part < parts + count; part++) {
+        merged->total += part->total;
+        merged->max_score = fmaxf(merged->max_score, part->max_score);
+        merged->timed_out |= part->timed_out;
+        merged->shards += part->shards;
+        VEC_FOR_EACH(failure, &part->failures)
+            vec_push(arena, &merged->failures, *failure);
+        if (part->aggs)
+            vec_push(arena, &aggs, part->aggs);
+    }
+    if (aggs.len == 0)
+        return true;
+    merged->aggs = aggs.len == 1
+                       ? aggs.items[0]
+                       : agg_partials_merge(request->aggs, aggs.items, aggs.len, arena, err);
+    return merged->aggs != NULL;
+}

@@ -1,0 +1,201 @@
+/* A slice is scanned in full for as long as something needs every match: an aggregation, the total
+ * or the highest score. The rest of it is only ranked, which passes over most windows. */
+#include "search/piece.h"
+#include "base/clock.h"
+#include "query/matcher.h"
+#include <math.h>
+
+bool piece_restart_matcher(Piece *piece, Slice *slice, Error *err)
+{
+    slice->matcher = weight_matcher(piece->plan->weight, slice->segment, piece->arena, err);
+    return slice->matcher != NULL;
+}
+
+bool piece_check(Piece *piece, Error *err)
+{
+    const ShardPlan *plan = piece->plan;
+    if (plan->deadline_nanos && clock_nanos() > plan->deadline_nanos)
+        piece->result->timed_out = true;
+    return task_check(plan->context->task, err);
+}
+
+static bool needs_every_match(const Piece *piece, const Slice *slice)
+{
+    const ShardPlan *plan = piece->plan;
+    return (piece->aggs && !slice->summarized) || plan->track_max_score ||
+           (!slice->counted && piece->result->total <= plan->count_up_to);
+}
+
+static bool window_competes(const Piece *piece, Slice *slice, uint32_t window)
+{
+    int64_t bound;
+    uint32_t last_window;
+    if (piece->plan->order == TOP_BY_SCORE)
+        return slice->matcher->type->max_score(slice->matcher, window, &last_window) >
+               top_score_floor(piece->top);
+    return top_bound(piece->top, window, &bound) && top_competes(piece->top, bound, window);
+}
+
+static void track_max_score(Piece *piece, const WindowBits *docs, const float *scores)
+{
+    WINDOW_FOR_EACH(offset, docs)
+        piece->result->max_score = fmaxf(piece->result->max_score, scores[offset]);
+}
+
+/* Offers a window's matches to the collector. */
+static void offer(Piece *piece, Slice *slice, uint32_t window, WindowBits *docs)
+{
+    float scores[WINDOW_DOCS];
+    if (piece->plan->top.scored)
+        matcher_score(slice->matcher, window, docs, scores);
+    if (piece->plan->track_max_score)
+        track_max_score(piece, docs, scores);
+    top_collect(piece->top, window, docs, piece->plan->top.scored ? scores : NULL);
+}
+
+static void keep_for_later(Piece *piece, Slice *slice, uint32_t window, const WindowBits *docs)
+{
+    if (!slice->scanned)
+        slice->scanned = arena_array(piece->arena, const WindowBits *, slice->end - slice->from);
+    slice->scanned[window - slice->from] = arena_copy(piece->arena, docs, sizeof *docs);
+}
+
+static bool aggregate(Piece *piece, const Slice *slice, uint32_t window, const WindowBits *docs,
+                      uint32_t count, Error *err)
+{
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    DocBatch batch = {.window = window, .count = count, .offsets = offsets, .bits = docs};
+    batch.whole = count == view_window_docs(slice->segment, window);
+    if (batch.whole)
+        batch.offsets = window_all_offsets;
+    else
+        window_list(docs, offsets);
+    return agg_run_collect(piece->aggs, &batch, err);
+}
+
+static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
+{
+    const ShardPlan *plan = piece->plan;
+    bool ranks_now = piece->top && plan->order != TOP_BY_BOUNDS &&
+                     (plan->track_max_score || window_competes(piece, slice, window));
+    WindowBits docs;
+    view_live_window(slice->segment, window, &docs);
+    matcher_match(slice->matcher, window, &docs);
+    uint32_t count = window_population(&docs);
+    if (count == 0)
+        return true;
+    if (!slice->counted)
+        piece->result->total += count;
+    if (piece->aggs && !slice->summarized && !aggregate(piece, slice, window, &docs, count, err))
+        return false;
+    if (ranks_now)
+        offer(piece, slice, window, &docs);
+    else if (piece->top && plan->order == TOP_BY_BOUNDS)
+        keep_for_later(piece, slice, window, &docs);
+    return true;
+}
+
+static bool scan(Piece *piece, Slice *slice, Error *err)
+{
+    uint32_t window = slice->from;
+    while (window < slice->end && !piece->result->timed_out && needs_every_match(piece, slice)) {
+        if (!slice->matcher && !piece_restart_matcher(piece, slice, err))
+            return false;
+        window = matcher_next_window(slice->matcher, window);
+        if (window < slice->end &&
+            !(piece_check(piece, err) && scan_window(piece, slice, window++, err)))
+            return false;
+    }
+    slice->scanned_end = MIN(window, slice->end);
+    return true;
+}
+
+static bool rank_by_score(Piece *piece, Slice *slice, Error *err)
+{
+    for (uint32_t window = slice->scanned_end; window < slice->end && !piece->result->timed_out;
+         window++) {
+        float floor = top_score_floor(piece->top);
+        window = matcher_next_window_above(slice->matcher, window, slice->end, floor);
+        if (window >= slice->end)
+            break;
+        if (!piece_check(piece, err))
+            return false;
+        WindowBits docs;
+        float scores[WINDOW_DOCS];
+        view_live_window(slice->segment, window, &docs);
+        matcher_match_above(slice->matcher, window, floor, &docs, scores);
+        if (!window_is_empty(&docs))
+            top_collect(piece->top, window, &docs, scores);
+    }
+    return true;
+}
+
+static bool rank_in_order(Piece *piece, Slice *slice, Error *err)
+{
+    for (uint32_t window = slice->scanned_end; window < slice->end && !piece->result->timed_out;
+         window++) {
+        int64_t bound;
+        if (!top_bound(piece->top, window, &bound))
+            continue;
+        if (!top_competes(piece->top, bound, window)) {
+            if (piece->plan->order == TOP_BY_DOC)
+                break;
+            continue;
+        }
+        window = matcher_next_window(slice->matcher, window);
+        if (window >= slice->end)
+            break;
+        if (!piece_check(piece, err))
+            return false;
+        WindowBits docs;
+        view_live_window(slice->segment, window, &docs);
+        matcher_match(slice->matcher, window, &docs);
+        if (!window_is_empty(&docs))
+            offer(piece, slice, window, &docs);
+    }
+    return true;
+}
+
+static bool rank_rest(Piece *piece, Slice *slice, Error *err)
+{
+    int64_t bound;
+    if (slice->scanned_end == slice->end || !top_bound(piece->top, NO_WINDOW, &bound) ||
+        !top_competes(piece->top, bound, 0))
+        return true;
+    if (!slice->matcher && !piece_restart_matcher(piece, slice, err))
+        return false;
+    return piece->plan->order == TOP_BY_SCORE ? rank_by_score(piece, slice, err)
+                                              : rank_in_order(piece, slice, err);
+}
+
+static bool enter_aggs(Piece *piece, Slice *slice, Error *err)
+{
+    if (!slice->matcher && !piece_restart_matcher(piece, slice, err))
+        return false;
+    uint64_t expected = (uint64_t)slice->matcher->cost * (slice->end - slice->from) /
+                        window_count(slice->segment->doc_count);
+    return agg_run_enter_segment(piece->aggs, slice->segment, (uint32_t)expected, err) &&
+           (!slice->summarized || slice->from > 0 || agg_run_summarize(piece->aggs, err));
+}
+
+bool piece_run(Piece *piece, Error *err)
+{
+    const ShardPlan *plan = piece->plan;
+    if (plan->top.size)
+        piece->top = top_create(&plan->top, piece->arena);
+    if (plan->aggs && !(piece->aggs = agg_run_create(plan->aggs, piece->arena, err)))
+        return false;
+    bool ranks_in_order = piece->top && plan->order != TOP_BY_BOUNDS;
+    VEC_FOR_EACH(slice, &piece->slices) {
+        if (ranks_in_order)
+            top_enter_segment(piece->top, slice->segment);
+        if ((piece->aggs && !enter_aggs(piece, slice, err)) || !scan(piece, slice, err) ||
+            (ranks_in_order && !rank_rest(piece, slice, err)))
+            return false;
+    }
+    if (piece->top && !ranks_in_order && !piece_rank_by_bounds(piece, err))
+        return false;
+    if (piece->top)
+        piece->result->hits = top_finish(piece->top);
+    return true;
+}

@@ -1,0 +1,200 @@
+#include "search/request.h"
+#include "base/units.h"
+#include "base/vec.h"
+#include <inttypes.h>
+
+enum { DEFAULT_SIZE = 10, DEFAULT_COUNT_UP_TO = 10000 };
+
+const Setting setting_max_result_window = {.name = "index.max_result_window",
+                                           .type = SETTING_INT,
+                                           .fallback = "10000",
+                                           .flags = SETTING_DYNAMIC,
+                                           .min = 1,
+                                           .max = INT32_MAX};
+
+static bool read_query(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    request->query = query_parse(arena, value, err);
+    return request->query != NULL;
+}
+
+static bool read_aggs(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    if (value->type == JSON_OBJECT && value->len == 0)
+        return true;
+    request->aggs = aggs_parse(arena, value, err);
+    return request->aggs != NULL;
+}
+
+static bool read_count(const Json *value, int *count, Error *err)
+{
+    if (!json_read_int(value, INT32_MIN, INT32_MAX, count, err))
+        return false;
+    return *count >= 0 ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] parameter cannot be negative, found [%d]",
+                     STR_ARG(value->key), *count);
+}
+
+static bool read_from(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return read_count(value, &request->from, err);
+}
+
+static bool read_size(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return read_count(value, &request->size, err);
+}
+
+static bool read_sort(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    return sort_parse(arena, value, &request->sort, err);
+}
+
+static bool read_search_after(Arena *arena UNUSED, const Json *value, SearchRequest *request,
+                              Error *err)
+{
+    request->search_after = value;
+    return json_expect(value, JSON_ARRAY, err);
+}
+
+static bool read_source(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    request->source_given = true;
+    return source_filter_parse(value, arena, &request->fetch.source, err);
+}
+
+/* No field is stored apart from the source, so a list only decides whether that is shown. */
+static bool read_stored_fields(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    StrList names;
+    if (!json_read_strings(value, arena, &names, err))
+        return false;
+    request->source_wanted = false;
+    VEC_FOR_EACH(name, &names) {
+        request->source_wanted |= str_is(*name, "_source");
+        request->fetch.hide_metadata |= str_is(*name, "_none_");
+    }
+    if (request->fetch.hide_metadata && names.len > 1)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot combine _none_ with other fields");
+    return true;
+}
+
+static bool read_track_total_hits(Arena *arena UNUSED, const Json *value, SearchRequest *request,
+                                  Error *err)
+{
+    request->count_given = true;
+    if (str_is(value->text, "true") || str_is(value->text, "false")) {
+        request->count_up_to = str_is(value->text, "true") ? TOTAL_EXACT : TOTAL_UNTRACKED;
+        return true;
+    }
+    if (!json_read_int64(value, &request->count_up_to, err))
+        return false;
+    if (request->count_up_to == INT32_MAX)
+        request->count_up_to = TOTAL_EXACT;
+    return request->count_up_to >= TOTAL_UNTRACKED ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "[track_total_hits] parameter must be positive or equals to -1, got %" PRId64,
+                     request->count_up_to);
+}
+
+static bool read_track_scores(Arena *arena UNUSED, const Json *value, SearchRequest *request,
+                              Error *err)
+{
+    return json_read_bool(value, &request->track_scores, err);
+}
+
+static bool read_version(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return json_read_bool(value, &request->fetch.version, err);
+}
+
+static bool read_seq_no(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return json_read_bool(value, &request->fetch.seq_no, err);
+}
+
+static bool read_timeout(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    Str text;
+    return json_read_string(value, &text, err) &&
+           units_parse_millis(text, "timeout", &request->timeout_millis, err);
+}
+
+/* Clients send some options that Trawl lacks with a value that asks for nothing. */
+static bool read_only_if_off(Arena *arena UNUSED, const Json *value, SearchRequest *request UNUSED,
+                             Error *err)
+{
+    if (json_is_container(value) ? value->len == 0 : str_is(value->text, "false"))
+        return true;
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported", STR_ARG(value->key));
+}
+
+static const struct {
+    const char *name;
+    bool (*read)(Arena *arena, const Json *value, SearchRequest *request, Error *err);
+} options[] = {
+    {"query", read_query},
+    {"size", read_size},
+    {"aggs", read_aggs},
+    {"aggregations", read_aggs},
+    {"sort", read_sort},
+    {"from", read_from},
+    {"_source", read_source},
+    {"track_total_hits", read_track_total_hits},
+    {"search_after", read_search_after},
+    {"stored_fields", read_stored_fields},
+    {"track_scores", read_track_scores},
+    {"version", read_version},
+    {"seq_no_primary_term", read_seq_no},
+    {"timeout", read_timeout},
+    {"explain", read_only_if_off},
+    {"profile", read_only_if_off},
+    {"script_fields", read_only_if_off},
+    {"runtime_mappings", read_only_if_off},
+    {"docvalue_fields", read_only_if_off},
+    {"fields", read_only_if_off},
+};
+
+static bool read_options(Arena *arena, const Json *object, SearchRequest *request, Error *err)
+{
+    JSON_FOR_EACH(member, object) {
+        size_t i = 0;
+        while (i < COUNT_OF(options) && !json_key_is(member, options[i].name))
+            i++;
+        if (i == COUNT_OF(options))
+            return error_set(err, ERR_PARSING, "Unknown key for a %s in [%.*s].",
+                             json_token_name(member), STR_ARG(member->key));
+        if (!options[i].read(arena, member, request, err))
+            return false;
+    }
+    return true;
+}
+
+bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
+                          SearchRequest *request, Error *err)
+{
+    *request = (SearchRequest){
+        .query = query_match_all(),
+        .size = DEFAULT_SIZE,
+        .sort = sort_by_relevance(),
+        .count_up_to = DEFAULT_COUNT_UP_TO,
+        .timeout_millis = -1,
+        .source_wanted = true,
+    };
+    if (!read_options(arena, body, request, err) ||
+        (overrides && !read_options(arena, overrides, request, err)))
+        return false;
+    FetchOptions *fetch = &request->fetch;
+    fetch->sort_values = !sort_is_relevance(request->sort);
+    if (!request->source_given)
+        fetch->source.hidden = !request->source_wanted;
+    if (fetch->hide_metadata && !fetch->source.hidden)
+        return error_set(
+            err, ERR_VALIDATION,
+            "Validation Failed: 1: [stored_fields] cannot be disabled if [_source] is requested;");
+    if (request->search_after && request->from > 0)
+        return error_set(
+            err, ERR_VALIDATION,
+            "Validation Failed: 1: [from] parameter must be set to 0 when [search_after] is used;");
+    return true;
+}

@@ -1,0 +1,34 @@
+/* The finish of a search: its merged partial as Elasticsearch's reply. Hits are fetched only as the
+ * reader pulls them. */
+#pragma once
+#include "search/shard_search.h"
+
+typedef struct ResponseStyle {
+    bool total_as_int;
+    bool typed_keys;
+} ResponseStyle;
+
+/* A search that has ranked its hits. The shards' views must stay until the last hit is written. */
+typedef struct SearchOutcome {
+    const SearchRequest *request;
+    const SearchShard *shards;
+    SearchPartial partial;
+    int64_t max_buckets;
+    int64_t start_nanos;
+    Str scroll_id; /* Empty for none. */
+} SearchOutcome;
+
+typedef struct SearchResponse SearchResponse;
+
+/* Renders the aggregations, so that their refusals come before the first byte. */
+SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseStyle style,
+                                       Task *task, Arena *arena, Error *err);
+/* Writes the reply's members, inside an object that the caller opens and closes. It pauses once
+ * `out` holds `limit` bytes, and goes on at the next call. */
+bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
+                           Error *err);
+
+/* The member `_shards`. */
+void search_put_shards(JsonWriter *out, const SearchPartial *partial);
+/* The member `error` for a search that its shard failures end. Returns the HTTP status. */
+int search_put_failure(JsonWriter *out, const SearchPartial *partial);

@@ -1,0 +1,20 @@
+/* Runs a search on one shard, in parallel pieces if it is large. */
+#pragma once
+#include "search/partial.h"
+
+/* What a search is given besides its request. */
+typedef struct SearchScope {
+    const SearchRequest *request;
+    int64_t max_buckets;
+    bool scrolling;
+    const Hit *after; /* Where a scroll stands, or NULL. */
+} SearchScope;
+
+typedef struct SearchShard {
+    ShardContext context;
+    uint32_t position;    /* Among the request's shards. */
+    const SortPlan *sort; /* Set by shard_search. */
+} SearchShard;
+
+/* The result lives in the context's arena. */
+bool shard_search(const SearchScope *scope, SearchShard *shard, SearchPartial *result, Error *err);
