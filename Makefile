@@ -2,13 +2,15 @@
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 JOBS ?= $(shell nproc)
 
-.PHONY: trawl units clean
+COMPILERS = $(if $(filter fuzz,$(SANITIZE)),CC=clang CXX=clang++)
 
-trawl units: $(BUILD)/build.ninja
+.PHONY: trawl units fuzzers clean
+
+trawl units fuzzers: $(BUILD)/build.ninja
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $@
 
 $(BUILD)/build.ninja:
-	@cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(SANITIZE)
+	@$(COMPILERS) cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(SANITIZE)
 
 clean:
 	rm -rf build
