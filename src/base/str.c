@@ -100,6 +100,14 @@ size_t str_utf8_char_len(Str s)
     return len;
 }
 
+bool str_is_utf8(Str s)
+{
+    for (size_t len; s.len; s = str_skip(s, len))
+        if ((len = str_utf8_char_len(s)) == 0)
+            return false;
+    return true;
+}
+
 bool str_to_int64(Str s, int64_t *value)
 {
     bool negative = s.len && s.ptr[0] == '-';

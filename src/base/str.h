@@ -85,5 +85,6 @@ bool str_split_next(Str *rest, char separator, Str *piece);
 bool str_matches_glob(Str s, Str pattern);
 /* The length of the well-formed UTF-8 character that opens `s`, or 0 if there is none. */
 size_t str_utf8_char_len(Str s);
+bool str_is_utf8(Str s);
 /* The whole of `s` as a decimal integer. */
 bool str_to_int64(Str s, int64_t *value);

@@ -58,8 +58,10 @@ typedef struct HttpServerConfig {
     const char *host; /* Must be loopback. */
     int port;         /* 0 picks a free one. */
     size_t max_body_bytes;
-    bool compress;              /* Gzip large replies for clients that accept it. */
-    Budget *budget;             /* Request bodies are charged here. */
+    int64_t
+        stall_millis; /* A client that stops mid-request or mid-reply is dropped. 0: a minute. */
+    bool compress;    /* Gzip large replies for clients that accept it. */
+    Budget *budget;   /* Request bodies are charged here. */
     const char *const *headers; /* Names and values for every reply, in turn; NULL-terminated. */
     void (*handle)(void *context, const HttpRequest *request, HttpResponse *response);
     void *context;
@@ -69,5 +71,7 @@ typedef struct HttpServer HttpServer;
 
 HttpServer *http_server_start(const HttpServerConfig *config, Error *err);
 int http_server_port(const HttpServer *server);
+/* Such as http://127.0.0.1:9200. */
+const char *http_server_url(const HttpServer *server);
 /* Stops accepting, and waits for running handlers. */
 void http_server_stop(HttpServer *server);

@@ -1,0 +1,118 @@
+#include "cli/config.h"
+#include "base/file.h"
+#include "json/json.h"
+#include <yaml.h>
+
+enum { MAX_DEPTH = 32, MAX_KEYS = 100000 }; /* An alias can repeat or contain itself. */
+
+typedef struct Config {
+    const char *path;
+    yaml_document_t document;
+    size_t key_count;
+    Arena *arena;
+    Settings *settings;
+    Error *err;
+} Config;
+
+static bool fail(const Config *config, const yaml_node_t *node, const char *problem, Str name)
+{
+    return error_set(config->err, ERR_PARSE, "%s:%zu: %s%s%.*s", config->path,
+                     node->start_mark.line + 1, problem, name.len ? ": " : "", STR_ARG(name));
+}
+
+static Str text_of(const yaml_node_t *scalar)
+{
+    return (Str){(const char *)scalar->data.scalar.value, scalar->data.scalar.length};
+}
+
+static bool is_null(const yaml_node_t *node)
+{
+    return node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           (text_of(node).len == 0 || str_is(text_of(node), "~") || str_is(text_of(node), "null"));
+}
+
+static bool read_list(Config *config, const yaml_node_t *node, SettingEntry *entry)
+{
+    const yaml_node_item_t *at = node->data.sequence.items.start;
+    entry->list.items = arena_array(config->arena, Str, node->data.sequence.items.top - at);
+    for (; at < node->data.sequence.items.top; at++) {
+        const yaml_node_t *item = yaml_document_get_node(&config->document, *at);
+        if (item->type != YAML_SCALAR_NODE)
+            return fail(config, item, "a list may hold only plain values", entry->name);
+        entry->list.items[entry->list.len++] = text_of(item);
+    }
+    return true;
+}
+
+static bool read_setting(Config *config, const yaml_node_t *key, const yaml_node_t *value, Str name)
+{
+    if (settings_find(config->settings, name))
+        return fail(config, key, "this setting is given twice", name);
+    if (is_null(value))
+        return fail(config, key, "this setting has no value", name);
+    SettingEntry entry = {.name = name};
+    if (value->type == YAML_SCALAR_NODE)
+        entry.value = text_of(value);
+    else if (!read_list(config, value, &entry))
+        return false;
+    settings_put_entry(config->arena, config->settings, &entry);
+    return true;
+}
+
+static bool read_mapping(Config *config, const yaml_node_t *node, Str prefix, unsigned depth)
+{
+    if (node->type != YAML_MAPPING_NODE)
+        return fail(config, node, "expected settings in the form `name: value`", STR_NONE);
+    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(&config->document, pair->key);
+        const yaml_node_t *value = yaml_document_get_node(&config->document, pair->value);
+        if (key->type != YAML_SCALAR_NODE)
+            return fail(config, key, "expected the name of a setting", STR_NONE);
+        if (depth > MAX_DEPTH || ++config->key_count > MAX_KEYS)
+            return fail(config, key, "settings are too many or nested too deeply", STR_NONE);
+        Str name = arena_format(config->arena, "%.*s%s%.*s", STR_ARG(prefix), prefix.len ? "." : "",
+                                STR_ARG(text_of(key)));
+        if (value->type == YAML_MAPPING_NODE ? !read_mapping(config, value, name, depth + 1)
+                                             : !read_setting(config, key, value, name))
+            return false;
+    }
+    return true;
+}
+
+static bool read_documents(Config *config, yaml_parser_t *parser, Str text)
+{
+    for (bool ok = true, ended = false; !ended;) {
+        if (!yaml_parser_load(parser, &config->document)) {
+            size_t line = parser->error == YAML_READER_ERROR
+                              ? json_place(text, parser->problem_offset).line
+                              : parser->problem_mark.line + 1;
+            return error_set(config->err, ERR_PARSE, "%s:%zu: %s", config->path, line,
+                             parser->problem ? parser->problem : "not valid YAML");
+        }
+        const yaml_node_t *root = yaml_document_get_root_node(&config->document);
+        ended = !root;
+        if (root && !is_null(root))
+            ok = read_mapping(config, root, STR_NONE, 0);
+        yaml_document_delete(&config->document);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+bool config_read(const char *path, Arena *arena, Settings *settings, Error *err)
+{
+    Config config = {.path = path, .arena = arena, .settings = settings, .err = err};
+    Buf text = {0};
+    bool ok = file_read_whole(path, &text, err);
+    if (ok) {
+        yaml_parser_t parser;
+        yaml_parser_initialize(&parser);
+        yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.len);
+        ok = read_documents(&config, &parser, buf_str(&text));
+        yaml_parser_delete(&parser);
+    }
+    buf_free(&text);
+    return ok;
+}

@@ -1,0 +1,133 @@
+#include "http/client.h"
+#include "base/memory.h"
+#include "http/url.h"
+#include <curl/curl.h>
+#include <pthread.h>
+
+enum { CONNECT_TIMEOUT_SECONDS = 10, TRANSFER_BUFFER_BYTES = 256 << 10 };
+
+struct HttpClient {
+    CURL *curl;
+    char *base_url;
+    char *shown_url; /* Without the login. */
+    Buf reply;
+};
+
+static void start_library(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static size_t on_data(char *data, size_t size, size_t count, void *reply)
+{
+    buf_append(reply, data, size * count);
+    return size * count;
+}
+
+/* Without a final slash. Empty when the URL has no such part. */
+static char *copy_part(CURLU *url, CURLUPart which)
+{
+    char *text = NULL;
+    curl_url_get(url, which, &text, 0);
+    Str part = str_from(text);
+    part.len -= str_ends_with(part, STR("/"));
+    char *copy = memory_copy_str(part);
+    curl_free(text);
+    return copy;
+}
+
+static bool read_url(HttpClient *client, const char *text)
+{
+    CURLU *url = curl_url();
+    bool ok = curl_url_set(url, CURLUPART_URL, text, CURLU_GUESS_SCHEME) == CURLUE_OK;
+    char *scheme = copy_part(url, CURLUPART_SCHEME), *host = copy_part(url, CURLUPART_HOST);
+    ok = ok && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+    if (url_host_is_loopback(str_from(host)))
+        curl_easy_setopt(client->curl, CURLOPT_PROXY, "");
+    client->base_url = copy_part(url, CURLUPART_URL);
+    curl_url_set(url, CURLUPART_USER, NULL, 0);
+    curl_url_set(url, CURLUPART_PASSWORD, NULL, 0);
+    client->shown_url = copy_part(url, CURLUPART_URL);
+    free(scheme);
+    free(host);
+    curl_url_cleanup(url);
+    return ok;
+}
+
+HttpClient *http_client_create(const char *base_url, Error *err)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_library);
+    HttpClient *client = memory_new(HttpClient);
+    CURL *curl = client->curl = curl_easy_init();
+    if (!curl || !read_url(client, base_url)) {
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "the server's URL is not valid: it must be like http://127.0.0.1:9200");
+        http_client_free(client);
+        return NULL;
+    }
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "trawl/" TRAWL_VERSION);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &client->reply);
+    return client;
+}
+
+void http_client_free(HttpClient *client)
+{
+    if (!client)
+        return;
+    curl_easy_cleanup(client->curl);
+    buf_free(&client->reply);
+    free(client->base_url);
+    free(client->shown_url);
+    free(client);
+}
+
+/* Returns the headers, which must outlive the transfer. */
+static struct curl_slist *describe_call(HttpClient *client, const HttpCall *call)
+{
+    CURL *curl = client->curl;
+    char *url = memory_format("%s%.*s", client->base_url, STR_ARG(call->target));
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    free(url);
+    struct curl_slist *headers = curl_slist_append(NULL, "Expect:"); /* Saves a round trip. */
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    if (call->content_type) {
+        char *type = memory_format("Content-Type: %s", call->content_type);
+        headers = curl_slist_append(headers, type);
+        free(type);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.len ? call->body.ptr : "");
+    }
+    if (strcmp(call->method, "HEAD") == 0)
+        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)call->timeout_millis);
+    return headers;
+}
+
+bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err)
+{
+    client->reply.len = 0;
+    buf_reserve(&client->reply, 0);
+    struct curl_slist *headers = describe_call(client, call);
+    CURLcode code = curl_easy_perform(client->curl);
+    curl_slist_free_all(headers);
+    if (code == CURLE_COULDNT_CONNECT)
+        return error_set(err, ERR_IO, "cannot connect to %s: is the server running?",
+                         client->shown_url);
+    if (code != CURLE_OK)
+        return error_set(err, code == CURLE_OPERATION_TIMEDOUT ? ERR_TIMEOUT : ERR_IO,
+                         "no answer from %s: %s", client->shown_url, curl_easy_strerror(code));
+    long status = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    *reply = (HttpReply){(int)status, buf_str(&client->reply)};
+    return true;
+}

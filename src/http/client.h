@@ -1,0 +1,24 @@
+/* An HTTP client for one server, which keeps its connection. One thread uses it at a time. */
+#pragma once
+#include "base/buf.h"
+
+typedef struct HttpClient HttpClient;
+
+typedef struct HttpCall {
+    const char *method;
+    Str target;               /* The escaped path and query, which follow the base URL. */
+    const char *content_type; /* NULL when there is no body. */
+    Str body;
+    int64_t timeout_millis; /* 0 for none. */
+} HttpCall;
+
+typedef struct HttpReply {
+    int status;
+    Str body; /* Followed by BUF_PADDING readable bytes, and valid until the next call. */
+} HttpReply;
+
+/* `base_url` is http or https, and may hold a login and a path. Loopback never uses a proxy. */
+HttpClient *http_client_create(const char *base_url, Error *err);
+void http_client_free(HttpClient *client);
+/* Fails only when no whole reply arrived. Any status is a success. */
+bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err);

@@ -1,0 +1,268 @@
+#include "http/exchange.h"
+#include "base/clock.h"
+#include "http/headers.h"
+#include "http/url.h"
+#include "http/watchdog.h"
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+    COMPRESS_MIN_BYTES = 4096,
+    STREAM_BLOCK_BYTES = 32 << 10,
+    LINGER_QUIET_MILLIS = 1000,
+    LINGER_MAX_MILLIS = 30000,
+};
+
+typedef struct Exchange {
+    Arena *arena;
+    const HttpServerConfig *config;
+    struct MHD_Connection *connection;
+    Watched *watched;
+    HttpRequest request;
+    RequestHeaders headers;
+    Buf body;
+    bool headers_read, answered, answered_early;
+
+    HttpResponse response;
+    GzipStream *gzip;
+    Str unsent; /* Of a stream's present chunk. */
+    bool last_chunk;
+} Exchange;
+
+static void refuse(Exchange *exchange, const Error *err)
+{
+    if (!exchange->request.refusal)
+        exchange->request.refusal = arena_copy(exchange->arena, err, sizeof *err);
+    buf_free(&exchange->body);
+}
+
+void *exchange_begin(void *config, const char *target, struct MHD_Connection *connection)
+{
+    Arena *arena = arena_create(NULL);
+    Exchange *exchange = arena_new(arena, Exchange);
+    exchange->arena = arena;
+    exchange->config = config;
+    exchange->connection = connection;
+    exchange->watched =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    exchange->request.connection = exchange;
+    exchange->body.budget = exchange->config->budget;
+    watched_awaits_client(exchange->watched, 0);
+    Error err;
+    if (!url_parse_target(arena, str_from(target), &exchange->request, &err))
+        refuse(exchange, &err);
+    return exchange;
+}
+
+static HttpMethod method_named(const char *name)
+{
+    static const char *const names[] = {"GET", "HEAD", "POST", "PUT", "DELETE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return (HttpMethod)(1 << i);
+    return HTTP_OTHER;
+}
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind UNUSED, const char *name,
+                                 size_t name_len, const char *value, size_t value_len)
+{
+    Exchange *exchange = context;
+    Error err;
+    if (!request_headers_add(&exchange->headers, (Str){name, name_len}, (Str){value, value_len},
+                             &err))
+        refuse(exchange, &err);
+    return MHD_YES;
+}
+
+static bool make_room(Exchange *exchange, size_t extra, Error *err)
+{
+    Buf *body = &exchange->body;
+    size_t limit = exchange->config->max_body_bytes;
+    if (extra > limit - body->len)
+        return error_set(err, ERR_TOO_LARGE,
+                         "the request body is larger than the [%zu] bytes that "
+                         "[http.max_content_length] allows",
+                         limit);
+    if (extra <= body->capacity - body->len)
+        return true;
+    size_t ahead = MIN(body->len, limit - body->len); /* A chunked body doubles its room. */
+    return buf_try_reserve(body, MAX(extra, ahead), "<http_request>", err);
+}
+
+static void read_headers(Exchange *exchange, const char *method)
+{
+    exchange->headers_read = true;
+    exchange->request.method = method_named(method);
+    exchange->request.method_name = method;
+    MHD_get_connection_values_n(exchange->connection, MHD_HEADER_KIND, on_header, exchange);
+    size_t length = 0;
+    Error err;
+    if (!exchange->request.refusal && (!request_headers_check(&exchange->headers, &length, &err) ||
+                                       !make_room(exchange, length, &err)))
+        refuse(exchange, &err);
+}
+
+/* No reply can be sent in the middle of a body, so a refused one is read and dropped. It earns no
+ * more time, or an endless one would never end. */
+static void receive(Exchange *exchange, Str data)
+{
+    if (exchange->request.refusal)
+        return;
+    watched_awaits_client(exchange->watched, 0);
+    Error err;
+    if (make_room(exchange, data.len, &err))
+        buf_append_str(&exchange->body, data);
+    else
+        refuse(exchange, &err);
+}
+
+static void take_chunk(Exchange *exchange)
+{
+    exchange->unsent = buf_str(&exchange->response.body);
+    if (exchange->gzip)
+        exchange->unsent = gzip_stream_feed(exchange->gzip, exchange->unsent, exchange->last_chunk);
+}
+
+static ssize_t read_stream(void *context, uint64_t position UNUSED, char *out, size_t capacity)
+{
+    Exchange *exchange = context;
+    HttpResponse *response = &exchange->response;
+    while (exchange->unsent.len == 0) {
+        if (exchange->last_chunk)
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        watched_is_busy(exchange->watched);
+        response->body.len = 0;
+        HttpChunk result = response->next(response->state, &response->body);
+        exchange->last_chunk = result == HTTP_CHUNK_LAST;
+        if (result == HTTP_CHUNK_FAILED)
+            return MHD_CONTENT_READER_END_WITH_ERROR;
+        take_chunk(exchange);
+        watched_awaits_client(exchange->watched, 0);
+    }
+    size_t len = MIN(capacity, exchange->unsent.len);
+    memcpy(out, exchange->unsent.ptr, len);
+    exchange->unsent = str_skip(exchange->unsent, len);
+    watched_awaits_client(exchange->watched, 0);
+    return (ssize_t)len;
+}
+
+static struct MHD_Response *create_reply(Exchange *exchange, bool compress)
+{
+    HttpResponse *response = &exchange->response;
+    if (response->next) {
+        if (compress)
+            exchange->gzip = gzip_stream_create(exchange->config->budget);
+        take_chunk(exchange);
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
+                                                 exchange, NULL);
+    }
+    if (compress)
+        gzip_deflate(&response->body);
+    /* The library sends the header and a body like this one with a single call. */
+    return MHD_create_response_from_buffer(response->body.len, response->body.data,
+                                           MHD_RESPMEM_PERSISTENT);
+}
+
+static enum MHD_Result queue_reply(Exchange *exchange)
+{
+    const HttpResponse *response = &exchange->response;
+    bool compress = exchange->config->compress && exchange->headers.accepts_gzip &&
+                    (response->next || response->body.len >= COMPRESS_MIN_BYTES);
+    struct MHD_Response *reply = create_reply(exchange, compress);
+    watched_awaits_client(exchange->watched, response->body.len);
+    if (!reply)
+        return MHD_NO;
+    for (const char *const *header = exchange->config->headers; header && *header; header += 2)
+        MHD_add_response_header(reply, header[0], header[1]);
+    if (response->content_type)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
+    if (response->allow)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_ALLOW, response->allow);
+    if (compress)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
+    enum MHD_Result result =
+        MHD_queue_response(exchange->connection, (unsigned)response->status, reply);
+    MHD_destroy_response(reply);
+    return result;
+}
+
+static enum MHD_Result answer(Exchange *exchange)
+{
+    static const char no_body[BUF_PADDING];
+    const HttpServerConfig *config = exchange->config;
+    Buf *body = &exchange->body;
+    exchange->answered = true;
+    watched_is_busy(exchange->watched);
+    Error err;
+    if (body->len && exchange->headers.encoding != BODY_PLAIN &&
+        !gzip_inflate(body, exchange->headers.encoding, config->max_body_bytes, &err))
+        refuse(exchange, &err);
+    exchange->request.body = body->len ? buf_str(body) : (Str){no_body, 0};
+    config->handle(config->context, &exchange->request, &exchange->response);
+    return queue_reply(exchange);
+}
+
+/* Called once for the headers, then for each piece of the body, then once more. */
+enum MHD_Result exchange_advance(void *unused UNUSED, struct MHD_Connection *connection UNUSED,
+                                 const char *path UNUSED, const char *method,
+                                 const char *version UNUSED, const char *upload, size_t *upload_len,
+                                 void **state)
+{
+    Exchange *exchange = *state;
+    if (exchange->answered)
+        return MHD_NO;
+    if (!exchange->headers_read) {
+        read_headers(exchange, method);
+        exchange->answered_early = exchange->request.refusal != NULL;
+        return exchange->answered_early ? answer(exchange) : MHD_YES;
+    }
+    if (*upload_len == 0)
+        return answer(exchange);
+    receive(exchange, (Str){upload, *upload_len});
+    *upload_len = 0;
+    return MHD_YES;
+}
+
+/* Closing a socket with unread input resets it, and a client that is still sending its body would
+ * see that instead of the refusal. */
+static void discard_input(int fd)
+{
+    shutdown(fd, SHUT_WR);
+    int64_t until = clock_nanos() + (int64_t)LINGER_MAX_MILLIS * NANOS_PER_MILLI;
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+    char discarded[32 << 10];
+    while (clock_nanos() < until && poll(&input, 1, LINGER_QUIET_MILLIS) > 0 &&
+           recv(fd, discarded, sizeof discarded, MSG_DONTWAIT) > 0)
+        continue;
+}
+
+void exchange_end(void *unused UNUSED, struct MHD_Connection *connection UNUSED, void **state,
+                  enum MHD_RequestTerminationCode why)
+{
+    Exchange *exchange = *state;
+    if (!exchange)
+        return;
+    *state = NULL;
+    gzip_stream_free(exchange->gzip);
+    buf_free(&exchange->response.body);
+    if (exchange->response.finish)
+        exchange->response.finish(exchange->response.state);
+    buf_free(&exchange->body);
+    watched_is_idle(exchange->watched);
+    if (exchange->answered_early && why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        discard_input(watched_fd(exchange->watched));
+    arena_free(exchange->arena);
+}
+
+Str http_request_header(const HttpRequest *request, const char *name)
+{
+    const Exchange *exchange = request->connection;
+    return str_from(MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name));
+}
+
+bool http_request_abandoned(const HttpRequest *request)
+{
+    const Exchange *exchange = request->connection;
+    struct pollfd peer = {.fd = watched_fd(exchange->watched), .events = POLLRDHUP};
+    return poll(&peer, 1, 0) > 0;
+}

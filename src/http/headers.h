@@ -1,0 +1,16 @@
+/* What the server needs from a request's headers, and the checks that libmicrohttpd leaves out. */
+#pragma once
+#include "http/gzip.h"
+
+/* Starts zeroed, and borrows the headers' text. */
+typedef struct RequestHeaders {
+    Str host, origin, content_length, transfer_encoding, fetch_site, fetch_mode;
+    BodyEncoding encoding;
+    bool accepts_gzip;
+} RequestHeaders;
+
+/* Refuses a header that two readers could take differently. */
+bool request_headers_add(RequestHeaders *headers, Str name, Str value, Error *err);
+/* Once all are added: refuses a body of unclear length, and a request made by a web page.
+ * `length` is 0 for a chunked body. */
+bool request_headers_check(const RequestHeaders *headers, size_t *length, Error *err);

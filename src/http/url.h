@@ -1,0 +1,11 @@
+/* The parts of a URL that both the server and the client handle. */
+#pragma once
+#include "http/server.h"
+
+/* Fills in the path, segments and parameters from a request line's target. Refuses a bad escape and
+ * text that is not UTF-8. Each decoded piece is terminated. */
+bool url_parse_target(Arena *arena, Str target, HttpRequest *request, Error *err);
+/* Percent-encodes `text`, as one path segment or parameter. */
+void url_append_escaped(Buf *url, Str text);
+/* `localhost` or a loopback address, with no port. Nothing is looked up. */
+bool url_host_is_loopback(Str host);

@@ -1,0 +1,24 @@
+/* Drops the connections of clients that stall, by shutting their sockets down from one thread.
+ * libmicrohttpd's own timeout cannot tell a stalled client from an idle one or a busy handler. */
+#pragma once
+#include "base/compiler.h"
+
+typedef struct Watchdog Watchdog;
+typedef struct Watched Watched;
+
+Watchdog *watchdog_start(int64_t stall_millis);
+/* Waits until no connection has a request under way, or `millis` have passed. */
+void watchdog_await_idle(Watchdog *watchdog, int64_t millis);
+/* Once every connection has been removed. */
+void watchdog_stop(Watchdog *watchdog);
+
+/* `fd` stays open until the connection is removed. */
+Watched *watchdog_add(Watchdog *watchdog, int fd);
+void watchdog_remove(Watched *watched);
+int watched_fd(const Watched *watched);
+
+/* What the connection does next. It is dropped only while it awaits the client, who gets extra time
+ * for `bytes` that move without a further call here. */
+void watched_awaits_client(Watched *watched, size_t bytes);
+void watched_is_busy(Watched *watched);
+void watched_is_idle(Watched *watched);
