@@ -9,11 +9,15 @@
 
 typedef struct Segment Segment;
 
+enum { SEGMENT_MAX_DOCS = INT32_MAX };
+
 typedef struct SegmentField {
     Str name;
     const Column *column;
     /* NULL for a number field without a value index. That index's terms are key_to_term's. */
     const Terms *terms;
+    PostingsDetail postings; /* As the schema asked. */
+    bool value_index;        /* The terms were derived from the column. */
 } SegmentField;
 
 /* Takes over `file`, even on failure. The result has one reference. */
@@ -31,7 +35,7 @@ const SegmentField *segment_meta_field(const Segment *segment, MetaField field);
 const SegmentField *segment_fields(const Segment *segment, size_t *count);
 bool segment_check(const Segment *segment, Error *err);
 
-/* The document in `live` (NULL for all) with this id, or NO_DOC. Allocates nothing. */
+/* The last document in `live` (NULL for all) with this id, or NO_DOC. Allocates nothing. */
 uint32_t segment_find_id(const Segment *segment, Str id, const WindowBits *live);
 DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc);
 /* A document's META_ID or META_ROUTING, empty if it has none. Valid until `cursor` moves. */

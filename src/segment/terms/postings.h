@@ -1,5 +1,5 @@
-/* The documents of one term, read a window at a time. A cursor serves one thread. It may be asked
- * about the same window again, but never about an earlier one until it is opened anew. */
+/* The documents of one term, read a window at a time. A cursor serves one thread. Windows may come
+ * in any order, and are fastest ascending. */
 #pragma once
 #include "codec/window.h"
 #include "segment/terms/terms.h"
@@ -23,6 +23,9 @@ uint32_t postings_read_window(Postings *postings, uint32_t window, const WindowB
                               uint32_t freqs[WINDOW_OFFSETS_MAX]);
 /* Adds all the term's documents to a set with a WindowBits for each window. Uses up the cursor. */
 void postings_add_all(Postings *postings, WindowBits *docs);
+/* The term's last document in `live` (a WindowBits for each window; NULL for all), or NO_DOC.
+ * Allocates nothing. */
+uint32_t postings_last_live(const Terms *terms, const TermInfo *info, const WindowBits *live);
 
 /* The ascending positions in `doc`, which must have the term. Within a window, documents must be
  * asked for in order. The result is valid until the next call. */
@@ -35,7 +38,7 @@ typedef struct Impact {
     uint8_t norm;
 } Impact;
 
-/* The impacts that cover the window, from skip data alone; none if it holds no document. They hold
- * for every window up to `last_window` too. Valid until the next call. */
+/* The impacts that cover the window, from skip data alone; none once past the last document. They
+ * hold for every window up to `last_window` too. Valid until the next call. */
 const Impact *postings_impacts(Postings *postings, uint32_t window, uint32_t *count,
                                uint32_t *last_window);

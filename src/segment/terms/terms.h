@@ -1,6 +1,7 @@
 /* A field's terms in byte order. A term's rank is its ordinal. */
 #pragma once
 #include "base/arena.h"
+#include "codec/wire.h"
 #include "segment/file.h"
 #include "segment/schema.h"
 
@@ -9,15 +10,31 @@ typedef struct Terms {
     uint32_t doc_count;    /* Documents with a term, deleted ones included. */
     uint64_t total_tokens; /* The sum of all terms' total_freq. */
     PostingsDetail detail;
-    uint64_t stored_bytes, postings_bytes, positions_bytes;
+    uint64_t stored_bytes; /* Of the dictionary alone. */
+    uint64_t postings_bytes, positions_bytes;
     const SegmentFile *file;
+    /* The rest is private. */
+    uint32_t segment_docs;
+    uint32_t max_len;
+    uint32_t prefix_len;
+    uint32_t filter_blocks;
+    bool has_impacts;
+    uint64_t index_at, filter_at;
+    const uint8_t *_Atomic index; /* Once it is verified. */
 } Terms;
+
+/* Reads nothing from the file. False if the descriptor is nonsense. */
+bool terms_open(Terms *terms, const SegmentFile *file, uint32_t segment_docs,
+                WireReader *descriptor);
 
 /* A plain value: it may be kept, and opens postings on any thread. */
 typedef struct TermInfo {
     uint32_t ordinal;
     uint32_t doc_freq;
     uint64_t total_freq; /* Equals doc_freq where frequencies are not kept. */
+    /* The rest is private. A term that occurs once has no list, but a document and a position. */
+    uint64_t list_at, list_size;
+    uint32_t doc, position;
 } TermInfo;
 
 /* An exact look-up that allocates nothing. On `_id`, a filter answers for most absent terms. */

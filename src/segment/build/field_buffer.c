@@ -1,0 +1,87 @@
+#include "segment/build/field_buffer.h"
+#include "base/memory.h"
+
+FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget)
+{
+    FieldBuffer *field = memory_zeroed(sizeof *field + schema->name.len);
+    budget_charge(budget, sizeof *field + schema->name.len);
+    field->schema = *schema;
+    if (schema->name.len)
+        field->schema.name.ptr = memcpy(field + 1, schema->name.ptr, schema->name.len);
+    field->doc_ends.budget = field->keys.budget = budget;
+    field->tokens.budget = field->jumps.budget = budget;
+    field->last_doc = NO_DOC;
+    term_table_init(&field->terms, budget);
+    return field;
+}
+
+void field_buffer_free(FieldBuffer *field)
+{
+    budget_release(field->keys.budget, sizeof *field + field->schema.name.len);
+    buf_free(&field->doc_ends);
+    buf_free(&field->keys);
+    buf_free(&field->tokens);
+    buf_free(&field->jumps);
+    term_table_free(&field->terms);
+    free(field);
+}
+
+static void add_keys(FieldBuffer *field, const FieldValue *values, size_t count)
+{
+    int64_t *keys = (int64_t *)buf_reserve(&field->keys, count * sizeof *keys);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = values[i].key;
+    field->keys.len += count * sizeof *keys;
+}
+
+/* Returns the number of values that have a term. */
+static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t count)
+{
+    uint32_t *tokens = (uint32_t *)buf_reserve(&field->tokens, count * sizeof *tokens);
+    bool has_positions = field->schema.postings == POSTINGS_POSITIONS;
+    uint32_t added = 0, expected = field->next_position;
+    for (const FieldValue *value = values; value < values + count; value++) {
+        if (!value->term)
+            continue;
+        if (has_positions && UNLIKELY(value->position != expected)) {
+            PositionJump jump = {field->value_count + added, value->position};
+            buf_append(&field->jumps, &jump, sizeof jump);
+        }
+        expected = value->position + 1;
+        tokens[added++] = term_table_add(&field->terms, (Str){value->term, value->term_len});
+    }
+    field->next_position = expected;
+    field->tokens.len += added * sizeof *tokens;
+    return added;
+}
+
+static void end_doc(FieldBuffer *field, uint32_t doc)
+{
+    DocEnd end = {doc, field->value_count};
+    if (field->doc_ends.len == 0 && doc <= field->regular_docs) {
+        bool regular = end.end == doc + 1;
+        field->regular_docs = doc + regular;
+        if (regular)
+            return;
+    } else if (doc == field->last_doc) {
+        field->doc_ends.len -= sizeof end;
+    }
+    buf_append(&field->doc_ends, &end, sizeof end);
+}
+
+void field_buffer_add(FieldBuffer *field, uint32_t doc, const FieldValue *values, size_t count)
+{
+    if (doc != field->last_doc)
+        field->next_position = 0;
+    ColumnKind kind = field->schema.column;
+    if (kind == COLUMN_ORDINAL || kind == COLUMN_NORM) {
+        field->value_count += add_tokens(field, values, count);
+    } else {
+        add_keys(field, values, count);
+        if (values[0].term && field->schema.postings != POSTINGS_NONE)
+            add_tokens(field, values, count);
+        field->value_count += (uint32_t)count;
+    }
+    end_doc(field, doc);
+    field->last_doc = doc;
+}

@@ -1,0 +1,210 @@
+/* Writes a field buffer: sorts its terms, and then its tokens by term with one counting pass. */
+#include "base/memory.h"
+#include "segment/build/field_buffer.h"
+#include "segment/build/sort.h"
+#include "segment/norm.h"
+#include <assert.h>
+
+typedef struct Inversion {
+    const FieldBuffer *field;
+    const uint32_t *tokens;
+    uint32_t token_count;
+    uint32_t term_count;
+    uint32_t *ordinal_of; /* By term number. */
+    uint32_t *number_of;  /* By ordinal. */
+} Inversion;
+
+/* The documents that have the field, as if none were regular. */
+static inline uint32_t entry_count(const FieldBuffer *field)
+{
+    return field->regular_docs + (uint32_t)(field->doc_ends.len / sizeof(DocEnd));
+}
+
+static inline DocEnd entry_at(const FieldBuffer *field, uint32_t index)
+{
+    if (index < field->regular_docs)
+        return (DocEnd){index, index + 1};
+    return ((const DocEnd *)field->doc_ends.data)[index - field->regular_docs];
+}
+
+static void rank_terms(Inversion *inversion)
+{
+    const TermTable *table = &inversion->field->terms;
+    SortItem *sorted = sort_terms(table->text.data, (const size_t *)table->ends.data, table->count);
+    inversion->ordinal_of = memory_alloc(table->count * sizeof(uint32_t));
+    inversion->number_of = memory_alloc(table->count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < table->count; i++) {
+        if (!sorted[i].mark)
+            inversion->number_of[inversion->term_count++] = sorted[i].value;
+        inversion->ordinal_of[sorted[i].value] = inversion->term_count - 1;
+    }
+    free(sorted);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static size_t sort_keys(int64_t *keys, size_t count, bool distinct)
+{
+    qsort(keys, count, sizeof *keys, compare_keys);
+    if (!distinct)
+        return count;
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (keys[i] != keys[kept - 1])
+            keys[kept++] = keys[i];
+    return kept;
+}
+
+/* Puts the column values of the logged ones in [start, end) into `keys`, and returns their number.
+ */
+static inline size_t doc_keys(const Inversion *inversion, uint32_t start, uint32_t end,
+                              int64_t *keys)
+{
+    const FieldSchema *schema = &inversion->field->schema;
+    size_t count = end - start;
+    if (schema->column == COLUMN_NORM &&
+        (schema->omit_norms || schema->postings != POSTINGS_DOCS)) {
+        keys[0] = norm_encode(schema->omit_norms ? count > 0 : end - start);
+        return 1;
+    }
+    bool of_terms = schema->column == COLUMN_ORDINAL || schema->column == COLUMN_NORM;
+    const int64_t *logged = (const int64_t *)inversion->field->keys.data;
+    for (uint32_t i = start; i < end; i++)
+        keys[i - start] = of_terms ? inversion->ordinal_of[inversion->tokens[i]] : logged[i];
+    if (count > 1)
+        count = sort_keys(keys, count, of_terms);
+    if (schema->column != COLUMN_NORM)
+        return count;
+    keys[0] = norm_encode((uint32_t)count); /* Without frequencies, a repeat adds no length. */
+    return 1;
+}
+
+static void scan_values(void *context, ValueSink sink)
+{
+    const Inversion *inversion = context;
+    VEC(uint32_t) docs = {0};
+    VEC(int64_t) keys = {0};
+    uint32_t entries = entry_count(inversion->field), start = 0;
+    size_t len = 0;
+    for (uint32_t i = 0; i < entries; i++) {
+        DocEnd entry = entry_at(inversion->field, i);
+        vec_reserve(NULL, &keys, len + entry.end - start + 1);
+        vec_reserve(NULL, &docs, keys.capacity);
+        for (size_t count = doc_keys(inversion, start, entry.end, keys.items + len); count; count--)
+            docs.items[len++] = entry.doc;
+        start = entry.end;
+        if (len >= WINDOW_DOCS || i + 1 == entries) {
+            sink.add(sink.context, docs.items, keys.items, len);
+            len = 0;
+        }
+    }
+    free(docs.items);
+    free(keys.items);
+}
+
+/* The tokens in the order of term, document and position. */
+typedef struct Occurrences {
+    uint32_t *ends; /* By ordinal. */
+    uint32_t *docs;
+    uint32_t *positions; /* NULL if they are not kept. */
+} Occurrences;
+
+static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
+{
+    const FieldBuffer *field = inversion->field;
+    const PositionJump *jumps = (const PositionJump *)field->jumps.data;
+    size_t jump = 0, jump_count = field->jumps.len / sizeof *jumps;
+    for (uint32_t i = 0, token = 0, entries = entry_count(field); i < entries; i++) {
+        DocEnd entry = entry_at(field, i);
+        for (uint32_t position = 0; token < entry.end; token++, position++) {
+            uint32_t at = sorted->ends[inversion->ordinal_of[inversion->tokens[token]]]++;
+            sorted->docs[at] = entry.doc;
+            if (!sorted->positions)
+                continue;
+            if (jump < jump_count && jumps[jump].token == token)
+                position = jumps[jump++].position;
+            sorted->positions[at] = position;
+        }
+    }
+}
+
+static Occurrences sort_tokens(const Inversion *inversion)
+{
+    size_t size = inversion->token_count * sizeof(uint32_t);
+    bool has_positions = inversion->field->schema.postings == POSTINGS_POSITIONS;
+    Occurrences sorted = {memory_array(uint32_t, inversion->term_count), memory_alloc(size),
+                          has_positions ? memory_alloc(size) : NULL};
+    for (uint32_t i = 0; i < inversion->token_count; i++)
+        sorted.ends[inversion->ordinal_of[inversion->tokens[i]]]++;
+    for (uint32_t ordinal = 0, start = 0; ordinal < inversion->term_count; ordinal++) {
+        uint32_t count = sorted.ends[ordinal];
+        sorted.ends[ordinal] = start;
+        start += count;
+    }
+    place_tokens(inversion, &sorted);
+    return sorted;
+}
+
+/* Passes on the occurrences in [start, end), turning their positions into gaps. */
+static void add_postings(TermsWriter *writer, const Occurrences *sorted, uint32_t start,
+                         uint32_t end)
+{
+    uint32_t docs[WINDOW_DOCS], freqs[WINDOW_DOCS];
+    while (start < end) {
+        uint32_t *positions = sorted->positions;
+        PostingsChunk chunk = {0, docs, freqs, positions ? positions + start : NULL};
+        for (; start < end && chunk.count < WINDOW_DOCS; chunk.count++) {
+            uint32_t doc = sorted->docs[start], next = start + 1;
+            while (next < end && sorted->docs[next] == doc)
+                next++;
+            for (uint32_t i = next - 1; positions && i > start; i--)
+                positions[i] -= positions[i - 1];
+            docs[chunk.count] = doc;
+            freqs[chunk.count] = next - start;
+            start = next;
+        }
+        terms_writer_add(writer, chunk);
+    }
+}
+
+static void write_terms(const Inversion *inversion, SegmentOutput *output)
+{
+    output_begin_terms(output);
+    if (inversion->term_count > 0) {
+        Occurrences sorted = sort_tokens(inversion);
+        for (uint32_t i = 0, start = 0; i < inversion->term_count; start = sorted.ends[i++]) {
+            add_postings(output->terms, &sorted, start, sorted.ends[i]);
+            terms_writer_end_term(
+                output->terms, term_table_get(&inversion->field->terms, inversion->number_of[i]));
+        }
+        free(sorted.ends);
+        free(sorted.docs);
+        free(sorted.positions);
+    }
+    output_end_terms(output);
+}
+
+void field_buffer_write(const FieldBuffer *field, SegmentOutput *output)
+{
+    const FieldSchema *schema = &field->schema;
+    bool is_text = schema->column == COLUMN_NORM;
+    if (!is_text && field->value_count == 0)
+        return;
+    Inversion inversion = {.field = field,
+                           .tokens = (const uint32_t *)field->tokens.data,
+                           .token_count = (uint32_t)(field->tokens.len / sizeof(uint32_t))};
+    assert(inversion.token_count == 0 || inversion.token_count == field->value_count);
+    if (inversion.token_count > 0 && !(is_text && schema->postings == POSTINGS_NONE))
+        rank_terms(&inversion);
+
+    output_begin_field(output, schema);
+    output_column(output, (ValueSource){scan_values, &inversion});
+    if (is_text || inversion.term_count > 0)
+        write_terms(&inversion, output);
+    output_end_field(output);
+    free(inversion.ordinal_of);
+    free(inversion.number_of);
+}

@@ -1,0 +1,123 @@
+#include "segment/build/output.h"
+#include "base/memory.h"
+#include "segment/build/value_index.h"
+#include "segment/column/writer.h"
+#include "segment/directory.h"
+
+/* Sorting this many takes 64 MB. */
+enum { VALUE_INDEX_PASS_VALUES = 2 * 1024 * 1024 };
+
+bool output_open(SegmentOutput *output, const char *path, uint32_t doc_count, Error *err)
+{
+    *output = (SegmentOutput){.file = segment_writer_create(path, err), .doc_count = doc_count};
+    if (!output->file)
+        return false;
+    output->terms = terms_writer_create(output->file);
+    wire_put_varint(&output->directory, doc_count);
+    return true;
+}
+
+static void release(SegmentOutput *output)
+{
+    terms_writer_free(output->terms);
+    buf_free(&output->directory);
+    buf_free(&output->column_descriptor);
+    free(output->norms);
+}
+
+Segment *output_finish(SegmentOutput *output, Error *err)
+{
+    SegmentFile *file = segment_writer_finish(output->file, buf_str(&output->directory), err);
+    release(output);
+    return file ? segment_open(file, err) : NULL;
+}
+
+void output_abandon(SegmentOutput *output)
+{
+    segment_writer_abandon(output->file);
+    release(output);
+}
+
+void output_begin_field(SegmentOutput *output, const FieldSchema *field)
+{
+    output->field = *field;
+    output->column_descriptor.len = 0;
+    output->has_terms = false;
+    output->value_count = 0;
+    output->docs_with_value = 0;
+    output->last_doc = NO_DOC;
+    /* Never cleared: a field's terms occur only in documents whose norm it has set. */
+    if (field->column == COLUMN_NORM && !output->norms)
+        output->norms = memory_zeroed(output->doc_count);
+}
+
+static void add_values(void *context, const uint32_t *docs, const int64_t *keys, size_t count)
+{
+    SegmentOutput *output = context;
+    if (count == 0)
+        return;
+    column_writer_add(output->column, docs, keys, count);
+    uint32_t new_docs = 0;
+    if (output->field.column == COLUMN_NORM) {
+        uint8_t *norms = output->norms;
+        for (size_t i = 0; i < count; i++) {
+            norms[docs[i]] = (uint8_t)keys[i];
+            new_docs += keys[i] != 0;
+        }
+    } else {
+        new_docs = docs[0] != output->last_doc;
+        for (size_t i = 1; i < count; i++)
+            new_docs += docs[i] != docs[i - 1];
+    }
+    output->docs_with_value += new_docs;
+    output->value_count += count;
+    output->last_doc = docs[count - 1];
+}
+
+void output_column(SegmentOutput *output, ValueSource values)
+{
+    output->values = values;
+    output->column = column_writer_create(output->file, output->field.column, output->doc_count);
+    values.scan(values.context, (ValueSink){add_values, output});
+    output->overlap = column_writer_finish(output->column, &output->column_descriptor);
+}
+
+void output_begin_terms(SegmentOutput *output)
+{
+    const FieldSchema *field = &output->field;
+    bool is_id = str_equals(field->name, meta_schemas[META_ID].name);
+    terms_writer_begin(output->terms,
+                       (TermsOptions){
+                           .detail = field->postings,
+                           .norms = field->column == COLUMN_NORM ? output->norms : NULL,
+                           .filter_terms = is_id ? output->doc_count : 0,
+                       });
+}
+
+void output_end_terms(SegmentOutput *output)
+{
+    terms_writer_finish(output->terms);
+    output->has_terms = true;
+}
+
+void output_end_field(SegmentOutput *output)
+{
+    const FieldSchema *field = &output->field;
+    FieldTerms terms = output->has_terms ? FIELD_OWN_TERMS : FIELD_WITHOUT_TERMS;
+    if (!output->has_terms && field->column == COLUMN_LONG && field->postings == POSTINGS_DOCS &&
+        value_index_pays(output->doc_count, output->docs_with_value, output->overlap)) {
+        output_begin_terms(output);
+        value_index_write(output->terms, output->values, output->value_count,
+                          VALUE_INDEX_PASS_VALUES);
+        output_end_terms(output);
+        terms = FIELD_VALUE_INDEX;
+    }
+    Buf *directory = &output->directory;
+    wire_put_str(directory, field->name);
+    wire_put_varint(directory, field->column);
+    wire_put_varint(directory, field->postings);
+    wire_put_varint(directory, terms);
+    buf_append_str(directory, buf_str(&output->column_descriptor));
+    if (output->has_terms)
+        terms_writer_describe(output->terms, output->docs_with_value, directory);
+}

@@ -1,0 +1,35 @@
+/* Numbers the terms of one field in a write buffer, in the order they first appear. */
+#pragma once
+#include "base/buf.h"
+
+typedef struct TermSlot {
+    uint64_t
+        head; /* A term of up to 8 bytes itself, so that it matches here. Otherwise its hash. */
+    uint32_t len;
+    uint32_t number; /* Plus one; 0 in a free slot. */
+} TermSlot;
+
+typedef struct TermTable {
+    Buf text;
+    Buf ends; /* A size_t for each term: where it ends in `text`. */
+    uint32_t count;
+    /* Set while look-ups are given up, because nearly all terms were new. Every term then gets a
+     * new number, and sorting finds the equal ones. */
+    bool append_only;
+
+    TermSlot *slots;
+    size_t mask;
+    uint64_t seed;
+    uint64_t look_ups;
+} TermTable;
+
+/* Allocates nothing. Memory is charged to `budget`. */
+void term_table_init(TermTable *table, Budget *budget);
+void term_table_free(TermTable *table);
+uint32_t term_table_add(TermTable *table, Str term);
+
+static inline Str term_table_get(const TermTable *table, uint32_t number)
+{
+    const size_t *ends = (const size_t *)table->ends.data;
+    return str_slice(buf_str(&table->text), number ? ends[number - 1] : 0, ends[number]);
+}

@@ -1,0 +1,166 @@
+#include "segment/segment.h"
+#include "base/memory.h"
+#include "base/vec.h"
+#include "segment/directory.h"
+#include "segment/terms/postings.h"
+
+struct Segment {
+    _Atomic uint32_t references;
+    uint32_t doc_count;
+    Arena *arena;
+    SegmentFile *file;
+    SourceStore *source;
+    VEC(SegmentField) fields;
+    const SegmentField *meta[FIRST_MAPPED_FIELD];
+};
+
+static bool read_field(Segment *segment, WireReader *in)
+{
+    Str name = wire_get_str(in);
+    uint64_t kind = wire_get_varint(in);
+    uint64_t postings = wire_get_varint(in);
+    uint64_t terms_kind = wire_get_varint(in);
+    size_t count = segment->fields.len;
+    if (in->failed || postings > POSTINGS_POSITIONS || terms_kind > FIELD_VALUE_INDEX ||
+        (count > 0 && str_compare(segment->fields.items[count - 1].name, name) >= 0))
+        return false;
+
+    Column *column = arena_new(segment->arena, Column);
+    if (!column_open(column, segment->file, segment->doc_count, in) || column->kind != kind)
+        return false;
+    Terms *terms = NULL;
+    if (terms_kind != FIELD_WITHOUT_TERMS) {
+        terms = arena_new(segment->arena, Terms);
+        if (!terms_open(terms, segment->file, segment->doc_count, in))
+            return false;
+    }
+    vec_push(segment->arena, &segment->fields,
+             (SegmentField){name, column, terms, (PostingsDetail)postings,
+                            terms_kind == FIELD_VALUE_INDEX});
+    return terms_kind == FIELD_OWN_TERMS || (kind != COLUMN_ORDINAL && kind != COLUMN_NORM);
+}
+
+static bool read_directory(Segment *segment)
+{
+    WireReader in = wire_reader(segment_file_directory(segment->file));
+    uint64_t doc_count = wire_get_varint(&in);
+    if (doc_count == 0 || doc_count > SEGMENT_MAX_DOCS)
+        return false;
+    segment->doc_count = (uint32_t)doc_count;
+    segment->source = source_store_open(segment->file, segment->doc_count, &in);
+    if (!segment->source)
+        return false;
+    while (in.at < in.end)
+        if (!read_field(segment, &in))
+            return false;
+    for (MetaField meta = 0; meta < FIRST_MAPPED_FIELD; meta++) {
+        const SegmentField *field = segment_field(segment, meta_schemas[meta].name);
+        if (field ? field->column->kind != meta_schemas[meta].column : meta != META_ROUTING)
+            return false;
+        segment->meta[meta] = field;
+    }
+    return !in.failed;
+}
+
+Segment *segment_open(SegmentFile *file, Error *err)
+{
+    Arena *arena = arena_create(NULL);
+    Segment *segment = arena_new(arena, Segment);
+    segment->references = 1;
+    segment->arena = arena;
+    segment->file = file;
+    if (!read_directory(segment))
+        segment_file_mark_damaged(file);
+    if (segment_file_check(file, err))
+        return segment;
+    segment_release(segment);
+    return NULL;
+}
+
+Segment *segment_retain(Segment *segment)
+{
+    atomic_fetch_add_explicit(&segment->references, 1, memory_order_relaxed);
+    return segment;
+}
+
+void segment_release(Segment *segment)
+{
+    if (!segment || atomic_fetch_sub_explicit(&segment->references, 1, memory_order_acq_rel) > 1)
+        return;
+    if (segment->source)
+        source_store_close(segment->source);
+    segment_file_close(segment->file);
+    arena_free(segment->arena);
+}
+
+uint32_t segment_doc_count(const Segment *segment)
+{
+    return segment->doc_count;
+}
+
+const SegmentFile *segment_file(const Segment *segment)
+{
+    return segment->file;
+}
+
+const SourceStore *segment_source(const Segment *segment)
+{
+    return segment->source;
+}
+
+const SegmentField *segment_field(const Segment *segment, Str name)
+{
+    if (segment->fields.len == 0)
+        return NULL;
+    return bsearch(&name, segment->fields.items, segment->fields.len, sizeof(SegmentField),
+                   str_compare_indirect);
+}
+
+const SegmentField *segment_meta_field(const Segment *segment, MetaField field)
+{
+    return segment->meta[field];
+}
+
+const SegmentField *segment_fields(const Segment *segment, size_t *count)
+{
+    *count = segment->fields.len;
+    return segment->fields.items;
+}
+
+bool segment_check(const Segment *segment, Error *err)
+{
+    return segment_file_check(segment->file, err);
+}
+
+uint32_t segment_find_id(const Segment *segment, Str id, const WindowBits *live)
+{
+    const Terms *ids = segment->meta[META_ID]->terms;
+    TermInfo info;
+    return terms_find(ids, id, &info) ? postings_last_live(ids, &info, live) : NO_DOC;
+}
+
+static int64_t meta_number(const Segment *segment, MetaField field, uint32_t doc)
+{
+    int64_t key;
+    return column_first_key(segment->meta[field]->column, doc, &key) ? key : 0;
+}
+
+DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc)
+{
+    return (DocStamp){meta_number(segment, META_SEQ_NO, doc),
+                      meta_number(segment, META_PRIMARY_TERM, doc),
+                      meta_number(segment, META_VERSION, doc)};
+}
+
+Str segment_doc_meta(const Segment *segment, uint32_t doc, MetaField field, TermsCursor *cursor)
+{
+    const SegmentField *meta = segment->meta[field];
+    int64_t ordinal;
+    if (!meta || !column_first_key(meta->column, doc, &ordinal))
+        return STR_NONE;
+    terms_cursor_bind(cursor, meta->terms);
+    if (terms_seek_ordinal(cursor, (uint32_t)ordinal))
+        return terms_term(cursor);
+    segment_file_mark_damaged(segment->file);
+    return STR_NONE;
+}

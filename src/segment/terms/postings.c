@@ -1,0 +1,284 @@
+#include "segment/terms/postings.h"
+#include "base/vec.h"
+#include "segment/terms/list.h"
+#include "segment/terms/term_block.h"
+
+/* Picking one frequency out of a run costs about as much as unpacking this many. */
+enum { PICK_COST = 16 };
+
+/* Made on first use, since most cursors never read positions. */
+typedef struct PositionReader {
+    Run run;
+    uint16_t word_ranks[WINDOW_WORDS]; /* Of a bitset: the documents before each word. */
+    uint32_t starts[WINDOW_DOCS + 1 + UNPACK_SLACK];
+    VEC(uint32_t) found;
+} PositionReader;
+
+struct Postings {
+    Arena *arena;
+    PositionReader *positions;
+    uint32_t positions_window; /* The last window of the block that `positions` is open on. */
+    List list;
+    Impact impacts[LIST_IMPACTS_MAX];
+};
+
+Postings *postings_create(Arena *arena)
+{
+    Postings *postings = arena_alloc_raw(arena, sizeof *postings);
+    postings->arena = arena;
+    postings->positions = NULL;
+    return postings;
+}
+
+void postings_open(Postings *postings, const Terms *terms, const TermInfo *info)
+{
+    postings->positions_window = NO_WINDOW;
+    list_open(&postings->list, terms, info);
+}
+
+static inline const LooseU64 *bitset_words(const List *list)
+{
+    return (const LooseU64 *)list->bitset;
+}
+
+/* In a sparse block: the number of documents below `doc`. */
+static inline uint32_t rank_in_docs(List *list, uint32_t doc)
+{
+    const uint32_t *docs = list->docs;
+    uint32_t at = list->doc_hint;
+    if (UNLIKELY(at > 0 && docs[at - 1] >= doc))
+        at = 0;
+    while (docs[at + UNPACK_SLACK - 1] < doc)
+        at += UNPACK_SLACK;
+    uint32_t below = 0;
+    for (uint32_t i = 0; i < UNPACK_SLACK; i++)
+        below += docs[at + i] < doc;
+    return list->doc_hint = at + below;
+}
+
+uint32_t postings_next_window(Postings *postings, uint32_t from)
+{
+    List *list = &postings->list;
+    if (!list_seek(list, from))
+        return NO_WINDOW;
+    if (from == list->last_window)
+        return from;
+    /* A block's documents outnumber its windows so far that decoding would hardly skip one. */
+    if (list->state == BLOCK_FOUND && list->last_window - list->first_window < LIST_BLOCK_DOCS / 8)
+        return from;
+    if (!list_load(list, from))
+        return NO_WINDOW;
+    if (list->bitset)
+        return list->last_window;
+    return window_of(list->docs[rank_in_docs(list, window_base(from))]);
+}
+
+static inline void add_bitset(const List *list, WindowBits *restrict docs)
+{
+    const LooseU64 *words = bitset_words(list);
+    for (int i = 0; i < WINDOW_WORDS; i++)
+        docs->words[i] |= words[i];
+}
+
+static inline void add_docs(List *list, uint32_t window, WindowBits *restrict docs)
+{
+    uint32_t base = window_base(window);
+    const uint32_t *doc = list->docs + rank_in_docs(list, base);
+    for (; *doc - base < WINDOW_DOCS; doc++)
+        window_add(docs, *doc - base);
+}
+
+void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
+{
+    List *list = &postings->list;
+    if (!list_load(list, window))
+        return;
+    if (!list->bitset)
+        add_docs(list, window, docs);
+    else if (window == list->last_window)
+        add_bitset(list, docs);
+}
+
+void postings_keep_window(Postings *postings, uint32_t window, WindowBits *docs)
+{
+    if (window_is_empty(docs))
+        return;
+    WindowBits own = {0};
+    postings_add_window(postings, window, &own);
+    window_and(docs, &own);
+}
+
+static void count_word_ranks(const List *list, uint16_t ranks[WINDOW_WORDS])
+{
+    int rank = 0;
+    for (int i = 0; i < WINDOW_WORDS; i++) {
+        ranks[i] = (uint16_t)rank;
+        rank += __builtin_popcountll(bitset_words(list)[i]);
+    }
+}
+
+static inline uint32_t rank_in_bitset(const List *list, const uint16_t *word_ranks, uint32_t offset)
+{
+    uint64_t below = bitset_words(list)[offset / 64] & ((1ULL << (offset % 64)) - 1);
+    return word_ranks[offset / 64] + (uint32_t)__builtin_popcountll(below);
+}
+
+/* Replaces indexes in the block, which ascend, by their frequencies. */
+static void look_up_freqs(List *list, uint32_t *indexes, uint32_t count)
+{
+    if (!list->has_freqs) {
+        for (uint32_t i = 0; i < count; i++)
+            indexes[i] = 1;
+    } else if (count * PICK_COST < list->count) {
+        Run run = list->freqs;
+        for (uint32_t i = 0; i < count; i++)
+            indexes[i] = run_get(&run, indexes[i]) + 1;
+    } else {
+        uint32_t all[WINDOW_DOCS + UNPACK_SLACK];
+        run_unpack(&list->freqs, 1, all);
+        for (uint32_t i = 0; i < count; i++)
+            indexes[i] = all[indexes[i]];
+    }
+}
+
+static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offsets,
+                            uint32_t *freqs)
+{
+    WindowBits bits;
+    memcpy(&bits, list->bitset, sizeof bits);
+    if (wanted)
+        window_and(&bits, wanted);
+    uint32_t count = window_list(&bits, offsets);
+    if (count == 0 || !list_open_freqs(list))
+        return 0;
+    if (list->has_freqs && count == list->count) {
+        run_unpack(&list->freqs, 1, freqs);
+        return count;
+    }
+    if (list->has_freqs) {
+        uint16_t word_ranks[WINDOW_WORDS];
+        count_word_ranks(list, word_ranks);
+        for (uint32_t i = 0; i < count; i++)
+            freqs[i] = rank_in_bitset(list, word_ranks, offsets[i]);
+    }
+    look_up_freqs(list, freqs, count);
+    return count;
+}
+
+static uint32_t read_docs(List *list, uint32_t window, const WindowBits *wanted,
+                          uint16_t *restrict offsets, uint32_t *restrict freqs)
+{
+    uint32_t base = window_base(window), count = 0;
+    for (uint32_t i = rank_in_docs(list, base); list->docs[i] - base < WINDOW_DOCS; i++) {
+        uint32_t offset = list->docs[i] - base;
+        offsets[count] = (uint16_t)offset;
+        freqs[count] = i;
+        count += !wanted || window_has(wanted, offset);
+    }
+    if (count == 0 || !list_open_freqs(list))
+        return 0;
+    look_up_freqs(list, freqs, count);
+    return count;
+}
+
+uint32_t postings_read_window(Postings *postings, uint32_t window, const WindowBits *wanted,
+                              uint16_t offsets[WINDOW_OFFSETS_MAX],
+                              uint32_t freqs[WINDOW_OFFSETS_MAX])
+{
+    List *list = &postings->list;
+    if (!list_load(list, window))
+        return 0;
+    if (!list->bitset)
+        return read_docs(list, window, wanted, offsets, freqs);
+    return window == list->last_window ? read_bitset(list, wanted, offsets, freqs) : 0;
+}
+
+void postings_add_all(Postings *postings, WindowBits *docs)
+{
+    List *list = &postings->list;
+    if (term_occurs_once(list->terms->detail, &list->info)) {
+        window_add(&docs[window_of(list->info.doc)], window_offset(list->info.doc));
+        return;
+    }
+    for (uint32_t window = 0; list_load(list, window); window = list->last_window + 1) {
+        if (list->bitset) {
+            add_bitset(list, &docs[list->last_window]);
+            continue;
+        }
+        for (const uint32_t *doc = list->docs; *doc != NO_DOC; doc++)
+            window_add(&docs[window_of(*doc)], window_offset(*doc));
+    }
+}
+
+uint32_t postings_last_live(const Terms *terms, const TermInfo *info, const WindowBits *live)
+{
+    List list;
+    list_open(&list, terms, info);
+    uint32_t docs[WINDOW_OFFSETS_MAX], last = NO_DOC;
+    for (uint32_t window = 0; list_load(&list, window) && list_open_freqs(&list);
+         window = list.last_window + 1) {
+        list_copy_docs(&list, docs);
+        for (uint32_t i = 0; i < list.count; i++)
+            if (!live || window_has(&live[window_of(docs[i])], window_offset(docs[i])))
+                last = docs[i];
+    }
+    return last;
+}
+
+static bool open_positions(Postings *postings)
+{
+    List *list = &postings->list;
+    if (!postings->positions) {
+        postings->positions = arena_alloc_raw(postings->arena, sizeof(PositionReader));
+        memset(&postings->positions->found, 0, sizeof postings->positions->found);
+    }
+    PositionReader *reader = postings->positions;
+    if (!list_open_positions(list, reader->starts, &reader->run))
+        return false;
+    if (list->bitset)
+        count_word_ranks(list, reader->word_ranks);
+    postings->positions_window = list->last_window;
+    return true;
+}
+
+const uint32_t *postings_positions(Postings *postings, uint32_t doc, uint32_t *count)
+{
+    List *list = &postings->list;
+    *count = 0;
+    if (list->terms->detail != POSTINGS_POSITIONS || !list_load(list, window_of(doc)))
+        return &list->info.position;
+    if (list->info.total_freq == 1) {
+        *count = 1;
+        return &list->info.position;
+    }
+    if (postings->positions_window != list->last_window && !open_positions(postings))
+        return &list->info.position;
+
+    PositionReader *reader = postings->positions;
+    uint32_t index = list->bitset ? rank_in_bitset(list, reader->word_ranks, window_offset(doc))
+                                  : rank_in_docs(list, doc);
+    if (UNLIKELY(index >= list->count))
+        return &list->info.position;
+    uint32_t from = reader->starts[index], to = reader->starts[index + 1];
+    if (UNLIKELY(from >= to || to > reader->run.count)) {
+        list_fail(list);
+        return &list->info.position;
+    }
+    vec_reserve(postings->arena, &reader->found, to - from);
+    uint32_t *restrict found = reader->found.items, position = 0;
+    for (uint32_t i = from; i < to; i++)
+        found[i - from] = position += run_get(&reader->run, i);
+    *count = to - from;
+    return found;
+}
+
+const Impact *postings_impacts(Postings *postings, uint32_t window, uint32_t *count,
+                               uint32_t *last_window)
+{
+    List *list = &postings->list;
+    *count = list_seek(list, window) ? list_impacts(list, postings->impacts) : 0;
+    *last_window = *count ? list->last_window : NO_WINDOW - 1;
+    if (*count && !list->terms->has_impacts && !list_is_short(list))
+        *last_window = list->last_windows[list->block_count - 1];
+    return postings->impacts;
+}

@@ -1,0 +1,234 @@
+#include "segment/terms/terms.h"
+#include "segment/terms/filter.h"
+#include "segment/terms/index.h"
+
+#define NO_BLOCK UINT32_MAX
+
+struct TermsCursor {
+    Arena *arena;
+    const Terms *terms;
+    uint32_t next;   /* The ordinal that terms_next moves to. */
+    bool on_term;    /* `text` holds the term before `next`. */
+    uint32_t loaded; /* The number of `block`, or NO_BLOCK. */
+    uint32_t len;
+    char *text;
+    size_t capacity;
+    TermInfo info;
+    TermBlock block;
+};
+
+bool terms_open(Terms *terms, const SegmentFile *file, uint32_t segment_docs,
+                WireReader *descriptor)
+{
+    *terms = (Terms){.file = file, .segment_docs = segment_docs};
+    terms->count = (uint32_t)wire_get_varint(descriptor);
+    terms->doc_count = (uint32_t)wire_get_varint(descriptor);
+    terms->total_tokens = wire_get_varint(descriptor);
+    uint64_t detail = wire_get_varint(descriptor);
+    terms->detail = (PostingsDetail)MIN(detail, POSTINGS_POSITIONS);
+    terms->has_impacts = wire_get_varint(descriptor);
+    terms->stored_bytes = wire_get_varint(descriptor);
+    terms->postings_bytes = wire_get_varint(descriptor);
+    terms->positions_bytes = wire_get_varint(descriptor);
+    terms->max_len = (uint32_t)wire_get_varint(descriptor);
+    terms->prefix_len = (uint32_t)wire_get_varint(descriptor);
+    terms->filter_blocks = (uint32_t)wire_get_varint(descriptor);
+    terms->index_at = wire_get_varint(descriptor);
+    uint64_t index_size = (uint64_t)index_block_count(terms) * INDEX_ENTRY_SIZE;
+    terms->filter_at = terms->index_at + index_size + terms->prefix_len;
+    return !descriptor->failed && detail <= POSTINGS_POSITIONS &&
+           terms->max_len <= TERM_MAX_BYTES && terms->doc_count <= segment_docs &&
+           index_size <= segment_file_size(file);
+}
+
+/* NULL when there are no terms, or on damage. */
+static const LooseU64 *index_keys(const Terms *terms)
+{
+    const uint8_t *index = atomic_load_explicit(&terms->index, memory_order_relaxed);
+    if (UNLIKELY(!index) && terms->count > 0) {
+        index =
+            segment_file_bytes(terms->file, terms->index_at, terms->filter_at - terms->index_at);
+        atomic_store_explicit(&((Terms *)terms)->index, index, memory_order_relaxed);
+    }
+    return (const LooseU64 *)index;
+}
+
+static Str block_bytes(const Terms *terms, const LooseU64 *keys, uint32_t number)
+{
+    uint64_t place = keys[index_block_count(terms) + number];
+    size_t size = place & ((1U << PLACE_SIZE_BITS) - 1);
+    const uint8_t *bytes = segment_file_bytes(terms->file, place >> PLACE_SIZE_BITS, size);
+    return bytes ? (Str){(const char *)bytes, size} : STR_NONE;
+}
+
+static bool load_block(TermBlock *block, const Terms *terms, uint32_t number)
+{
+    const LooseU64 *keys = index_keys(terms);
+    if (!keys)
+        return false;
+    uint32_t count = MIN(terms->count - number * BLOCK_TERMS, BLOCK_TERMS);
+    if (term_block_open(block, terms, block_bytes(terms, keys, number), count))
+        return true;
+    segment_file_mark_damaged(terms->file);
+    return false;
+}
+
+static uint32_t count_keys_up_to(const LooseU64 *keys, uint32_t count, uint64_t key)
+{
+    const LooseU64 *low = keys;
+    while (count > 1) {
+        uint32_t half = count / 2;
+        __builtin_prefetch(low + half / 2);
+        __builtin_prefetch(low + half + half / 2);
+        low += low[half] <= key ? half : 0;
+        count -= half;
+    }
+    return (uint32_t)(low - keys) + (*low <= key);
+}
+
+/* The last block that starts at or below `term`, or else the first. `hint` is tried first. */
+static uint32_t find_block(const Terms *terms, Str term, uint32_t hint)
+{
+    const LooseU64 *keys = index_keys(terms);
+    if (!keys)
+        return NO_BLOCK;
+    uint32_t blocks = index_block_count(terms);
+    Str prefix = {(const char *)(keys + (size_t)2 * blocks), terms->prefix_len};
+    if (!str_starts_with(term, prefix))
+        return str_compare(term, prefix) < 0 ? 0 : blocks - 1;
+
+    uint64_t key = term_key(str_skip(term, prefix.len));
+    if (hint < blocks - 1 && keys[hint] < key && key < keys[hint + 1])
+        return hint;
+    uint32_t high = count_keys_up_to(keys, blocks, key);
+    uint32_t low = high;
+    if (high > 0 && keys[high - 1] == key)
+        low = key ? count_keys_up_to(keys, high, key - 1) : 0;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        WireReader in = wire_reader(block_bytes(terms, keys, middle));
+        if (str_compare(wire_get_str(&in), term) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? low - 1 : 0;
+}
+
+static bool read_info(TermBlock *block, uint32_t ordinal, TermInfo *info)
+{
+    bool sound = term_block_info(block, ordinal % BLOCK_TERMS, info);
+    if (UNLIKELY(!sound)) {
+        segment_file_mark_damaged(block->terms->file);
+        *info = (TermInfo){0};
+    }
+    info->ordinal = ordinal;
+    return sound;
+}
+
+static bool passes_filter(const Terms *terms, Str term)
+{
+    FilterProbe probe = filter_probe(term, terms->filter_blocks);
+    const uint8_t *block =
+        segment_file_bytes(terms->file, terms->filter_at + probe.offset, FILTER_BLOCK_SIZE);
+    return block && filter_block_has(block, probe);
+}
+
+bool terms_find(const Terms *terms, Str term, TermInfo *info)
+{
+    if (terms->filter_blocks && !passes_filter(terms, term))
+        return false;
+    uint32_t number = find_block(terms, term, NO_BLOCK);
+    TermBlock block;
+    if (number == NO_BLOCK || !load_block(&block, terms, number))
+        return false;
+    bool exact;
+    uint32_t index = term_block_search(&block, term, &exact);
+    return exact && read_info(&block, number * BLOCK_TERMS + index, info);
+}
+
+TermsCursor *terms_cursor_create(Arena *arena)
+{
+    TermsCursor *cursor = arena_new(arena, TermsCursor);
+    cursor->arena = arena;
+    return cursor;
+}
+
+void terms_cursor_bind(TermsCursor *cursor, const Terms *terms)
+{
+    cursor->terms = terms;
+    cursor->next = 0;
+    cursor->len = 0;
+    cursor->on_term = false;
+    cursor->loaded = NO_BLOCK;
+    size_t needed = (size_t)terms->max_len + TERM_COPY_SLACK;
+    if (needed > cursor->capacity) {
+        cursor->capacity = MAX(needed, 2 * cursor->capacity);
+        cursor->text = arena_alloc_raw(cursor->arena, cursor->capacity);
+    }
+}
+
+static bool move_to_end(TermsCursor *cursor)
+{
+    cursor->next = cursor->terms->count;
+    cursor->on_term = false;
+    cursor->len = 0;
+    return false;
+}
+
+static bool move_to_block(TermsCursor *cursor, uint32_t number)
+{
+    if (number != cursor->loaded)
+        cursor->loaded = load_block(&cursor->block, cursor->terms, number) ? number : NO_BLOCK;
+    return cursor->loaded != NO_BLOCK;
+}
+
+bool terms_seek_ordinal(TermsCursor *cursor, uint32_t ordinal)
+{
+    if (ordinal >= cursor->terms->count || !move_to_block(cursor, ordinal / BLOCK_TERMS))
+        return move_to_end(cursor);
+    uint32_t index = ordinal % BLOCK_TERMS;
+    if (cursor->on_term && ordinal == cursor->next && index > 0)
+        term_block_copy_next(&cursor->block, index, cursor->text);
+    else
+        term_block_copy(&cursor->block, index, cursor->text);
+    cursor->len = cursor->block.lengths[index];
+    cursor->next = ordinal + 1;
+    cursor->on_term = true;
+    return true;
+}
+
+bool terms_next(TermsCursor *cursor)
+{
+    return terms_seek_ordinal(cursor, cursor->next);
+}
+
+bool terms_seek_ceiling(TermsCursor *cursor, Str term)
+{
+    uint32_t number = find_block(cursor->terms, term, cursor->loaded);
+    if (number == NO_BLOCK || !move_to_block(cursor, number))
+        return move_to_end(cursor);
+    bool exact;
+    uint32_t index = term_block_search(&cursor->block, term, &exact);
+    return terms_seek_ordinal(cursor, number * BLOCK_TERMS + index);
+}
+
+uint32_t terms_rank(TermsCursor *cursor, Str term)
+{
+    return terms_seek_ceiling(cursor, term) ? cursor->next - 1 : cursor->terms->count;
+}
+
+Str terms_term(const TermsCursor *cursor)
+{
+    return (Str){cursor->text, cursor->len};
+}
+
+const TermInfo *terms_info(const TermsCursor *cursor)
+{
+    TermsCursor *cache = (TermsCursor *)cursor; /* Infos are decoded only when asked for. */
+    if (cursor->on_term)
+        read_info(&cache->block, cursor->next - 1, &cache->info);
+    else
+        cache->info = (TermInfo){.ordinal = cursor->next};
+    return &cursor->info;
+}
