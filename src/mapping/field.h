@@ -15,6 +15,16 @@ typedef struct Field {
     const Analyzer *analyzer, *search_analyzer, *quote_analyzer;
     bool indexed;    /* As the mapping says. A field that has neither refuses queries. */
     bool doc_values; /* False for text. */
+    bool stored; /* Its values may be asked for by `stored_fields`; they come from the source. */
+    StrList copy_to;
+
+    /* The rest is for the field's type. */
+    bool coerce, norms;
+    uint32_t ignore_above; /* In UTF-16 units. */
+    uint32_t position_gap;
+    uint32_t position_slot; /* Numbers the fields of a mapping that have positions. */
+    const Json *null_value;
+    Str *param_texts; /* For each of the type's parameters: its JSON, or empty for the default. */
 } Field;
 
 /* The `type` in the mapping. */

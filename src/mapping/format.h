@@ -1,10 +1,9 @@
 /* How a field's keys and terms read and print in requests and replies: sort values, bucket keys,
- * bounds and `missing`. A ValueFormat is a plain value that refers to no segment. */
+ * bounds and `missing`. A ValueFormat is a plain value that refers to no segment.
+ * That of a field lives as long as its mapping. */
 #pragma once
-#include "mapping/date/zone.h"
+#include "mapping/date/format.h"
 #include "json/writer.h"
-
-typedef struct DateFormat DateFormat;
 
 typedef enum ValueKind {
     VALUE_LONG,
@@ -60,3 +59,7 @@ bool value_parse_double(const ValueFormat *format, const Json *value, int64_t no
                         double *out, Error *err);
 bool value_parse_term(const ValueFormat *format, const Json *value, Arena *arena, Str *term,
                       Error *err);
+/* `true` or `false`, as such or in a string. */
+bool value_parse_boolean(const Json *value, bool *out, Error *err);
+/* Refuses null, an array and an object. */
+bool value_check_scalar(const Json *value, Error *err);

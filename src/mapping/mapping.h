@@ -10,6 +10,9 @@ typedef struct Mapping Mapping;
  * type or parameter, and a breach of the limits. The result has one reference. */
 Mapping *mapping_merge(const Mapping *base, const Json *update, const Settings *settings,
                        Error *err);
+/* The same for a mapping that was accepted earlier: a limit lowered since does not refuse it. */
+Mapping *mapping_restore(const Mapping *base, const Json *stored, const Settings *settings,
+                         Error *err);
 Mapping *mapping_retain(const Mapping *mapping);
 void mapping_release(Mapping *mapping);
 

@@ -1,0 +1,209 @@
+/* Each match_* gives the length of the longest token of its kind at the start of a text, or 0. */
+#include "analysis/tokenizers/words.h"
+#include "analysis/tokenizers/word_class.h"
+#include "analysis/unicode.h"
+
+enum {
+    ZERO_WIDTH_JOINER = 0x200D,
+    KEYCAP = 0x20E3,
+    TEXT_STYLE = 0xFE0E,
+    EMOJI_STYLE = 0xFE0F,
+    TAG_FIRST = 0xE0020,
+    TAG_END = 0xE007F,
+    TOKEN_MAX_BYTES = 4 * TOKEN_MAX_UNITS,
+};
+
+typedef enum WordState {
+    STOP,
+    BEFORE_WORD,
+    NEEDS_LETTER,
+    NEEDS_NUMBER,
+    NEEDS_HEBREW,
+    /* A word may end in the states from here on. */
+    IN_LETTERS,
+    IN_HEBREW,
+    AFTER_HEBREW_QUOTE,
+    IN_NUMBER,
+    IN_KATAKANA,
+    AFTER_CONNECTOR,
+    STATE_COUNT,
+} WordState;
+
+#define ALPHANUMERIC \
+    [WORD_LETTER] = IN_LETTERS, [WORD_HEBREW] = IN_HEBREW, [WORD_NUMBER] = IN_NUMBER
+
+/* clang-format off */
+static const uint8_t transitions[STATE_COUNT][WORD_CLASS_COUNT] = {
+    [BEFORE_WORD] = {ALPHANUMERIC, [WORD_KATAKANA] = IN_KATAKANA, [WORD_CONNECTOR] = BEFORE_WORD},
+    [NEEDS_LETTER] = {[WORD_LETTER] = IN_LETTERS, [WORD_HEBREW] = IN_LETTERS},
+    [NEEDS_NUMBER] = {[WORD_NUMBER] = IN_NUMBER},
+    [NEEDS_HEBREW] = {[WORD_HEBREW] = AFTER_HEBREW_QUOTE},
+    [IN_LETTERS] = {ALPHANUMERIC, [WORD_CONNECTOR] = AFTER_CONNECTOR,
+                    [WORD_MID_LETTER] = NEEDS_LETTER, [WORD_MID_BOTH] = NEEDS_LETTER,
+                    [WORD_SINGLE_QUOTE] = NEEDS_LETTER},
+    [IN_HEBREW] = {ALPHANUMERIC, [WORD_CONNECTOR] = AFTER_CONNECTOR,
+                   [WORD_MID_LETTER] = NEEDS_LETTER, [WORD_MID_BOTH] = NEEDS_LETTER,
+                   [WORD_SINGLE_QUOTE] = AFTER_HEBREW_QUOTE, [WORD_DOUBLE_QUOTE] = NEEDS_HEBREW},
+    [AFTER_HEBREW_QUOTE] = {ALPHANUMERIC, [WORD_CONNECTOR] = AFTER_CONNECTOR},
+    [IN_NUMBER] = {ALPHANUMERIC, [WORD_CONNECTOR] = AFTER_CONNECTOR,
+                   [WORD_MID_NUMBER] = NEEDS_NUMBER, [WORD_MID_BOTH] = NEEDS_NUMBER,
+                   [WORD_SINGLE_QUOTE] = NEEDS_NUMBER},
+    [IN_KATAKANA] = {[WORD_KATAKANA] = IN_KATAKANA, [WORD_CONNECTOR] = AFTER_CONNECTOR},
+    [AFTER_CONNECTOR] = {ALPHANUMERIC, [WORD_KATAKANA] = IN_KATAKANA,
+                         [WORD_CONNECTOR] = AFTER_CONNECTOR},
+};
+/* clang-format on */
+
+static inline WordClass class_in(unsigned traits)
+{
+    return traits & TRAIT_CLASS_MASK;
+}
+
+/* Reads NUL, which is part of no token, at the end. */
+static inline UChar32 next_or_nul(Str text, size_t *at)
+{
+    return *at < text.len ? unicode_next(text, at) : 0;
+}
+
+static size_t match_word(Str text)
+{
+    WordState state = BEFORE_WORD;
+    size_t longest = 0;
+    for (size_t at = 0; at < text.len;) {
+        WordClass class = class_in(word_traits(unicode_next(text, &at)));
+        if (class != WORD_EXTEND && (state = transitions[state][class]) == STOP)
+            break;
+        if (state >= IN_LETTERS)
+            longest = at;
+    }
+    return longest;
+}
+
+/* Skips extending characters, and those with one of `flags`. */
+static size_t skip_extenders(Str text, size_t at, unsigned flags)
+{
+    for (size_t next = at;; at = next) {
+        unsigned traits = word_traits(next_or_nul(text, &next));
+        if (class_in(traits) != WORD_EXTEND && !(traits & flags))
+            return at;
+    }
+}
+
+/* A style selector is no mere extender: it has a place of its own in an emoji. */
+static bool extends_emoji(UChar32 c)
+{
+    return class_in(word_traits(c)) == WORD_EXTEND && c != TEXT_STYLE && c != EMOJI_STYLE;
+}
+
+static size_t match_keycap(Str text)
+{
+    size_t longest = 0;
+    bool has_keycap = false, has_style = false;
+    for (size_t at = 1;;) {
+        UChar32 c = next_or_nul(text, &at);
+        if (c == EMOJI_STYLE && !has_style) {
+            size_t next = at;
+            if (next_or_nul(text, &next) != KEYCAP)
+                return longest;
+            has_style = true;
+        } else if (!extends_emoji(c)) {
+            return longest;
+        } else if ((has_keycap |= c == KEYCAP)) {
+            longest = at;
+        }
+    }
+}
+
+static size_t match_flag(Str text, size_t second)
+{
+    size_t at = skip_extenders(text, second, 0);
+    if (class_in(word_traits(next_or_nul(text, &at))) != WORD_REGIONAL)
+        return 0;
+    return skip_extenders(text, at, 0);
+}
+
+/* Where the tag sequence at `at` ends, or `at` if there is none. */
+static size_t skip_tags(Str text, size_t at)
+{
+    size_t next = at, count = 0;
+    UChar32 c;
+    while ((c = next_or_nul(text, &next)) >= TAG_FIRST && c < TAG_END)
+        count++;
+    return count && c == TAG_END ? next : at;
+}
+
+/* Pictographs and skin tones with their extenders, held together by joiners. */
+static size_t match_emoji(Str text)
+{
+    enum { JOINING, IN_PICTOGRAPH, IN_SKIN_TONE, STYLED } state = JOINING;
+    size_t longest = 0, parts = 0, joiners = 0;
+    for (size_t at = 0;;) {
+        UChar32 c = next_or_nul(text, &at);
+        unsigned traits = word_traits(c);
+        bool extensible = state == IN_PICTOGRAPH || state == IN_SKIN_TONE;
+        if ((traits & TRAIT_EMOJI) && (joiners || parts == 0)) {
+            state = IN_PICTOGRAPH;
+            parts++;
+        } else if ((traits & TRAIT_SKIN_TONE) && state == JOINING && joiners == (parts > 0)) {
+            state = IN_SKIN_TONE;
+            parts++;
+        } else if (c == EMOJI_STYLE && state == IN_PICTOGRAPH) {
+            state = STYLED;
+            if (parts == 1 && skip_tags(text, at) > at)
+                return skip_tags(text, at);
+        } else if (c == ZERO_WIDTH_JOINER && !extensible) {
+            state = JOINING;
+        } else if (!extensible || !extends_emoji(c)) {
+            return longest;
+        }
+        joiners = c == ZERO_WIDTH_JOINER ? joiners + 1 : 0;
+        if (state != JOINING)
+            longest = at;
+    }
+}
+
+static size_t match_token(Str text)
+{
+    size_t second = 0, longest = 0, other = 0;
+    UChar32 first = unicode_next(text, &second);
+    unsigned traits = word_traits(first);
+    if (transitions[BEFORE_WORD][class_in(traits)] != STOP)
+        longest = match_word(text);
+    if (traits & TRAIT_IDEOGRAPH)
+        other = skip_extenders(text, second, 0);
+    else if (traits & TRAIT_UNSPACED)
+        other = skip_extenders(text, second, TRAIT_UNSPACED);
+    else if ((traits & (TRAIT_EMOJI | TRAIT_SKIN_TONE)) || first == ZERO_WIDTH_JOINER)
+        other = match_emoji(text);
+    else if (class_in(traits) == WORD_REGIONAL)
+        other = match_flag(text, second);
+    else if (first == '#' || first == '*') /* A keycap on a digit is matched as a number. */
+        other = match_keycap(text);
+    return MAX(longest, other);
+}
+
+/* How far to move on when no token starts here. A run of one character fails alike at each step
+ * until what follows it comes within a token's reach, so it is skipped in one go. */
+static size_t skip_unmatched(Str text)
+{
+    size_t width = 0, count = 1;
+    UChar32 first = unicode_next(text, &width);
+    if (class_in(word_traits(first)) != WORD_CONNECTOR && first != ZERO_WIDTH_JOINER)
+        return width;
+    for (size_t at = width; next_or_nul(text, &at) == first;)
+        count++;
+    return width * (count >= TOKEN_MAX_UNITS ? count - TOKEN_MAX_UNITS + 1 : count);
+}
+
+void words_scan(TokenSink *sink, size_t start, size_t end)
+{
+    while (start < end) {
+        Str rest = {sink->text + start, end - start};
+        size_t len = match_token(str_slice(rest, 0, MIN(rest.len, (size_t)TOKEN_MAX_BYTES)));
+        if (UNLIKELY(len > TOKEN_MAX_UNITS))
+            len = match_token(str_slice(rest, 0, unicode_prefix_len(rest, TOKEN_MAX_UNITS)));
+        if (len)
+            token_sink_add(sink, start, start + len);
+        start += len ? len : skip_unmatched(rest);
+    }
+}

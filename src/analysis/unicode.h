@@ -1,0 +1,34 @@
+/* Reading UTF-8 as the analyzers need it. */
+#pragma once
+#include "base/str.h"
+#include <unicode/utf8.h>
+
+/* The character at `*at`, which moves past it. A malformed sequence reads as U+FFFD. */
+static inline UChar32 unicode_next(Str text, size_t *at)
+{
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    size_t i = *at;
+    UChar32 c;
+    U8_NEXT_OR_FFFD(bytes, i, text.len, c);
+    *at = i;
+    return c;
+}
+
+static inline unsigned unicode_units(UChar32 c)
+{
+    return c > 0xFFFF ? 2 : 1;
+}
+
+/* The bytes of the longest prefix with at most `units` UTF-16 units. */
+static inline size_t unicode_prefix_len(Str text, size_t units)
+{
+    if (text.len <= units)
+        return text.len;
+    size_t len = 0;
+    for (size_t at = 0, used = 0; at < text.len; len = at) {
+        used += unicode_units(unicode_next(text, &at));
+        if (used > units)
+            break;
+    }
+    return len;
+}

@@ -1,0 +1,178 @@
+#include "mapping/definition/leaf.h"
+#include "analysis/unicode.h"
+
+enum { LABELS_MAX = 5, LABEL_KEY_MAX = 20, LABEL_VALUE_MAX = 500 };
+
+static bool check_labels(const Field *field, const Json *labels, Error *err)
+{
+    Str name = field->schema.name;
+    if (labels->type != JSON_OBJECT)
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[meta] must be an object, but got [%.*s] for field [%.*s]",
+                         STR_ARG(labels->text), STR_ARG(name));
+    if (labels->len > LABELS_MAX)
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[meta] can't have more than %d entries, but got %u on field [%.*s]",
+                         LABELS_MAX, labels->len, STR_ARG(name));
+    JSON_FOR_EACH(label, labels) {
+        if (unicode_prefix_len(label->key, LABEL_KEY_MAX) < label->key.len)
+            return error_set(
+                err, ERR_MAPPER_PARSING,
+                "[meta] keys can't be longer than %d chars, but got [%.*s] for field [%.*s]",
+                LABEL_KEY_MAX, STR_ARG(label->key), STR_ARG(name));
+        if (label->type != JSON_STRING)
+            return error_set(err, ERR_MAPPER_PARSING,
+                             "[meta] values can only be strings, but got [%.*s] for field [%.*s]",
+                             STR_ARG(label->text), STR_ARG(name));
+        if (unicode_prefix_len(label->text, LABEL_VALUE_MAX) < label->text.len)
+            return error_set(err, ERR_MAPPER_PARSING,
+                             "[meta] values can't be longer than %d chars, on field [%.*s]",
+                             LABEL_VALUE_MAX, STR_ARG(name));
+    }
+    return true;
+}
+
+/* Also writes the value in the one form in which it is compared and shown. */
+static bool read_param(const Param *param, Field *field, const Json *value, JsonWriter *text,
+                       Error *err)
+{
+    char *member = param->member ? (char *)field + param->member : NULL;
+    if (param->kind == PARAM_BOOL) {
+        bool truth;
+        if (!json_read_bool(value, &truth, err))
+            return false;
+        json_bool(text, truth);
+        if (member)
+            memcpy(member, &truth, sizeof truth);
+        return true;
+    }
+    if (param->kind == PARAM_COUNT) {
+        int count;
+        if (!json_read_int(value, 0, INT32_MAX, &count, err))
+            return false;
+        json_int(text, count);
+        if (member)
+            memcpy(member, &count, sizeof count);
+        return true;
+    }
+    if (param->kind == PARAM_LABELS ? !check_labels(field, value, err)
+                                    : value->type != JSON_NULL && !value_check_scalar(value, err))
+        return false;
+    json_value(text, value);
+    return true;
+}
+
+static bool apply_param(Arena *arena, Field *field, size_t index, const Json *value, Error *err)
+{
+    const Param *param = field->type->params[index];
+    if (value->type == JSON_NULL && param->kind != PARAM_SCALAR)
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[%s] on mapper [%.*s] of type [%s] must not have a [null] value",
+                         param->name, STR_ARG(field->schema.name), field->type->name);
+    JsonWriter text = {0};
+    bool ok = read_param(param, field, value, &text, err) &&
+              (!param->apply || param->apply(field, value, arena, err));
+    if (ok && !str_is(buf_str(&text.buf), param->fallback))
+        field->param_texts[index] = arena_copy_str(arena, buf_str(&text.buf));
+    buf_free(&text.buf);
+    return ok;
+}
+
+static bool read_member(Arena *arena, Field *field, const Json *member, Error *err)
+{
+    if (json_key_is(member, "type") || json_key_is(member, "fields"))
+        return true;
+    if (json_key_is(member, "copy_to")) {
+        if (!json_read_strings(member, arena, &field->copy_to, err))
+            return false;
+        VEC_FOR_EACH(target, &field->copy_to)
+            *target = arena_copy_str(arena, *target);
+        return true;
+    }
+    for (size_t i = 0; field->type->params[i]; i++)
+        if (json_key_is(member, field->type->params[i]->name))
+            return apply_param(arena, field, i, member, err);
+    return error_set(err, ERR_MAPPER_PARSING,
+                     "unknown parameter [%.*s] on mapper [%.*s] of type [%s]", STR_ARG(member->key),
+                     STR_ARG(field->schema.name), field->type->name);
+}
+
+static bool check_null_value(Arena *arena, const Field *field, Error *err)
+{
+    if (!field->null_value)
+        return true;
+    ValueSink sink;
+    value_sink_begin(&sink, arena, 1, 0);
+    return field->type->index(field, field->null_value, &sink, err) ||
+           error_wrap(err, ERR_ILLEGAL_ARGUMENT, "Error parsing [null_value] on field [%.*s]: %s",
+                      STR_ARG(field->schema.name), err->reason);
+}
+
+Field *leaf_parse(Arena *arena, const FieldType *type, Str path, const Json *definition, Error *err)
+{
+    Field *field = arena_copy(arena, &type->prototype, sizeof *field);
+    field->type = type;
+    field->schema.name = path;
+    size_t param_count = 0;
+    while (type->params[param_count])
+        param_count++;
+    field->param_texts = arena_array(arena, Str, param_count);
+    JSON_FOR_EACH(member, definition) {
+        if (!read_member(arena, field, member, err))
+            return NULL;
+    }
+    field->schema.omit_norms = !field->norms;
+    if (!field->indexed)
+        field->schema.postings = POSTINGS_NONE;
+    return (!type->finish || type->finish(field, err)) && check_null_value(arena, field, err)
+               ? field
+               : NULL;
+}
+
+static Str shown_value(const Field *field, size_t index)
+{
+    Str text = field->param_texts[index];
+    if (text.len == 0)
+        text = str_from(field->type->params[index]->fallback);
+    return text.ptr[0] == '"' ? str_slice(text, 1, text.len - 1) : text;
+}
+
+bool leaf_check_update(const Field *old, const Field *updated, Error *err)
+{
+    if (old->type != updated->type)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "mapper [%.*s] cannot be changed from type [%s] to [%s]",
+                         STR_ARG(old->schema.name), old->type->name, updated->type->name);
+    Buf conflicts = {0};
+    for (size_t i = 0; old->type->params[i]; i++) {
+        const Param *param = old->type->params[i];
+        Str from = shown_value(old, i), to = shown_value(updated, i);
+        if (!str_equals(from, to) && param->change != PARAM_UPDATABLE &&
+            !(param->change == PARAM_CAN_TURN_OFF && str_is(to, "false")))
+            buf_format(&conflicts, "\n\tCannot update parameter [%s] from [%.*s] to [%.*s]",
+                       param->name, STR_ARG(from), STR_ARG(to));
+    }
+    bool ok =
+        conflicts.len == 0 || error_set(err, ERR_ILLEGAL_ARGUMENT,
+                                        "Mapper for [%.*s] conflicts with existing mapper:%.*s",
+                                        STR_ARG(old->schema.name), STR_ARG(buf_str(&conflicts)));
+    buf_free(&conflicts);
+    return ok;
+}
+
+void leaf_print(const Field *field, JsonWriter *out)
+{
+    json_put_text(out, "type", field->type->name);
+    for (size_t i = 0; field->type->params[i]; i++) {
+        if (field->param_texts[i].len) {
+            json_key(out, field->type->params[i]->name);
+            json_raw(out, field->param_texts[i]);
+        }
+    }
+    if (field->copy_to.len) {
+        json_put_array(out, "copy_to");
+        VEC_FOR_EACH(target, &field->copy_to)
+            json_string(out, *target);
+        json_end_array(out);
+    }
+}

@@ -1,0 +1,10 @@
+/* One field's definition: reading it, comparing it with an earlier one, and printing it. */
+#pragma once
+#include "mapping/types/type.h"
+
+/* Skips `type` and `fields`, which are the caller's. Borrows `path`. NULL on failure. */
+Field *leaf_parse(Arena *arena, const FieldType *type, Str path, const Json *definition,
+                  Error *err);
+bool leaf_check_update(const Field *old, const Field *updated, Error *err);
+/* Its members other than `fields`, inside an open object. */
+void leaf_print(const Field *field, JsonWriter *out);

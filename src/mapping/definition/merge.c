@@ -1,0 +1,347 @@
+/* Adds a definition to the tree. What is already there is updated, as far as that is allowed. */
+#include "mapping/definition/leaf.h"
+#include "mapping/definition/tree.h"
+
+const char *const dynamic_names[] = {"", "true", "false", "strict", NULL};
+
+/* Stored mappings are JSON, two levels for each of these, so even they have a ceiling. */
+enum { DEPTH_MAX = 90, DYNAMIC_FORMATS_MAX = 100 };
+
+const Setting setting_total_fields_limit = {.name = "index.mapping.total_fields.limit",
+                                            .type = SETTING_INT,
+                                            .fallback = "1000",
+                                            .flags = SETTING_DYNAMIC};
+const Setting setting_mapping_depth_limit = {.name = "index.mapping.depth.limit",
+                                             .type = SETTING_INT,
+                                             .fallback = "20",
+                                             .flags = SETTING_DYNAMIC,
+                                             .min = 1,
+                                             .max = DEPTH_MAX};
+
+typedef struct Merge {
+    Mapping *mapping;
+    const Mapping *base;
+    Arena *arena;
+    int64_t field_limit, depth_limit;
+    bool conflict; /* The failure is not one of the definition by itself. */
+    Error *err;
+} Merge;
+
+static bool conflict(Merge *merge)
+{
+    merge->conflict = true;
+    return false;
+}
+
+bool tree_refuse_field_count(const Mapping *mapping, Error *err)
+{
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "Limit of total fields [%lld] has been exceeded",
+                     (long long)setting_int(&setting_total_fields_limit, &mapping->settings));
+}
+
+static const MappingNode *base_node(const Merge *merge, Str path)
+{
+    return merge->base ? str_map_get(&merge->base->nodes, path) : NULL;
+}
+
+static bool check_new_node(Merge *merge, const MappingNode *parent, Str path, bool is_object)
+{
+    if (parent->depth == 0 && field_name_is_reserved(path))
+        return error_set(merge->err, ERR_MAPPER_PARSING, "Field [%.*s] is defined more than once",
+                         STR_ARG(path));
+    if (path.len > FIELD_PATH_MAX)
+        field_name_refuse_length(path, merge->err);
+    else if ((int64_t)merge->mapping->nodes.len >= merge->field_limit)
+        tree_refuse_field_count(merge->mapping, merge->err);
+    else if (is_object && parent->depth + 2 > merge->depth_limit)
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "Limit of mapping depth [%lld] has been exceeded due to object field [%.*s]",
+                  (long long)merge->depth_limit, STR_ARG(path));
+    else
+        return true;
+    return conflict(merge);
+}
+
+static Str child_path(Arena *arena, const MappingNode *parent, Str name)
+{
+    size_t start = parent->depth ? parent->path.len + 1 : 0;
+    char *path = arena_alloc(arena, start + name.len + 1);
+    if (start) {
+        memcpy(path, parent->path.ptr, start - 1);
+        path[start - 1] = '.';
+    }
+    memcpy(path + start, name.ptr, name.len);
+    return (Str){path, start + name.len};
+}
+
+/* Finds or adds a child. A new leaf has no field yet. */
+static MappingNode *child_node(Merge *merge, MappingNode *parent, Str name, bool is_object)
+{
+    Str path = child_path(merge->arena, parent, name);
+    MappingNode *node = str_map_get(&merge->mapping->nodes, path);
+    if (node && is_object == (node->field != NULL)) {
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "can't merge a non object mapping [%.*s] with an object mapping", STR_ARG(path));
+        conflict(merge);
+        return NULL;
+    }
+    if (node || !check_new_node(merge, parent, path, is_object))
+        return node;
+    node = arena_new(merge->arena, MappingNode);
+    *node = (MappingNode){.name = str_skip(path, path.len - name.len),
+                          .path = path,
+                          .depth = parent->depth + 1,
+                          .is_multi_field = parent->field != NULL};
+    vec_push(merge->arena, &parent->children, node);
+    str_map_put(merge->arena, &merge->mapping->nodes, path, node);
+    return node;
+}
+
+static bool merge_children(Merge *merge, MappingNode *parent, const Json *children);
+
+static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
+                       const Json *definition)
+{
+    Field *field = leaf_parse(merge->arena, type, node->path, definition, merge->err);
+    if (!field)
+        return false;
+    if (node->field && !leaf_check_update(node->field, field, merge->err))
+        return conflict(merge);
+    const MappingNode *earlier = node->field ? node : base_node(merge, node->path);
+    field->schema.id =
+        earlier && earlier->field ? earlier->field->schema.id : merge->mapping->next_field_id++;
+    node->field = field;
+    const Json *multi_fields = json_get(definition, "fields");
+    if (node->is_multi_field && multi_fields)
+        return error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                         "Encountered a multi-field [%.*s] which itself contains a multi-field. "
+                         "Defining chained multi-fields is not supported.",
+                         STR_ARG(node->name));
+    if (node->is_multi_field && field->copy_to.len)
+        return error_set(merge->err, ERR_MAPPER_PARSING,
+                         "[copy_to] may not be used to copy from a multi-field: [%.*s]",
+                         STR_ARG(node->path));
+    return !multi_fields || merge_children(merge, node, multi_fields);
+}
+
+static bool merge_dynamic(Merge *merge, MappingNode *object, const Json *value)
+{
+    for (Dynamic dynamic = DYNAMIC_TRUE; dynamic_names[dynamic]; dynamic++) {
+        if (str_equals_ignoring_case(value->text, str_from(dynamic_names[dynamic]))) {
+            object->dynamic = dynamic;
+            return true;
+        }
+    }
+    return error_set(merge->err, ERR_MAPPER_PARSING,
+                     "[dynamic] of [%.*s] is not supported: use [true], [false] or [strict]",
+                     STR_ARG(value->text));
+}
+
+static bool merge_enabled(Merge *merge, MappingNode *object, bool existed, const Json *value)
+{
+    bool enabled;
+    if (!json_read_bool(value, &enabled, merge->err))
+        return false;
+    if (existed && enabled == object->disabled) {
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "the [enabled] parameter can't be updated for the object mapping [%.*s]",
+                  STR_ARG(object->path));
+        return conflict(merge);
+    }
+    object->disabled = !enabled;
+    return true;
+}
+
+static bool merge_switch(Merge *merge, Switch *option, const Json *value)
+{
+    option->given = true;
+    return json_read_bool(value, &option->on, merge->err);
+}
+
+static bool merge_date_formats(Merge *merge, const Json *value)
+{
+    StrList patterns;
+    if (!json_read_strings(value, merge->arena, &patterns, merge->err))
+        return false;
+    if (patterns.len > DYNAMIC_FORMATS_MAX)
+        return error_set(merge->err, ERR_MAPPER_PARSING,
+                         "[dynamic_date_formats] may have at most [%d] formats",
+                         DYNAMIC_FORMATS_MAX);
+    DateFormatList *formats = &merge->mapping->date_formats;
+    *formats = (DateFormatList){arena_array(merge->arena, const DateFormat *, patterns.len + 1), 0};
+    VEC_FOR_EACH(pattern, &patterns) {
+        if (str_starts_with(*pattern, STR("epoch_")))
+            return error_set(merge->err, ERR_MAPPER_PARSING,
+                             "Epoch [%.*s] is not supported as dynamic date format",
+                             STR_ARG(*pattern));
+        if (!(formats->items[formats->len++] =
+                  date_format_compile(merge->arena, *pattern, merge->err)))
+            return false;
+    }
+    return true;
+}
+
+static bool merge_meta(Merge *merge, const Json *value)
+{
+    if (value->type != JSON_OBJECT)
+        return error_set(merge->err, ERR_MAPPER_PARSING, "[_meta] config must be an object");
+    JsonWriter text = {0};
+    json_value(&text, value);
+    merge->mapping->meta_json = arena_copy_str(merge->arena, buf_str(&text.buf));
+    buf_free(&text.buf);
+    return true;
+}
+
+static bool merge_routing(Merge *merge, bool existed, const Json *value)
+{
+    if (value->type != JSON_OBJECT)
+        return error_set(merge->err, ERR_MAPPER_PARSING, "[_routing] config must be an object");
+    bool required = false;
+    JSON_FOR_EACH(member, value) {
+        if (!json_key_is(member, "required"))
+            return error_set(merge->err, ERR_MAPPER_PARSING,
+                             "unknown parameter [%.*s] on metadata field [_routing]",
+                             STR_ARG(member->key));
+        if (!json_read_bool(member, &required, merge->err))
+            return false;
+    }
+    if (existed && required != merge->mapping->routing_required) {
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "Mapper for [_routing] conflicts with existing mapper:\n\tCannot update "
+                  "parameter [required] from [%s] to [%s]",
+                  required ? "false" : "true", required ? "true" : "false");
+        return conflict(merge);
+    }
+    merge->mapping->routing_required = required;
+    return true;
+}
+
+static bool merge_root_member(Merge *merge, bool existed, const Json *member)
+{
+    if (json_key_is(member, "date_detection"))
+        return merge_switch(merge, &merge->mapping->date_detection, member);
+    if (json_key_is(member, "numeric_detection"))
+        return merge_switch(merge, &merge->mapping->numeric_detection, member);
+    if (json_key_is(member, "dynamic_date_formats"))
+        return merge_date_formats(merge, member);
+    if (json_key_is(member, "_meta"))
+        return merge_meta(merge, member);
+    if (json_key_is(member, "_routing"))
+        return merge_routing(merge, existed, member);
+    if (json_key_is(member, "_doc")) {
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "Types cannot be provided in put mapping requests: the mapping definition cannot "
+                  "be nested under a type [_doc]");
+        return conflict(merge);
+    }
+    return error_set(merge->err, ERR_MAPPER_PARSING,
+                     "Root mapping definition has unsupported parameters:  [%.*s : %.*s]",
+                     STR_ARG(member->key), STR_ARG(member->text));
+}
+
+static bool merge_object(Merge *merge, MappingNode *object, bool existed, const Json *definition)
+{
+    JSON_FOR_EACH(member, definition) {
+        bool ok;
+        if (json_key_is(member, "properties"))
+            ok = merge_children(merge, object, member);
+        else if (json_key_is(member, "dynamic"))
+            ok = merge_dynamic(merge, object, member);
+        else if (json_key_is(member, "enabled"))
+            ok = merge_enabled(merge, object, existed, member);
+        else if (object->depth == 0)
+            ok = merge_root_member(merge, existed, member);
+        else
+            ok = json_key_is(member, "type") ||
+                 error_set(
+                     merge->err, ERR_MAPPER_PARSING,
+                     "Mapping definition for [%.*s] has unsupported parameters:  [%.*s : %.*s]",
+                     STR_ARG(object->name), STR_ARG(member->key), STR_ARG(member->text));
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+/* `*type` is NULL for an object. */
+static bool read_type(const Json *definition, bool is_multi_field, const FieldType **type,
+                      Error *err)
+{
+    Str field = definition->key;
+    if (definition->type != JSON_OBJECT)
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "Expected map for property [fields] on field [%.*s] but got [%s]",
+                         STR_ARG(field), json_token_name(definition));
+    const Json *name = json_get(definition, "type");
+    *type = name ? field_type_find(name->text) : NULL;
+    if (*type)
+        return true;
+    if (!name && (is_multi_field || !(json_get(definition, "properties") ||
+                                      json_get(definition, "enabled") || definition->len == 0)))
+        return error_set(err, ERR_MAPPER_PARSING, "No type specified for field [%.*s]",
+                         STR_ARG(field));
+    if (name && !str_is(name->text, "object"))
+        return error_set(
+            err, ERR_MAPPER_PARSING,
+            "The mapper type [%.*s] declared on field [%.*s] does not exist or is not supported.",
+            STR_ARG(name->text), STR_ARG(field));
+    return !is_multi_field ||
+           error_set(err, ERR_MAPPER_PARSING, "Type [object] cannot be used in multi field");
+}
+
+static bool merge_child(Merge *merge, MappingNode *parent, const Json *definition)
+{
+    Str name = definition->key;
+    const FieldType *type = NULL;
+    if (!field_name_check(&name, merge->err) ||
+        !read_type(definition, parent->field, &type, merge->err))
+        return false;
+    for (size_t dot; (dot = str_find(name, '.')) != STR_NOT_FOUND; name = str_skip(name, dot + 1)) {
+        if (parent->field)
+            return error_set(
+                merge->err, ERR_MAPPER_PARSING,
+                "Field name [%.*s] which is a multi field of [%.*s] cannot contain '.'",
+                STR_ARG(name), STR_ARG(parent->name));
+        if (!(parent = child_node(merge, parent, str_slice(name, 0, dot), true)))
+            return false;
+    }
+    size_t node_count = merge->mapping->nodes.len;
+    MappingNode *node = child_node(merge, parent, name, !type);
+    if (!node)
+        return false;
+    bool existed = merge->mapping->nodes.len == node_count && base_node(merge, node->path);
+    return type ? merge_leaf(merge, node, type, definition)
+                : merge_object(merge, node, existed, definition);
+}
+
+static bool merge_children(Merge *merge, MappingNode *parent, const Json *children)
+{
+    /* Some clients write an empty map as an empty array. */
+    if (children->type != JSON_OBJECT && !(children->type == JSON_ARRAY && children->len == 0))
+        return error_set(merge->err, ERR_MAPPER_PARSING, "[%.*s] must be a map type",
+                         STR_ARG(children->key));
+    JSON_FOR_EACH(child, children) {
+        if (!merge_child(merge, parent, child))
+            return false;
+    }
+    return true;
+}
+
+bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, bool check_limits,
+                Error *err)
+{
+    Merge merge = {mapping, base, mapping->arena, INT64_MAX, DEPTH_MAX, false, err};
+    if (check_limits) {
+        merge.field_limit = setting_int(&setting_total_fields_limit, &mapping->settings);
+        merge.depth_limit = setting_int(&setting_mapping_depth_limit, &mapping->settings);
+    }
+    /* An index that has no mapping yet may still be given any. */
+    bool existed = check_limits && base && !str_is(base->json, "{}");
+    if (definition->type != JSON_OBJECT)
+        error_set(err, ERR_MAPPER_PARSING, "a mapping must be an object, but got [%s]",
+                  json_token_name(definition));
+    else if (merge_object(&merge, &mapping->root, existed, definition))
+        return true;
+    return !merge.conflict &&
+           error_wrap(err, ERR_MAPPER_PARSING, "Failed to parse mapping: %s", err->reason);
+}

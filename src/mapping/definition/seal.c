@@ -1,0 +1,111 @@
+/* Turns a merged tree into the tables that documents and queries read. */
+#include "mapping/definition/tree.h"
+#include <stdlib.h>
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return str_compare((*(const MappingNode *const *)a)->name,
+                       (*(const MappingNode *const *)b)->name);
+}
+
+static int compare_fields(const void *a, const void *b)
+{
+    return str_compare((*(const Field *const *)a)->schema.name,
+                       (*(const Field *const *)b)->schema.name);
+}
+
+static void index_children(Arena *arena, MappingNode *object)
+{
+    /* At most a quarter full, so nearly every look-up ends at its first slot. */
+    object->slot_bits = 1;
+    while ((size_t)1 << object->slot_bits < 4 * object->children.len)
+        object->slot_bits++;
+    object->slots = arena_array(arena, ChildSlot, (size_t)1 << object->slot_bits);
+    VEC_FOR_EACH(child, &object->children) {
+        Str name = (*child)->name;
+        *object_slot(object, name) = (ChildSlot){name_key(name), name.len, *child};
+    }
+}
+
+static void seal_node(Arena *arena, MappingNode *node, Dynamic inherited)
+{
+    if (node->children.len)
+        qsort((void *)node->children.items, node->children.len, sizeof(MappingNode *),
+              compare_nodes);
+    node->effective_dynamic = node->dynamic ? node->dynamic : inherited;
+    if (!node->field)
+        index_children(arena, node);
+    VEC_FOR_EACH(child, &node->children)
+        seal_node(arena, *child, node->effective_dynamic);
+}
+
+static bool check_copy_to(const Mapping *mapping, const Field *field, Error *err)
+{
+    VEC_FOR_EACH(target, &field->copy_to) {
+        const MappingNode *node = str_map_get(&mapping->nodes, *target);
+        if (node && node->is_multi_field)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "[copy_to] may not be used to copy to a multi-field: [%.*s]",
+                             STR_ARG(*target));
+        if (node && !node->field)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "Cannot copy to field [%.*s] since it is mapped as an object",
+                             STR_ARG(*target));
+    }
+    return true;
+}
+
+static bool list_fields(Mapping *mapping, Error *err)
+{
+    const Field **fields = arena_array(mapping->arena, const Field *, mapping->nodes.len + 1);
+    size_t count = 0;
+    VEC_FOR_EACH(entry, &mapping->nodes) {
+        Field *field = ((MappingNode *)entry->value)->field;
+        if (!field)
+            continue;
+        if (!check_copy_to(mapping, field, err))
+            return false;
+        if (field->analyzer)
+            field->position_slot = mapping->position_slots++;
+        fields[count++] = field;
+    }
+    qsort((void *)fields, count, sizeof(const Field *), compare_fields);
+    mapping->fields = (FieldList){fields, count};
+    return true;
+}
+
+static bool choose_detected_formats(Mapping *mapping, Error *err)
+{
+    mapping->detected_formats = mapping->date_formats;
+    if (mapping->date_formats.items)
+        return true;
+    const DateFormat *defaults[] = {
+        &date_format_default,
+        date_format_compile(mapping->arena, STR("yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis"),
+                            err)};
+    mapping->detected_formats = (DateFormatList){
+        arena_copy(mapping->arena, (const void *)defaults, sizeof defaults), COUNT_OF(defaults)};
+    return defaults[1];
+}
+
+static void add_meta_fields(Mapping *mapping)
+{
+    for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++) {
+        const FieldType *type =
+            meta_schemas[i].column == COLUMN_ORDINAL ? &keyword_field_type : &long_field_type;
+        Field *field = &mapping->meta_fields[i];
+        *field = type->prototype;
+        field->type = type;
+        field->schema = meta_schemas[i];
+    }
+}
+
+bool tree_seal(Mapping *mapping, Error *err)
+{
+    if (!list_fields(mapping, err) || !choose_detected_formats(mapping, err))
+        return false;
+    seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
+    add_meta_fields(mapping);
+    mapping->json = tree_print(mapping, mapping->arena);
+    return true;
+}

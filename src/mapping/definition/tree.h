@@ -1,0 +1,125 @@
+/* Inside a mapping: the tree of objects and fields, all in the mapping's arena. */
+#pragma once
+#include "base/map.h"
+#include "mapping/mapping.h"
+#include "mapping/types/type.h"
+
+typedef enum Dynamic { DYNAMIC_INHERIT, DYNAMIC_TRUE, DYNAMIC_FALSE, DYNAMIC_STRICT } Dynamic;
+
+/* Indexed by Dynamic, up to a NULL. */
+extern const char *const dynamic_names[];
+
+/* With its length, this identifies a name of up to 16 bytes, and is a hash of a longer one. */
+typedef struct NameKey {
+    uint64_t head, tail;
+} NameKey;
+
+typedef struct MappingNode MappingNode;
+
+typedef struct ChildSlot {
+    NameKey key;
+    size_t name_len;
+    const MappingNode *node; /* NULL in a free slot. */
+} ChildSlot;
+
+struct MappingNode {
+    Field *field; /* NULL for an object. */
+    Str name, path;
+    /* An object's properties, or a field's multi-fields. Sorted by name once the tree is sealed. */
+    VEC(MappingNode *) children;
+    unsigned depth;
+    bool is_multi_field;
+
+    /* Objects only. */
+    bool disabled;
+    Dynamic dynamic, effective_dynamic;
+    ChildSlot *slots;
+    unsigned slot_bits;
+};
+
+typedef struct DateFormatList {
+    const DateFormat **items;
+    size_t len;
+} DateFormatList;
+
+/* A root parameter that is printed only once it has been given. */
+typedef struct Switch {
+    bool on, given;
+} Switch;
+
+struct Mapping {
+    _Atomic size_t references;
+    Arena *arena;
+    Settings settings;
+    MappingNode root;
+    StrMap nodes;     /* By path. */
+    FieldList fields; /* Sorted by name; without metadata fields. */
+    Field meta_fields[FIRST_MAPPED_FIELD];
+    uint32_t next_field_id, position_slots;
+    Str json;
+
+    Switch date_detection, numeric_detection;
+    DateFormatList date_formats; /* `items` is NULL unless they were given. */
+    DateFormatList detected_formats;
+    Str meta_json;
+    bool routing_required;
+};
+
+enum { FIELD_PATH_MAX = 4096 };
+
+/* Adds a `mappings` object to a mapping that is not sealed. Those fields that `base`, which may be
+ * NULL, also has take their ids from it. */
+bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, bool check_limits,
+                Error *err);
+/* Checks what spans fields, and builds the look-up tables. */
+bool tree_seal(Mapping *mapping, Error *err);
+Str tree_print(const Mapping *mapping, Arena *arena);
+bool tree_refuse_field_count(const Mapping *mapping, Error *err);
+
+/* Refuses a name that is blank, or has a blank part between dots. Drops any trailing dots. */
+bool field_name_check(Str *name, Error *err);
+bool field_name_refuse_length(Str name, Error *err);
+/* Whether the name is one that Elasticsearch or Trawl keeps for metadata. */
+bool field_name_is_reserved(Str name);
+
+NameKey name_key_of_long(Str name);
+
+static inline NameKey name_key(Str name)
+{
+    NameKey key = {0};
+    if (name.len > 16)
+        return name_key_of_long(name);
+    if (name.len >= 8) {
+        memcpy(&key.head, name.ptr, 8);
+        memcpy(&key.tail, name.ptr + name.len - 8, 8);
+    } else if (name.len >= 4) {
+        uint32_t head, tail;
+        memcpy(&head, name.ptr, 4);
+        memcpy(&tail, name.ptr + name.len - 4, 4);
+        key = (NameKey){head, tail};
+    } else if (name.len) {
+        const uint8_t *bytes = (const uint8_t *)name.ptr;
+        key.head =
+            bytes[0] | (unsigned)bytes[name.len / 2] << 8 | (unsigned)bytes[name.len - 1] << 16;
+    }
+    return key;
+}
+
+/* The slot of an object's property, or the free one where it would go. */
+static inline ChildSlot *object_slot(const MappingNode *object, Str name)
+{
+    NameKey key = name_key(name);
+    uint64_t hash =
+        (key.head * 0x9e3779b97f4a7c15ULL + key.tail + name.len) * 0xff51afd7ed558ccdULL;
+    size_t mask = ((size_t)1 << object->slot_bits) - 1;
+    for (size_t at = hash >> (64 - object->slot_bits);; at = (at + 1) & mask) {
+        ChildSlot *slot = &object->slots[at];
+        if (LIKELY(slot->key.head == key.head && slot->key.tail == key.tail &&
+                   slot->name_len == name.len)) {
+            if (name.len <= 16 || str_equals(slot->node->name, name))
+                return slot;
+        } else if (!slot->node) {
+            return slot;
+        }
+    }
+}

@@ -1,0 +1,232 @@
+/* Walks a document's tokens and the mapping's tree side by side. */
+#include "analysis/unicode.h"
+#include "mapping/document.h"
+#include "mapping/document/dynamic.h"
+
+enum { PREVIEW_MAX_BYTES = 256 };
+
+typedef struct Walk {
+    const Mapping *mapping;
+    const Document *document;
+    ValueSink sink;
+    NewFields new_fields;
+    bool copying; /* A copy is not copied again. */
+    Error *err;
+} Walk;
+
+static JsonPlace place_of(const Walk *walk, const Json *value)
+{
+    return json_place(walk->document->source, value->offset);
+}
+
+/* These wrap the present error. */
+static bool fail_document(const Walk *walk, const Json *value)
+{
+    JsonPlace place = place_of(walk, value);
+    return error_wrap(walk->err, ERR_DOCUMENT_PARSING, "[%u:%u] failed to parse: %s", place.line,
+                      place.column, walk->err->reason);
+}
+
+static bool fail_field(const Walk *walk, Str name, Str type, const Json *value)
+{
+    JsonPlace place = place_of(walk, value);
+    Str preview = value->text;
+    if (preview.len > PREVIEW_MAX_BYTES)
+        preview.len = unicode_prefix_len(preview, PREVIEW_MAX_BYTES);
+    return error_wrap(walk->err, ERR_DOCUMENT_PARSING,
+                      "[%u:%u] failed to parse field [%.*s] of type [%.*s] in document with id "
+                      "'%.*s'. Preview of field's value: '%.*s'",
+                      place.line, place.column, STR_ARG(name), STR_ARG(type),
+                      STR_ARG(walk->document->id), STR_ARG(preview));
+}
+
+static bool fail_value(const Walk *walk, const Field *field, const Json *value)
+{
+    return fail_field(walk, field->schema.name, str_from(field->type->name), value);
+}
+
+static bool refuse_object(const Walk *walk, const Field *field, const Json *value)
+{
+    error_set(walk->err, ERR_ILLEGAL_ARGUMENT, "Expected a value but found START_OBJECT");
+    return fail_value(walk, field, value);
+}
+
+static inline bool index_value(Walk *walk, const Field *field, const Json *value)
+{
+    const Json *given = value->type == JSON_NULL ? field->null_value : value;
+    return !given || LIKELY(field->type->index(field, given, &walk->sink, walk->err)) ||
+           fail_value(walk, field, value);
+}
+
+static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name, const Json *value);
+static bool walk_value(Walk *walk, const MappingNode *node, const Json *value);
+
+static bool copy_value(Walk *walk, const Field *field, const Json *value)
+{
+    walk->copying = true;
+    VEC_FOR_EACH(target, &field->copy_to) {
+        if (!walk_unusual_member(walk, &walk->mapping->root, *target, value))
+            return false;
+    }
+    walk->copying = false;
+    return true;
+}
+
+static inline bool walk_scalar(Walk *walk, const MappingNode *leaf, const Json *value)
+{
+    if (!index_value(walk, leaf->field, value))
+        return false;
+    for (size_t i = 0; i < leaf->children.len; i++)
+        if (!index_value(walk, leaf->children.items[i]->field, value))
+            return false;
+    return LIKELY(leaf->field->copy_to.len == 0) || walk->copying ||
+           copy_value(walk, leaf->field, value);
+}
+
+static bool walk_members(Walk *walk, const MappingNode *object, const Json *value)
+{
+    JSON_FOR_EACH(member, value) {
+        const MappingNode *node = object_slot(object, member->key)->node;
+        bool ok;
+        if (LIKELY(node && node->field && !json_is_container(member)))
+            ok = walk_scalar(walk, node, member);
+        else
+            ok = node ? walk_value(walk, node, member)
+                      : walk_unusual_member(walk, object, member->key, member);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
+{
+    if (node->disabled)
+        return true;
+    if (value->type == JSON_ARRAY) {
+        JSON_FOR_EACH(element, value) {
+            if (!walk_value(walk, node, element))
+                return false;
+        }
+        return true;
+    }
+    if (node->field)
+        return value->type == JSON_OBJECT ? refuse_object(walk, node->field, value)
+                                          : walk_scalar(walk, node, value);
+    if (value->type == JSON_OBJECT || value->type == JSON_NULL)
+        return walk_members(walk, node, value);
+    JsonPlace place = place_of(walk, value);
+    return error_set(walk->err, ERR_DOCUMENT_PARSING,
+                     "[%u:%u] object mapping for [%.*s] tried to parse field [%.*s] as object, but "
+                     "found a concrete value",
+                     place.line, place.column, STR_ARG(node->path), STR_ARG(node->name));
+}
+
+/* `first` is the part of `name` before any dot. */
+static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str name,
+                          const Json *value)
+{
+    if (object->depth == 0 && field_name_is_reserved(first)) {
+        error_set(walk->err, ERR_DOCUMENT_PARSING,
+                  "Field [%.*s] is a metadata field and cannot be added inside a document. Use the "
+                  "index API request parameters.",
+                  STR_ARG(first));
+        return fail_field(walk, first, first, value);
+    }
+    if (object->effective_dynamic == DYNAMIC_STRICT) {
+        JsonPlace place = place_of(walk, value);
+        return error_set(walk->err, ERR_STRICT_MAPPING,
+                         "[%u:%u] mapping set to strict, dynamic introduction of [%.*s] within "
+                         "[%.*s] is not allowed",
+                         place.line, place.column, STR_ARG(first), STR_ARG(object->path));
+    }
+    return object->effective_dynamic == DYNAMIC_FALSE ||
+           new_fields_add(&walk->new_fields, walk->mapping, walk->sink.arena, object, name, value,
+                          walk->err) ||
+           fail_document(walk, value);
+}
+
+/* A member whose name has dots, or is not in the mapping. */
+static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name, const Json *value)
+{
+    /* A name that leads to a node part by part is a valid one, so most need no check. */
+    for (Str rest = name; !object->disabled;) {
+        Str first = str_slice(rest, 0, MIN(str_find(rest, '.'), rest.len));
+        const MappingNode *node = object_slot(object, first)->node;
+        if (node && first.len == rest.len)
+            return walk_value(walk, node, value);
+        if (!node || node->field || first.len + 1 == rest.len) {
+            size_t untrimmed = name.len;
+            if (!field_name_check(&name, walk->err))
+                return fail_document(walk, value);
+            rest.len -= MIN(untrimmed - name.len, rest.len);
+            if (rest.len == 0) /* Only dots followed the object's name. */
+                return walk_value(walk, object, value);
+            if (!node)
+                return walk_unmapped(walk, object, first, rest, value);
+            return first.len == rest.len ? walk_value(walk, node, value)
+                                         : refuse_object(walk, node->field, value);
+        }
+        object = node;
+        rest = str_skip(rest, first.len + 1);
+    }
+    return true;
+}
+
+static bool walk_document(Walk *walk, const Mapping *mapping, Arena *arena, const Json *root)
+{
+    walk->mapping = mapping;
+    value_sink_begin(&walk->sink, arena, root->span, mapping->position_slots);
+    bool ok = walk_value(walk, &mapping->root, root);
+    new_fields_free(&walk->new_fields);
+    return ok;
+}
+
+/* A document that is refused must not change the mapping, so it is tried against the new one. */
+static bool try_update(const Walk *first, const Json *root, Str update)
+{
+    Arena *scratch = arena_create_child(first->sink.arena);
+    const Json *definition = json_parse_padded(scratch, update, first->err);
+    Mapping *trial = definition ? mapping_merge(first->mapping, definition,
+                                                &first->mapping->settings, first->err)
+                                : NULL;
+    Walk walk = {.document = first->document, .err = first->err};
+    bool ok = trial ? walk_document(&walk, trial, scratch, root) : fail_document(first, root);
+    mapping_release(trial);
+    arena_free(scratch);
+    return ok;
+}
+
+/* The JSON parser's reason opens with the place. */
+static bool fail_syntax(Error *err)
+{
+    const char *end = err->reason[0] == '[' ? strstr(err->reason, "] ") : NULL;
+    int place_len = end ? (int)(end - err->reason) + 2 : 0;
+    return error_wrap(err, ERR_DOCUMENT_PARSING, "%.*sfailed to parse: %s", place_len, err->reason,
+                      err->reason + place_len);
+}
+
+ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,
+                            Error *err)
+{
+    const Json *root = json_parse_padded(arena, document->source, err);
+    if (!root) {
+        fail_syntax(err);
+        return PARSE_FAILED;
+    }
+    Walk walk = {.document = document, .err = err};
+    if (root->type != JSON_OBJECT) {
+        error_set(err, ERR_ILLEGAL_ARGUMENT, "Malformed content, must start with an object");
+        fail_document(&walk, root);
+        return PARSE_FAILED;
+    }
+    if (!walk_document(&walk, mapping, arena, root))
+        return PARSE_FAILED;
+    if (UNLIKELY(walk.new_fields.by_path.len)) {
+        *update = new_fields_update(&walk.new_fields, arena);
+        return try_update(&walk, root, *update) ? PARSE_NEEDS_MAPPING : PARSE_FAILED;
+    }
+    document->fields = walk.sink.fields.items;
+    document->field_count = walk.sink.fields.len;
+    return PARSE_DONE;
+}

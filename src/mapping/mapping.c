@@ -1,0 +1,107 @@
+/* A new mapping is built afresh from its base's JSON, so the two share no memory. */
+#include "mapping/definition/tree.h"
+
+static bool copy_base(Mapping *mapping, const Mapping *base, Error *err)
+{
+    mapping->next_field_id = base->next_field_id;
+    Arena *scratch = arena_create(NULL);
+    const Json *definition = json_parse(scratch, base->json, err);
+    bool ok = definition && tree_merge(mapping, base, definition, false, err);
+    arena_free(scratch);
+    return ok;
+}
+
+static Mapping *build(const Mapping *base, const Json *update, const Settings *settings,
+                      bool check_limits, Error *err)
+{
+    Arena *arena = arena_create(NULL);
+    Mapping *mapping = arena_new(arena, Mapping);
+    atomic_init(&mapping->references, 1);
+    mapping->arena = arena;
+    mapping->root.name = mapping->root.path = STR("_doc");
+    mapping->next_field_id = FIRST_MAPPED_FIELD;
+    mapping->date_detection.on = true;
+    if (settings)
+        settings_apply(arena, &mapping->settings, settings);
+    if ((!base || copy_base(mapping, base, err)) &&
+        (!update || tree_merge(mapping, base, update, check_limits, err)) &&
+        tree_seal(mapping, err))
+        return mapping;
+    arena_free(arena);
+    return NULL;
+}
+
+Mapping *mapping_merge(const Mapping *base, const Json *update, const Settings *settings,
+                       Error *err)
+{
+    return build(base, update, settings, true, err);
+}
+
+Mapping *mapping_restore(const Mapping *base, const Json *stored, const Settings *settings,
+                         Error *err)
+{
+    return build(base, stored, settings, false, err);
+}
+
+Mapping *mapping_retain(const Mapping *mapping)
+{
+    Mapping *shared = (Mapping *)mapping;
+    atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+    return shared;
+}
+
+void mapping_release(Mapping *mapping)
+{
+    if (mapping && atomic_fetch_sub_explicit(&mapping->references, 1, memory_order_acq_rel) == 1)
+        arena_free(mapping->arena);
+}
+
+Str mapping_json(const Mapping *mapping)
+{
+    return mapping->json;
+}
+
+bool mapping_routing_required(const Mapping *mapping)
+{
+    return mapping->routing_required;
+}
+
+const Field *mapping_field(const Mapping *mapping, Str name)
+{
+    const MappingNode *node = str_map_get(&mapping->nodes, name);
+    if (node)
+        return node->field;
+    for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
+        if (str_equals(name, meta_schemas[i].name))
+            return &mapping->meta_fields[i];
+    return NULL;
+}
+
+bool field_type_value_kind(Str type, ValueKind *kind)
+{
+    const FieldType *found = field_type_find(type);
+    if (found)
+        *kind = found->prototype.format.kind;
+    return found;
+}
+
+FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena)
+{
+    VEC(const Field *) found = {0};
+    if (str_find(pattern, '*') == STR_NOT_FOUND) {
+        const Field *field = mapping_field(mapping, pattern);
+        if (field)
+            vec_push(arena, &found, field);
+    } else {
+        VEC_FOR_EACH(field, &mapping->fields) {
+            if (str_matches_glob((*field)->schema.name, pattern))
+                vec_push(arena, &found, *field);
+        }
+    }
+    return (FieldList){found.items, found.len};
+}
+
+const Analyzer *mapping_analyzer(const Mapping *mapping UNUSED, Str name)
+{
+    return analyzer_builtin(name);
+}

@@ -1,0 +1,117 @@
+/* Analyzed text. Positions run on through all of a document's values, with a gap after each. */
+#include "mapping/types/type.h"
+
+enum { POSITION_MAX = INT32_MAX - 128, DEFAULT_POSITION_GAP = 100 };
+
+static bool text_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
+{
+    if (!field->indexed)
+        return value_sink_put(sink, field, STR_NONE, 0, err);
+    if (!value_sink_analyze(sink, field->analyzer, value->text, err))
+        return false;
+    const Token *tokens = sink->tokens.items;
+    size_t count = sink->tokens.len;
+    uint32_t *next_position = value_sink_position(sink, field), first = *next_position;
+    uint64_t end = (uint64_t)first + (count ? tokens[count - 1].position + 1 : 0);
+    *next_position = (uint32_t)MIN(end + field->position_gap, (uint64_t)POSITION_MAX + 1);
+    if (count == 0)
+        return value_sink_put(sink, field, STR_NONE, 0, err);
+    if (end > (uint64_t)POSITION_MAX + 1)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "position is too large for field '%.*s': max allowed position is %d",
+                         STR_ARG(field->schema.name), POSITION_MAX);
+    FieldValue *values = value_sink_add(sink, field, count, err);
+    for (size_t i = 0; values && i < count; i++) {
+        Str term = tokens[i].term;
+        if (UNLIKELY(term.len > TERM_MAX_BYTES))
+            return value_sink_refuse_term(field, term, err);
+        values[i] = (FieldValue){term.ptr, (uint32_t)term.len, first + tokens[i].position, 0};
+    }
+    return values;
+}
+
+static bool find_analyzer(const Json *name, const Analyzer **analyzer, Error *err)
+{
+    *analyzer = analyzer_builtin(name->text);
+    return *analyzer ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "analyzer [%.*s] has not been configured in mappings", STR_ARG(name->text));
+}
+
+static bool apply_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
+{
+    return find_analyzer(value, &field->analyzer, err);
+}
+
+static bool apply_search_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
+{
+    return find_analyzer(value, &field->search_analyzer, err);
+}
+
+static bool apply_quote_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
+{
+    return find_analyzer(value, &field->quote_analyzer, err);
+}
+
+static bool apply_index_options(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
+{
+    /* Offsets are not kept: analyzing the source again gives them. */
+    static const char *const names[] = {"docs", "freqs", "positions", "offsets"};
+    static const PostingsDetail details[] = {POSTINGS_DOCS, POSTINGS_FREQS, POSTINGS_POSITIONS,
+                                             POSTINGS_POSITIONS};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (str_is(value->text, names[i])) {
+            field->schema.postings = details[i];
+            return true;
+        }
+    }
+    return error_set(err, ERR_MAPPER_PARSING,
+                     "Unknown value [%.*s] for field [index_options] - accepted values are "
+                     "[positions, docs, freqs, offsets]",
+                     STR_ARG(value->text));
+}
+
+static bool text_finish(Field *field, Error *err)
+{
+    if (!field->analyzer)
+        field->analyzer = analyzer_builtin(STR("default"));
+    if (!field->search_analyzer)
+        field->search_analyzer = field->analyzer;
+    if (!field->quote_analyzer)
+        field->quote_analyzer = field->search_analyzer;
+    return field->position_gap == DEFAULT_POSITION_GAP ||
+           field->schema.postings == POSTINGS_POSITIONS ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Cannot set position_increment_gap on field [%.*s] without positions enabled",
+                     STR_ARG(field->schema.name));
+}
+
+static const Param index_options = {"index_options", PARAM_STRING, "\"positions\"",
+                                    .apply = apply_index_options};
+static const Param norms = {"norms", PARAM_BOOL, "true", PARAM_CAN_TURN_OFF,
+                            .member = offsetof(Field, norms)};
+static const Param analyzer = {"analyzer", PARAM_STRING, "\"default\"", .apply = apply_analyzer};
+static const Param search_analyzer = {"search_analyzer", PARAM_STRING, "null", PARAM_UPDATABLE,
+                                      .apply = apply_search_analyzer};
+static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "null", PARAM_UPDATABLE,
+                                     .apply = apply_quote_analyzer};
+static const Param position_gap = {"position_increment_gap", PARAM_COUNT, "100",
+                                   .member = offsetof(Field, position_gap)};
+
+static const Param *const params[] = {&param_index,    &param_store,  &index_options,
+                                      &norms,          &analyzer,     &search_analyzer,
+                                      &quote_analyzer, &position_gap, &param_eager_global_ordinals,
+                                      &param_meta,     NULL};
+
+const FieldType text_field_type = {
+    .name = "text",
+    .prototype = {.schema = {.column = COLUMN_NORM, .postings = POSTINGS_POSITIONS},
+                  .format = {.kind = VALUE_STRING},
+                  .indexed = true,
+                  .norms = true,
+                  .position_gap = DEFAULT_POSITION_GAP},
+    .params = params,
+    .finish = text_finish,
+    .index = text_index,
+    .term = field_parse_term,
+};

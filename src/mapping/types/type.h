@@ -1,0 +1,61 @@
+/* A field type: its parameters, what it makes of a document's value, and of a query's. */
+#pragma once
+#include "mapping/types/sink.h"
+
+typedef enum ParamKind {
+    PARAM_BOOL,
+    PARAM_COUNT, /* An integer from 0. */
+    PARAM_STRING,
+    PARAM_SCALAR, /* Any single value, or null for none. */
+    PARAM_LABELS, /* A small object of strings. */
+} ParamKind;
+
+typedef enum ParamChange { PARAM_FIXED, PARAM_UPDATABLE, PARAM_CAN_TURN_OFF } ParamChange;
+
+typedef struct Param {
+    const char *name;
+    ParamKind kind;
+    const char *fallback; /* The default, as JSON. The type's prototype already reflects it. */
+    ParamChange change;
+    /* Both optional: the offset in Field that takes a boolean or a count, and a reader. */
+    size_t member;
+    bool (*apply)(Field *field, const Json *value, Arena *arena, Error *err);
+} Param;
+
+struct FieldType {
+    const char *name;
+    Field prototype;
+    const Param *const *params; /* Up to a NULL. */
+    /* Optional. Runs once the parameters are read. */
+    bool (*finish)(Field *field, Error *err);
+    /* `value` is neither null nor a container, here and in the bounds below. */
+    bool (*index)(const Field *field, const Json *value, ValueSink *sink, Error *err);
+    /* NULL for a type without keys. */
+    bool (*key_range)(const Field *field, const RangeSpec *spec, Arena *arena, KeyRange *range,
+                      Error *err);
+    /* NULL for a type without terms. */
+    bool (*term)(const Field *field, const Json *value, Arena *arena, Str *term, Error *err);
+    /* Optional. By default a value matches its term, or else the keys from itself to itself. */
+    bool (*match)(const Field *field, const Json *value, Arena *arena, ValueMatch *match,
+                  Error *err);
+};
+
+extern const FieldType text_field_type, keyword_field_type, boolean_field_type, ip_field_type;
+extern const FieldType long_field_type, integer_field_type, short_field_type, byte_field_type;
+extern const FieldType double_field_type, float_field_type, date_field_type, date_nanos_field_type;
+
+/* NULL when there is none. */
+const FieldType *field_type_find(Str name);
+
+/* Parameters that several types share. */
+extern const Param param_index, param_doc_values, param_store, param_null_value, param_meta,
+    param_eager_global_ordinals;
+extern const Param *const number_params[];
+
+/* The `term` of a type whose format knows its terms. */
+bool field_parse_term(const Field *field, const Json *value, Arena *arena, Str *term, Error *err);
+/* For a number field, a value that is not a JSON number. Sets it to what should be indexed in its
+ * place, which may be NULL. */
+bool field_coerce_number(const Field *field, const Json **value, Error *err);
+/* The keys between two included bounds that may lie beyond int64. */
+KeyRange key_range_clamped(__int128 min, __int128 max);
