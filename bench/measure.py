@@ -81,15 +81,20 @@ class Run:
         elapsed = time.perf_counter() - started
         self.say(f"process {self.engine.pid} on {self.engine.url}")
         self.engine.wait_until_quiet()
-        present = self.engine.client.get("/_all")
+        present = set(self.engine.client.get("/_all"))
         state = "with data" if present else "empty"
         self.record(f"start-up, {state}", elapsed, "s")
         self.record(f"memory idle, {state}", self.engine.memory_bytes("VmRSS"), "B")
         shapes = sum(len(chosen_shapes(workload, self.options)) for workload in workloads)
         warm_up = self.options.warm_up_seconds * max(1, WARM_UP_SHAPES / shapes)
         for workload in workloads:
-            if workload.name not in present:
+            loaded = self.engine.folder / f"{workload.name}.loaded"
+            if not loaded.exists():
+                for interrupted in present & {workload.name, WARM_UP_INDEX}:
+                    self.engine.client.delete(f"/{interrupted}")
+                    present.remove(interrupted)
                 self.load(workload)
+                loaded.touch()
             self.query(workload, warm_up * self.engine.warm_up_share)
         self.record("memory loaded, resident", self.engine.memory_bytes("VmRSS"), "B")
         self.record("memory loaded, without mapped files", self.engine.memory_bytes("RssAnon"), "B")
