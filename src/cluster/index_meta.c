@@ -82,12 +82,14 @@ static void pin_default(IndexMeta *meta, const Setting *setting)
                  setting_str(setting, &meta->settings));
 }
 
+typedef Mapping *(*MappingBuilder)(const Mapping *, const Json *, const Settings *, Error *);
+
 /* Derives the rest from the settings and the mapping. Releases `meta` on failure. */
-static IndexMeta *meta_complete(IndexMeta *meta, const Mapping *base, const Json *mappings,
-                                Error *err)
+static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Mapping *base,
+                                const Json *mappings, Error *err)
 {
     if (expand_replicas(meta, err))
-        meta->mapping = mapping_merge(base, mappings, &meta->settings, err);
+        meta->mapping = build(base, mappings, &meta->settings, err);
     if (!meta->mapping) {
         index_meta_release(meta);
         return NULL;
@@ -123,12 +125,12 @@ IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *map
     settings_put(arena, &meta->settings, str_from(setting_creation_date.name),
                  arena_format(arena, "%" PRId64, clock_epoch_millis()));
     meta->mapping_version = 1;
-    return meta_complete(meta, NULL, mappings, err);
+    return meta_complete(meta, mapping_merge, NULL, mappings, err);
 }
 
 IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, Error *err)
 {
-    return meta_complete(meta_copy(base), base->mapping, mappings, err);
+    return meta_complete(meta_copy(base), mapping_merge, base->mapping, mappings, err);
 }
 
 IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err)
@@ -151,7 +153,7 @@ IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *updat
         if (setting && !(setting->flags & SETTING_DYNAMIC))
             settings_put_entry(meta->arena, &meta->settings, entry);
     }
-    return meta_complete(meta, base->mapping, NULL, err);
+    return meta_complete(meta, mapping_merge, base->mapping, NULL, err);
 }
 
 IndexMeta *index_meta_retain(const IndexMeta *meta)
@@ -205,7 +207,7 @@ static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error 
         return NULL;
     IndexMeta *meta = meta_new(name, &settings);
     meta->mapping_version = version->integer;
-    return meta_complete(meta, NULL, json_get(json, "mappings"), err);
+    return meta_complete(meta, mapping_restore, NULL, json_get(json, "mappings"), err);
 }
 
 IndexMeta *index_meta_decode(Str name, Str value, int64_t revision, Error *err)
