@@ -9,7 +9,7 @@
 #include "segment/source/store.h"
 
 /* A block ends with the document that reaches this size. Fetching a hit decodes one block. */
-enum { BLOCK_TARGET = 3 * 1024 };
+enum { BLOCK_TARGET = 3 * 1024, LARGE_DOCUMENT = 2 * BLOCK_TARGET };
 /* The text from which a dictionary pays for its own bytes, and from which one is trained. */
 enum { DICTIONARY_PAYS_FROM = 256 * 1024, TRAINING_TEXT = 1024 * 1024 };
 
@@ -140,10 +140,10 @@ static void close_block(SourceWriter *writer)
         compress_waiting(writer);
 }
 
-void source_writer_add(SourceWriter *writer, Str source)
+static void add_document(SourceWriter *writer, Str source, size_t block_target)
 {
     /* Small documents are not made to pay for decoding a large neighbour. */
-    bool alone = source.len >= 2 * (size_t)BLOCK_TARGET || str_find(source, '\0') != STR_NOT_FOUND;
+    bool alone = source.len >= LARGE_DOCUMENT || str_find(source, '\0') != STR_NOT_FOUND;
     if (alone)
         close_block(writer);
     buf_reserve(&writer->text, source.len + 1);
@@ -151,8 +151,13 @@ void source_writer_add(SourceWriter *writer, Str source)
     buf_append_char(&writer->text, '\0');
     writer->open.doc_count++;
     writer->open.size += source.len + 1;
-    if (alone || writer->open.size >= BLOCK_TARGET)
+    if (alone || writer->open.size >= block_target)
         close_block(writer);
+}
+
+void source_writer_add(SourceWriter *writer, Str source)
+{
+    add_document(writer, source, BLOCK_TARGET);
 }
 
 static bool is_live(const WindowBits *live, uint32_t doc)
@@ -168,16 +173,37 @@ static bool is_wholly_live(const WindowBits *live, const SourceBlock *block)
     return true;
 }
 
-static bool copy_block(SourceWriter *writer, const SourceBlock *block, SourceDictionary *dictionary)
+static void copy_block(SourceWriter *writer, const SourceBlock *block)
 {
-    if (!writer->settled && dictionary && dictionary == atomic_load(&writer->codec->dictionary))
-        settle(writer, dictionary);
-    if (!writer->settled || writer->dictionary != dictionary)
-        return false;
     close_block(writer);
     buf_append_str(&writer->frames, block->frame);
     list_block(writer, block->doc_count, block->frame.len);
     pass_frames_on(writer);
+}
+
+static bool add_block(SourceWriter *writer, const SourceStore *store, const SourceBlock *block,
+                      const WindowBits *live, SourceReader *reader, Error *err)
+{
+    bool copyable = writer->settled && writer->dictionary == atomic_load(&store->dictionary) &&
+                    is_wholly_live(live, block);
+    /* A few documents that deletes left over join the next block, or merges would wear blocks down.
+     */
+    bool joins = copyable && writer->open.doc_count > 0 && writer->open.size < BLOCK_TARGET / 2 &&
+                 block->doc_count > 1;
+    if (copyable && !joins) {
+        copy_block(writer, block);
+        return true;
+    }
+    for (uint32_t doc = block->first_doc; doc < block->first_doc + block->doc_count; doc++) {
+        Str source;
+        if (!is_live(live, doc))
+            continue;
+        if (!source_read(reader, store, doc, &source, err))
+            return false;
+        add_document(writer, source, joins ? LARGE_DOCUMENT : BLOCK_TARGET);
+    }
+    if (joins)
+        close_block(writer);
     return true;
 }
 
@@ -187,23 +213,14 @@ static bool add_blocks(SourceWriter *writer, const SourceStore *store, const Win
     SourceDictionary *dictionary;
     if (!source_store_dictionary(store, &dictionary, err))
         return false;
-    for (uint32_t doc = 0; doc < store->doc_count;) {
-        SourceBlock block;
+    if (!writer->settled && dictionary && dictionary == atomic_load(&writer->codec->dictionary))
+        settle(writer, dictionary);
+    SourceBlock block;
+    for (uint32_t doc = 0; doc < store->doc_count; doc = block.first_doc + block.doc_count)
         if (!source_store_block(store, doc, &block, err) ||
+            !add_block(writer, store, &block, live, reader, err) ||
             (writer->out && !segment_writer_check(writer->out, err)))
             return false;
-        uint32_t end = block.first_doc + block.doc_count;
-        if (block.first_doc == doc && is_wholly_live(live, &block) &&
-            copy_block(writer, &block, dictionary))
-            doc = end;
-        for (Str source; doc < end; doc++) {
-            if (!is_live(live, doc))
-                continue;
-            if (!source_read(reader, store, doc, &source, err))
-                return false;
-            source_writer_add(writer, source);
-        }
-    }
     return true;
 }
 
