@@ -1,6 +1,7 @@
-/* Integers of one width, low bits first and back to back. Reads may run 32 bytes past the data. */
+/* The layout of codec/packed.h for wider integers, such as file offsets, a value at a time. */
 #pragma once
 #include "codec/bitpack.h"
+#include "codec/packed.h"
 #include "codec/wire.h"
 
 /* For arrays in a file, which are not aligned. */
@@ -8,11 +9,6 @@ typedef uint32_t LooseU32 __attribute__((aligned(1), may_alias));
 typedef uint64_t LooseU64 __attribute__((aligned(1), may_alias));
 
 enum { BITS_WIDTH_MAX = 56 };
-
-static inline size_t bits_size(size_t count, unsigned width)
-{
-    return DIV_CEIL(count * width, 8);
-}
 
 static inline uint64_t bits_get(const uint8_t *data, size_t index, unsigned width)
 {
@@ -29,7 +25,7 @@ typedef struct BitWriter {
 /* Appends the room for `count` values, which bits_put then fills. */
 static inline BitWriter bits_append(Buf *out, size_t count, unsigned width)
 {
-    size_t size = bits_size(count, width);
+    size_t size = packed_size(count, width);
     BitWriter writer = {.at = (uint8_t *)buf_reserve(out, size + sizeof(uint64_t))};
     out->len += size;
     return writer;

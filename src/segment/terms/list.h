@@ -57,7 +57,7 @@ typedef struct List {
     Str impacts;
     uint64_t blocks_at;
 
-    uint32_t docs[LIST_SPARSE_MAX + 2 * UNPACK_SLACK]; /* Followed by NO_DOC, UNPACK_SLACK times. */
+    uint32_t docs[LIST_SPARSE_MAX + UNPACK_SLACK]; /* Followed by NO_DOC, UNPACK_SLACK times. */
 } List;
 
 static inline void list_open(List *list, const Terms *terms, const TermInfo *info)

@@ -9,7 +9,7 @@
 #include "segment/terms/bits.h"
 
 /* Unpacking may write this many values beyond the count. */
-enum { UNPACK_SLACK = 8 };
+enum { UNPACK_SLACK = PACKED_OVERSHOOT };
 enum { RUN_GROUP = 32 };
 
 typedef struct Frame {
@@ -32,7 +32,7 @@ static inline Frame frame_open(WireReader *in, uint32_t count)
     frame.width = (unsigned)wire_get_fixed(in, 1);
     frame.data = in->at;
     in->failed |= frame.width > BITS_WIDTH_MAX;
-    wire_get_bytes(in, bits_size(count, frame.width));
+    wire_get_bytes(in, packed_size(count, frame.width));
     return frame;
 }
 
@@ -74,5 +74,5 @@ static inline uint32_t run_get(Run *run, uint32_t index)
         run_rewind(run);
     for (; run->group < group; run->group++)
         run->group_data += (size_t)run->widths[run->group] * (RUN_GROUP / 8);
-    return (uint32_t)bits_get(run->group_data, index % RUN_GROUP, run->widths[group]);
+    return packed_get((Packed){run->group_data, run->widths[group]}, index % RUN_GROUP);
 }

@@ -22,7 +22,7 @@ static bool open_suffixes(TermBlock *block, WireReader *in)
     block->alphabet = (const uint8_t *)alphabet.ptr;
     block->symbol_width = alphabet.len ? bitpack_width(alphabet.len - 1) : 8;
     block->suffixes = in->at;
-    wire_get_bytes(in, bits_size(total, block->symbol_width));
+    wire_get_bytes(in, packed_size(total, block->symbol_width));
     return !nonsense;
 }
 

@@ -28,7 +28,7 @@ static unsigned choose_alphabet(Alphabet *alphabet, const Str *suffixes, uint32_
         len += used;
     }
     unsigned width = bitpack_width(len - 1);
-    if (width > 6 || len + bits_size(total, width) + ALPHABET_MIN_SAVING > total)
+    if (width > 6 || len + packed_size(total, width) + ALPHABET_MIN_SAVING > total)
         return 8;
     alphabet->len = len;
     return width;
