@@ -1,0 +1,78 @@
+#include "shard/get.h"
+#include "shard/lookup.h"
+
+struct DocReader {
+    SourceReader *sources;
+    TermsCursor *terms;
+    Segment *segment; /* The one that those two last read, and may still point into. */
+    Buf record;
+};
+
+static void doc_reader_free(void *context)
+{
+    DocReader *reader = context;
+    if (reader->segment)
+        segment_release(reader->segment);
+    buf_free(&reader->record);
+}
+
+DocReader *doc_reader_create(Arena *arena)
+{
+    DocReader *reader = arena_new(arena, DocReader);
+    arena_defer(arena, doc_reader_free, reader);
+    reader->sources = source_reader_create(arena);
+    reader->terms = terms_cursor_create(arena);
+    return reader;
+}
+
+static bool read_from_log(const Lookup *lookup, DocReader *reader, StoredDoc *doc, Error *err)
+{
+    Operation operation;
+    if (!wal_read(lookup->wal, lookup->log_offset, &reader->record, err) ||
+        !operation_decode(buf_str(&reader->record), &operation, err))
+        return false;
+    doc->routing = operation.document.routing;
+    doc->source = operation.document.source;
+    return true;
+}
+
+static bool read_from_segment(Segment *segment, uint32_t number, unsigned flags, DocReader *reader,
+                              StoredDoc *doc, Error *err)
+{
+    Segment *earlier = reader->segment;
+    reader->segment = segment_retain(segment);
+    doc->routing = segment_doc_meta(segment, number, META_ROUTING, reader->terms);
+    bool ok = !(flags & GET_SOURCE) ||
+              source_read(reader->sources, segment_source(segment), number, &doc->source, err);
+    if (earlier)
+        segment_release(earlier);
+    return ok && segment_check(segment, err);
+}
+
+bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err)
+{
+    *doc = (StoredDoc){0};
+    shard_lock(shard);
+    if (!shard_check(shard, err)) {
+        shard_unlock(shard);
+        return false;
+    }
+    Lookup lookup = flags & GET_REALTIME ? lookup_recent(shard, id) : (Lookup){0};
+    View *view = view_retain(flags & GET_REALTIME ? shard->latest : shard->visible);
+    Wal *wal = lookup.part ? wal_retain(lookup.wal) : NULL;
+    shard_unlock(shard);
+
+    bool ok = lookup.recent || lookup_in_view(view, id, &lookup, err);
+    bool found = lookup.state.presence == DOC_LIVE;
+    if (wal)
+        ok = read_from_log(&lookup, reader, doc, err);
+    else if (ok && found)
+        ok = read_from_segment(view->items[lookup.segment].segment, lookup.doc, flags, reader, doc,
+                               err);
+    doc->state = lookup.state;
+    wal_release(wal);
+    view_release(view);
+    atomic_fetch_add_explicit(found ? &shard->gets_found : &shard->gets_missing, 1,
+                              memory_order_relaxed);
+    return ok || shard_blame(shard, err);
+}

@@ -1,0 +1,23 @@
+/* Reading one document by its id. */
+#pragma once
+#include "shard/condition.h"
+#include "shard/shard.h"
+
+/* Scratch memory for one thread, for any shards. It goes with the arena. */
+typedef struct DocReader DocReader;
+
+DocReader *doc_reader_create(Arena *arena);
+
+typedef enum GetFlags {
+    GET_REALTIME = 1, /* Sees every write, refreshed or not. */
+    GET_SOURCE = 2,
+} GetFlags;
+
+/* Valid until the reader's next use. */
+typedef struct StoredDoc {
+    DocState state;
+    Str routing;
+    Str source; /* Padded for json_parse_padded. */
+} StoredDoc;
+
+bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);

@@ -1,0 +1,64 @@
+#include "shard/manifest.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "codec/wire.h"
+#include "shard/file_names.h"
+
+enum { MANIFEST_MAGIC = 0x4e414d54, MANIFEST_FORMAT = 1 };
+
+void manifest_encode(const Manifest *manifest, Buf *out)
+{
+    wire_put_u32(out, MANIFEST_MAGIC);
+    wire_put_u32(out, MANIFEST_FORMAT);
+    wire_put_varint(out, (uint64_t)manifest->primary_term);
+    wire_put_signed(out, manifest->max_seq_no);
+    wire_put_varint(out, manifest->log_generation);
+    wire_put_varint(out, manifest->segments.len);
+    VEC_FOR_EACH(segment, &manifest->segments) {
+        wire_put_varint(out, segment->number);
+        wire_put_u64(out, segment->id);
+        wire_put_str(out, segment->live);
+    }
+    wire_put_u64(out, hash_bytes(out->data, out->len, 0));
+}
+
+bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
+{
+    WireReader in = wire_reader(bytes);
+    bool known = wire_get_u32(&in) == MANIFEST_MAGIC && wire_get_u32(&in) == MANIFEST_FORMAT;
+    *manifest = (Manifest){.primary_term = (int64_t)wire_get_varint(&in)};
+    manifest->max_seq_no = wire_get_signed(&in);
+    manifest->log_generation = wire_get_varint(&in);
+    for (uint64_t left = wire_get_varint(&in); left > 0 && !in.failed; left--) {
+        ManifestSegment segment = {.number = wire_get_varint(&in)};
+        segment.id = wire_get_u64(&in);
+        segment.live = wire_get_str(&in);
+        vec_push(arena, &manifest->segments, segment);
+    }
+    uint64_t checksum = wire_get_u64(&in);
+    if (!known || in.failed || in.at != in.end ||
+        checksum != hash_bytes(bytes.ptr, bytes.len - sizeof checksum, 0))
+        return error_set(err, ERR_CORRUPT, "the shard's manifest is damaged");
+    return true;
+}
+
+bool manifest_write(const Manifest *manifest, const char *folder, Error *err)
+{
+    char *path = memory_format("%s/" MANIFEST_NAME, folder);
+    Buf bytes = {0};
+    manifest_encode(manifest, &bytes);
+    bool ok = file_replace(path, buf_str(&bytes), err);
+    buf_free(&bytes);
+    free(path);
+    return ok;
+}
+
+bool manifest_read(const char *folder, Arena *arena, Manifest *manifest, Error *err)
+{
+    Buf bytes = {0};
+    bool ok = file_read_whole(arena_format(arena, "%s/" MANIFEST_NAME, folder).ptr, &bytes, err) &&
+              manifest_decode(arena_copy_str(arena, buf_str(&bytes)), arena, manifest, err);
+    buf_free(&bytes);
+    return ok;
+}

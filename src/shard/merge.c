@@ -1,0 +1,326 @@
+/* Runs merges. One reads its inputs as of its start; deletions that come later are renumbered into
+ * the result when that takes their place. */
+#include "base/cpu.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "segment/build/merger.h"
+#include "shard/merge_policy.h"
+#include "shard/state.h"
+
+enum {
+    IN_MEMORY_BYTES = 256 * 1024,
+    SMALL_MERGE_BYTES = 64 << 20,
+    RETRY_MILLIS = 10000,
+    /* With this many segments, whoever refreshes also runs a small merge, or a larger one. */
+    BEHIND_SEGMENTS = 48,
+    FAR_BEHIND_SEGMENTS = 128,
+};
+
+typedef struct MergeSource {
+    Part *part;
+    Segment *segment;
+    LiveDocs *live;         /* At the start. */
+    uint32_t base;          /* The new number of its first live document. */
+    uint32_t *window_ranks; /* The live documents before each window, once it is needed. */
+} MergeSource;
+
+typedef struct Merge {
+    uint64_t bytes;
+    uint32_t doc_count;
+    size_t len;
+    MergeSource items[];
+} Merge;
+
+static MergeCandidate *list_candidates(const Shard *shard)
+{
+    MergeCandidate *candidates = memory_array(MergeCandidate, shard->parts.len + 1);
+    for (size_t i = 0; i < shard->parts.len; i++) {
+        const Part *part = shard->parts.items[i];
+        candidates[i] = (MergeCandidate){segment_file_size(segment_file(part->segment)),
+                                         segment_doc_count(part->segment), part_live_count(part),
+                                         part->merging};
+    }
+    return candidates;
+}
+
+static bool is_quiet(const Shard *shard)
+{
+    return runtime_millis() - shard->last_write_millis >= QUIET_MILLIS;
+}
+
+static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
+{
+    MergeCandidate *candidates = list_candidates(shard);
+    MergeRun run = merge_policy_pick(candidates, shard->parts.len, max_bytes, quiet);
+    free(candidates);
+    return run;
+}
+
+static bool may_merge(const Shard *shard)
+{
+    return !shard->failed && !shard->interrupted && shard->forced_merges_waiting == 0;
+}
+
+void shard_consider_merges(Shard *shard)
+{
+    if (!may_merge(shard))
+        return;
+    int64_t delay = MAX(shard->merges_resume_millis - runtime_millis(), 0);
+    MergeRun run = pick_run(shard, MERGED_BYTES_MAX, is_quiet(shard));
+    if (run.count > 0)
+        shard_schedule(shard, run.bytes > SMALL_MERGE_BYTES ? CHORE_LARGE_MERGE : CHORE_SMALL_MERGE,
+                       delay);
+    /* The large lane may be taken for a long time. */
+    if (run.bytes > SMALL_MERGE_BYTES && pick_run(shard, SMALL_MERGE_BYTES, false).count > 0)
+        shard_schedule(shard, CHORE_SMALL_MERGE, delay);
+}
+
+static Merge *claim_run(Shard *shard, MergeRun run)
+{
+    Merge *merge = memory_zeroed(sizeof *merge + run.count * sizeof(MergeSource));
+    merge->bytes = run.bytes;
+    merge->len = run.count;
+    for (size_t i = 0; i < run.count; i++) {
+        Part *part = shard->parts.items[run.first + i];
+        part->merging = true;
+        merge->items[i] = (MergeSource){part, segment_retain(part->segment),
+                                        live_docs_retain(part->live), merge->doc_count, NULL};
+        merge->doc_count += part_live_count(part);
+    }
+    shard->counters.merge_current++;
+    return merge;
+}
+
+static void merge_free(Merge *merge)
+{
+    for (size_t i = 0; i < merge->len; i++) {
+        segment_release(merge->items[i].segment);
+        live_docs_release(merge->items[i].live);
+        free(merge->items[i].window_ranks);
+    }
+    free(merge);
+}
+
+/* The number in the result of a document that was live at the start. */
+static uint32_t renumber(MergeSource *source, uint32_t doc)
+{
+    if (!source->live)
+        return source->base + doc;
+    const WindowBits *windows = source->live->windows;
+    if (!source->window_ranks) {
+        uint32_t count = window_count(segment_doc_count(source->segment));
+        source->window_ranks = memory_array(uint32_t, count);
+        for (uint32_t i = 1; i < count; i++)
+            source->window_ranks[i] =
+                source->window_ranks[i - 1] + window_population(&windows[i - 1]);
+    }
+    WindowBits before;
+    window_fill(&before, window_offset(doc));
+    window_and(&before, &windows[window_of(doc)]);
+    return source->base + source->window_ranks[window_of(doc)] + window_population(&before);
+}
+
+static void carry_refreshed_deletions(MergeSource *source, Part *result)
+{
+    const LiveDocs *now = source->part->live;
+    if (now == source->live)
+        return;
+    if (!result->live)
+        result->live = live_docs_copy(NULL, segment_doc_count(result->segment));
+    uint32_t doc_count = segment_doc_count(source->segment);
+    for (uint32_t window = 0; window < window_count(doc_count); window++) {
+        WindowBits gone;
+        if (source->live)
+            gone = source->live->windows[window];
+        else
+            window_fill(&gone, doc_count - window_base(window));
+        window_and_not(&gone, &now->windows[window]);
+        WINDOW_FOR_EACH(offset, &gone)
+            live_docs_remove(result->live, renumber(source, window_base(window) + offset));
+    }
+}
+
+static void carry_doomed(MergeSource *source, size_t from, size_t end, Part *result)
+{
+    for (size_t i = from; i < end; i++)
+        vec_push(NULL, &result->doomed, renumber(source, source->part->doomed.items[i]));
+}
+
+static void carry_deletions(Merge *merge, Part *result)
+{
+    MergeSource *end = merge->items + merge->len;
+    for (MergeSource *source = merge->items; source < end; source++) {
+        carry_refreshed_deletions(source, result);
+        carry_doomed(source, 0, source->part->due, result);
+    }
+    result->due = result->doomed.len;
+    for (MergeSource *source = merge->items; source < end; source++)
+        carry_doomed(source, source->part->due, source->part->doomed.len, result);
+}
+
+static void replace_sources(Shard *shard, Merge *merge, Part *result, Garbage *garbage)
+{
+    carry_deletions(merge, result);
+    Part **place = shard->parts.items;
+    while (*place != merge->items[0].part)
+        place++;
+    for (size_t i = 0; i < merge->len; i++) {
+        place[i]->obsolete = true;
+        vec_push(NULL, &garbage->parts, place[i]);
+    }
+    Part **rest = place + merge->len, **end = shard->parts.items + shard->parts.len;
+    *place = part_retain(result);
+    memmove(place + 1, rest, (size_t)(end - rest) * sizeof(Part *));
+    shard->parts.len -= merge->len - 1;
+
+    shard->counters.merge_total++;
+    shard->counters.merge_docs += merge->doc_count;
+    shard->counters.merge_bytes += (int64_t)merge->bytes;
+    shard_mark_dirty(shard);
+}
+
+/* A merge must not be what fills the disk and stops the writes. */
+static bool check_space(const Shard *shard, uint64_t bytes, Error *err)
+{
+    uint64_t total, available;
+    return folder_space(shard->path, &total, &available, err) &&
+           (available > bytes + bytes / 4 ||
+            error_set(err, ERR_DISK_FULL, "the disk is too full to merge segments"));
+}
+
+static bool write_result(Shard *shard, const Merge *merge, Part *result, Error *err)
+{
+    if (merge->bytes > IN_MEMORY_BYTES) {
+        if (!check_space(shard, merge->bytes, err))
+            return false;
+        shard_name_part(shard, result);
+    }
+    MergeInput *inputs = memory_array(MergeInput, merge->len);
+    for (size_t i = 0; i < merge->len; i++) {
+        const MergeSource *source = &merge->items[i];
+        inputs[i] = (MergeInput){source->segment, source->live ? source->live->windows : NULL};
+    }
+    result->segment =
+        segment_merge(inputs, merge->len, shard->codec, result->path, &shard->interrupted, err);
+    free(inputs);
+    return result->segment != NULL;
+}
+
+/* Frees `merge`. Unless `wanted`, it only gives the parts back. */
+static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
+{
+    int64_t start_millis = runtime_millis();
+    Part *result = part_create();
+    bool ok = wanted && write_result(shard, merge, result, err);
+
+    Garbage garbage = {0};
+    shard_lock(shard);
+    for (size_t i = 0; i < merge->len; i++)
+        merge->items[i].part->merging = false;
+    if (ok)
+        replace_sources(shard, merge, result, &garbage);
+    else
+        shard->merges_resume_millis = runtime_millis() + RETRY_MILLIS;
+    shard->counters.merge_current--;
+    shard->counters.merge_millis += runtime_millis() - start_millis;
+    shard_publish(shard, shard->visible == shard->latest, &garbage);
+    pthread_cond_broadcast(&shard->changed);
+    shard_unlock(shard);
+
+    garbage_free(&garbage);
+    merge_free(merge);
+    part_release(result);
+    return ok || (err->kind == ERR_CORRUPT ? shard_fail(shard, err) : shard_blame(shard, err));
+}
+
+/* Called with the lock held, and releases it. */
+static void merge_by_policy(Shard *shard, uint64_t max_bytes)
+{
+    MergeRun run = {0};
+    if (may_merge(shard) && runtime_millis() >= shard->merges_resume_millis)
+        run = pick_run(shard, max_bytes, is_quiet(shard));
+    Merge *merge = run.count > 0 ? claim_run(shard, run) : NULL;
+    shard_consider_merges(shard);
+    shard_unlock(shard);
+    if (!merge)
+        return;
+    Error err;
+    bool held = cpu_pause();
+    if (!run_merge(shard, merge, true, &err) && !shard->failed && !shard->interrupted)
+        log_warn("[%s][%d] cannot merge, and will try again: %s", shard->index_name, shard->number,
+                 err.reason);
+    cpu_resume(held);
+}
+
+void shard_small_merge_chore(Shard *shard)
+{
+    shard_lock(shard);
+    merge_by_policy(shard, SMALL_MERGE_BYTES);
+}
+
+void shard_large_merge_chore(Shard *shard)
+{
+    shard_lock(shard);
+    merge_by_policy(shard, MERGED_BYTES_MAX);
+}
+
+void shard_help_merging(Shard *shard)
+{
+    shard_lock(shard);
+    size_t count = shard->parts.len;
+    if (count < BEHIND_SEGMENTS)
+        shard_unlock(shard);
+    else
+        merge_by_policy(shard,
+                        count < FAR_BEHIND_SEGMENTS ? SMALL_MERGE_BYTES : SMALL_MERGE_BYTES * 8);
+}
+
+typedef VEC(Merge *) MergeList;
+
+/* Claims all its merges at once, so that new segments cannot keep it going for ever. */
+static MergeList claim_forced(Shard *shard, size_t max_segments)
+{
+    MergeCandidate *candidates = list_candidates(shard);
+    MergeRun *runs = memory_array(MergeRun, shard->parts.len + 1);
+    size_t count = merge_policy_partition(candidates, shard->parts.len, max_segments, runs);
+    MergeList merges = {0};
+    for (size_t i = 0; i < count; i++)
+        if (runs[i].count > 1 || shard->parts.items[runs[i].first]->live)
+            vec_push(NULL, &merges, claim_run(shard, runs[i]));
+    free(runs);
+    free(candidates);
+    return merges;
+}
+
+static MergeList claim_by_policy(Shard *shard)
+{
+    MergeList merges = {0};
+    for (MergeRun run; (run = pick_run(shard, MERGED_BYTES_MAX, true)).count > 0;)
+        vec_push(NULL, &merges, claim_run(shard, run));
+    return merges;
+}
+
+bool shard_force_merge(Shard *shard, int max_segments, bool only_expunge_deletes, Error *err)
+{
+    if (!shard_cut(shard, true, NULL, err))
+        return false;
+    bool held = cpu_pause();
+    shard_lock(shard);
+    shard->forced_merges_waiting++;
+    while (shard->counters.merge_current > 0)
+        shard_wait(shard);
+    shard->forced_merges_waiting--;
+    MergeList merges = only_expunge_deletes ? claim_forced(shard, SIZE_MAX)
+                       : max_segments > 0   ? claim_forced(shard, (size_t)max_segments)
+                                            : claim_by_policy(shard);
+    shard_consider_merges(shard);
+    shard_unlock(shard);
+
+    bool ok = shard_check(shard, err);
+    VEC_FOR_EACH(merge, &merges)
+        ok = run_merge(shard, *merge, ok, err);
+    free(merges.items);
+    cpu_resume(held);
+    return shard->interrupted ? shard_report_interruption(shard, err) : ok;
+}

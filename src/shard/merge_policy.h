@@ -1,0 +1,30 @@
+/* Chooses what to merge. Only neighbours merge, so documents stay in the order they came in.
+ *
+ * A run of segments merges when the result is several times the largest of them. A document is so
+ * rewritten once for each such step in the shard's growth, and each step leaves a few segments. */
+#pragma once
+#include "base/compiler.h"
+
+#define MERGED_BYTES_MAX ((uint64_t)5 << 30)
+
+typedef struct MergeCandidate {
+    uint64_t bytes;
+    uint32_t doc_count;
+    uint32_t live_count;
+    bool busy; /* In another merge. */
+} MergeCandidate;
+
+typedef struct MergeRun {
+    size_t first;
+    size_t count;   /* 0 when nothing is worth merging. */
+    uint64_t bytes; /* An estimate of the result. */
+} MergeRun;
+
+/* The best run of at most `max_bytes`. A `quiet` shard takes no writes, and so can afford merges
+ * that gain less. */
+MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
+                           bool quiet);
+/* Cuts the segments into at most `max_runs` runs, leaving the large ones alone as far as it can.
+ * `runs` has room for `count`. Returns their number. */
+size_t merge_policy_partition(const MergeCandidate *segments, size_t count, size_t max_runs,
+                              MergeRun *runs);

@@ -1,0 +1,23 @@
+/* A write as the log stores it.
+ *
+ *   operation = varint kind, varint seq_no, varint primary_term, varint version,
+ *               string id, string routing, string source */
+#pragma once
+#include "base/buf.h"
+#include "segment/schema.h"
+
+typedef enum OperationKind {
+    OPERATION_INDEX,
+    OPERATION_APPEND, /* Indexes under an id that no document has had, so needs no look-up. */
+    OPERATION_DELETE,
+} OperationKind;
+
+typedef struct Operation {
+    OperationKind kind;
+    DocStamp stamp;
+    Document document; /* Its fields are not stored. */
+} Operation;
+
+void operation_encode(const Operation *operation, Buf *out);
+/* The result points into `bytes`, and its source ends where they do. */
+bool operation_decode(Str bytes, Operation *operation, Error *err);

@@ -1,0 +1,231 @@
+#include "shard/runtime.h"
+#include "base/clock.h"
+#include "base/cpu.h"
+#include "base/memory.h"
+#include "base/vec.h"
+#include <time.h>
+
+typedef struct LaneQueue {
+    ShardRuntime *runtime;
+    bool low_priority;
+    pthread_cond_t wake;
+    VEC(Chore *) chores;
+    VEC(pthread_t) threads;
+} LaneQueue;
+
+struct ShardRuntime {
+    pthread_mutex_t lock;
+    pthread_cond_t chore_ended, room_freed;
+    LaneQueue lanes[LANE_COUNT];
+    bool stopping;
+    size_t limit;
+    size_t open_bytes;
+    _Atomic size_t held_bytes;     /* Open and closed. */
+    VEC(BufferAccount *) accounts; /* Those with open bytes. */
+};
+
+int64_t runtime_millis(void)
+{
+    return clock_nanos() / NANOS_PER_MILLI;
+}
+
+void timed_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void timed_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until_millis)
+{
+    struct timespec until = {until_millis / 1000, until_millis % 1000 * NANOS_PER_MILLI};
+    pthread_cond_timedwait(condition, lock, &until);
+}
+
+static void dequeue(LaneQueue *lane, Chore *chore)
+{
+    VEC_FOR_EACH(slot, &lane->chores)
+        if (*slot == chore)
+            *slot = lane->chores.items[--lane->chores.len];
+    chore->queued = false;
+}
+
+static Chore *earliest_chore(const LaneQueue *lane)
+{
+    Chore *earliest = NULL;
+    VEC_FOR_EACH(slot, &lane->chores)
+        if (!(*slot)->running && (!earliest || (*slot)->due_millis < earliest->due_millis))
+            earliest = *slot;
+    return earliest;
+}
+
+static void run_chore(LaneQueue *lane, Chore *chore)
+{
+    ShardRuntime *runtime = lane->runtime;
+    dequeue(lane, chore);
+    chore->running = true;
+    if (lane->chores.len > 0) /* Another thread must take over the watch. */
+        pthread_cond_signal(&lane->wake);
+    pthread_mutex_unlock(&runtime->lock);
+    chore->run(chore->shard);
+    pthread_mutex_lock(&runtime->lock);
+    chore->running = false;
+    pthread_cond_broadcast(&runtime->chore_ended);
+}
+
+static void *serve_lane(void *context)
+{
+    LaneQueue *lane = context;
+    ShardRuntime *runtime = lane->runtime;
+    if (lane->low_priority)
+        cpu_lower_priority();
+    pthread_mutex_lock(&runtime->lock);
+    while (!runtime->stopping) {
+        Chore *chore = earliest_chore(lane);
+        if (!chore)
+            pthread_cond_wait(&lane->wake, &runtime->lock);
+        else if (chore->due_millis > runtime_millis())
+            timed_condition_wait(&lane->wake, &runtime->lock, chore->due_millis);
+        else
+            run_chore(lane, chore);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return NULL;
+}
+
+ShardRuntime *shard_runtime_start(size_t write_buffer_bytes)
+{
+    ShardRuntime *runtime = memory_new(ShardRuntime);
+    runtime->limit = write_buffer_bytes;
+    pthread_mutex_init(&runtime->lock, NULL);
+    pthread_cond_init(&runtime->chore_ended, NULL);
+    pthread_cond_init(&runtime->room_freed, NULL);
+    for (Lane which = 0; which < LANE_COUNT; which++) {
+        LaneQueue *lane = &runtime->lanes[which];
+        lane->runtime = runtime;
+        lane->low_priority = which == LANE_SMALL_MERGE || which == LANE_LARGE_MERGE;
+        timed_condition_init(&lane->wake);
+        unsigned half = MIN(cpu_slot_count(), 64) / 2;
+        for (unsigned i = 0; i < MAX(half, lane->low_priority ? 1U : 2U); i++) {
+            pthread_t thread;
+            if (pthread_create(&thread, NULL, serve_lane, lane) != 0)
+                abort();
+            vec_push(NULL, &lane->threads, thread);
+        }
+    }
+    return runtime;
+}
+
+void shard_runtime_stop(ShardRuntime *runtime)
+{
+    pthread_mutex_lock(&runtime->lock);
+    runtime->stopping = true;
+    pthread_mutex_unlock(&runtime->lock);
+    for (Lane which = 0; which < LANE_COUNT; which++) {
+        LaneQueue *lane = &runtime->lanes[which];
+        pthread_cond_broadcast(&lane->wake);
+        VEC_FOR_EACH(thread, &lane->threads)
+            pthread_join(*thread, NULL);
+        pthread_cond_destroy(&lane->wake);
+        free(lane->threads.items);
+        free(lane->chores.items);
+    }
+    pthread_cond_destroy(&runtime->chore_ended);
+    pthread_cond_destroy(&runtime->room_freed);
+    pthread_mutex_destroy(&runtime->lock);
+    free(runtime->accounts.items);
+    free(runtime);
+}
+
+static void enqueue(ShardRuntime *runtime, Chore *chore, int64_t due_millis)
+{
+    LaneQueue *lane = &runtime->lanes[chore->lane];
+    if (chore->retired || (chore->queued && chore->due_millis <= due_millis))
+        return;
+    if (!chore->queued)
+        vec_push(NULL, &lane->chores, chore);
+    chore->queued = true;
+    chore->due_millis = due_millis;
+    pthread_cond_signal(&lane->wake);
+}
+
+void runtime_schedule(ShardRuntime *runtime, Chore *chore, int64_t due_millis)
+{
+    pthread_mutex_lock(&runtime->lock);
+    enqueue(runtime, chore, due_millis);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void runtime_retire(ShardRuntime *runtime, Chore *chore)
+{
+    pthread_mutex_lock(&runtime->lock);
+    chore->retired = true;
+    dequeue(&runtime->lanes[chore->lane], chore);
+    while (chore->running)
+        pthread_cond_wait(&runtime->chore_ended, &runtime->lock);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+/* Half of the limit fills while the other half is being built. */
+static void spill_largest_if_crowded(ShardRuntime *runtime)
+{
+    if (runtime->open_bytes <= runtime->limit / 2)
+        return;
+    BufferAccount *largest = runtime->accounts.items[0];
+    VEC_FOR_EACH(account, &runtime->accounts)
+        if ((*account)->open_bytes > largest->open_bytes)
+            largest = *account;
+    enqueue(runtime, largest->spill, runtime_millis());
+}
+
+void runtime_buffers_grow(ShardRuntime *runtime, BufferAccount *account, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    pthread_mutex_lock(&runtime->lock);
+    if (account->open_bytes == 0)
+        vec_push(NULL, &runtime->accounts, account);
+    account->open_bytes += bytes;
+    runtime->open_bytes += bytes;
+    runtime->held_bytes += bytes;
+    spill_largest_if_crowded(runtime);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+size_t runtime_buffers_close(ShardRuntime *runtime, BufferAccount *account)
+{
+    pthread_mutex_lock(&runtime->lock);
+    size_t bytes = account->open_bytes;
+    account->open_bytes = 0;
+    runtime->open_bytes -= bytes;
+    VEC_FOR_EACH(slot, &runtime->accounts)
+        if (*slot == account)
+            *slot = runtime->accounts.items[--runtime->accounts.len];
+    /* A request to spill that came in before this was about the same bytes. */
+    dequeue(&runtime->lanes[account->spill->lane], account->spill);
+    spill_largest_if_crowded(runtime);
+    pthread_mutex_unlock(&runtime->lock);
+    return bytes;
+}
+
+void runtime_buffers_free(ShardRuntime *runtime, size_t bytes)
+{
+    pthread_mutex_lock(&runtime->lock);
+    runtime->held_bytes -= bytes;
+    pthread_cond_broadcast(&runtime->room_freed);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+void runtime_await_room(ShardRuntime *runtime)
+{
+    if (LIKELY(runtime->held_bytes <= runtime->limit))
+        return;
+    bool held = cpu_pause();
+    pthread_mutex_lock(&runtime->lock);
+    while (runtime->held_bytes > runtime->limit)
+        pthread_cond_wait(&runtime->room_freed, &runtime->lock);
+    pthread_mutex_unlock(&runtime->lock);
+    cpu_resume(held);
+}

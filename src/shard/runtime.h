@@ -1,0 +1,49 @@
+/* The shards' side of ShardRuntime: chores that run in the background when due, and the account of
+ * write buffers. A shard with nothing due costs the runtime no work.
+ *
+ * Only runtime_retire and runtime_await_room wait; the rest may be called under a shard's lock. */
+#pragma once
+#include "shard/shard.h"
+#include <pthread.h>
+
+/* Each has threads of its own, so that a long chore never holds up a short one. */
+typedef enum Lane {
+    LANE_REFRESH,
+    LANE_FLUSH,
+    LANE_SMALL_MERGE,
+    LANE_LARGE_MERGE,
+    LANE_COUNT,
+} Lane;
+
+/* Runs on one thread at a time, without a CPU slot. */
+typedef struct Chore {
+    Lane lane;
+    void (*run)(Shard *shard);
+    Shard *shard;
+    int64_t due_millis;
+    bool queued, running, retired;
+} Chore;
+
+/* Monotonic. */
+int64_t runtime_millis(void);
+/* A chore that is already queued keeps the earlier time. */
+void runtime_schedule(ShardRuntime *runtime, Chore *chore, int64_t due_millis);
+/* Waits until the chore is not running. It never runs again. */
+void runtime_retire(ShardRuntime *runtime, Chore *chore);
+
+/* For condition variables that time out by runtime_millis. */
+void timed_condition_init(pthread_cond_t *condition);
+void timed_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until_millis);
+
+/* One shard's write buffers. */
+typedef struct BufferAccount {
+    size_t open_bytes; /* In buffers that still take documents. */
+    Chore *spill;      /* Turns them into segments. */
+} BufferAccount;
+
+void runtime_buffers_grow(ShardRuntime *runtime, BufferAccount *account, size_t bytes);
+/* The account's buffers have closed. They count until runtime_buffers_free gets the result. */
+size_t runtime_buffers_close(ShardRuntime *runtime, BufferAccount *account);
+void runtime_buffers_free(ShardRuntime *runtime, size_t bytes);
+/* Holds a writer back while the buffers are over the limit. */
+void runtime_await_room(ShardRuntime *runtime);
