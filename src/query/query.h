@@ -19,7 +19,8 @@ const Weight *query_bind(const Query *query, const ShardContext *shard, bool sco
 bool weight_constant_score(const Weight *weight, float *score);
 /* The number of live matches in a segment, if that is known without visiting them. */
 bool weight_count(const Weight *weight, const ViewSegment *segment, uint32_t *count);
-/* Never NULL unless it fails. The matcher lives in `arena`. */
+/* Never NULL unless it fails. The matcher lives in `arena`. Here and above, `segment` is an item of
+ * the view that the weight was bound to, not a copy of one. */
 Matcher *weight_matcher(const Weight *weight, const ViewSegment *segment, Arena *arena, Error *err);
 
 extern const Setting setting_default_field, setting_max_terms_count, setting_max_regex_length;

@@ -1,0 +1,214 @@
+#include "codec/automaton.h"
+#include "base/map.h"
+#include <stdlib.h>
+
+/* Edges followed, which bounds both the time and the memory that a pattern can take. */
+enum { MAX_WORK = 8 << 20 };
+
+uint32_t nfa_add_state(Nfa *nfa)
+{
+    vec_push(nfa->arena, &nfa->states, (NfaState){0});
+    return (uint32_t)nfa->states.len - 1;
+}
+
+void nfa_add_bytes(Nfa *nfa, uint32_t from, uint32_t to, uint8_t low, uint8_t high)
+{
+    vec_push(nfa->arena, &nfa->states.items[from].edges, (NfaEdge){to, low, high});
+}
+
+void nfa_add_epsilon(Nfa *nfa, uint32_t from, uint32_t to)
+{
+    nfa_add_bytes(nfa, from, to, 1, 0);
+}
+
+void nfa_add_any_char(Nfa *nfa, uint32_t from, uint32_t to)
+{
+    static const uint8_t lead_bytes[][2] = {{0xc0, 0xdf}, {0xe0, 0xef}, {0xf0, 0xf7}};
+    nfa_add_bytes(nfa, from, to, 0, 0x7f);
+    for (size_t i = 0; i < COUNT_OF(lead_bytes); i++) {
+        uint32_t before = nfa_add_state(nfa);
+        nfa_add_bytes(nfa, before, to, 0x80, 0xbf);
+        nfa_add_bytes(nfa, from, before, lead_bytes[i][0], lead_bytes[i][1]);
+        to = before;
+    }
+}
+
+/* The subset construction. A state of the result is a sorted set of the Nfa's states. */
+typedef struct Determinizer {
+    const Nfa *nfa;
+    Arena *scratch;
+    StrMap subsets; /* An entry's index is its state. */
+    uint32_t *members;
+    size_t member_count;
+    bool *is_member;
+    size_t work;
+} Determinizer;
+
+static void add_member(Determinizer *builder, uint32_t state)
+{
+    if (!builder->is_member[state]) {
+        builder->is_member[state] = true;
+        builder->members[builder->member_count++] = state;
+    }
+}
+
+static int compare_states(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* The state for the members added so far and those they reach for free. Empties the members. */
+static uint16_t intern_members(Determinizer *builder)
+{
+    for (size_t i = 0; i < builder->member_count; i++) {
+        const NfaState *state = &builder->nfa->states.items[builder->members[i]];
+        builder->work += state->edges.len + 1;
+        VEC_FOR_EACH(edge, &state->edges)
+            if (edge->low > edge->high)
+                add_member(builder, edge->to);
+    }
+    for (size_t i = 0; i < builder->member_count; i++)
+        builder->is_member[builder->members[i]] = false;
+    qsort(builder->members, builder->member_count, sizeof(uint32_t), compare_states);
+    Str key = {(const char *)builder->members, builder->member_count * sizeof(uint32_t)};
+    builder->member_count = 0;
+    StrMapEntry *entry = str_map_entry(builder->scratch, &builder->subsets, key);
+    if (!entry->value) {
+        entry->value = memcpy(arena_alloc_raw(builder->scratch, key.len + 1), key.ptr, key.len);
+        entry->key.ptr = entry->value;
+    }
+    return (uint16_t)(entry - builder->subsets.items);
+}
+
+static uint16_t follow(Determinizer *builder, const uint32_t *subset, size_t count, unsigned byte)
+{
+    for (size_t i = 0; i < count; i++) {
+        const NfaState *state = &builder->nfa->states.items[subset[i]];
+        builder->work += state->edges.len + 1;
+        VEC_FOR_EACH(edge, &state->edges)
+            if (edge->low <= byte && byte <= edge->high)
+                add_member(builder, edge->to);
+    }
+    return builder->member_count ? intern_members(builder) : AUTOMATON_DEAD;
+}
+
+/* Also gives the first byte of each class. */
+static void assign_classes(const Nfa *nfa, Automaton *automaton, uint8_t firsts[256])
+{
+    bool starts[257] = {true};
+    VEC_FOR_EACH(state, &nfa->states)
+        VEC_FOR_EACH(edge, &state->edges)
+            if (edge->low <= edge->high)
+                starts[edge->low] = starts[edge->high + 1] = true;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        if (starts[byte])
+            firsts[automaton->class_count++] = (uint8_t)byte;
+        automaton->classes[byte] = (uint8_t)(automaton->class_count - 1);
+    }
+}
+
+static StateVerdict verdict_of(const Nfa *nfa, const uint32_t *subset, size_t count)
+{
+    StateVerdict verdict = STATE_REJECTS;
+    for (size_t i = 0; i < count; i++) {
+        const NfaState *state = &nfa->states.items[subset[i]];
+        if (!state->accepts)
+            continue;
+        verdict = STATE_ACCEPTS;
+        VEC_FOR_EACH(edge, &state->edges)
+            if (edge->to == subset[i] && edge->low == 0 && edge->high == 0xff)
+                return STATE_ACCEPTS_ALL;
+    }
+    return verdict;
+}
+
+static bool build_states(Determinizer *builder, Automaton *automaton)
+{
+    Arena *arena = builder->nfa->arena;
+    uint8_t firsts[256];
+    assign_classes(builder->nfa, automaton, firsts);
+    intern_members(builder); /* AUTOMATON_DEAD */
+    add_member(builder, 0);
+    intern_members(builder); /* AUTOMATON_START */
+
+    VEC(uint16_t) next = {0};
+    VEC(uint8_t) verdicts = {0};
+    for (size_t state = 0; state < builder->subsets.len; state++) {
+        const uint32_t *subset = builder->subsets.items[state].value;
+        size_t count = builder->subsets.items[state].key.len / sizeof *subset;
+        StateVerdict verdict = verdict_of(builder->nfa, subset, count);
+        vec_push(arena, &verdicts, (uint8_t)verdict);
+        for (uint32_t i = 0; i < automaton->class_count; i++) {
+            uint16_t to = verdict == STATE_ACCEPTS_ALL ? (uint16_t)state
+                                                       : follow(builder, subset, count, firsts[i]);
+            vec_push(arena, &next, to);
+            if (builder->subsets.len > AUTOMATON_MAX_STATES || builder->work > MAX_WORK)
+                return false;
+        }
+    }
+    automaton->next = next.items;
+    automaton->verdicts = verdicts.items;
+    return true;
+}
+
+const Automaton *automaton_determinize(const Nfa *nfa, Error *err)
+{
+    Arena *scratch = arena_create_child(nfa->arena);
+    Determinizer builder = {.nfa = nfa,
+                            .scratch = scratch,
+                            .members = arena_array(scratch, uint32_t, nfa->states.len),
+                            .is_member = arena_array(scratch, bool, nfa->states.len)};
+    Automaton *automaton = arena_new(nfa->arena, Automaton);
+    bool built = build_states(&builder, automaton);
+    arena_free(scratch);
+    if (!built)
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "the pattern is too complex to determinize within the limit of [%d] states",
+                  AUTOMATON_MAX_STATES);
+    return built ? automaton : NULL;
+}
+
+StateVerdict automaton_run(const Automaton *automaton, Str text, size_t *read)
+{
+    uint32_t state = AUTOMATON_START;
+    for (size_t i = 0; i < text.len; i++) {
+        if (automaton->verdicts[state] == STATE_ACCEPTS_ALL) {
+            *read = i;
+            return STATE_ACCEPTS_ALL;
+        }
+        state = automaton_step(automaton, state, text.ptr[i]);
+        if (state == AUTOMATON_DEAD) {
+            *read = i;
+            return STATE_REJECTS;
+        }
+    }
+    *read = text.len;
+    return automaton->verdicts[state];
+}
+
+bool automaton_skip_ahead(const Automaton *automaton, char *prefix, size_t *len)
+{
+    /* The last place at which a greater byte leads on gives the least string. */
+    size_t best_len = 0;
+    unsigned best_byte = 0;
+    uint32_t state = AUTOMATON_START;
+    for (size_t i = 0; i < *len; i++) {
+        const uint16_t *row = automaton->next + state * automaton->class_count;
+        unsigned byte = (uint8_t)prefix[i] + 1u;
+        uint32_t class = byte < 256 ? automaton->classes[byte] : automaton->class_count;
+        while (class < automaton->class_count && row[class] == AUTOMATON_DEAD)
+            class ++;
+        if (class < automaton->class_count) {
+            while (automaton->classes[byte] != class)
+                byte++;
+            best_len = i + 1;
+            best_byte = byte;
+        }
+        state = automaton_step(automaton, state, prefix[i]);
+    }
+    if (best_len == 0)
+        return false;
+    prefix[best_len - 1] = (char)best_byte;
+    *len = best_len;
+    return true;
+}

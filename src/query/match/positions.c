@@ -1,0 +1,81 @@
+#include "query/match/positions.h"
+
+/* Where the phrase would start, going by this word. */
+static inline int64_t start_of(const PositionList *list)
+{
+    return (int64_t)*list->at - list->offset;
+}
+
+float positions_exact_freq(PositionList *lists, size_t count, bool first_only)
+{
+    uint32_t freq = 0;
+    for (PositionList *lead = lists; lead->at < lead->end; lead->at++) {
+        int64_t start = start_of(lead);
+        size_t i = 1;
+        for (; i < count; i++) {
+            PositionList *list = &lists[i];
+            while (start_of(list) < start)
+                if (++list->at == list->end)
+                    return (float)freq;
+            if (start_of(list) != start)
+                break;
+        }
+        freq += i == count;
+        if (freq && first_only)
+            break;
+    }
+    return (float)freq;
+}
+
+static bool precedes(const PositionList *a, const PositionList *b)
+{
+    return start_of(a) != start_of(b) ? start_of(a) < start_of(b) : a->offset < b->offset;
+}
+
+static PositionList *earliest(PositionList *lists, size_t count, const PositionList *except)
+{
+    PositionList *best = NULL;
+    for (PositionList *list = lists; list < lists + count; list++)
+        if (list != except && (!best || precedes(list, best)))
+            best = list;
+    return best;
+}
+
+/* Moves a word on, and then any repeat of it that would share a token with another. */
+static bool advance(PositionList *list, int64_t *latest)
+{
+    for (;;) {
+        if (++list->at == list->end)
+            return false;
+        *latest = MAX(*latest, start_of(list));
+        PositionList *twin = list->twin;
+        while (twin != list && *twin->at != *list->at)
+            twin = twin->twin;
+        if (twin == list)
+            return true;
+        if (precedes(twin, list))
+            list = twin;
+    }
+}
+
+float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only)
+{
+    int64_t latest = INT64_MIN;
+    for (PositionList *list = lists; list < lists + count; list++) {
+        if (list->repeat >= list->end - list->at)
+            return 0;
+        list->at += list->repeat;
+        latest = MAX(latest, start_of(list));
+    }
+    float freq = 0;
+    for (bool more = true; more && !(first_only && freq > 0);) {
+        PositionList *first = earliest(lists, count, NULL);
+        int64_t second = start_of(earliest(lists, count, first));
+        int64_t moves = latest - start_of(first);
+        while ((more = advance(first, &latest)) && start_of(first) <= second)
+            moves = MIN(moves, latest - start_of(first));
+        if (moves <= slop)
+            freq += 1.0f / (1.0f + (float)moves);
+    }
+    return freq;
+}

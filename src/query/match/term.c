@@ -1,0 +1,68 @@
+/* The documents of one term. */
+#include "query/match/matchers.h"
+#include "query/match/norms.h"
+
+typedef struct TermMatcher {
+    Matcher base;
+    Postings *postings;
+    const Column *norms;
+    Bm25 bm25;
+} TermMatcher;
+
+static uint32_t term_next_window(Matcher *matcher, uint32_t from)
+{
+    return postings_next_window(((TermMatcher *)matcher)->postings, from);
+}
+
+static void term_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+{
+    postings_keep_window(((TermMatcher *)matcher)->postings, window, docs);
+}
+
+static void term_score(Matcher *matcher, uint32_t window, const WindowBits *docs, ScoredDocs *out)
+{
+    TermMatcher *term = (TermMatcher *)matcher;
+    uint32_t freqs[WINDOW_OFFSETS_MAX];
+    out->count = postings_read_window(term->postings, window, docs, out->offsets, freqs);
+    const uint32_t *norms = norms_of(matcher->workspace, term->norms, window, out);
+    bm25_score_all(&term->bm25, freqs, norms, out->count, out->scores);
+}
+
+static void term_read(Matcher *matcher, uint32_t window, float floor, const WindowBits *wanted,
+                      ScoredDocs *out)
+{
+    term_score(matcher, window, wanted, out);
+    scored_docs_keep_above(out, floor);
+}
+
+static float term_max_score(Matcher *matcher, uint32_t window, uint32_t *last_window)
+{
+    TermMatcher *term = (TermMatcher *)matcher;
+    uint32_t count;
+    const Impact *impacts = postings_impacts(term->postings, window, &count, last_window);
+    return bm25_best_impact(&term->bm25, impacts, count);
+}
+
+static const MatcherType term_type = {.next_window = term_next_window,
+                                      .match = term_match,
+                                      .score = term_score,
+                                      .max_score = term_max_score,
+                                      .read = term_read};
+
+Matcher *matcher_of_term(Workspace *workspace, const SegmentField *field, const TermInfo *info,
+                         const Bm25 *bm25)
+{
+    bool everywhere = info->doc_freq == workspace->segment->doc_count;
+    if (everywhere && !bm25)
+        return matcher_all(workspace);
+    TermMatcher *term = matcher_create(workspace, &term_type, sizeof *term, info->doc_freq);
+    term->base.extent = everywhere ? MATCHES_ALL : MATCHES_SOME;
+    term->postings = postings_create(workspace->arena);
+    postings_open(term->postings, field->terms, info);
+    if (bm25) {
+        term->norms = field->column;
+        term->bm25 = *bm25;
+        term->base.ceiling = bm25_score(bm25, highest_freq(info), least_norm(field->column));
+    }
+    return &term->base;
+}

@@ -1,0 +1,72 @@
+#include "query/types/type.h"
+
+static const QueryType *type_of(const Json *json, Error *err)
+{
+    const Json *body = json + 1;
+    const QueryType *type = NULL;
+    if (json->type != JSON_OBJECT)
+        error_set(err, ERR_PARSING, "[_na] query malformed, must start with start_object");
+    else if (json->len == 0)
+        error_set(err, ERR_ILLEGAL_ARGUMENT, "query malformed, empty clause found");
+    else if (body->type != JSON_OBJECT)
+        error_set(err, ERR_PARSING, "[%.*s] query malformed, no start_object after query name",
+                  STR_ARG(body->key));
+    else if (!(type = query_type_find(body->key)))
+        error_set(err, ERR_PARSING, "unknown query [%.*s]", STR_ARG(body->key));
+    else if (json->len == 1)
+        return type;
+    else
+        error_set(err, ERR_PARSING,
+                  "[%s] malformed query, expected [END_OBJECT] but found [FIELD_NAME]", type->name);
+    return NULL;
+}
+
+const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err)
+{
+    const QueryType *type = type_of(json, err);
+    if (!type)
+        return NULL;
+    if (parser->depth == QUERY_MAX_DEPTH) {
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "The nested depth of the query exceeds the maximum nested depth of [%d] for "
+                  "queries",
+                  QUERY_MAX_DEPTH);
+        return NULL;
+    }
+    Query *query = arena_alloc(parser->arena, type->size);
+    *query = (Query){type, 1};
+    size_t leaves_before = parser->leaf_count;
+    parser->depth++;
+    bool parsed = type->parse(parser, json + 1, query, err);
+    parser->depth--;
+    parser->leaf_count += parser->leaf_count == leaves_before;
+    if (parsed && parser->leaf_count > QUERY_MAX_CLAUSES)
+        parsed = clause_limit_error(err);
+    return parsed ? query : NULL;
+}
+
+const Query *query_parse(Arena *arena, const Json *json, Error *err)
+{
+    return query_parse_inner(&(QueryParser){.arena = arena}, json, err);
+}
+
+const Query *query_match_all(void)
+{
+    static const Query match_all = {&match_all_query_type, 1};
+    return &match_all;
+}
+
+Weight *query_bind_inner(const Query *query, Binding binding, Error *err)
+{
+    Weight *weight = query->type->bind(query, binding_boosted(binding, query->boost), err);
+    return weight_seal_if_boosted(weight, query->boost);
+}
+
+const Weight *query_bind(const Query *query, const ShardContext *shard, bool scored, Error *err)
+{
+    BindingState state = {0};
+    const Weight *weight = query_bind_inner(query, (Binding){shard, &state, 1, scored}, err);
+    if (!weight && err->kind == ERR_QUERY_SHARD)
+        error_locate(err, shard->index_name, -1);
+    return weight;
+}

@@ -1,0 +1,17 @@
+/* Gives the tree of a query string its meaning in one shard. */
+#pragma once
+#include "query/field/text.h"
+#include "query/string/syntax.h"
+
+typedef struct SyntaxOptions {
+    StrList fields; /* The default ones; empty for the index's. */
+    TextOptions words;
+    Str quote_analyzer;
+    Str min_match; /* Of the outermost group. */
+    float tie_breaker;
+    Choice lenient;
+    bool analyze_wildcard, allow_leading_wildcard;
+    Str time_zone;
+} SyntaxOptions;
+
+Weight *syntax_bind(const Syntax *root, const SyntaxOptions *options, Binding binding, Error *err);

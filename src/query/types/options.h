@@ -1,0 +1,77 @@
+/* Reads a query's options into its struct, by a table that ends with a zeroed row. */
+#pragma once
+#include "query/types/type.h"
+
+typedef struct OptionInput {
+    QueryParser *parser;
+    const char *query_name;
+    const Json *value;
+    void *target;
+} OptionInput;
+
+typedef bool OptionReader(OptionInput in, Error *err);
+
+typedef struct QueryOption {
+    const char *name;
+    OptionReader *read;
+    size_t offset; /* Of the target in the query's struct. */
+    bool required;
+} QueryOption;
+
+#define OPTION(name, reader, Type, member)          \
+    {                                               \
+        name, reader, offsetof(Type, member), false \
+    }
+#define REQUIRED_OPTION(name, reader, Type, member) \
+    {                                               \
+        name, reader, offsetof(Type, member), true  \
+    }
+/* For a reader that has no target. */
+#define CHECKED_OPTION(name, reader) \
+    {                                \
+        name, reader, 0, false       \
+    }
+/* These only tune fuzzy matching and synonyms, which nothing can turn on. Clients send them. */
+#define INERT_TEXT_OPTIONS(expansions, prefix_length)                                      \
+    CHECKED_OPTION(expansions, option_inert), CHECKED_OPTION(prefix_length, option_inert), \
+        CHECKED_OPTION("fuzzy_transpositions", option_inert),                              \
+        CHECKED_OPTION("auto_generate_synonyms_phrase_query", option_inert)
+
+typedef VEC(const Query *) QueryList;
+
+/* Every query also takes `boost`. Any other option is refused by name. */
+bool options_read(QueryParser *parser, const Json *body, const QueryOption *options, Query *query,
+                  Error *err);
+/* For `{"FIELD": {options}}`, and `{"FIELD": value}`, which sets the table's first option. */
+bool options_read_for_field(QueryParser *parser, const Json *body, const QueryOption *options,
+                            Query *query, Str *field, Error *err);
+bool option_unsupported(const char *query_name, Str option, Error *err);
+
+/* Each with the type of its target. */
+OptionReader option_string;      /* Str */
+OptionReader option_bool;        /* bool */
+OptionReader option_choice;      /* Choice */
+OptionReader option_count;       /* int, not negative */
+OptionReader option_boost;       /* float */
+OptionReader option_tie_breaker; /* float */
+OptionReader option_value;       /* const Json *, a scalar */
+OptionReader option_values;      /* const Json *, an array of scalars */
+OptionReader option_query;       /* const Query * */
+OptionReader option_queries;     /* QueryList */
+OptionReader option_fields;      /* StrList, of patterns with boosts */
+OptionReader option_operator;    /* bool, true for `and` */
+OptionReader option_zero_terms;  /* bool, true for `all` */
+OptionReader option_min_match;   /* Str */
+OptionReader option_text_type;   /* TextType */
+OptionReader option_rewrite;     /* Allows only the constant-score methods. */
+OptionReader option_inert;
+
+/* How the fields of a text query combine. */
+typedef enum TextType { TEXT_BEST_FIELDS, TEXT_MOST_FIELDS, TEXT_PHRASE } TextType;
+
+#define TIE_BREAKER_UNSET (-1.0f)
+
+static inline float tie_breaker_for(TextType type, float given)
+{
+    return given >= 0 ? given : type == TEXT_MOST_FIELDS;
+}

@@ -1,0 +1,59 @@
+/* `query_string`: a whole query in one line of text. */
+#include "query/string/binder.h"
+#include "query/types/options.h"
+
+typedef struct QueryStringQuery {
+    Query base;
+    Str text, default_field;
+    TextType type;
+    SyntaxOptions options;
+    const Syntax *root;
+} QueryStringQuery;
+
+static const QueryOption options[] = {
+    REQUIRED_OPTION("query", option_string, QueryStringQuery, text),
+    OPTION("default_field", option_string, QueryStringQuery, default_field),
+    OPTION("type", option_text_type, QueryStringQuery, type),
+    OPTION("fields", option_fields, QueryStringQuery, options.fields),
+    OPTION("default_operator", option_operator, QueryStringQuery, options.words.require_all),
+    OPTION("analyzer", option_string, QueryStringQuery, options.words.analyzer),
+    OPTION("phrase_slop", option_count, QueryStringQuery, options.words.slop),
+    OPTION("quote_analyzer", option_string, QueryStringQuery, options.quote_analyzer),
+    OPTION("minimum_should_match", option_min_match, QueryStringQuery, options.min_match),
+    OPTION("tie_breaker", option_tie_breaker, QueryStringQuery, options.tie_breaker),
+    OPTION("lenient", option_choice, QueryStringQuery, options.lenient),
+    OPTION("analyze_wildcard", option_bool, QueryStringQuery, options.analyze_wildcard),
+    OPTION("allow_leading_wildcard", option_bool, QueryStringQuery, options.allow_leading_wildcard),
+    OPTION("time_zone", option_string, QueryStringQuery, options.time_zone),
+    CHECKED_OPTION("rewrite", option_rewrite),
+    INERT_TEXT_OPTIONS("fuzzy_max_expansions", "fuzzy_prefix_length"),
+    {0},
+};
+
+static bool parse(QueryParser *parser, const Json *body, Query *query, Error *err)
+{
+    QueryStringQuery *string = (QueryStringQuery *)query;
+    SyntaxOptions *given = &string->options;
+    given->tie_breaker = TIE_BREAKER_UNSET;
+    given->allow_leading_wildcard = true;
+    if (!options_read(parser, body, options, query, err))
+        return false;
+    if (string->default_field.len && given->fields.len)
+        return error_set(err, ERR_VALIDATION,
+                         "Validation Failed: 1: cannot use [fields] parameter in conjunction with "
+                         "[default_field];");
+    if (string->default_field.len)
+        given->fields = (StrList){&string->default_field, 1};
+    given->tie_breaker = tie_breaker_for(string->type, given->tie_breaker);
+    given->words.phrase = string->type == TEXT_PHRASE;
+    string->root = syntax_parse(parser->arena, string->text, &parser->leaf_count, err);
+    return string->root != NULL;
+}
+
+static Weight *bind(const Query *query, Binding binding, Error *err)
+{
+    const QueryStringQuery *string = (const QueryStringQuery *)query;
+    return syntax_bind(string->root, &string->options, binding, err);
+}
+
+const QueryType query_string_query_type = {"query_string", sizeof(QueryStringQuery), parse, bind};

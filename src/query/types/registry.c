@@ -1,0 +1,20 @@
+#include "query/types/type.h"
+
+static const QueryType *const query_types[] = {
+    &bool_query_type,         &constant_score_query_type,
+    &dis_max_query_type,      &exists_query_type,
+    &ids_query_type,          &match_query_type,
+    &match_all_query_type,    &match_none_query_type,
+    &match_phrase_query_type, &multi_match_query_type,
+    &prefix_query_type,       &query_string_query_type,
+    &range_query_type,        &term_query_type,
+    &terms_query_type,        &wildcard_query_type,
+};
+
+const QueryType *query_type_find(Str name)
+{
+    for (size_t i = 0; i < COUNT_OF(query_types); i++)
+        if (str_is(name, query_types[i]->name))
+            return query_types[i];
+    return NULL;
+}

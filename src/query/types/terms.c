@@ -1,0 +1,98 @@
+/* `terms`: any of a list of exact values. `ids` is the same on `_id`. */
+#include "query/field/values.h"
+#include "query/types/options.h"
+
+const Setting setting_max_terms_count = {.name = "index.max_terms_count",
+                                         .type = SETTING_INT,
+                                         .fallback = "65536",
+                                         .flags = SETTING_DYNAMIC,
+                                         .min = 1,
+                                         .max = INT32_MAX};
+
+typedef struct TermsQuery {
+    Query base;
+    Str field;
+    const Json *values; /* NULL for none. */
+} TermsQuery;
+
+static bool parse_member(QueryParser *parser, const Json *member, TermsQuery *terms, Error *err)
+{
+    const char *name = terms->base.type->name;
+    if (member->type == JSON_OBJECT)
+        return error_set(err, ERR_PARSING,
+                         "[terms] query does not support a terms lookup, in [%.*s]",
+                         STR_ARG(member->key));
+    if (member->type != JSON_ARRAY)
+        return json_key_is(member, "boost")
+                   ? option_boost((OptionInput){parser, name, member, &terms->base.boost}, err)
+                   : option_unsupported(name, member->key, err);
+    if (terms->values)
+        return error_set(err, ERR_PARSING, "[terms] query does not support multiple fields");
+    terms->field = member->key;
+    return option_values((OptionInput){parser, name, member, &terms->values}, err);
+}
+
+static bool parse_terms(QueryParser *parser, const Json *body, Query *query, Error *err)
+{
+    TermsQuery *terms = (TermsQuery *)query;
+    JSON_FOR_EACH(member, body)
+        if (!parse_member(parser, member, terms, err))
+            return false;
+    return terms->field.len > 0 ||
+           error_set(err, ERR_PARSING,
+                     "[terms] query requires a field name, followed by array of terms");
+}
+
+/* One id may stand without its array. */
+static bool option_ids(OptionInput in, Error *err)
+{
+    if (!json_is_container(in.value)) {
+        Json *array = arena_array(in.parser->arena, Json, 2);
+        array[0] = (Json){.type = JSON_ARRAY, .len = 1, .span = 2, .key = in.value->key};
+        array[1] = *in.value;
+        in.value = array;
+    }
+    return option_values(in, err);
+}
+
+static bool parse_ids(QueryParser *parser, const Json *body, Query *query, Error *err)
+{
+    static const QueryOption options[] = {OPTION("values", option_ids, TermsQuery, values), {0}};
+    ((TermsQuery *)query)->field = STR("_id");
+    return options_read(parser, body, options, query, err);
+}
+
+static Weight *bind_index_names(Binding binding, const Json *names)
+{
+    JSON_FOR_EACH(name, names)
+        if (str_matches_glob(binding.shard->index_name, name->text))
+            return weight_all(binding);
+    return weight_none(binding);
+}
+
+static Weight *bind(const Query *query, Binding binding, Error *err)
+{
+    const TermsQuery *terms = (const TermsQuery *)query;
+    if (!terms->values)
+        return weight_none(binding);
+    int64_t limit = setting_int(&setting_max_terms_count, binding.shard->settings);
+    if (terms->values->len > limit) {
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "The number of terms [%u] used in the Terms Query request has exceeded the "
+                  "allowed maximum of [%lld]. This maximum can be set by changing the "
+                  "[index.max_terms_count] index level setting.",
+                  terms->values->len, (long long)limit);
+        return NULL;
+    }
+    if (is_index_field(terms->field))
+        return bind_index_names(binding, terms->values);
+    const Field *field;
+    if (!bind_field(binding, terms->field, &field, err))
+        return NULL;
+    if (!field)
+        return weight_none(binding);
+    return bind_outcome(binding, bind_any_value(binding, field, terms->values, err), false, err);
+}
+
+const QueryType terms_query_type = {"terms", sizeof(TermsQuery), parse_terms, bind};
+const QueryType ids_query_type = {"ids", sizeof(TermsQuery), parse_ids, bind};

@@ -1,0 +1,36 @@
+/* What a type of query implements. To add one, write its file and a row in registry.c. */
+#pragma once
+#include "query/weight/weight.h"
+
+enum { QUERY_MAX_DEPTH = 30 };
+
+typedef struct QueryParser {
+    Arena *arena;
+    unsigned depth;
+    size_t leaf_count;
+} QueryParser;
+
+typedef struct QueryType {
+    const char *name;
+    size_t size; /* Of its struct, which begins with a Query and starts zeroed. */
+    bool (*parse)(QueryParser *parser, const Json *body, Query *query, Error *err);
+    /* `binding` has the query's own boost in it already. */
+    Weight *(*bind)(const Query *query, Binding binding, Error *err);
+} QueryType;
+
+struct Query {
+    const QueryType *type;
+    float boost;
+};
+
+/* NULL for an unknown name. */
+const QueryType *query_type_find(Str name);
+
+const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err);
+Weight *query_bind_inner(const Query *query, Binding binding, Error *err);
+
+extern const QueryType bool_query_type, constant_score_query_type, dis_max_query_type,
+    exists_query_type, ids_query_type, match_query_type, match_all_query_type,
+    match_none_query_type, match_phrase_query_type, multi_match_query_type, prefix_query_type,
+    query_string_query_type, range_query_type, term_query_type, terms_query_type,
+    wildcard_query_type;

@@ -1,0 +1,12 @@
+/* Terms and phrases, scored by BM25 over the shard's statistics, deleted documents included.
+ * Each term is looked up once in each segment, when it is bound. */
+#pragma once
+#include "query/weight/weight.h"
+
+/* The field must have postings. */
+Weight *weight_of_term(Binding binding, const Field *field, Str term);
+/* Adds the boost of `duplicate`, which has the same term_key, to `weight`. */
+void weight_absorb_term(Weight *weight, const Weight *duplicate);
+/* At least two tokens, of a field with positions. */
+Weight *weight_of_phrase(Binding binding, const Field *field, const TokenList *tokens,
+                         uint32_t slop);

@@ -1,0 +1,38 @@
+/* Some terms of one field in one segment, and the cheapest way to the documents that have any of
+ * them: their postings, or a scan of the field's column. */
+#pragma once
+#include "query/weight/weight.h"
+
+typedef VEC(KeyRange) KeyRangeList;
+
+typedef struct Selection {
+    Arena *arena;
+    Task *task;
+    const ViewSegment *segment;
+    const SegmentField *field;
+    TermsCursor *cursor; /* For anyone's use. */
+    KeyRangeList ordinals;
+    uint64_t term_count;
+    /* The terms themselves, unless reading their postings is known to cost more than `budget`. */
+    VEC(TermInfo) terms;
+    uint64_t doc_freq_sum;
+    uint64_t budget;
+    bool too_costly;
+} Selection;
+
+/* The field must have terms. Without `can_scan`, postings are used whatever they cost. */
+Selection selection_start(const Weight *weight, const ViewSegment *segment,
+                          const SegmentField *field, bool can_scan, Arena *arena);
+/* Terms may come in any order, and more than once. */
+void selection_add_term(Selection *selection, const TermInfo *info);
+/* The ordinals from `first` up to but without `end`. Moves the cursor. */
+bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, Error *err);
+bool selection_add_range(Selection *selection, TermRange range, Error *err);
+
+/* Unless too_costly. */
+Matcher *selection_open_postings(Selection *selection, Workspace *workspace, Error *err);
+/* For a field whose column, if it can be scanned, holds ordinals. */
+Matcher *selection_open(Selection *selection, Workspace *workspace, Error *err);
+
+/* Sorts the ranges, drops the empty ones and joins those that touch. */
+void key_ranges_normalize(KeyRangeList *ranges);

@@ -1,0 +1,149 @@
+/* Selects by many terms: those in some ranges, or those that an automaton accepts. */
+#include "query/weight/filters.h"
+#include <stdlib.h>
+
+typedef struct TermSetWeight {
+    Weight base;
+    Str field;
+    TermRangeList ranges;
+    const Automaton *automaton;
+} TermSetWeight;
+
+/* Stepping over this many rejected terms costs about as much as a seek. */
+enum { STEPS_BEFORE_SEEK = 8, COUNTED_TERMS_MAX = 64 };
+
+/* The terms that begin with `prefix`. The upper end is written to `room`, which is as long. */
+static TermRange prefix_range(Str prefix, char *room)
+{
+    TermRange range = term_range_of(prefix);
+    size_t len = prefix.len;
+    while (len > 0 && (uint8_t)prefix.ptr[len - 1] == 0xff)
+        len--;
+    range.include_upper = false;
+    range.upper = (Str){len ? room : NULL, len};
+    if (len) {
+        memcpy(room, prefix.ptr, len);
+        room[len - 1] = (char)((uint8_t)room[len - 1] + 1);
+    }
+    return range;
+}
+
+static bool select_ranges(const TermSetWeight *set, Selection *selection, Error *err)
+{
+    VEC_FOR_EACH(range, &set->ranges)
+        if (!selection_add_range(selection, *range, err))
+            return false;
+    return true;
+}
+
+/* Walks the dictionary, and seeks past every run of terms whose beginning the automaton refuses. */
+static bool select_accepted(const Automaton *automaton, Selection *selection, Error *err)
+{
+    TermsCursor *cursor = selection->cursor;
+    VEC(char) target = {0};
+    unsigned refused = STEPS_BEFORE_SEEK;
+    for (bool more = terms_next(cursor); more;) {
+        if (!task_check(selection->task, err))
+            return false;
+        Str term = terms_term(cursor);
+        size_t read;
+        StateVerdict verdict = automaton_run(automaton, term, &read);
+        if (verdict != STATE_REJECTS)
+            selection_add_term(selection, terms_info(cursor));
+        bool dead = verdict == STATE_REJECTS && read < term.len;
+        refused = dead ? refused + 1 : 0;
+        if (refused < STEPS_BEFORE_SEEK) {
+            more = terms_next(cursor);
+            continue;
+        }
+        size_t len = read + 1;
+        vec_reserve(selection->arena, &target, len);
+        memcpy(target.items, term.ptr, len);
+        more = automaton_skip_ahead(automaton, target.items, &len) &&
+               terms_seek_ceiling(cursor, (Str){target.items, len});
+        refused = 0;
+    }
+    return true;
+}
+
+static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED bool scored,
+                              Error *err)
+{
+    const TermSetWeight *set = (const TermSetWeight *)weight;
+    const SegmentField *field = segment_field(workspace->segment->segment, set->field);
+    if (!field || !field->terms)
+        return matcher_none(workspace);
+    Selection selection = selection_start(weight, workspace->segment, field,
+                                          field->column->kind == COLUMN_ORDINAL, workspace->arena);
+    bool selected = set->automaton ? select_accepted(set->automaton, &selection, err)
+                                   : select_ranges(set, &selection, err);
+    return selected ? selection_open(&selection, workspace, err) : NULL;
+}
+
+static bool is_one_term(const TermRange *range)
+{
+    return range->lower.ptr && range->upper.ptr && range->include_lower && range->include_upper &&
+           str_equals(range->lower, range->upper);
+}
+
+/* Distinct terms of a field with one value in each document have no document in common. */
+static bool term_set_count(const Weight *weight, const ViewSegment *segment, uint32_t *count)
+{
+    const TermSetWeight *set = (const TermSetWeight *)weight;
+    const SegmentField *field = segment_field(segment->segment, set->field);
+    *count = 0;
+    if (!field || !field->terms)
+        return true;
+    if (set->automaton || set->ranges.len > COUNTED_TERMS_MAX ||
+        field->terms->detail == POSTINGS_NONE || field->column->kind != COLUMN_ORDINAL ||
+        (set->ranges.len > 1 && !field->column->single))
+        return false;
+    VEC_FOR_EACH(range, &set->ranges) {
+        TermInfo info;
+        if (!is_one_term(range))
+            return false;
+        if (terms_find(field->terms, range->lower, &info))
+            *count += info.doc_freq;
+    }
+    return true;
+}
+
+static TermSetWeight *term_set_create(Binding binding, const Field *field)
+{
+    static const WeightType type = {term_set_open, term_set_count};
+    TermSetWeight *set = weight_create(binding, &type, sizeof *set);
+    set->field = field->schema.name;
+    return set;
+}
+
+Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList ranges)
+{
+    if (ranges.len == 0)
+        return weight_none(binding);
+    qsort(ranges.items, ranges.len, sizeof(TermRange), str_compare_indirect);
+    size_t kept = 1;
+    for (size_t i = 1; i < ranges.len; i++) {
+        const TermRange *last = &ranges.items[kept - 1], *range = &ranges.items[i];
+        if (!is_one_term(last) || !is_one_term(range) || !str_equals(last->lower, range->lower))
+            ranges.items[kept++] = *range;
+    }
+    ranges.len = kept;
+    TermSetWeight *set = term_set_create(binding, field);
+    set->ranges = ranges;
+    return &set->base;
+}
+
+Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix)
+{
+    Arena *arena = binding.shard->arena;
+    TermRangeList ranges = {0};
+    vec_push(arena, &ranges, prefix_range(prefix, arena_alloc_raw(arena, prefix.len + 1)));
+    return weight_of_term_ranges(binding, field, ranges);
+}
+
+Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton *automaton)
+{
+    TermSetWeight *set = term_set_create(binding, field);
+    set->automaton = automaton;
+    return &set->base;
+}
