@@ -36,6 +36,7 @@
     X(ERR_REJECTED, "es_rejected_execution_exception", 429)              \
     X(ERR_DISK_FULL, "cluster_block_exception", 429)                     \
     X(ERR_SHARD_UNAVAILABLE, "no_shard_available_action_exception", 503) \
+    X(ERR_UNAVAILABLE_SHARDS, "unavailable_shards_exception", 503)       \
     X(ERR_CORRUPT, "corrupt_index_exception", 500)                       \
     X(ERR_IO, "i_o_exception", 500)                                      \
     X(ERR_INTERNAL, "illegal_state_exception", 500)

@@ -1,0 +1,52 @@
+#include "node/get.h"
+#include "node/locate.h"
+#include <inttypes.h>
+
+struct Getter {
+    Node *node;
+    DocReader *reader;
+    Arena *index_arena; /* Holds the index that was read last. */
+    Index *index;
+    const IndexMeta *meta;
+};
+
+Getter *getter_create(Node *node, Arena *arena)
+{
+    Getter *getter = arena_new(arena, Getter);
+    getter->node = node;
+    getter->index_arena = arena_create_child(arena);
+    getter->reader = doc_reader_create(arena);
+    return getter;
+}
+
+static bool select_index(Getter *getter, Str name, Error *err)
+{
+    if (getter->index && str_equals(index_name(getter->index), name))
+        return true;
+    arena_reset(getter->index_arena);
+    getter->index = node_index(getter->node, name, getter->index_arena, err);
+    if (getter->index)
+        getter->meta = index_meta(getter->index, getter->index_arena);
+    return getter->index != NULL;
+}
+
+bool getter_read(Getter *getter, const GetRequest *request, StoredDoc *doc, Error *err)
+{
+    int number;
+    if (!select_index(getter, request->index, err) ||
+        !locate_document(getter->meta, request->id, request->routing, &number, err))
+        return false;
+    Shard *shard = index_shard(getter->index, number, err);
+    if (!shard || (request->refresh && !shard_refresh(shard, err)) ||
+        !shard_get(shard, request->id, request->flags, getter->reader, doc, err))
+        return false;
+    if (doc->state.presence != DOC_LIVE || !request->has_version ||
+        request->version == doc->state.stamp.version)
+        return true;
+    error_set(err, ERR_VERSION_CONFLICT,
+              "[%.*s]: version conflict, current version [%" PRId64
+              "] is different than the one provided [%" PRId64 "]",
+              STR_ARG(request->id), doc->state.stamp.version, request->version);
+    error_locate(err, request->index, number);
+    return false;
+}

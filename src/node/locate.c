@@ -1,0 +1,14 @@
+#include "node/locate.h"
+#include "cluster/routing.h"
+
+bool locate_document(const IndexMeta *meta, Str id, Str routing, int *shard, Error *err)
+{
+    if (routing.len == 0 && mapping_routing_required(meta->mapping)) {
+        error_set(err, ERR_ROUTING_MISSING, "routing is required for [%.*s]/[%.*s]",
+                  STR_ARG(meta->name), STR_ARG(id));
+        error_locate(err, meta->name, -1);
+        return false;
+    }
+    *shard = meta->shard_count == 1 ? 0 : routing_shard(meta->shard_count, id, routing);
+    return true;
+}

@@ -1,0 +1,59 @@
+#include "base/cpu.h"
+#include "node/write/plan.h"
+#include "shard/write.h"
+
+static bool run_piece(void *context, size_t number, Error *err UNUSED)
+{
+    plan_run_piece(context, number);
+    return true;
+}
+
+static bool settle_shard(void *context, size_t number, Error *err)
+{
+    Plan *plan = context;
+    ShardWork *work = plan->shards.items[number];
+    work->forced_refresh = plan->bulk->refresh == REFRESH_NOW;
+    bool held = cpu_pause();
+    bool ok = shard_sync(work->shard, err);
+    cpu_resume(held);
+    if (!ok || (work->forced_refresh && !shard_refresh(work->shard, err)))
+        work->error = item_error_pack(arena_create_child(plan->task->arena), err);
+    return true;
+}
+
+static void await_refreshes(Plan *plan)
+{
+    VEC_FOR_EACH(item, plan->bulk)
+        if (!item->error)
+            item->shard->max_seq_no = MAX(item->shard->max_seq_no, item->stamp.seq_no);
+    VEC_FOR_EACH(slot, &plan->shards) {
+        ShardWork *work = *slot;
+        Error err;
+        if (!work->error && !shard_await_refresh(work->shard, work->max_seq_no, plan->task,
+                                                 &work->forced_refresh, &err))
+            work->error = item_error_pack(plan->task->arena, &err);
+    }
+}
+
+void bulk_execute(Node *node, Bulk *bulk, Task *task)
+{
+    Plan plan = {.bulk = bulk,
+                 .task = task,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .piece_ended = PTHREAD_COND_INITIALIZER};
+    plan_bulk(&plan, node);
+    Error unused;
+    cpu_parallel(plan.pieces.len, run_piece, &plan, &unused);
+    cpu_parallel(plan.shards.len, settle_shard, &plan, &unused);
+    if (bulk->refresh == REFRESH_WAIT)
+        await_refreshes(&plan);
+    VEC_FOR_EACH(item, bulk) {
+        if (!item->shard)
+            continue;
+        item->forced_refresh = item->shard->forced_refresh && item->result != RESULT_NOOP;
+        if (item->shard->error)
+            item->error = item->shard->error;
+    }
+    pthread_cond_destroy(&plan.piece_ended);
+    pthread_mutex_destroy(&plan.lock);
+}

@@ -1,0 +1,64 @@
+/* The one way into an index: a list of writes, each of which succeeds or fails on its own. */
+#pragma once
+#include "base/task.h"
+#include "fetch/source_filter.h"
+#include "node/index.h"
+#include "node/write/item_error.h"
+#include "shard/condition.h"
+
+typedef enum WriteAction { ACTION_INDEX, ACTION_CREATE, ACTION_UPDATE, ACTION_DELETE } WriteAction;
+
+typedef enum WriteResult {
+    RESULT_CREATED,
+    RESULT_UPDATED,
+    RESULT_DELETED,
+    RESULT_NOT_FOUND,
+    RESULT_NOOP,
+} WriteResult;
+
+/* The document after an update that asked for it. */
+typedef struct UpdatedDoc {
+    Str routing;
+    Str source; /* Filtered. */
+} UpdatedDoc;
+
+typedef struct ShardWork ShardWork;
+
+typedef struct BulkItem {
+    WriteAction action;
+    int retries; /* Of an update that meets a conflict. */
+    Str index;
+    Str id; /* With a NULL `ptr`, one is generated. */
+    Str routing;
+    Str body; /* A document or an update, padded for json_parse_padded. */
+    Condition condition;
+    const SourceFilter *fetch; /* What an update returns, unless its body says; NULL for nothing. */
+
+    /* The outcome. An item that comes with an error is left alone. */
+    const ItemError *error;
+    WriteResult result;
+    int copies; /* That its shard should have. */
+    bool forced_refresh;
+    DocStamp stamp;
+    const UpdatedDoc *updated;
+
+    /* Private. */
+    bool generated_id;
+    ShardWork *shard;
+    struct BulkItem *next; /* In its piece. */
+} BulkItem;
+
+typedef enum RefreshPolicy { REFRESH_NONE, REFRESH_NOW, REFRESH_WAIT } RefreshPolicy;
+
+enum { ALL_COPIES = -1 };
+
+typedef struct Bulk {
+    BulkItem *items;
+    size_t len;
+    RefreshPolicy refresh;
+    int required_copies; /* That must be active, or ALL_COPIES. */
+} Bulk;
+
+/* Fills in the outcomes, in the task's arena. What it reports as done is durable. Writes to one id
+ * happen in the order given, and so do all writes of a small bulk to one shard. */
+void bulk_execute(Node *node, Bulk *bulk, Task *task);

@@ -1,0 +1,295 @@
+/* Turns the items of a piece into batches of parsed writes, and their outcomes into results. */
+#include "base/cpu.h"
+#include "mapping/document.h"
+#include "node/write/plan.h"
+#include "node/write/update.h"
+#include "shard/get.h"
+#include "shard/write.h"
+
+enum {
+    /* An update waits in a batch between its read and its write, which widens the race with other
+     * writers. Reading again is always safe, so that is made up for unasked. */
+    FREE_RETRIES = 3,
+    /* Each round adds fields to the mapping; a second is needed only after a lost race. */
+    MAPPING_ROUNDS_MAX = 16,
+    SCRATCH_BYTES_MAX = 4 << 20,
+};
+
+typedef struct Runner {
+    Plan *plan;
+    size_t number;
+    ShardWork *work;
+    Arena *kept;    /* For outcomes. */
+    Arena *scratch; /* For the batch. */
+    Arena *tools;   /* For the piece. */
+    const IndexMeta *meta;
+    DocReader *reader;
+    JsonWriter text;
+    bool leading; /* No earlier piece of this index is still running. */
+    int64_t failures, noops;
+    BulkItem *items[BATCH_WRITES_MAX];
+    WriteBatch batch;
+} Runner;
+
+static void fail_item(Runner *runner, BulkItem *item, const Error *err)
+{
+    item->error = item_error_pack(runner->kept, err);
+    runner->failures += item->action != ACTION_DELETE;
+}
+
+static bool blame_shard(const Runner *runner, Error *err)
+{
+    error_locate(err, runner->meta->name, runner->work->number);
+    return false;
+}
+
+/* A new field takes its type from the first document that has it, which may be in an earlier
+ * piece. Pieces start in order, so those are running and do not wait for this one. */
+static void await_earlier_pieces(Runner *runner)
+{
+    Plan *plan = runner->plan;
+    bool held = cpu_pause();
+    pthread_mutex_lock(&plan->lock);
+    for (size_t i = 0; i < runner->number; i++) {
+        const Piece *earlier = plan->pieces.items[i];
+        while (earlier->shard->index == runner->work->index && !earlier->ended)
+            pthread_cond_wait(&plan->piece_ended, &plan->lock);
+    }
+    pthread_mutex_unlock(&plan->lock);
+    cpu_resume(held);
+    runner->leading = true;
+}
+
+/* Brings `meta` up to date, committing `update` unless another writer has changed the mapping. */
+static bool extend_mapping(Runner *runner, Str update, Error *err)
+{
+    Index *index = runner->work->index;
+    if (!runner->leading)
+        await_earlier_pieces(runner);
+    const IndexMeta *latest = index_meta(index, runner->scratch);
+    bool ok = true;
+    if (latest->mapping_version == runner->meta->mapping_version) {
+        const Json *json = json_parse(runner->scratch, update, err);
+        ok = json && index_update_mapping(index, json, err);
+        latest = index_meta(index, runner->scratch);
+    }
+    /* A refusal may only mean that another writer gave the field its type first. */
+    bool overtaken = latest->mapping_version != runner->meta->mapping_version &&
+                     (ok || error_kind_status(err->kind) == 400);
+    runner->meta = latest;
+    return ok || overtaken;
+}
+
+static bool parse_document(Runner *runner, Document *document, Error *err)
+{
+    for (int round = 0; round < MAPPING_ROUNDS_MAX; round++) {
+        Str update;
+        ParseOutcome outcome =
+            document_parse(runner->meta->mapping, runner->scratch, document, &update, err);
+        if (outcome != PARSE_NEEDS_MAPPING)
+            return outcome == PARSE_DONE;
+        if (!extend_mapping(runner, update, err))
+            return false;
+    }
+    return error_set(err, ERR_REJECTED, "the mapping of [%.*s] keeps changing; try again",
+                     STR_ARG(runner->meta->name));
+}
+
+static bool add_write(Runner *runner, BulkItem *item, Operation operation, Condition condition,
+                      Error *err)
+{
+    if (operation.kind != OPERATION_DELETE && !parse_document(runner, &operation.document, err))
+        return false;
+    runner->items[runner->batch.len] = item;
+    write_batch_add(&runner->batch, &operation, condition);
+    return true;
+}
+
+static JsonWriter *fresh_text(Runner *runner)
+{
+    runner->text.buf.len = 0;
+    runner->text.needs_comma = false;
+    return &runner->text;
+}
+
+static bool keep_updated(Runner *runner, BulkItem *item, const SourceFilter *filter,
+                         const Document *document, Error *err)
+{
+    if (!filter || filter->hidden)
+        return true;
+    if (!source_filter_write(filter, document->source, runner->scratch, fresh_text(runner), err))
+        return false;
+    UpdatedDoc updated = {arena_copy_str(runner->kept, document->routing),
+                          arena_copy_str(runner->kept, buf_str(&runner->text.buf))};
+    item->updated = arena_copy(runner->kept, &updated, sizeof updated);
+    return true;
+}
+
+static bool merge_stored(Runner *runner, const StoredDoc *stored, const Update *update,
+                         Document *document, bool *differs, Error *err)
+{
+    const Json *source = json_parse_padded(runner->scratch, stored->source, err);
+    if (!source)
+        return false;
+    *differs = update_merge(source, update->doc, runner->scratch, fresh_text(runner));
+    Str merged = buf_str(&runner->text.buf);
+    document->source =
+        (Str){arena_copy(runner->scratch, merged.ptr, merged.len + JSON_PADDING), merged.len};
+    if (stored->routing.len > 0)
+        document->routing = arena_copy_str(runner->scratch, stored->routing);
+    return true;
+}
+
+static bool add_update(Runner *runner, BulkItem *item, Operation operation, Error *err)
+{
+    Update update;
+    StoredDoc stored;
+    if (!runner->reader)
+        runner->reader = doc_reader_create(runner->tools);
+    if (!update_parse(item->body, item->condition.kind != CONDITION_NONE, runner->scratch, &update,
+                      err) ||
+        !shard_get(runner->work->shard, item->id, GET_REALTIME | GET_SOURCE, runner->reader,
+                   &stored, err))
+        return false;
+
+    bool found = stored.state.presence == DOC_LIVE, differs = true;
+    if (!found && !update.upsert) {
+        error_set(err, ERR_DOCUMENT_MISSING, "[%.*s]: document missing", STR_ARG(item->id));
+        return blame_shard(runner, err);
+    }
+    if (!condition_holds(&item->condition, &stored.state)) {
+        condition_conflict(&item->condition, &stored.state, item->id, err);
+        return blame_shard(runner, err);
+    }
+    Document *document = &operation.document;
+    if (!found)
+        document->source = update.upsert->text;
+    else if (!merge_stored(runner, &stored, &update, document, &differs, err))
+        return false;
+    if (!keep_updated(runner, item, update.fetch ? update.fetch : item->fetch, document, err))
+        return false;
+    if (differs || !update.detect_noop) {
+        Condition unchanged = {found ? CONDITION_SEQ_NO : CONDITION_ABSENT, stored.state.stamp};
+        return add_write(runner, item, operation, unchanged, err);
+    }
+    item->result = RESULT_NOOP;
+    item->stamp = stored.state.stamp;
+    runner->noops++;
+    return true;
+}
+
+static void add_item(Runner *runner, BulkItem *item)
+{
+    Operation operation = {
+        .kind = item->action == ACTION_DELETE ? OPERATION_DELETE
+                : item->generated_id          ? OPERATION_APPEND
+                                              : OPERATION_INDEX,
+        .document = {.id = item->id, .routing = item->routing, .source = item->body}};
+    Error err;
+    if (item->action == ACTION_UPDATE ? !add_update(runner, item, operation, &err)
+                                      : !add_write(runner, item, operation, item->condition, &err))
+        fail_item(runner, item, &err);
+}
+
+/* False if the item is to be tried again. */
+static bool record_outcome(Runner *runner, BulkItem *item, const Write *write)
+{
+    if (write->conflict && item->action == ACTION_UPDATE && item->retries-- > -FREE_RETRIES)
+        return false;
+    if (write->conflict) {
+        Error err;
+        condition_conflict(&write->condition, &write->previous, item->id, &err);
+        blame_shard(runner, &err);
+        fail_item(runner, item, &err);
+        return true;
+    }
+    bool existed = write->previous.presence == DOC_LIVE;
+    item->stamp = write->operation.stamp;
+    if (item->action == ACTION_DELETE)
+        item->result = existed ? RESULT_DELETED : RESULT_NOT_FOUND;
+    else
+        item->result = existed ? RESULT_UPDATED : RESULT_CREATED;
+    return true;
+}
+
+static void fail_batch(Runner *runner, const Error *err)
+{
+    fail_item(runner, runner->items[0], err);
+    for (size_t i = 1; i < runner->batch.len; i++) {
+        runner->items[i]->error = runner->items[0]->error;
+        runner->failures += runner->items[i]->action != ACTION_DELETE;
+    }
+}
+
+static void start_batch(Runner *runner)
+{
+    write_batch_clear(&runner->batch);
+    arena_reset(runner->scratch);
+    runner->meta = index_meta(runner->work->index, runner->scratch);
+}
+
+/* Updates that lost a race go again at once, before any later item of their ids. */
+static void commit_batch(Runner *runner)
+{
+    while (runner->batch.len > 0) {
+        BulkItem *again[BATCH_WRITES_MAX];
+        size_t again_count = 0;
+        Error err;
+        if (!task_check(runner->plan->task, &err) ||
+            !shard_write(runner->work->shard, &runner->batch, &err))
+            fail_batch(runner, &err);
+        else
+            for (size_t i = 0; i < runner->batch.len; i++)
+                if (!record_outcome(runner, runner->items[i], &runner->batch.items[i]))
+                    again[again_count++] = runner->items[i];
+        start_batch(runner);
+        for (size_t i = 0; i < again_count; i++)
+            add_item(runner, again[i]);
+    }
+}
+
+static void run_items(Runner *runner, BulkItem *item)
+{
+    start_batch(runner);
+    for (; item; item = item->next) {
+        if (write_batch_is_full(&runner->batch) ||
+            (!item->generated_id && write_batch_has(&runner->batch, item->id)))
+            commit_batch(runner);
+        /* Items that fail or change nothing fill no batch, but they do use memory and time. */
+        if (arena_size(runner->scratch) > SCRATCH_BYTES_MAX) {
+            commit_batch(runner);
+            start_batch(runner);
+        }
+        Error err;
+        if (item->action == ACTION_UPDATE && !task_check(runner->plan->task, &err))
+            fail_item(runner, item, &err);
+        else
+            add_item(runner, item);
+    }
+    commit_batch(runner);
+}
+
+void plan_run_piece(Plan *plan, size_t number)
+{
+    Piece *piece = plan->pieces.items[number];
+    Runner runner; /* Too large to zero for one document. */
+    memset(&runner, 0, offsetof(Runner, items));
+    runner.plan = plan;
+    runner.number = number;
+    runner.leading = number == 0;
+    runner.work = piece->shard;
+    runner.kept = arena_create_child(plan->task->arena);
+    runner.tools = arena_create_child(runner.kept);
+    runner.scratch = arena_create_child(runner.tools);
+    runner.text.buf.budget = &plan->task->budget;
+    run_items(&runner, piece->first);
+    if (runner.failures > 0 || runner.noops > 0)
+        shard_count_unwritten(runner.work->shard, runner.failures, runner.noops);
+    buf_free(&runner.text.buf);
+    arena_free(runner.tools);
+
+    pthread_mutex_lock(&plan->lock);
+    piece->ended = true;
+    pthread_cond_broadcast(&plan->piece_ended);
+    pthread_mutex_unlock(&plan->lock);
+}

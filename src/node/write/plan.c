@@ -1,0 +1,155 @@
+#include "node/write/plan.h"
+#include "node/locate.h"
+#include "node/write/ids.h"
+
+/* A weight is about the bytes to parse. */
+enum { ITEM_WEIGHT = 64, SMALL_BULK_WEIGHT = 256 * 1024, PIECE_WEIGHT = 64 * 1024 };
+
+typedef struct Target {
+    Str name;
+    bool may_create;
+    Index *index;
+    const IndexMeta *meta;
+    const ItemError *error;
+    ShardWork **shards;
+} Target;
+
+typedef struct Planner {
+    Plan *plan;
+    Arena *arena;
+    StrMap targets;
+    Target *last_target;
+    bool split;
+    uint64_t next_serial;
+    char *next_id;
+} Planner;
+
+static size_t item_weight(const BulkItem *item)
+{
+    /* An update also reads and parses the old document. */
+    return item->body.len + (item->action == ACTION_UPDATE ? ITEM_WEIGHT * 4 : ITEM_WEIGHT);
+}
+
+static Target *target_of(Planner *planner, Str name)
+{
+    if (planner->last_target && str_equals(planner->last_target->name, name))
+        return planner->last_target;
+    StrMapEntry *entry = str_map_entry(planner->arena, &planner->targets, name);
+    if (!entry->value)
+        entry->value = arena_copy(planner->arena, &(Target){.name = name}, sizeof(Target));
+    return planner->last_target = entry->value;
+}
+
+static void survey_items(Planner *planner)
+{
+    size_t weight = 0, missing_ids = 0;
+    VEC_FOR_EACH(item, planner->plan->bulk) {
+        if (item->error)
+            continue;
+        /* Deleting under an external version leaves a tombstone, which needs an index. */
+        target_of(planner, item->index)->may_create |=
+            item->action != ACTION_DELETE || item->condition.kind == CONDITION_EXTERNAL ||
+            item->condition.kind == CONDITION_EXTERNAL_GTE;
+        weight += item_weight(item);
+        missing_ids += !item->id.ptr;
+    }
+    planner->split = weight > SMALL_BULK_WEIGHT;
+    if (missing_ids > 0) {
+        planner->next_serial = generated_ids_reserve(missing_ids);
+        planner->next_id = arena_alloc_raw(planner->arena, missing_ids * GENERATED_ID_LEN);
+    }
+}
+
+/* A node has one copy of a shard, and waiting would bring no other. */
+static bool check_copies(const IndexMeta *meta, int required, Error *err)
+{
+    int needed = required == ALL_COPIES ? 1 + meta->replica_count : required;
+    return needed <= 1 ||
+           error_set(
+               err, ERR_UNAVAILABLE_SHARDS,
+               "[%.*s] Not enough active copies to meet shard count of [%d] (have 1, needed %d)",
+               STR_ARG(meta->name), needed, needed);
+}
+
+static void open_target(Planner *planner, Node *node, Target *target)
+{
+    Error err;
+    Arena *arena = planner->arena;
+    if (task_check(planner->plan->task, &err))
+        target->index = target->may_create ? node_index_for_write(node, target->name, arena, &err)
+                                           : node_index(node, target->name, arena, &err);
+    if (target->index)
+        target->meta = index_meta(target->index, arena);
+    if (target->index && check_copies(target->meta, planner->plan->bulk->required_copies, &err))
+        target->shards = arena_array(arena, ShardWork *, target->meta->shard_count);
+    else
+        target->error = item_error_pack(arena, &err);
+}
+
+static ShardWork *shard_work(Planner *planner, Target *target, int number, Error *err)
+{
+    if (target->shards[number])
+        return target->shards[number];
+    Shard *shard = index_shard(target->index, number, err);
+    if (!shard)
+        return NULL;
+    ShardWork *work = arena_new(planner->arena, ShardWork);
+    *work = (ShardWork){.index = target->index, .shard = shard, .number = number, .max_seq_no = -1};
+    vec_push(planner->arena, &planner->plan->shards, work);
+    return target->shards[number] = work;
+}
+
+static Piece *open_piece(Planner *planner, ShardWork *work)
+{
+    if (!work->open_piece || (planner->split && work->open_piece->weight >= PIECE_WEIGHT)) {
+        work->open_piece = arena_new(planner->arena, Piece);
+        work->open_piece->shard = work;
+        vec_push(planner->arena, &planner->plan->pieces, work->open_piece);
+    }
+    return work->open_piece;
+}
+
+static Piece *choose_piece(Planner *planner, const BulkItem *item)
+{
+    if (!planner->split || item->generated_id)
+        return open_piece(planner, item->shard);
+    StrMapEntry *entry = str_map_entry(planner->arena, &item->shard->id_pieces, item->id);
+    if (!entry->value)
+        entry->value = open_piece(planner, item->shard);
+    return entry->value;
+}
+
+static void place_item(Planner *planner, BulkItem *item)
+{
+    Target *target = target_of(planner, item->index);
+    if ((item->error = target->error))
+        return;
+    if (!item->id.ptr) {
+        item->generated_id = true;
+        item->id = generated_id_format(planner->next_serial++, planner->next_id);
+        planner->next_id += GENERATED_ID_LEN;
+    }
+    Error err;
+    int number;
+    if (!locate_document(target->meta, item->id, item->routing, &number, &err) ||
+        !(item->shard = shard_work(planner, target, number, &err))) {
+        item->error = item_error_pack(planner->arena, &err);
+        return;
+    }
+    item->copies = 1 + target->meta->replica_count;
+    Piece *piece = choose_piece(planner, item);
+    *(piece->last ? &piece->last->next : &piece->first) = item;
+    piece->last = item;
+    piece->weight += item_weight(item);
+}
+
+void plan_bulk(Plan *plan, Node *node)
+{
+    Planner planner = {.plan = plan, .arena = plan->task->arena};
+    survey_items(&planner);
+    VEC_FOR_EACH(entry, &planner.targets)
+        open_target(&planner, node, entry->value);
+    VEC_FOR_EACH(item, plan->bulk)
+        if (!item->error)
+            place_item(&planner, item);
+}

@@ -1,0 +1,20 @@
+/* What get, `_source` and mget share: their options, and a document as a reply shows it. */
+#pragma once
+#include "node/get.h"
+#include "rest/call.h"
+
+typedef struct ReadOptions {
+    GetRequest request;
+    SourceFilter filter;
+    bool has_filter;
+    StrList stored_fields;
+} ReadOptions;
+
+bool read_options_from_params(ReadOptions *options, const RestCall *call, Error *err);
+/* Whether the reply is to show the source. */
+bool read_options_want_source(const ReadOptions *options);
+bool read_document(Getter *getter, const ReadOptions *options, bool with_source, StoredDoc *doc,
+                   Error *err);
+/* One object, for a document that may be missing. */
+bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc *doc,
+                    Arena *scratch, Error *err);

@@ -1,0 +1,219 @@
+#include "rest/documents/write_options.h"
+#include "base/vec.h"
+#include <inttypes.h>
+#include <limits.h>
+
+enum { ID_BYTES_MAX = 512, ID_BYTES_SHOWN = 600 };
+
+bool refuse_request(Error *err, const char *problem)
+{
+    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
+}
+
+bool version_type_parse(Str text, ConditionKind *kind, Error *err)
+{
+    if (str_is(text, "internal"))
+        *kind = CONDITION_NONE;
+    else if (str_is(text, "external") || str_is(text, "external_gt"))
+        *kind = CONDITION_EXTERNAL;
+    else if (str_is(text, "external_gte"))
+        *kind = CONDITION_EXTERNAL_GTE;
+    else
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "No version type match [%.*s]", STR_ARG(text));
+    return true;
+}
+
+static bool read_op_type(BulkItem *item, Str text, Error *err)
+{
+    bool create = str_equals_ignoring_case(text, STR("create"));
+    if (!create && !str_equals_ignoring_case(text, STR("index")))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "opType must be 'create' or 'index', found: [%.*s]", STR_ARG(text));
+    if (create && item->action == ACTION_INDEX)
+        item->action = ACTION_CREATE;
+    return true;
+}
+
+static bool read_not_negative(const Json *option, const char *what, int64_t *value, Error *err)
+{
+    return json_read_int64(option, value, err) &&
+           (*value >= 0 || error_set(err, ERR_ILLEGAL_ARGUMENT,
+                                     "%s must be non negative. got [%" PRId64 "].", what, *value));
+}
+
+/* A bare parameter is true. */
+static bool read_flag(const Json *option, bool *value, Error *err)
+{
+    *value = true;
+    return option->text.len == 0 || json_read_bool(option, value, err);
+}
+
+static bool refuse_if_true(const Json *option, Error *err)
+{
+    bool value;
+    return read_flag(option, &value, err) &&
+           (!value ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported", STR_ARG(option->key)));
+}
+
+bool write_options_read(WriteOptions *options, const Json *option, bool *known, Error *err)
+{
+    BulkItem *item = &options->item;
+    DocStamp *wanted = &item->condition.stamp;
+    *known = true;
+    if (json_key_is(option, "_id"))
+        return json_read_string(option, &item->id, err);
+    if (json_key_is(option, "_index"))
+        return json_read_string(option, &item->index, err);
+    if (json_key_is(option, "routing"))
+        return json_read_string(option, &item->routing, err);
+    if (json_key_is(option, "pipeline"))
+        return json_read_string(option, &options->pipeline, err);
+    if (json_key_is(option, "op_type"))
+        return read_op_type(item, option->text, err);
+    if (json_key_is(option, "version"))
+        return options->has_version = json_read_int64(option, &wanted->version, err);
+    if (json_key_is(option, "version_type"))
+        return version_type_parse(option->text, &options->version_type, err);
+    if (json_key_is(option, "if_seq_no"))
+        return options->has_seq_no =
+                   read_not_negative(option, "sequence numbers", &wanted->seq_no, err);
+    if (json_key_is(option, "if_primary_term"))
+        return read_not_negative(option, "primary term", &wanted->primary_term, err);
+    if (json_key_is(option, "retry_on_conflict"))
+        return json_read_int(option, 0, INT_MAX, &item->retries, err);
+    if (json_key_is(option, "require_alias") || json_key_is(option, "require_data_stream") ||
+        json_key_is(option, "list_executed_pipelines"))
+        return refuse_if_true(option, err);
+    *known = false;
+    return true;
+}
+
+bool write_options_from_params(WriteOptions *options, const RestCall *call, Error *err)
+{
+    options->item.index = rest_param(call, "index");
+    options->item.id = rest_param(call, "id");
+    VEC_FOR_EACH(param, &call->request->params) {
+        Json option = json_of_string(param->name, param->value);
+        bool known;
+        if (!write_options_read(options, &option, &known, err))
+            return false;
+    }
+    SourceFilter filter = {0};
+    if (rest_param_source(call, &filter))
+        options->item.fetch = arena_copy(call->arena, &filter, sizeof filter);
+    bool quotes_source = true; /* Parse errors never do. */
+    return rest_param_bool(call, "include_source_on_error", &quotes_source, err);
+}
+
+static const char *find_action_problem(const WriteOptions *options)
+{
+    const BulkItem *item = &options->item;
+    bool external = options->version_type != CONDITION_NONE;
+    if (item->index.len == 0)
+        return "index is missing";
+    if (item->id.len == 0 && (item->action == ACTION_UPDATE || item->action == ACTION_DELETE))
+        return "id is missing";
+    if (item->action == ACTION_CREATE && external)
+        return "create operations only support internal versioning. use index instead";
+    if (item->action == ACTION_CREATE && options->has_version)
+        return "create operations do not support explicit versions. use index instead";
+    if (item->action == ACTION_CREATE && options->has_seq_no)
+        return "create operations do not support compare and set. use index instead";
+    if (!item->id.ptr && (external || options->has_version || options->has_seq_no))
+        return "an id must be provided if version type or value are set";
+    if (item->action == ACTION_UPDATE && options->has_seq_no && item->retries > 0)
+        return "compare and write operations can not be retried";
+    if (item->routing.len > TERM_MAX_BYTES)
+        return "routing is too long, must be no longer than 32766 bytes";
+    return NULL;
+}
+
+static const char *find_condition_problem(const WriteOptions *options, Arena *arena)
+{
+    const DocStamp *wanted = &options->item.condition.stamp;
+    bool external = options->version_type != CONDITION_NONE;
+    if (external ? options->item.action == ACTION_UPDATE : options->has_version)
+        return "internal versioning can not be used for optimistic concurrency control. Please use "
+               "`if_seq_no` and `if_primary_term` instead";
+    if (external && (!options->has_version || wanted->version < 0))
+        return arena_format(arena, "illegal version value [%" PRId64 "] for version type [%s]",
+                            options->has_version ? wanted->version : -3,
+                            options->version_type == CONDITION_EXTERNAL ? "EXTERNAL"
+                                                                        : "EXTERNAL_GTE")
+            .ptr;
+    if (external && options->has_seq_no)
+        return "compare and write operations can not use versioning";
+    if (options->has_seq_no && wanted->primary_term == 0)
+        return "ifSeqNo is set, but primary term is [0]";
+    if (!options->has_seq_no && wanted->primary_term != 0)
+        return arena_format(arena, "ifSeqNo is unassigned, but primary term is [%" PRId64 "]",
+                            wanted->primary_term)
+            .ptr;
+    return NULL;
+}
+
+static bool check_item(const WriteOptions *options, Error *err)
+{
+    const BulkItem *item = &options->item;
+    if (item->id.ptr && item->id.len == 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "if _id is specified it must not be empty");
+    if (options->pipeline.len > 0 && !str_is(options->pipeline, "_none") &&
+        item->action != ACTION_DELETE)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "pipeline with id [%.*s] does not exist",
+                         STR_ARG(options->pipeline));
+    return true;
+}
+
+bool write_options_finish(WriteOptions *options, Arena *arena, Error *err)
+{
+    BulkItem *item = &options->item;
+    const char *problem = find_action_problem(options);
+    if (problem || (problem = find_condition_problem(options, arena)))
+        return refuse_request(err, problem);
+    if (item->id.len > ID_BYTES_MAX)
+        return error_set(err, ERR_VALIDATION,
+                         "Validation Failed: 1: id [%.*s] is too long, must be no longer than %d "
+                         "bytes but was: %zu;",
+                         (int)MIN(item->id.len, ID_BYTES_SHOWN), item->id.ptr, ID_BYTES_MAX,
+                         item->id.len);
+    item->condition.kind = item->action == ACTION_CREATE ? CONDITION_ABSENT
+                           : options->has_seq_no         ? CONDITION_SEQ_NO
+                                                         : options->version_type;
+    if (!check_item(options, err))
+        item->error = item_error_pack(arena, err);
+    return true;
+}
+
+static bool read_required_copies(Str text, int *copies, Error *err)
+{
+    int64_t count = 1;
+    if (str_is(text, "all"))
+        count = ALL_COPIES;
+    else if (text.ptr && (!str_to_int64(text, &count) || count > INT_MAX))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot parse ActiveShardCount[%.*s]",
+                         STR_ARG(text));
+    else if (count < 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "shard count cannot be a negative value");
+    *copies = (int)count;
+    return true;
+}
+
+bool bulk_read_params(Bulk *bulk, const RestCall *call, Error *err)
+{
+    Str refresh = rest_param(call, "refresh");
+    if (!refresh.ptr || str_is(refresh, "false"))
+        bulk->refresh = REFRESH_NONE;
+    else if (refresh.len == 0 || str_is(refresh, "true"))
+        bulk->refresh = REFRESH_NOW;
+    else if (str_is(refresh, "wait_for"))
+        bulk->refresh = REFRESH_WAIT;
+    else
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unknown value for refresh: [%.*s].",
+                         STR_ARG(refresh));
+    /* It bounds the wait for a shard to become available, and no write waits for that. */
+    int64_t timeout = 0;
+    return rest_param_millis(call, "timeout", &timeout, err) &&
+           read_required_copies(rest_param(call, "wait_for_active_shards"), &bulk->required_copies,
+                                err);
+}
