@@ -51,7 +51,32 @@ TARGET_AVX512 static uint32_t list_avx512(const WindowBits *bits, uint16_t *offs
     }
     return count;
 }
+
+TARGET_AVX2 static uint64_t deposit_bmi2(uint64_t dense, uint64_t places)
+{
+    return _pdep_u64(dense, places);
+}
 #endif
+
+static inline uint64_t deposit(uint64_t dense, uint64_t places)
+{
+#ifdef SIMD_X86
+    if (simd_level >= SIMD_AVX2)
+        return deposit_bmi2(dense, places);
+#endif
+    uint64_t spread = 0;
+    for (; places; places &= places - 1, dense >>= 1)
+        spread |= places & -places & -(dense & 1);
+    return spread;
+}
+
+void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_t *dense)
+{
+    for (uint32_t i = 0, used = 0; i < WINDOW_WORDS; i++) {
+        bits->words[i] &= deposit(bits_from(dense, used), places->words[i]);
+        used += (uint32_t)__builtin_popcountll(places->words[i]);
+    }
+}
 
 uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX])
 {

@@ -119,6 +119,16 @@ uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX
 /* 0, 1, 2, ...: the offsets of a whole window. */
 extern const uint16_t window_all_offsets[WINDOW_OFFSETS_MAX];
 
+/* Gives the nth set offset of `places` the nth bit of `dense`, which has a word to spare after the
+ * last bit used, and narrows `bits` to the offsets that get a one. */
+void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_t *dense);
+
+/* The 64 bits of `words` from bit `start` on. Reads the word after that bit's too. */
+static inline uint64_t bits_from(const uint64_t *words, uint32_t start)
+{
+    return words[start / 64] >> (start % 64) | words[start / 64 + 1] << 1 << (63 - start % 64);
+}
+
 /* Some documents of one window. */
 typedef struct DocBatch {
     uint32_t window;

@@ -94,6 +94,13 @@ SIMD_CLONES static void expand_runs(NumberBlock block, uint32_t start, uint32_t 
 
 static void pick_runs(NumberBlock block, const uint32_t *positions, uint32_t count, uint32_t *out)
 {
+    if (block.head->count <= CHUNK_VALUES && count > 2U * block.head->run_count) {
+        CodeChunk all;
+        expand_runs(block, 0, block.head->count, all.codes);
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = all.codes[positions[i]];
+        return;
+    }
     const StoredU16 *ends = (const StoredU16 *)block.payload;
     uint32_t start = 0, end = 0, code = 0;
     for (uint32_t i = 0; i < count; i++) {

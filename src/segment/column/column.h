@@ -68,6 +68,10 @@ typedef struct ColumnValues {
     };
 } ColumnValues;
 
+/* A batch that repeats documents with many values has as many values as the product. Call this
+ * before reading one: it fails if the budget cannot hold them, and is otherwise nearly free. */
+bool column_reserve_batch(ColumnReader *reader, const DocBatch *batch, Error *err);
+
 /* A sparse batch picks its values out of the packed block; a dense one unpacks it whole. */
 ColumnValues column_read_keys(ColumnReader *reader, const DocBatch *batch);
 /* Of number columns; longs are converted. */

@@ -4,6 +4,9 @@
 /* Scratch arrays start on a cache line, and have room for stores that overshoot. */
 enum { SCRATCH_ALIGNMENT = 64, SCRATCH_SLACK = PACKED_OVERSHOOT * sizeof(int64_t) };
 
+/* Scratch for fewer values than this needs no reservation. */
+enum { FEW_VALUES = 1 << 20 };
+
 typedef uint32_t Lanes4 __attribute__((vector_size(16), aligned(4), may_alias));
 
 typedef struct Scratch {
@@ -36,11 +39,17 @@ void column_reader_bind(ColumnReader *reader, const Column *column)
     reader->found = false;
 }
 
-static void grow_scratch(Arena *arena, Scratch *scratch, size_t size)
+/* With an `err` the budget may refuse; without one it is overdrawn. */
+static bool grow_scratch(Arena *arena, Scratch *scratch, size_t size, Error *err)
 {
-    scratch->size = MAX(size, scratch->size * 2);
-    char *bytes = arena_alloc_raw(arena, scratch->size + SCRATCH_ALIGNMENT);
-    scratch->data = bytes + (-(uintptr_t)bytes & (SCRATCH_ALIGNMENT - 1));
+    if (size <= scratch->size)
+        return true;
+    size = MAX(size, scratch->size * 2);
+    char *bytes = err ? arena_try_alloc_raw(arena, size + SCRATCH_ALIGNMENT, "field values", err)
+                      : arena_alloc_raw(arena, size + SCRATCH_ALIGNMENT);
+    if (bytes)
+        *scratch = (Scratch){bytes + (-(uintptr_t)bytes & (SCRATCH_ALIGNMENT - 1)), size};
+    return bytes != NULL;
 }
 
 /* The content is undefined. */
@@ -48,7 +57,7 @@ static inline void *reserve(ColumnReader *reader, Scratch *scratch, size_t count
 {
     size_t size = count * item_size + SCRATCH_SLACK;
     if (UNLIKELY(size > scratch->size))
-        grow_scratch(reader->arena, scratch, size);
+        grow_scratch(reader->arena, scratch, size, NULL);
     return scratch->data;
 }
 
@@ -117,37 +126,27 @@ void column_keep_present(ColumnReader *reader, uint32_t window, WindowBits *docs
     window_and(docs, &present);
 }
 
-/* The 64 bits from `start` on. `mask` has a word to spare. */
-static inline uint64_t mask_slice(const uint64_t *mask, uint32_t start)
-{
-    return mask[start / 64] >> (start % 64) | mask[start / 64 + 1] << 1 << (63 - start % 64);
-}
-
 static inline bool mask_has_any(const uint64_t *mask, uint32_t start, uint32_t end)
 {
     for (; end - start > 64; start += 64)
-        if (mask_slice(mask, start))
+        if (bits_from(mask, start))
             return true;
-    return mask_slice(mask, start) << (64 - (end - start)) != 0;
+    return bits_from(mask, start) << (64 - (end - start)) != 0;
 }
 
 /* Narrows `docs` to those with a value in `matches`, which has a bit for each position. */
 SIMD_CLONES static void keep_matching(const WindowBits *present, const uint32_t *starts,
                                       const uint64_t *matches, WindowBits *docs)
 {
-    for (uint32_t i = 0, before = 0; i < WINDOW_WORDS; i++) {
-        uint64_t kept = 0, has = present->words[i],
-                 slice = starts ? 0 : mask_slice(matches, before);
+    for (uint32_t i = 0; i < WINDOW_WORDS; i++) {
+        uint64_t kept = 0, has = present->words[i];
         for (uint64_t word = docs->words[i] & has; word; word &= word - 1) {
             unsigned bit = (unsigned)__builtin_ctzll(word);
             uint32_t rank = bits_below(has, bit);
-            uint64_t found =
-                starts ? mask_has_any(matches, starts[before + rank], starts[before + rank + 1])
-                       : slice >> rank & 1;
-            kept |= found << bit;
+            kept |= (uint64_t)mask_has_any(matches, starts[rank], starts[rank + 1]) << bit;
         }
         docs->words[i] = kept;
-        before += (uint32_t)__builtin_popcountll(has);
+        starts += __builtin_popcountll(has);
     }
 }
 
@@ -177,7 +176,10 @@ void column_keep_range(ColumnReader *reader, uint32_t window, KeyRange range, Wi
     number_block_keep_range(block->values, range, matches);
     WindowBits present;
     window_block_present(block, &present);
-    keep_matching(&present, uses_starts(block) ? load_starts(reader) : NULL, matches, docs);
+    if (uses_starts(block))
+        keep_matching(&present, load_starts(reader), matches, docs);
+    else
+        window_and_spread(docs, &present, matches);
 }
 
 SIMD_CLONES static void widen(const uint16_t *offsets, size_t count, uint32_t *restrict out)
@@ -247,6 +249,33 @@ static Located locate(ColumnReader *reader, const DocBatch *batch)
     return located;
 }
 
+static size_t count_values(const uint32_t *starts, Located located)
+{
+    if (!located.ranks)
+        return starts[located.count] - starts[0];
+    size_t total = 0;
+    for (uint32_t i = 0; i < located.count; i++)
+        total += starts[located.ranks[i] + 1] - starts[located.ranks[i]];
+    return total;
+}
+
+bool column_reserve_batch(ColumnReader *reader, const DocBatch *batch, Error *err)
+{
+    if (batch->bits || !reader->column || reader->column->single)
+        return true;
+    const WindowBlock *block = load_block(reader, batch->window);
+    if (!block || !uses_starts(block) || (uint64_t)batch->count * block->value_count < FEW_VALUES)
+        return true;
+    size_t total = count_values(load_starts(reader), locate(reader, batch));
+    if (total > INT32_MAX)
+        return error_set(err, ERR_BREAKER, "Data too large, a batch would have [%zu] values",
+                         total);
+    size_t narrow = total * sizeof(uint32_t) + SCRATCH_SLACK;
+    return grow_scratch(reader->arena, &reader->rows, narrow, err) &&
+           grow_scratch(reader->arena, &reader->positions, narrow, err) &&
+           grow_scratch(reader->arena, &reader->values, 2 * narrow, err);
+}
+
 /* Which values of the block a batch wants, and ColumnValues.rows. */
 typedef struct Plan {
     NumberSelection selection;
@@ -256,12 +285,7 @@ typedef struct Plan {
 static Plan plan_several(ColumnReader *reader, const DocBatch *batch, Located located)
 {
     const uint32_t *starts = load_starts(reader);
-    size_t total = starts[reader->block.doc_count] - starts[0];
-    if (located.ranks) {
-        total = 0;
-        for (uint32_t i = 0; i < located.count; i++)
-            total += starts[located.ranks[i] + 1] - starts[located.ranks[i]];
-    }
+    size_t total = count_values(starts, located);
     uint32_t *rows = reserve(reader, &reader->rows, total, sizeof *rows);
     uint32_t *positions = reserve(reader, &reader->positions, total, sizeof *positions);
     size_t count = 0;

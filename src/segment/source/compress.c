@@ -83,9 +83,9 @@ void source_dictionary_release(SourceDictionary *dictionary)
 
 SourceDictionary *source_dictionary_train(Str text, size_t frame_size)
 {
-    /* Fixed parameters: searching for the best takes fifty times as long. */
+    /* Fixed parameters: a search for the best would train many times over. */
     ZDICT_fastCover_params_t parameters = {
-        .k = 1000, .d = 8, .f = 18, .accel = 4, .splitPoint = 1, .zParams.compressionLevel = LEVEL};
+        .k = 1000, .d = 8, .f = 18, .accel = 1, .splitPoint = 1, .zParams.compressionLevel = LEVEL};
     size_t count = text.len / frame_size;
     size_t *sizes = memory_array(size_t, count + 1);
     for (size_t i = 0; i < count; i++)

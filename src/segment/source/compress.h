@@ -9,7 +9,7 @@ typedef struct SourceDictionary SourceDictionary;
 
 /* Copies `bytes` if they are new. The caller releases the result. */
 SourceDictionary *source_dictionary_intern(Str bytes);
-/* NULL if the text gives nothing to learn. Takes about 6 ms a megabyte. */
+/* NULL if the text gives nothing to learn. Takes about 10 ms a megabyte. */
 SourceDictionary *source_dictionary_train(Str text, size_t frame_size);
 SourceDictionary *source_dictionary_retain(SourceDictionary *dictionary);
 void source_dictionary_release(SourceDictionary *dictionary);

@@ -278,6 +278,33 @@ static void nonsense_behind_a_good_checksum_stays_in_bounds(void **state UNUSED)
     arena_free(arena);
 }
 
+static void a_batch_that_multiplies_values_is_refused_before_it_is_read(void **state UNUSED)
+{
+    enum { VALUES = 100000 };
+    Rng rng = {4};
+    Error err;
+    Budget budget;
+    budget_init(&budget, "request", 64 << 20, NULL);
+    Arena *arena = arena_create(&budget);
+    Model model = {.kind = COLUMN_LONG, .docs = 1, .starts = (uint32_t[]){0, VALUES}};
+    model.keys = arena_array(arena, int64_t, VALUES);
+    store(&rng, &model);
+    ColumnReader *reader = column_reader_create(arena);
+    column_reader_bind(reader, &model.column);
+    DocBatch batch = {.offsets = arena_array(arena, uint16_t, VALUES)};
+    for (batch.count = VALUES; batch.count > 10; batch.count /= 10) {
+        assert_false(column_reserve_batch(reader, &batch, &err));
+        assert_int_equal(err.kind, ERR_BREAKER);
+    }
+    batch.count = 11;
+    assert_ok(column_reserve_batch(reader, &batch, &err), err);
+    size_t reserved = arena_size(arena);
+    assert_int_equal(column_read_keys(reader, &batch).count, 11 * VALUES);
+    assert_int_equal(arena_size(arena), reserved);
+    segment_file_close(model.file);
+    arena_free(arena);
+}
+
 /* One value for every `stride` documents: a 16-bit number, or else the document's own. */
 static Column describe_million(uint32_t stride, bool sorted)
 {
@@ -314,6 +341,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_agree_with_a_model),
         cmocka_unit_test(nonsense_behind_a_good_checksum_stays_in_bounds),
+        cmocka_unit_test(a_batch_that_multiplies_values_is_refused_before_it_is_read),
         cmocka_unit_test(a_sparse_column_costs_in_proportion_to_its_values),
         cmocka_unit_test(overlap_tells_clustered_from_scattered_values),
     };
