@@ -19,14 +19,14 @@ __attribute__((constructor)) static void build_byte_table(void)
 static uint32_t list_portable(const WindowBits *bits, uint16_t *offsets)
 {
     uint16_t *out = offsets;
-    for (uint16_t base = 0; base < WINDOW_DOCS; base += 64) {
+    for (unsigned base = 0; base < WINDOW_DOCS; base += 64) {
         uint64_t word = bits->words[base / 64];
         if (__builtin_popcountll(word) <= SPARSE_WORD) {
             for (; word; word &= word - 1)
                 *out++ = (uint16_t)(base + __builtin_ctzll(word));
             continue;
         }
-        for (uint16_t shift = 0; shift < 64; shift += 8) {
+        for (unsigned shift = 0; shift < 64; shift += 8) {
             uint8_t byte = (uint8_t)(word >> shift);
             *(Offsets8 *)out = offsets_of_byte[byte] + (uint16_t)(base + shift);
             out += __builtin_popcount(byte);

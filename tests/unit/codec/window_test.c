@@ -9,10 +9,10 @@ static void listing_gives_the_set_offsets_at_every_density(void **state UNUSED)
         WindowBits bits = {0};
         uint16_t expected[WINDOW_DOCS], listed[WINDOW_OFFSETS_MAX];
         uint32_t count = 0;
-        for (uint16_t offset = 0; offset < WINDOW_DOCS; offset++) {
+        for (uint32_t offset = 0; offset < WINDOW_DOCS; offset++) {
             if (rng_below(&rng, 100) < round / 3) {
                 window_add(&bits, offset);
-                expected[count++] = offset;
+                expected[count++] = (uint16_t)offset;
             }
         }
         assert_int_equal(window_list(&bits, listed), count);

@@ -93,12 +93,12 @@ static void draw_batch(Rng *rng, const Model *model, uint32_t window, Batch *bat
 {
     uint32_t style = rng_below(rng, 4), one_in = style ? 1U << rng_below(rng, 9) : 1, count = 0;
     window_clear(&batch->bits);
-    for (uint16_t offset = 0; offset < column_window_docs(model->docs, window); offset++) {
+    for (uint32_t offset = 0; offset < column_window_docs(model->docs, window); offset++) {
         if (rng_below(rng, one_in) != 0)
             continue;
         window_add(&batch->bits, offset);
         for (uint32_t times = style == 3 ? 1 + rng_below(rng, 3) : 1; times > 0; times--)
-            batch->offsets[count++] = offset;
+            batch->offsets[count++] = (uint16_t)offset;
     }
     batch->docs =
         (DocBatch){window, count, batch->offsets, style < 2 ? &batch->bits : NULL, !style};
@@ -192,7 +192,7 @@ static void check_next_window(Rng *rng, const Model *model, KeyRange range)
     }
     if (found == NO_WINDOW)
         return;
-    BlockSummary summary;
+    BlockSummary summary = {0};
     assert_true(found >= from && found < end && column_summary(&model->column, found, &summary));
     assert_true(summary.bounds.min <= range.max && summary.bounds.max >= range.min);
 }
@@ -219,7 +219,7 @@ static void columns_agree_with_a_model(void **state UNUSED)
         assert_memory_equal(&model.column.bounds, &bounds, sizeof bounds);
 
         column_reader_bind(reader, &model.column);
-        for (uint32_t i = 0; i < 10 + windows; i++) {
+        for (uint32_t i = 0; i < MIN(10 * windows, 200); i++) {
             Batch batch;
             draw_batch(&rng, &model, rng_below(&rng, windows), &batch);
             KeyRange range = numbers_pick_range(&rng, model.keys, total);
