@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include <stdio.h>
 
-static const Command *const commands[] = {&serve_command};
+static const Command *const commands[] = {&serve_command, &load_command, &search_command};
 
 static void print_help(FILE *out)
 {

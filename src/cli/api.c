@@ -1,0 +1,54 @@
+#include "cli/api.h"
+#include "http/url.h"
+#include <stdlib.h>
+
+HttpClient *api_client_create(const Arguments *arguments, Error *err)
+{
+    const char *url = arguments_get(arguments, "url");
+    if (!url)
+        url = getenv("TRAWL_URL");
+    return http_client_create(url && *url ? url : "http://127.0.0.1:9200", err);
+}
+
+static Str move_to_arena(Arena *arena, Buf *text)
+{
+    Str copy = arena_copy_str(arena, buf_str(text));
+    buf_free(text);
+    return copy;
+}
+
+Str api_target(Arena *arena, const char *index, const char *endpoint)
+{
+    Buf target = {0};
+    buf_append_char(&target, '/');
+    url_append_escaped(&target, str_from(index));
+    buf_format(&target, "/%s", endpoint);
+    return move_to_arena(arena, &target);
+}
+
+Str api_error_text(Arena *arena, const Json *error)
+{
+    const Json *shards = json_get(error, "failed_shards");
+    if (shards && shards->len && json_get(shards + 1, "reason"))
+        error = json_get(shards + 1, "reason");
+    Buf text = {0};
+    for (; error; error = json_get(error, "caused_by")) {
+        const Json *reason = error->type == JSON_STRING ? error : json_get(error, "reason");
+        if (reason && reason->type == JSON_STRING)
+            buf_format(&text, "%s%.*s", text.len ? ": " : "", STR_ARG(reason->text));
+    }
+    return move_to_arena(arena, &text);
+}
+
+const Json *api_read_reply(Arena *arena, HttpReply reply, Error *err)
+{
+    const Json *json = json_parse_padded(arena, reply.body, err);
+    if (json && reply.status / 100 == 2)
+        return json;
+    Str text = api_error_text(arena, json_get(json, "error"));
+    if (text.len)
+        error_set(err, ERR_IO, "%.*s", STR_ARG(text));
+    else
+        error_set(err, ERR_IO, "unexpected reply from the server, with status %d", reply.status);
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* The server, as the commands that call it see it. */
+#pragma once
+#include "cli/command.h"
+#include "http/client.h"
+#include "json/json.h"
+
+/* clang-format off */
+#define API_URL_OPTION {"url", "URL", "The server (default: $TRAWL_URL, or http://127.0.0.1:9200)"}
+/* clang-format on */
+
+HttpClient *api_client_create(const Arguments *arguments, Error *err);
+/* `/INDEX/endpoint` */
+Str api_target(Arena *arena, const char *index, const char *endpoint);
+/* The JSON of a successful reply, valid until the client's next call. Any other reply fails with
+ * what the server said. */
+const Json *api_read_reply(Arena *arena, HttpReply reply, Error *err);
+/* The reasons in an `error` member, outermost first. */
+Str api_error_text(Arena *arena, const Json *error);

@@ -1,0 +1,117 @@
+#include "cli/load/column.h"
+#include "cli/load/cell.h"
+#include <stdio.h>
+
+enum {
+    READ_NUMBER = READ_DECIMAL_POINT | READ_DECIMAL_COMMA,
+    READ_DATE = READ_DAY_FIRST | READ_MONTH_FIRST,
+};
+
+/* Only in a typed column: among text, NA may be Namibia. */
+static bool is_missing(Str cell)
+{
+    static const char *const marks[] = {"", "-", "NA", "N/A", "#N/A", "NaN", "null", "\\N"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (str_equals_ignoring_case(cell, str_from(marks[i])))
+            return true;
+    return false;
+}
+
+static bool read_cell(Str cell, unsigned reading, CellValue *value)
+{
+    value->has_fraction = false;
+    if (reading & READ_NUMBER)
+        return cell_read_number(cell, reading == READ_DECIMAL_POINT ? '.' : ',', value);
+    if (reading & READ_DATE)
+        return cell_read_date(cell, reading == READ_DAY_FIRST, value);
+    bool yes = str_equals_ignoring_case(cell, STR("true"));
+    *value = yes ? (CellValue){.text = "true"} : (CellValue){.text = "false"};
+    return reading == READ_BOOL && (yes || str_equals_ignoring_case(cell, STR("false")));
+}
+
+void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
+{
+    cell = str_trim(cell);
+    if (column->readings == READ_TEXT || is_missing(cell))
+        return;
+    column->has_value = true;
+    CellValue earlier = {0}, value;
+    bool doubtful = false;
+    for (unsigned reading = 1; reading <= column->readings; reading *= 2) {
+        if (!(column->readings & reading))
+            continue;
+        if (!read_cell(cell, reading, &value)) {
+            column->readings &= ~reading;
+            continue;
+        }
+        column->with_fraction |= value.has_fraction ? reading : 0;
+        doubtful |= (earlier.text[0] && strcmp(earlier.text, value.text) != 0) ||
+                    (reading == READ_DECIMAL_COMMA && value.has_fraction);
+        earlier = value;
+    }
+    if (doubtful && !column->doubt[0]) {
+        snprintf(column->doubt, sizeof column->doubt, "%.*s", STR_ARG(cell));
+        column->doubt_place = place;
+    }
+}
+
+static bool refuse_doubt(const CsvColumn *column, const char *meanings, const char *options,
+                         Error *err)
+{
+    return error_set(err, ERR_PARSE,
+                     "%s: line %zu: [%s] in column [%.*s] is ambiguous: %s. Give %s, or --text to "
+                     "keep the column as written",
+                     column->doubt_place.file, column->doubt_place.line, column->doubt,
+                     STR_ARG(column->name), meanings, options);
+}
+
+/* A point is a decimal point except in files with semicolons, which come from places that write
+ * 1.234,5. A comma is a decimal comma except where commas also separate. */
+static bool settle_number(CsvColumn *column, Error *err)
+{
+    bool has_comma = column->with_fraction & READ_DECIMAL_COMMA;
+    char separator = column->doubt_place.separator;
+    if (column->readings == READ_NUMBER) {
+        if (has_comma || (column->doubt[0] && separator == ';'))
+            return refuse_doubt(column, "the mark may set off decimals or thousands",
+                                "--decimal point or --decimal comma", err);
+        column->readings = READ_DECIMAL_POINT;
+    } else if (column->readings == READ_DECIMAL_COMMA && !column->comma_is_declared) {
+        if (has_comma && separator == ',')
+            return refuse_doubt(column, "it may be a number or a list", "--decimal comma", err);
+        if (!has_comma)
+            column->readings = READ_TEXT; /* Such as 192.168.100.200. */
+    }
+    return true;
+}
+
+bool csv_column_settle(CsvColumn *column, Error *err)
+{
+    if (!column->has_value)
+        column->readings = READ_TEXT;
+    if (column->readings != READ_DATE)
+        return settle_number(column, err);
+    column->readings = READ_DAY_FIRST;
+    return !column->doubt[0] || refuse_doubt(column, "the day or the month may come first",
+                                             "--date-order dmy or --date-order mdy", err);
+}
+
+void csv_column_write(const CsvColumn *column, Str cell, JsonWriter *out)
+{
+    Str trimmed = str_trim(cell);
+    bool typed = column->readings != READ_TEXT;
+    if (typed ? is_missing(trimmed) : trimmed.len == 0)
+        return;
+    json_key_str(out, column->name);
+    CellValue value;
+    if (!typed || !read_cell(trimmed, column->readings, &value)) {
+        json_string(out, cell);
+    } else if (column->readings & READ_DATE) {
+        json_string(out, str_from(value.text));
+    } else {
+        json_raw(out, str_from(value.text));
+        /* The first value decides the field's type, so a whole one must not look like a long. */
+        if (column->with_fraction & column->readings && !value.has_fraction)
+            buf_append_str(&out->buf, STR(".0"));
+    }
+}

@@ -1,0 +1,37 @@
+/* The type of a CSV column. Every cell is surveyed before one is written, and the column takes a
+ * type only if all of them fit it, so no late value is cut to the type of the early ones. */
+#pragma once
+#include "json/writer.h"
+
+typedef enum Reading {
+    READ_TEXT = 0,
+    READ_BOOL = 1,
+    READ_DECIMAL_POINT = 2,
+    READ_DECIMAL_COMMA = 4,
+    READ_DAY_FIRST = 8,
+    READ_MONTH_FIRST = 16,
+    READ_ANY = 31,
+} Reading;
+
+typedef struct CellPlace {
+    const char *file;
+    size_t line;
+    char separator;
+} CellPlace;
+
+typedef struct CsvColumn {
+    Str name;
+    unsigned readings;      /* Those that the user allows and that every cell so far fits. */
+    unsigned with_fraction; /* Those under which some cell has one. */
+    bool has_value;
+    bool comma_is_declared;
+    /* The first cell that has two meanings, unless another rules one out. */
+    CellPlace doubt_place;
+    char doubt[64];
+} CsvColumn;
+
+void csv_column_survey(CsvColumn *column, Str cell, CellPlace place);
+/* Leaves one reading. Fails, naming the option that decides, when the cells allow two. */
+bool csv_column_settle(CsvColumn *column, Error *err);
+/* Writes the member, unless the cell stands for a missing value. */
+void csv_column_write(const CsvColumn *column, Str cell, JsonWriter *out);
