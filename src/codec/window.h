@@ -48,15 +48,18 @@ static inline void window_remove(WindowBits *bits, uint32_t offset)
     bits->words[offset / 64] &= ~(1ULL << (offset % 64));
 }
 
+/* In halves, which become vector stores. gcc clears a whole one with the far slower `rep stos`. */
 static inline void window_clear(WindowBits *bits)
 {
-    memset(bits, 0, sizeof *bits);
+    memset(bits->words, 0, sizeof *bits / 2);
+    memset(bits->words + WINDOW_WORDS / 2, 0, sizeof *bits / 2);
 }
 
 /* Sets the first `count` bits and clears the rest. */
 static inline void window_fill(WindowBits *bits, uint32_t count)
 {
-    memset(bits, 0xff, sizeof *bits);
+    memset(bits->words, 0xff, sizeof *bits / 2);
+    memset(bits->words + WINDOW_WORDS / 2, 0xff, sizeof *bits / 2);
     for (uint32_t i = count / 64; i < WINDOW_WORDS; i++)
         bits->words[i] = i == count / 64 ? (1ULL << (count % 64)) - 1 : 0;
 }
