@@ -31,7 +31,7 @@ static bool read_field(Segment *segment, WireReader *in)
     Terms *terms = NULL;
     if (terms_kind != FIELD_WITHOUT_TERMS) {
         terms = arena_new(segment->arena, Terms);
-        if (!terms_open(terms, segment->file, segment->doc_count, in))
+        if (!terms_open(terms, segment->file, segment->doc_count, in) || terms->detail != postings)
             return false;
     }
     vec_push(segment->arena, &segment->fields,

@@ -40,6 +40,21 @@ static bool advance(MergeSource *source)
     return more;
 }
 
+static bool read_freqs(TermMerge *state)
+{
+    List *list = &state->list;
+    uint32_t count = list->count, least = 1;
+    if (!list->has_freqs) {
+        for (uint32_t i = 0; i < count; i++)
+            state->freqs[i] = 1;
+        return true;
+    }
+    run_unpack(&list->freqs, 1, state->freqs);
+    for (uint32_t i = 0; i < count; i++)
+        least = MIN(least, state->freqs[i]);
+    return least > 0 || list_fail(list);
+}
+
 static bool read_positions(TermMerge *state)
 {
     List *list = &state->list;
@@ -61,11 +76,8 @@ static bool read_block(TermMerge *state)
     if (!list_open_freqs(list))
         return false;
     list_copy_docs(list, state->docs);
-    if (list->has_freqs)
-        run_unpack(&list->freqs, 1, state->freqs);
-    else if (detail >= POSTINGS_FREQS)
-        for (uint32_t i = 0; i < list->count; i++)
-            state->freqs[i] = 1;
+    if (detail >= POSTINGS_FREQS && !read_freqs(state))
+        return false;
     return detail != POSTINGS_POSITIONS || read_positions(state);
 }
 
@@ -122,18 +134,23 @@ static bool merge_least(TermMerge *state, uint32_t ordinal)
     state->term.len = 0;
     buf_append_str(&state->term, state->heap[0]->term);
     Str term = buf_str(&state->term);
-    for (const MergeSource *previous = NULL; state->heap_len > 0;) {
+    for (int order = 0; order == 0;) {
         MergeSource *source = state->heap[0];
-        if (previous && (source <= previous || !str_equals(source->term, term)))
-            break;
         const TermInfo *info = terms_info(source->cursor);
         copy_postings(state, source, info);
         if (source->ordinals)
             source->ordinals[info->ordinal] = ordinal;
         if (!advance(source))
             state->heap[0] = state->heap[--state->heap_len];
+        if (state->heap_len == 0)
+            break;
         sift_down(state, 0);
-        previous = source;
+        order = str_compare(state->heap[0]->term, term);
+        if (UNLIKELY(order < 0 || (order == 0 && state->heap[0] == source))) {
+            segment_file_mark_damaged(segment_file(source->segment));
+            state->heap_len = 0;
+            break;
+        }
     }
     return terms_writer_end_term(state->merge->output.terms, term);
 }

@@ -36,8 +36,8 @@ void sort_items(SortItem *items, SortItem *scratch, size_t count)
     unsigned span = bitpack_width(most - least), bits = MIN(bitpack_width(count), RADIX_BITS_MAX);
     unsigned shift = span > bits ? span - bits : 0;
     size_t buckets = ((most - least) >> shift) + 1;
-    size_t next[1 << RADIX_BITS_MAX];
-    memset(next, 0, buckets * sizeof *next);
+    size_t next[buckets];
+    memset(next, 0, sizeof next);
     for (size_t i = 0; i < count; i++)
         next[(items[i].key - least) >> shift]++;
     for (size_t bucket = 0, start = 0; bucket < buckets; bucket++) {

@@ -13,7 +13,7 @@ typedef struct TermTable {
     Buf text;
     Buf ends; /* A size_t for each term: where it ends in `text`. */
     uint32_t count;
-    /* Set while look-ups are given up, because nearly all terms were new. Every term then gets a
+    /* Set once look-ups are given up, because nearly all terms were new. Every term then gets a
      * new number, and sorting finds the equal ones. */
     bool append_only;
 

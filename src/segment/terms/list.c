@@ -25,7 +25,7 @@ static void end_docs(List *list)
     for (uint32_t i = 0; i < UNPACK_SLACK; i++)
         list->docs[list->count + i] = NO_DOC;
     list->bitset = NULL;
-    list->doc_hint = 0;
+    list->read_start = list->read_end = 0;
     list->state = BLOCK_LOADED;
 }
 
@@ -133,15 +133,16 @@ bool list_find_block(List *list, uint32_t window)
     uint32_t count = list->block_count;
     if (count == 0 || window > list->last_windows[count - 1])
         return false;
-    uint32_t from = window < list->first_window ? 0 : MIN(list->block + 1, count - 1);
-    if (list->first_window > list->last_window)
-        from = 0;
-    uint32_t block = gallop(list->last_windows, from, count, window);
+    bool forward = list->first_window <= list->last_window && list->last_window < window;
+    uint32_t covered = forward ? list->last_window + 1 : 0;
+    uint32_t block = gallop(list->last_windows, forward ? list->block + 1 : 0, count, window);
     list->block = block;
     list->first_window = block ? list->last_windows[block - 1] + 1 : 0;
     list->last_window = list->last_windows[block];
     list->state = BLOCK_FOUND;
-    return list->last_window < window_count(list->terms->segment_docs) || list_fail(list);
+    return (covered <= list->first_window &&
+            list->last_window < window_count(list->terms->segment_docs)) ||
+           list_fail(list);
 }
 
 bool list_read_block(List *list)

@@ -45,7 +45,8 @@ typedef struct List {
     uint32_t count;
     bool has_freqs;
     const uint8_t *bitset; /* NULL when the documents are in `docs`. */
-    uint32_t doc_hint;     /* An index in `docs`, for the list's user. Loading resets it. */
+    /* Indexes in `docs`, for the list's user. Loading resets them. */
+    uint32_t read_start, read_end;
     WireReader rest;
     Run freqs; /* From BLOCK_WITH_FREQS on. */
 

@@ -41,19 +41,22 @@ static inline const LooseU64 *bitset_words(const List *list)
     return (const LooseU64 *)list->bitset;
 }
 
-/* In a sparse block: the number of documents below `doc`. */
+/* In a sparse block: the number of documents below `doc`. Reading goes on where the last read ended
+ * or starts over where it began, so one of the two hints is usually the answer. */
 static inline uint32_t rank_in_docs(List *list, uint32_t doc)
 {
     const uint32_t *docs = list->docs;
-    uint32_t at = list->doc_hint;
-    if (UNLIKELY(at > 0 && docs[at - 1] >= doc))
-        at = 0;
-    while (docs[at + UNPACK_SLACK - 1] < doc)
-        at += UNPACK_SLACK;
-    uint32_t below = 0;
-    for (uint32_t i = 0; i < UNPACK_SLACK; i++)
-        below += docs[at + i] < doc;
-    return list->doc_hint = at + below;
+    uint32_t at = list->read_end;
+    if (at > 0 && docs[at - 1] >= doc) {
+        at = list->read_start;
+        if (UNLIKELY(at > 0 && docs[at - 1] >= doc))
+            at = 0;
+    }
+    while (docs[at] < doc && docs[at + UNPACK_SLACK / 2] < doc)
+        at += UNPACK_SLACK / 2;
+    while (docs[at] < doc)
+        at++;
+    return list->read_start = list->read_end = at;
 }
 
 uint32_t postings_next_window(Postings *postings, uint32_t from)
@@ -86,6 +89,7 @@ static inline void add_docs(List *list, uint32_t window, WindowBits *restrict do
     const uint32_t *doc = list->docs + rank_in_docs(list, base);
     for (; *doc - base < WINDOW_DOCS; doc++)
         window_add(docs, *doc - base);
+    list->read_end = (uint32_t)(doc - list->docs);
 }
 
 void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
@@ -103,7 +107,8 @@ void postings_keep_window(Postings *postings, uint32_t window, WindowBits *docs)
 {
     if (window_is_empty(docs))
         return;
-    WindowBits own = {0};
+    WindowBits own;
+    window_clear(&own);
     postings_add_window(postings, window, &own);
     window_and(docs, &own);
 }
@@ -168,13 +173,14 @@ static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offs
 static uint32_t read_docs(List *list, uint32_t window, const WindowBits *wanted,
                           uint16_t *restrict offsets, uint32_t *restrict freqs)
 {
-    uint32_t base = window_base(window), count = 0;
-    for (uint32_t i = rank_in_docs(list, base); list->docs[i] - base < WINDOW_DOCS; i++) {
+    uint32_t base = window_base(window), count = 0, i = rank_in_docs(list, base);
+    for (; list->docs[i] - base < WINDOW_DOCS; i++) {
         uint32_t offset = list->docs[i] - base;
         offsets[count] = (uint16_t)offset;
         freqs[count] = i;
         count += !wanted || window_has(wanted, offset);
     }
+    list->read_end = i;
     if (count == 0 || !list_open_freqs(list))
         return 0;
     look_up_freqs(list, freqs, count);

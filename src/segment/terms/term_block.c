@@ -162,5 +162,5 @@ bool term_block_info(TermBlock *block, uint32_t index, TermInfo *info)
                        .total_freq = doc_freq + frame_get(&block->extra_freqs, rank),
                        .list_at = list_at,
                        .list_size = frame_get(&block->lists, rank + 1) - list_at};
-    return doc_freq - 1 < block->terms->segment_docs;
+    return doc_freq - 1 < block->terms->segment_docs && info->total_freq >= doc_freq;
 }

@@ -151,3 +151,15 @@ Segment *model_segment_build(const ModelDoc *docs, uint32_t count, SourceCodec *
     segment_builder_free(builder);
     return segment;
 }
+
+Segment *model_segment_sample(uint32_t count)
+{
+    Rng rng = {count};
+    Arena *arena = arena_create(NULL);
+    SourceCodec *codec = source_codec_create();
+    Segment *segment =
+        model_segment_build(model_docs_create(arena, &rng, 600, count), count, codec, NULL);
+    source_codec_free(codec);
+    arena_free(arena);
+    return segment;
+}
