@@ -47,8 +47,20 @@ static bool is_too_new(UChar32 c)
     return age[0] > 12;
 }
 
+/* Characters whose properties have changed since that version, with their traits in it. */
+static const struct {
+    UChar32 first, last;
+    unsigned traits;
+} reclassified[] = {
+    {0x02E5, 0x02EB, WORD_OTHER}, {0x055A, 0x055A, WORD_OTHER}, {0x055F, 0x055F, WORD_OTHER}, {0x058A, 0x058A, WORD_OTHER},
+    {0xA708, 0xA716, WORD_OTHER}, {0x16FE2, 0x16FE2, WORD_OTHER}, {0x1FB00, 0x1FBFF, TRAIT_EMOJI},
+};
+
 static unsigned traits_of(UChar32 c)
 {
+    for (size_t i = 0; i < COUNT_OF(reclassified); i++)
+        if (c >= reclassified[i].first && c <= reclassified[i].last)
+            return reclassified[i].traits;
     unsigned traits = u_hasBinaryProperty(c, UCHAR_EXTENDED_PICTOGRAPHIC) ? TRAIT_EMOJI : 0;
     if (is_too_new(c))
         return traits;

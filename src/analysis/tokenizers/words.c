@@ -162,10 +162,9 @@ static size_t match_emoji(Str text)
     }
 }
 
-static size_t match_token(Str text)
+static size_t match_token(Str text, UChar32 first, size_t second)
 {
-    size_t second = 0, longest = 0, other = 0;
-    UChar32 first = unicode_next(text, &second);
+    size_t longest = 0, other = 0;
     unsigned traits = word_traits(first);
     if (transitions[BEFORE_WORD][class_in(traits)] != STOP)
         longest = match_word(text);
@@ -182,28 +181,47 @@ static size_t match_token(Str text)
     return MAX(longest, other);
 }
 
-/* How far to move on when no token starts here. A run of one character fails alike at each step
- * until what follows it comes within a token's reach, so it is skipped in one go. */
-static size_t skip_unmatched(Str text)
+/* After a failed match at a run of connectors, or of joiners: for how many bytes others of that
+ * kind would fail too, because nothing that completes them comes within a token's reach. */
+static size_t hopeless_len(Str text, bool of_joiners)
 {
-    size_t width = 0, count = 1;
-    UChar32 first = unicode_next(text, &width);
-    if (class_in(word_traits(first)) != WORD_CONNECTOR && first != ZERO_WIDTH_JOINER)
-        return width;
-    for (size_t at = width; next_or_nul(text, &at) == first;)
-        count++;
-    return width * (count >= TOKEN_MAX_UNITS ? count - TOKEN_MAX_UNITS + 1 : count);
+    size_t end = 0, units = 0;
+    for (size_t at = 0;; end = at) {
+        UChar32 c = next_or_nul(text, &at);
+        unsigned traits = word_traits(c);
+        WordClass class = class_in(traits);
+        units += unicode_units(c);
+        if (of_joiners ? c == ZERO_WIDTH_JOINER : class == WORD_CONNECTOR || class == WORD_EXTEND)
+            continue;
+        bool completes = of_joiners ? traits & TRAIT_EMOJI : transitions[BEFORE_WORD][class];
+        if (!completes || units <= TOKEN_MAX_UNITS)
+            return end;
+        return unicode_prefix_len(text, units - TOKEN_MAX_UNITS);
+    }
+}
+
+static size_t match_within_limit(Str text, UChar32 first, size_t second)
+{
+    size_t len = match_token(str_slice(text, 0, MIN(text.len, (size_t)TOKEN_MAX_BYTES)), first, second);
+    if (LIKELY(len <= TOKEN_MAX_UNITS))
+        return len;
+    return match_token(str_slice(text, 0, unicode_prefix_len(text, TOKEN_MAX_UNITS)), first, second);
 }
 
 void words_scan(TokenSink *sink, size_t start, size_t end)
 {
+    size_t hopeless_until[2] = {0}; /* For connectors, and for joiners. */
     while (start < end) {
         Str rest = {sink->text + start, end - start};
-        size_t len = match_token(str_slice(rest, 0, MIN(rest.len, (size_t)TOKEN_MAX_BYTES)));
-        if (UNLIKELY(len > TOKEN_MAX_UNITS))
-            len = match_token(str_slice(rest, 0, unicode_prefix_len(rest, TOKEN_MAX_UNITS)));
+        size_t width = 0, len = 0;
+        UChar32 first = unicode_next(rest, &width);
+        bool is_joiner = first == ZERO_WIDTH_JOINER;
+        if (!is_joiner && class_in(word_traits(first)) != WORD_CONNECTOR)
+            len = match_within_limit(rest, first, width);
+        else if (start >= hopeless_until[is_joiner] && !(len = match_within_limit(rest, first, width)))
+            hopeless_until[is_joiner] = start + hopeless_len(rest, is_joiner);
         if (len)
             token_sink_add(sink, start, start + len);
-        start += len ? len : skip_unmatched(rest);
+        start += len ? len : width;
     }
 }

@@ -35,11 +35,7 @@ static int64_t round_to(const DateReading *reading, int64_t utc, CalendarUnit un
     int64_t offset = time_zone_offset(reading->zone, utc);
     int64_t local = calendar_floor(saturate_int64((__int128)utc + offset), unit);
     int64_t start = to_utc(reading->zone, local, offset);
-    if (!reading->round_up)
-        return start;
-    int64_t next = unit < UNIT_DAY ? calendar_add(start, unit, 1)
-                                   : time_zone_to_utc(reading->zone, calendar_add(local, unit, 1));
-    return next - 1;
+    return reading->round_up ? add(reading->zone, start, unit, 1) - 1 : start;
 }
 
 static bool apply_math(const DateReading *reading, Str math, Instant *instant, Error *err)

@@ -69,9 +69,11 @@ static Affixes take_subpattern(Str *rest, Layout *layout)
         while (take(rest, '#'))
             layout->max_fraction++;
         layout->always_point = layout->max_fraction == 0;
-        /* Java reads `#.##` as `0.##`. */
-        if (layout->max_integer && !layout->min_integer && !layout->min_fraction)
-            layout->min_integer = 1;
+        /* Java reads `#.##` as `0.##`, and `.##` as `.0#`. */
+        if (!layout->min_integer && !layout->min_fraction) {
+            layout->min_integer = layout->max_integer > 0;
+            layout->min_fraction = !layout->max_integer && layout->max_fraction;
+        }
     }
     if (str_starts_with(*rest, STR("E0")) && take(rest, 'E'))
         while (take(rest, '0'))
