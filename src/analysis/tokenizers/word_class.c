@@ -52,8 +52,9 @@ static const struct {
     UChar32 first, last;
     unsigned traits;
 } reclassified[] = {
-    {0x02E5, 0x02EB, WORD_OTHER}, {0x055A, 0x055A, WORD_OTHER}, {0x055F, 0x055F, WORD_OTHER}, {0x058A, 0x058A, WORD_OTHER},
-    {0xA708, 0xA716, WORD_OTHER}, {0x16FE2, 0x16FE2, WORD_OTHER}, {0x1FB00, 0x1FBFF, TRAIT_EMOJI},
+    {0x02E5, 0x02EB, WORD_OTHER},    {0x055A, 0x055A, WORD_OTHER}, {0x055F, 0x055F, WORD_OTHER},
+    {0x058A, 0x058A, WORD_OTHER},    {0xA708, 0xA716, WORD_OTHER}, {0x16FE2, 0x16FE2, WORD_OTHER},
+    {0x1FB00, 0x1FBFF, TRAIT_EMOJI},
 };
 
 static unsigned traits_of(UChar32 c)

@@ -202,10 +202,12 @@ static size_t hopeless_len(Str text, bool of_joiners)
 
 static size_t match_within_limit(Str text, UChar32 first, size_t second)
 {
-    size_t len = match_token(str_slice(text, 0, MIN(text.len, (size_t)TOKEN_MAX_BYTES)), first, second);
+    size_t len =
+        match_token(str_slice(text, 0, MIN(text.len, (size_t)TOKEN_MAX_BYTES)), first, second);
     if (LIKELY(len <= TOKEN_MAX_UNITS))
         return len;
-    return match_token(str_slice(text, 0, unicode_prefix_len(text, TOKEN_MAX_UNITS)), first, second);
+    return match_token(str_slice(text, 0, unicode_prefix_len(text, TOKEN_MAX_UNITS)), first,
+                       second);
 }
 
 void words_scan(TokenSink *sink, size_t start, size_t end)
@@ -218,7 +220,8 @@ void words_scan(TokenSink *sink, size_t start, size_t end)
         bool is_joiner = first == ZERO_WIDTH_JOINER;
         if (!is_joiner && class_in(word_traits(first)) != WORD_CONNECTOR)
             len = match_within_limit(rest, first, width);
-        else if (start >= hopeless_until[is_joiner] && !(len = match_within_limit(rest, first, width)))
+        else if (start >= hopeless_until[is_joiner] &&
+                 !(len = match_within_limit(rest, first, width)))
             hopeless_until[is_joiner] = start + hopeless_len(rest, is_joiner);
         if (len)
             token_sink_add(sink, start, start + len);

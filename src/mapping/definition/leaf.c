@@ -1,7 +1,7 @@
 #include "mapping/definition/leaf.h"
 #include "analysis/unicode.h"
 
-enum { LABELS_MAX = 5, LABEL_KEY_MAX = 20, LABEL_VALUE_MAX = 500 };
+enum { LABELS_MAX = 5, LABEL_KEY_MAX = 20, LABEL_VALUE_MAX = 500, COPY_TARGETS_MAX = 100 };
 
 static bool check_labels(const Field *field, const Json *labels, Error *err)
 {
@@ -78,17 +78,25 @@ static bool apply_param(Arena *arena, Field *field, size_t index, const Json *va
     return ok;
 }
 
+static bool read_copy_to(Arena *arena, Field *field, const Json *targets, Error *err)
+{
+    if (targets->len > COPY_TARGETS_MAX)
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[copy_to] of [%.*s] may have at most [%d] targets",
+                         STR_ARG(field->schema.name), COPY_TARGETS_MAX);
+    if (!json_read_strings(targets, arena, &field->copy_to, err))
+        return false;
+    VEC_FOR_EACH(target, &field->copy_to)
+        *target = arena_copy_str(arena, *target);
+    return true;
+}
+
 static bool read_member(Arena *arena, Field *field, const Json *member, Error *err)
 {
     if (json_key_is(member, "type") || json_key_is(member, "fields"))
         return true;
-    if (json_key_is(member, "copy_to")) {
-        if (!json_read_strings(member, arena, &field->copy_to, err))
-            return false;
-        VEC_FOR_EACH(target, &field->copy_to)
-            *target = arena_copy_str(arena, *target);
-        return true;
-    }
+    if (json_key_is(member, "copy_to"))
+        return read_copy_to(arena, field, member, err);
     for (size_t i = 0; field->type->params[i]; i++)
         if (json_key_is(member, field->type->params[i]->name))
             return apply_param(arena, field, i, member, err);

@@ -5,7 +5,7 @@
 const char *const dynamic_names[] = {"", "true", "false", "strict", NULL};
 
 /* Stored mappings are JSON, two levels for each of these, so even they have a ceiling. */
-enum { DEPTH_MAX = 90, DYNAMIC_FORMATS_MAX = 100 };
+enum { DEPTH_MAX = 90, META_DEPTH_MAX = 2 * DEPTH_MAX, DYNAMIC_FORMATS_MAX = 100 };
 
 const Setting setting_total_fields_limit = {.name = "index.mapping.total_fields.limit",
                                             .type = SETTING_INT,
@@ -181,10 +181,22 @@ static bool merge_date_formats(Merge *merge, const Json *value)
     return true;
 }
 
+static bool is_deeper_than(const Json *value, unsigned depth)
+{
+    JSON_FOR_EACH(child, value) {
+        if (depth == 0 || is_deeper_than(child, depth - 1))
+            return true;
+    }
+    return false;
+}
+
 static bool merge_meta(Merge *merge, const Json *value)
 {
     if (value->type != JSON_OBJECT)
         return error_set(merge->err, ERR_MAPPER_PARSING, "[_meta] config must be an object");
+    if (is_deeper_than(value, META_DEPTH_MAX))
+        return error_set(merge->err, ERR_MAPPER_PARSING, "[_meta] may nest at most [%d] levels",
+                         META_DEPTH_MAX);
     JsonWriter text = {0};
     json_value(&text, value);
     merge->mapping->meta_json = arena_copy_str(merge->arena, buf_str(&text.buf));
