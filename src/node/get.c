@@ -1,4 +1,5 @@
 #include "node/get.h"
+#include "base/vec.h"
 #include "node/locate.h"
 #include <inttypes.h>
 
@@ -30,10 +31,24 @@ static bool select_index(Getter *getter, Str name, Error *err)
     return getter->index != NULL;
 }
 
+/* A field that is not stored adds nothing to a reply, as in Elasticsearch. */
+static bool check_stored_fields(Getter *getter, StrList names, Error *err)
+{
+    VEC_FOR_EACH(name, &names) {
+        const Field *field = mapping_field(getter->meta->mapping, *name);
+        if (field && field->stored && field->schema.id >= FIRST_MAPPED_FIELD)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "[stored_fields] cannot return [%.*s]; use [_source_includes]",
+                             STR_ARG(*name));
+    }
+    return true;
+}
+
 bool getter_read(Getter *getter, const GetRequest *request, StoredDoc *doc, Error *err)
 {
     int number;
     if (!select_index(getter, request->index, err) ||
+        !check_stored_fields(getter, request->stored_fields, err) ||
         !locate_document(getter->meta, request->id, request->routing, &number, err))
         return false;
     Shard *shard = index_shard(getter->index, number, err);

@@ -9,6 +9,7 @@ typedef struct GetRequest {
     bool refresh;
     bool has_version; /* Any other version is then a conflict. */
     int64_t version;
+    StrList stored_fields;
 } GetRequest;
 
 /* Serves one thread, and goes with the arena. */

@@ -23,6 +23,8 @@ static bool settle_shard(void *context, size_t number, Error *err)
 
 static void await_refreshes(Plan *plan)
 {
+    if (plan->bulk->only_waiting)
+        *plan->bulk->only_waiting = true;
     VEC_FOR_EACH(item, plan->bulk)
         if (!item->error)
             item->shard->max_seq_no = MAX(item->shard->max_seq_no, item->stamp.seq_no);

@@ -57,6 +57,7 @@ typedef struct Bulk {
     size_t len;
     RefreshPolicy refresh;
     int required_copies; /* That must be active, or ALL_COPIES. */
+    bool *only_waiting;  /* Optional. Set once all that is left is to wait for a refresh. */
 } Bulk;
 
 /* Fills in the outcomes, in the task's arena. What it reports as done is durable. Writes to one id

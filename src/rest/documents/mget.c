@@ -27,7 +27,7 @@ static bool read_member(const Json *member, Arena *arena, ReadOptions *options, 
     if (json_key_is(member, "version_type"))
         return version_type_parse(member->text, &kind, err);
     if (json_key_is(member, "stored_fields"))
-        return json_read_strings(member, arena, &options->stored_fields, err);
+        return json_read_strings(member, arena, &options->request.stored_fields, err);
     if (!json_key_is(member, "_source"))
         return error_set(err, ERR_PARSE, "failed to parse multi get request. unknown field [%.*s]",
                          STR_ARG(member->key));

@@ -8,8 +8,8 @@ bool read_options_from_params(ReadOptions *options, const RestCall *call, Error 
     *options = (ReadOptions){.request = {.index = rest_param(call, "index"),
                                          .id = rest_param(call, "id"),
                                          .routing = rest_param(call, "routing"),
-                                         .has_version = rest_param(call, "version").ptr != NULL},
-                             .stored_fields = rest_param_list(call, "stored_fields")};
+                                         .has_version = rest_param(call, "version").ptr != NULL,
+                                         .stored_fields = rest_param_list(call, "stored_fields")}};
     options->has_filter = rest_param_source(call, &options->filter);
     GetRequest *request = &options->request;
     bool realtime = true;
@@ -28,10 +28,10 @@ bool read_options_want_source(const ReadOptions *options)
 {
     if (options->has_filter)
         return !options->filter.hidden;
-    VEC_FOR_EACH(name, &options->stored_fields)
+    VEC_FOR_EACH(name, &options->request.stored_fields)
         if (str_is(*name, "_source"))
             return true;
-    return options->stored_fields.len == 0;
+    return options->request.stored_fields.len == 0;
 }
 
 bool read_document(Getter *getter, const ReadOptions *options, bool with_source, StoredDoc *doc,

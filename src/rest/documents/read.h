@@ -7,7 +7,6 @@ typedef struct ReadOptions {
     GetRequest request;
     SourceFilter filter;
     bool has_filter;
-    StrList stored_fields;
 } ReadOptions;
 
 bool read_options_from_params(ReadOptions *options, const RestCall *call, Error *err);

@@ -99,6 +99,8 @@ bool write_options_from_params(WriteOptions *options, const RestCall *call, Erro
         if (!write_options_read(options, &option, &known, err))
             return false;
     }
+    if (!str_is_utf8(options->item.id) || !str_is_utf8(options->item.routing))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "an id and a routing value must be UTF-8");
     SourceFilter filter = {0};
     if (rest_param_source(call, &filter))
         options->item.fetch = arena_copy(call->arena, &filter, sizeof filter);
@@ -199,8 +201,9 @@ static bool read_required_copies(Str text, int *copies, Error *err)
     return true;
 }
 
-bool bulk_read_params(Bulk *bulk, const RestCall *call, Error *err)
+bool bulk_read_params(Bulk *bulk, RestCall *call, Error *err)
 {
+    bulk->only_waiting = &call->reads_only;
     Str refresh = rest_param(call, "refresh");
     if (!refresh.ptr || str_is(refresh, "false"))
         bulk->refresh = REFRESH_NONE;

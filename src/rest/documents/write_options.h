@@ -19,7 +19,7 @@ bool write_options_from_params(WriteOptions *options, const RestCall *call, Erro
 bool write_options_finish(WriteOptions *options, Arena *arena, Error *err);
 
 /* `refresh`, `wait_for_active_shards` and `timeout`. */
-bool bulk_read_params(Bulk *bulk, const RestCall *call, Error *err);
+bool bulk_read_params(Bulk *bulk, RestCall *call, Error *err);
 bool version_type_parse(Str text, ConditionKind *kind, Error *err);
 /* Elasticsearch's wording for a request that is incomplete or contradicts itself. */
 bool refuse_request(Error *err, const char *problem);
