@@ -7,8 +7,9 @@ enum {
     SMALL_DOCS = 16384,
     SMALL_GROWTH = 4,
     LARGE_GROWTH = 8,
-    LEAST_GROWTH = 2,
-    /* Sizes can interleave so that no run grows enough. Beyond this many segments less will do. */
+    QUIET_GROWTH = 2,
+    ANY_GROWTH = 1,
+    /* Sizes can interleave so that no run grows enough. Beyond this many segments any will do. */
     CROWDED_SEGMENTS = 32,
 };
 
@@ -19,18 +20,18 @@ static uint64_t live_bytes(const MergeCandidate *segment)
     return (uint64_t)((double)segment->bytes * segment->live_count / segment->doc_count);
 }
 
-static double required_growth(uint64_t docs, uint64_t bytes, bool eager)
+static double required_growth(uint64_t docs, uint64_t bytes)
 {
-    if (eager || bytes > MERGED_BYTES_MAX / 2)
-        return LEAST_GROWTH;
+    if (bytes > MERGED_BYTES_MAX / 2) /* It could not wait to grow much more. */
+        return QUIET_GROWTH;
     return docs <= SMALL_DOCS ? SMALL_GROWTH : LARGE_GROWTH;
 }
 
 static MergeRun pick_growth(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
-                            bool eager)
+                            double enough_growth)
 {
     MergeRun best = {0};
-    double best_growth = 0;
+    double best_growth = ANY_GROWTH;
     for (size_t first = 0; first < count; first++) {
         uint64_t docs = 0, bytes = 0;
         uint32_t largest = 1;
@@ -41,7 +42,8 @@ static MergeRun pick_growth(const MergeCandidate *segments, size_t count, uint64
             docs += segments[last].live_count;
             largest = MAX(largest, segments[last].live_count);
             double growth = (double)docs / largest;
-            if (growth > best_growth && growth >= required_growth(docs, bytes, eager)) {
+            if (growth > best_growth &&
+                growth >= MIN(enough_growth, required_growth(docs, bytes))) {
                 best_growth = growth;
                 best = (MergeRun){first, last - first + 1, bytes};
             }
@@ -70,12 +72,12 @@ static MergeRun pick_deletions(const MergeCandidate *segments, size_t count, uin
 MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
                            bool quiet)
 {
-    MergeRun run = pick_growth(segments, count, max_bytes, quiet);
+    MergeRun run = pick_growth(segments, count, max_bytes, quiet ? QUIET_GROWTH : LARGE_GROWTH);
     size_t mergeable = 0;
     for (size_t i = 0; i < count; i++)
         mergeable += !segments[i].busy && live_bytes(&segments[i]) <= max_bytes / 2;
     if (run.count == 0 && mergeable > CROWDED_SEGMENTS)
-        run = pick_growth(segments, count, max_bytes, true);
+        run = pick_growth(segments, count, max_bytes, ANY_GROWTH);
     if (run.count > 0)
         return run;
     return pick_deletions(segments, count, max_bytes,
