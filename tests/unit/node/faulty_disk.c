@@ -201,7 +201,7 @@ int __wrap_unlink(const char *path)
 
 int __wrap_mkdir(const char *path, mode_t mode)
 {
-    int failure = begin_call(true);
+    int failure = begin_call(access(path, F_OK) != 0);
     return (int)end_call(failure, failure ? 0 : __real_mkdir(path, mode));
 }
 

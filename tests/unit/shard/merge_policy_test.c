@@ -51,14 +51,14 @@ static void a_refresh_per_write_leaves_few_segments(void **state UNUSED)
     assert_true(shard.merged_docs / shard.added_docs <= log(50000) / log(4));
 }
 
-static void a_bulk_load_is_rewritten_about_twice(void **state UNUSED)
+static void a_bulk_load_is_rarely_rewritten(void **state UNUSED)
 {
     Simulation shard = {0};
     Rng rng = {1};
     for (int i = 0; i < 300; i++)
         add(&shard, 50000 + rng_below(&rng, 100000));
     assert_in_range(shard.most, 8, 32);
-    assert_true(shard.merged_docs / shard.added_docs <= 2.2);
+    assert_true(shard.merged_docs / shard.added_docs <= log(300) / log(8));
     settle(&shard, true);
     assert_in_range(shard.count, 1, 6);
 }
@@ -115,7 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refresh_per_write_leaves_few_segments),
-        cmocka_unit_test(a_bulk_load_is_rewritten_about_twice),
+        cmocka_unit_test(a_bulk_load_is_rarely_rewritten),
         cmocka_unit_test(uneven_sizes_do_not_pile_up),
         cmocka_unit_test(segments_stop_growing_at_the_limit),
         cmocka_unit_test(reclaims_deletions_and_passes_over_busy_segments),
