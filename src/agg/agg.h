@@ -1,0 +1,217 @@
+/* What an aggregation type implements. Each stage has a struct, which a type extends by making it
+ * the first member of its own:
+ *
+ *   Agg        parsed; constant
+ *   BoundAgg   bound to one shard; constant
+ *   Collector  one run's state, in flat arrays indexed by owner
+ *   result     plain data for one owner, which refers to no segment; NULL when there is nothing
+ *
+ * An owner is a bucket of the parent's collector, or 0 at the top. One bucket of the reply may be
+ * spread over many owners, in several runs and segments. `finish` is told of them all, and only for
+ * the buckets that the parent keeps. */
+#pragma once
+#include "agg/aggs.h"
+#include "agg/options.h"
+#include "agg/values/reader.h"
+
+typedef struct AggType AggType;
+typedef struct Agg Agg;
+
+typedef struct AggList {
+    Agg **items;
+    size_t len;
+} AggList;
+
+struct Agg {
+    const AggType *type;
+    Str name;
+    const Json *meta;
+    const Agg *parent;
+    AggList children;
+    uint32_t id; /* Its place in Aggs.all. */
+    ValuesSpec values;
+    /* Set by parse: some of its buckets may be left out of the reply. */
+    bool drops_buckets;
+};
+
+struct Aggs {
+    AggList top;
+    VEC(Agg *) all; /* Parents before their children. */
+};
+
+/* What rendering needs to know from a shard's mapping. Of several shards, the first that knows most
+ * decides. */
+typedef struct AggShape {
+    enum { SHAPE_UNMAPPED, SHAPE_ASSUMED, SHAPE_MAPPED } knowledge;
+    ValueFormat format;
+    const double *limits; /* Bounds in the request, as this mapping reads them. */
+    size_t limit_count;
+} AggShape;
+
+typedef struct BoundAgg {
+    const Agg *agg;
+    const AggPlan *plan;
+    ValuesSource source;
+    AggShape shape;
+} BoundAgg;
+
+struct AggPlan {
+    const Aggs *aggs;
+    const ShardContext *shard;
+    int64_t max_buckets;
+    BoundAgg **bound; /* By id. */
+};
+
+typedef struct Collector {
+    const Agg *agg;
+    const BoundAgg *bound;
+    AggRun *run;
+    Arena *arena;
+    ValuesReader values;
+} Collector;
+
+struct AggRun {
+    const AggPlan *plan;
+    Arena *arena;
+    Collector **collectors;     /* By id. */
+    const ViewSegment *segment; /* NULL outside one. */
+    uint32_t segment_index;
+    uint32_t expected_docs; /* In this segment; at least those seen so far. */
+    uint32_t seen_docs;
+    uint32_t calls;
+    const WindowBits *window_docs; /* All that the query matches in the present window. */
+};
+
+/* At most WINDOW_DOCS rows, and at least one. A collector may get several batches of one window. */
+typedef struct AggBatch {
+    DocBatch docs;
+    /* Row i belongs to first_owner + owners[i], or to first_owner if `owners` is NULL. */
+    uint32_t first_owner;
+    uint32_t owner_span; /* Above every owners[i]; 1 without them. */
+    const uint32_t *owners;
+    const uint32_t *owner_rows; /* Optional: how many rows each of the span has. */
+} AggBatch;
+
+static inline size_t agg_batch_owner_end(const AggBatch *batch)
+{
+    return (size_t)batch->first_owner + batch->owner_span;
+}
+
+/* The owner of value `i`, counted from first_owner. `rows` is as in ColumnValues. */
+static inline uint32_t agg_batch_owner(const AggBatch *batch, const uint32_t *rows, uint32_t i)
+{
+    return batch->owners ? batch->owners[rows ? rows[i] : i] : 0;
+}
+
+typedef struct AggSlot {
+    uint32_t run;
+    uint32_t owner;
+} AggSlot;
+
+/* The owners that make up one bucket, in a fixed order. */
+typedef struct AggSlots {
+    const AggSlot *items;
+    size_t len;
+} AggSlots;
+
+typedef struct AggFinish {
+    const AggPlan *plan;
+    AggRun *const *runs;
+    size_t run_count;
+    Arena *arena;   /* For results, which may be only on trial. */
+    Arena *lasting; /* For memos. */
+    void **memos;   /* By id: what a type works out once for all its owners. */
+    int64_t certain_buckets;
+} AggFinish;
+
+static inline void *agg_slot_collector(const AggFinish *finish, const Agg *agg, AggSlot slot)
+{
+    return finish->runs[slot.run]->collectors[agg->id];
+}
+
+typedef struct AggRender {
+    const AggRenderOptions *options;
+    const AggShape *shapes; /* By id. */
+    JsonWriter *out;
+    Arena *arena;
+    Buf text; /* Scratch. */
+    int64_t buckets;
+} AggRender;
+
+typedef enum AggFamily { AGG_METRIC, AGG_SINGLE_BUCKET, AGG_MULTI_BUCKET } AggFamily;
+
+struct AggType {
+    const char *name;
+    AggFamily family;
+    ValuesUse values;
+    bool keys_are_values; /* So indices must agree on whether the field holds terms. */
+    unsigned variant;     /* Tells apart types that share their functions. */
+    /* Of the type's own structs; 0 for the plain ones. */
+    size_t agg_size, bound_size, collector_size;
+
+    /* Optional, if only `field` and its companions are taken. The children are already parsed. */
+    bool (*parse)(Agg *agg, Arena *arena, const Json *body, Error *err);
+    /* Optional. */
+    bool (*bind)(BoundAgg *bound, const ShardContext *shard, Error *err);
+
+    /* Both optional: around each segment. */
+    bool (*enter)(Collector *collector, Error *err);
+    bool (*leave)(Collector *collector, Error *err);
+    bool (*collect)(Collector *collector, const AggBatch *batch, Error *err);
+    /* Both optional: takes a whole segment for owner 0 without visiting its documents. */
+    bool (*can_summarize)(const BoundAgg *bound, const ViewSegment *segment);
+    bool (*summarize)(Collector *collector, Error *err);
+
+    /* Leaves the collectors as they are, because it may be asked about the same slots again. */
+    bool (*finish)(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,
+                   Error *err);
+    /* Of two or more results, none NULL, which it may use up. */
+    bool (*merge)(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
+                  Error *err);
+    /* Writes members into an open object. */
+    bool (*render)(const Agg *agg, const void *result, AggRender *render, Error *err);
+    /* Optional: the prefix under `typed_keys`, if it is not the name. */
+    const char *(*typed_name)(const AggShape *shape);
+
+    /* Optional, for ordering: the number that `key`, which may be empty, names. False if it names
+     * none, whatever the result. */
+    bool (*metric)(const Agg *agg, const void *result, Str key, double *value);
+};
+
+/* NULL if there is none. */
+const AggType *agg_type_find(Str name);
+
+/* Reads an option that every aggregation on a field has, and refuses any other. */
+static inline bool agg_read_common_option(Agg *agg, const Json *member, Error *err)
+{
+    return values_spec_read(&agg->values, agg->type->name, member, err);
+}
+
+/* Whether all its buckets are sure to be in the reply. */
+bool agg_shows_all_buckets(const Agg *agg);
+/* Fails with ERR_TOO_MANY_BUCKETS if `count` is above `limit`. */
+bool agg_check_bucket_count(int64_t count, int64_t limit, Error *err);
+
+/* The stages, for a list of siblings. `results` has one for each, and may be NULL for none. */
+bool agg_collect_list(AggRun *run, AggList list, const AggBatch *batch, Error *err);
+bool agg_finish_list(AggFinish *finish, AggList list, AggSlots slots, void ***results, Error *err);
+bool agg_merge_lists(AggList list, void **const *parts, size_t count, Arena *arena, void ***results,
+                     Error *err);
+bool agg_render_list(AggRender *render, AggList list, void *const *results, Error *err);
+
+/* A run of one aggregation, apart from the search's, over every live document of the shard. Its
+ * children get no documents. */
+AggRun *agg_run_over_shard(const BoundAgg *bound, Arena *arena, Error *err);
+/* Ends the run's present segment, if it is in one. */
+bool agg_run_leave_segment(AggRun *run, Error *err);
+
+/* Counts one more bucket of the reply against the limit. */
+bool agg_render_count_bucket(AggRender *render, Error *err);
+/* A value's text in the aggregation's format. Valid until the next call. */
+Str agg_render_key_text(AggRender *render, const Agg *agg, int64_t key);
+Str agg_render_double_text(AggRender *render, const Agg *agg, double value);
+
+static inline bool agg_render_has_text(const AggRender *render, const Agg *agg)
+{
+    return value_format_has_text(&render->shapes[agg->id].format);
+}

@@ -1,0 +1,47 @@
+#include "agg/buckets/fixed.h"
+
+bool fixed_enter(FixedCollector *collector, size_t bucket_count, FixedMatch match, Error *err)
+{
+    collector->match = match;
+    collector->window = NO_WINDOW;
+    collector->sets.len = bucket_count;
+    bucket_table_enter(&collector->table, (KeyRange){0, (int64_t)bucket_count - 1}, false);
+    return agg_reserve(collector->table.base.arena, &collector->sets, bucket_count, err);
+}
+
+bool fixed_collect(Collector *base, const AggBatch *batch, Error *err)
+{
+    FixedCollector *collector = (FixedCollector *)base;
+    if (collector->window != batch->docs.window) {
+        collector->window = batch->docs.window;
+        VEC_FOR_EACH(set, &collector->sets)
+            *set = *base->run->window_docs;
+        collector->match(collector, collector->window, collector->sets.items);
+    }
+    for (size_t i = 0; i < collector->sets.len; i++) {
+        const WindowBits *set = &collector->sets.items[i];
+        if (!window_is_empty(set) &&
+            !bucket_table_collect_subset(&collector->table, batch, set, (int64_t)i, err))
+            return false;
+    }
+    return true;
+}
+
+bool fixed_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,
+                  Error *err)
+{
+    *result = bucket_list_of_slots(bound->agg, finish, slots, KEY_RANGE_ALL, err);
+    return *result != NULL;
+}
+
+bool single_bucket_render(const Agg *agg, const void *result, AggRender *render, Error *err)
+{
+    Bucket bucket = bucket_list_get(result, 0);
+    return bucket_render_content(agg, &bucket, render, err);
+}
+
+bool single_bucket_metric(UNUSED const Agg *agg, const void *result, Str key, double *value)
+{
+    *value = (double)bucket_list_get(result, 0).doc_count;
+    return key.len == 0 || str_is(key, "doc_count");
+}

@@ -1,0 +1,47 @@
+/* The result of every bucket aggregation. */
+#pragma once
+#include "agg/buckets/counts.h"
+
+typedef struct Bucket {
+    int64_t key;
+    Str term; /* In place of the key, in a list of terms. */
+    int64_t doc_count;
+    int64_t known_error; /* The part of the list's error from shards that did report this bucket. */
+    void **children;
+} Bucket;
+
+typedef enum BucketKeys { BUCKET_KEYS_LONG, BUCKET_KEYS_REAL, BUCKET_KEYS_TERM } BucketKeys;
+
+typedef struct BucketList {
+    Bucket *items; /* Ascending by key. */
+    size_t len;
+    BucketKeys keys;
+    uint32_t shards;
+    /* Of the buckets that shards cut: their documents, and how many one of them may have had, or -1
+     * if that is not known. */
+    int64_t other_count;
+    int64_t error;
+} BucketList;
+
+/* An empty list from one shard. `certain` of its buckets will be shown if its parents are, and
+ * count against the limit now. */
+BucketList *bucket_list_create(const Agg *agg, AggFinish *finish, size_t capacity, size_t certain,
+                               Error *err);
+/* Appends the bucket at `index`, finishing its children. */
+bool bucket_list_add(BucketList *list, const Agg *agg, AggFinish *finish, const KeyCounts *counts,
+                     size_t index, Error *err);
+/* A list of all the slots' keys within `kept`. */
+BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slots, KeyRange kept,
+                                 Error *err);
+
+/* An AggType.merge. Long keys become real ones if the lists differ. */
+bool bucket_list_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
+                       void **result, Error *err);
+
+/* An empty bucket if `list`, which may be NULL, lacks the key. */
+Bucket bucket_list_get(const BucketList *list, int64_t key);
+/* Writes `doc_count` and the children. */
+bool bucket_render_content(const Agg *agg, const Bucket *bucket, AggRender *render, Error *err);
+/* Writes the key `buckets` and opens its value, and closes it. */
+void bucket_list_render_begin(JsonWriter *out, bool keyed);
+void bucket_list_render_end(JsonWriter *out, bool keyed);

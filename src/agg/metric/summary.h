@@ -1,0 +1,44 @@
+/* The count, sum, minimum and maximum of values, which is all that the simple metrics need. */
+#pragma once
+#include "agg/agg.h"
+#include "codec/sketch/sum.h"
+
+typedef struct Summary {
+    int64_t count;
+    CompensatedSum sum;
+    double min, max; /* Infinity and -Infinity when there is no value. */
+} Summary;
+
+/* The type's `variant`: what is worked out besides the count. */
+typedef enum SummaryParts { SUMMARY_SUM = 1, SUMMARY_EXTREMES = 2 } SummaryParts;
+
+typedef struct SummaryLanes SummaryLanes;
+
+typedef struct SummaryCollector {
+    Collector base;
+    VEC(Summary) summaries; /* By owner. */
+    VEC(uint32_t) value_owners;
+    SummaryLanes *lanes;
+} SummaryCollector;
+
+/* Members of an AggType. */
+bool summary_collect(Collector *collector, const AggBatch *batch, Error *err);
+bool summary_can_summarize(const BoundAgg *bound, const ViewSegment *segment);
+bool summary_summarize(Collector *collector, Error *err);
+bool summary_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,
+                    Error *err);
+bool summary_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
+                   Error *err);
+
+#define SUMMARY_STAGES                                                      \
+    .collector_size = sizeof(SummaryCollector), .collect = summary_collect, \
+    .can_summarize = summary_can_summarize, .summarize = summary_summarize, \
+    .finish = summary_finish, .merge = summary_merge
+
+/* An empty one for NULL. */
+Summary summary_of(const void *result);
+
+static inline double summary_average(Summary summary)
+{
+    return summary.count ? sum_total(summary.sum) / (double)summary.count : NAN;
+}

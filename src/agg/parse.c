@@ -1,0 +1,152 @@
+/* The tree of aggregations in a request. */
+#include "agg/agg.h"
+
+enum { AGG_MAX_DEPTH = 64, AGG_MAX_COUNT = 65536 };
+
+typedef struct AggParser {
+    Arena *arena;
+    Aggs *aggs;
+    unsigned depth;
+} AggParser;
+
+/* The members of one aggregation's object. */
+typedef struct AggParts {
+    const Json *body, *children;
+} AggParts;
+
+static bool parse_list(AggParser *parser, const Agg *parent, const Json *json, AggList *list,
+                       Error *err);
+
+static bool check_name(Str name, Error *err)
+{
+    if (name.len > 0 && str_find(name, '[') == STR_NOT_FOUND &&
+        str_find(name, ']') == STR_NOT_FOUND && str_find(name, '>') == STR_NOT_FOUND)
+        return true;
+    return error_set(err, ERR_PARSING,
+                     "Invalid aggregation name [%.*s]. Aggregation names can contain any character "
+                     "except '[', ']', and '>'",
+                     STR_ARG(name));
+}
+
+static bool find_parts(const Json *json, AggParts *parts, Error *err)
+{
+    if (json->type != JSON_OBJECT)
+        return error_set(err, ERR_PARSING,
+                         "Aggregation definition for [%.*s] starts with a [%s], expected a "
+                         "[START_OBJECT].",
+                         STR_ARG(json->key), json_token_name(json));
+    JSON_FOR_EACH(member, json) {
+        if (member->type != JSON_OBJECT)
+            return error_set(err, ERR_PARSING,
+                             "Expected [START_OBJECT] under [%.*s], but got a [%s] in [%.*s]",
+                             STR_ARG(member->key), json_token_name(member), STR_ARG(json->key));
+        if (json_key_is(member, "aggs") || json_key_is(member, "aggregations")) {
+            if (parts->children)
+                return error_set(err, ERR_PARSING,
+                                 "Found two sub aggregation definitions under [%.*s]",
+                                 STR_ARG(json->key));
+            parts->children = member;
+        } else if (!json_key_is(member, "meta")) {
+            if (parts->body)
+                return error_set(
+                    err, ERR_PARSING,
+                    "Found two aggregation type definitions in [%.*s]: [%.*s] and [%.*s]",
+                    STR_ARG(json->key), STR_ARG(parts->body->key), STR_ARG(member->key));
+            parts->body = member;
+        }
+    }
+    return true;
+}
+
+static bool parse_body(Agg *agg, Arena *arena, const Json *body, Error *err)
+{
+    if (agg->type->parse) {
+        if (!agg->type->parse(agg, arena, body, err))
+            return false;
+    } else {
+        JSON_FOR_EACH(member, body) {
+            if (!agg_read_common_option(agg, member, err))
+                return false;
+        }
+    }
+    if (agg->type->values != VALUES_NONE && agg->values.field.len == 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Required one of fields [field, script], but none were specified. ");
+    return true;
+}
+
+static const AggType *find_type(const Json *json, const AggParts *parts, Error *err)
+{
+    const AggType *type = parts->body ? agg_type_find(parts->body->key) : NULL;
+    if (!parts->body)
+        error_set(err, ERR_PARSING, "Missing definition for aggregation [%.*s]",
+                  STR_ARG(json->key));
+    else if (!type)
+        error_set(err, ERR_PARSING, "Unknown aggregation type [%.*s]", STR_ARG(parts->body->key));
+    else if (type->family == AGG_METRIC && parts->children && parts->children->len > 0)
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "Aggregator [%.*s] of type [%s] cannot accept sub-aggregations",
+                  STR_ARG(json->key), type->name);
+    else
+        return type;
+    return NULL;
+}
+
+static Agg *parse_agg(AggParser *parser, const Agg *parent, const Json *json, Error *err)
+{
+    AggParts parts = {0};
+    if (!check_name(json->key, err) || !find_parts(json, &parts, err))
+        return NULL;
+    const AggType *type = find_type(json, &parts, err);
+    if (!type)
+        return NULL;
+    Agg *agg = arena_alloc(parser->arena, MAX(type->agg_size, sizeof *agg));
+    *agg = (Agg){.type = type,
+                 .name = json->key,
+                 .meta = json_get(json, "meta"),
+                 .parent = parent,
+                 .id = (uint32_t)parser->aggs->all.len};
+    vec_push(parser->arena, &parser->aggs->all, agg);
+    if (parts.children && !parse_list(parser, agg, parts.children, &agg->children, err))
+        return NULL;
+    return parse_body(agg, parser->arena, parts.body, err) ? agg : NULL;
+}
+
+static bool parse_list(AggParser *parser, const Agg *parent, const Json *json, AggList *list,
+                       Error *err)
+{
+    if (json->len > 0 && parser->depth == AGG_MAX_DEPTH)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "The nested depth of the aggregations exceeds the maximum nested depth "
+                         "for aggregations of [%d]",
+                         AGG_MAX_DEPTH);
+    if (parser->aggs->all.len + json->len > AGG_MAX_COUNT)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "A request may have at most [%d] aggregations",
+                         AGG_MAX_COUNT);
+    list->items = arena_array(parser->arena, Agg *, json->len);
+    parser->depth++;
+    JSON_FOR_EACH(member, json) {
+        Agg *agg = parse_agg(parser, parent, member, err);
+        if (!agg)
+            return false;
+        list->items[list->len++] = agg;
+    }
+    parser->depth--;
+    return true;
+}
+
+const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err)
+{
+    AggParser parser = {.arena = arena, .aggs = arena_new(arena, Aggs)};
+    if (!json_expect(json, JSON_OBJECT, err) ||
+        !parse_list(&parser, NULL, json, &parser.aggs->top, err))
+        return NULL;
+    return parser.aggs;
+}
+
+bool agg_shows_all_buckets(const Agg *agg)
+{
+    while (agg && !agg->drops_buckets)
+        agg = agg->parent;
+    return !agg;
+}

@@ -1,0 +1,36 @@
+/* The one list of aggregation types. */
+#include "agg/agg.h"
+
+#define AGG_TYPES(X)  \
+    X(avg)            \
+    X(cardinality)    \
+    X(date_histogram) \
+    X(date_range)     \
+    X(filter)         \
+    X(filters)        \
+    X(histogram)      \
+    X(max)            \
+    X(min)            \
+    X(missing)        \
+    X(percentiles)    \
+    X(range)          \
+    X(stats)          \
+    X(sum)            \
+    X(terms)          \
+    X(value_count)
+
+#define X(name) extern const AggType name##_agg_type;
+AGG_TYPES(X)
+#undef X
+
+const AggType *agg_type_find(Str name)
+{
+#define X(name) &name##_agg_type,
+    static const AggType *const types[] = {AGG_TYPES(X)};
+#undef X
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (str_is(name, types[i]->name))
+            return types[i];
+    }
+    return NULL;
+}

@@ -1,0 +1,191 @@
+/* Binds aggregations to a shard and feeds them its documents. */
+#include "agg/agg.h"
+
+static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
+{
+    const AggType *type = agg->type;
+    const ShardContext *shard = plan->shard;
+    BoundAgg *bound = arena_alloc(shard->arena, MAX(type->bound_size, sizeof *bound));
+    ValuesSource *source = &bound->source;
+    bound->agg = agg;
+    bound->plan = plan;
+    if (type->values != VALUES_NONE &&
+        !values_source_bind(source, &agg->values, type->values, type->name, shard, err))
+        return NULL;
+    bound->shape.format = source->format;
+    if (source->field || source->has_missing)
+        bound->shape.knowledge = source->field ? SHAPE_MAPPED : SHAPE_ASSUMED;
+    if (type->bind && !type->bind(bound, shard, err))
+        return NULL;
+    return task_check(shard->task, err) ? bound : NULL;
+}
+
+const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, int64_t max_buckets,
+                         Error *err)
+{
+    AggPlan *plan = arena_new(shard->arena, AggPlan);
+    *plan =
+        (AggPlan){aggs, shard, max_buckets, arena_array(shard->arena, BoundAgg *, aggs->all.len)};
+    for (size_t id = 0; id < aggs->all.len; id++) {
+        plan->bound[id] = bind_agg(aggs->all.items[id], plan, err);
+        if (!plan->bound[id])
+            return NULL;
+    }
+    return plan;
+}
+
+static AggRun *create_empty_run(const AggPlan *plan, Arena *arena)
+{
+    AggRun *run = arena_new(arena, AggRun);
+    run->plan = plan;
+    run->arena = arena;
+    run->collectors = arena_array(arena, Collector *, plan->aggs->all.len);
+    return run;
+}
+
+static void add_collector(AggRun *run, const BoundAgg *bound)
+{
+    const Agg *agg = bound->agg;
+    Collector *collector =
+        arena_alloc(run->arena, MAX(agg->type->collector_size, sizeof *collector));
+    collector->agg = agg;
+    collector->bound = bound;
+    collector->run = run;
+    collector->arena = run->arena;
+    collector->values.source = &bound->source;
+    collector->values.arena = run->arena;
+    run->collectors[agg->id] = collector;
+}
+
+AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err)
+{
+    AggRun *run = create_empty_run(plan, arena);
+    for (size_t id = 0; id < plan->aggs->all.len; id++)
+        add_collector(run, plan->bound[id]);
+    return task_check(plan->shard->task, err) ? run : NULL;
+}
+
+bool agg_run_leave_segment(AggRun *run, Error *err)
+{
+    for (size_t id = 0; run->segment && id < run->plan->aggs->all.len; id++) {
+        Collector *collector = run->collectors[id];
+        if (collector && collector->agg->type->leave &&
+            !collector->agg->type->leave(collector, err))
+            return false;
+    }
+    run->segment = NULL;
+    return true;
+}
+
+bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t expected_docs,
+                           Error *err)
+{
+    if (!agg_run_leave_segment(run, err))
+        return false;
+    const View *view = run->plan->shard->view;
+    while (view->items[run->segment_index].segment != segment->segment)
+        run->segment_index++;
+    run->segment = segment;
+    run->expected_docs = MIN(expected_docs, segment->live_count);
+    run->seen_docs = 0;
+    for (size_t id = 0; id < run->plan->aggs->all.len; id++) {
+        Collector *collector = run->collectors[id];
+        if (!collector)
+            continue;
+        const AggType *type = collector->agg->type;
+        if (type->values != VALUES_NONE)
+            values_enter(&collector->values, segment);
+        if ((type->enter && !type->enter(collector, err)) ||
+            !task_check(run->plan->shard->task, err))
+            return false;
+    }
+    return true;
+}
+
+bool agg_collect_list(AggRun *run, AggList list, const AggBatch *batch, Error *err)
+{
+    enum { CHECK_EVERY = 16 };
+    for (size_t i = 0; i < list.len; i++) {
+        const Agg *agg = list.items[i];
+        Collector *collector = run->collectors[agg->id];
+        if (collector && !agg->type->collect(collector, batch, err))
+            return false;
+        /* The search checks once a window, which nesting can make arbitrarily long. */
+        if (++run->calls % CHECK_EVERY == 0 && !task_check(run->plan->shard->task, err))
+            return false;
+    }
+    return true;
+}
+
+static bool collect_top(AggRun *run, AggList list, const DocBatch *docs, Error *err)
+{
+    run->window_docs = docs->bits;
+    run->seen_docs += docs->count;
+    run->expected_docs = MAX(run->expected_docs, run->seen_docs);
+    AggBatch batch = {.docs = *docs, .owner_span = 1};
+    return docs->count == 0 || agg_collect_list(run, list, &batch, err);
+}
+
+bool agg_run_collect(AggRun *run, const DocBatch *batch, Error *err)
+{
+    return collect_top(run, run->plan->aggs->top, batch, err);
+}
+
+static bool can_summarize(const BoundAgg *bound, const ViewSegment *segment)
+{
+    const AggType *type = bound->agg->type;
+    return type->can_summarize && type->can_summarize(bound, segment);
+}
+
+bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment)
+{
+    VEC_FOR_EACH(agg, &plan->aggs->top) {
+        if (!can_summarize(plan->bound[(*agg)->id], segment))
+            return false;
+    }
+    return true;
+}
+
+bool agg_run_summarize(AggRun *run, Error *err)
+{
+    VEC_FOR_EACH(agg, &run->plan->aggs->top) {
+        if (!(*agg)->type->summarize(run->collectors[(*agg)->id], err) ||
+            !task_check(run->plan->shard->task, err))
+            return false;
+    }
+    return true;
+}
+
+static bool collect_live_docs(AggRun *run, AggList list, Error *err)
+{
+    const ViewSegment *segment = run->segment;
+    WindowBits bits;
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    for (uint32_t window = 0; window < window_count(segment->doc_count); window++) {
+        view_live_window(segment, window, &bits);
+        uint32_t count = window_list(&bits, offsets);
+        DocBatch docs = {window, count, offsets, &bits, count == view_window_docs(segment, window)};
+        if (!collect_top(run, list, &docs, err))
+            return false;
+    }
+    return true;
+}
+
+AggRun *agg_run_over_shard(const BoundAgg *bound, Arena *arena, Error *err)
+{
+    const AggPlan *plan = bound->plan;
+    const View *view = plan->shard->view;
+    uint32_t id = bound->agg->id;
+    AggRun *run = create_empty_run(plan, arena);
+    add_collector(run, bound);
+    for (const ViewSegment *segment = view->items; segment < view->items + view->len; segment++) {
+        if (!agg_run_enter_segment(run, segment, segment->live_count, err))
+            return NULL;
+        bool ok = can_summarize(bound, segment)
+                      ? bound->agg->type->summarize(run->collectors[id], err)
+                      : collect_live_docs(run, (AggList){&plan->aggs->all.items[id], 1}, err);
+        if (!ok)
+            return NULL;
+    }
+    return agg_run_leave_segment(run, err) ? run : NULL;
+}
