@@ -1,19 +1,19 @@
 #include "agg/options.h"
 #include <inttypes.h>
 
-bool option_unknown(const char *agg_type, const Json *member, Error *err)
+bool agg_option_unknown(const char *agg_type, const Json *member, Error *err)
 {
     return error_set(err, ERR_CONTENT_PARSE, "[%s] unknown field [%.*s]", agg_type,
                      STR_ARG(member->key));
 }
 
-bool option_unsupported(const char *agg_type, const char *what, Error *err)
+bool agg_option_unsupported(const char *agg_type, const char *what, Error *err)
 {
     return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] aggregation does not support %s", agg_type,
                      what);
 }
 
-bool option_expect_scalar(const char *agg_type, const Json *value, Error *err)
+bool agg_option_expect_scalar(const char *agg_type, const Json *value, Error *err)
 {
     if (value->type != JSON_NULL && !json_is_container(value))
         return true;
@@ -22,8 +22,8 @@ bool option_expect_scalar(const char *agg_type, const Json *value, Error *err)
                      json_token_name(value));
 }
 
-bool option_read_count(const Json *member, const char *name, int64_t min, Str agg_name,
-                       int64_t *count, Error *err)
+bool agg_option_read_count(const Json *member, const char *name, int64_t min, Str agg_name,
+                           int64_t *count, Error *err)
 {
     if (!json_read_int64(member, count, err))
         return false;
@@ -33,7 +33,7 @@ bool option_read_count(const Json *member, const char *name, int64_t min, Str ag
                      min ? "" : "or equal to ", *count, STR_ARG(agg_name));
 }
 
-bool option_is_one_of(const Json *member, const char *const *names)
+bool agg_option_is_one_of(const Json *member, const char *const *names)
 {
     Error ignored;
     int choice;

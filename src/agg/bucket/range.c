@@ -35,10 +35,10 @@ static bool parse_range(RangeAgg *agg, Arena *arena, const Json *json, Error *er
     JSON_FOR_EACH(member, json) {
         bool is_to = json_key_is(member, "to"), is_name = json_key_is(member, "key");
         if (!is_to && !is_name && !json_key_is(member, "from"))
-            return option_unknown(type, member, err);
+            return agg_option_unknown(type, member, err);
         if (member->type == JSON_NULL)
             continue;
-        if (!option_expect_scalar(type, member, err))
+        if (!agg_option_expect_scalar(type, member, err))
             return false;
         if (is_name)
             range.name = member->text.len ? member->text : STR("");
@@ -51,8 +51,8 @@ static bool parse_range(RangeAgg *agg, Arena *arena, const Json *json, Error *er
 
 static bool parse_ranges(RangeAgg *agg, Arena *arena, const Json *json, Error *err)
 {
-    const Json *item = option_first_item(json);
-    for (size_t i = 0; i < option_item_count(json); i++, item += item->span) {
+    const Json *item = agg_option_first_item(json);
+    for (size_t i = 0; i < agg_option_item_count(json); i++, item += item->span) {
         if (!parse_range(agg, arena, item, err))
             return false;
     }

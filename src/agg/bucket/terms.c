@@ -6,13 +6,13 @@ enum { DEFAULT_SIZE = 10, FREQUENCY_COST = 48 };
 static bool parse_values(const Json *member, const Json **values, Error *err)
 {
     if (member->type == JSON_OBJECT)
-        return option_unsupported("terms", "[partition] in [include] or [exclude]", err);
+        return agg_option_unsupported("terms", "[partition] in [include] or [exclude]", err);
     if (member->type != JSON_ARRAY)
-        return option_unsupported(
+        return agg_option_unsupported(
             "terms", "a regular expression in [include] or [exclude]; give an array of values",
             err);
     JSON_FOR_EACH(value, member) {
-        if (!option_expect_scalar("terms", value, err))
+        if (!agg_option_expect_scalar("terms", value, err))
             return false;
     }
     *values = member;
@@ -31,14 +31,14 @@ static bool parse_option(TermsAgg *agg, const Json *member, Error *err)
     static const char *const modes[] = {"depth_first", "breadth_first", NULL};
     Str name = agg->base.name;
     if (json_key_is(member, "size"))
-        return option_read_count(member, "size", 1, name, &agg->size, err);
+        return agg_option_read_count(member, "size", 1, name, &agg->size, err);
     if (json_key_is(member, "shard_size"))
-        return option_read_count(member, "shardSize", 1, name, &agg->shard_size, err);
+        return agg_option_read_count(member, "shardSize", 1, name, &agg->shard_size, err);
     if (json_key_is(member, "min_doc_count"))
-        return option_read_count(member, "minDocCount", 0, name, &agg->min_doc_count, err);
+        return agg_option_read_count(member, "minDocCount", 0, name, &agg->min_doc_count, err);
     if (json_key_is(member, "shard_min_doc_count"))
-        return option_read_count(member, "shardMinDocCount", 0, name, &agg->shard_min_doc_count,
-                                 err);
+        return agg_option_read_count(member, "shardMinDocCount", 0, name, &agg->shard_min_doc_count,
+                                     err);
     if (json_key_is(member, "show_term_doc_count_error"))
         return json_read_bool(member, &agg->shows_bucket_errors, err);
     if (json_key_is(member, "include"))

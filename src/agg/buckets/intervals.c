@@ -10,10 +10,10 @@ static bool parse_bounds(const Json *json, const Json *bounds[2], const char *ty
     JSON_FOR_EACH(member, json) {
         bool is_max = json_key_is(member, "max");
         if (!is_max && !json_key_is(member, "min"))
-            return option_unknown("bounds", member, err);
+            return agg_option_unknown("bounds", member, err);
         if (member->type == JSON_NULL)
             continue;
-        if (!option_expect_scalar(type, member, err))
+        if (!agg_option_expect_scalar(type, member, err))
             return false;
         bounds[is_max] = member;
     }
@@ -34,7 +34,8 @@ bool intervals_parse(IntervalsAgg *agg, Arena *arena, const Json *body, const ch
     JSON_FOR_EACH(member, body) {
         bool ok = true;
         if (json_key_is(member, "min_doc_count"))
-            ok = option_read_count(member, "minDocCount", 0, base->name, &agg->min_doc_count, err);
+            ok = agg_option_read_count(member, "minDocCount", 0, base->name, &agg->min_doc_count,
+                                       err);
         else if (json_key_is(member, "keyed"))
             ok = json_read_bool(member, &agg->keyed, err);
         else if (json_key_is(member, "extended_bounds"))

@@ -84,12 +84,12 @@ static bool parse_rule(OrderRule *rule, const Agg *agg, const Json *json, Arena 
 bool bucket_order_parse(BucketOrder *order, const Agg *agg, const Json *json, bool by_count,
                         Arena *arena, Error *err)
 {
-    size_t given = json ? option_item_count(json) : 0;
+    size_t given = json ? agg_option_item_count(json) : 0;
     *order = (BucketOrder){.agg = agg, .items = arena_array(arena, OrderRule, given + 2)};
     if (given == 0 && by_count)
         order->items[order->len++].by = ORDER_BY_COUNT;
     bool has_key = false;
-    const Json *item = json ? option_first_item(json) : NULL;
+    const Json *item = json ? agg_option_first_item(json) : NULL;
     for (size_t i = 0; i < given; i++, item += item->span) {
         OrderRule rule = {0};
         if (!parse_rule(&rule, agg, item, arena, err))

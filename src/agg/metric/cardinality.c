@@ -48,9 +48,10 @@ static bool cardinality_parse(Agg *base, UNUSED Arena *arena, const Json *body, 
     JSON_FOR_EACH(member, body) {
         bool ok;
         if (json_key_is(member, "precision_threshold"))
-            ok = option_read_count(member, "precisionThreshold", 0, base->name, &threshold, err);
+            ok =
+                agg_option_read_count(member, "precisionThreshold", 0, base->name, &threshold, err);
         else if (json_key_is(member, "execution_hint"))
-            ok = option_is_one_of(member, hints) ||
+            ok = agg_option_is_one_of(member, hints) ||
                  error_set(err, ERR_ILLEGAL_ARGUMENT,
                            "Invalid execution mode for cardinality aggregation. Got [%.*s]",
                            STR_ARG(member->text));

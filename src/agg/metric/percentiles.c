@@ -32,13 +32,13 @@ static bool refuse_percent(const char *before, double percent, const char *after
 
 static bool parse_percents(PercentilesAgg *agg, Arena *arena, const Json *json, Error *err)
 {
-    size_t count = option_item_count(json);
+    size_t count = agg_option_item_count(json);
     if (count == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[percents] must not be empty: [%.*s]",
                          STR_ARG(agg->base.name));
     int64_t *keys = arena_array(arena, int64_t, 2 * count);
     double *percents = arena_array(arena, double, count);
-    const Json *item = option_first_item(json);
+    const Json *item = agg_option_first_item(json);
     for (size_t i = 0; i < count; i++, item += item->span) {
         double percent;
         if (!json_read_double(item, &percent, err))
@@ -82,8 +82,8 @@ static bool parse_tdigest(PercentilesAgg *agg, const Json *json, Error *err)
             if (!parse_compression(agg, member, err))
                 return false;
         } else if (!json_key_is(member, "execution_hint")) {
-            return option_unknown("tdigest", member, err);
-        } else if (!option_is_one_of(member, hints)) {
+            return agg_option_unknown("tdigest", member, err);
+        } else if (!agg_option_is_one_of(member, hints)) {
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "Invalid execution_hint [%.*s], valid values are [default, "
                              "high_accuracy]",
@@ -110,7 +110,7 @@ static bool percentiles_parse(Agg *base, Arena *arena, const Json *body, Error *
         else if (json_key_is(member, "tdigest"))
             ok = parse_tdigest(agg, member, err);
         else if (json_key_is(member, "hdr"))
-            ok = option_unsupported("percentiles", "[hdr]", err);
+            ok = agg_option_unsupported("percentiles", "[hdr]", err);
         else
             ok = agg_read_common_option(base, member, err);
         if (!ok)

@@ -27,11 +27,11 @@ bool values_spec_read(ValuesSpec *spec, const char *agg_type, const Json *member
     if (json_key_is(member, "value_type"))
         return read_value_type(spec, member, err);
     if (json_key_is(member, "script"))
-        return option_unsupported(agg_type, "[script]", err);
+        return agg_option_unsupported(agg_type, "[script]", err);
     if (!json_key_is(member, "missing"))
-        return option_unknown(agg_type, member, err);
+        return agg_option_unknown(agg_type, member, err);
     spec->missing = member;
-    return option_expect_scalar(agg_type, member, err);
+    return agg_option_expect_scalar(agg_type, member, err);
 }
 
 static ValueKind unmapped_kind(const ValuesSpec *spec, ValuesUse use)
