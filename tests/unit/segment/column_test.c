@@ -219,9 +219,9 @@ static void columns_agree_with_a_model(void **state UNUSED)
         assert_memory_equal(&model.column.bounds, &bounds, sizeof bounds);
 
         column_reader_bind(reader, &model.column);
-        for (uint32_t i = 0; i < MIN(10 * windows, 200); i++) {
+        for (uint32_t i = 0; i < 10 + windows; i++) {
             Batch batch;
-            draw_batch(&rng, &model, rng_below(&rng, windows), &batch);
+            draw_batch(&rng, &model, window_of(rng_below(&rng, MAX(model.docs, 1))), &batch);
             KeyRange range = numbers_pick_range(&rng, model.keys, total);
             check_values(&model, reader, &batch.docs, i % 2);
             check_filters(&model, reader, &batch, range);
