@@ -251,7 +251,8 @@ static void read_damaged_window(Rng *rng, const Model *model, ColumnReader *read
     uint32_t next = column_next_window(&model->column, window, NO_WINDOW, range);
     assert_true(next == NO_WINDOW || (next >= window && next < window_count(model->docs)));
     column_summary(&model->column, window, &(BlockSummary){0});
-    column_first_key(&model->column, rng_below(rng, model->docs), &(int64_t){0});
+    column_first_key(&model->column, window_base(window) + rng_below(rng, WINDOW_DOCS),
+                     &(int64_t){0});
 }
 
 /* A file in memory is not hashed, so these changes reach the readers. */
