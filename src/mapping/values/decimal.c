@@ -1,5 +1,6 @@
 #include "mapping/values/decimal.h"
 #include "mapping/date/calendar.h"
+#include "mapping/values/take.h"
 #include "json/number.h"
 #include <math.h>
 #include <stdlib.h>
@@ -18,13 +19,6 @@ typedef struct Layout {
     int exponent_digits; /* 0 for plain notation. */
     int multiplier;
 } Layout;
-
-static bool take(Str *rest, char c)
-{
-    bool found = rest->len && rest->ptr[0] == c;
-    *rest = str_skip(*rest, found);
-    return found;
-}
 
 static Str take_affix(Str *rest, Layout *layout)
 {
@@ -46,11 +40,11 @@ static Str take_affix(Str *rest, Layout *layout)
 static void take_integer_digits(Str *rest, Layout *layout)
 {
     for (int comma_at = -1;;) {
-        if (take(rest, ','))
+        if (take_char(rest, ','))
             comma_at = layout->max_integer;
-        else if (take(rest, '0'))
+        else if (take_char(rest, '0'))
             layout->min_integer++, layout->max_integer++;
-        else if (layout->min_integer == 0 && take(rest, '#'))
+        else if (layout->min_integer == 0 && take_char(rest, '#'))
             layout->max_integer++;
         else
             return;
@@ -62,11 +56,11 @@ static Affixes take_subpattern(Str *rest, Layout *layout)
 {
     Str prefix = take_affix(rest, layout);
     take_integer_digits(rest, layout);
-    if (take(rest, '.')) {
-        while (take(rest, '0'))
+    if (take_char(rest, '.')) {
+        while (take_char(rest, '0'))
             layout->min_fraction++;
         layout->max_fraction = layout->min_fraction;
-        while (take(rest, '#'))
+        while (take_char(rest, '#'))
             layout->max_fraction++;
         layout->always_point = layout->max_fraction == 0;
         /* Java reads `#.##` as `0.##`, and `.##` as `.0#`. */
@@ -75,8 +69,8 @@ static Affixes take_subpattern(Str *rest, Layout *layout)
             layout->min_fraction = !layout->max_integer && layout->max_fraction;
         }
     }
-    if (str_starts_with(*rest, STR("E0")) && take(rest, 'E'))
-        while (take(rest, '0'))
+    if (str_starts_with(*rest, STR("E0")) && take_char(rest, 'E'))
+        while (take_char(rest, '0'))
             layout->exponent_digits++;
     return (Affixes){prefix, take_affix(rest, layout)};
 }
@@ -85,7 +79,7 @@ static bool parse_layout(Str pattern, Layout *layout)
 {
     *layout = (Layout){.multiplier = 1};
     layout->positive = layout->negative = take_subpattern(&pattern, layout);
-    layout->has_negative = take(&pattern, ';') && pattern.len;
+    layout->has_negative = take_char(&pattern, ';') && pattern.len;
     if (layout->has_negative)
         layout->negative = take_subpattern(&pattern, &(Layout){0});
     return pattern.len == 0;
@@ -101,7 +95,7 @@ bool decimal_check(Str pattern, Error *err)
 static void print_affix(Str affix, Buf *out)
 {
     while (affix.len) {
-        if (take(&affix, '\'') && !str_starts_with(affix, STR("'")))
+        if (take_char(&affix, '\'') && !str_starts_with(affix, STR("'")))
             continue;
         buf_append_char(out, affix.ptr[0]);
         affix = str_skip(affix, 1);

@@ -1,4 +1,5 @@
 #include "mapping/values/numeral.h"
+#include "mapping/values/take.h"
 #include "json/number.h"
 #include <math.h>
 
@@ -15,25 +16,18 @@ static Str take_digits(Str *text)
     return digits;
 }
 
-static bool take(Str *text, char c)
-{
-    bool found = text->len && text->ptr[0] == c;
-    *text = str_skip(*text, found);
-    return found;
-}
-
 static int take_sign(Str *text)
 {
-    if (take(text, '-'))
+    if (take_char(text, '-'))
         return -1;
-    take(text, '+');
+    take_char(text, '+');
     return 1;
 }
 
 static bool take_exponent(Str *text, int64_t *exponent)
 {
     *exponent = 0;
-    if (!take(text, 'e') && !take(text, 'E'))
+    if (!take_char(text, 'e') && !take_char(text, 'E'))
         return true;
     int sign = take_sign(text);
     Str digits = take_digits(text);
@@ -46,7 +40,7 @@ static bool take_exponent(Str *text, int64_t *exponent)
 bool numeral_parse(Str text, Numeral *numeral)
 {
     int sign = take_sign(&text);
-    Str before = take_digits(&text), after = take(&text, '.') ? take_digits(&text) : STR("");
+    Str before = take_digits(&text), after = take_char(&text, '.') ? take_digits(&text) : STR("");
     int64_t exponent;
     if (before.len + after.len == 0 || !take_exponent(&text, &exponent) || text.len)
         return false;
