@@ -113,11 +113,14 @@ static bool is_formatted(const ValueFormat *format, const Json *value)
            (value->type == JSON_STRING || value->type == JSON_BOOL);
 }
 
-static bool parse_date(const ValueFormat *format, const Json *value, int64_t now_millis,
-                       Instant *instant, Error *err)
+static bool parse_date_key(const ValueFormat *format, const Json *value, int64_t now_millis,
+                           bool in_nanos, int64_t *key, Error *err)
 {
-    return date_math_parse(&(DateReading){format->date, format->zone, false}, value->text,
-                           now_millis, instant, err);
+    Instant instant = {0};
+    bool ok = date_math_parse(&(DateReading){format->date, format->zone, false}, value->text,
+                              now_millis, &instant, err);
+    *key = in_nanos ? saturate_int64(instant_nanos(instant)) : instant.millis;
+    return ok;
 }
 
 bool value_parse_double(const ValueFormat *format, const Json *value, int64_t now_millis,
@@ -126,11 +129,10 @@ bool value_parse_double(const ValueFormat *format, const Json *value, int64_t no
     if (!value_check_scalar(value, err))
         return false;
     if (is_formatted(format, value) && value_kind_is_date(format->kind)) {
-        Instant instant;
-        if (!parse_date(format, value, now_millis, &instant, err))
-            return false;
-        *out = (double)instant.millis;
-        return true;
+        int64_t millis;
+        bool ok = parse_date_key(format, value, now_millis, false, &millis, err);
+        *out = (double)millis;
+        return ok;
     }
     if (is_formatted(format, value) && format->kind == VALUE_BOOLEAN) {
         bool truth;
@@ -147,13 +149,9 @@ bool value_parse_key(const ValueFormat *format, const Json *value, int64_t now_m
 {
     if (!value_check_scalar(value, err))
         return false;
-    if (is_formatted(format, value) && value_kind_is_date(format->kind)) {
-        Instant instant;
-        if (!parse_date(format, value, now_millis, &instant, err))
-            return false;
-        *key = format->kind == VALUE_DATE ? instant.millis : saturate_int64(instant_nanos(instant));
-        return true;
-    }
+    if (is_formatted(format, value) && value_kind_is_date(format->kind))
+        return parse_date_key(format, value, now_millis, format->kind == VALUE_DATE_NANOS, key,
+                              err);
     if (is_formatted(format, value) || value_kind_is_real(format->kind)) {
         double real;
         bool single = format->kind == VALUE_FLOAT;

@@ -85,6 +85,40 @@ static void values_of_the_wrong_kind_are_refused(void **state)
     }
 }
 
+static void formats_read_what_they_print(void **state)
+{
+    static const struct {
+        ValueKind kind;
+        const char *pattern, *zone, *text;
+        int64_t key;
+        double real;
+    } cases[] = {
+        {VALUE_DATE, "yyyy-MM-dd HH", "+01:00", "1970-01-01 02", 3600000, 3600000},
+        {VALUE_DATE_NANOS, "", "", "1970-01-01T00:00:00.002000001Z", 2000001, 2},
+        {VALUE_LONG, "#,##0", "", "-1,234", -1234, -1234},
+        {VALUE_LONG, "", "", "9007199254740993", 9007199254740993, 9007199254740992.0},
+        {VALUE_BOOLEAN, "", "", "true", 1, 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ValueFormat format = value_format_of(cases[i].kind);
+        Json value = json_of_string(STR_NONE, str_from(cases[i].text));
+        Error err;
+        int64_t key;
+        double real;
+        assert_ok(value_format_customize(&format, *state, str_from(cases[i].pattern),
+                                         str_from(cases[i].zone), &err),
+                  err);
+        assert_ok(value_parse_key(&format, &value, 0, &key, &err), err);
+        assert_ok(value_parse_double(&format, &value, 0, &real, &err), err);
+        assert_int_equal(key, cases[i].key);
+        assert_true(real == cases[i].real);
+        Buf text = {0};
+        value_format_key(&format, key, &text);
+        assert_str_is(buf_str(&text), cases[i].text);
+        buf_free(&text);
+    }
+}
+
 static void decimal_patterns_print_and_read(void **state UNUSED)
 {
     static const struct {
@@ -127,6 +161,7 @@ int main(void)
         cmocka_unit_test(bounds_round_as_the_type_does),
         cmocka_unit_test(an_address_block_is_a_term_range),
         cmocka_unit_test(values_of_the_wrong_kind_are_refused),
+        cmocka_unit_test(formats_read_what_they_print),
         cmocka_unit_test(decimal_patterns_print_and_read),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
