@@ -190,8 +190,8 @@ def test_mget_streams_documents_and_errors(client):
     docs = client.post("/books/_mget", {"ids": list(range(2001))})["docs"]
     assert [doc["_source"]["n"] for doc in docs[:-1]] == list(range(2000))
     assert docs[-1] == {"_index": "books", "_id": "2000", "found": False}
-    docs = client.post("/_mget", {"docs": [{"_index": "none", "_id": "1"},
-                                           {"_index": "books", "_id": "1", "_source": "n"}]})["docs"]
+    wanted = [{"_index": "none", "_id": "1"}, {"_index": "books", "_id": "1", "_source": "n"}]
+    docs = client.post("/_mget", {"docs": wanted})["docs"]
     assert docs[0]["error"]["type"] == "index_not_found_exception"
     assert docs[1]["_source"] == {"n": 1}
 
