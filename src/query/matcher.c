@@ -84,3 +84,13 @@ void matcher_match_above(Matcher *matcher, uint32_t window, float floor, WindowB
         scores[list->offsets[i]] = list->scores[i];
     workspace_pop(matcher->workspace);
 }
+
+void matcher_score_above(Matcher *matcher, uint32_t window, float floor, WindowBits *docs,
+                         float scores[WINDOW_DOCS])
+{
+    /* Matching again is worth the scoring that it saves, unless it takes positions. */
+    if (floor > 0 && matcher->effort < READS_POSITIONS)
+        matcher_match_above(matcher, window, floor, docs, scores);
+    else
+        matcher_score(matcher, window, docs, scores);
+}

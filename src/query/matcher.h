@@ -55,7 +55,7 @@ static inline uint32_t matcher_next_window(Matcher *matcher, uint32_t from)
     return (uint32_t)matcher->next;
 }
 
-/* Narrows `docs` to the matches. At most once for a window. */
+/* Narrows `docs` to the matches. A window may be matched or read again. */
 static inline void matcher_match(Matcher *matcher, uint32_t window, WindowBits *docs)
 {
     if (window < matcher->next)
@@ -67,7 +67,10 @@ static inline void matcher_match(Matcher *matcher, uint32_t window, WindowBits *
 /* Once after match: sets scores[offset] for `docs`, which are some of the window's matches. */
 void matcher_score(Matcher *matcher, uint32_t window, const WindowBits *docs,
                    float scores[WINDOW_DOCS]);
-/* The same, as a list. `docs` is not empty. */
+/* The same, but free to drop from `docs` those that score `floor` or less. */
+void matcher_score_above(Matcher *matcher, uint32_t window, float floor, WindowBits *docs,
+                         float scores[WINDOW_DOCS]);
+/* matcher_score, as a list. `docs` is not empty. */
 static inline void matcher_score_list(Matcher *matcher, uint32_t window, const WindowBits *docs,
                                       ScoredDocs *out)
 {
