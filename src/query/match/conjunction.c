@@ -84,18 +84,6 @@ static float conjunction_max_score(Matcher *matcher, uint32_t window, uint32_t *
     return bound_of_sum(sum_of_bounds((Conjunction *)matcher, 0, window, last_window));
 }
 
-static void keep_listed(ScoredDocs *list, const WindowBits *docs)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->count; i++) {
-        uint16_t offset = list->offsets[i];
-        list->offsets[kept] = offset;
-        list->scores[kept] = list->scores[i];
-        kept += window_has(docs, offset);
-    }
-    list->count = kept;
-}
-
 /* The one scorer prunes by itself, at its place among the filters. */
 static void read_filtered(Conjunction *all, uint32_t window, float floor, WindowBits *docs,
                           ScoredDocs *out)
@@ -110,7 +98,7 @@ static void read_filtered(Conjunction *all, uint32_t window, float floor, Window
     scored_docs_to_bits(out, docs);
     while (part < end && narrow(part, window, docs))
         part++;
-    keep_listed(out, docs);
+    scored_docs_keep_among(out, docs);
 }
 
 /* Adds a part's scores to the sums, and drops what even `rest` cannot lift over the floor. */
@@ -144,7 +132,7 @@ static void read_summed(Conjunction *all, uint32_t window, float floor, WindowBi
         Conjunct *part = &all->parts[i];
         if (part->occur == OCCUR_MUST) {
             float bound = floor < 0 ? 0 : matcher_max_score(part->matcher, window, &last);
-            if (i < matched)
+            if (i < matched && !part->matcher->type->read)
                 matcher_score_list(part->matcher, window, docs, out);
             else
                 matcher_read(part->matcher, window, floor_less(floor, total - bound), docs, out);
@@ -155,7 +143,7 @@ static void read_summed(Conjunction *all, uint32_t window, float floor, WindowBi
             first = false;
         } else if (i >= matched) {
             narrow(part, window, docs);
-            keep_listed(out, docs);
+            scored_docs_keep_among(out, docs);
         }
     }
     workspace_pop(all->base.workspace);

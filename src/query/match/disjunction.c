@@ -145,7 +145,7 @@ static void tallies_score(const Disjunction *any, const Frame *frame, Tally extr
 {
     float tie_breaker = any->rule.tie_breaker;
     double margin = extra.sum > 0 ? BOUND_MARGIN : 1;
-    for (uint32_t i = 0; i < list->count; i++) {
+    for (size_t i = 0, count = list->count; i < count; i++) {
         uint16_t offset = list->offsets[i];
         Tally tally = {frame->sums[offset] + extra.sum,
                        tie_breaker == 1 ? 0 : MAX(frame->maxes[offset], extra.best)};
@@ -236,26 +236,37 @@ static void read_essential(Disjunction *any, size_t first, size_t count, uint32_
     bool cleared = false;
     for (const RankedPart *part = any->ranked + first; part < any->ranked + count; part++) {
         matcher_read(part->matcher, window, part_floor(any, part, all, floor), wanted, out);
-        if (out->count && !cleared) {
+        if (out->count == 0)
+            continue;
+        if (!cleared) {
             memset(frame->sums, 0, sizeof frame->sums);
             if (any->rule.tie_breaker != 1)
                 memset(frame->maxes, 0, sizeof frame->maxes);
             cleared = true;
         }
         tallies_add(any, frame, out);
-        for (uint32_t i = 0; i < out->count; i++)
-            window_add(&found, out->offsets[i]);
+        WindowBits own;
+        scored_docs_to_bits(out, &own);
+        window_or(&found, &own);
     }
-    out->count = window_list(&found, out->offsets);
+    out->count = cleared ? window_list(&found, out->offsets) : 0;
 }
 
 static void disjunction_read(Matcher *matcher, uint32_t window, float floor,
                              const WindowBits *wanted, ScoredDocs *out)
 {
     Disjunction *any = (Disjunction *)matcher;
+    WindowBits matches;
     if (any->rule.min_match > 1) {
-        matcher_read_plainly(matcher, window, wanted, out);
-        return;
+        if (matcher->effort == READS_POSITIONS) {
+            matcher_read_plainly(matcher, window, wanted, out);
+            return;
+        }
+        matches = *wanted;
+        disjunction_match(matcher, window, &matches);
+        if (window_is_empty(&matches))
+            return;
+        wanted = &matches;
     }
     size_t count = rank_parts(any, window, floor), optional = 0;
     while (optional < count && bound_of(any, any->ranked[optional].up_to) <= floor)

@@ -7,8 +7,9 @@
 /* These do not score. */
 Matcher *matcher_none(Workspace *workspace);
 Matcher *matcher_all(Workspace *workspace);
-/* `docs` has a WindowBits for each window. */
-Matcher *matcher_of_bits(Workspace *workspace, const WindowBits *docs, uint64_t cost);
+/* Documents with any of many terms. Takes over the array. */
+Matcher *matcher_of_union(Workspace *workspace, const Terms *terms, TermInfo *infos, size_t count,
+                          Task *task, Error *err);
 Matcher *matcher_of_presence(Workspace *workspace, const Column *column);
 /* Documents with a key in one of the ranges, which ascend and do not overlap. */
 Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRange *ranges,

@@ -8,6 +8,8 @@
 typedef struct PhraseWord {
     PhraseTerm term;
     Postings *postings; /* NULL for a repeat, which follows the word's first entry. */
+    BlockPositionsReader *block_reader;
+    const BlockPositions *block; /* Of the present window, if it was worth unpacking. */
 } PhraseWord;
 
 typedef struct PhraseMatcher {
@@ -16,10 +18,19 @@ typedef struct PhraseMatcher {
     PositionList *lists;
     size_t count;
     uint32_t slop;
+    const Terms *terms;
     const Column *norms;
     Bm25 bm25;
     float *freqs; /* By offset, of the window last matched. NULL without scores. */
 } PhraseMatcher;
+
+enum {
+    /* Rarer phrases are not worth the memory for unpacking whole blocks. */
+    UNPACKED_MIN_DOCS = 256,
+    UNPACKED_MAX_WORDS = 16,
+    /* With more slop, masks of starts rule out too little. */
+    MASKED_MAX_SLOP = 12,
+};
 
 static uint32_t phrase_next_window(Matcher *matcher, uint32_t from)
 {
@@ -44,17 +55,45 @@ static bool keep_with_all_words(PhraseMatcher *phrase, uint32_t window, WindowBi
     return true;
 }
 
+/* Unpacks the positions of the words for which that pays, and drops what they rule out. */
+static void unpack_and_narrow(PhraseMatcher *phrase, uint32_t window, ScoredDocs *list)
+{
+    if (phrase->base.cost < UNPACKED_MIN_DOCS)
+        return;
+    uint64_t masks[WINDOW_DOCS];
+    memset(masks, 0xff, list->count * sizeof *masks);
+    for (size_t i = 0; i < MIN(phrase->count, UNPACKED_MAX_WORDS) && list->count; i++) {
+        PhraseWord *word = &phrase->words[i];
+        if (word->postings && !word->block_reader)
+            word->block_reader = block_positions_create(phrase->base.workspace->arena,
+                                                        phrase->terms, &word->term.info);
+        word->block = word->postings ? block_positions_read(word->block_reader, window, list->count)
+                                     : word[-1].block;
+        if (word->block && phrase->slop <= MASKED_MAX_SLOP)
+            list->count = positions_narrow_starts(word->block, word->term.position, phrase->slop,
+                                                  list->offsets, masks, list->count);
+    }
+}
+
 static float phrase_freq(PhraseMatcher *phrase, uint32_t doc)
 {
-    const uint32_t *positions = NULL;
-    uint32_t count = 0;
     for (size_t i = 0; i < phrase->count; i++) {
-        if (phrase->words[i].postings)
-            positions = postings_positions(phrase->words[i].postings, doc, &count);
-        if (count == 0)
-            return 0;
-        phrase->lists[i].at = positions;
-        phrase->lists[i].end = positions + count;
+        const PhraseWord *word = &phrase->words[i];
+        PositionList *list = &phrase->lists[i];
+        if (!word->postings) {
+            list->at = list[-1].at;
+            list->end = list[-1].end;
+            list->base = list[-1].base;
+        } else if (word->block) {
+            positions_point_at(list, word->block, window_offset(doc));
+        } else {
+            uint32_t count;
+            list->at = postings_positions(word->postings, doc, &count);
+            list->end = list->at + count;
+            list->base = 0;
+            if (count == 0)
+                return 0;
+        }
     }
     bool first_only = !phrase->freqs;
     return phrase->slop
@@ -65,6 +104,7 @@ static float phrase_freq(PhraseMatcher *phrase, uint32_t doc)
 /* Keeps the listed documents that hold the phrase, and notes how often. */
 static void keep_with_phrase(PhraseMatcher *phrase, uint32_t window, ScoredDocs *list)
 {
+    unpack_and_narrow(phrase, window, list);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->count; i++) {
         uint16_t offset = list->offsets[i];
@@ -179,7 +219,7 @@ static int compare_words(const void *left, const void *right)
     return COMPARE(a->position, b->position);
 }
 
-static void open_words(PhraseMatcher *phrase, const Terms *terms)
+static void open_words(PhraseMatcher *phrase)
 {
     for (size_t i = 0; i < phrase->count; i++) {
         PhraseWord *word = &phrase->words[i];
@@ -192,7 +232,7 @@ static void open_words(PhraseMatcher *phrase, const Terms *terms)
         } else {
             list->twin = list;
             word->postings = postings_create(phrase->base.workspace->arena);
-            postings_open(word->postings, terms, &word->term.info);
+            postings_open(word->postings, phrase->terms, &word->term.info);
         }
     }
 }
@@ -213,7 +253,8 @@ Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, cons
     phrase->lists = arena_array(workspace->arena, PositionList, count);
     phrase->count = count;
     phrase->slop = slop;
-    open_words(phrase, field->terms);
+    phrase->terms = field->terms;
+    open_words(phrase);
     if (bm25) {
         phrase->norms = field->column;
         phrase->bm25 = *bm25;

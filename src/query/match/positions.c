@@ -3,7 +3,39 @@
 /* Where the phrase would start, going by this word. */
 static inline int64_t start_of(const PositionList *list)
 {
-    return (int64_t)*list->at - list->offset;
+    return (int64_t)(*list->at - list->base) - list->offset;
+}
+
+static inline uint64_t rotate_right(uint64_t bits, uint32_t count)
+{
+    return bits >> (count % 64) | bits << (-count % 64);
+}
+
+SIMD_CLONES uint32_t positions_narrow_starts(const BlockPositions *block, uint32_t word_offset,
+                                             uint32_t slop, uint16_t *offsets, uint64_t *masks,
+                                             uint32_t count)
+{
+    enum { USUAL_FREQ = 4 };
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t offset = offsets[i];
+        const uint32_t *starts = block->starts + block->indexes[offset];
+        const uint32_t *sums = block->sums + starts[0];
+        uint32_t freq = starts[1] - starts[0];
+        uint64_t mask = 0;
+        /* Repeating the last position spares a branch that cannot be predicted. */
+        for (uint32_t done = 0; done < freq; done += USUAL_FREQ)
+            for (uint32_t j = 1; j <= USUAL_FREQ; j++)
+                mask |= 1ULL << (sums[MIN(done + j, freq)] % 64);
+        mask = rotate_right(mask, sums[0] + word_offset);
+        for (uint32_t moves = 0; moves < slop; moves++)
+            mask |= rotate_right(mask, 1);
+        mask &= masks[i];
+        offsets[kept] = offset;
+        masks[kept] = mask;
+        kept += mask != 0;
+    }
+    return kept;
 }
 
 float positions_exact_freq(PositionList *lists, size_t count, bool first_only)

@@ -37,32 +37,6 @@ Matcher *matcher_all(Workspace *workspace)
     return matcher;
 }
 
-typedef struct BitsMatcher {
-    Matcher base;
-    const WindowBits *docs;
-} BitsMatcher;
-
-static uint32_t bits_next_window(Matcher *matcher, uint32_t from)
-{
-    for (; from < matcher->window_count; from++)
-        if (!window_is_empty(&((BitsMatcher *)matcher)->docs[from]))
-            return from;
-    return NO_WINDOW;
-}
-
-static void bits_match(Matcher *matcher, uint32_t window, WindowBits *docs)
-{
-    window_and(docs, &((BitsMatcher *)matcher)->docs[window]);
-}
-
-Matcher *matcher_of_bits(Workspace *workspace, const WindowBits *docs, uint64_t cost)
-{
-    static const MatcherType type = {.next_window = bits_next_window, .match = bits_match};
-    BitsMatcher *matcher = matcher_create(workspace, &type, sizeof *matcher, cost);
-    matcher->docs = docs;
-    return &matcher->base;
-}
-
 /* Its score is its ceiling. */
 typedef struct ConstantMatcher {
     Matcher base;

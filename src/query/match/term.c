@@ -9,6 +9,9 @@ typedef struct TermMatcher {
     Bm25 bm25;
 } TermMatcher;
 
+/* Dropping documents by frequency alone saves reading their norms. */
+enum { FREQ_FILTER_MIN_DOCS = 24, FREQ_TRIED_MAX = 16 };
+
 static uint32_t term_next_window(Matcher *matcher, uint32_t from)
 {
     return postings_next_window(((TermMatcher *)matcher)->postings, from);
@@ -19,20 +22,39 @@ static void term_match(Matcher *matcher, uint32_t window, WindowBits *docs)
     postings_keep_window(((TermMatcher *)matcher)->postings, window, docs);
 }
 
-static void term_score(Matcher *matcher, uint32_t window, const WindowBits *docs, ScoredDocs *out)
+/* No document of the window with a lower frequency can pass the floor. */
+static uint32_t least_useful_freq(TermMatcher *term, uint32_t window, float floor)
 {
-    TermMatcher *term = (TermMatcher *)matcher;
-    uint32_t freqs[WINDOW_OFFSETS_MAX];
-    out->count = postings_read_window(term->postings, window, docs, out->offsets, freqs);
-    const uint32_t *norms = norms_of(matcher->workspace, term->norms, window, out);
-    bm25_score_all(&term->bm25, freqs, norms, out->count, out->scores);
+    uint32_t count, last, least = FREQ_TRIED_MAX;
+    const Impact *impacts = postings_impacts(term->postings, window, &count, &last);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t freq = MIN(impacts[i].freq, least - 1);
+             freq > 0 && bm25_score(&term->bm25, (float)freq, impacts[i].norm) > floor; freq--)
+            least = freq;
+    return least;
 }
 
 static void term_read(Matcher *matcher, uint32_t window, float floor, const WindowBits *wanted,
                       ScoredDocs *out)
 {
-    term_score(matcher, window, wanted, out);
+    TermMatcher *term = (TermMatcher *)matcher;
+    uint32_t freqs[WINDOW_OFFSETS_MAX];
+    out->count = postings_read_window(term->postings, window, wanted, out->offsets, freqs);
+    uint32_t least = floor > 0 && out->count >= FREQ_FILTER_MIN_DOCS
+                         ? least_useful_freq(term, window, floor)
+                         : 1;
+    if (least > 1)
+        out->count = list_keep_above(out->offsets, freqs, out->count, least - 1);
+    if (out->count == 0)
+        return;
+    const uint32_t *norms = norms_of(matcher->workspace, term->norms, window, out);
+    bm25_score_all(&term->bm25, freqs, norms, out->count, out->scores);
     scored_docs_keep_above(out, floor);
+}
+
+static void term_score(Matcher *matcher, uint32_t window, const WindowBits *docs, ScoredDocs *out)
+{
+    term_read(matcher, window, NO_FLOOR, docs, out);
 }
 
 static float term_max_score(Matcher *matcher, uint32_t window, uint32_t *last_window)

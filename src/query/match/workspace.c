@@ -30,24 +30,3 @@ void *matcher_create(Workspace *workspace, const MatcherType *type, size_t size,
     matcher->next = -1;
     return matcher;
 }
-
-void scored_docs_keep_above(ScoredDocs *list, float floor)
-{
-    if (floor < 0)
-        return;
-    uint32_t kept = 0;
-    for (uint32_t i = 0, count = list->count; i < count; i++) {
-        float score = list->scores[i];
-        list->offsets[kept] = list->offsets[i];
-        list->scores[kept] = score;
-        kept += score > floor;
-    }
-    list->count = kept;
-}
-
-void scored_docs_to_bits(const ScoredDocs *list, WindowBits *docs)
-{
-    window_clear(docs);
-    for (uint32_t i = 0; i < list->count; i++)
-        window_add(docs, list->offsets[i]);
-}

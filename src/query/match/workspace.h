@@ -1,7 +1,7 @@
 /* What the matchers of one tree share: their segment, arena and scratch memory. Scratch is lent
  * for the length of a call, so its size follows the tree's depth and not its width. */
 #pragma once
-#include "query/matcher.h"
+#include "query/match/lists.h"
 #include <math.h>
 
 /* The scratch of one call. Nothing in it starts zeroed. */
@@ -36,9 +36,6 @@ void *matcher_create(Workspace *workspace, const MatcherType *type, size_t size,
 /* matcher_read by way of match and score. */
 void matcher_read_plainly(Matcher *matcher, uint32_t window, const WindowBits *wanted,
                           ScoredDocs *out);
-
-void scored_docs_keep_above(ScoredDocs *list, float floor);
-void scored_docs_to_bits(const ScoredDocs *list, WindowBits *docs);
 
 /* Covers what adding the same scores in another order may round differently. */
 #define BOUND_MARGIN (1 + 1e-11)

@@ -9,7 +9,7 @@ enum {
     FEW_TERMS = 4,
     /* Of more, only this many dense ones are. The rest go into one bitset. */
     LAZY_TERMS_MAX = 16,
-    DENSE_DOCS_PER_WINDOW = 16,
+    DENSE_DOCS_PER_WINDOW = 128,
 };
 
 Selection selection_start(const Weight *weight, const ViewSegment *segment,
@@ -69,7 +69,7 @@ bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, 
         if (!(ordinal == first ? terms_seek_ordinal(cursor, first) : terms_next(cursor)))
             break;
         note_term(selection, terms_info(cursor));
-        if (!task_check(selection->task, err))
+        if (ordinal % TERMS_PER_CHECK == 0 && !task_check(selection->task, err))
             return false;
     }
     return true;
@@ -99,25 +99,6 @@ bool selection_add_range(Selection *selection, TermRange range, Error *err)
     return selection_add_ordinals(selection, first, end, err) && task_check(selection->task, err);
 }
 
-static Matcher *open_union(Selection *selection, const TermInfo *terms, size_t count,
-                           Workspace *workspace, Error *err)
-{
-    size_t size = window_count(selection->segment->doc_count) * sizeof(WindowBits);
-    WindowBits *docs = arena_try_alloc(workspace->arena, size, "matching documents", err);
-    if (!docs)
-        return NULL;
-    Postings *postings = postings_create(workspace->arena);
-    uint64_t cost = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!task_check(selection->task, err))
-            return NULL;
-        postings_open(postings, selection->field->terms, &terms[i]);
-        postings_add_all(postings, docs);
-        cost += terms[i].doc_freq;
-    }
-    return matcher_of_bits(workspace, docs, cost);
-}
-
 Matcher *selection_open_postings(Selection *selection, Workspace *workspace, Error *err)
 {
     Matcher **parts = arena_array(workspace->arena, Matcher *, LAZY_TERMS_MAX + 1);
@@ -131,7 +112,8 @@ Matcher *selection_open_postings(Selection *selection, Workspace *workspace, Err
             selection->terms.items[rest++] = *term;
     }
     if (rest && !(parts[part_count++] =
-                      open_union(selection, selection->terms.items, rest, workspace, err)))
+                      matcher_of_union(workspace, selection->field->terms, selection->terms.items,
+                                       rest, selection->task, err)))
         return NULL;
     return matcher_of_disjunction(workspace, parts, part_count, ANY_OF, false);
 }

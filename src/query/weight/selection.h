@@ -5,6 +5,9 @@
 
 typedef VEC(KeyRange) KeyRangeList;
 
+/* A walk of the dictionary checks its task this often. */
+enum { TERMS_PER_CHECK = 256 };
+
 typedef struct Selection {
     Arena *arena;
     Task *task;

@@ -42,8 +42,9 @@ static bool select_accepted(const Automaton *automaton, Selection *selection, Er
     TermsCursor *cursor = selection->cursor;
     VEC(char) target = {0};
     unsigned refused = STEPS_BEFORE_SEEK;
+    size_t visited = 0;
     for (bool more = terms_next(cursor); more;) {
-        if (!task_check(selection->task, err))
+        if (++visited % TERMS_PER_CHECK == 0 && !task_check(selection->task, err))
             return false;
         Str term = terms_term(cursor);
         size_t read;

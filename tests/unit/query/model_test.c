@@ -1,6 +1,7 @@
 /* Random query trees against a brute-force model, by every way of running them.
  * TRAWL_QUERY_ROUNDS asks for a longer run. */
 #include "base/memory.h"
+#include "support/numbers.h"
 #include "support/query_model.h"
 #include <math.h>
 
@@ -14,13 +15,13 @@ typedef struct Run {
     float *scores; /* From matching and scoring everything. */
 } Run;
 
-#define expect(condition, run, doc)                                                              \
-    do {                                                                                         \
-        if (!(condition)) {                                                                      \
-            print_error("%.*s\n", STR_ARG((run)->query.json));                                   \
-            fail_msg("%s fails at document %u, which scores %.9g for the model's %.9g", #condition, \
-                     doc, (run)->scores[doc], (run)->query.scores[doc]);                         \
-        }                                                                                        \
+#define expect(condition, run, doc)                                                     \
+    do {                                                                                \
+        if (!(condition)) {                                                             \
+            print_error("%.*s\n", STR_ARG((run)->query.json));                          \
+            fail_msg("%s fails at document %u, which scores %.9g for the model's %.9g", \
+                     #condition, doc, (run)->scores[doc], (run)->query.scores[doc]);    \
+        }                                                                               \
     } while (0)
 
 static void check_everything(Run *run, bool scored)
@@ -132,6 +133,7 @@ static void random_queries_agree_with_the_model(UNUSED void **state)
     QueryModel *model = query_model_create(&rng, &run.shard);
     run.scores = memory_array(float, run.shard->doc_count);
     for (int64_t round = 0; round < rounds; round++) {
+        numbers_vary_simd((unsigned)round);
         run.query = query_model_next(model, &rng);
         check_everything(&run, false);
         check_everything(&run, true);

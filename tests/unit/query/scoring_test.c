@@ -48,8 +48,9 @@ static double phrase_freq(const char *text, const char *phrase, int words, int s
     TestShard *shard = test_shard_create(TEXT_MAPPING);
     add_text(shard, text, 1);
     test_shard_refresh(shard, false);
-    Str query = arena_format(shard->task.arena,
-                             "{\"match_phrase\":{\"t\":{\"query\":\"%s\",\"slop\":%d}}}", phrase, slop);
+    Str query =
+        arena_format(shard->task.arena, "{\"match_phrase\":{\"t\":{\"query\":\"%s\",\"slop\":%d}}}",
+                     phrase, slop);
     float found;
     score(shard, query.ptr, &found);
     test_shard_free(shard);
@@ -64,16 +65,22 @@ static void a_sloppy_occurrence_counts_less_the_more_moves_it_needs(UNUSED void 
         int words, slop;
         double freq;
     } cases[] = {
-        {"a b a b", "a b", 2, 0, 2},       {"a a a", "a a", 2, 0, 2},
-        {"a x b", "a b", 2, 0, 0},         {"a x b", "a b", 2, 1, 1 / 2.0},
-        {"b a", "a b", 2, 1, 0},           {"b a", "a b", 2, 2, 1 / 3.0},
-        {"a b x x x a x b", "a b", 2, 1, 1.5}, {"a b a", "a b", 2, 2, 1 + 1 / 3.0},
-        {"a x", "a a", 2, 5, 0},           {"a x a", "a a", 2, 1, 1 / 2.0},
+        {"a b a b", "a b", 2, 0, 2},
+        {"a a a", "a a", 2, 0, 2},
+        {"a x b", "a b", 2, 0, 0},
+        {"a x b", "a b", 2, 1, 1 / 2.0},
+        {"b a", "a b", 2, 1, 0},
+        {"b a", "a b", 2, 2, 1 / 3.0},
+        {"a b x x x a x b", "a b", 2, 1, 1.5},
+        {"a b a", "a b", 2, 2, 1 + 1 / 3.0},
+        {"a x", "a a", 2, 5, 0},
+        {"a x a", "a a", 2, 1, 1 / 2.0},
         {"a b x a", "a b a", 3, 1, 1 / 2.0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_float_equal(phrase_freq(cases[i].text, cases[i].phrase, cases[i].words, cases[i].slop),
-                           cases[i].freq, 1e-4);
+        assert_float_equal(
+            phrase_freq(cases[i].text, cases[i].phrase, cases[i].words, cases[i].slop),
+            cases[i].freq, 1e-4);
 }
 
 static void minimum_should_match_takes_every_form(UNUSED void **state)
@@ -83,9 +90,18 @@ static void minimum_should_match_takes_every_form(UNUSED void **state)
         size_t optional;
         uint32_t required;
     } cases[] = {
-        {"", 4, 0},       {"3", 2, 3},      {"-1", 4, 3},         {"-9", 4, 0},
-        {"75%", 5, 3},    {"-25%", 5, 4},   {"100%", 7, 7},       {"3<90%", 3, 3},
-        {"3<90%", 4, 3},  {" 2 < -1 ", 3, 2}, {"2<-25% 9<-3", 2, 2}, {"2<-25% 9<-3", 9, 7},
+        {"", 4, 0},
+        {"3", 2, 3},
+        {"-1", 4, 3},
+        {"-9", 4, 0},
+        {"75%", 5, 3},
+        {"-25%", 5, 4},
+        {"100%", 7, 7},
+        {"3<90%", 3, 3},
+        {"3<90%", 4, 3},
+        {" 2 < -1 ", 3, 2},
+        {"2<-25% 9<-3", 2, 2},
+        {"2<-25% 9<-3", 9, 7},
         {"2<-25% 9<-3", 12, 9},
     };
     uint32_t required;
@@ -93,7 +109,8 @@ static void minimum_should_match_takes_every_form(UNUSED void **state)
         assert_true(min_match_resolve(str_from(cases[i].spec), cases[i].optional, &required));
         assert_int_equal(required, cases[i].required);
     }
-    static const char *const malformed[] = {"x", "1.5", "%", "2<", "<2", "1 2", "2<1 3", "9999999999"};
+    static const char *const malformed[] = {"x",  "1.5", "%",     "2<",
+                                            "<2", "1 2", "2<1 3", "9999999999"};
     for (size_t i = 0; i < COUNT_OF(malformed); i++)
         assert_false(min_match_resolve(str_from(malformed[i]), 1, &required));
 }

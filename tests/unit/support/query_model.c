@@ -39,7 +39,9 @@ static int pick_word(QueryModel *model)
 
 static int pick_value(QueryModel *model, int field)
 {
-    return field == TIME ? below(model, DOCS) : field == NUMBER ? below(model, 3000) - 500 : pick_word(model);
+    return field == TIME     ? below(model, DOCS)
+           : field == NUMBER ? below(model, 3000) - 500
+                             : pick_word(model);
 }
 
 static void put_value(QueryModel *model, int field, int value)
@@ -69,7 +71,8 @@ static void make_field(QueryModel *model, int field, int doc)
             values->items[values->count++] = value;
     }
     bool text = field <= TITLE && values->count;
-    buf_format(&model->json, "%c\"%s\":%c", field ? ',' : '{', field_names[field], text ? '"' : '[');
+    buf_format(&model->json, "%c\"%s\":%c", field ? ',' : '{', field_names[field],
+               text ? '"' : '[');
     for (int i = 0; i < values->count; i++) {
         buf_format(&model->json, "%s", i && !text ? "," : " ");
         if (text)
@@ -146,7 +149,8 @@ static double *bm25(QueryModel *model, int field, double idf_sum, double *freqs)
         double freq = freqs[doc];
         uint32_t count = (uint32_t)model->values[field][doc].count;
         double length = field == TAG || !freq ? 1 : norm_decode(norm_encode(count));
-        freqs[doc] = freq ? 2.2 * idf_sum * freq / (freq + 1.2 * (0.25 + 0.75 * length * with_field / tokens))
+        freqs[doc] = freq ? 2.2 * idf_sum * freq /
+                                (freq + 1.2 * (0.25 + 0.75 * length * with_field / tokens))
                           : MISS;
     }
     return freqs;
@@ -203,9 +207,11 @@ static int compare_values(QueryModel *model, int field, int a, int b)
 
 static void make_range(QueryModel *model, int field, bool *wanted)
 {
-    int lower = pick_value(model, field), with_lower = below(model, 2), with_upper = below(model, 2);
+    int lower = pick_value(model, field), with_lower = below(model, 2),
+        with_upper = below(model, 2);
     int upper = field >= TIME ? lower + below(model, 1 << below(model, 14)) : pick_word(model);
-    buf_format(&model->json, "{\"range\":{\"%s\":{\"gt%s\":", field_names[field], with_lower ? "e" : "");
+    buf_format(&model->json, "{\"range\":{\"%s\":{\"gt%s\":", field_names[field],
+               with_lower ? "e" : "");
     put_value(model, field, lower);
     buf_format(&model->json, ",\"lt%s\":", with_upper ? "e" : "");
     put_value(model, field, upper);
@@ -228,7 +234,8 @@ static void make_pattern(QueryModel *model, int field, bool *wanted)
                ignore_case ? "true" : "false");
     pattern[len] = prefix ? '*' : 0;
     for (int word = 0; word < VOCABULARY; word++)
-        wanted[word - LEAST_VALUE] = !fnmatch(pattern, model->words[word], ignore_case ? FNM_CASEFOLD : 0);
+        wanted[word - LEAST_VALUE] =
+            !fnmatch(pattern, model->words[word], ignore_case ? FNM_CASEFOLD : 0);
 }
 
 static double *make_filter(QueryModel *model)
@@ -239,7 +246,9 @@ static double *make_filter(QueryModel *model)
         buf_format(&model->json, "{\"exists\":{\"field\":\"%s\"}}", field_names[field]);
         memset(wanted, true, VALUE_SPAN);
     } else {
-        (kind < 3 ? make_terms : kind < 5 || field >= TIME ? make_range : make_pattern)(model, field, wanted);
+        (kind < 3                    ? make_terms
+         : kind < 5 || field >= TIME ? make_range
+                                     : make_pattern)(model, field, wanted);
     }
     return any_wanted(model, field, wanted);
 }
@@ -275,8 +284,8 @@ static double *make_phrase(QueryModel *model)
     model->scores_known &= slop == 0;
     double *freqs = new_scores(model, 0);
     for (int doc = 0; doc < DOCS; doc++)
-        freqs[doc] = placements(&model->values[BODY][doc], phrase.items, phrase.count, 0, MAX_VALUES,
-                                -MAX_VALUES, slop);
+        freqs[doc] = placements(&model->values[BODY][doc], phrase.items, phrase.count, 0,
+                                MAX_VALUES, -MAX_VALUES, slop);
     return bm25(model, BODY, idf_sum, freqs);
 }
 
@@ -369,7 +378,9 @@ static double *make_dis_max(QueryModel *model, int depth)
     Group any = make_group(model, "queries", 1 + below(model, 3), depth);
     double boost = put_boost(model);
     for (int doc = 0; doc < DOCS; doc++)
-        any.sum[doc] = any.matches[doc] ? boost * (any.best[doc] + tie * (any.sum[doc] - any.best[doc])) : MISS;
+        any.sum[doc] = any.matches[doc]
+                           ? boost * (any.best[doc] + tie * (any.sum[doc] - any.best[doc]))
+                           : MISS;
     return any.sum;
 }
 
@@ -386,10 +397,10 @@ static double *make_constant(QueryModel *model, int depth)
 
 static double *make_query(QueryModel *model, int depth)
 {
-    static double *(*const leaves[])(QueryModel *) = {make_term, make_term, make_filter, make_filter,
-                                                      make_match, make_match, make_phrase};
-    static double *(*const compounds[])(QueryModel *, int) = {make_bool, make_bool, make_bool, make_bool,
-                                                              make_dis_max, make_constant};
+    static double *(*const leaves[])(QueryModel *) = {
+        make_term, make_term, make_filter, make_filter, make_match, make_match, make_phrase};
+    static double *(*const compounds[])(QueryModel *, int) = {
+        make_bool, make_bool, make_bool, make_bool, make_dis_max, make_constant};
     if (depth > 0 && below(model, 3))
         return compounds[below(model, COUNT_OF(compounds))](model, depth);
     return leaves[below(model, COUNT_OF(leaves))](model);
