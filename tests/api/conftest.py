@@ -3,11 +3,17 @@
 A server that crashes, prints a sanitizer report or exits uncleanly fails the test that used it.
 """
 
-from contextlib import ExitStack
+import fcntl
+import os
+import struct
+import subprocess
+import termios
+from contextlib import ExitStack, suppress
 
 import pytest
 
 from harness import Server, ServerError
+from harness.server import SANITIZER_REPORT, trawl_binary
 
 
 class SharedServer:
@@ -62,3 +68,41 @@ def start_server():
     """Starts private servers: `start_server(*flags, settings={}, env={}, data=folder)`."""
     with ExitStack() as servers:
         yield lambda *args, **options: servers.enter_context(Server(*args, **options))
+
+
+@pytest.fixture
+def command_setting(server, tmp_path):
+    """Commands run in `tmp_path` and call the shared server, whatever proxy is set."""
+    env = {**os.environ, "TRAWL_URL": server.url, "http_proxy": "broken://"}
+    return {"cwd": tmp_path, "env": {**env, "no_proxy": "", "NO_PROXY": ""}}
+
+
+@pytest.fixture
+def trawl(command_setting):
+    """Runs a command to its end: `trawl("load", "books", stdin=b"...")`."""
+    def run(*args, stdin=b""):
+        result = subprocess.run([trawl_binary(), *map(str, args)], input=stdin, timeout=120,
+                                capture_output=True, **command_setting)
+        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        assert not SANITIZER_REPORT.search(result.stderr), result.stderr
+        return result
+    return run
+
+
+@pytest.fixture
+def trawl_on_terminal(command_setting):
+    """Runs a command that must succeed, and returns what its terminal shows."""
+    def run(*args, width=80):
+        screen, terminal = os.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
+        with subprocess.Popen([trawl_binary(), *map(str, args)], stdout=terminal, stderr=terminal,
+                              **command_setting) as process:
+            os.close(terminal)
+            shown = b""
+            with suppress(OSError):  # Reading fails once the command has closed the terminal.
+                while data := os.read(screen, 65536):
+                    shown += data
+        os.close(screen)
+        assert process.returncode == 0, shown
+        return shown.decode()
+    return run
