@@ -26,6 +26,14 @@ Str api_target(Arena *arena, const char *index, const char *endpoint)
     return move_to_arena(arena, &target);
 }
 
+/* A reason often quotes its cause, less the `[line:column]` that opens it. */
+static bool already_says(Str text, Str cause)
+{
+    if (str_starts_with(cause, STR("[")))
+        cause = str_skip(cause, str_find(cause, ']') + 1);
+    return cause.len && str_ends_with(text, cause);
+}
+
 Str api_error_text(Arena *arena, const Json *error)
 {
     const Json *shards = json_get(error, "failed_shards");
@@ -34,7 +42,7 @@ Str api_error_text(Arena *arena, const Json *error)
     Buf text = {0};
     for (; error; error = json_get(error, "caused_by")) {
         const Json *reason = error->type == JSON_STRING ? error : json_get(error, "reason");
-        if (reason && reason->type == JSON_STRING)
+        if (reason && reason->type == JSON_STRING && !already_says(buf_str(&text), reason->text))
             buf_format(&text, "%s%.*s", text.len ? ": " : "", STR_ARG(reason->text));
     }
     return move_to_arena(arena, &text);

@@ -53,6 +53,8 @@ def test_every_form_gives_the_same_documents(client, trawl, load, content, piped
     (["1", "-2", "N/A"], [], [1, -2, None]),
     (["1", "2.50", "1E+03"], [], [1.0, 2.5, 1000.0]),
     (["1,234.5", "2"], [], [1234.5, 2.0]),
+    (["(5.25)", "5.25-", "\u22121", "1\xa0234.5", "#DIV/0!"], [],
+     [-5.25, -5.25, -1.0, 1234.5, None]),
     (["1,234"], ["--decimal", "point"], [1234]),
     (["1.234,5", "0,25"], ["--decimal", "comma"], [1234.5, 0.25]),
     (["TRUE", "false", ""], [], [True, False, None]),
@@ -72,6 +74,11 @@ def test_a_column_is_typed_only_when_every_cell_fits(client, load, cells, flags,
     result = load(f"n,value\n{rows}".encode(), *flags)
     assert result.returncode == 0, result.stderr
     assert repr([source.get("value") for source in sources(client)]) == repr(values or cells)
+
+
+def test_a_column_that_stays_text_is_named(load):
+    assert load(b"name,price\na,$1\nb,$2\n").stderr == (
+        "input: column [price] stays text, because of [$1] on line 2\n")
 
 
 def test_a_late_fraction_is_not_cut(client, load):
@@ -102,7 +109,8 @@ def test_an_unclear_file_loads_nothing(client, load, content, message):
     (b'[\n {"n":1},\n {\n  "n":"x"\n },\n 7,\n {"n":2}\n]', [], [3, 6]),
     (b'n,s\r\n1,"a\r\nb"\r\n\r\n3,c,extra\r\n2,d\r\n', [], [5]),
     (b'{"n":1}\n{"m":1}\n{"n":[1]}\n{"n":2}\n', ["--id-field", "n"], [2, 3]),
-], ids=range(4))
+    (b'// Counts\n[\n{"n":1},\n{"n":2}\n]\n', ["--format", "json"], [1]),
+], ids=range(5))
 def test_rejected_records_are_named_by_line(client, load, content, flags, lines):
     result = load(content, *flags)
     assert result.returncode == 1 and f"{len(lines)} rejected" in result.stdout

@@ -8,6 +8,9 @@
 
 /* Leaves room for what is added to it. */
 enum { LONGEST_CELL = CELL_TEXT_MAX - 16 };
+/* Stands for a no-break space, which groups thousands where a plain one may split a phone number.
+ */
+enum { NO_BREAK = '\x1F' };
 
 static size_t copy_digits(const char **in, char **out)
 {
@@ -26,6 +29,40 @@ static bool terminate(Str cell, char text[CELL_TEXT_MAX])
     return true;
 }
 
+/* Folds the minus sign, no-break spaces and full-width digits to ASCII. */
+static bool fold_to_ascii(char text[CELL_TEXT_MAX])
+{
+    if (g_str_is_ascii(text))
+        return true;
+    char *out = text;
+    for (const char *in = text; *in;) {
+        gunichar c = g_utf8_get_char_validated(in, -1);
+        if (c >= 0xFF01 && c <= 0xFF5E)
+            c -= 0xFF01 - '!';
+        c = c == 0x2212 ? '-' : c == 0xA0 || c == 0x202F ? NO_BREAK : c;
+        if (c >= 0x80)
+            return false;
+        in = g_utf8_next_char(in);
+        *out++ = (char)c;
+    }
+    *out = '\0';
+    return true;
+}
+
+/* Accountants write -5.25 as (5.25) or 5.25-. Without decimals these may be codes. */
+static void move_sign_to_front(char *text, char decimal_mark)
+{
+    size_t last = strlen(text) - 1;
+    bool bracketed = text[0] == '(' && text[last] == ')';
+    if ((!bracketed && text[last] != '-') || !strchr(text, decimal_mark))
+        return;
+    if (bracketed)
+        text[last] = '\0';
+    else
+        memmove(text + 1, text, last);
+    text[0] = '-';
+}
+
 static bool copy_whole_part(const char **in, char **out, char decimal_mark)
 {
     char group_mark = decimal_mark == '.' ? ',' : '.', first = **in;
@@ -36,7 +73,7 @@ static bool copy_whole_part(const char **in, char **out, char decimal_mark)
     }
     if (first == '0')
         return count == 1;
-    while (count <= 3 && **in == group_mark) {
+    while (count <= 3 && (**in == group_mark || **in == NO_BREAK)) {
         ++*in;
         if (copy_digits(in, out) != 3)
             return false;
@@ -48,8 +85,9 @@ bool cell_read_number(Str cell, char decimal_mark, CellValue *value)
 {
     char text[CELL_TEXT_MAX] = {0}, *out = value->text;
     const char *in = text;
-    if (!terminate(cell, text))
+    if (!terminate(cell, text) || !fold_to_ascii(text))
         return false;
+    move_sign_to_front(text, decimal_mark);
     if (*in == '-')
         *out++ = *in++;
     if (!copy_whole_part(&in, &out, decimal_mark))

@@ -1,8 +1,10 @@
 #include "cli/load/column.h"
 #include "cli/load/cell.h"
+#include <glib.h>
 #include <stdio.h>
 
 enum {
+    SAMPLED_CELLS = 100,
     READ_NUMBER = READ_DECIMAL_POINT | READ_DECIMAL_COMMA,
     READ_DATE = READ_DAY_FIRST | READ_MONTH_FIRST,
 };
@@ -10,7 +12,10 @@ enum {
 /* Only in a typed column: among text, NA may be Namibia. */
 static bool is_missing(Str cell)
 {
-    static const char *const marks[] = {"", "-", "NA", "N/A", "#N/A", "NaN", "null", "\\N"};
+    static const char *const marks[] = {"",     "-",   "NA",      "N/A",     "#N/A",  "NaN",
+                                        "null", "\\N", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"};
+    if (cell.len && g_ascii_isdigit(cell.ptr[0]))
+        return false;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (str_equals_ignoring_case(cell, str_from(marks[i])))
             return true;
@@ -29,12 +34,35 @@ static bool read_cell(Str cell, unsigned reading, CellValue *value)
     return reading == READ_BOOL && (yes || str_equals_ignoring_case(cell, STR("false")));
 }
 
+static bool looks_numeric(Str cell)
+{
+    bool has_digit = false;
+    for (size_t i = 0; i < cell.len; i++) {
+        if (g_ascii_isalpha(cell.ptr[i]))
+            return false;
+        has_digit |= g_ascii_isdigit(cell.ptr[i]);
+    }
+    return has_digit;
+}
+
+static void note_first(NotedCell *noted, Str cell, CellPlace place)
+{
+    if (noted->text[0])
+        return;
+    snprintf(noted->text, sizeof noted->text, "%.*s", STR_ARG(cell));
+    noted->place = place;
+}
+
 void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
 {
     cell = str_trim(cell);
-    if (column->readings == READ_TEXT || is_missing(cell))
+    bool sampling = column->sampled_cells < SAMPLED_CELLS;
+    if ((column->readings == READ_TEXT && !sampling) || is_missing(cell))
         return;
-    column->has_value = true;
+    column->sampled_cells += sampling;
+    column->numeric_cells += sampling && looks_numeric(cell);
+    if (column->readings == READ_TEXT)
+        return;
     CellValue earlier = {0}, value;
     bool doubtful = false;
     for (unsigned reading = 1; reading <= column->readings; reading *= 2) {
@@ -49,10 +77,15 @@ void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
                     (reading == READ_DECIMAL_COMMA && value.has_fraction);
         earlier = value;
     }
-    if (doubtful && !column->doubt[0]) {
-        snprintf(column->doubt, sizeof column->doubt, "%.*s", STR_ARG(cell));
-        column->doubt_place = place;
-    }
+    if (doubtful)
+        note_first(&column->doubt, cell, place);
+    if (column->readings == READ_TEXT)
+        note_first(&column->misfit, cell, place);
+}
+
+bool csv_column_is_unexpected_text(const CsvColumn *column)
+{
+    return column->misfit.text[0] && 2 * column->numeric_cells > column->sampled_cells;
 }
 
 static bool refuse_doubt(const CsvColumn *column, const char *meanings, const char *options,
@@ -61,7 +94,7 @@ static bool refuse_doubt(const CsvColumn *column, const char *meanings, const ch
     return error_set(err, ERR_PARSE,
                      "%s: line %zu: [%s] in column [%.*s] is ambiguous: %s. Give %s, or --text to "
                      "keep the column as written",
-                     column->doubt_place.file, column->doubt_place.line, column->doubt,
+                     column->doubt.place.file, column->doubt.place.line, column->doubt.text,
                      STR_ARG(column->name), meanings, options);
 }
 
@@ -70,9 +103,9 @@ static bool refuse_doubt(const CsvColumn *column, const char *meanings, const ch
 static bool settle_number(CsvColumn *column, Error *err)
 {
     bool has_comma = column->with_fraction & READ_DECIMAL_COMMA;
-    char separator = column->doubt_place.separator;
+    char separator = column->doubt.place.separator;
     if (column->readings == READ_NUMBER) {
-        if (has_comma || (column->doubt[0] && separator == ';'))
+        if (has_comma || (column->doubt.text[0] && separator == ';'))
             return refuse_doubt(column, "the mark may set off decimals or thousands",
                                 "--decimal point or --decimal comma", err);
         column->readings = READ_DECIMAL_POINT;
@@ -87,13 +120,13 @@ static bool settle_number(CsvColumn *column, Error *err)
 
 bool csv_column_settle(CsvColumn *column, Error *err)
 {
-    if (!column->has_value)
+    if (column->sampled_cells == 0)
         column->readings = READ_TEXT;
     if (column->readings != READ_DATE)
         return settle_number(column, err);
     column->readings = READ_DAY_FIRST;
-    return !column->doubt[0] || refuse_doubt(column, "the day or the month may come first",
-                                             "--date-order dmy or --date-order mdy", err);
+    return !column->doubt.text[0] || refuse_doubt(column, "the day or the month may come first",
+                                                  "--date-order dmy or --date-order mdy", err);
 }
 
 void csv_column_write(const CsvColumn *column, Str cell, JsonWriter *out)

@@ -19,19 +19,25 @@ typedef struct CellPlace {
     char separator;
 } CellPlace;
 
+typedef struct NotedCell {
+    CellPlace place;
+    char text[64]; /* Empty when there is none. */
+} NotedCell;
+
 typedef struct CsvColumn {
     Str name;
     unsigned readings;      /* Those that the user allows and that every cell so far fits. */
     unsigned with_fraction; /* Those under which some cell has one. */
-    bool has_value;
+    size_t sampled_cells, numeric_cells; /* Among the first; the latter have no letters. */
     bool comma_is_declared;
-    /* The first cell that has two meanings, unless another rules one out. */
-    CellPlace doubt_place;
-    char doubt[64];
+    NotedCell doubt;  /* The first that has two meanings, unless another rules one out. */
+    NotedCell misfit; /* The one that left no reading. */
 } CsvColumn;
 
 void csv_column_survey(CsvColumn *column, Str cell, CellPlace place);
 /* Leaves one reading. Fails, naming the option that decides, when the cells allow two. */
 bool csv_column_settle(CsvColumn *column, Error *err);
+/* Whether it is text, because of its misfit, though a user would take it for numbers or dates. */
+bool csv_column_is_unexpected_text(const CsvColumn *column);
 /* Writes the member, unless the cell stands for a missing value. */
 void csv_column_write(const CsvColumn *column, Str cell, JsonWriter *out);

@@ -76,6 +76,8 @@ static bool take(JsonReader *reader, char c, Error *err)
     bool opens = c == '{' || c == '[', closes = c == '}' || c == ']';
     if (reader->depth == 0 && (closes || c == ',' || (c == '[' && !reader->in_array)))
         return take_between_records(reader, c, err);
+    if (reader->depth == 0 && opens && !emit(reader, buf_str(record), err))
+        return false;
     keep(reader, c);
     reader->in_string = c == '"';
     reader->depth += opens;
@@ -113,7 +115,9 @@ bool json_reader_recognizes(Str head)
 static bool spans_lines(Str head)
 {
     Str rest = str_trim(head), first = STR_NONE;
-    str_split_next(&rest, '\n', &first);
+    while (str_split_next(&rest, '\n', &first) && !str_starts_with(first, STR("{")) &&
+           !str_starts_with(first, STR("[")))
+        continue; /* A comment or a title, which will be rejected alone. */
     rest = str_trim(rest);
     if (!str_starts_with(first, STR("{")))
         return str_starts_with(first, STR("["));

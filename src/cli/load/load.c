@@ -168,6 +168,19 @@ static bool prepare_source(Load *load, Source *source, Error *err)
     return true;
 }
 
+static bool settle_columns(CsvSchema *schema, Error *err)
+{
+    VEC_FOR_EACH(entry, &schema->columns) {
+        const CsvColumn *column = entry->value;
+        const NotedCell *misfit = &column->misfit;
+        if (csv_column_is_unexpected_text(column))
+            command_say("%s: column [%.*s] stays text, because of [%s] on line %zu",
+                        misfit->place.file, STR_ARG(column->name), misfit->text,
+                        misfit->place.line);
+    }
+    return csv_schema_settle(schema, err);
+}
+
 static void on_rejection(void *context, size_t line, const char *reason)
 {
     Load *load = context;
@@ -251,7 +264,7 @@ static bool run_load(const Arguments *arguments, Error *err)
 {
     Load load;
     bool ok = read_arguments(&load, arguments, err) &&
-              for_each_source(&load, prepare_source, err) && csv_schema_settle(&load.schema, err) &&
+              for_each_source(&load, prepare_source, err) && settle_columns(&load.schema, err) &&
               send_all(&load, err);
     VEC_FOR_EACH(source, &load.sources)
         input_close(source->input);
