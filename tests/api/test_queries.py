@@ -68,6 +68,7 @@ def test_queries_on_values(books):
         ({"exists": {"field": "author"}}, "a"),
         ({"exists": {"field": "pr*"}}, "ab"),
         ({"exists": {"field": "_index"}}, "abcd"),
+        ({"bool": {"must_not": {"term": {"tag": "pets"}}, "minimum_should_match": 1}}, "ad"),
         ({"prefix": {"tag": "Wi"}}, "a"),
         ({"prefix": {"_index": "bo"}}, "abcd"),
         ({"wildcard": {"author.name": "?sa"}}, "a"),
@@ -132,6 +133,8 @@ def test_query_string_options(books):
         (string("title:lazy,ca*"), ""),
         (string("title:lazy,ca*", analyze_wildcard=True), "c"),
         (string('"quick fox"', default_field="title", phrase_slop=1), "a"),
+        (string("(fox quick dog)^2", default_field="title", minimum_should_match=2), "ac"),
+        (string("+fox", minimum_should_match=1), ""),
         (string("at:2020-01-02"), "b"),
         (string("at:2020-01-02", time_zone="+02:00"), "ab"),
     ]:
@@ -199,6 +202,7 @@ def test_refusals_name_their_cause(books):
         ({"terms": {"year": list(range(65537))}}, "index.max_terms_count"),
         ({"prefix": {"tag": "a" * 1001}}, "index.max_regex_length"),
         ({"wildcard": {"tag": "*a" + "?" * 40}}, "too complex"),
+        (string("*a" + "?" * 40), "too complex"),
     ]:
         error = books.error(400, "POST", "/books/_search", {"query": query})
         assert named in error["root_cause"][0]["reason"], (str(query)[:200], error)

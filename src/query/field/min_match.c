@@ -59,3 +59,13 @@ bool min_match_resolve(Str spec, size_t optional, uint32_t *required)
     *required = (uint32_t)MIN(MAX(result, 0), INT32_MAX);
     return str_trim(spec).len == 0;
 }
+
+Weight *weight_of_clauses_matching(Binding binding, const ClauseList *clauses, Str spec)
+{
+    size_t optional = 0;
+    VEC_FOR_EACH(clause, clauses)
+        optional += clause->occur == OCCUR_SHOULD;
+    uint32_t required = 0;
+    min_match_resolve(spec, optional, &required);
+    return weight_of_clauses(binding, clauses, required);
+}

@@ -56,6 +56,20 @@ static const Automaton *compile(Arena *arena, Pattern pattern, Error *err)
     return automaton_determinize(&nfa, err);
 }
 
+static const Automaton *compile_once(Binding binding, Pattern pattern, Error *err)
+{
+    Arena *arena = binding.shard->arena;
+    char *key = arena_alloc_raw(arena, pattern.text.len + 1);
+    key[0] = (char)(pattern.kind * 2 + pattern.ignore_case);
+    if (pattern.text.len)
+        memcpy(key + 1, pattern.text.ptr, pattern.text.len);
+    StrMapEntry *entry =
+        str_map_entry(arena, &binding.state->automata, (Str){key, pattern.text.len + 1});
+    if (!entry->value)
+        entry->value = (void *)compile(arena, pattern, err);
+    return entry->value;
+}
+
 static bool check_prefix_length(const ShardContext *shard, Str prefix, Error *err)
 {
     int64_t limit = setting_int(&setting_max_regex_length, shard->settings), length = 0;
@@ -94,13 +108,14 @@ Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error
     pattern = simplify(pattern);
     if (pattern.kind == PATTERN_PREFIX && !pattern.ignore_case)
         return weight_of_prefix(binding, field, pattern.text);
-    const Automaton *automaton = compile(binding.shard->arena, pattern, err);
+    const Automaton *automaton = compile_once(binding, pattern, err);
     return automaton ? weight_of_automaton(binding, field, automaton) : NULL;
 }
 
 static Weight *bind_index_pattern(Binding binding, Pattern pattern, Error *err)
 {
-    const Automaton *automaton = compile(binding.shard->arena, pattern, err);
+    const Automaton *automaton =
+        binding_add_clauses(binding, 1, err) ? compile_once(binding, pattern, err) : NULL;
     if (!automaton)
         return NULL;
     size_t read;

@@ -18,38 +18,30 @@ bool field_spec_split(Str spec, Str *pattern, float *boost)
                                       *boost >= 0 && isfinite(*boost));
 }
 
-static void fields_add(Arena *arena, BoostedFields *fields, size_t earlier, BoostedField added)
-{
-    for (size_t i = 0; i < earlier; i++) {
-        if (fields->items[i].field == added.field) {
-            fields->items[i].boost *= added.boost;
-            return;
-        }
-    }
-    vec_push(arena, fields, added);
-}
-
-void fields_add_matching(Binding binding, Str pattern, float boost, BoostedFields *fields)
+BoostedFields fields_matching(Binding binding, Str pattern)
 {
     const ShardContext *shard = binding.shard;
-    size_t earlier = fields->len;
+    BoostedFields fields = {0};
     if (str_find(pattern, '*') == STR_NOT_FOUND) {
         const Field *field = mapping_field(shard->mapping, pattern);
         if (field)
-            fields_add(shard->arena, fields, earlier, (BoostedField){field, boost});
-        return;
+            vec_push(shard->arena, &fields, (BoostedField){field, 1});
+        return fields;
     }
     FieldList found = mapping_match_fields(shard->mapping, pattern, shard->arena);
     VEC_FOR_EACH(field, &found)
         if ((*field)->indexed)
-            fields_add(shard->arena, fields, earlier, (BoostedField){*field, boost});
+            vec_push(shard->arena, &fields, (BoostedField){*field, 1});
+    return fields;
 }
 
 bool fields_resolve(Binding binding, StrList specs, Choice choice, BoostedFields *fields,
                     bool *lenient, Error *err)
 {
+    Arena *arena = binding.shard->arena;
+    StrMap by_name = {0};
     if (specs.len == 0)
-        specs = setting_list(&setting_default_field, binding.shard->settings, binding.shard->arena);
+        specs = setting_list(&setting_default_field, binding.shard->settings, arena);
     *lenient = choice == CHOICE_TRUE;
     VEC_FOR_EACH(spec, &specs) {
         Str pattern;
@@ -60,8 +52,16 @@ bool fields_resolve(Binding binding, StrList specs, Choice choice, BoostedFields
         if (!task_check(binding.shard->task, err))
             return false;
         *lenient |= choice == CHOICE_UNSET && str_is(pattern, "*");
-        fields_add_matching(binding, pattern, boost, fields);
+        /* A field that is named again has its boosts multiplied. */
+        BoostedFields found = fields_matching(binding, pattern);
+        VEC_FOR_EACH(each, &found) {
+            StrMapEntry *entry = str_map_entry(arena, &by_name, each->field->schema.name);
+            BoostedField *first = entry->value = entry->value ? entry->value : each;
+            first->boost = fminf(first->boost * boost, BOOST_MAX);
+        }
     }
+    VEC_FOR_EACH(entry, &by_name)
+        vec_push(arena, fields, *(BoostedField *)entry->value);
     return true;
 }
 
@@ -132,11 +132,8 @@ Weight *weight_of_words(Binding binding, const ClauseList *clauses, Str min_matc
 {
     if (clauses->len == 0)
         return weight_blank(binding);
-    if (clauses->len == 1 && clauses->items[0].occur != OCCUR_MUST_NOT)
-        return clauses->items[0].weight;
-    uint32_t required = 0;
-    min_match_resolve(min_match, clauses_optional_count(clauses), &required);
-    return weight_of_clauses(binding, clauses, required);
+    return clauses->len == 1 ? clauses->items[0].weight
+                             : weight_of_clauses_matching(binding, clauses, min_match);
 }
 
 Weight *bind_text(Binding binding, const Field *field, const Json *text, const TextOptions *options,

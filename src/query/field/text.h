@@ -24,9 +24,8 @@ typedef VEC(BoostedField) BoostedFields;
 
 /* A name or a pattern, with perhaps a boost as in `title^2`. False if the boost is malformed. */
 bool field_spec_split(Str spec, Str *pattern, float *boost);
-/* Adds the fields that `pattern` names. Those that a `*` finds but cannot be searched are left out.
- */
-void fields_add_matching(Binding binding, Str pattern, float boost, BoostedFields *fields);
+/* Fields that a `*` finds but that are not indexed are left out. */
+BoostedFields fields_matching(Binding binding, Str pattern);
 /* The fields of `specs`, or if there are none the index's default ones. A search of all fields is
  * lenient unless `choice` says otherwise. */
 bool fields_resolve(Binding binding, StrList specs, Choice choice, BoostedFields *fields,

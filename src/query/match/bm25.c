@@ -4,8 +4,6 @@
 #include <pthread.h>
 
 static const float K1 = 1.2f, B = 0.75f;
-/* Keeps scores and their sums finite whatever the boosts. */
-static const float MAX_WEIGHT = 1e34f;
 
 static float lengths[NORM_VALUES];
 
@@ -22,7 +20,7 @@ float bm25_idf(uint64_t doc_freq, uint64_t doc_count)
 
 float bm25_weight(float boost, float idf)
 {
-    return fminf(boost * (1 + K1) * idf, MAX_WEIGHT);
+    return fminf(boost * (1 + K1) * idf, BOOST_MAX);
 }
 
 float bm25_inverse_norm(float length, float average_length)

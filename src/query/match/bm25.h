@@ -5,6 +5,9 @@
 
 enum { NORM_VALUES = 256 };
 
+/* Keeps scores and their sums finite whatever the boosts. */
+#define BOOST_MAX 1e34f
+
 typedef struct Bm25 {
     float weight;
     const float *inverse_norms; /* By norm. */

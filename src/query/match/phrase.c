@@ -227,10 +227,8 @@ static void open_words(PhraseMatcher *phrase)
         list->offset = word->term.position;
         if (i > 0 && word[-1].term.info.ordinal == word->term.info.ordinal) {
             list->repeat = list[-1].repeat + 1;
-            list->twin = list[-1].twin;
-            list[-1].twin = list;
+            list[-1].repeats_later = true;
         } else {
-            list->twin = list;
             word->postings = postings_create(phrase->base.workspace->arena);
             postings_open(word->postings, phrase->terms, &word->term.info);
         }

@@ -73,20 +73,15 @@ static PositionList *earliest(PositionList *lists, size_t count, const PositionL
     return best;
 }
 
-/* Moves a word on, and then any repeat of it that would share a token with another. */
+/* Moves a word on, and with it each later repeat that would share a token with the one before. */
 static bool advance(PositionList *list, int64_t *latest)
 {
-    for (;;) {
+    for (;; list++) {
         if (++list->at == list->end)
             return false;
         *latest = MAX(*latest, start_of(list));
-        PositionList *twin = list->twin;
-        while (twin != list && *twin->at != *list->at)
-            twin = twin->twin;
-        if (twin == list)
+        if (!list->repeats_later || list[1].at != list->at)
             return true;
-        if (precedes(twin, list))
-            list = twin;
     }
 }
 

@@ -8,8 +8,7 @@ typedef struct PositionList {
     uint32_t base;            /* To be subtracted from each, with wrapping. */
     uint32_t offset;          /* The word's position in the phrase. */
     uint32_t repeat;          /* How many times it stood in the phrase before. */
-    /* A ring of the lists of the same word. */
-    struct PositionList *twin;
+    bool repeats_later;       /* The next list is the same word's. */
 } PositionList;
 
 static inline void positions_point_at(PositionList *list, const BlockPositions *block,

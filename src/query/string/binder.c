@@ -1,4 +1,5 @@
 #include "query/string/binder.h"
+#include "query/field/min_match.h"
 #include "query/field/pattern.h"
 #include "query/field/values.h"
 
@@ -12,11 +13,7 @@ typedef struct SyntaxBinder {
 
 static BoostedFields fields_of(const SyntaxBinder *binder, Binding binding, const Syntax *node)
 {
-    if (!node->field.ptr)
-        return binder->default_fields;
-    BoostedFields fields = {0};
-    fields_add_matching(binding, node->field, 1, &fields);
-    return fields;
+    return node->field.ptr ? fields_matching(binding, node->field) : binder->default_fields;
 }
 
 static Str normalize(const SyntaxBinder *binder, Binding binding, const Field *field, Str text)
@@ -77,6 +74,11 @@ static bool is_star(const Syntax *node)
     return node->kind == SYNTAX_WILDCARD && str_is(node->text, "*");
 }
 
+static bool is_shape(const Syntax *node)
+{
+    return node->kind == SYNTAX_PREFIX || node->kind == SYNTAX_WILDCARD;
+}
+
 /* A date, in the query's time zone, is the range from it to itself. */
 static bool is_zoned_date(const SyntaxBinder *binder, const Field *field)
 {
@@ -92,7 +94,7 @@ static Weight *bind_in_field(const SyntaxBinder *binder, Binding binding, const 
         return bind_bounds(binder, binding, field, node);
     if (is_star(node))
         return bind_range(binding, field, (RangeSpec){0}, binder->err);
-    if (node->kind == SYNTAX_PREFIX || node->kind == SYNTAX_WILDCARD)
+    if (is_shape(node))
         return bind_shape(binder, binding, field, node);
     if (is_zoned_date(binder, field)) {
         Syntax range = {
@@ -114,10 +116,12 @@ static Weight *bind_in_fields(const SyntaxBinder *binder, Binding binding, const
         return weight_none(binding);
     WeightList parts = {0};
     VEC_FOR_EACH(each, &fields) {
-        Weight *part =
-            bind_in_field(binder, binding_boosted(binding, each->boost), each->field, node,
-                          fields.len == 1 && each->boost == 1 ? min_match : STR_NONE);
-        part = bind_outcome(binding, part, binder->words.lenient, binder->err);
+        Weight *part = bind_in_field(binder, binding_boosted(binding, each->boost), each->field,
+                                     node, fields.len == 1 ? min_match : STR_NONE);
+        /* Where a pattern can be looked for, only a limit refuses it, which must not be hidden. */
+        bool at_limit =
+            is_shape(node) && each->field->format.kind == VALUE_STRING && each->field->indexed;
+        part = bind_outcome(binding, part, binder->words.lenient && !at_limit, binder->err);
         if (!part || !task_check(binding.shard->task, binder->err))
             return NULL;
         vec_push(binding.shard->arena, &parts, weight_seal_if_boosted(part, each->boost));
@@ -207,15 +211,14 @@ static bool add_clauses(const SyntaxBinder *binder, Binding binding, const Synta
 static Weight *bind_group(const SyntaxBinder *binder, Binding binding, const Syntax *group,
                           Str min_match)
 {
-    if (group->clauses.len == 1 && group->clauses.items[0]->modifier == MODIFIER_NONE) {
-        const Syntax *only = group->clauses.items[0];
-        return bind_node(binder, binding, only, only->boost == 1 ? min_match : STR_NONE);
-    }
+    if (group->clauses.len == 1 && group->clauses.items[0]->modifier == MODIFIER_NONE)
+        return bind_node(binder, binding, group->clauses.items[0], min_match);
     ClauseList clauses = {0};
     VEC_FOR_EACH(node, &group->clauses)
         if (!add_clauses(binder, binding, *node, &clauses))
             return NULL;
-    return weight_of_words(binding, &clauses, min_match);
+    return clauses.len ? weight_of_clauses_matching(binding, &clauses, min_match)
+                       : weight_blank(binding);
 }
 
 Weight *syntax_bind(const Syntax *root, const SyntaxOptions *options, Binding binding, Error *err)

@@ -1,7 +1,6 @@
 /* `bool`: clauses that must, may or must not match. */
 #include "query/field/min_match.h"
 #include "query/types/options.h"
-#include "query/weight/compound.h"
 
 typedef struct BoolQuery {
     Query base;
@@ -41,11 +40,10 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     }
     if (clauses.len == 0)
         return weight_all(binding);
-    if (!compound->adjust_pure_negative && clauses.len == compound->clauses[OCCUR_MUST_NOT].len)
-        return weight_none(binding);
-    uint32_t min_should = 0;
-    min_match_resolve(compound->min_match, compound->clauses[OCCUR_SHOULD].len, &min_should);
-    return weight_of_clauses(binding, &clauses, min_should);
+    if (clauses.len == compound->clauses[OCCUR_MUST_NOT].len)
+        return compound->adjust_pure_negative ? weight_of_clauses(binding, &clauses, 0)
+                                              : weight_none(binding);
+    return weight_of_clauses_matching(binding, &clauses, compound->min_match);
 }
 
 const QueryType bool_query_type = {"bool", sizeof(BoolQuery), parse, bind};

@@ -15,11 +15,3 @@ typedef VEC(Clause) ClauseList;
 Weight *weight_of_clauses(Binding binding, const ClauseList *clauses, uint32_t min_should);
 /* The best score, plus `tie_breaker` times the others. Blank if all parts are. */
 Weight *weight_of_best(Binding binding, const WeightList *parts, float tie_breaker);
-
-static inline size_t clauses_optional_count(const ClauseList *clauses)
-{
-    size_t count = 0;
-    VEC_FOR_EACH(clause, clauses)
-        count += clause->occur == OCCUR_SHOULD;
-    return count;
-}

@@ -10,6 +10,7 @@ enum { QUERY_MAX_CLAUSES = 4096 };
 /* What the clauses of one query share while it is bound to a shard. */
 typedef struct BindingState {
     StrMap field_stats;
+    StrMap automata; /* One pattern may be looked for in many fields. */
     size_t clause_count;
 } BindingState;
 
@@ -23,7 +24,7 @@ typedef struct Binding {
 
 static inline Binding binding_boosted(Binding binding, float boost)
 {
-    binding.boost = fminf(binding.boost * boost, 1e34f);
+    binding.boost = fminf(binding.boost * boost, BOOST_MAX);
     return binding;
 }
 

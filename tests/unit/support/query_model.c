@@ -362,7 +362,8 @@ static double *make_bool(QueryModel *model, int depth)
     double boost = put_boost(model);
     if (must.size + filter.size + must_not.size + should.size == 0)
         return new_scores(model, boost);
-    required = MAX(required, should.size && !must.size && !filter.size);
+    if (must.size + filter.size == 0)
+        required = should.size ? MAX(required, 1) : 0;
     for (int doc = 0; doc < DOCS; doc++) {
         bool matches = must.matches[doc] == must.size && filter.matches[doc] == filter.size &&
                        !must_not.matches[doc] && should.matches[doc] >= required;
