@@ -18,7 +18,7 @@ static SortValue extreme_value(const SortKey *spec, ValueKind kind, Str type)
                            .key = key_from_double(highest ? INFINITY : -INFINITY)};
     if (!spec->cast && (str_is(type, "integer") || str_is(type, "short") || str_is(type, "byte")))
         return (SortValue){.type = SORT_LONG, .key = highest ? INT32_MAX : INT32_MIN};
-    int64_t lowest = kind == VALUE_DATE_NANOS ? 0 : INT64_MIN;
+    int64_t lowest = kind == VALUE_DATE_NANOS && !spec->format.len ? 0 : INT64_MIN;
     return (SortValue){.type = SORT_LONG, .key = highest ? INT64_MAX : lowest};
 }
 
@@ -40,6 +40,10 @@ static bool read_value(const BoundKey *key, const Json *json, const ShardContext
 {
     if (json_is_container(json))
         return error_set(err, ERR_PARSING, "a sort value cannot be %s", json_token_name(json));
+    if (json->type == JSON_NULL && value_kind_is_date(key->format.kind)) {
+        *value = key->missing;
+        return true;
+    }
     if (value_kind_has_terms(key->format.kind)) {
         *value = (SortValue){.type = json->type == JSON_NULL ? SORT_NO_TERM : SORT_TERM};
         return json->type == JSON_NULL ||
@@ -167,13 +171,13 @@ static void write_formatted(const BoundKey *key, const SortValue *value, JsonWri
 static void write_value(const BoundKey *key, const SortValue *value, JsonWriter *out)
 {
     ValueKind kind = key->format.kind;
-    bool is_extreme = value->key == INT64_MAX || value->key == INT64_MIN;
-    if (value->type == SORT_NO_TERM)
+    bool is_formatted_date = key->spec->format.len && value_kind_is_date(kind);
+    bool is_missing = !key->spec->missing && value->key == key->missing.key;
+    if (value->type == SORT_NO_TERM || (is_formatted_date && is_missing))
         json_null(out);
     else if (kind == VALUE_STRING)
         json_string(out, value->term);
-    else if (value->type == SORT_TERM ||
-             (key->spec->format.len && value_kind_is_date(kind) && !is_extreme))
+    else if (value->type == SORT_TERM || is_formatted_date)
         write_formatted(key, value, out);
     else if (kind == VALUE_FLOAT)
         json_float(out, (float)key_to_double(value->key));

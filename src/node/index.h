@@ -22,6 +22,9 @@ Shard *index_shard(Index *index, int number, Error *err);
 const IndexMeta *index_meta(Index *index, Arena *arena);
 /* Merges `update`, a `mappings` object, and commits it durably. index_meta then shows it. */
 bool index_update_mapping(Index *index, const Json *update, Error *err);
+/* The same for the new fields of a document. They were derived from the mapping at `version`, so if
+ * that has changed meanwhile, nothing is done and the document must be parsed again. */
+bool index_extend_mapping(Index *index, const Json *update, int64_t version, Error *err);
 /* `update` comes from index_settings_parse. */
 bool index_update_settings(Index *index, const Settings *update, Error *err);
 

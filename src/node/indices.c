@@ -213,16 +213,29 @@ static bool commit_meta(Index *index, IndexMeta *next, Error *err)
     return ok;
 }
 
+static bool merge_mapping(Index *index, const IndexMeta *meta, const Json *update, Error *err)
+{
+    IndexMeta *next = index_meta_with_mapping(meta, update, err);
+    if (!next || next->mapping_version != meta->mapping_version)
+        return commit_meta(index, next, err);
+    index_meta_release(next);
+    return true;
+}
+
 bool index_update_mapping(Index *index, const Json *update, Error *err)
 {
     Change change = change_begin(index->node);
     const IndexMeta *meta = change_current(&change, index, err);
-    IndexMeta *next = meta ? index_meta_with_mapping(meta, update, err) : NULL;
-    bool ok = true;
-    if (next && next->mapping_version == meta->mapping_version)
-        index_meta_release(next);
-    else
-        ok = commit_meta(index, next, err);
+    bool ok = meta && merge_mapping(index, meta, update, err);
+    change_end(&change);
+    return ok;
+}
+
+bool index_extend_mapping(Index *index, const Json *update, int64_t version, Error *err)
+{
+    Change change = change_begin(index->node);
+    const IndexMeta *meta = change_current(&change, index, err);
+    bool ok = meta && (meta->mapping_version != version || merge_mapping(index, meta, update, err));
     change_end(&change);
     return ok;
 }

@@ -144,7 +144,7 @@ static void deal(const Survey *survey, Piece *pieces, size_t count)
         uint32_t windows = rest.end;
         uint64_t work = survey->work[i];
         while (rest.from < windows) {
-            bool fits = dealt + work <= share * (current + 1);
+            bool fits = work == 0 || dealt + work <= share * (current + 1);
             Slice slice = rest;
             slice.end =
                 fits ? windows : (uint32_t)((share * (current + 1) - dealt) * windows / work);

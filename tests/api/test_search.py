@@ -107,7 +107,7 @@ def test_missing_values_modes_and_formats(client):
     assert values("n", mode="avg", missing=0) == [0, 4, 5]
     assert values("k", order="desc", missing="_first") == [None, "z", "m"]
     assert values("k", missing="b") == ["a", "b", "m"]
-    assert values("d", format="yyyy/MM")[0] == "2020/01"
+    assert values("d", format="yyyy/MM") == ["2020/01", None, None]
     assert values("absent", unmapped_type="keyword") == [None] * 3
     assert values("_id", order="desc") == ["2", "1", "0"]
     assert "No mapping found" in str(client.error(400, "GET", "/a/_search", sort="absent"))

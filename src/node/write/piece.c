@@ -66,18 +66,10 @@ static bool extend_mapping(Runner *runner, Str update, Error *err)
     Index *index = runner->work->index;
     if (!runner->leading)
         await_earlier_pieces(runner);
-    const IndexMeta *latest = index_meta(index, runner->scratch);
-    bool ok = true;
-    if (latest->mapping_version == runner->meta->mapping_version) {
-        const Json *json = json_parse(runner->scratch, update, err);
-        ok = json && index_update_mapping(index, json, err);
-        latest = index_meta(index, runner->scratch);
-    }
-    /* A refusal may only mean that another writer gave the field its type first. */
-    bool overtaken = latest->mapping_version != runner->meta->mapping_version &&
-                     (ok || error_kind_status(err->kind) == 400);
-    runner->meta = latest;
-    return ok || overtaken;
+    const Json *json = json_parse(runner->scratch, update, err);
+    bool ok = json && index_extend_mapping(index, json, runner->meta->mapping_version, err);
+    runner->meta = index_meta(index, runner->scratch);
+    return ok;
 }
 
 static bool parse_document(Runner *runner, Document *document, Error *err)

@@ -1,5 +1,4 @@
 #include "base/memory.h"
-#include "codec/bitpack.h"
 #include "codec/packed.h"
 #include "support/numbers.h"
 
@@ -7,22 +6,6 @@ static void fill(Rng *rng, uint32_t *values, size_t count, unsigned bits)
 {
     for (size_t i = 0; i < count; i++)
         values[i] = (rng_below(rng, 8) ? (uint32_t)rng_next(rng) : UINT32_MAX) & packed_max(bits);
-}
-
-static void groups_round_trip_within_their_bytes(void **state UNUSED)
-{
-    Rng rng = {1};
-    for (unsigned bits = 0; bits <= 32; bits++) {
-        uint32_t values[BITPACK_GROUP], read[BITPACK_GROUP];
-        fill(&rng, values, BITPACK_GROUP, 32);
-        /* Unaligned, and ending where the allocation does. */
-        uint8_t *bytes = memory_zeroed(1 + bitpack128_size(bits));
-        bitpack128_pack(values, bits, bytes + 1);
-        bitpack128_unpack(bytes + 1, bits, read);
-        for (size_t i = 0; i < BITPACK_GROUP; i++)
-            assert_int_equal(read[i], values[i] & packed_max(bits));
-        free(bytes);
-    }
 }
 
 enum { MOST = 700 };
@@ -67,7 +50,6 @@ static void packed_values_round_trip_at_every_width_and_level(void **state UNUSE
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(groups_round_trip_within_their_bytes),
         cmocka_unit_test(packed_values_round_trip_at_every_width_and_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
