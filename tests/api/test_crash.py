@@ -127,6 +127,19 @@ def test_a_flush_leaves_only_what_the_manifest_names(start_server):
     assert names == ["log", "manifest", "segment"]
 
 
+def test_a_quiet_shard_flushes_and_merges_by_itself(client):
+    for n in range(2):
+        client.load("books", {n: {}})
+    deadline = time.monotonic() + 30
+    while True:
+        stats = client.get("/books/_stats")["_all"]["primaries"]
+        if (stats["translog"]["operations"], stats["segments"]["count"]) == (0, 1):
+            break
+        assert time.monotonic() < deadline, stats
+        time.sleep(0.1)
+    assert client.ids("books") == ["0", "1"]
+
+
 def flip_middle(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 0x40

@@ -14,6 +14,13 @@ enum { IDS = 8, ABSENT = 0, VALUES_MAX = 64, LARGE_BYTES = 520 * 1024 };
 
 #define INDEX STR("story")
 
+/* The stories run on one thread, so ThreadSanitizer, which is slow, gets a sample. */
+#ifdef __SANITIZE_THREAD__
+enum { CALL_STRIDE = 13 };
+#else
+enum { CALL_STRIDE = 1 };
+#endif
+
 typedef struct World {
     char *folder;
     Node *node;
@@ -194,7 +201,7 @@ static void cut_power_and_check(World *world)
 static void fail_each_operation(Fault fault)
 {
     int stories_with_refusals = 0;
-    for (long call = 0;; call++) {
+    for (long call = 0;; call += CALL_STRIDE) {
         World world = world_create();
         char label[64];
         snprintf(label, sizeof label, "fault %d at call %ld", fault, call);
@@ -209,7 +216,7 @@ static void fail_each_operation(Fault fault)
             break;
         }
     }
-    assert_true(stories_with_refusals > 20);
+    assert_true(stories_with_refusals > 20 / CALL_STRIDE);
 }
 
 static void survives_an_io_error_anywhere(void **state UNUSED)
