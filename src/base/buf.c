@@ -39,6 +39,13 @@ void buf_free(Buf *buf)
     *buf = (Buf){.budget = buf->budget};
 }
 
+Str buf_move_to_arena(Buf *buf, Arena *arena)
+{
+    Str copy = arena_copy_str(arena, buf_str(buf));
+    buf_free(buf);
+    return copy;
+}
+
 void buf_format(Buf *buf, const char *format, ...)
 {
     for (size_t wanted = 64;;) {

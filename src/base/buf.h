@@ -1,6 +1,6 @@
 /* Growing bytes on the heap. A zeroed Buf is empty and ready. */
 #pragma once
-#include "base/budget.h"
+#include "base/arena.h"
 
 /* This many readable bytes follow the capacity, for vector loads and the JSON parser. */
 enum { BUF_PADDING = 64 };
@@ -16,6 +16,8 @@ void buf_grow(Buf *buf, size_t extra);
 /* Makes room for exactly `extra` more bytes if the budget allows. */
 bool buf_try_reserve(Buf *buf, size_t extra, const char *label, Error *err);
 void buf_free(Buf *buf);
+/* Frees `buf` and returns its content, terminated. */
+Str buf_move_to_arena(Buf *buf, Arena *arena);
 void buf_format(Buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Text that is safe on a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 void buf_append_printable(Buf *buf, Str text);

@@ -39,8 +39,7 @@ static void copy_list(Arena *arena, StrList list, SettingEntry *copy)
             buf_append_char(&joined, ',');
         buf_append_str(&joined, list.items[i]);
     }
-    copy->value = arena_copy_str(arena, buf_str(&joined));
-    buf_free(&joined);
+    copy->value = buf_move_to_arena(&joined, arena);
 }
 
 void settings_put_entry(Arena *arena, Settings *settings, const SettingEntry *entry)

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 
-enum { POLL_NANOS = 5 * NANOS_PER_MILLI };
+enum { POLL_NANOS = 5 * NANOS_PER_MILLI, SMALL_TASK_BYTES = 256 << 10 };
 
 void task_begin(Task *task, Budget *parent, int64_t byte_limit)
 {
@@ -40,5 +40,8 @@ bool task_check(Task *task, Error *err)
         return error_set(err, ERR_CANCELLED, "task cancelled");
     if (task->deadline_nanos && clock_nanos() >= task->deadline_nanos)
         return error_set(err, ERR_TIMEOUT, "Time exceeded");
+    /* When a shared budget is overdrawn, the large requests are the ones to end. */
+    if (task->budget.used <= MIN(task->budget.limit, SMALL_TASK_BYTES))
+        return true;
     return budget_check(&task->budget, err);
 }

@@ -10,20 +10,13 @@ HttpClient *api_client_create(const Arguments *arguments, Error *err)
     return http_client_create(url && *url ? url : "http://127.0.0.1:9200", err);
 }
 
-static Str move_to_arena(Arena *arena, Buf *text)
-{
-    Str copy = arena_copy_str(arena, buf_str(text));
-    buf_free(text);
-    return copy;
-}
-
 Str api_target(Arena *arena, const char *index, const char *endpoint)
 {
     Buf target = {0};
     buf_append_char(&target, '/');
     url_append_escaped(&target, str_from(index));
     buf_format(&target, "/%s", endpoint);
-    return move_to_arena(arena, &target);
+    return buf_move_to_arena(&target, arena);
 }
 
 /* A reason often quotes its cause, less the `[line:column]` that opens it. */
@@ -45,7 +38,7 @@ Str api_error_text(Arena *arena, const Json *error)
         if (reason && reason->type == JSON_STRING && !already_says(buf_str(&text), reason->text))
             buf_format(&text, "%s%.*s", text.len ? ": " : "", STR_ARG(reason->text));
     }
-    return move_to_arena(arena, &text);
+    return buf_move_to_arena(&text, arena);
 }
 
 const Json *api_read_reply(Arena *arena, HttpReply reply, Error *err)

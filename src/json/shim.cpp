@@ -36,21 +36,21 @@ void shim_scanner_destroy(void *scanner)
     delete static_cast<Scanner *>(scanner);
 }
 
-ShimScan shim_scan(void *handle, const char *text, size_t len, const uint32_t **starts,
+ShimScan shim_scan(void *scanner, const char *text, size_t len, const uint32_t **starts,
                    size_t *count)
 {
-    Scanner &scanner = *static_cast<Scanner *>(handle);
-    if ((!scanner || scanner->capacity() < len) &&
+    Scanner &parser = *static_cast<Scanner *>(scanner);
+    if ((!parser || parser->capacity() < len) &&
         simdjson::get_active_implementation()->create_dom_parser_implementation(
-            std::max(len, first_capacity), 1, scanner)) {
-        scanner.reset();
+            std::max(len, first_capacity), 1, parser)) {
+        parser.reset();
         return SHIM_NO_MEMORY;
     }
-    if (scanner->stage1(reinterpret_cast<const uint8_t *>(text), len,
-                        simdjson::stage1_mode::regular))
+    if (parser->stage1(reinterpret_cast<const uint8_t *>(text), len,
+                       simdjson::stage1_mode::regular))
         return SHIM_MALFORMED;
-    *starts = scanner->structural_indexes.get();
-    *count = scanner->n_structural_indexes;
+    *starts = parser->structural_indexes.get();
+    *count = parser->n_structural_indexes;
     return SHIM_SCANNED;
 }
 

@@ -9,9 +9,7 @@ static Str reshape(Arena *arena, Str text, bool pretty, StrList paths, size_t st
     Buf out = {0};
     for (size_t at = 0; at < text.len; at += step)
         json_reshaper_feed(shaper, str_slice(text, at, MIN(at + step, text.len)), &out);
-    Str result = arena_copy_str(arena, buf_str(&out));
-    buf_free(&out);
-    return result;
+    return buf_move_to_arena(&out, arena);
 }
 
 /* Aborts unless `text` is JSON. */
@@ -23,9 +21,7 @@ static Str compact(Arena *arena, Str text)
         abort();
     JsonWriter out = {0};
     json_value(&out, json);
-    Str result = arena_copy_str(arena, buf_str(&out.buf));
-    buf_free(&out.buf);
-    return result;
+    return buf_move_to_arena(&out.buf, arena);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

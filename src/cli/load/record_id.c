@@ -22,9 +22,7 @@ static Str without_member(Arena *arena, const Json *object, const Json *dropped)
         json_value(&out, member);
     }
     json_end_object(&out);
-    Str text = arena_copy_str(arena, buf_str(&out.buf));
-    buf_free(&out.buf);
-    return text;
+    return buf_move_to_arena(&out.buf, arena);
 }
 
 bool record_take_id(Arena *arena, Record *record, Str field, Error *err)

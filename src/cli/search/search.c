@@ -1,6 +1,7 @@
 /* `trawl search`: one query_string search, shown as a table or as the server's JSON. */
 #include "cli/api.h"
 #include "cli/search/table.h"
+#include "http/url.h"
 #include "json/reshape.h"
 #include "json/writer.h"
 #include <stdio.h>
@@ -27,26 +28,19 @@ static StrList list_option(const Arguments *arguments, const char *name)
     return arena_split(arguments->arena, str_from(arguments_get(arguments, name)), ',');
 }
 
-static void write_sort(JsonWriter *out, StrList keys)
+static Str search_target(const Arguments *arguments)
 {
-    json_put_array(out, "sort");
-    VEC_FOR_EACH(key, &keys) {
-        size_t colon = str_find_last(*key, ':');
-        if (colon == STR_NOT_FOUND) {
-            json_string(out, *key);
-            continue;
-        }
-        json_begin_object(out);
-        json_key_str(out, str_slice(*key, 0, colon));
-        json_string(out, str_skip(*key, colon + 1));
-        json_end_object(out);
-    }
-    json_end_array(out);
+    Str sort = str_from(arguments_get(arguments, "sort"));
+    Buf target = {0};
+    buf_append_str(&target, api_target(arguments->arena, arguments->operands.items[0],
+                                       sort.len ? "_search?sort=" : "_search"));
+    url_append_escaped(&target, sort);
+    return buf_move_to_arena(&target, arguments->arena);
 }
 
 static void write_request(const Arguments *arguments, int64_t size, JsonWriter *out)
 {
-    StrList sort = list_option(arguments, "sort"), fields = list_option(arguments, "fields");
+    StrList fields = list_option(arguments, "fields");
     json_begin_object(out);
     json_put_int(out, "size", size);
     json_put_bool(out, "track_total_hits", true);
@@ -57,8 +51,6 @@ static void write_request(const Arguments *arguments, int64_t size, JsonWriter *
         json_end_object(out);
         json_end_object(out);
     }
-    if (sort.len)
-        write_sort(out, sort);
     if (fields.len) {
         json_put_array(out, "_source");
         VEC_FOR_EACH(field, &fields)
@@ -179,8 +171,7 @@ static bool run_search(const Arguments *arguments, Error *err)
     JsonWriter request = {0};
     write_request(arguments, size, &request);
     HttpCall call = {.method = "POST",
-                     .target =
-                         api_target(arguments->arena, arguments->operands.items[0], "_search"),
+                     .target = search_target(arguments),
                      .content_type = "application/json",
                      .body = buf_str(&request.buf)};
     HttpReply reply;

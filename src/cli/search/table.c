@@ -20,9 +20,7 @@ static Str printable(Arena *arena, Str before, Str text)
     if (before.len)
         buf_format(&out, "%.*s, ", STR_ARG(before));
     buf_append_printable(&out, (Str){flat, len});
-    Str result = arena_copy_str(arena, buf_str(&out));
-    buf_free(&out);
-    return result;
+    return buf_move_to_arena(&out, arena);
 }
 
 static TableColumn *column_named(Table *table, Str name)

@@ -130,6 +130,20 @@ static void a_task_stops_for_each_reason(void **state UNUSED)
     assert_int_equal(parent.used, 0);
 }
 
+static void an_overdrawn_parent_ends_only_the_large_task(void **state UNUSED)
+{
+    Budget parent;
+    budget_init(&parent, "parent", 1 << 20, NULL);
+    Task small, large;
+    task_begin(&small, &parent, INT64_MAX);
+    task_begin(&large, &parent, INT64_MAX);
+    arena_alloc(large.arena, 2 << 20);
+    assert_int_equal(check(&small), ERR_NONE);
+    assert_int_equal(check(&large), ERR_BREAKER);
+    task_end(&small);
+    task_end(&large);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +152,7 @@ int main(void)
         cmocka_unit_test(cleanups_run_latest_first_and_before_children),
         cmocka_unit_test(a_map_keeps_insertion_order),
         cmocka_unit_test(a_task_stops_for_each_reason),
+        cmocka_unit_test(an_overdrawn_parent_ends_only_the_large_task),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
