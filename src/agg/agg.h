@@ -162,7 +162,7 @@ struct AggType {
     bool (*can_summarize)(const BoundAgg *bound, const ViewSegment *segment);
     bool (*summarize)(Collector *collector, Error *err);
 
-    /* Leaves the collectors as they are, because it may be asked about the same slots again. */
+    /* Takes nothing from the collectors, because it may be asked about the same slots again. */
     bool (*finish)(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,
                    Error *err);
     /* Of two or more results, none NULL, which it may use up. */

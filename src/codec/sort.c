@@ -51,9 +51,9 @@ SPECIALIZED void sort_records(int64_t *records, size_t count, size_t words, unsi
         min = MIN(min, key);
         max = MAX(max, key);
         differing |= key ^ records[0];
-        descents |= key < records[(i - 1) * words];
+        descents |= key >> shift < records[(i - 1) * words] >> shift;
     }
-    if (!descents || differing >> shift == 0)
+    if (!descents)
         return;
     unsigned low = shift + (unsigned)__builtin_ctzll((uint64_t)differing >> shift);
     uint64_t least = (uint64_t)min >> low << low;
@@ -77,17 +77,7 @@ SIMD_CLONES void sort_keys(int64_t *keys, size_t count, unsigned shift, int64_t 
     sort_records(keys, count, 1, shift, scratch);
 }
 
-void sort_keyed_items(KeyedItem *items, size_t count, KeyedItem *scratch)
+void sort_keyed_items(KeyedItem *items, size_t count, unsigned shift, KeyedItem *scratch)
 {
-    sort_records((int64_t *)items, count, 2, 0, (int64_t *)scratch);
-}
-
-size_t sorted_keys_unique(int64_t *keys, size_t count)
-{
-    size_t kept = count > 0;
-    for (size_t i = 1; i < count; i++) {
-        keys[kept] = keys[i];
-        kept += keys[i] != keys[kept - 1];
-    }
-    return kept;
+    sort_records((int64_t *)items, count, 2, shift, (int64_t *)scratch);
 }

@@ -10,8 +10,8 @@ typedef struct KeyedItem {
     uint64_t item;
 } KeyedItem;
 
-/* `scratch` holds `count` items. */
-void sort_keyed_items(KeyedItem *items, size_t count, KeyedItem *scratch);
+/* The same of items. */
+void sort_keyed_items(KeyedItem *items, size_t count, unsigned shift, KeyedItem *scratch);
 
 /* The number of the ascending `keys` that are below `key`. */
 static inline size_t sorted_keys_below(const int64_t *keys, size_t count, int64_t key)
@@ -27,6 +27,3 @@ static inline bool sorted_keys_find(const int64_t *keys, size_t count, int64_t k
     *at = sorted_keys_below(keys, count, key);
     return *at < count && keys[*at] == key;
 }
-
-/* Drops repeats from ascending keys and returns how many are left. */
-size_t sorted_keys_unique(int64_t *keys, size_t count);

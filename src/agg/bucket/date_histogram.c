@@ -249,15 +249,15 @@ static int64_t start_of(Collector *collector, int64_t millis)
     return rounding_floor(&((DateHistogramCollector *)collector)->rounding, millis);
 }
 
-static bool date_histogram_enter(Collector *base, UNUSED Error *err)
+static bool date_histogram_enter(Collector *base, Error *err)
 {
     static const IntervalScale scales[] = {[BY_STEP] = {step_of, index_steps},
                                            [BY_EDGE] = {edge_of, index_edges},
                                            [BY_START] = {start_of, NULL}};
     DateHistogramCollector *collector = (DateHistogramCollector *)base;
     collector->rounding = ((const DateHistogramAgg *)base->agg)->rounding;
-    intervals_enter(&collector->base, &scales[((const BoundDateHistogram *)base->bound)->keyed]);
-    return true;
+    return intervals_enter(&collector->base,
+                           &scales[((const BoundDateHistogram *)base->bound)->keyed], err);
 }
 
 /* The first table key whose bucket starts at or after `millis`. */

@@ -102,11 +102,14 @@ static int64_t bucket_of(Collector *collector, int64_t key)
                      step_of((const HistogramAgg *)collector->agg, value));
 }
 
-/* A division, since multiplying by the inverse would move values at the edges. */
+/* As step_of, in operations that vectorize. Multiplying by the inverse would move values that lie
+ * on an edge. */
 static inline uint32_t index_of(double value, const HistogramAgg *agg, double first, uint32_t last)
 {
-    uint32_t index = (uint32_t)(int32_t)(step_of(agg, value) - first);
-    return MIN(index, last);
+    double steps = (value - agg->offset) / agg->interval;
+    int32_t index = (int32_t)(steps - first);
+    index -= index + first > steps;
+    return MIN((uint32_t)index, last);
 }
 
 SIMD_CLONES static void index_values(Collector *collector, const int64_t *values, uint32_t count,
@@ -127,12 +130,11 @@ SIMD_CLONES static void index_values(Collector *collector, const int64_t *values
     }
 }
 
-static bool histogram_enter(Collector *collector, UNUSED Error *err)
+static bool histogram_enter(Collector *collector, Error *err)
 {
     static const IntervalScale steps = {bucket_of, index_values}, huge_steps = {bucket_of, NULL};
     bool is_huge = ((const BoundHistogram *)collector->bound)->has_huge_steps;
-    intervals_enter((IntervalsCollector *)collector, is_huge ? &huge_steps : &steps);
-    return true;
+    return intervals_enter((IntervalsCollector *)collector, is_huge ? &huge_steps : &steps, err);
 }
 
 static bool histogram_finish(const BoundAgg *base, AggFinish *finish, AggSlots slots, void **result,

@@ -72,11 +72,10 @@ static bool terms_parse(Agg *base, Arena *arena, const Json *body, Error *err)
     return true;
 }
 
-static bool terms_enter(Collector *collector, UNUSED Error *err)
+static bool terms_enter(Collector *collector, Error *err)
 {
-    bucket_table_enter((BucketTable *)collector, collector->values.bounds,
-                       values_have_terms(&collector->bound->source));
-    return true;
+    return bucket_table_enter((BucketTable *)collector, collector->values.bounds,
+                              values_have_terms(&collector->bound->source), err);
 }
 
 static bool terms_collect(Collector *collector, const AggBatch *batch, Error *err)
@@ -182,8 +181,8 @@ static bool terms_render(const Agg *base, const void *result, AggRender *render,
     const TermsAgg *agg = (const TermsAgg *)base;
     const BucketList *list = result ? result : &(BucketList){0};
     BucketRanking ranking;
-    if (!bucket_ranking_init(&ranking, &agg->order, MIN((size_t)agg->size, list->len),
-                             render->arena, err))
+    if (!bucket_ranking_init(&ranking, &agg->order, (size_t)agg->size, list->len, render->arena,
+                             err))
         return false;
     int64_t others = list->other_count;
     VEC_FOR_EACH(bucket, list) {
@@ -192,7 +191,7 @@ static bool terms_render(const Agg *base, const void *result, AggRender *render,
         others += bucket->doc_count;
         bucket_ranking_offer(&ranking, bucket - list->items, bucket->doc_count, bucket->children);
     }
-    const int64_t *places = bucket_ranking_sorted_places(&ranking);
+    const int64_t *places = bucket_ranking_end(&ranking);
     for (size_t i = 0; i < ranking.len; i++)
         others -= list->items[places[i]].doc_count;
 

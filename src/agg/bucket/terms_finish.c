@@ -191,7 +191,7 @@ static bool choose(TermsChoice *choice, AggFinish *finish, AggSlots slots, Error
                          err))
         return false;
     size_t offers = key_counts_above(&choice->counts, 0) + choice->memo->in_shard.len;
-    if (!bucket_ranking_init(&choice->ranking, &agg->order, MIN((size_t)agg->shard_size, offers),
+    if (!bucket_ranking_init(&choice->ranking, &agg->order, (size_t)agg->shard_size, offers,
                              finish->arena, err))
         return false;
     if (agg->order.has_metric) {
@@ -247,6 +247,7 @@ bool terms_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void
     if (!choose(&choice, finish, slots, err))
         return false;
 
+    int64_t *keys = bucket_ranking_end(&choice.ranking);
     size_t len = choice.ranking.len;
     size_t certain = agg->min_doc_count <= 1 ? MIN(len, (size_t)agg->size) : 0;
     BucketList *list = bucket_list_create(&agg->base, finish, len, certain, err);
@@ -257,7 +258,7 @@ bool terms_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void
                                                                  : BUCKET_KEYS_LONG;
     list->error = cut_error(&choice);
     list->other_count = choice.accepted_docs;
-    int64_t *keys = bucket_ranking_places(&choice.ranking);
+
     sort_keys(keys, len, 0, (int64_t *)list->items);
     for (size_t i = 0; i < len; i++) {
         if (!add_bucket(&choice, list, keys[i], finish, err))

@@ -2,7 +2,6 @@
  */
 #pragma once
 #include "agg/buckets/table.h"
-#include "codec/sort.h"
 
 /* Translates one segment's ordinals into keys that all segments share. Both arrays ascend. An
  * ordinal that is not listed is left out. */
@@ -13,17 +12,12 @@ typedef struct KeyMap {
 } KeyMap;
 
 typedef struct PageRef {
+    const BucketTable *table;
     const BucketPage *page;
-    const uint32_t *counts; /* The page's own. */
     uint32_t run;
 } PageRef;
 
 typedef VEC(PageRef) PageRefs;
-
-static inline PageRef page_ref(const BucketTable *table, const BucketPage *page, uint32_t run)
-{
-    return (PageRef){page, table->counts.items + page->first_bucket, run};
-}
 
 /* Appends the pages that the slots own in the tables of `agg`. */
 bool pages_of_slots(AggRun *const *runs, const Agg *agg, AggSlots slots, Arena *arena,

@@ -5,8 +5,9 @@ bool fixed_enter(FixedCollector *collector, size_t bucket_count, FixedMatch matc
     collector->match = match;
     collector->window = NO_WINDOW;
     collector->sets.len = bucket_count;
-    bucket_table_enter(&collector->table, (KeyRange){0, (int64_t)bucket_count - 1}, false);
-    return agg_reserve(collector->table.base.arena, &collector->sets, bucket_count, err);
+    return bucket_table_enter(&collector->table, (KeyRange){0, (int64_t)bucket_count - 1}, false,
+                              err) &&
+           agg_reserve(collector->table.base.arena, &collector->sets, bucket_count, err);
 }
 
 bool fixed_collect(Collector *base, const AggBatch *batch, Error *err)

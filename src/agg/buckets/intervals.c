@@ -92,11 +92,11 @@ static KeyRange buckets_of(IntervalsCollector *collector, KeyRange keys)
                       collector->scale->bucket_of(base, keys.max)};
 }
 
-void intervals_enter(IntervalsCollector *collector, const IntervalScale *scale)
+bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, Error *err)
 {
     collector->scale = scale;
     KeyRange keys = scale->index ? collector->table.base.values.bounds : KEY_RANGE_NONE;
-    bucket_table_enter(&collector->table, buckets_of(collector, keys), false);
+    return bucket_table_enter(&collector->table, buckets_of(collector, keys), false, err);
 }
 
 /* At the top, each hashed key is a bucket of the reply, so too many show before they are made. */
@@ -211,12 +211,12 @@ bool intervals_render(const IntervalsAgg *agg, const BucketList *list, IntervalS
     const int64_t *places = NULL;
     if (!bucket_order_is_by_key(&agg->order) || !agg->order.items[0].ascending) {
         BucketRanking ranking;
-        if (!bucket_ranking_init(&ranking, &agg->order, shown.len, render->arena, err))
+        if (!bucket_ranking_init(&ranking, &agg->order, shown.len, shown.len, render->arena, err))
             return false;
         for (size_t i = 0; i < shown.len; i++)
             bucket_ranking_offer(&ranking, (int64_t)i, shown.items[i].doc_count,
                                  shown.items[i].children);
-        places = bucket_ranking_sorted_places(&ranking);
+        places = bucket_ranking_end(&ranking);
     }
     bucket_list_render_begin(render->out, agg->keyed);
     for (size_t i = 0; i < shown.len; i++) {

@@ -33,7 +33,7 @@ typedef struct IntervalsCollector {
     VEC(int64_t) scratch;
 } IntervalsCollector;
 
-void intervals_enter(IntervalsCollector *collector, const IntervalScale *scale);
+bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, Error *err);
 /* An AggType.collect. */
 bool intervals_collect(Collector *collector, const AggBatch *batch, Error *err);
 

@@ -136,13 +136,22 @@ static int64_t metric_word(const OrderRule *rule, const Agg *agg, void *const *c
     return rule->ascending ? key_from_double(value) : ~key_from_double(value);
 }
 
-bool bucket_ranking_init(BucketRanking *ranking, const BucketOrder *order, size_t capacity,
-                         Arena *arena, Error *err)
+bool bucket_ranking_init(BucketRanking *ranking, const BucketOrder *order, size_t wanted,
+                         size_t offers, Arena *arena, Error *err)
 {
-    /* One more row holds the bucket on offer. */
-    int64_t *rows = agg_raw_array(arena, int64_t, (capacity + 1) * order->len, err);
-    *ranking = (BucketRanking){.order = order, .rows = rows, .capacity = capacity};
-    return rows != NULL;
+    size_t capacity = MIN(wanted, offers), room = MIN(offers, capacity + MAX(capacity, 16));
+    size_t words = (room + 1) * order->len;
+    int64_t *rows = agg_raw_array(arena, int64_t, 2 * words, err);
+    KeyedItem *sorting = rows ? agg_raw_array(arena, KeyedItem, 2 * room, err) : NULL;
+    if (!sorting)
+        return false;
+    *ranking = (BucketRanking){.order = order,
+                               .capacity = capacity,
+                               .rows = rows,
+                               .spare_rows = rows + words,
+                               .sorting = sorting,
+                               .room = room};
+    return true;
 }
 
 static int64_t *row_at(const BucketRanking *ranking, size_t at)
@@ -159,35 +168,36 @@ static bool is_better(const BucketRanking *ranking, size_t a, size_t b)
     return left[word] < right[word];
 }
 
-static void swap_rows(BucketRanking *ranking, size_t a, size_t b)
+/* Stable sorts, from the last rule to the first. */
+static void sort_and_cut(BucketRanking *ranking)
 {
-    int64_t *left = row_at(ranking, a), *right = row_at(ranking, b);
-    for (size_t word = 0, words = ranking->order->len; word < words; word++) {
-        int64_t held = left[word];
-        left[word] = right[word];
-        right[word] = held;
+    KeyedItem *items = ranking->sorting;
+    size_t words = ranking->order->len, len = ranking->len;
+    for (size_t i = 0; i < len; i++)
+        items[i].item = i;
+    for (size_t word = words; word-- > 0;) {
+        for (size_t i = 0; i < len; i++)
+            items[i].key = row_at(ranking, items[i].item)[word];
+        sort_keyed_items(items, len, 0, items + len);
     }
-}
-
-static void sink(BucketRanking *ranking, size_t at, size_t len)
-{
-    for (size_t child; (child = 2 * at + 1) < len; at = child) {
-        child += child + 1 < len && is_better(ranking, child, child + 1);
-        if (!is_better(ranking, at, child))
-            return;
-        swap_rows(ranking, at, child);
+    ranking->len = MIN(len, ranking->capacity);
+    int64_t *sorted = ranking->spare_rows;
+    for (size_t i = 0; i < ranking->len; i++) {
+        for (size_t word = 0; word < words; word++)
+            sorted[i * words + word] = row_at(ranking, items[i].item)[word];
     }
-}
-
-static void make_heap(BucketRanking *ranking)
-{
-    for (size_t at = ranking->len / 2; at-- > 0;)
-        sink(ranking, at, ranking->len);
+    ranking->spare_rows = ranking->rows;
+    ranking->rows = sorted;
+    ranking->is_full = len > 0 && len >= ranking->capacity;
+    if (ranking->is_full && bucket_order_is_by_most_docs(ranking->order))
+        ranking->least_count = ~row_at(ranking, ranking->len - 1)[0];
 }
 
 void bucket_ranking_offer(BucketRanking *ranking, int64_t place, int64_t doc_count,
                           void *const *children)
 {
+    if (ranking->len == ranking->room)
+        sort_and_cut(ranking);
     const BucketOrder *order = ranking->order;
     int64_t *word = row_at(ranking, ranking->len);
     VEC_FOR_EACH(rule, order) {
@@ -196,31 +206,12 @@ void bucket_ranking_offer(BucketRanking *ranking, int64_t place, int64_t doc_cou
                   : rule->ascending           ? value
                                               : ~value;
     }
-    if (ranking->len < ranking->capacity) {
-        if (++ranking->len < ranking->capacity)
-            return;
-        make_heap(ranking);
-    } else if (is_better(ranking, ranking->len, 0)) {
-        swap_rows(ranking, ranking->len, 0);
-        sink(ranking, 0, ranking->len);
-    }
-    if (bucket_order_is_by_most_docs(order))
-        ranking->least_count = ~ranking->rows[0];
+    ranking->len += !ranking->is_full || is_better(ranking, ranking->len, ranking->capacity - 1);
 }
 
-int64_t *bucket_ranking_sorted_places(BucketRanking *ranking)
+int64_t *bucket_ranking_end(BucketRanking *ranking)
 {
-    if (ranking->len < ranking->capacity)
-        make_heap(ranking);
-    for (size_t len = ranking->len; len > 1; len--) {
-        swap_rows(ranking, 0, len - 1);
-        sink(ranking, 0, len - 1);
-    }
-    return bucket_ranking_places(ranking);
-}
-
-int64_t *bucket_ranking_places(BucketRanking *ranking)
-{
+    sort_and_cut(ranking);
     size_t last = ranking->order->len - 1;
     bool ascending = ranking->order->items[last].ascending;
     for (size_t i = 0; i < ranking->len; i++)

@@ -40,16 +40,22 @@ bool bucket_order_finish_metrics(const BucketOrder *order, AggFinish *finish, Ag
 /* Keeps the best of the buckets that it is offered. */
 typedef struct BucketRanking {
     const BucketOrder *order;
-    int64_t *rows; /* A heap, worst first, of one word for each rule; lower is better. */
     size_t len, capacity;
-    int64_t least_count; /* A bucket with fewer documents need not be offered. */
+    int64_t least_count; /* Once it is full: a bucket with fewer documents need not be offered. */
+
+    /* A bucket is a row of one word for each rule, in which lower is better. Offers pile up until
+     * there is no `room`, and are then sorted and cut back. */
+    int64_t *rows, *spare_rows;
+    KeyedItem *sorting;
+    size_t room;
+    bool is_full;
 } BucketRanking;
 
-bool bucket_ranking_init(BucketRanking *ranking, const BucketOrder *order, size_t capacity,
-                         Arena *arena, Error *err);
+/* Keeps `wanted` of at most `offers`. */
+bool bucket_ranking_init(BucketRanking *ranking, const BucketOrder *order, size_t wanted,
+                         size_t offers, Arena *arena, Error *err);
 /* `place` is any number that is ordered as the keys are. */
 void bucket_ranking_offer(BucketRanking *ranking, int64_t place, int64_t doc_count,
                           void *const *children);
-/* Both end the ranking and return its `len` places: in no order, or best first. */
-int64_t *bucket_ranking_places(BucketRanking *ranking);
-int64_t *bucket_ranking_sorted_places(BucketRanking *ranking);
+/* Ends the ranking, and returns its `len` places, best first. */
+int64_t *bucket_ranking_end(BucketRanking *ranking);

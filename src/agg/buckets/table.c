@@ -5,8 +5,8 @@
 enum {
     WIDE_PAGE_MAX = 1 << 28,
     /* Wide pages may hold this many buckets for each document. Children make a bucket dearer. */
-    SPARE_PER_DOC = 4,
-    SPARE_PER_DOC_WITH_CHILDREN = 2,
+    SPARE_PER_DOC = 16,
+    SPARE_PER_DOC_WITH_CHILDREN = 3,
     SPARE_ANYWAY = 64,
     FIRST_SLOT_BITS = 4,
     /* A child reads a document's values once for each of its rows in a batch. */
@@ -40,8 +40,46 @@ static BucketScratch *scratch_of(BucketTable *table)
     return table->scratch;
 }
 
-void bucket_table_enter(BucketTable *table, KeyRange keys, bool local)
+static bool add_page(BucketTable *table, BucketPage page, Error *err)
 {
+    if (!agg_reserve(table->base.arena, &table->pages, table->pages.len + 1, err))
+        return false;
+    page.segment = table->segment;
+    table->pages.items[table->pages.len++] = page;
+    return true;
+}
+
+bool bucket_table_seal(BucketTable *table, Error *err)
+{
+    size_t start = table->listed_in_pages, end = table->listed.len, same = start;
+    KeyedItem *listed = table->listed.items;
+    while (same < end && listed_owner(listed[same]) == listed_owner(listed[start]))
+        same++;
+    if (same < end) {
+        Arena *arena = arena_create_child(table->base.arena);
+        KeyedItem *scratch = agg_raw_array(arena, KeyedItem, end - start, err);
+        if (!scratch)
+            return false;
+        sort_keyed_items(listed + start, end - start, 32, scratch);
+        arena_free(arena);
+    }
+    while (start < end) {
+        BucketPage page = {
+            .first = (uint32_t)start, .owner = listed_owner(listed[start]), .is_listed = true};
+        for (; start < end && listed_owner(listed[start]) == page.owner; start++)
+            page.len++;
+        if (!add_page(table, page, err))
+            return false;
+    }
+    table->listed_in_pages = end;
+    return true;
+}
+
+bool bucket_table_enter(BucketTable *table, KeyRange keys, bool local, Error *err)
+{
+    if (!bucket_table_seal(table, err))
+        return false;
+    table->segment = table->base.run->segment_index;
     table->wide_spent = 0;
     if (local && table->slots_used > 0) {
         memset(table->slots, 0, sizeof *table->slots << table->slot_bits);
@@ -49,7 +87,7 @@ void bucket_table_enter(BucketTable *table, KeyRange keys, bool local)
     }
     if (!local && keys.min >= table->wide_first_key &&
         (uint64_t)keys.max - (uint64_t)table->wide_first_key < table->wide_len)
-        return;
+        return true;
     for (size_t owner = table->wide_owners_from; owner < table->wide_pages.len; owner++)
         table->wide_pages.items[owner] = 0;
     table->wide_pages.len = 0;
@@ -57,22 +95,14 @@ void bucket_table_enter(BucketTable *table, KeyRange keys, bool local)
     uint64_t width = (uint64_t)keys.max - (uint64_t)keys.min;
     table->wide_first_key = keys.min;
     table->wide_len = keys.min <= keys.max && width < WIDE_PAGE_MAX ? (uint32_t)width + 1 : 0;
+    return true;
 }
 
-static bool add_page(BucketTable *table, uint32_t owner, int64_t first_key, uint32_t len,
-                     Error *err)
+static bool reserve_buckets(BucketTable *table, size_t extra, Error *err)
 {
-    Arena *arena = table->base.arena;
-    size_t first = table->counts.len;
-    if (first + len >= UINT32_MAX)
+    if (table->counts.len + extra >= UINT32_MAX)
         return agg_check_bucket_count(INT64_MAX, table->base.run->plan->max_buckets, err);
-    if (!agg_reserve(arena, &table->counts, first + len, err) ||
-        !agg_reserve(arena, &table->pages, table->pages.len + 1, err))
-        return false;
-    table->counts.len += len;
-    table->pages.items[table->pages.len++] =
-        (BucketPage){first_key, owner, (uint32_t)first, len, table->base.run->segment_index};
-    return true;
+    return agg_reserve(table->base.arena, &table->counts, table->counts.len + extra, err);
 }
 
 /* Sets `page` to the owner's wide page's first bucket plus one, or to 0 if it can have none. */
@@ -85,10 +115,13 @@ static bool find_wide_page(BucketTable *table, uint32_t owner, uint32_t *page, E
     if (table->wide_spent + table->wide_len >
         per_doc * table->base.run->expected_docs + SPARE_ANYWAY)
         return true;
-    *page = (uint32_t)table->counts.len + 1;
+    BucketPage wide = {
+        table->wide_first_key, (uint32_t)table->counts.len, table->wide_len, owner, 0, false};
     if (!agg_reserve(table->base.arena, &table->wide_pages, (size_t)owner + 1, err) ||
-        !add_page(table, owner, table->wide_first_key, table->wide_len, err))
+        !reserve_buckets(table, wide.len, err) || !add_page(table, wide, err))
         return false;
+    *page = wide.first + 1;
+    table->counts.len += wide.len;
     table->wide_spent += table->wide_len;
     table->wide_pages.items[owner] = *page;
     table->wide_pages.len = MAX(table->wide_pages.len, (size_t)owner + 1);
@@ -146,7 +179,8 @@ static bool hash_buckets(BucketTable *table, const AggBatch *batch, ColumnValues
     for (uint32_t start = 0; start < keys.count; start += STEP) {
         uint32_t len = MIN(keys.count - start, (uint32_t)STEP), owners[STEP];
         size_t homes[STEP];
-        if (!reserve_slots(table, len, err))
+        if (!reserve_slots(table, len, err) || !reserve_buckets(table, len, err) ||
+            !agg_reserve(table->base.arena, &table->listed, table->listed.len + len, err))
             return false;
         for (uint32_t i = 0; i < len; i++) {
             owners[i] = batch->first_owner + agg_batch_owner(batch, keys.rows, start + i);
@@ -157,8 +191,8 @@ static bool hash_buckets(BucketTable *table, const AggBatch *batch, ColumnValues
             int64_t key = keys.keys[start + i];
             BucketSlot *slot = find_slot(table->slots, table->slot_bits, homes[i], owners[i], key);
             if (!slot->bucket) {
-                if (!add_page(table, owners[i], key, 1, err))
-                    return false;
+                table->listed.items[table->listed.len++] =
+                    listed_bucket(owners[i], (uint32_t)table->counts.len++, key);
                 *slot = (BucketSlot){key, owners[i], (uint32_t)table->counts.len};
                 table->slots_used++;
             }

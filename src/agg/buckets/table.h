@@ -1,20 +1,33 @@
 /* The collector of every bucket aggregation: it gives each pair of an owner and a key a bucket,
  * counts its documents, and passes them on to the children.
  *
- * Buckets are handed out in pages of consecutive keys. While the segment's keys are few for its
- * documents, an owner gets one page for them all, and finding a bucket is an addition. Otherwise a
- * page is a single key, found by hashing. A pair may end up with several buckets; finishing joins
- * them (counts.h). */
+ * While the segment's keys are few for its documents, an owner gets a wide page of buckets for them
+ * all, and finding a bucket is an addition. Otherwise pairs get their buckets one by one, through a
+ * hash table. A pair may end up with several buckets; finishing joins them (counts.h). */
 #pragma once
 #include "agg/agg.h"
+#include "codec/sort.h"
 
+/* Some buckets of one owner: consecutive ones for consecutive keys, or listed ones. */
 typedef struct BucketPage {
-    int64_t first_key;
-    uint32_t owner;
-    uint32_t first_bucket;
+    int64_t first_key; /* Unless listed. */
+    uint32_t first;    /* Its first bucket, or its first place in the table's `listed`. */
     uint32_t len;
+    uint32_t owner;
     uint32_t segment; /* In which it was made. */
+    bool is_listed;
 } BucketPage;
+
+/* A listed bucket is a KeyedItem, so that it sorts by owner. */
+static inline KeyedItem listed_bucket(uint32_t owner, uint32_t bucket, int64_t key)
+{
+    return (KeyedItem){(int64_t)((uint64_t)owner << 32 | bucket), (uint64_t)key};
+}
+
+static inline uint32_t listed_owner(KeyedItem listed)
+{
+    return (uint32_t)((uint64_t)listed.key >> 32);
+}
 
 typedef struct BucketSlot BucketSlot;
 typedef struct BucketScratch BucketScratch;
@@ -23,6 +36,9 @@ typedef struct BucketTable {
     Collector base;
     VEC(uint32_t) counts; /* Documents by bucket. */
     VEC(BucketPage) pages;
+    VEC(KeyedItem) listed;
+    size_t listed_in_pages;
+    uint32_t segment;
 
     int64_t wide_first_key;
     uint32_t wide_len;        /* 0 when the keys span too much. */
@@ -46,7 +62,9 @@ typedef struct BucketTable {
 } BucketTable;
 
 /* `keys` bounds the segment's. Ordinals are `local`: they mean something else in each segment. */
-void bucket_table_enter(BucketTable *table, KeyRange keys, bool local);
+bool bucket_table_enter(BucketTable *table, KeyRange keys, bool local, Error *err);
+/* Puts all buckets so far into pages. */
+bool bucket_table_seal(BucketTable *table, Error *err);
 
 /* Below, `rows` is as in ColumnValues, and the keys of a row ascend. A row counts once for a key
  * that it repeats. */

@@ -18,12 +18,14 @@ static bool count_by_segment(RankBuilder *builder, const BoundAgg *bound, AggRun
     TermRanks *ranks = builder->ranks;
     PageRefs *pages = arena_array(builder->arena, PageRefs, ranks->segment_count);
     for (uint32_t run = 0; run < run_count; run++) {
-        const BucketTable *table = (const BucketTable *)runs[run]->collectors[bound->agg->id];
+        BucketTable *table = (BucketTable *)runs[run]->collectors[bound->agg->id];
+        if (!bucket_table_seal(table, err))
+            return false;
         VEC_FOR_EACH(page, &table->pages) {
             PageRefs *list = &pages[page->segment];
             if (!agg_reserve(builder->arena, list, list->len + 1, err))
                 return false;
-            list->items[list->len++] = page_ref(table, page, run);
+            list->items[list->len++] = (PageRef){table, page, run};
         }
     }
     for (uint32_t segment = 0; segment < ranks->segment_count; segment++) {
@@ -61,17 +63,23 @@ static bool select_ordinals(RankBuilder *builder, size_t segment, uint32_t floor
 
 /* A segment's place in the merge. */
 typedef struct MergeHead {
+    uint64_t opening; /* The first bytes of the term, which settle most comparisons. */
     Str term;
     uint32_t segment;
     uint32_t at;
 } MergeHead;
 
+static bool is_before(const MergeHead *a, const MergeHead *b)
+{
+    return a->opening != b->opening ? a->opening < b->opening : str_compare(a->term, b->term) < 0;
+}
+
 static void sink(MergeHead *heap, size_t len, size_t at)
 {
     MergeHead held = heap[at];
     for (size_t child; (child = 2 * at + 1) < len; at = child) {
-        child += child + 1 < len && str_compare(heap[child + 1].term, heap[child].term) < 0;
-        if (str_compare(held.term, heap[child].term) <= 0)
+        child += child + 1 < len && is_before(&heap[child + 1], &heap[child]);
+        if (!is_before(&heap[child], &held))
             break;
         heap[at] = heap[child];
     }
@@ -84,6 +92,12 @@ static bool load_head(TermRanks *ranks, MergeHead *head)
     if (head->at == map->len)
         return false;
     head->term = values_terms_get(&ranks->terms[head->segment], (uint32_t)map->from[head->at]);
+    uint64_t bytes = 0;
+    if (head->term.len >= sizeof bytes)
+        memcpy(&bytes, head->term.ptr, sizeof bytes);
+    for (size_t i = 0; head->term.len < sizeof bytes && i < head->term.len; i++)
+        bytes |= (uint64_t)(uint8_t)head->term.ptr[i] << 8 * i;
+    head->opening = __builtin_bswap64(bytes);
     return true;
 }
 

@@ -4,18 +4,27 @@
 enum {
     LANES = 4,
     VECTOR_LANES = 32,
-    /* Lanes pay when the owners in a batch have this many values each. */
-    VALUES_PER_OWNER = 12,
+    /* Lanes are emptied after this many values, or when the magnitude of values moves by more than
+     * these factors. */
+    LANE_VALUES_MAX = 1 << 16,
+    MAGNITUDE_ABOVE = 16,
+    MAGNITUDE_BELOW = 256,
 };
+
+#define SPLIT_MAGNITUDE_MAX 0x1p960
 
 typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
 
-/* Partial results by owner, in several lanes, so that one addition need not wait for the last.
- * Between batches sums are 0 and extremes are Infinity. */
+/* Recent values of some consecutive owners, in several lanes each, so that one addition need not
+ * wait for the last. */
 struct SummaryLanes {
+    uint32_t first_owner;
+    uint32_t span; /* Lanes from here on are not set up. */
+    uint32_t values;
+    double magnitude, splitter;
+    uint32_t counts[TALLY_MAX_SPAN];
     Pair sums[TALLY_MAX_SPAN][LANES];     /* Of the coarse and of the fine parts. */
     Pair extremes[TALLY_MAX_SPAN][LANES]; /* The least value, and the least negated value. */
-    uint32_t ready;                       /* Owners for which both are set up. */
 };
 
 static const Summary empty_summary = {.min = INFINITY, .max = -INFINITY};
@@ -43,7 +52,7 @@ static Summary *reserve_summaries(SummaryCollector *collector, size_t count, Err
 }
 
 /* Adding and subtracting this rounds a value so coarsely that `count` of them add up exactly, and
- * leaves a remainder so small that its errors do not show. Not finite for values near the limit. */
+ * leaves a remainder so small that its errors do not show.  */
 static double splitter_for(double magnitude, uint32_t count)
 {
     const int64_t exponent_bits = INT64_C(0x7ff) << 52;
@@ -95,7 +104,7 @@ static void add_each(Summary *summaries, const uint32_t *owners, const double *v
 {
     for (uint32_t i = 0; i < count; i++) {
         Summary *summary = &summaries[owners ? owners[i] : 0];
-        double value = values[i];
+        double value = parts ? values[i] : 0;
         summary->count++;
         if (parts & SUMMARY_SUM)
             sum_add(&summary->sum, value);
@@ -113,15 +122,15 @@ static inline Pair least(Pair a, Pair b)
 
 enum { CHUNK = 256 };
 
-SIMD_CLONES static void spread_sums(SummaryLanes *lanes, const uint32_t *owners,
-                                    const double *values, uint32_t count, double splitter)
+SIMD_CLONES static void spread_sums(Pair *sums, const uint32_t *owners, const double *values,
+                                    uint32_t count, double splitter)
 {
     union {
         double parts[2 * CHUNK];
         Pair pairs[CHUNK];
     } chunk;
     uint32_t places[CHUNK];
-    Pair *sums = lanes->sums[0];
+
     for (uint32_t start = 0; start < count; start += CHUNK, owners += CHUNK, values += CHUNK) {
         uint32_t len = MIN(count - start, (uint32_t)CHUNK);
         for (size_t i = 0; i < len; i++) {
@@ -137,101 +146,104 @@ SIMD_CLONES static void spread_sums(SummaryLanes *lanes, const uint32_t *owners,
     }
 }
 
-SIMD_CLONES static void spread_extremes(SummaryLanes *lanes, const uint32_t *owners,
+SIMD_CLONES static void spread_extremes(Pair (*extremes)[LANES], const uint32_t *owners,
                                         const double *values, uint32_t count)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        Pair *held = &lanes->extremes[owners[i]][i % LANES];
+        Pair *held = &extremes[owners[i]][i % LANES];
         *held = least((Pair){values[i], -values[i]}, *held);
     }
 }
 
-static void gather_lanes(SummaryLanes *lanes, uint32_t owner, unsigned parts, Summary *summary)
-{
-    Pair sum = {0, 0}, extremes = {summary->min, -summary->max};
-    for (size_t lane = 0; parts & SUMMARY_SUM && lane < LANES; lane++) {
-        sum += lanes->sums[owner][lane];
-        lanes->sums[owner][lane] = (Pair){0, 0};
-    }
-    for (size_t lane = 0; parts & SUMMARY_EXTREMES && lane < LANES; lane++) {
-        extremes = least(lanes->extremes[owner][lane], extremes);
-        lanes->extremes[owner][lane] = (Pair){INFINITY, INFINITY};
-    }
-    sum_merge(&summary->sum, (CompensatedSum){sum[0], sum[1]});
-    summary->min = extremes[0];
-    summary->max = -extremes[1];
-}
-
-static SummaryLanes *lanes_for(SummaryCollector *collector, uint32_t span)
+static void empty_lanes(SummaryCollector *collector)
 {
     SummaryLanes *lanes = collector->lanes;
-    if (!lanes) {
-        lanes = collector->lanes = arena_alloc_raw(collector->base.arena, sizeof *lanes);
-        lanes->ready = 0;
+    unsigned parts = collector->base.agg->type->variant;
+    for (uint32_t i = 0; i < lanes->span; i++) {
+        if (lanes->counts[i] == 0)
+            continue;
+        Pair sum = {0, 0}, extremes = {INFINITY, INFINITY};
+        for (size_t lane = 0; parts & SUMMARY_SUM && lane < LANES; lane++)
+            sum += lanes->sums[i][lane];
+        for (size_t lane = 0; parts & SUMMARY_EXTREMES && lane < LANES; lane++)
+            extremes = least(lanes->extremes[i][lane], extremes);
+        merge_into(&collector->summaries.items[lanes->first_owner + i],
+                   &(Summary){lanes->counts[i], {sum[0], sum[1]}, extremes[0], -extremes[1]});
     }
-    for (; lanes->ready < span; lanes->ready++) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            lanes->sums[lanes->ready][lane] = (Pair){0, 0};
-            lanes->extremes[lanes->ready][lane] = (Pair){INFINITY, INFINITY};
-        }
-    }
-    return lanes;
+    lanes->span = lanes->values = 0;
 }
 
 /* A batch's values, each with its owner. */
 typedef struct OwnedValues {
     uint32_t count;
     const double *values; /* Not read if only the count is wanted. */
+    double magnitude;     /* No value is further from 0. */
+    uint32_t first_owner, span;
     const uint32_t *owners;
-    uint32_t span;
     const uint32_t *tally; /* Optional. */
-    double splitter;
 } OwnedValues;
 
-static bool has_few_owners(OwnedValues batch)
+static bool lanes_can_take(const SummaryLanes *lanes, OwnedValues batch)
 {
-    uint32_t present = 0;
-    for (uint32_t owner = 0; owner < batch.span; owner++)
-        present += batch.tally[owner] != 0;
-    return present * VALUES_PER_OWNER <= batch.count;
+    return lanes->span > 0 && batch.first_owner >= lanes->first_owner &&
+           batch.first_owner - lanes->first_owner <= TALLY_MAX_SPAN - batch.span &&
+           batch.count <= LANE_VALUES_MAX - lanes->values &&
+           batch.magnitude <= lanes->magnitude * MAGNITUDE_ABOVE &&
+           batch.magnitude * MAGNITUDE_BELOW >= lanes->magnitude;
 }
 
-static void add_by_owner(SummaryCollector *collector, Summary *summaries, OwnedValues batch,
-                         unsigned parts)
+static SummaryLanes *lanes_for(SummaryCollector *collector, OwnedValues batch, unsigned parts)
 {
-    if (parts == 0 && batch.tally) {
-        for (uint32_t owner = 0; owner < batch.span; owner++)
-            summaries[owner].count += batch.tally[owner];
-    } else if (parts == 0) {
-        for (uint32_t i = 0; i < batch.count; i++)
-            summaries[batch.owners[i]].count++;
-    } else if (!batch.tally || !isfinite(batch.splitter) || !has_few_owners(batch)) {
-        add_each(summaries, batch.owners, batch.values, batch.count, parts);
-    } else {
-        SummaryLanes *lanes = lanes_for(collector, batch.span);
-        if (parts & SUMMARY_SUM)
-            spread_sums(lanes, batch.owners, batch.values, batch.count, batch.splitter);
-        if (parts & SUMMARY_EXTREMES)
-            spread_extremes(lanes, batch.owners, batch.values, batch.count);
-        for (uint32_t owner = 0; owner < batch.span; owner++) {
-            if (batch.tally[owner] == 0)
-                continue;
-            summaries[owner].count += batch.tally[owner];
-            gather_lanes(lanes, owner, parts, &summaries[owner]);
-        }
+    SummaryLanes *lanes = collector->lanes;
+    if (!lanes) {
+        lanes = collector->lanes = arena_alloc_raw(collector->base.arena, sizeof *lanes);
+        lanes->span = 0;
     }
+    if (!lanes_can_take(lanes, batch)) {
+        empty_lanes(collector);
+        lanes->first_owner = batch.first_owner;
+        lanes->magnitude = batch.magnitude;
+        lanes->splitter = splitter_for(batch.magnitude * MAGNITUDE_ABOVE, LANE_VALUES_MAX);
+    }
+    for (; lanes->span < batch.first_owner - lanes->first_owner + batch.span; lanes->span++) {
+        lanes->counts[lanes->span] = 0;
+        for (size_t lane = 0; parts & SUMMARY_SUM && lane < LANES; lane++)
+            lanes->sums[lanes->span][lane] = (Pair){0, 0};
+        for (size_t lane = 0; parts & SUMMARY_EXTREMES && lane < LANES; lane++)
+            lanes->extremes[lanes->span][lane] = (Pair){INFINITY, INFINITY};
+    }
+    lanes->values += batch.count;
+    return lanes;
+}
+
+static void add_by_owner(SummaryCollector *collector, OwnedValues batch, unsigned parts)
+{
+    if (!batch.tally || batch.count > LANE_VALUES_MAX || batch.magnitude > SPLIT_MAGNITUDE_MAX) {
+        add_each(collector->summaries.items + batch.first_owner, batch.owners, batch.values,
+                 batch.count, parts);
+        return;
+    }
+    SummaryLanes *lanes = lanes_for(collector, batch, parts);
+    size_t first = batch.first_owner - lanes->first_owner;
+    for (size_t i = 0; i < batch.span; i++)
+        lanes->counts[first + i] += batch.tally[i];
+    if (parts & SUMMARY_SUM)
+        spread_sums(&lanes->sums[0][0] + first * LANES, batch.owners, batch.values, batch.count,
+                    lanes->splitter);
+    if (parts & SUMMARY_EXTREMES)
+        spread_extremes(lanes->extremes + first, batch.owners, batch.values, batch.count);
 }
 
 static void add_to_one(Summary *summary, OwnedValues batch, unsigned parts)
 {
-    if (parts && (batch.count < VECTOR_LANES || !isfinite(batch.splitter))) {
+    if (parts && (batch.count < VECTOR_LANES || batch.magnitude > SPLIT_MAGNITUDE_MAX)) {
         add_each(summary, NULL, batch.values, batch.count, parts);
         return;
     }
     summary->count += batch.count;
     if (parts & SUMMARY_SUM)
-        add_sum(summary, batch.values, batch.count, batch.splitter);
+        add_sum(summary, batch.values, batch.count, splitter_for(batch.magnitude, batch.count));
     if (parts & SUMMARY_EXTREMES)
         add_extremes(summary, batch.values, batch.count);
 }
@@ -276,10 +288,14 @@ bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
     ColumnValues values;
     if (!read_values(base, batch, &window, &values, err))
         return false;
-    OwnedValues owned = {
-        values.count,      values.doubles,
-        batch->owners,     batch->owner_span,
-        batch->owner_rows, splitter_for(MAX(fabs(whole.min), fabs(whole.max)), values.count)};
+    OwnedValues owned = {.count = values.count,
+                         .values = values.doubles,
+                         .magnitude =
+                             parts & SUMMARY_SUM ? MAX(fabs(whole.min), fabs(whole.max)) : 0,
+                         .first_owner = batch->first_owner,
+                         .span = batch->owner_span,
+                         .owners = batch->owners,
+                         .tally = batch->owner_rows};
     if (!batch->owners) {
         add_to_one(summaries, owned, parts);
         return true;
@@ -297,7 +313,7 @@ bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
     } else if (values.count == 0) {
         return true;
     }
-    add_by_owner(collector, summaries, owned, parts);
+    add_by_owner(collector, owned, parts);
     return true;
 }
 
@@ -334,7 +350,9 @@ bool summary_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, vo
 {
     Summary total = empty_summary;
     VEC_FOR_EACH(slot, &slots) {
-        const SummaryCollector *collector = agg_slot_collector(finish, bound->agg, *slot);
+        SummaryCollector *collector = agg_slot_collector(finish, bound->agg, *slot);
+        if (collector->lanes)
+            empty_lanes(collector);
         if (slot->owner < collector->summaries.len)
             merge_into(&total, &collector->summaries.items[slot->owner]);
     }

@@ -1,6 +1,7 @@
 #include "agg/values/rounding.h"
 
 enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+enum { TRANSITIONS_MAX = 200 };
 
 Rounding rounding_of_unit(CalendarUnit unit)
 {
@@ -86,9 +87,19 @@ bool rounding_is_regular(Rounding *rounding, KeyRange millis)
 {
     if (rounding->is_calendar && rounding->unit > UNIT_WEEK)
         return false;
-    int64_t margin = 2 * rounding->length;
-    return !rounding->zone || is_steady(rounding, millis.min - rounding->shift - margin,
-                                        millis.max - rounding->shift + margin);
+    int64_t length = rounding->length, to = millis.max - rounding->shift + 2 * length;
+    if (!rounding->zone || is_steady(rounding, millis.min - rounding->shift - 2 * length, to))
+        return true;
+    /* A change by whole buckets, on an edge, moves no edge. */
+    int64_t offset = rounding->known_offset, change = rounding->known_until;
+    for (int tried = 0; length < DAY && tried < TRANSITIONS_MAX; tried++) {
+        if ((change + offset) % length ||
+            (time_zone_offset(rounding->zone, change) - offset) % length)
+            return false;
+        if ((change = time_zone_next_transition(rounding->zone, change)) > to)
+            return true;
+    }
+    return false;
 }
 
 int64_t rounding_next(Rounding *rounding, int64_t start)

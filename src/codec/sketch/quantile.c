@@ -2,7 +2,7 @@
 #include "codec/sort.h"
 #include <math.h>
 
-enum { FIRST_PENDING = 8, PENDING_PER_BIN = 4 };
+enum { FIRST_PENDING = 8, PENDING_PER_BIN = 4, SLOTS_PER_BIN = 8 };
 
 static const char label[] = "percentiles";
 
@@ -100,7 +100,40 @@ static size_t bin_keys(const int64_t *keys, size_t count, unsigned shift, Quanti
     return last + 1;
 }
 
-bool quantile_settle(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
+/* Counts pending keys in the bins that exist for them, which is much cheaper than sorting. A bin
+ * that loses its slot to another only leaves its keys pending. */
+static bool fill_known_bins(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
+{
+    const uint64_t scatter = 0x9e3779b97f4a7c15;
+    if (sketch->bin_count == 0 || sketch->pending_count < sketch->bin_count)
+        return true;
+    unsigned bits = 64 - (unsigned)__builtin_clzll((uint64_t)sketch->bin_count * SLOTS_PER_BIN);
+    uint32_t *slots = reserve_scratch(work, sizeof *slots << bits, err);
+    if (!slots)
+        return false;
+    memset(slots, 0, sizeof *slots << bits);
+    QuantileBin *bins = sketch->bins;
+    unsigned shift = sketch->shift;
+    for (uint32_t i = 0; i < sketch->bin_count; i++)
+        slots[(uint64_t)(bins[i].keys.min >> shift) * scatter >> (64 - bits)] = i;
+
+    int64_t *pending = sketch->pending;
+    uint32_t left = 0;
+    for (size_t i = 0, count = sketch->pending_count; i < count; i++) {
+        int64_t key = pending[i];
+        QuantileBin *bin = &bins[slots[(uint64_t)(key >> shift) * scatter >> (64 - bits)]];
+        if (UNLIKELY((bin->keys.min ^ key) >> shift)) {
+            pending[left++] = key;
+            continue;
+        }
+        bin->keys = (KeyRange){MIN(bin->keys.min, key), MAX(bin->keys.max, key)};
+        bin->count++;
+    }
+    sketch->pending_count = left;
+    return true;
+}
+
+static bool sort_into_bins(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
 {
     size_t count = sketch->pending_count;
     if (count == 0)
@@ -115,11 +148,17 @@ bool quantile_settle(QuantileSketch *sketch, QuantileWorkspace *work, Error *err
     return add_bins(sketch, added, count, added + count, work, err);
 }
 
+bool quantile_settle(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
+{
+    return fill_known_bins(sketch, work, err) && sort_into_bins(sketch, work, err);
+}
+
 bool quantile_make_room(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
 {
     size_t held = sketch->pending_capacity;
     if (held >= (size_t)work->max_bins * PENDING_PER_BIN)
-        return quantile_settle(sketch, work, err);
+        return fill_known_bins(sketch, work, err) &&
+               (sketch->pending_count < held / 8 || sort_into_bins(sketch, work, err));
     size_t capacity = held ? 2 * held : FIRST_PENDING;
     int64_t *pending = arena_try_grow(work->arena, sketch->pending, held * sizeof *pending,
                                       capacity * sizeof *pending, label, err);
