@@ -143,6 +143,8 @@ fill_missing(ValuesReader *reader, uint32_t row_count, ColumnValues *values, con
 bool values_read_keys(ValuesReader *reader, const DocBatch *batch, ColumnValues *values, Error *err)
 {
     const ValuesSource *source = reader->source;
+    if (!column_reserve_batch(reader->blocks, batch, err))
+        return false;
     *values = column_read_keys(reader->blocks, batch);
     if (source->conversion != KEYS_AS_STORED) {
         if (!agg_reserve(reader->arena, &reader->converted, values->count, err))
@@ -160,6 +162,8 @@ bool values_read_doubles(ValuesReader *reader, const DocBatch *batch, ColumnValu
                          Error *err)
 {
     const ValuesSource *source = reader->source;
+    if (!column_reserve_batch(reader->blocks, batch, err))
+        return false;
     if (source->conversion == KEYS_AS_STORED || source->conversion == KEYS_LONG_TO_REAL) {
         *values = column_read_doubles(reader->blocks, batch);
     } else {
@@ -179,6 +183,8 @@ bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnVal
                           Error *err)
 {
     uint32_t missing = reader->terms.missing_ordinal;
+    if (!column_reserve_batch(reader->blocks, batch, err))
+        return false;
     *values = column_read_ordinals(reader->blocks, batch);
     if (reader->terms.missing_is_added) {
         if (!agg_reserve(reader->arena, &reader->converted, values->count, err))
