@@ -16,7 +16,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-  glib-2.0 icu-uc libcurl libdeflate libmicrohttpd libxxhash libzstd yaml-0.1 zlib)
+  glib-2.0 icu-uc libcurl libdeflate libmicrohttpd libpcre2-8 libxxhash libzstd yaml-0.1 zlib)
 
 # Fused multiply-add would round scores differently from Elasticsearch.
 add_compile_options(-g -Wall -Wextra -Werror -Wshadow -ffp-contract=off -fno-math-errno)
@@ -43,7 +43,7 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core STATIC ${SOURCES})
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC PkgConfig::LIBS simdjson::simdjson csv m Threads::Threads)
+target_link_libraries(core PUBLIC PkgConfig::LIBS simdjson::simdjson csv stemmer m Threads::Threads)
 
 add_executable(trawl src/cli/main.c)
 target_link_libraries(trawl core)

@@ -31,14 +31,46 @@ static bool overwrite(Cluster *cluster, const char *prefix, Str name, Str value,
     return ok;
 }
 
-static void publish(Cluster *cluster, Str name, const IndexMeta *meta)
+static void publish_state(Cluster *cluster, ClusterState *next)
 {
     ClusterState *previous = cluster->state;
-    ClusterState *next = cluster_state_with(previous, name, meta);
     pthread_mutex_lock(&cluster->state_lock);
     cluster->state = next;
     pthread_mutex_unlock(&cluster->state_lock);
     cluster_state_release(previous);
+}
+
+static void publish(Cluster *cluster, Str name, const IndexMeta *meta)
+{
+    publish_state(cluster, cluster_state_with(cluster->state, name, meta));
+}
+
+/* Takes over `definitions`. */
+static void publish_definitions(Cluster *cluster, DefinitionKind kind, Definitions *definitions)
+{
+    ClusterState *next = cluster_state_with(cluster->state, STR_NONE, NULL);
+    definitions_release(next->definitions[kind]);
+    next->definitions[kind] = definitions;
+    publish_state(cluster, next);
+}
+
+static bool load_definitions(Cluster *cluster, Arena *scratch, Error *err)
+{
+    for (DefinitionKind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        Str prefix = str_from(definition_kind_prefix(kind));
+        StoreEntries entries = {0};
+        if (!cluster->store->type->list(cluster->store, prefix, scratch, &entries, err))
+            return false;
+        VEC_FOR_EACH(entry, &entries) {
+            Definitions *next =
+                definitions_with(cluster->state->definitions[kind],
+                                 str_skip(entry->key, prefix.len), entry->value, err);
+            if (!next)
+                return false;
+            publish_definitions(cluster, kind, next);
+        }
+    }
+    return true;
 }
 
 static bool load_uuid(Cluster *cluster, Error *err)
@@ -94,7 +126,8 @@ Cluster *cluster_open(Store *store, Error *err)
     pthread_mutex_init(&cluster->state_lock, NULL);
 
     Arena *scratch = arena_create(NULL);
-    bool ok = load_uuid(cluster, err) && load_indices(cluster, scratch, err);
+    bool ok = load_uuid(cluster, err) && load_definitions(cluster, scratch, err) &&
+              load_indices(cluster, scratch, err);
     arena_free(scratch);
     if (ok)
         return cluster;
@@ -150,6 +183,18 @@ bool cluster_delete_index(Cluster *cluster, const IndexMeta *meta, Error *err)
      */
     publish(cluster, meta->name, NULL);
     return marked && overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
+}
+
+bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,
+                               Error *err)
+{
+    Definitions *next = definitions_with(cluster->state->definitions[kind], name, body, err);
+    if (!next || !overwrite(cluster, definition_kind_prefix(kind), name, body, NULL, err)) {
+        definitions_release(next);
+        return false;
+    }
+    publish_definitions(cluster, kind, next);
+    return true;
 }
 
 bool cluster_tombstones(Cluster *cluster, Arena *arena, StrList *uuids, Error *err)

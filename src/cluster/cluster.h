@@ -2,6 +2,7 @@
  *
  *   cluster         the cluster's id
  *   index/NAME      an IndexMeta
+ *   KIND/NAME       a Definition, such as script/NAME
  *   tombstone/UUID  the name of a deleted index whose files may still exist
  *
  * Any thread may read. One at a time may change. */
@@ -24,6 +25,10 @@ bool cluster_commit_index(Cluster *cluster, IndexMeta *meta, Error *err);
 /* Leaves a tombstone. Also takes back a creation whose commit failed. The index leaves the state
  * even on failure, but then its files must stay, for the next start to decide. */
 bool cluster_delete_index(Cluster *cluster, const IndexMeta *meta, Error *err);
+
+/* Stores the JSON text `body` and publishes it, or removes the definition if its `ptr` is NULL. */
+bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,
+                               Error *err);
 
 /* The ids of deleted indices. At a start, only a tombstone permits removing an index's files. */
 bool cluster_tombstones(Cluster *cluster, Arena *arena, StrList *uuids, Error *err);

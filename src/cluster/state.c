@@ -6,6 +6,9 @@ ClusterState *cluster_state_with(const ClusterState *base, Str name, const Index
     size_t base_len = base ? base->len : 0;
     ClusterState *state = memory_zeroed(sizeof *state + (base_len + 1) * sizeof(IndexMeta *));
     state->references = 1;
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+        state->definitions[kind] = base ? definitions_retain(base->definitions[kind])
+                                        : definitions_with(NULL, STR_NONE, STR_NONE, NULL);
     size_t at = 0;
     for (; at < base_len && str_compare(base->items[at]->name, name) < 0; at++)
         state->items[state->len++] = index_meta_retain(base->items[at]);
@@ -23,6 +26,8 @@ void cluster_state_release(ClusterState *state)
         return;
     for (size_t i = 0; i < state->len; i++)
         index_meta_release(state->items[i]);
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+        definitions_release(state->definitions[kind]);
     free(state);
 }
 

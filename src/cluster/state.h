@@ -1,9 +1,11 @@
 /* The cluster's metadata at one moment. Immutable, and shared by reference count. */
 #pragma once
+#include "cluster/definition.h"
 #include "cluster/index_meta.h"
 
 typedef struct ClusterState {
     _Atomic uint32_t references;
+    Definitions *definitions[DEFINITION_KIND_COUNT];
     size_t len;
     IndexMeta *items[]; /* Sorted by name. */
 } ClusterState;

@@ -1,20 +1,12 @@
 /* Turns ranked hits into JSON, one at a time, so that no reply has to be held whole. */
 #pragma once
-#include "collect/hit.h"
-#include "fetch/source_filter.h"
-
-typedef struct FetchOptions {
-    SourceFilter source;
-    bool hide_metadata; /* `stored_fields: _none_` */
-    bool version;
-    bool seq_no;
-    bool sort_values;
-} FetchOptions;
+#include "fetch/options.h"
 
 /* Serves one thread, for any shards. */
 typedef struct HitWriter HitWriter;
 
 HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena);
-/* After a failure, `out` holds part of the hit. */
-bool hit_write(HitWriter *writer, const ShardContext *shard, const SortPlan *sort, const Hit *hit,
-               JsonWriter *out, Error *err);
+/* Writes the hit's members, inside an object that the caller opens and closes. After a failure,
+ * `out` holds some of them. */
+bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
+               Error *err);

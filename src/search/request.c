@@ -57,28 +57,6 @@ static bool read_search_after(Arena *arena UNUSED, const Json *value, SearchRequ
     return json_expect(value, JSON_ARRAY, err);
 }
 
-static bool read_source(Arena *arena, const Json *value, SearchRequest *request, Error *err)
-{
-    request->source_given = true;
-    return source_filter_parse(value, arena, &request->fetch.source, err);
-}
-
-/* No field is stored apart from the source, so a list only decides whether that is shown. */
-static bool read_stored_fields(Arena *arena, const Json *value, SearchRequest *request, Error *err)
-{
-    StrList names;
-    if (!json_read_strings(value, arena, &names, err))
-        return false;
-    request->source_wanted = false;
-    VEC_FOR_EACH(name, &names) {
-        request->source_wanted |= str_is(*name, "_source");
-        request->fetch.hide_metadata |= str_is(*name, "_none_");
-    }
-    if (request->fetch.hide_metadata && names.len > 1)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot combine _none_ with other fields");
-    return true;
-}
-
 static bool read_track_total_hits(Arena *arena UNUSED, const Json *value, SearchRequest *request,
                                   Error *err)
 {
@@ -101,16 +79,6 @@ static bool read_track_scores(Arena *arena UNUSED, const Json *value, SearchRequ
                               Error *err)
 {
     return json_read_bool(value, &request->track_scores, err);
-}
-
-static bool read_version(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
-{
-    return json_read_bool(value, &request->fetch.version, err);
-}
-
-static bool read_seq_no(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
-{
-    return json_read_bool(value, &request->fetch.seq_no, err);
 }
 
 static bool read_timeout(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
@@ -139,13 +107,9 @@ static const struct {
     {"aggregations", read_aggs},
     {"sort", read_sort},
     {"from", read_from},
-    {"_source", read_source},
     {"track_total_hits", read_track_total_hits},
     {"search_after", read_search_after},
-    {"stored_fields", read_stored_fields},
     {"track_scores", read_track_scores},
-    {"version", read_version},
-    {"seq_no_primary_term", read_seq_no},
     {"timeout", read_timeout},
     {"explain", read_only_if_off},
     {"profile", read_only_if_off},
@@ -158,6 +122,11 @@ static const struct {
 static bool read_options(Arena *arena, const Json *object, SearchRequest *request, Error *err)
 {
     JSON_FOR_EACH(member, object) {
+        bool is_for_fetch;
+        if (!fetch_option_read(&request->fetch, arena, member, &is_for_fetch, err))
+            return false;
+        if (is_for_fetch)
+            continue;
         size_t i = 0;
         while (i < COUNT_OF(options) && !json_key_is(member, options[i].name))
             i++;
@@ -179,19 +148,13 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
         .sort = sort_by_relevance(),
         .count_up_to = DEFAULT_COUNT_UP_TO,
         .timeout_millis = -1,
-        .source_wanted = true,
     };
     if (!read_options(arena, body, request, err) ||
         (overrides && !read_options(arena, overrides, request, err)))
         return false;
-    FetchOptions *fetch = &request->fetch;
-    fetch->sort_values = !sort_is_relevance(request->sort);
-    if (!request->source_given)
-        fetch->source.hidden = !request->source_wanted;
-    if (fetch->hide_metadata && !fetch->source.hidden)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: [stored_fields] cannot be disabled if [_source] is requested;");
+    request->fetch.sort_values = !sort_is_relevance(request->sort);
+    if (!fetch_options_finish(&request->fetch, err))
+        return false;
     if (request->search_after && request->from > 0)
         return error_set(
             err, ERR_VALIDATION,

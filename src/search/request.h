@@ -18,8 +18,6 @@ typedef struct SearchRequest {
     bool track_scores;
     int64_t timeout_millis; /* Negative for none. */
     FetchOptions fetch;
-    bool source_given;
-    bool source_wanted; /* As far as `stored_fields` goes. */
 } SearchRequest;
 
 /* `overrides` (NULL for none) holds what the URL said, in the form of a body, and wins. The request

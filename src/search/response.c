@@ -154,9 +154,11 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
             return true;
         const Hit *hit = &outcome->partial.hits.items[response->next_hit];
         const SearchShard *shard = &outcome->shards[hit->shard];
+        json_begin_object(out);
         if (!task_check(response->task, err) ||
-            !hit_write(response->hits, &shard->context, shard->sort, hit, out, err))
+            !hit_write(response->hits, &shard->fetch, hit, out, err))
             return false;
+        json_end_object(out);
     }
     json_end_array(out);
     json_end_object(out);

@@ -41,10 +41,11 @@ static bool bind_top(const SearchScope *scope, SearchShard *shard, bool scored, 
 {
     const SearchRequest *request = scope->request;
     TopSpec *top = &plan->top;
-    shard->sort = sort_bind(request->sort, &shard->context, err);
-    if (!shard->sort)
+    const SortPlan *sort = sort_bind(request->sort, &shard->context, err);
+    FetchScope fetch = {&shard->context, request->query, &request->fetch};
+    if (!sort || !fetch_bind(&fetch, sort, &shard->fetch, err))
         return false;
-    *top = (TopSpec){.plan = shard->sort, .shard = shard->position, .after_doc = INT64_MAX};
+    *top = (TopSpec){.plan = sort, .shard = shard->position, .after_doc = INT64_MAX};
     top->size = request->size ? (size_t)request->from + (size_t)request->size : 0;
     top->scored = scored && !weight_constant_score(plan->weight, &top->fixed_score);
     if (!scored)
@@ -54,9 +55,8 @@ static bool bind_top(const SearchScope *scope, SearchShard *shard, bool scored, 
         if (shard->position >= scope->after->shard)
             top->after_doc =
                 shard->position == scope->after->shard ? (int64_t)scope->after->doc : -1;
-    } else if (request->search_after &&
-               !(top->after =
-                     sort_read_values(shard->sort, request->search_after, &shard->context, err))) {
+    } else if (request->search_after && !(top->after = sort_read_values(sort, request->search_after,
+                                                                        &shard->context, err))) {
         return false;
     }
     plan->order = top_order(top);

@@ -12,8 +12,8 @@ typedef struct SearchScope {
 
 typedef struct SearchShard {
     ShardContext context;
-    uint32_t position;    /* Among the request's shards. */
-    const SortPlan *sort; /* Set by shard_search. */
+    uint32_t position; /* Among the request's shards. */
+    FetchPlan fetch;   /* Set by shard_search. Its `sort` is NULL if the shard failed. */
 } SearchShard;
 
 /* The result lives in the context's arena. */

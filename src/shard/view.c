@@ -18,3 +18,16 @@ void view_release(View *view)
     }
     free(view);
 }
+
+const ViewSegment *view_segment_holding(const View *view, uint32_t doc)
+{
+    size_t low = 0, high = view->len;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (view->items[middle].base <= doc)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &view->items[low];
+}

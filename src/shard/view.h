@@ -23,6 +23,8 @@ typedef struct View {
 
 View *view_retain(View *view);
 void view_release(View *view);
+/* `doc` is a document's number in the shard. */
+const ViewSegment *view_segment_holding(const View *view, uint32_t doc);
 
 static inline uint32_t view_window_docs(const ViewSegment *segment, uint32_t window)
 {

@@ -75,7 +75,7 @@ static bool search_one(void *context, size_t position, Error *err)
         }
         return true;
     }
-    shard->sort = NULL;
+    shard->fetch.sort = NULL;
     fan_out->partials[position] =
         search_partial_of_failure(failure ? failure : err, shard->context.arena);
     /* These end the whole request: the other shards would only fail alike. */
@@ -97,9 +97,9 @@ static bool check_sorts(const SearchShard *shards, size_t count, Error *err)
 {
     const SortPlan *first = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (first && shards[i].sort && !sort_plans_agree(first, shards[i].sort, err))
+        if (first && shards[i].fetch.sort && !sort_plans_agree(first, shards[i].fetch.sort, err))
             return false;
-        first = first ? first : shards[i].sort;
+        first = first ? first : shards[i].fetch.sort;
     }
     return true;
 }
