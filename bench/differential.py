@@ -7,11 +7,13 @@ import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from random import Random
 
 from bench.cache import cache_folder
 from bench.engine import Trawl
 from bench.opensearch import OpenSearch
 from harness.model import Model
+from harness.scenario.features import FEATURES
 from harness.scenario.runner import RESULT_WINDOW, Reference, Remote, play
 from harness.scenario.script import Scenario
 
@@ -30,6 +32,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--check", choices=["trawl", "opensearch"], default="trawl", help="default trawl")
     add("--against", choices=["opensearch", "model"], default="opensearch",
         help="default opensearch")
+    add("--feature", action="append", choices=sorted(FEATURES),
+        help="use this one beside the basics (default two of them, by seed); may be repeated")
     add("--hold", action="store_true",
         help="stop at the first difference, and leave the servers running until interrupted")
     arguments = parser.parse_args()
@@ -49,6 +53,12 @@ def start(name: str, folder: Path, cleanup: ExitStack) -> Remote:
     return Remote(engine.client, engine.adapt, merge_purges=name == "trawl")
 
 
+def features_of(seed: int) -> list[str]:
+    """One in turn, so that enough seeds in a row cover them all, and another at random."""
+    names = sorted(FEATURES)
+    return sorted({names[seed % len(names)], Random(seed).choice(names)}) if names else []
+
+
 def main() -> int:
     arguments = parse_arguments()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the servers are stopped.
@@ -62,7 +72,9 @@ def main() -> int:
             documents = arguments.documents or SIZES[seed % len(SIZES)]
             reference: Reference = peer or Model()
             for_peer = "opensearch" in (arguments.check, arguments.against)
-            scenario = Scenario(seed, documents, arguments.reads, for_peer)
+            names = (arguments.feature or features_of(seed)) if peer else []
+            scenario = Scenario(seed, documents, arguments.reads, for_peer,
+                                [FEATURES[name] for name in names])
             for report in play(scenario, subject, reference):
                 differences += 1
                 print(report, flush=True)
@@ -71,7 +83,7 @@ def main() -> int:
                     with suppress(KeyboardInterrupt):
                         signal.pause()
                     return 1
-            print(f"seed {seed}: {documents} documents done", flush=True)
+            print(f"seed {seed}: {documents} documents {' '.join(names)}", flush=True)
             for remote in filter(None, (subject, peer)):
                 remote.client.delete_all_indices()
     print(f"{differences} differences in {arguments.seeds} scenarios of {arguments.reads} reads")

@@ -59,10 +59,12 @@ class Workload:
     rules: Rules = field(default_factory=Rules)
     unique_field: str | None = None  # Orders hits for comparison where scores cannot.
     steady_load: SteadyLoad | None = None
+    settings: Json = field(default_factory=dict)
 
     @property
     def definition(self) -> Json:
-        return {"settings": {"number_of_shards": self.shards, "number_of_replicas": 0},
+        return {"settings": {"number_of_shards": self.shards, "number_of_replicas": 0,
+                             **self.settings},
                 "mappings": {"properties": self.properties}}
 
     def probe(self, shape: str, random: Random) -> Probe:

@@ -148,6 +148,16 @@ class HitOrder:
         return True
 
 
+def expect_fetched(path: str, actual: Json, expected: Json, rules: Rules) -> None:
+    for key in ("_routing", "_nested", "_ignored", "fields", "highlight"):
+        expect_equal(f"{path}.{key}", actual.get(key), expected.get(key), SUM_TOLERANCE)
+    expect_equal(f"{path}.matched_queries", sorted(actual.get("matched_queries", [])),
+                 sorted(expected.get("matched_queries", [])))
+    if rules.scores:
+        expect_equal(f"{path}._explanation.value", actual.get("_explanation", {}).get("value"),
+                     expected.get("_explanation", {}).get("value"), SCORE_TOLERANCE)
+
+
 def expect_hits(body: Json, actual: list[Json], expected: list[Json], rules: Rules,
                 ranking: list[Json] | None) -> None:
     order = HitOrder(body, rules)
@@ -166,6 +176,7 @@ def expect_hits(body: Json, actual: list[Json], expected: list[Json], rules: Rul
         if name in known:
             order.expect_tie(path, hit, known[name])
             expect_equal(f"{path}._source", hit.get("_source"), known[name].get("_source"))
+            expect_fetched(path, hit, known[name], rules)
         elif not any(order.ties(hit, edge) for edge in edges):
             raise Mismatch(f"{path}: should not be a hit; expected {order.name(at_rank):.80}")
         order.expect_tie(f"{path}, where {order.name(at_rank):.80} belongs", hit, at_rank)

@@ -1,5 +1,10 @@
-"""A workload is one file here and one entry in this table."""
+"""Each module here defines one WORKLOAD, and gives it its name."""
 
-from bench.workloads import catalogue, logs, text
+import importlib
+import pkgutil
 
-WORKLOADS = {module.WORKLOAD.name: module.WORKLOAD for module in (logs, text, catalogue)}
+from bench.workload import Workload
+
+WORKLOADS: dict[str, Workload] = {
+    module.name: importlib.import_module(f"{__name__}.{module.name}").WORKLOAD
+    for module in pkgutil.iter_modules(__path__)}

@@ -1,7 +1,7 @@
 """Random mappings, and documents to fill them."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from random import Random
@@ -132,19 +132,21 @@ def place(tree: Json, path: str, value: Any, via: str | None = None) -> None:
 
 
 class Schema:
-    def __init__(self, r: Random, never_arrays: tuple[str, ...]) -> None:
+    def __init__(self, r: Random, never_arrays: tuple[str, ...],
+                 extra: Sequence[Field] = ()) -> None:
         chosen = ALWAYS + [field for field in SOMETIMES if r.random() < 0.6]
         self.stored = [
             replace(f, density=r.choice([1, 1, 0.9, 0.5, 0.03]),
                     array_share=r.choice([0, 0, 0.02, 0.4]) * (f.type not in never_arrays))
             for f in chosen]
+        self.extra = list(extra)
         self.fields = self.stored + [
             Field(f"{field.path}.{name}", mapping, field.draw)
             for field in self.stored for name, mapping in field.mapping.get("fields", {}).items()]
 
     def properties(self, with_dynamic: bool) -> Json:
         properties: Json = {SERIAL: {"type": "long"}}
-        for field in self.stored:
+        for field in self.stored + self.extra:
             if with_dynamic or not field.dynamic:
                 place(properties, field.path, copy.deepcopy(field.mapping), via="properties")
         return properties
@@ -154,7 +156,7 @@ class Schema:
 
     def document(self, r: Random, progress: float, complete: bool = False) -> Json:
         source: Json = {}
-        for field in self.stored:
+        for field in self.stored + self.extra:
             if complete or r.random() < field.density:
                 count = r.randint(1, 4) if r.random() < field.array_share else 0
                 values = [field.draw(r, progress) for _ in range(count or 1)]

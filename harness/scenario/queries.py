@@ -1,6 +1,6 @@
 """Random queries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
@@ -9,9 +9,12 @@ from harness.scenario.fields import Field, Schema, words
 
 
 class Queries:
-    def __init__(self, r: Random, schema: Schema, sources: list[Json]) -> None:
+    def __init__(self, r: Random, schema: Schema, sources: list[Json],
+                 extra: Sequence[Callable[["Queries"], Json]] = ()) -> None:
         self.r = r
         self.schema = schema
+        self.extra = extra
+        self.nesting = 0
         self.sources = sources  # Every document written so far; the nth was born with id n.
 
     def query(self, depth: int = 2) -> Json:
@@ -23,6 +26,11 @@ class Queries:
         if depth and self.r.random() < 0.5:
             return self.bool(depth - 1) if self.r.random() < 0.85 else {
                 "constant_score": {"filter": self.query(depth - 1), **self.boost()}}
+        if self.extra and self.nesting < 2 and self.r.random() < 0.5:
+            self.nesting += 1  # The extra generators may ask for queries to wrap.
+            made = self.r.choice(self.extra)(self)
+            self.nesting -= 1
+            return made
         return self.r.choice(makers)()
 
     def maybe(self, chance: float, **options: Any) -> Json:

@@ -1,12 +1,13 @@
 """A whole scenario: its indices, and the steps to take on them. The seed decides all of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from harness.probe import Json, Probe
 from harness.scenario.aggregations import Aggregations
+from harness.scenario.feature import Feature
 from harness.scenario.fields import SERIAL, Schema
 from harness.scenario.queries import Queries
 
@@ -41,10 +42,12 @@ class Scenario:
     """`for_peer` leaves out what OpenSearch 3.5 gets wrong: a sort on a scaled_float fails or
     skips hits, and a range over an array of unsigned_long misses some."""
 
-    def __init__(self, seed: int, documents: int, reads: int, for_peer: bool = False) -> None:
+    def __init__(self, seed: int, documents: int, reads: int, for_peer: bool = False,
+                 features: Sequence[Feature] = ()) -> None:
         self.seed, self.documents, self.reads = seed, documents, reads
         self.r = r = Random(seed)
-        self.schema = Schema(r, never_arrays=("unsigned_long",) if for_peer else ())
+        self.schema = Schema(r, never_arrays=("unsigned_long",) if for_peer else (),
+                             extra=[field for feature in features for field in feature.fields])
         self.unsortable = ("text", "scaled_float") if for_peer else ("text",)
         # By the seed, so that any few seeds in a row cover each layout.
         layout = [[1], [3], [1], [2, 1]][seed % 4]
@@ -52,10 +55,15 @@ class Scenario:
         self.indices = ",".join(self.shards)
         self.sources: list[Json] = []
         self.serials = 0
-        self.queries = Queries(r, self.schema, self.sources)
+        self.queries = Queries(r, self.schema, self.sources,
+                               [maker for feature in features for maker in feature.queries])
+        self.options = [option for feature in features for option in feature.options]
+        self.settings = {name: value for feature in features
+                         for name, value in feature.settings(self.queries).items()}
 
     def definition(self, index: str) -> Json:
-        return {"settings": {"number_of_shards": self.shards[index], "number_of_replicas": 0},
+        return {"settings": {"number_of_shards": self.shards[index], "number_of_replicas": 0,
+                             **self.settings},
                 "mappings": {"properties": self.schema.properties(with_dynamic=False)}}
 
     def steps(self) -> Iterator[Step]:
@@ -148,4 +156,6 @@ class Scenario:
         body |= maybe(0.7, size=r.choice([1, 3, 25, 200]))
         body |= maybe(0.25, **{"from": r.choice([1, 10, 130])})
         body |= maybe(0.6, track_total_hits=r.choice([True, False, False, 5, 150]))
+        if self.options and r.random() < 0.6:
+            body |= r.choice(self.options)(self.queries, body)
         return Probe("search", self.indices, body)

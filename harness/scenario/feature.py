@@ -1,0 +1,22 @@
+"""A part of the API that random scenarios exercise against the peer, though the model lacks it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from harness.probe import Json
+from harness.scenario.fields import Field
+
+if TYPE_CHECKING:
+    from harness.scenario.queries import Queries
+
+
+@dataclass(frozen=True)
+class Feature:
+    # Mapped and filled in every index of the scenario, but left alone by the general generators.
+    fields: Sequence[Field] = ()
+    settings: Callable[["Queries"], Json] = field(default=lambda _: {})
+    # Each makes a query, which may stand anywhere in a tree of others.
+    queries: Sequence[Callable[["Queries"], Json]] = ()
+    # Each returns members to set in the body of a search, which it is given.
+    options: Sequence[Callable[["Queries", Json], Json]] = ()

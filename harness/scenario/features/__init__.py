@@ -1,0 +1,10 @@
+"""Each module here defines one FEATURE, and gives it its name."""
+
+import importlib
+import pkgutil
+
+from harness.scenario.feature import Feature
+
+FEATURES: dict[str, Feature] = {
+    module.name: importlib.import_module(f"{__name__}.{module.name}").FEATURE
+    for module in pkgutil.iter_modules(__path__)}
