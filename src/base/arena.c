@@ -31,12 +31,19 @@ typedef struct Cleanup {
     void *subject;
 } Cleanup;
 
+typedef struct Local {
+    struct Local *next;
+    const void *key;
+    void *value;
+} Local;
+
 struct Arena {
     _Alignas(ALIGNMENT) char *cursor;
     char *end;
     Block *blocks; /* Latest first. The first block of all follows this struct instead. */
     Block *large;
     Cleanup *cleanups;
+    Local *locals;
     Budget *budget;
     size_t size;
     Arena *parent;
@@ -138,6 +145,7 @@ void arena_reset(Arena *arena)
     release_dependents(arena);
     free_blocks(arena->large);
     arena->large = NULL;
+    arena->locals = NULL;
     Block *kept = arena->blocks;
     size_t size = FIRST_BLOCK;
     if (kept) {
@@ -169,6 +177,17 @@ void arena_defer(Arena *arena, void (*cleanup)(void *), void *subject)
     Cleanup *entry = arena_alloc_raw(arena, sizeof(Cleanup));
     *entry = (Cleanup){arena->cleanups, cleanup, subject};
     arena->cleanups = entry;
+}
+
+void *arena_local(Arena *arena, const void *key, size_t size)
+{
+    for (const Local *local = arena->locals; local; local = local->next)
+        if (local->key == key)
+            return local->value;
+    Local *local = arena_new(arena, Local);
+    *local = (Local){arena->locals, key, arena_alloc(arena, size)};
+    arena->locals = local;
+    return local->value;
 }
 
 /* Who pays for new memory: with an `err` the budget may refuse, without one it is overdrawn. */

@@ -22,6 +22,9 @@ Budget *arena_budget(const Arena *arena);
  * go. */
 void arena_defer(Arena *arena, void (*cleanup)(void *), void *subject);
 
+/* The arena's one struct for `key`, an address of the caller's own; zeroed at the first call. */
+void *arena_local(Arena *arena, const void *key, size_t size);
+
 /* Zeroed and aligned to 16 bytes. */
 void *arena_alloc(Arena *arena, size_t size);
 /* Not zeroed. */

@@ -21,6 +21,17 @@ static const QueryType *type_of(const Json *json, Error *err)
     return NULL;
 }
 
+static void link_names(QueryParser *parser, Query *query, uint32_t named_before)
+{
+    if (query->name.ptr) {
+        query->previous_named = parser->last_named;
+        parser->last_named = query;
+        parser->named_count++;
+    }
+    query->last_named = parser->last_named;
+    query->named_count = parser->named_count - named_before;
+}
+
 const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err)
 {
     const QueryType *type = type_of(json, err);
@@ -34,11 +45,13 @@ const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err
         return NULL;
     }
     Query *query = arena_alloc(parser->arena, type->size);
-    *query = (Query){type, 1};
+    *query = (Query){.type = type, .boost = 1};
     size_t leaves_before = parser->leaf_count;
+    uint32_t named_before = parser->named_count;
     parser->depth++;
     bool parsed = type->parse(parser, json + 1, query, err);
     parser->depth--;
+    link_names(parser, query, named_before);
     parser->leaf_count += parser->leaf_count == leaves_before;
     if (parsed && parser->leaf_count > QUERY_MAX_CLAUSES)
         parsed = clause_limit_error(err);
@@ -52,7 +65,7 @@ const Query *query_parse(Arena *arena, const Json *json, Error *err)
 
 const Query *query_match_all(void)
 {
-    static const Query match_all = {&match_all_query_type, 1};
+    static const Query match_all = {.type = &match_all_query_type, .boost = 1};
     return &match_all;
 }
 

@@ -149,8 +149,10 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
         .count_up_to = DEFAULT_COUNT_UP_TO,
         .timeout_millis = -1,
     };
-    if (!read_options(arena, body, request, err) ||
-        (overrides && !read_options(arena, overrides, request, err)))
+    bool ok = read_options(arena, body, request, err) &&
+              (!overrides || read_options(arena, overrides, request, err));
+    request->lookups = lookups_take(arena);
+    if (!ok)
         return false;
     request->fetch.sort_values = !sort_is_relevance(request->sort);
     if (!fetch_options_finish(&request->fetch, err))

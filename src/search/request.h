@@ -2,6 +2,7 @@
 #pragma once
 #include "agg/aggs.h"
 #include "fetch/hit_writer.h"
+#include "query/lookup.h"
 #include "query/query.h"
 
 enum { TOTAL_UNTRACKED = -1 };
@@ -18,6 +19,7 @@ typedef struct SearchRequest {
     bool track_scores;
     int64_t timeout_millis; /* Negative for none. */
     FetchOptions fetch;
+    LookupList lookups; /* Of all its queries. */
 } SearchRequest;
 
 /* `overrides` (NULL for none) holds what the URL said, in the form of a body, and wins. The request

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "node/node.h"
+#include "node/search/lookups.h"
 #include <inttypes.h>
 
 enum { NANOS_PER_SECOND = 1000000000 };
@@ -295,7 +296,8 @@ bool scroll_open(Node *node, const ScrollSpec *spec, Task *task, Arena *arena, S
         !parse_request(scroll, spec, err))
         return false;
     scroll->snapshot = snapshot_take(spec->indices, spec->routing, own);
-    if (!enlist(scrolls, scroll, err))
+    if (!lookups_fetch(node, &scroll->request.lookups, &scroll->snapshot, task, own, err) ||
+        !enlist(scrolls, scroll, err))
         return false;
     bool ok = next_page(node, scroll, true, task, arena, page, err);
     VEC_FOR_EACH(shard, &scroll->snapshot)

@@ -15,17 +15,30 @@ static bool read_option(QueryParser *parser, const QueryOption *option, const Js
     return option->read(in, err);
 }
 
+static const QueryOption *find_option(const QueryOption *options, const Json *member)
+{
+    while (options->name && !json_key_is(member, options->name))
+        options++;
+    return options->name ? options : NULL;
+}
+
+bool options_read_common(QueryParser *parser, const Json *member, Query *query, Error *err)
+{
+    static const QueryOption options[] = {OPTION("boost", option_boost, Query, boost),
+                                          OPTION("_name", option_string, Query, name),
+                                          {0}};
+    const QueryOption *option = find_option(options, member);
+    return option ? read_option(parser, option, member, query, err)
+                  : option_unsupported(query->type->name, member->key, err);
+}
+
 bool options_read(QueryParser *parser, const Json *body, const QueryOption *options, Query *query,
                   Error *err)
 {
-    static const QueryOption boost = OPTION("boost", option_boost, Query, boost);
     JSON_FOR_EACH(member, body) {
-        const QueryOption *option = options;
-        while (option->name && !json_key_is(member, option->name))
-            option++;
-        if (!option->name && !json_key_is(member, boost.name))
-            return option_unsupported(query->type->name, member->key, err);
-        if (!read_option(parser, option->name ? option : &boost, member, query, err))
+        const QueryOption *option = find_option(options, member);
+        if (option ? !read_option(parser, option, member, query, err)
+                   : !options_read_common(parser, member, query, err))
             return false;
     }
     for (const QueryOption *option = options; option->name; option++)

@@ -39,7 +39,9 @@ typedef struct QueryOption {
 
 typedef VEC(const Query *) QueryList;
 
-/* Every query also takes `boost`. Any other option is refused by name. */
+/* `boost` or `_name`, which every query takes. Any other member is refused by name. */
+bool options_read_common(QueryParser *parser, const Json *member, Query *query, Error *err);
+/* Members that are not in the table go to options_read_common. */
 bool options_read(QueryParser *parser, const Json *body, const QueryOption *options, Query *query,
                   Error *err);
 /* For `{"FIELD": {options}}`, and `{"FIELD": value}`, which sets the table's first option. */

@@ -1,5 +1,7 @@
-/* `terms`: any of a list of exact values. `ids` is the same on `_id`. */
+/* `terms`: any of a list of exact values, which may stand in another document. `ids` is the same
+ * on `_id`. */
 #include "query/field/values.h"
+#include "query/lookup.h"
 #include "query/types/options.h"
 
 const Setting setting_max_terms_count = {.name = "index.max_terms_count",
@@ -13,23 +15,44 @@ typedef struct TermsQuery {
     Query base;
     Str field;
     const Json *values; /* NULL for none. */
+    const Lookup *lookup;
+    Str path; /* Of the values in the document that is looked up. */
 } TermsQuery;
+
+static bool parse_lookup(QueryParser *parser, const Json *object, TermsQuery *terms, Error *err)
+{
+    static const char *const names[] = {"index", "id", "path", "routing"};
+    enum { INDEX, ID, PATH, ROUTING };
+    Str given[COUNT_OF(names)] = {0};
+    JSON_FOR_EACH(member, object) {
+        size_t i = 0;
+        while (i < COUNT_OF(names) && !json_key_is(member, names[i]))
+            i++;
+        if (i == COUNT_OF(names))
+            return error_set(err, ERR_CONTENT_PARSE, "[terms_lookup] unknown field [%.*s]",
+                             STR_ARG(member->key));
+        if (!json_read_string(member, &given[i], err))
+            return false;
+    }
+    for (size_t i = INDEX; i <= PATH; i++)
+        if (given[i].len == 0)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "Required [%s]", names[i]);
+    terms->path = given[PATH];
+    terms->lookup = lookup_register(parser->arena, given[INDEX], given[ID], given[ROUTING], err);
+    return terms->lookup != NULL;
+}
 
 static bool parse_member(QueryParser *parser, const Json *member, TermsQuery *terms, Error *err)
 {
-    const char *name = terms->base.type->name;
-    if (member->type == JSON_OBJECT)
-        return error_set(err, ERR_PARSING,
-                         "[terms] query does not support a terms lookup, in [%.*s]",
-                         STR_ARG(member->key));
-    if (member->type != JSON_ARRAY)
-        return json_key_is(member, "boost")
-                   ? option_boost((OptionInput){parser, name, member, &terms->base.boost}, err)
-                   : option_unsupported(name, member->key, err);
-    if (terms->values)
+    if (!json_is_container(member))
+        return options_read_common(parser, member, &terms->base, err);
+    if (terms->field.ptr)
         return error_set(err, ERR_PARSING, "[terms] query does not support multiple fields");
     terms->field = member->key;
-    return option_values((OptionInput){parser, name, member, &terms->values}, err);
+    if (member->type == JSON_OBJECT)
+        return parse_lookup(parser, member, terms, err);
+    return option_values((OptionInput){parser, terms->base.type->name, member, &terms->values},
+                         err);
 }
 
 static bool parse_terms(QueryParser *parser, const Json *body, Query *query, Error *err)
@@ -73,25 +96,31 @@ static Weight *bind_index_names(Binding binding, const Json *names)
 static Weight *bind(const Query *query, Binding binding, Error *err)
 {
     const TermsQuery *terms = (const TermsQuery *)query;
-    if (!terms->values)
+    const Json *values = terms->values, *source;
+    if (terms->lookup) {
+        if (!lookup_source(terms->lookup, binding.shard, &source, err))
+            return NULL;
+        values = lookup_values(source, terms->path, binding.shard->arena);
+    }
+    if (!values)
         return weight_none(binding);
     int64_t limit = setting_int(&setting_max_terms_count, binding.shard->settings);
-    if (terms->values->len > limit) {
+    if (values->len > limit) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   "The number of terms [%u] used in the Terms Query request has exceeded the "
                   "allowed maximum of [%lld]. This maximum can be set by changing the "
                   "[index.max_terms_count] index level setting.",
-                  terms->values->len, (long long)limit);
+                  values->len, (long long)limit);
         return NULL;
     }
     if (is_index_field(terms->field))
-        return bind_index_names(binding, terms->values);
+        return bind_index_names(binding, values);
     const Field *field;
     if (!bind_field(binding, terms->field, &field, err))
         return NULL;
     if (!field)
         return weight_none(binding);
-    return bind_outcome(binding, bind_any_value(binding, field, terms->values, err), false, err);
+    return bind_outcome(binding, bind_any_value(binding, field, values, err), false, err);
 }
 
 const QueryType terms_query_type = {"terms", sizeof(TermsQuery), parse_terms, bind};

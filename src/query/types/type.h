@@ -8,6 +8,8 @@ typedef struct QueryParser {
     Arena *arena;
     unsigned depth;
     size_t leaf_count;
+    const Query *last_named;
+    uint32_t named_count;
 } QueryParser;
 
 typedef struct QueryType {
@@ -21,6 +23,10 @@ typedef struct QueryType {
 struct Query {
     const QueryType *type;
     float boost;
+    Str name; /* Its `_name`. */
+    /* The named queries in it, itself included: so many links of a chain, the last parsed first. */
+    uint32_t named_count;
+    const Query *last_named, *previous_named;
 };
 
 /* NULL for an unknown name. */

@@ -1,6 +1,7 @@
 #include "rest/search/common.h"
 #include "base/clock.h"
 #include "node/node.h"
+#include "node/search/lookups.h"
 #include <inttypes.h>
 
 static void put_params(const RestCall *call, const char *names, JsonWriter *out)
@@ -154,7 +155,8 @@ bool search_run(RestCall *call, const SearchTarget *target, const SearchRequest 
         return false;
     Snapshot snapshot = snapshot_take(indices, target->routing, arena);
     SearchScope scope = {.request = request, .max_buckets = call->node->max_buckets};
-    return node_search(&snapshot, &scope, clock_epoch_millis(), &call->task, arena, outcome, err);
+    return lookups_fetch(call->node, &request->lookups, &snapshot, &call->task, arena, err) &&
+           node_search(&snapshot, &scope, clock_epoch_millis(), &call->task, arena, outcome, err);
 }
 
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
