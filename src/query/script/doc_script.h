@@ -1,0 +1,31 @@
+/* A script over the documents of one shard, which it reads as `doc`, `field()` and
+ * `params._source`. A DocScript is constant and shared; a DocScriptRun serves one thread. */
+#pragma once
+#include "query/context.h"
+#include "script/script.h"
+
+typedef struct DocScript DocScript;
+typedef struct DocScriptRun DocScriptRun;
+
+/* Compiles, or finds in the cache. The result lives in the shard's arena. NULL on failure. */
+const DocScript *doc_script_bind(const ScriptSpec *spec, ScriptContext context,
+                                 const ShardContext *shard, Error *err);
+bool doc_script_needs_score(const DocScript *script);
+
+DocScriptRun *doc_script_open(const DocScript *script, Arena *arena);
+/* For script_put_param (before the first document), script_write_json and the like. */
+ScriptRun *doc_script_run(DocScriptRun *run);
+/* Before a segment's documents, which may then come in any order. */
+void doc_script_enter(DocScriptRun *run, const ViewSegment *segment);
+
+/* Sets out[i] for the ith document of `batch`, whose `_score` is scores[i] (0 if `scores` is NULL).
+ * Plain arithmetic runs on whole columns, so pass as many documents at once as there are. */
+bool doc_script_doubles(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
+                        Error *err);
+/* Narrows `docs` to those for which the script gives true. */
+bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Error *err);
+
+/* One document of the segment, with `_value` (script_null() if there is none). The result is valid
+ * until the run's next call. */
+bool doc_script_value(DocScriptRun *run, uint32_t doc, float score, ScriptValue value,
+                      ScriptValue *result, Error *err);
