@@ -2,7 +2,7 @@
  * bounds and `missing`. A ValueFormat is a plain value that refers to no segment.
  * That of a field lives as long as its mapping. */
 #pragma once
-#include "mapping/date/format.h"
+#include "codec/date/format.h"
 #include "json/writer.h"
 
 typedef enum ValueKind {

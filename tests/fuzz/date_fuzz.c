@@ -1,5 +1,5 @@
 /* Three lines: a pattern, a zone, and a date with any math. Also tried as a decimal pattern. */
-#include "mapping/date/math.h"
+#include "codec/date/math.h"
 #include "mapping/values/decimal.h"
 #include <stdlib.h>
 
@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Instant instant;
     if (date_math_parse(&reading, text, 1700000000000, &instant, &err)) {
         date_print(reading.format, reading.zone, instant, &out);
-        if (instant.millis < INT64_MAX && time_zone_next_transition(reading.zone, instant.millis) <= instant.millis)
+        if (instant.millis < INT64_MAX &&
+            time_zone_next_transition(reading.zone, instant.millis) <= instant.millis)
             abort();
     }
     double value;

@@ -4,9 +4,9 @@
  * the latest instant at which the local clock showed a multiple of it, so a repeated hour is two
  * buckets. A fixed interval whose start the clock skipped starts at the change. */
 #pragma once
+#include "codec/date/calendar.h"
+#include "codec/date/zone.h"
 #include "codec/key.h"
-#include "mapping/date/calendar.h"
-#include "mapping/date/zone.h"
 
 /* Instants, intervals and offsets stay within this many milliseconds, some 18 million years. */
 #define ROUNDING_MAX_MILLIS (INT64_C(1) << 59)

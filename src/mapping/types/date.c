@@ -1,5 +1,5 @@
 /* date and date_nanos. The key counts milliseconds, or nanoseconds, since 1970. */
-#include "mapping/date/math.h"
+#include "codec/date/math.h"
 #include "mapping/types/type.h"
 
 static __int128 key_of(const Field *field, Instant instant)

@@ -1,5 +1,5 @@
 /* What several field types have in common. */
-#include "mapping/date/calendar.h"
+#include "codec/date/calendar.h"
 #include "mapping/types/type.h"
 
 static bool apply_null_value(Field *field, const Json *value, Arena *arena, Error *err UNUSED)

@@ -1,5 +1,5 @@
 #include "mapping/values/decimal.h"
-#include "mapping/date/calendar.h"
+#include "codec/date/calendar.h"
 #include "mapping/values/take.h"
 #include "json/number.h"
 #include <math.h>

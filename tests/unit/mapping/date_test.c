@@ -1,5 +1,5 @@
-#include "mapping/date/calendar.h"
-#include "mapping/date/math.h"
+#include "codec/date/calendar.h"
+#include "codec/date/math.h"
 #include "support/test.h"
 #include <time.h>
 

@@ -1,5 +1,5 @@
-#include "mapping/date/math.h"
-#include "mapping/date/calendar.h"
+#include "codec/date/math.h"
+#include "codec/date/calendar.h"
 
 enum { MATH_MAX_BYTES = 1024 };
 

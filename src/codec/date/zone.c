@@ -1,6 +1,6 @@
-#include "mapping/date/zone.h"
+#include "codec/date/zone.h"
 #include "base/memory.h"
-#include "mapping/date/calendar.h"
+#include "codec/date/calendar.h"
 #include <glib.h>
 #include <pthread.h>
 

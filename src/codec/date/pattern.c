@@ -1,5 +1,5 @@
 /* Compiles a java.time pattern to steps. Names are English. */
-#include "mapping/date/pattern.h"
+#include "codec/date/pattern.h"
 #include "base/vec.h"
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* Inside this file a year runs from March, which puts the leap day last. */
-#include "mapping/date/calendar.h"
+#include "codec/date/calendar.h"
 
 enum {
     DAYS_PER_400_YEARS = 146097,

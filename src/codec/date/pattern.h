@@ -1,7 +1,7 @@
 /* A compiled date format, as its parser and its printer share it. */
 #pragma once
-#include "mapping/date/calendar.h"
-#include "mapping/date/format.h"
+#include "codec/date/calendar.h"
+#include "codec/date/format.h"
 
 typedef enum DatePart {
     PART_ERA,

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/clock.h"
-#include "mapping/date/zone.h"
+#include "codec/date/zone.h"
 
 typedef struct DateFormat DateFormat;
 

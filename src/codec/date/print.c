@@ -1,5 +1,5 @@
 /* An instant to text. */
-#include "mapping/date/pattern.h"
+#include "codec/date/pattern.h"
 #include <stdlib.h>
 
 typedef struct Moment {

@@ -1,6 +1,6 @@
 /* The named date formats, and formats as lists of alternatives. */
 #include "base/vec.h"
-#include "mapping/date/pattern.h"
+#include "codec/date/pattern.h"
 
 enum { PATTERN_MAX = 1024 };
 

@@ -1,6 +1,6 @@
 /* Text to an instant: read the parts that are there, then fill in the rest. */
 #include "base/vec.h"
-#include "mapping/date/pattern.h"
+#include "codec/date/pattern.h"
 
 enum { FRACTION_DIGITS = 9, NANOS_PER_SECOND = 1000000000 };
 
