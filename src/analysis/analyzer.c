@@ -1,38 +1,76 @@
 #include "analysis/chain.h"
 #include "analysis/filters/lowercase.h"
 
-static const TokenFilter *const lowercase_only[] = {&lowercase_filter};
+enum { ALLOWANCE_BASE = 32 << 20, ALLOWANCE_PER_BYTE = 4096, UNCHECKED_TOKENS = 2048 };
 
-static const struct {
-    const char *name;
-    Analyzer analyzer;
-} builtins[] = {
-    {"standard", {.tokenizer = &standard_tokenizer, .filters = {lowercase_only, 1}}},
-    {"simple", {.tokenizer = &letter_tokenizer, .filters = {lowercase_only, 1}}},
-    {"whitespace", {.tokenizer = &whitespace_tokenizer}},
-    {"keyword", {.tokenizer = &keyword_tokenizer}},
-};
-
-const Analyzer *analyzer_builtin(Str name)
+const char *token_type_name(TokenType type)
 {
-    if (str_is(name, "default"))
-        name = STR("standard");
-    for (size_t i = 0; i < COUNT_OF(builtins); i++)
-        if (str_is(name, builtins[i].name))
-            return &builtins[i].analyzer;
-    return NULL;
+    static const char *const names[] = {
+#define X(type, name) name,
+        TOKEN_TYPES(X)
+#undef X
+    };
+    return names[type];
 }
 
-static void tokenize_and_filter(const Analyzer *analyzer, Arena *arena, Str text, TokenList *tokens)
+Analysis analysis_begin(Arena *arena, size_t text_len, Error *err)
 {
-    size_t first = tokens->len, next_filter = 0;
-    if (analyzer->filters.len && analyzer->filters.items[0] == &lowercase_filter &&
-        analyzer->tokenizer->ignores_ascii_case && lowercase_ascii(arena, &text))
-        next_filter = 1;
-    analyzer->tokenizer->run(analyzer->tokenizer, arena, text, tokens);
-    for (; next_filter < analyzer->filters.len; next_filter++) {
-        const TokenFilter *filter = analyzer->filters.items[next_filter];
-        filter->run(filter, arena, tokens, first);
+    return (Analysis){arena, err, ALLOWANCE_BASE + ALLOWANCE_PER_BYTE * (int64_t)text_len, false};
+}
+
+bool analysis_spend(Analysis *run, size_t bytes)
+{
+    int64_t before = run->allowance;
+    run->allowance -= (int64_t)bytes;
+    if (LIKELY(before >> 20 == run->allowance >> 20) || run->failed)
+        return !run->failed;
+    if (run->allowance < 0)
+        run->failed = !error_set(run->err, ERR_ILLEGAL_ARGUMENT,
+                                 "analysis produced too much: the limit is %d MB and %d bytes for "
+                                 "each byte of text",
+                                 ALLOWANCE_BASE >> 20, ALLOWANCE_PER_BYTE);
+    else
+        run->failed = !budget_check(arena_budget(run->arena), run->err);
+    return !run->failed;
+}
+
+bool analysis_emit(Analysis *run, TokenList *out, Token token)
+{
+    if (!analysis_spend(run, sizeof token + token.term.len))
+        return false;
+    if (UNLIKELY(out->len == out->capacity && out->len >= UNCHECKED_TOKENS)) {
+        size_t size = out->len * sizeof token;
+        Token *items =
+            arena_try_grow(run->arena, out->items, size, 2 * size, "<analysis>", run->err);
+        if ((run->failed = !items))
+            return false;
+        out->items = items;
+        out->capacity *= 2;
+    }
+    vec_push(run->arena, out, token);
+    return true;
+}
+
+TokenList analysis_successor(Analysis *run, const TokenList *tokens)
+{
+    size_t capacity = tokens->len + tokens->len / 4 + 4;
+    return (TokenList){arena_alloc_raw(run->arena, capacity * sizeof(Token)), 0, capacity,
+                       tokens->end_position};
+}
+
+void analysis_filter(Analysis *run, FilterList filters, TokenList *tokens)
+{
+    for (size_t i = 0; i < filters.len && !run->failed; i++) {
+        const TokenFilter *filter = filters.items[i];
+        if (filter->run) {
+            filter->run(filter, run, tokens);
+            continue;
+        }
+        bool stems = filter->traits & FILTER_STEMS;
+        for (Token *token = tokens->items; tokens->len && token < tokens->items + tokens->len;
+             token++)
+            if (!(stems && token->keyword) && !run->failed)
+                token->term = filter->rewrite(filter, run, token->term);
     }
 }
 
@@ -50,38 +88,74 @@ static uint32_t original_offset(const OffsetShifts *shifts, uint32_t offset)
                : offset;
 }
 
-static void run_from(const Analyzer *analyzer, size_t char_filter, Arena *arena, Str text,
+static void tokenize(const Analyzer *analyzer, size_t char_filter, Analysis *run, Str text,
                      TokenList *tokens)
 {
     if (char_filter == analyzer->char_filters.len) {
-        tokenize_and_filter(analyzer, arena, text, tokens);
+        const Tokenizer *tokenizer = analyzer->tokenizer;
+        TokenSink sink = {run, tokens, text.ptr, 0, tokenizer->max_units};
+        tokenizer->run(tokenizer, &sink, text);
+        tokens->end_position = sink.position;
+        for (size_t i = 0; analyzer->classifies && tokenizer->classify && i < tokens->len; i++)
+            tokens->items[i].type = tokenizer->classify(&tokens->items[i]);
         return;
     }
     const CharFilter *filter = analyzer->char_filters.items[char_filter];
     OffsetShifts shifts = {0};
-    size_t first = tokens->len;
-    run_from(analyzer, char_filter + 1, arena, filter->run(filter, arena, text, &shifts), tokens);
-    for (size_t i = first; i < tokens->len; i++) {
-        tokens->items[i].start = original_offset(&shifts, tokens->items[i].start);
-        tokens->items[i].end = original_offset(&shifts, tokens->items[i].end);
+    Str filtered = filter->run(filter, run, text, &shifts);
+    if (run->failed)
+        return;
+    tokenize(analyzer, char_filter + 1, run, filtered, tokens);
+    for (size_t i = 0; shifts.len && i < tokens->len; i++) {
+        Token *token = &tokens->items[i];
+        token->end = MIN(original_offset(&shifts, token->end), (uint32_t)text.len);
+        token->start = MIN(original_offset(&shifts, token->start), token->end);
     }
 }
 
-void analyzer_run(const Analyzer *analyzer, Arena *arena, Str text, TokenList *tokens)
+bool analyzer_run(const Analyzer *analyzer, Arena *arena, Str text, TokenList *tokens, Error *err)
 {
+    Analysis run = analysis_begin(arena, text.len, err);
+    TokenList fresh = {0}, *own = tokens->len ? &fresh : tokens;
+    FilterList filters = analyzer->filters;
     /* A term with a NULL pointer means "no term" further on. */
-    run_from(analyzer, 0, arena, text.ptr ? text : STR(""), tokens);
+    text = text.ptr ? text : STR("");
+    if (filters.len && (filters.items[0]->traits & FILTER_LOWERCASES) &&
+        !analyzer->char_filters.len && analyzer->tokenizer->ignores_ascii_case &&
+        lowercase_ascii(arena, &text))
+        filters = (FilterList){filters.items + 1, filters.len - 1};
+    tokenize(analyzer, 0, &run, text, own);
+    analysis_filter(&run, filters, own);
+    VEC_FOR_EACH(token, &fresh) {
+        vec_push(arena, tokens, *token);
+    }
+    tokens->end_position = own->end_position;
+    return !run.failed;
 }
 
-Str analyzer_normalize(const Analyzer *analyzer, Arena *arena, Str text)
+bool analyzer_normalize(const Analyzer *analyzer, Arena *arena, Str *text, Error *err)
 {
+    Analysis run = analysis_begin(arena, text->len, err);
     VEC_FOR_EACH(filter, &analyzer->char_filters) {
         OffsetShifts shifts = {0};
-        text = (*filter)->run(*filter, arena, text, &shifts);
+        if ((*filter)->normalizes && !run.failed)
+            *text = (*filter)->run(*filter, &run, *text, &shifts);
     }
     VEC_FOR_EACH(filter, &analyzer->filters) {
-        if ((*filter)->normalize)
-            text = (*filter)->normalize(*filter, arena, text);
+        if (((*filter)->traits & FILTER_NORMALIZES) && !run.failed)
+            *text = (*filter)->rewrite(*filter, &run, *text);
     }
-    return text;
+    return !run.failed;
+}
+
+const Analyzer *analyzer_append(Arena *arena, const Analyzer *base, const TokenFilter *filter)
+{
+    Analyzer *analyzer = arena_copy(arena, base, sizeof *base);
+    const TokenFilter **filters = arena_array(arena, const TokenFilter *, base->filters.len + 1);
+    for (size_t i = 0; i < base->filters.len; i++)
+        filters[i] = base->filters.items[i];
+    filters[base->filters.len] = filter;
+    analyzer->filters = (FilterList){filters, base->filters.len + 1};
+    analyzer->classifies |= (filter->traits & FILTER_READS_TYPES) != 0;
+    return analyzer;
 }

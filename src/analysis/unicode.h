@@ -32,3 +32,28 @@ static inline size_t unicode_prefix_len(Str text, size_t units)
     }
     return len;
 }
+
+/* Where the character that ends at `at` starts. */
+static inline size_t unicode_previous(Str text, size_t at)
+{
+    while (--at > 0 && U8_IS_TRAIL(text.ptr[at]))
+        ;
+    return at;
+}
+
+static inline size_t unicode_count(Str text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += !U8_IS_TRAIL(text.ptr[i]);
+    return count;
+}
+
+/* The length in UTF-16 units. */
+static inline size_t unicode_length(Str text)
+{
+    size_t units = 0;
+    for (size_t i = 0; i < text.len; i++)
+        units += !U8_IS_TRAIL(text.ptr[i]) + ((uint8_t)text.ptr[i] >= 0xF0);
+    return units;
+}

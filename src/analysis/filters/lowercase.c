@@ -43,13 +43,13 @@ static size_t find_upper(Str text)
     return text.len;
 }
 
-static Str lowercase_normalize(const TokenFilter *filter UNUSED, Arena *arena, Str text)
+static Str lowercase_rewrite(const TokenFilter *filter UNUSED, Analysis *run, Str text)
 {
     size_t at = find_upper(text), len = at;
     if (at == text.len)
         return text;
     /* At worst, two bytes become three. */
-    uint8_t *out = arena_alloc_raw(arena, text.len + text.len / 2);
+    uint8_t *out = arena_alloc_raw(run->arena, text.len + text.len / 2);
     memcpy(out, text.ptr, len);
     while (at < text.len) {
         size_t start = at;
@@ -63,10 +63,5 @@ static Str lowercase_normalize(const TokenFilter *filter UNUSED, Arena *arena, S
     return (Str){(const char *)out, len};
 }
 
-static void lowercase_run(const TokenFilter *filter, Arena *arena, TokenList *tokens, size_t first)
-{
-    for (size_t i = first; i < tokens->len; i++)
-        tokens->items[i].term = lowercase_normalize(filter, arena, tokens->items[i].term);
-}
-
-const TokenFilter lowercase_filter = {.run = lowercase_run, .normalize = lowercase_normalize};
+const TokenFilter lowercase_filter = {.rewrite = lowercase_rewrite,
+                                      .traits = FILTER_NORMALIZES | FILTER_LOWERCASES};

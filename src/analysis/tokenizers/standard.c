@@ -60,7 +60,7 @@ static inline uint64_t enclosed(uint64_t previous, uint64_t mask, uint64_t next)
 
 static inline void add_run(TokenSink *sink, size_t start, size_t end)
 {
-    if (UNLIKELY(end - start > TOKEN_MAX_UNITS || sink->text[start] == '_'))
+    if (UNLIKELY(end - start > sink->max_units || sink->text[start] == '_'))
         words_scan(sink, start, end);
     else
         token_sink_add(sink, start, end);
@@ -108,21 +108,20 @@ static size_t rewind_to_space(TokenSink *sink, size_t start, size_t stop)
     return resume;
 }
 
-static void standard_run(const Tokenizer *tokenizer UNUSED, Arena *arena, Str text,
-                         TokenList *tokens)
+static void standard_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, Str text)
 {
-    TokenSink sink = {arena, tokens, text.ptr, 0};
     for (size_t start = 0; start < text.len;) {
-        size_t stop = scan_ascii(&sink, text, start);
+        size_t stop = scan_ascii(sink, text, start);
         if (stop == text.len)
             return;
         /* Where ASCII stretches are short, going back to them at once would cost more. */
         size_t from = MIN(stop - start < BLOCK ? stop + 2 * (size_t)BLOCK : stop, text.len);
         const char *space = memchr(text.ptr + from, ' ', text.len - from);
         size_t end = space ? (size_t)(space - text.ptr) : text.len;
-        words_scan(&sink, rewind_to_space(&sink, start, stop), end);
+        words_scan(sink, rewind_to_space(sink, start, stop), end);
         start = end;
     }
 }
 
-const Tokenizer standard_tokenizer = {.run = standard_run, .ignores_ascii_case = true};
+const Tokenizer standard_tokenizer = {
+    .run = standard_run, .max_units = TOKEN_MAX_UNITS, .ignores_ascii_case = true};

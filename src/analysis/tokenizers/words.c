@@ -10,7 +10,6 @@ enum {
     EMOJI_STYLE = 0xFE0F,
     TAG_FIRST = 0xE0020,
     TAG_END = 0xE007F,
-    TOKEN_MAX_BYTES = 4 * TOKEN_MAX_UNITS,
 };
 
 typedef enum WordState {
@@ -183,7 +182,7 @@ static size_t match_token(Str text, UChar32 first, size_t second)
 
 /* After a failed match at a run of connectors, or of joiners: for how many bytes others of that
  * kind would fail too, because nothing that completes them comes within a token's reach. */
-static size_t hopeless_len(Str text, bool of_joiners)
+static size_t hopeless_len(Str text, bool of_joiners, size_t max_units)
 {
     size_t end = 0, units = 0;
     for (size_t at = 0;; end = at) {
@@ -194,20 +193,18 @@ static size_t hopeless_len(Str text, bool of_joiners)
         if (of_joiners ? c == ZERO_WIDTH_JOINER : class == WORD_CONNECTOR || class == WORD_EXTEND)
             continue;
         bool completes = of_joiners ? traits & TRAIT_EMOJI : transitions[BEFORE_WORD][class];
-        if (!completes || units <= TOKEN_MAX_UNITS)
+        if (!completes || units <= max_units)
             return end;
-        return unicode_prefix_len(text, units - TOKEN_MAX_UNITS);
+        return unicode_prefix_len(text, units - max_units);
     }
 }
 
-static size_t match_within_limit(Str text, UChar32 first, size_t second)
+static size_t match_within_limit(Str text, UChar32 first, size_t second, size_t max_units)
 {
-    size_t len =
-        match_token(str_slice(text, 0, MIN(text.len, (size_t)TOKEN_MAX_BYTES)), first, second);
-    if (LIKELY(len <= TOKEN_MAX_UNITS))
+    size_t len = match_token(str_slice(text, 0, MIN(text.len, 4 * max_units)), first, second);
+    if (LIKELY(len <= max_units))
         return len;
-    return match_token(str_slice(text, 0, unicode_prefix_len(text, TOKEN_MAX_UNITS)), first,
-                       second);
+    return match_token(str_slice(text, 0, unicode_prefix_len(text, max_units)), first, second);
 }
 
 void words_scan(TokenSink *sink, size_t start, size_t end)
@@ -219,10 +216,10 @@ void words_scan(TokenSink *sink, size_t start, size_t end)
         UChar32 first = unicode_next(rest, &width);
         bool is_joiner = first == ZERO_WIDTH_JOINER;
         if (!is_joiner && class_in(word_traits(first)) != WORD_CONNECTOR)
-            len = match_within_limit(rest, first, width);
+            len = match_within_limit(rest, first, width, sink->max_units);
         else if (start >= hopeless_until[is_joiner] &&
-                 !(len = match_within_limit(rest, first, width)))
-            hopeless_until[is_joiner] = start + hopeless_len(rest, is_joiner);
+                 !(len = match_within_limit(rest, first, width, sink->max_units)))
+            hopeless_until[is_joiner] = start + hopeless_len(rest, is_joiner, sink->max_units);
         if (len)
             token_sink_add(sink, start, start + len);
         start += len ? len : width;

@@ -62,11 +62,10 @@ bool value_sink_analyze(ValueSink *sink, const Analyzer *analyzer, Str text, Err
         Token *items = allocate(sink, wanted * sizeof(Token), err);
         if (!items)
             return false;
-        *tokens = (TokenList){items, 0, wanted};
+        *tokens = (TokenList){.items = items, .capacity = wanted};
     }
     tokens->len = 0;
-    analyzer_run(analyzer, sink->arena, text, tokens);
-    return true;
+    return analyzer_run(analyzer, sink->arena, text, tokens, err);
 }
 
 bool value_sink_refuse_term(const Field *field, Str term, Error *err)

@@ -12,7 +12,8 @@ static bool text_index(const Field *field, const Json *value, ValueSink *sink, E
     const Token *tokens = sink->tokens.items;
     size_t count = sink->tokens.len;
     uint32_t *next_position = value_sink_position(sink, field), first = *next_position;
-    uint64_t end = (uint64_t)first + (count ? tokens[count - 1].position + 1 : 0);
+    uint64_t end = (uint64_t)first +
+                   MAX(sink->tokens.end_position, count ? tokens[count - 1].position + 1 : 0);
     *next_position = (uint32_t)MIN(end + field->position_gap, (uint64_t)POSITION_MAX + 1);
     if (count == 0)
         return value_sink_put(sink, field, STR_NONE, 0, err);

@@ -114,7 +114,8 @@ bool bind_words(Binding binding, const Field *field, const Json *text, const Tex
     if (!analyzer)
         return add_word(binding, bind_value(binding, field, text, err), options, clauses, err);
     TokenList tokens = {0};
-    analyzer_run(analyzer, binding.shard->arena, text->text, &tokens);
+    if (!analyzer_run(analyzer, binding.shard->arena, text->text, &tokens, err))
+        return false;
     if (options->phrase && tokens.len > 1)
         return add_word(binding, bind_phrase(binding, field, &tokens, options->slop, err), options,
                         clauses, err);

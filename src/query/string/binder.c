@@ -16,17 +16,20 @@ static BoostedFields fields_of(const SyntaxBinder *binder, Binding binding, cons
     return node->field.ptr ? fields_matching(binding, node->field) : binder->default_fields;
 }
 
-static Str normalize(const SyntaxBinder *binder, Binding binding, const Field *field, Str text)
+static bool normalize(const SyntaxBinder *binder, Binding binding, const Field *field, Str *text)
 {
     const Analyzer *analyzer = text_analyzer(binding, field, &binder->words);
-    return analyzer ? analyzer_normalize(analyzer, binding.shard->arena, text) : text;
+    return !analyzer || analyzer_normalize(analyzer, binding.shard->arena, text, binder->err);
 }
 
 static Weight *bind_bounds(const SyntaxBinder *binder, Binding binding, const Field *field,
                            const Syntax *node)
 {
-    Json lower = json_of_string(field->schema.name, normalize(binder, binding, field, node->lower));
-    Json upper = json_of_string(field->schema.name, normalize(binder, binding, field, node->upper));
+    Json lower = json_of_string(field->schema.name, node->lower);
+    Json upper = json_of_string(field->schema.name, node->upper);
+    if (!normalize(binder, binding, field, &lower.text) ||
+        !normalize(binder, binding, field, &upper.text))
+        return NULL;
     RangeSpec spec = {.lower = node->lower.ptr ? &lower : NULL,
                       .upper = node->upper.ptr ? &upper : NULL,
                       .include_lower = node->include_lower,
@@ -41,7 +44,8 @@ static Weight *bind_analyzed_prefix(const SyntaxBinder *binder, Binding binding,
                                     const Analyzer *analyzer, Str text)
 {
     TokenList tokens = {0};
-    analyzer_run(analyzer, binding.shard->arena, text, &tokens);
+    if (!analyzer_run(analyzer, binding.shard->arena, text, &tokens, binder->err))
+        return NULL;
     ClauseList clauses = {0};
     for (size_t i = 0; i < tokens.len; i++) {
         Json word = json_of_string(field->schema.name, tokens.items[i].term);
@@ -64,8 +68,11 @@ static Weight *bind_shape(const SyntaxBinder *binder, Binding binding, const Fie
     const Analyzer *analyzer = text_analyzer(binding, field, &binder->words);
     if (node->kind == SYNTAX_PREFIX && analyzer && binder->options->analyze_wildcard)
         return bind_analyzed_prefix(binder, binding, field, analyzer, node->text);
-    Pattern pattern = {node->kind == SYNTAX_PREFIX ? PATTERN_PREFIX : PATTERN_WILDCARD,
-                       normalize(binder, binding, field, node->text), false};
+    Str text = node->text;
+    if (!normalize(binder, binding, field, &text))
+        return NULL;
+    Pattern pattern = {node->kind == SYNTAX_PREFIX ? PATTERN_PREFIX : PATTERN_WILDCARD, text,
+                       false};
     return bind_pattern(binding, field, pattern, binder->err);
 }
 

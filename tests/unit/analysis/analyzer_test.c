@@ -6,7 +6,8 @@
 static TokenList analyze(Arena *arena, const char *analyzer, Str text)
 {
     TokenList tokens = {0};
-    analyzer_run(analyzer_builtin(str_from(analyzer)), arena, text, &tokens);
+    Error err;
+    assert_true(analyzer_run(analyzer_builtin(str_from(analyzer)), arena, text, &tokens, &err));
     return tokens;
 }
 
@@ -57,15 +58,18 @@ static void other_analyzers_cut_their_own_way(void **state UNUSED)
     assert_terms("simple", "Dog's 2nd Été_x", "dog|s|nd|été|x");
     assert_terms("whitespace", " Dog's\t2nd\u2003a\u00A0b\n", "Dog's|2nd|a\u00A0b");
     assert_terms("keyword", " New York ", " New York ");
-    assert_null(analyzer_builtin(STR("english")));
+    assert_null(analyzer_builtin(STR("klingon")));
 }
 
 static void normalizing_only_changes_case(void **state UNUSED)
 {
     Arena *arena = arena_create(NULL);
-    assert_str_is(analyzer_normalize(analyzer_builtin(STR("standard")), arena, STR("É B*")),
-                  "é b*");
-    assert_str_is(analyzer_normalize(analyzer_builtin(STR("whitespace")), arena, STR("É")), "É");
+    Error err;
+    Str lowered = STR("É B*"), kept = STR("É");
+    assert_true(analyzer_normalize(analyzer_builtin(STR("standard")), arena, &lowered, &err));
+    assert_true(analyzer_normalize(analyzer_builtin(STR("whitespace")), arena, &kept, &err));
+    assert_str_is(lowered, "é b*");
+    assert_str_is(kept, "É");
     arena_free(arena);
 }
 
@@ -110,8 +114,11 @@ static void ascii_path_agrees_with_general_scanner(void **state UNUSED)
             buf_append_str(&text, str_from(pieces[rng_below(&rng, choices)]));
         }
         TokenList fast = {0}, general = {0};
-        standard_tokenizer.run(&standard_tokenizer, arena, buf_str(&text), &fast);
-        words_scan(&(TokenSink){arena, &general, text.data, 0}, 0, text.len);
+        Analysis run = {.arena = arena};
+        standard_tokenizer.run(&standard_tokenizer,
+                               &(TokenSink){&run, &fast, text.data, 0, TOKEN_MAX_UNITS},
+                               buf_str(&text));
+        words_scan(&(TokenSink){&run, &general, text.data, 0, TOKEN_MAX_UNITS}, 0, text.len);
         assert_int_equal(fast.len, general.len);
         for (size_t i = 0; i < fast.len; i++)
             assert_memory_equal(&fast.items[i], &general.items[i], offsetof(Token, end) + 4);
@@ -121,14 +128,14 @@ static void ascii_path_agrees_with_general_scanner(void **state UNUSED)
     arena_free(arena);
 }
 
-static Str drop_dashes(const CharFilter *filter UNUSED, Arena *arena, Str text,
+static Str drop_dashes(const CharFilter *filter UNUSED, Analysis *run, Str text,
                        OffsetShifts *shifts)
 {
-    char *out = arena_alloc(arena, text.len);
+    char *out = arena_alloc(run->arena, text.len);
     uint32_t len = 0;
     for (uint32_t i = 0; i < text.len; i++) {
         if (text.ptr[i] == '-')
-            vec_push(arena, shifts, (OffsetShift){len, i + 1});
+            vec_push(run->arena, shifts, (OffsetShift){len, i + 1});
         else
             out[len++] = text.ptr[i];
     }
@@ -137,11 +144,12 @@ static Str drop_dashes(const CharFilter *filter UNUSED, Arena *arena, Str text,
 
 static void offsets_point_into_the_unfiltered_text(void **state UNUSED)
 {
-    const CharFilter *filter = &(CharFilter){drop_dashes};
+    const CharFilter *filter = &(CharFilter){.run = drop_dashes};
     Analyzer analyzer = {.char_filters = {&filter, 1}, .tokenizer = &standard_tokenizer};
     Arena *arena = arena_create(NULL);
     TokenList tokens = {0};
-    analyzer_run(&analyzer, arena, STR("--a-b cd"), &tokens);
+    Error err;
+    assert_true(analyzer_run(&analyzer, arena, STR("--a-b cd"), &tokens, &err));
     assert_int_equal(tokens.len, 2);
     assert_str_is(tokens.items[0].term, "ab");
     assert_int_equal(tokens.items[0].start, 2);
