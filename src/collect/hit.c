@@ -1,4 +1,6 @@
 #include "collect/hit.h"
+#include "base/map.h"
+#include <stdlib.h>
 
 static bool comes_first(Sort sort, const Hit *a, const Hit *b)
 {
@@ -20,4 +22,39 @@ HitList hit_list_merge(Sort sort, HitList a, HitList b, size_t limit, Arena *are
         merged.items[i] = take_a ? a.items[from_a++] : b.items[from_b++];
     }
     return merged;
+}
+
+static Str group_name(const SortValue *group)
+{
+    if (group->type == SORT_TERM)
+        return group->term;
+    /* No term of a string or an address has these bytes. */
+    return group->type == SORT_NO_TERM ? STR("\xff")
+                                       : (Str){(const char *)&group->key, sizeof group->key};
+}
+
+HitList hit_list_merge_groups(Sort sort, HitList a, HitList b, size_t limit, Arena *arena)
+{
+    if (a.len == 0 || b.len == 0)
+        return hit_list_merge(sort, a, b, limit, arena);
+    HitList all = hit_list_merge(sort, a, b, SIZE_MAX, arena);
+    StrMap seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < all.len && kept < limit; i++) {
+        str_map_entry(arena, &seen, group_name(&all.items[i].values[sort.len]));
+        if (seen.len > kept)
+            all.items[kept++] = all.items[i];
+    }
+    return (HitList){all.items, kept};
+}
+
+static int compare_hits(const void *a, const void *b, void *sort)
+{
+    return comes_first(*(Sort *)sort, a, b) ? -1 : comes_first(*(Sort *)sort, b, a);
+}
+
+void hit_list_sort(Sort sort, HitList hits)
+{
+    if (hits.len > 1)
+        qsort_r(hits.items, hits.len, sizeof(Hit), compare_hits, &sort);
 }

@@ -17,3 +17,7 @@ typedef struct HitList {
 
 /* The best `limit` of both lists. */
 HitList hit_list_merge(Sort sort, HitList a, HitList b, size_t limit, Arena *arena);
+/* The same for hits whose values end with their group, keeping only the best of each group. */
+HitList hit_list_merge_groups(Sort sort, HitList a, HitList b, size_t limit, Arena *arena);
+/* Puts hits in order again, after their values have changed. */
+void hit_list_sort(Sort sort, HitList hits);

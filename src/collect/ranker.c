@@ -92,6 +92,17 @@ int64_t ranker_rank_of(Ranker *ranker, const SortValue *value)
            flip_of(ranker);
 }
 
+int64_t ranker_rank_at_or_before(Ranker *ranker, const SortValue *value, bool *is_exact)
+{
+    int64_t rank = ranker_rank_of(ranker, value);
+    if (has_terms(ranker))
+        return rank;
+    SortValue nearest = ranker_value_of(ranker, rank);
+    int order = sort_compare((Sort){ranker->key->spec, 1}, &nearest, value);
+    *is_exact = order == 0;
+    return rank - (order > 0 && rank > INT64_MIN);
+}
+
 SortValue ranker_value_of(Ranker *ranker, int64_t rank)
 {
     int64_t key = rank ^ flip_of(ranker);
@@ -167,7 +178,7 @@ static void read_field(Ranker *ranker, const DocBatch *batch, int64_t *ranks)
 void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int64_t *ranks)
 {
     const SortKey *spec = ranker->key->spec;
-    int64_t base = (int64_t)ranker->segment->base + window_base(batch->window);
+    int64_t base = ranker->key->first_doc + ranker->segment->base + window_base(batch->window);
     int64_t flip = flip_of(ranker);
     if (spec->source == SORT_BY_FIELD) {
         read_field(ranker, batch, ranks);
@@ -203,7 +214,8 @@ KeyRange ranker_bounds(const Ranker *ranker, uint32_t window)
 {
     const ViewSegment *segment = ranker->segment;
     uint32_t docs = window == NO_WINDOW ? segment->doc_count : view_window_docs(segment, window);
-    int64_t first = (int64_t)segment->base + (window == NO_WINDOW ? 0 : window_base(window));
+    int64_t first =
+        ranker->key->first_doc + segment->base + (window == NO_WINDOW ? 0 : window_base(window));
     switch (ranker->key->spec->source) {
     case SORT_BY_FIELD:
         return field_bounds(ranker, window, docs);

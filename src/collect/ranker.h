@@ -27,6 +27,8 @@ KeyRange ranker_bounds(const Ranker *ranker, uint32_t window);
 void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs);
 
 int64_t ranker_rank_of(Ranker *ranker, const SortValue *value);
+/* For a value of any index, which may have no rank here. */
+int64_t ranker_rank_at_or_before(Ranker *ranker, const SortValue *value, bool *is_exact);
 /* Of a rank that ranker_read gave. A term is copied to the arena. */
 SortValue ranker_value_of(Ranker *ranker, int64_t rank);
 

@@ -80,12 +80,14 @@ static bool read_option(const Json *option, SortKey *key, int *mode, Error *err)
 /* `options` is NULL, an order or an object. */
 static bool parse_key(Str name, const Json *options, SortKey *key, Error *err)
 {
-    if (str_is(name, "_script") || str_is(name, "_geo_distance") || str_is(name, "_shard_doc"))
+    if (str_is(name, "_script") || str_is(name, "_geo_distance"))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "sorting by [%.*s] is not supported",
                          STR_ARG(name));
     *key = str_is(name, "_score")
                ? relevance
-               : (SortKey){.source = str_is(name, "_doc") ? SORT_BY_DOC : SORT_BY_FIELD,
+               : (SortKey){.source = str_is(name, "_doc") || str_is(name, "_shard_doc")
+                                         ? SORT_BY_DOC
+                                         : SORT_BY_FIELD,
                            .field = name};
     int mode = -1;
     if (options && options->type == JSON_OBJECT) {
@@ -139,6 +141,21 @@ bool sort_parse(Arena *arena, const Json *json, Sort *sort, Error *err)
     }
     *sort = keys.len ? (Sort){keys.items, keys.len} : sort_by_relevance();
     return true;
+}
+
+bool sort_key_is_shard_doc(const SortKey *key)
+{
+    return key->source == SORT_BY_DOC && str_is(key->field, "_shard_doc");
+}
+
+Sort sort_with_shard_doc(Sort sort, Arena *arena)
+{
+    if (sort_key_is_shard_doc(&sort.items[sort.len - 1]))
+        return sort;
+    SortKey *keys = arena_array(arena, SortKey, sort.len + 1);
+    memcpy(keys, sort.items, sort.len * sizeof *keys);
+    keys[sort.len] = (SortKey){.source = SORT_BY_DOC, .field = STR("_shard_doc")};
+    return (Sort){keys, sort.len + 1};
 }
 
 /* Exact for every int64 as well. */

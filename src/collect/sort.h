@@ -31,6 +31,9 @@ Sort sort_by_relevance(void);
 bool sort_parse(Arena *arena, const Json *json, Sort *sort, Error *err);
 bool sort_is_relevance(Sort sort);
 bool sort_uses_score(Sort sort);
+bool sort_key_is_shard_doc(const SortKey *key);
+/* `sort` with `_shard_doc` as its last key, which leaves no ties. */
+Sort sort_with_shard_doc(Sort sort, Arena *arena);
 
 typedef struct SortValue {
     enum { SORT_LONG, SORT_REAL, SORT_TERM, SORT_NO_TERM } type;
@@ -46,6 +49,7 @@ typedef struct BoundKey {
     const Field *field; /* NULL unless a column gives the values. */
     ValueFormat format; /* Of the values, after any cast. */
     SortValue missing;
+    int64_t first_doc; /* Added to a document's number, which makes `_shard_doc` unique. */
 } BoundKey;
 
 typedef struct SortPlan {

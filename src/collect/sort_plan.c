@@ -49,7 +49,10 @@ static bool read_value(const BoundKey *key, const Json *json, const ShardContext
         return json->type == JSON_NULL ||
                value_parse_term(&key->format, json, shard->arena, &value->term, err);
     }
-    if (value_kind_is_real(key->format.kind))
+    /* Another index may hold the field as a real number. */
+    bool is_fraction = key->format.kind == VALUE_LONG && json->type == JSON_REAL &&
+                       json->real != floor(json->real);
+    if (value_kind_is_real(key->format.kind) || is_fraction)
         return read_real(key, json, value, err);
     *value = (SortValue){.type = SORT_LONG};
     if (json->type == JSON_INT) {
@@ -114,6 +117,8 @@ const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err)
     for (size_t i = 0; i < sort.len; i++) {
         BoundKey *key = &plan->keys[i];
         key->spec = &sort.items[i];
+        if (sort_key_is_shard_doc(key->spec))
+            key->first_doc = (int64_t)shard->position << 32;
         if (key->spec->source != SORT_BY_FIELD)
             key->format =
                 value_format_of(key->spec->source == SORT_BY_SCORE ? VALUE_FLOAT : VALUE_LONG);

@@ -1,19 +1,25 @@
 /* A candidate is a row of int64s: a rank for each sort key, its document, and its score's bits.
  * Rows compare element by element, in a heap with the worst on top. Ranks of terms hold only within
- * a segment, so a sort on terms turns its rows into hits whenever it leaves one. */
+ * a segment, so a sort on terms turns its rows into hits whenever it leaves one.
+ *
+ * When collapsing, a row ends with its group. Rows then gather by group, and pass through the heap
+ * from time to time, which drops the groups that are out of the running. */
 #include "collect/top.h"
+#include "collect/groups.h"
 #include "collect/ranker.h"
 #include <math.h>
 
 /* Below this many documents, reading their keys is cheaper than filtering the packed block. */
-enum { NARROW_MIN_DOCS = 48 };
+enum { NARROW_MIN_DOCS = 48, GROUP_CHANGES_MIN = 32 };
 
 struct TopCollector {
     TopSpec spec;
     Arena *arena;
-    size_t width; /* The ranks in a row, the document's included. */
-    size_t lead;  /* The first of them that differs between documents. */
+    size_t width;  /* The ranks in a row, the document's included. */
+    size_t lead;   /* The first of them that differs between documents. */
+    size_t stride; /* All the words of a row. */
     bool has_terms;
+    bool doc_breaks_ties; /* Of the leading rank. */
     Ranker *rankers;
     int64_t **columns; /* For each rank, the values of the window in hand. */
 
@@ -22,6 +28,11 @@ struct TopCollector {
     HitList settled;
     int64_t *row, *after, *worst_settled;
     const int64_t *threshold; /* The row to beat, or NULL while there is room. */
+
+    Ranker group_ranker;
+    int64_t *group_column; /* NULL unless collapsing. */
+    Groups groups;
+    size_t group_changes; /* Since they last passed through the heap. */
 };
 
 static const SortKey doc_order = {.source = SORT_BY_DOC};
@@ -54,17 +65,17 @@ TopOrder top_order(const TopSpec *spec)
 
 static size_t row_bytes(const TopCollector *top)
 {
-    return (top->width + 1) * sizeof(int64_t);
+    return top->stride * sizeof(int64_t);
 }
 
 static int64_t *heap_row(const TopCollector *top, size_t at)
 {
-    return top->heap + at * (top->width + 1);
+    return top->heap + at * top->stride;
 }
 
 static void copy_row(const TopCollector *top, int64_t *to, const int64_t *from)
 {
-    for (size_t i = 0; i <= top->width; i++)
+    for (size_t i = 0; i < top->stride; i++)
         to[i] = from[i];
 }
 
@@ -82,7 +93,9 @@ TopCollector *top_create(const TopSpec *spec, Arena *arena)
     top->spec = *spec;
     top->arena = arena;
     top->width = spec->plan->sort.len + 1;
+    top->stride = top->width + (spec->group ? 2 : 1);
     top->lead = lead_key(spec);
+    top->doc_breaks_ties = true;
     top->rankers = arena_array(arena, Ranker, top->width);
     top->columns = arena_array(arena, int64_t *, top->width);
     top->row = arena_alloc(arena, row_bytes(top));
@@ -92,10 +105,18 @@ TopCollector *top_create(const TopSpec *spec, Arena *arena)
         const BoundKey *key = i + 1 < top->width ? &spec->plan->keys[i] : &doc_key;
         ranker_init(&top->rankers[i], key, arena);
         top->has_terms |= value_kind_has_terms(key->format.kind);
+        if (i > top->lead && (key->spec->source != SORT_BY_DOC || key->spec->descending))
+            top->doc_breaks_ties = false;
         if (is_fixed(spec, i))
             top->row[i] = rank_of_score(spec->fixed_score, key->spec->descending);
         else if (i + 1 < top->width || i == top->lead)
             top->columns[i] = arena_alloc_raw(arena, WINDOW_DOCS * sizeof(int64_t));
+    }
+    if (spec->group) {
+        ranker_init(&top->group_ranker, spec->group, arena);
+        top->has_terms |= value_kind_has_terms(spec->group->format.kind);
+        top->group_column = arena_alloc_raw(arena, WINDOW_DOCS * sizeof(int64_t));
+        top->groups = (Groups){.arena = arena, .width = top->stride};
     }
     return top;
 }
@@ -134,35 +155,75 @@ static void push(TopCollector *top, const int64_t *row)
         top->threshold = top->heap;
 }
 
+static void move_groups_to_heap(TopCollector *top)
+{
+    top->len = 0;
+    for (size_t i = 0; i < top->groups.len; i++) {
+        const int64_t *row = top->groups.rows + i * top->stride;
+        if (top->len < top->spec.size || row_before(top, row, top->heap))
+            push(top, row);
+    }
+    groups_clear(&top->groups);
+    top->group_changes = 0;
+}
+
+static void push_to_group(TopCollector *top, const int64_t *row)
+{
+    bool is_new;
+    int64_t *best = groups_row(&top->groups, row[top->stride - 1], &is_new);
+    if (!is_new && !row_before(top, row, best))
+        return;
+    copy_row(top, best, row);
+    bool is_due = ++top->group_changes >= MAX(top->spec.size, (size_t)GROUP_CHANGES_MIN);
+    if (top->groups.len < top->spec.size || (top->threshold && !is_due))
+        return;
+    move_groups_to_heap(top);
+    for (size_t i = 0; i < top->len; i++) {
+        const int64_t *kept = heap_row(top, i);
+        copy_row(top, groups_row(&top->groups, kept[top->stride - 1], &is_new), kept);
+    }
+}
+
 static void settle(TopCollector *top)
 {
-    size_t keys = top->width - 1;
+    if (top->groups.len)
+        move_groups_to_heap(top);
+    if (top->len == 0)
+        return;
+    size_t keys = top->width - 1, value_count = keys + (top->spec.group != NULL);
     HitList hits = {arena_alloc_raw(top->arena, top->len * sizeof(Hit)), top->len};
-    SortValue *values = arena_alloc_raw(top->arena, top->len * keys * sizeof(SortValue));
+    SortValue *values = arena_alloc_raw(top->arena, top->len * value_count * sizeof(SortValue));
     while (top->len) {
         size_t place = --top->len;
-        SortValue *own = values + place * keys;
+        SortValue *own = values + place * value_count;
         for (size_t i = 0; i < keys; i++)
             own[i] = ranker_value_of(&top->rankers[i], top->heap[i]);
+        if (top->spec.group)
+            own[keys] = ranker_value_of(&top->group_ranker, top->heap[top->stride - 1]);
         hits.items[place] = (Hit){own, (float)key_to_double(top->heap[top->width]), top->spec.shard,
                                   (uint32_t)top->heap[keys]};
         sift_down(top, heap_row(top, place));
     }
-    top->settled =
-        hit_list_merge(top->spec.plan->sort, top->settled, hits, top->spec.size, top->arena);
+    top->settled = (top->spec.group ? hit_list_merge_groups : hit_list_merge)(
+        top->spec.plan->sort, top->settled, hits, top->spec.size, top->arena);
 }
 
 static void rank_values(TopCollector *top, const SortValue *values, int64_t doc, int64_t *row)
 {
+    /* A value that falls between two ranks comes after all that have the lower one. */
+    bool is_exact = true;
     for (size_t i = 0; i + 1 < top->width; i++)
-        row[i] = ranker_rank_of(&top->rankers[i], &values[i]);
-    row[top->width - 1] = doc;
+        row[i] = is_exact ? ranker_rank_at_or_before(&top->rankers[i], &values[i], &is_exact)
+                          : INT64_MAX;
+    row[top->width - 1] = is_exact ? doc : INT64_MAX;
 }
 
 void top_enter_segment(TopCollector *top, const ViewSegment *segment)
 {
-    if (top->has_terms && top->len)
+    if (top->has_terms)
         settle(top);
+    if (top->spec.group)
+        ranker_enter_segment(&top->group_ranker, segment);
     for (size_t i = 0; i < top->width; i++)
         ranker_enter_segment(&top->rankers[i], segment);
     if (top->after)
@@ -203,8 +264,7 @@ bool top_competes(const TopCollector *top, int64_t bound, uint32_t window)
     const int64_t *threshold = top->threshold;
     if (!threshold || bound != threshold[top->lead])
         return !threshold || bound < threshold[top->lead];
-    bool doc_breaks_tie = top->lead + 2 >= top->width;
-    return !doc_breaks_tie ||
+    return !top->doc_breaks_ties ||
            (int64_t)top->rankers[0].segment->base + window_base(window) < threshold[top->width - 1];
 }
 
@@ -213,7 +273,7 @@ float top_score_floor(const TopCollector *top)
     if (!top->threshold)
         return -INFINITY;
     float worst = (float)key_to_double(~top->threshold[0]);
-    return top->width == 2 ? worst : nextafterf(worst, -INFINITY);
+    return top->doc_breaks_ties ? worst : nextafterf(worst, -INFINITY);
 }
 
 /* Lists the documents whose leading rank is wanted, with that rank. */
@@ -253,6 +313,8 @@ void top_collect(TopCollector *top, uint32_t window, WindowBits *docs, const flo
     for (size_t i = top->lead + 1; i < keys; i++)
         if (top->columns[i])
             ranker_read(&top->rankers[i], &batch, scores, top->columns[i]);
+    if (top->group_column)
+        ranker_read(&top->group_ranker, &batch, scores, top->group_column);
 
     /* Where ranks run against the documents, as newest first does, starting at the far end spares
      * the heap from taking each document in turn. */
@@ -272,13 +334,17 @@ void top_collect(TopCollector *top, uint32_t window, WindowBits *docs, const flo
             (top->after && !row_before(top, top->after, row)))
             continue;
         row[top->width] = key_from_double(scores ? scores[offsets[at]] : top->spec.fixed_score);
-        push(top, row);
+        if (top->group_column) {
+            row[top->stride - 1] = top->group_column[at];
+            push_to_group(top, row);
+        } else {
+            push(top, row);
+        }
     }
 }
 
 HitList top_finish(TopCollector *top)
 {
-    if (top->len)
-        settle(top);
+    settle(top);
     return top->settled;
 }

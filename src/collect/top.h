@@ -14,6 +14,9 @@ typedef struct TopSpec {
     /* Whether top_collect gets scores. If not, every hit has `fixed_score`, which may be NaN. */
     bool scored;
     float fixed_score;
+    /* If not NULL, only the best document for each value of this key is kept. A hit's values then
+     * end with that one. */
+    const BoundKey *group;
 } TopSpec;
 
 /* How a search best feeds the collector. */

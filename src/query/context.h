@@ -9,6 +9,7 @@ typedef struct ShardContext {
     Arena *arena; /* For binding, which one thread does. Parallel pieces bring their own. */
     Str index_name;
     int shard;
+    uint32_t position; /* Among the request's shards. */
     const Mapping *mapping;
     const Settings *settings;
     const View *view;

@@ -18,7 +18,8 @@ def test_an_index_shows_what_it_was_created_with(client):
     assert client.error(404, "GET", "/a")["index"] == "a"
 
 
-@pytest.mark.parametrize("name", ["Upper", "_a", "a%20b", "a%2Fb", "..", "a%23", "%C3%89", "x" * 256])
+@pytest.mark.parametrize("name",
+                         ["Upper", "_a", "a%20b", "a%2Fb", "..", "a%23", "%C3%89", "x" * 256])
 def test_a_bad_name_is_refused(client, name):
     assert client.error(400, "PUT", f"/{name}")["type"] == "invalid_index_name_exception"
 
@@ -40,7 +41,8 @@ def test_only_dynamic_settings_change(client):
     assert "Result window" in str(client.error(400, "GET", "/a/_search", size=6))
     client.put("/a/_settings", {"index.max_result_window": None})
     client.search("a", size=6)
-    assert "non dynamic" in client.error(400, "PUT", "/a/_settings", {"number_of_shards": 1})["reason"]
+    refusal = client.error(400, "PUT", "/a/_settings", {"number_of_shards": 1})
+    assert "non dynamic" in refusal["reason"]
     client.put("/a/_settings", {"index.*": None})
     assert client.get("/a/_settings")["a"]["settings"]["index"]["number_of_shards"] == "2"
 

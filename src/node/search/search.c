@@ -123,6 +123,7 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
             .arena = count > 1 ? arena_create_child(arena) : arena,
             .index_name = shard->meta->name,
             .shard = shard->number,
+            .position = (uint32_t)i,
             .mapping = shard->meta->mapping,
             .settings = &shard->meta->settings,
             .view = shard->view,
