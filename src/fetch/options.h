@@ -14,6 +14,7 @@ struct FetchOptions {
     bool version;
     bool seq_no;
     bool sort_values;
+    Str collapse_field; /* Its doc values are shown in `fields`. */
     void *specs[FETCH_MAX_PARTS];
 };
 

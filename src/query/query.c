@@ -75,11 +75,23 @@ Weight *query_bind_inner(const Query *query, Binding binding, Error *err)
     return weight_seal_if_boosted(weight, query->boost);
 }
 
-const Weight *query_bind(const Query *query, const ShardContext *shard, bool scored, Error *err)
+static const Weight *bind_root(const Query *query, Binding binding, Error *err)
 {
     BindingState state = {0};
-    const Weight *weight = query_bind_inner(query, (Binding){shard, &state, 1, scored}, err);
+    binding.state = &state;
+    binding.boost = 1;
+    const Weight *weight = query_bind_inner(query, binding, err);
     if (!weight && err->kind == ERR_QUERY_SHARD)
-        error_locate(err, shard->index_name, -1);
+        error_locate(err, binding.shard->index_name, -1);
     return weight;
+}
+
+const Weight *query_bind(const Query *query, const ShardContext *shard, bool scored, Error *err)
+{
+    return bind_root(query, (Binding){.shard = shard, .scored = scored}, err);
+}
+
+bool query_targets(const Query *query, const ShardContext *shard, TargetList *targets, Error *err)
+{
+    return bind_root(query, (Binding){.shard = shard, .targets = targets}, err) != NULL;
 }

@@ -170,7 +170,7 @@ static Weight *bind_node(const SyntaxBinder *binder, Binding binding, const Synt
 {
     binding = binding_boosted(binding, node->boost);
     if (node->modifier == MODIFIER_PROHIBITED)
-        binding = binding_unscored(binding);
+        binding = binding_unreported(binding_unscored(binding));
     Weight *weight =
         (node->kind == SYNTAX_GROUP ? bind_group : bind_leaf)(binder, binding, node, min_match);
     return weight_seal_if_boosted(weight, node->boost);

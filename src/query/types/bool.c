@@ -30,9 +30,11 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     ClauseList clauses = {0};
     for (Occur occur = OCCUR_MUST; occur <= OCCUR_SHOULD; occur++) {
         bool scores = occur == OCCUR_MUST || occur == OCCUR_SHOULD;
+        Binding own = scores ? binding : binding_unscored(binding);
+        if (occur == OCCUR_MUST_NOT)
+            own = binding_unreported(own);
         VEC_FOR_EACH(inner, &compound->clauses[occur]) {
-            Weight *weight =
-                query_bind_inner(*inner, scores ? binding : binding_unscored(binding), err);
+            Weight *weight = query_bind_inner(*inner, own, err);
             if (!weight)
                 return NULL;
             vec_push(binding.shard->arena, &clauses, (Clause){weight, occur});

@@ -105,6 +105,7 @@ static Str term_key(Arena *arena, const Field *field, Str term)
 Weight *weight_of_term(Binding binding, const Field *field, Str text)
 {
     static const WeightType type = {term_open, term_count};
+    binding_report(binding, (Target){.kind = TARGET_TERM, .field = field, .term = text});
     FieldStats *stats = field_stats(binding, field);
     uint64_t doc_freq;
     const TermInfo *infos = look_up(binding.shard, stats, text, &doc_freq);
@@ -158,6 +159,8 @@ Weight *weight_of_phrase(Binding binding, const Field *field, const TokenList *t
                          uint32_t slop)
 {
     static const WeightType type = {.open = phrase_open};
+    binding_report(
+        binding, (Target){.kind = TARGET_PHRASE, .field = field, .phrase = *tokens, .slop = slop});
     Arena *arena = binding.shard->arena;
     FieldStats *stats = field_stats(binding, field);
     PhraseWeight *phrase = weight_create(binding, &type, sizeof *phrase);

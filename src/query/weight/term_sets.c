@@ -129,6 +129,10 @@ Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList
             ranges.items[kept++] = *range;
     }
     ranges.len = kept;
+    binding_report(binding, (Target){.kind = TARGET_RANGES,
+                                     .field = field,
+                                     .ranges = ranges.items,
+                                     .range_count = kept});
     TermSetWeight *set = term_set_create(binding, field);
     set->ranges = ranges;
     return &set->base;
@@ -146,5 +150,7 @@ Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton
 {
     TermSetWeight *set = term_set_create(binding, field);
     set->automaton = automaton;
+    binding_report(binding,
+                   (Target){.kind = TARGET_AUTOMATON, .field = field, .automaton = automaton});
     return &set->base;
 }

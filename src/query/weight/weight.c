@@ -15,6 +15,13 @@ bool binding_add_clauses(Binding binding, size_t count, Error *err)
     return task_check(binding.shard->task, err);
 }
 
+void binding_report(Binding binding, Target target)
+{
+    target.boost = binding.boost;
+    if (binding.targets)
+        vec_push(binding.shard->arena, binding.targets, target);
+}
+
 void *weight_create(Binding binding, const WeightType *type, size_t size)
 {
     Weight *weight = arena_alloc(binding.shard->arena, size);

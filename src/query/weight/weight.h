@@ -3,6 +3,7 @@
 #pragma once
 #include "base/map.h"
 #include "query/match/matchers.h"
+#include "query/targets.h"
 
 /* Of leaves in a query, after text has been analyzed and field patterns expanded. */
 enum { QUERY_MAX_CLAUSES = 4096 };
@@ -20,6 +21,7 @@ typedef struct Binding {
     BindingState *state;
     float boost; /* The product of all boosts from the root. */
     bool scored;
+    TargetList *targets; /* NULL unless the leaves are to report. */
 } Binding;
 
 static inline Binding binding_boosted(Binding binding, float boost)
@@ -33,6 +35,17 @@ static inline Binding binding_unscored(Binding binding)
     binding.scored = false;
     return binding;
 }
+
+/* For a clause whose words are not highlighted: one that must not match, or only alters scores. */
+static inline Binding binding_unreported(Binding binding)
+{
+    binding.targets = NULL;
+    return binding;
+}
+
+/* Each leaf that looks at terms calls this, even if the shard has none of them. Fills in the boost.
+ * What `target` points to must last as long as the shard's arena. */
+void binding_report(Binding binding, Target target);
 
 bool clause_limit_error(Error *err);
 /* Counts leaves against the limit, and checks the task. */
