@@ -5,6 +5,11 @@ const char *field_type_name(const Field *field)
     return field->type->name;
 }
 
+bool field_takes_whole(const Field *field, const Json *container)
+{
+    return field->type->takes_whole && field->type->takes_whole(container);
+}
+
 bool field_check_searchable(const Field *field, Error *err)
 {
     return field->indexed || field->doc_values ||
@@ -78,6 +83,10 @@ bool field_match_value(const Field *field, const Json *value, int64_t now_millis
         return false;
     const FieldType *type = field->type;
     *match = (ValueMatch){.terms = {.include_lower = true, .include_upper = true}};
+    if (!type->term && !type->key_range)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Field [%.*s] of type [%s] does not support searching for exact values",
+                         STR_ARG(field->path), type->name);
     if (type->match)
         return type->match(field, value, arena, match, err);
     /* A field with both has no terms unless it is indexed. */

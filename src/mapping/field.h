@@ -1,6 +1,7 @@
 /* A mapped field, and what its type makes of the values in a query. */
 #pragma once
 #include "analysis/analyzer.h"
+#include "base/settings.h"
 #include "codec/key.h"
 #include "mapping/format.h"
 #include "segment/schema.h"
@@ -8,7 +9,10 @@
 typedef struct FieldType FieldType;
 
 typedef struct Field {
-    FieldSchema schema; /* Its name is the full path. */
+    FieldSchema schema; /* Where its values are stored. */
+    /* Its name in requests, and where the source has its values: a multi-field's are its parent's,
+     * and an alias has its target's. */
+    Str path, source_path;
     const FieldType *type;
     ValueFormat format;
     /* Text only. Other fields take a query's text whole. */
@@ -19,8 +23,10 @@ typedef struct Field {
     StrList copy_to;
 
     /* The rest is for the field's type. */
-    bool coerce, norms;
-    uint32_t ignore_above; /* In UTF-16 units. */
+    bool coerce, norms, ignore_malformed, ignore_z_value;
+    struct Field *parts;      /* Hidden fields, one for each of the type's `part_names`. */
+    const Settings *settings; /* The index's. */
+    uint32_t ignore_above;    /* In UTF-16 units. */
     uint32_t position_gap;
     uint32_t position_slot; /* Numbers the fields of a mapping that have positions. */
     const Json *null_value;
@@ -32,6 +38,8 @@ const char *field_type_name(const Field *field);
 /* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */
 bool field_check_searchable(const Field *field, Error *err);
 bool field_check_columnar(const Field *field, Error *err);
+/* Whether an array or an object in a document is a single value of the field. */
+bool field_takes_whole(const Field *field, const Json *container);
 
 /* Bounds as a query gives them. A `term` query is a range from its value to its value. */
 typedef struct RangeSpec {

@@ -2,6 +2,7 @@
 #include "codec/date/calendar.h"
 #include "codec/date/math.h"
 #include "codec/key.h"
+#include "mapping/geo/point.h"
 #include "mapping/values/address.h"
 #include "mapping/values/decimal.h"
 #include "mapping/values/numeral.h"
@@ -42,7 +43,8 @@ bool value_format_customize(ValueFormat *format, Arena *arena, Str pattern, Str 
 
 bool value_format_has_text(const ValueFormat *format)
 {
-    return format->decimal.len || format->kind == VALUE_BOOLEAN || value_kind_is_date(format->kind);
+    return format->decimal.len || format->kind == VALUE_BOOLEAN ||
+           format->kind == VALUE_GEO_POINT || value_kind_is_date(format->kind);
 }
 
 void value_format_key(const ValueFormat *format, int64_t key, Buf *out)
@@ -53,6 +55,11 @@ void value_format_key(const ValueFormat *format, int64_t key, Buf *out)
         int64_t per_milli = format->kind == VALUE_DATE_NANOS ? NANOS_PER_MILLI : 1;
         Instant instant = {floor_divide(key, per_milli), (int32_t)floor_remainder(key, per_milli)};
         date_print(format->date, format->zone, instant, out);
+    } else if (format->kind == VALUE_GEO_POINT) {
+        GeoPoint point = geo_decode(key);
+        value_format_double(format, point.lat, out);
+        buf_append_str(out, STR(", "));
+        value_format_double(format, point.lon, out);
     } else if (format->kind == VALUE_BOOLEAN) {
         buf_append_str(out, key ? STR("true") : STR("false"));
     } else if (format->decimal.len) {
@@ -88,6 +95,36 @@ void value_format_term(const ValueFormat *format, Str term, Buf *out)
         address_print(term, out);
     else
         buf_append_str(out, term);
+}
+
+void value_write_key(const ValueFormat *format, int64_t key, JsonWriter *out)
+{
+    if (format->kind == VALUE_BOOLEAN) {
+        json_bool(out, key != 0);
+    } else if (value_format_has_text(format)) {
+        Buf text = {0};
+        value_format_key(format, key, &text);
+        json_string(out, buf_str(&text));
+        buf_free(&text);
+    } else if (format->kind == VALUE_FLOAT) {
+        json_float(out, (float)key_to_double(key));
+    } else if (format->kind == VALUE_DOUBLE) {
+        json_double(out, key_to_double(key));
+    } else {
+        json_int(out, key);
+    }
+}
+
+void value_write_term(const ValueFormat *format, Str term, JsonWriter *out)
+{
+    if (format->kind == VALUE_STRING) {
+        json_string(out, term);
+        return;
+    }
+    Buf text = {0};
+    value_format_term(format, term, &text);
+    json_string(out, buf_str(&text));
+    buf_free(&text);
 }
 
 bool value_check_scalar(const Json *value, Error *err)

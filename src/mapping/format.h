@@ -12,6 +12,7 @@ typedef enum ValueKind {
     VALUE_BOOLEAN,
     VALUE_DATE,       /* Keys are milliseconds. */
     VALUE_DATE_NANOS, /* Keys are nanoseconds. */
+    VALUE_GEO_POINT,  /* See mapping/geo/point.h. */
     VALUE_STRING,     /* This and the next have terms, not keys. */
     VALUE_IP,
 } ValueKind;
@@ -50,6 +51,10 @@ void value_format_key(const ValueFormat *format, int64_t key, Buf *out);
 /* A computed value, such as an average. Of both date kinds, it is in milliseconds. */
 void value_format_double(const ValueFormat *format, double value, Buf *out);
 void value_format_term(const ValueFormat *format, Str term, Buf *out);
+
+/* These write a JSON value: a number or a boolean, unless the format has a text form for it. */
+void value_write_key(const ValueFormat *format, int64_t key, JsonWriter *out);
+void value_write_term(const ValueFormat *format, Str term, JsonWriter *out);
 
 /* Dates may use date math, from `now_millis`. */
 bool value_parse_key(const ValueFormat *format, const Json *value, int64_t now_millis, int64_t *key,

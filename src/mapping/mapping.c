@@ -19,7 +19,7 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
     atomic_init(&mapping->references, 1);
     mapping->arena = arena;
     mapping->root.name = mapping->root.path = STR("_doc");
-    mapping->next_field_id = FIRST_MAPPED_FIELD;
+    mapping->next_field_id = IGNORED_FIELD_ID + 1;
     mapping->date_detection.on = true;
     if (settings)
         settings_apply(arena, &mapping->settings, settings);
@@ -74,7 +74,7 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         if (str_equals(name, meta_schemas[i].name))
             return &mapping->meta_fields[i];
-    return NULL;
+    return str_equals(name, mapping->ignored.path) ? &mapping->ignored : NULL;
 }
 
 bool field_type_value_kind(Str type, ValueKind *kind)
@@ -94,7 +94,7 @@ FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena
             vec_push(arena, &found, field);
     } else {
         VEC_FOR_EACH(field, &mapping->fields) {
-            if (str_matches_glob((*field)->schema.name, pattern))
+            if (str_matches_glob((*field)->path, pattern))
                 vec_push(arena, &found, *field);
         }
     }

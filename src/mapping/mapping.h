@@ -35,4 +35,5 @@ bool field_type_value_kind(Str type, ValueKind *kind);
 /* The named analyzer of this index, or NULL. */
 const Analyzer *mapping_analyzer(const Mapping *mapping, Str name);
 
-extern const Setting setting_total_fields_limit, setting_mapping_depth_limit;
+extern const Setting setting_total_fields_limit, setting_mapping_depth_limit,
+    setting_ignore_malformed, setting_ignore_above, setting_coerce;

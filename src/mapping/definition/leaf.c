@@ -56,7 +56,8 @@ static bool read_param(const Param *param, Field *field, const Json *value, Json
         return true;
     }
     if (param->kind == PARAM_LABELS ? !check_labels(field, value, err)
-                                    : value->type != JSON_NULL && !value_check_scalar(value, err))
+                                    : param->kind != PARAM_ANY && value->type != JSON_NULL &&
+                                          !value_check_scalar(value, err))
         return false;
     json_value(text, value);
     return true;
@@ -65,14 +66,16 @@ static bool read_param(const Param *param, Field *field, const Json *value, Json
 static bool apply_param(Arena *arena, Field *field, size_t index, const Json *value, Error *err)
 {
     const Param *param = field->type->params[index];
-    if (value->type == JSON_NULL && param->kind != PARAM_SCALAR)
+    if (value->type == JSON_NULL && param->kind != PARAM_SCALAR && param->kind != PARAM_ANY)
         return error_set(err, ERR_MAPPER_PARSING,
                          "[%s] on mapper [%.*s] of type [%s] must not have a [null] value",
                          param->name, STR_ARG(field->schema.name), field->type->name);
     JsonWriter text = {0};
     bool ok = read_param(param, field, value, &text, err) &&
               (!param->apply || param->apply(field, value, arena, err));
-    if (ok && !str_is(buf_str(&text.buf), param->fallback))
+    Str fallback =
+        param->setting ? setting_str(param->setting, field->settings) : str_from(param->fallback);
+    if (ok && !str_equals(buf_str(&text.buf), fallback))
         field->param_texts[index] = arena_copy_str(arena, buf_str(&text.buf));
     buf_free(&text.buf);
     return ok;
@@ -116,14 +119,47 @@ static bool check_null_value(Arena *arena, const Field *field, Error *err)
                       STR_ARG(field->schema.name), err->reason);
 }
 
-Field *leaf_parse(Arena *arena, const FieldType *type, Str path, const Json *definition, Error *err)
+size_t leaf_part_count(const FieldType *type)
+{
+    size_t count = 0;
+    while (type->part_names && type->part_names[count])
+        count++;
+    return count;
+}
+
+/* No mapped field has two dots in a row. */
+static void add_parts(Arena *arena, Field *field)
+{
+    size_t count = leaf_part_count(field->type);
+    Field *parts = count ? arena_array(arena, Field, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = *field;
+        parts[i].schema.name =
+            arena_format(arena, "%.*s..%s", STR_ARG(field->path), field->type->part_names[i]);
+    }
+    field->parts = parts;
+}
+
+static void apply_setting(const Param *param, Field *field)
+{
+    char *member = (char *)field + param->member;
+    if (param->kind == PARAM_BOOL)
+        memcpy(member, &(bool){setting_bool(param->setting, field->settings)}, sizeof(bool));
+    else
+        memcpy(member, &(int){(int)setting_int(param->setting, field->settings)}, sizeof(int));
+}
+
+Field *leaf_parse(Arena *arena, const Settings *settings, const FieldType *type, Str path,
+                  const Json *definition, Error *err)
 {
     Field *field = arena_copy(arena, &type->prototype, sizeof *field);
     field->type = type;
-    field->schema.name = path;
+    field->schema.name = field->path = field->source_path = path;
+    field->settings = settings;
     size_t param_count = 0;
-    while (type->params[param_count])
-        param_count++;
+    for (; type->params[param_count]; param_count++)
+        if (type->params[param_count]->setting)
+            apply_setting(type->params[param_count], field);
     field->param_texts = arena_array(arena, Str, param_count);
     JSON_FOR_EACH(member, definition) {
         if (!read_member(arena, field, member, err))
@@ -132,6 +168,7 @@ Field *leaf_parse(Arena *arena, const FieldType *type, Str path, const Json *def
     field->schema.omit_norms = !field->norms;
     if (!field->indexed)
         field->schema.postings = POSTINGS_NONE;
+    add_parts(arena, field);
     return (!type->finish || type->finish(field, err)) && check_null_value(arena, field, err)
                ? field
                : NULL;

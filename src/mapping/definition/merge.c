@@ -99,19 +99,35 @@ static MappingNode *child_node(Merge *merge, MappingNode *parent, Str name, bool
 
 static bool merge_children(Merge *merge, MappingNode *parent, const Json *children);
 
+/* Its hidden parts take the ids that follow its own. */
+static void number_field(Mapping *mapping, Field *field, const Field *earlier)
+{
+    uint32_t part_count = (uint32_t)leaf_part_count(field->type);
+    field->schema.id = earlier ? earlier->schema.id : mapping->next_field_id;
+    mapping->next_field_id += earlier ? 0 : 1 + part_count;
+    for (uint32_t i = 0; i < part_count; i++)
+        field->parts[i].schema.id = field->schema.id + 1 + i;
+}
+
 static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
                        const Json *definition)
 {
-    Field *field = leaf_parse(merge->arena, type, node->path, definition, merge->err);
+    Field *field = leaf_parse(merge->arena, &merge->mapping->settings, type, node->path, definition,
+                              merge->err);
     if (!field)
         return false;
     if (node->field && !leaf_check_update(node->field, field, merge->err))
         return conflict(merge);
     const MappingNode *earlier = node->field ? node : base_node(merge, node->path);
-    field->schema.id =
-        earlier && earlier->field ? earlier->field->schema.id : merge->mapping->next_field_id++;
+    number_field(merge->mapping, field, earlier ? earlier->field : NULL);
+    if (node->is_multi_field)
+        field->source_path = str_slice(node->path, 0, node->path.len - node->name.len - 1);
     node->field = field;
     const Json *multi_fields = json_get(definition, "fields");
+    if (type->takes_whole && multi_fields)
+        return error_set(merge->err, ERR_MAPPER_PARSING,
+                         "%s field [%.*s] does not support [fields]", type->name,
+                         STR_ARG(node->path));
     if (node->is_multi_field && multi_fields)
         return error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
                          "Encountered a multi-field [%.*s] which itself contains a multi-field. "

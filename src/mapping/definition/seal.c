@@ -1,4 +1,5 @@
 /* Turns a merged tree into the tables that documents and queries read. */
+#include "mapping/definition/leaf.h"
 #include "mapping/definition/tree.h"
 #include <stdlib.h>
 
@@ -10,8 +11,7 @@ static int compare_nodes(const void *a, const void *b)
 
 static int compare_fields(const void *a, const void *b)
 {
-    return str_compare((*(const Field *const *)a)->schema.name,
-                       (*(const Field *const *)b)->schema.name);
+    return str_compare((*(const Field *const *)a)->path, (*(const Field *const *)b)->path);
 }
 
 static void index_children(Arena *arena, MappingNode *object)
@@ -55,6 +55,15 @@ static bool check_copy_to(const Mapping *mapping, const Field *field, Error *err
     return true;
 }
 
+static void assign_position_slots(Mapping *mapping, Field *field)
+{
+    if (field->analyzer || field->type->counts_values)
+        field->position_slot = mapping->position_slots++;
+    for (size_t i = 0; i < leaf_part_count(field->type); i++)
+        if (field->parts[i].analyzer)
+            field->parts[i].position_slot = mapping->position_slots++;
+}
+
 static bool list_fields(Mapping *mapping, Error *err)
 {
     const Field **fields = arena_array(mapping->arena, const Field *, mapping->nodes.len + 1);
@@ -65,8 +74,7 @@ static bool list_fields(Mapping *mapping, Error *err)
             continue;
         if (!check_copy_to(mapping, field, err))
             return false;
-        if (field->analyzer)
-            field->position_slot = mapping->position_slots++;
+        assign_position_slots(mapping, field);
         fields[count++] = field;
     }
     qsort((void *)fields, count, sizeof(const Field *), compare_fields);
@@ -88,16 +96,23 @@ static bool choose_detected_formats(Mapping *mapping, Error *err)
     return defaults[1];
 }
 
+static Field meta_field(FieldSchema schema)
+{
+    const FieldType *type =
+        schema.column == COLUMN_ORDINAL ? &keyword_field_type : &long_field_type;
+    Field field = type->prototype;
+    field.type = type;
+    field.schema = schema;
+    field.path = field.source_path = schema.name;
+    return field;
+}
+
 static void add_meta_fields(Mapping *mapping)
 {
-    for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++) {
-        const FieldType *type =
-            meta_schemas[i].column == COLUMN_ORDINAL ? &keyword_field_type : &long_field_type;
-        Field *field = &mapping->meta_fields[i];
-        *field = type->prototype;
-        field->type = type;
-        field->schema = meta_schemas[i];
-    }
+    for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
+        mapping->meta_fields[i] = meta_field(meta_schemas[i]);
+    mapping->ignored = meta_field(
+        (FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL, POSTINGS_DOCS, true});
 }
 
 bool tree_seal(Mapping *mapping, Error *err)

@@ -55,6 +55,7 @@ struct Mapping {
     StrMap nodes;     /* By path. */
     FieldList fields; /* Sorted by name; without metadata fields. */
     Field meta_fields[FIRST_MAPPED_FIELD];
+    Field ignored; /* Names the fields of a document that had a value left out. */
     uint32_t next_field_id, position_slots;
     Str json;
 
@@ -65,7 +66,7 @@ struct Mapping {
     bool routing_required;
 };
 
-enum { FIELD_PATH_MAX = 4096 };
+enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD };
 
 /* Adds a `mappings` object to a mapping that is not sealed. Those fields that `base`, which may be
  * NULL, also has take their ids from it. */

@@ -51,11 +51,18 @@ static bool refuse_object(const Walk *walk, const Field *field, const Json *valu
     return fail_value(walk, field, value);
 }
 
+static bool reject_value(Walk *walk, const Field *field, const Json *value)
+{
+    if (field->ignore_malformed && error_kind_status(walk->err->kind) == 400)
+        return value_sink_ignore(&walk->sink, field, walk->err);
+    return fail_value(walk, field, value);
+}
+
 static inline bool index_value(Walk *walk, const Field *field, const Json *value)
 {
     const Json *given = value->type == JSON_NULL ? field->null_value : value;
     return !given || LIKELY(field->type->index(field, given, &walk->sink, walk->err)) ||
-           fail_value(walk, field, value);
+           reject_value(walk, field, value);
 }
 
 static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name, const Json *value);
@@ -103,6 +110,8 @@ static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
 {
     if (node->disabled)
         return true;
+    if (node->field && json_is_container(value) && field_takes_whole(node->field, value))
+        return walk_scalar(walk, node, value);
     if (value->type == JSON_ARRAY) {
         JSON_FOR_EACH(element, value) {
             if (!walk_value(walk, node, element))
@@ -177,6 +186,7 @@ static bool walk_document(Walk *walk, const Mapping *mapping, Arena *arena, cons
 {
     walk->mapping = mapping;
     value_sink_begin(&walk->sink, arena, root->span, mapping->position_slots);
+    walk->sink.ignored = &mapping->ignored;
     bool ok = walk_value(walk, &mapping->root, root);
     new_fields_free(&walk->new_fields);
     return ok;

@@ -37,8 +37,9 @@ static bool boolean_term(const Field *field UNUSED, const Json *value, Arena *ar
     return ok;
 }
 
-static const Param *const params[] = {&param_index,      &param_doc_values, &param_store,
-                                      &param_null_value, &param_meta,       NULL};
+static const Param *const params[] = {
+    &param_index,      &param_doc_values, &param_store, &param_ignore_malformed,
+    &param_null_value, &param_meta,       NULL};
 
 const FieldType boolean_field_type = {
     .name = "boolean",

@@ -65,17 +65,22 @@ static const Param nanos_format = {"format", PARAM_STRING,
                                    "\"strict_date_optional_time_nanos||epoch_millis\"",
                                    .apply = apply_format};
 
-#define DATE_TYPE(type_name, value_kind, date_format, format_param)                     \
-    {                                                                                   \
-        .name = (type_name),                                                            \
-        .prototype = {.schema = {.column = COLUMN_LONG, .postings = POSTINGS_DOCS},     \
-                      .format = {.kind = (value_kind), .date = (date_format)},          \
-                      .indexed = true,                                                  \
-                      .doc_values = true},                                              \
-        .params = (const Param *const[]){&param_index, &param_doc_values, &param_store, \
-                                         format_param, &param_null_value, &param_meta,  \
-                                         NULL},                                         \
-        .index = date_index, .key_range = date_key_range,                               \
+#define DATE_TYPE(type_name, value_kind, date_format, format_param)                 \
+    {                                                                               \
+        .name = (type_name),                                                        \
+        .prototype = {.schema = {.column = COLUMN_LONG, .postings = POSTINGS_DOCS}, \
+                      .format = {.kind = (value_kind), .date = (date_format)},      \
+                      .indexed = true,                                              \
+                      .doc_values = true},                                          \
+        .params = (const Param *const[]){&param_index,                              \
+                                         &param_doc_values,                         \
+                                         &param_store,                              \
+                                         format_param,                              \
+                                         &param_ignore_malformed,                   \
+                                         &param_null_value,                         \
+                                         &param_meta,                               \
+                                         NULL},                                     \
+        .index = date_index, .key_range = date_key_range,                           \
     }
 
 const FieldType date_field_type =

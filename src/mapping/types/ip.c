@@ -21,8 +21,9 @@ static bool ip_match(const Field *field UNUSED, const Json *value, Arena *arena,
     return ok;
 }
 
-static const Param *const params[] = {&param_index,      &param_doc_values, &param_store,
-                                      &param_null_value, &param_meta,       NULL};
+static const Param *const params[] = {
+    &param_index,      &param_doc_values, &param_store, &param_ignore_malformed,
+    &param_null_value, &param_meta,       NULL};
 
 const FieldType ip_field_type = {
     .name = "ip",

@@ -6,7 +6,7 @@ static bool keyword_index(const Field *field, const Json *value, ValueSink *sink
 {
     Str term = value->text;
     if (unicode_prefix_len(term, field->ignore_above) < term.len)
-        return true;
+        return value_sink_ignore(sink, field, err);
     if (UNLIKELY(term.len > TERM_MAX_BYTES))
         return value_sink_refuse_term(field, term, err);
     return value_sink_put(sink, field, term.len ? term : STR(""), 0, err);
@@ -31,15 +31,20 @@ static bool apply_norms(Field *field, const Json *value, Arena *arena UNUSED, Er
     return refuse_unless(STR("false"), field, value, err);
 }
 
-static const Param ignore_above = {"ignore_above", PARAM_COUNT, "2147483647", PARAM_UPDATABLE,
-                                   .member = offsetof(Field, ignore_above)};
 static const Param index_options = {"index_options", PARAM_STRING, "\"docs\"",
                                     .apply = apply_index_options};
 static const Param norms = {"norms", PARAM_BOOL, "false", .apply = apply_norms};
 
-static const Param *const params[] = {
-    &param_index,  &param_doc_values, &param_store, &param_null_value, &param_eager_global_ordinals,
-    &ignore_above, &index_options,    &norms,       &param_meta,       NULL};
+static const Param *const params[] = {&param_index,
+                                      &param_doc_values,
+                                      &param_store,
+                                      &param_null_value,
+                                      &param_eager_global_ordinals,
+                                      &param_ignore_above,
+                                      &index_options,
+                                      &norms,
+                                      &param_meta,
+                                      NULL};
 
 const FieldType keyword_field_type = {
     .name = "keyword",

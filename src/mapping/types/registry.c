@@ -1,9 +1,10 @@
 #include "mapping/types/type.h"
 
 static const FieldType *const field_types[] = {
-    &text_field_type,    &keyword_field_type, &long_field_type,       &integer_field_type,
-    &short_field_type,   &byte_field_type,    &double_field_type,     &float_field_type,
-    &boolean_field_type, &date_field_type,    &date_nanos_field_type, &ip_field_type,
+    &text_field_type,      &keyword_field_type, &long_field_type,       &integer_field_type,
+    &short_field_type,     &byte_field_type,    &double_field_type,     &float_field_type,
+    &boolean_field_type,   &date_field_type,    &date_nanos_field_type, &ip_field_type,
+    &geo_point_field_type,
 };
 
 const FieldType *field_type_find(Str name)

@@ -1,9 +1,23 @@
 /* What several field types have in common. */
 #include "codec/date/calendar.h"
+#include "mapping/mapping.h"
 #include "mapping/types/type.h"
 
-static bool apply_null_value(Field *field, const Json *value, Arena *arena, Error *err UNUSED)
+const Setting setting_ignore_malformed = {
+    .name = "index.mapping.ignore_malformed", .type = SETTING_BOOL, .fallback = "false"};
+const Setting setting_coerce = {
+    .name = "index.mapping.coerce", .type = SETTING_BOOL, .fallback = "true"};
+const Setting setting_ignore_above = {.name = "index.mapping.ignore_above",
+                                      .type = SETTING_INT,
+                                      .fallback = "2147483647",
+                                      .max = INT32_MAX};
+
+bool field_apply_null_value(Field *field, const Json *value, Arena *arena, Error *err)
 {
+    if (json_is_container(value)) {
+        field->null_value = json_parse(arena, value->text, err);
+        return field->null_value;
+    }
     Json copy = *value;
     copy.key = STR_NONE;
     copy.text = arena_copy_str(arena, value->text);
@@ -15,16 +29,33 @@ const Param param_index = {"index", PARAM_BOOL, "true", .member = offsetof(Field
 const Param param_doc_values = {"doc_values", PARAM_BOOL, "true",
                                 .member = offsetof(Field, doc_values)};
 const Param param_store = {"store", PARAM_BOOL, "false", .member = offsetof(Field, stored)};
-const Param param_null_value = {"null_value", PARAM_SCALAR, "null", .apply = apply_null_value};
+const Param param_null_value = {"null_value", PARAM_SCALAR, "null",
+                                .apply = field_apply_null_value};
 const Param param_meta = {"meta", PARAM_LABELS, "{}", .change = PARAM_UPDATABLE};
 const Param param_eager_global_ordinals = {"eager_global_ordinals", PARAM_BOOL, "false",
                                            .change = PARAM_UPDATABLE};
-static const Param param_coerce = {"coerce", PARAM_BOOL, "true", PARAM_UPDATABLE,
-                                   .member = offsetof(Field, coerce)};
+const Param param_coerce = {"coerce",
+                            PARAM_BOOL,
+                            "true",
+                            PARAM_UPDATABLE,
+                            .member = offsetof(Field, coerce),
+                            .setting = &setting_coerce};
+const Param param_ignore_malformed = {"ignore_malformed",
+                                      PARAM_BOOL,
+                                      "false",
+                                      PARAM_UPDATABLE,
+                                      .member = offsetof(Field, ignore_malformed),
+                                      .setting = &setting_ignore_malformed};
+const Param param_ignore_above = {"ignore_above",
+                                  PARAM_COUNT,
+                                  "2147483647",
+                                  PARAM_UPDATABLE,
+                                  .member = offsetof(Field, ignore_above),
+                                  .setting = &setting_ignore_above};
 
-const Param *const number_params[] = {&param_index,  &param_doc_values, &param_store,
-                                      &param_coerce, &param_null_value, &param_meta,
-                                      NULL};
+const Param *const number_params[] = {
+    &param_index,  &param_doc_values, &param_store, &param_ignore_malformed,
+    &param_coerce, &param_null_value, &param_meta,  NULL};
 
 bool field_parse_term(const Field *field, const Json *value, Arena *arena, Str *term, Error *err)
 {

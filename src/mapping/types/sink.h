@@ -5,6 +5,7 @@
 typedef struct ValueSink {
     Arena *arena;
     VEC(FieldValues) fields;
+    const Field *ignored; /* `_ignored`, or NULL if that is of no interest. */
     /* The unused part of the latest chunk. Values never move, as `fields` points at them. */
     FieldValue *next;
     size_t room, chunk_len;
@@ -45,6 +46,12 @@ static inline bool value_sink_put(ValueSink *sink, const Field *field, Str term,
     if (LIKELY(value))
         *value = (FieldValue){.term = term.ptr, .term_len = (uint32_t)term.len, .key = key};
     return value;
+}
+
+/* Notes that a value of the field was left out. */
+static inline bool value_sink_ignore(ValueSink *sink, const Field *field, Error *err)
+{
+    return !sink->ignored || value_sink_put(sink, sink->ignored, field->path, 0, err);
 }
 
 static inline uint32_t *value_sink_position(ValueSink *sink, const Field *field)

@@ -1,5 +1,6 @@
 /* A field type: its parameters, what it makes of a document's value, and of a query's. */
 #pragma once
+#include "mapping/fetch.h"
 #include "mapping/types/sink.h"
 
 typedef enum ParamKind {
@@ -7,6 +8,7 @@ typedef enum ParamKind {
     PARAM_COUNT, /* An integer from 0. */
     PARAM_STRING,
     PARAM_SCALAR, /* Any single value, or null for none. */
+    PARAM_ANY,    /* The same, or an array or an object. */
     PARAM_LABELS, /* A small object of strings. */
 } ParamKind;
 
@@ -20,15 +22,22 @@ typedef struct Param {
     /* Both optional: the offset in Field that takes a boolean or a count, and a reader. */
     size_t member;
     bool (*apply)(Field *field, const Json *value, Arena *arena, Error *err);
+    const Setting *setting; /* Optional: the index setting that gives the default of `member`. */
 } Param;
 
 struct FieldType {
     const char *name;
     Field prototype;
     const Param *const *params; /* Up to a NULL. */
+    /* Optional, up to a NULL: hidden fields that also hold its values. Each starts as a copy of the
+     * field under a name of its own, and `finish` may change it. */
+    const char *const *part_names;
+    bool counts_values; /* It needs a position_slot although it has no analyzer. */
     /* Optional. Runs once the parameters are read. */
     bool (*finish)(Field *field, Error *err);
-    /* `value` is neither null nor a container, here and in the bounds below. */
+    /* Optional: whether an array or an object is one value. */
+    bool (*takes_whole)(const Json *container);
+    /* `value` is not null, and a container only if it is taken whole. Bounds are scalars. */
     bool (*index)(const Field *field, const Json *value, ValueSink *sink, Error *err);
     /* NULL for a type without keys. */
     bool (*key_range)(const Field *field, const RangeSpec *spec, Arena *arena, KeyRange *range,
@@ -38,20 +47,25 @@ struct FieldType {
     /* Optional. By default a value matches its term, or else the keys from itself to itself. */
     bool (*match)(const Field *field, const Json *value, Arena *arena, ValueMatch *match,
                   Error *err);
+    /* Optional: writes a value for `fields`, and returns how many it wrote. By default that is the
+     * first key or term that `index` makes of it. */
+    size_t (*fetch)(const FieldFetch *fetch, const Json *value, Arena *scratch, JsonWriter *out);
 };
 
 extern const FieldType text_field_type, keyword_field_type, boolean_field_type, ip_field_type;
 extern const FieldType long_field_type, integer_field_type, short_field_type, byte_field_type;
 extern const FieldType double_field_type, float_field_type, date_field_type, date_nanos_field_type;
+extern const FieldType geo_point_field_type;
 
 /* NULL when there is none. */
 const FieldType *field_type_find(Str name);
 
 /* Parameters that several types share. */
 extern const Param param_index, param_doc_values, param_store, param_null_value, param_meta,
-    param_eager_global_ordinals;
+    param_eager_global_ordinals, param_ignore_malformed, param_ignore_above, param_coerce;
 extern const Param *const number_params[];
 
+bool field_apply_null_value(Field *field, const Json *value, Arena *arena, Error *err);
 /* The `term` of a type whose format knows its terms. */
 bool field_parse_term(const Field *field, const Json *value, Arena *arena, Str *term, Error *err);
 /* For a number field, a value that is not a JSON number. Sets it to what should be indexed in its

@@ -1,0 +1,39 @@
+#include "mapping/geo/point.h"
+
+/* Into (-180, 180]. */
+static double wrap_degrees(double degrees)
+{
+    double wrapped = fmod(degrees, 360);
+    wrapped += wrapped <= 0 ? 360 : 0;
+    return wrapped > 180 ? wrapped - 360 : wrapped;
+}
+
+GeoPoint geo_normalize(GeoPoint point)
+{
+    if (fabs(point.lat) > 90) {
+        point.lat = wrap_degrees(point.lat);
+        if (fabs(point.lat) > 90) {
+            point.lat = copysign(180, point.lat) - point.lat;
+            point.lon += 180;
+        }
+    }
+    if (fabs(point.lon) > 180)
+        point.lon = wrap_degrees(point.lon);
+    return point;
+}
+
+double geo_arc_distance(GeoPoint a, GeoPoint b)
+{
+    double lat_a = a.lat * RADIANS_PER_DEGREE, lat_b = b.lat * RADIANS_PER_DEGREE;
+    /* In Lucene's form, so that the two round alike between points that nearly coincide. */
+    double versine = (1 - cos(lat_a - lat_b)) +
+                     cos(lat_a) * cos(lat_b) * (1 - cos((a.lon - b.lon) * RADIANS_PER_DEGREE));
+    return 2 * EARTH_RADIUS_METERS * asin(fmin(1, sqrt(fmax(0, versine) / 2)));
+}
+
+double geo_plane_distance(GeoPoint a, GeoPoint b)
+{
+    double x = (b.lon - a.lon) * RADIANS_PER_DEGREE * cos((a.lat + b.lat) / 2 * RADIANS_PER_DEGREE);
+    double y = (b.lat - a.lat) * RADIANS_PER_DEGREE;
+    return sqrt(x * x + y * y) * EARTH_RADIUS_METERS;
+}
