@@ -1,6 +1,7 @@
 #include "codec/automaton.h"
 #include "base/map.h"
 #include <stdlib.h>
+#include <unicode/utf8.h>
 
 /* Edges followed, which bounds both the time and the memory that a pattern can take. */
 enum { MAX_WORK = 8 << 20 };
@@ -13,7 +14,12 @@ uint32_t nfa_add_state(Nfa *nfa)
 
 void nfa_add_bytes(Nfa *nfa, uint32_t from, uint32_t to, uint8_t low, uint8_t high)
 {
-    vec_push(nfa->arena, &nfa->states.items[from].edges, (NfaEdge){to, low, high});
+    NfaState *state = &nfa->states.items[from];
+    NfaEdge *last = state->edges.len ? &state->edges.items[state->edges.len - 1] : NULL;
+    if (last && last->to == to && last->low <= last->high && low <= high && last->high + 1 == low)
+        last->high = high;
+    else
+        vec_push(nfa->arena, &state->edges, (NfaEdge){to, low, high});
 }
 
 void nfa_add_epsilon(Nfa *nfa, uint32_t from, uint32_t to)
@@ -33,6 +39,38 @@ void nfa_add_any_char(Nfa *nfa, uint32_t from, uint32_t to)
     }
 }
 
+/* A NULL end of the span is an open one. */
+void nfa_add_span(Nfa *nfa, uint32_t from, uint32_t to, ByteSpan span)
+{
+    unsigned low = span.low ? (uint8_t)*span.low : span.least;
+    unsigned high = span.high ? (uint8_t)*span.high : span.most;
+    for (unsigned byte = low, last; byte <= high; byte = last + 1) {
+        bool at_low = span.low && byte == low, at_high = span.high && byte == high;
+        last = span.len == 1 ? high : at_low || at_high ? byte : high - (span.high != NULL);
+        uint32_t next = span.len == 1 ? to : nfa_add_state(nfa);
+        nfa_add_bytes(nfa, from, next, (uint8_t)byte, (uint8_t)last);
+        if (span.len > 1)
+            nfa_add_span(nfa, next, to,
+                         (ByteSpan){at_low ? span.low + 1 : NULL, at_high ? span.high + 1 : NULL,
+                                    span.len - 1, span.least, span.most});
+    }
+}
+
+void nfa_add_chars(Nfa *nfa, uint32_t from, uint32_t to, uint32_t first, uint32_t last)
+{
+    static const uint32_t ends_by_length[] = {0x7f, 0x7ff, 0xffff, 0x10ffff};
+    for (size_t i = 0; i < COUNT_OF(ends_by_length) && first <= last; i++) {
+        if (first > ends_by_length[i])
+            continue;
+        uint8_t low[4], high[4];
+        size_t len = 0, high_len = 0;
+        U8_APPEND_UNSAFE(low, len, first);
+        U8_APPEND_UNSAFE(high, high_len, MIN(last, ends_by_length[i]));
+        nfa_add_span(nfa, from, to, (ByteSpan){(char *)low, (char *)high, len, 0x80, 0xbf});
+        first = ends_by_length[i] + 1;
+    }
+}
+
 /* The subset construction. A state of the result is a sorted set of the Nfa's states. */
 typedef struct Determinizer {
     const Nfa *nfa;
@@ -42,6 +80,7 @@ typedef struct Determinizer {
     size_t member_count;
     bool *is_member;
     size_t work;
+    uint32_t max_states;
 } Determinizer;
 
 static void add_member(Determinizer *builder, uint32_t state)
@@ -142,10 +181,11 @@ static bool build_states(Determinizer *builder, Automaton *automaton)
             uint16_t to = verdict == STATE_ACCEPTS_ALL ? (uint16_t)state
                                                        : follow(builder, subset, count, firsts[i]);
             vec_push(arena, &next, to);
-            if (builder->subsets.len > AUTOMATON_MAX_STATES || builder->work > MAX_WORK)
+            if (builder->subsets.len > builder->max_states || builder->work > MAX_WORK)
                 return false;
         }
     }
+    automaton->state_count = (uint32_t)verdicts.len;
     automaton->next = next.items;
     automaton->verdicts = verdicts.items;
     return true;
@@ -153,9 +193,15 @@ static bool build_states(Determinizer *builder, Automaton *automaton)
 
 const Automaton *automaton_determinize(const Nfa *nfa, Error *err)
 {
+    return automaton_determinize_within(nfa, AUTOMATON_MAX_STATES, err);
+}
+
+const Automaton *automaton_determinize_within(const Nfa *nfa, uint32_t max_states, Error *err)
+{
     Arena *scratch = arena_create_child(nfa->arena);
     Determinizer builder = {.nfa = nfa,
                             .scratch = scratch,
+                            .max_states = MIN(max_states, UINT16_MAX),
                             .members = arena_array(scratch, uint32_t, nfa->states.len),
                             .is_member = arena_array(scratch, bool, nfa->states.len)};
     Automaton *automaton = arena_new(nfa->arena, Automaton);
@@ -163,8 +209,8 @@ const Automaton *automaton_determinize(const Nfa *nfa, Error *err)
     arena_free(scratch);
     if (!built)
         error_set(err, ERR_ILLEGAL_ARGUMENT,
-                  "the pattern is too complex to determinize within the limit of [%d] states",
-                  AUTOMATON_MAX_STATES);
+                  "the pattern is too complex to determinize within the limit of [%u] states",
+                  builder.max_states);
     return built ? automaton : NULL;
 }
 

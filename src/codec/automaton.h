@@ -24,6 +24,18 @@ void nfa_add_bytes(Nfa *nfa, uint32_t from, uint32_t to, uint8_t low, uint8_t hi
 void nfa_add_epsilon(Nfa *nfa, uint32_t from, uint32_t to);
 /* Any one character of valid UTF-8. */
 void nfa_add_any_char(Nfa *nfa, uint32_t from, uint32_t to);
+/* One character from `first` to `last`. */
+void nfa_add_chars(Nfa *nfa, uint32_t from, uint32_t to, uint32_t first, uint32_t last);
+
+/* The strings of `len` bytes from `low` to `high`, whose bytes after the first lie between `least`
+ * and `most`. */
+typedef struct ByteSpan {
+    const char *low, *high;
+    size_t len;
+    uint8_t least, most;
+} ByteSpan;
+
+void nfa_add_span(Nfa *nfa, uint32_t from, uint32_t to, ByteSpan span);
 
 enum { AUTOMATON_MAX_STATES = 10000, AUTOMATON_DEAD = 0, AUTOMATON_START = 1 };
 
@@ -35,7 +47,7 @@ typedef enum StateVerdict {
 
 typedef struct Automaton {
     uint8_t classes[256]; /* Bytes of one class are adjacent and behave alike. */
-    uint32_t class_count;
+    uint32_t class_count, state_count;
     const uint16_t *next;    /* By state, then class. */
     const uint8_t *verdicts; /* A StateVerdict for each state. */
 } Automaton;
@@ -43,6 +55,8 @@ typedef struct Automaton {
 /* Refuses a pattern that needs too many states or too much work. The result is in the Nfa's arena.
  */
 const Automaton *automaton_determinize(const Nfa *nfa, Error *err);
+/* The same under another limit, which is lowered to what a state's 16 bits can number. */
+const Automaton *automaton_determinize_within(const Nfa *nfa, uint32_t max_states, Error *err);
 
 static inline uint32_t automaton_step(const Automaton *automaton, uint32_t state, char byte)
 {
