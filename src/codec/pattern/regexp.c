@@ -130,7 +130,7 @@ static bool add_complement(Compiler *compiler, Nfa *nfa, const Nfa *inner, uint3
             if (((byte & 0xc0) == 0x80) != (lacking > 0))
                 continue;
             uint32_t left =
-                lacking ? lacking - 1 : (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
+                lacking ? lacking - 1 : 0u + (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
             uint32_t pair = automaton_step(automaton, state, (char)byte) * 4 + left;
             if (!states[pair]) {
                 states[pair] = nfa_add_state(nfa);
