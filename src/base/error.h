@@ -22,6 +22,12 @@
     X(ERR_STRICT_MAPPING, "strict_dynamic_mapping_exception", 400)       \
     X(ERR_INDEX_NOT_FOUND, "index_not_found_exception", 404)             \
     X(ERR_INVALID_INDEX_NAME, "invalid_index_name_exception", 400)       \
+    X(ERR_INDEX_CLOSED, "index_closed_exception", 400)                   \
+    X(ERR_BLOCKED, "cluster_block_exception", 403)                       \
+    X(ERR_INVALID_ALIAS_NAME, "invalid_alias_name_exception", 400)       \
+    X(ERR_ALIASES_NOT_FOUND, "aliases_not_found_exception", 404)         \
+    X(ERR_INVALID_TEMPLATE, "invalid_index_template_exception", 400)     \
+    X(ERR_TEMPLATE_MISSING, "index_template_missing_exception", 404)     \
     X(ERR_VERSION_CONFLICT, "version_conflict_engine_exception", 409)    \
     X(ERR_DOCUMENT_MISSING, "document_missing_exception", 404)           \
     X(ERR_ROUTING_MISSING, "routing_missing_exception", 400)             \

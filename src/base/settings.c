@@ -9,15 +9,7 @@
 /* Where `name` is, or belongs. */
 static size_t position_of(const Settings *settings, Str name)
 {
-    size_t low = 0, high = settings->len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (str_compare(settings->items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return str_lower_bound(settings->items, settings->len, sizeof(SettingEntry), name);
 }
 
 const SettingEntry *settings_find(const Settings *settings, Str name)

@@ -126,3 +126,16 @@ bool str_to_int64(Str s, int64_t *value)
     *value = (int64_t)(negative ? 0 - magnitude : magnitude);
     return true;
 }
+
+size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str wanted)
+{
+    size_t low = 0, high = len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (str_compare(*(const Str *)((const char *)items + middle * item_size), wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

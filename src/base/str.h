@@ -74,6 +74,8 @@ static inline Str str_skip_bom(Str s)
 
 /* str_compare for qsort over an array of Str, or of structs that begin with one. */
 int str_compare_indirect(const void *a, const void *b);
+/* Where `wanted` stands, or would stand, in a sorted array of the same kind. */
+size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str wanted);
 bool str_equals_ignoring_case(Str a, Str b);
 size_t str_find(Str s, char c);
 size_t str_find_last(Str s, char c);

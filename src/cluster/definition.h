@@ -7,6 +7,7 @@
 
 #define DEFINITION_KINDS(X)                                \
     X(DEFINITION_SCRIPT, "script")                         \
+    X(DEFINITION_SETTINGS, "settings")                     \
     X(DEFINITION_LEGACY_TEMPLATE, "template")              \
     X(DEFINITION_COMPONENT_TEMPLATE, "component_template") \
     X(DEFINITION_INDEX_TEMPLATE, "index_template")

@@ -3,41 +3,12 @@
 #include "base/random.h"
 #include "base/vec.h"
 #include "cluster/index_settings.h"
+#include "cluster/names.h"
 #include "json/settings.h"
 #include <inttypes.h>
-#include <unicode/uchar.h>
-#include <unicode/utf8.h>
-
-enum { NAME_MAX_BYTES = 255 };
 
 /* Where Elasticsearch gives the id of its index version. */
 static const char created_version[] = "9040000";
-
-static const char *name_fault(Str name)
-{
-    if (name.len == 0)
-        return "must not be empty";
-    if (name.len > NAME_MAX_BYTES)
-        return "index name is too long (over 255 bytes)";
-    if (name.ptr[0] == '_' || name.ptr[0] == '-' || name.ptr[0] == '+')
-        return "must not start with '_', '-', or '+'";
-    if (str_is(name, ".") || str_is(name, ".."))
-        return "must not be '.' or '..'";
-    for (size_t at = 0; at < name.len;) {
-        UChar32 c;
-        U8_NEXT((const uint8_t *)name.ptr, at, name.len, c);
-        if (c < ' ')
-            return "must be UTF-8 without control characters";
-        if (c == '#' || c == ':')
-            return c == '#' ? "must not contain '#'" : "must not contain ':'";
-        if (c < 0x80 && strchr(" \"*,/<>?\\|", c))
-            return "must not contain the following characters [' "
-                   "','\"','*',',','/','<','>','?','\\','|']";
-        if (u_tolower(c) != c)
-            return "must be lowercase";
-    }
-    return NULL;
-}
 
 static IndexMeta *meta_new(Str name, const Settings *settings)
 {
@@ -55,6 +26,8 @@ static IndexMeta *meta_copy(const IndexMeta *base)
     IndexMeta *meta = meta_new(base->name, &base->settings);
     meta->mapping_version = base->mapping_version;
     meta->revision = base->revision;
+    meta->closed = base->closed;
+    meta->aliases = aliases_copy(meta->arena, &base->aliases);
     return meta;
 }
 
@@ -82,6 +55,17 @@ static void pin_default(IndexMeta *meta, const Setting *setting)
                  setting_str(setting, &meta->settings));
 }
 
+static void read_settings(IndexMeta *meta)
+{
+    pin_default(meta, &setting_shard_count);
+    pin_default(meta, &setting_replica_count);
+    meta->blocks = blocks_of(&meta->settings);
+    meta->uuid = setting_str(&setting_index_uuid, &meta->settings);
+    meta->shard_count = (int)setting_int(&setting_shard_count, &meta->settings);
+    meta->replica_count = (int)setting_int(&setting_replica_count, &meta->settings);
+    meta->hidden = setting_bool(&setting_hidden, &meta->settings);
+}
+
 typedef Mapping *(*MappingBuilder)(const Mapping *, const Json *, const Settings *, Error *);
 
 /* Derives the rest from the settings and the mapping. Releases `meta` on failure. */
@@ -94,12 +78,7 @@ static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Map
         index_meta_release(meta);
         return NULL;
     }
-    pin_default(meta, &setting_shard_count);
-    pin_default(meta, &setting_replica_count);
-    meta->uuid = setting_str(&setting_index_uuid, &meta->settings);
-    meta->shard_count = (int)setting_int(&setting_shard_count, &meta->settings);
-    meta->replica_count = (int)setting_int(&setting_replica_count, &meta->settings);
-    meta->hidden = setting_bool(&setting_hidden, &meta->settings);
+    read_settings(meta);
     if (base && !str_equals(mapping_json(base), mapping_json(meta->mapping)))
         meta->mapping_version++;
     return meta;
@@ -107,13 +86,8 @@ static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Map
 
 IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *mappings, Error *err)
 {
-    const char *fault = name_fault(name);
-    if (fault) {
-        error_set(err, ERR_INVALID_INDEX_NAME, "Invalid index name [%.*s], %s", STR_ARG(name),
-                  fault);
-        error_locate(err, name, -1);
+    if (!index_name_check(name, err))
         return NULL;
-    }
     IndexMeta *meta = meta_new(name, settings);
     Arena *arena = meta->arena;
     char uuid[UUID_LEN + 1];
@@ -156,6 +130,14 @@ IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *updat
     return meta_complete(meta, mapping_merge, base->mapping, NULL, err);
 }
 
+IndexMeta *index_meta_copy(const IndexMeta *base)
+{
+    IndexMeta *meta = meta_copy(base);
+    meta->mapping = mapping_retain(base->mapping);
+    read_settings(meta);
+    return meta;
+}
+
 IndexMeta *index_meta_retain(const IndexMeta *meta)
 {
     IndexMeta *shared = (IndexMeta *)meta;
@@ -189,6 +171,9 @@ void index_meta_encode(const IndexMeta *meta, JsonWriter *out)
     json_key(out, "settings");
     json_settings(out, &meta->settings, true);
     json_put_int(out, "mapping_version", meta->mapping_version);
+    json_put_bool(out, "closed", meta->closed);
+    json_key(out, "aliases");
+    aliases_write(&meta->aliases, out);
     json_key(out, "mappings");
     json_raw(out, mapping_json(meta->mapping));
     json_end_object(out);
@@ -198,14 +183,19 @@ static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error 
 {
     const Json *stored_settings = json_get(json, "settings");
     const Json *version = json_get(json, "mapping_version");
+    const Json *closed = json_get(json, "closed"), *stored_aliases = json_get(json, "aliases");
     Settings settings = {0};
-    if (!stored_settings || !version) {
+    Aliases aliases = {0};
+    if (!closed || !stored_aliases || !stored_settings || !version) {
         error_set(err, ERR_CORRUPT, "the metadata of index [%.*s] is incomplete", STR_ARG(name));
         return NULL;
     }
-    if (!json_read_settings(stored_settings, scratch, &settings, err))
+    if (!json_read_settings(stored_settings, scratch, &settings, err) ||
+        !aliases_read(stored_aliases, scratch, &aliases, err))
         return NULL;
     IndexMeta *meta = meta_new(name, &settings);
+    meta->closed = closed->boolean;
+    meta->aliases = aliases_copy(meta->arena, &aliases);
     meta->mapping_version = version->integer;
     return meta_complete(meta, mapping_restore, NULL, json_get(json, "mappings"), err);
 }

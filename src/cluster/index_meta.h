@@ -1,5 +1,7 @@
 /* What the cluster knows of an index. Immutable, and shared by reference count. */
 #pragma once
+#include "cluster/alias.h"
+#include "cluster/blocks.h"
 #include "mapping/mapping.h"
 #include <stdatomic.h>
 
@@ -9,6 +11,9 @@ typedef struct IndexMeta {
     int shard_count;
     int replica_count;
     bool hidden;
+    bool closed;
+    unsigned blocks; /* The Access bits that it refuses. */
+    Aliases aliases;
     Settings settings;
     Mapping *mapping;
     int64_t mapping_version;
@@ -22,6 +27,8 @@ typedef struct IndexMeta {
 IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *mappings, Error *err);
 IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, Error *err);
 IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err);
+/* The caller may set `closed`, and `aliases` to a copy in its arena. */
+IndexMeta *index_meta_copy(const IndexMeta *base);
 
 IndexMeta *index_meta_retain(const IndexMeta *meta);
 void index_meta_release(IndexMeta *meta);

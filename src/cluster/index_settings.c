@@ -1,4 +1,5 @@
 #include "cluster/index_settings.h"
+#include "cluster/blocks.h"
 #include "mapping/mapping.h"
 #include "query/query.h"
 #include "search/request.h"
@@ -33,6 +34,11 @@ static const Setting *const index_settings[] = {
     &setting_replica_count,
     &setting_auto_expand_replicas,
     &setting_hidden,
+    &setting_block_read_only,
+    &setting_block_read,
+    &setting_block_write,
+    &setting_block_metadata,
+    &setting_block_allow_delete,
     &setting_index_uuid,
     &setting_creation_date,
     &setting_provided_name,

@@ -1,4 +1,7 @@
 #include "cluster/resolve.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "cluster/names.h"
 
 bool indices_options_expand(IndicesOptions *options, StrList states, Error *err)
 {
@@ -28,64 +31,286 @@ bool error_index_not_found(Error *err, Str name)
     return error_locate(err, name, -1);
 }
 
-static bool wildcard_reaches(const IndexMeta *meta, Str pattern, IndicesOptions options)
+bool error_index_closed(Error *err, Str name)
 {
-    bool asks_for_dot = str_starts_with(pattern, STR(".")) && str_starts_with(meta->name, STR("."));
-    return options.expand_open && (!meta->hidden || options.expand_hidden || asks_for_dot) &&
-           str_matches_glob(meta->name, pattern);
+    error_set(err, ERR_INDEX_CLOSED, "closed");
+    return error_locate(err, name, -1);
 }
 
-static bool apply_wildcard(const ClusterState *state, Str expression, IndicesOptions options,
-                           bool *chosen, Error *err)
+bool error_no_write_index(Error *err, Str group)
 {
-    Str pattern = str_is(expression, "_all") ? STR("*") : expression;
-    bool any = false;
-    for (size_t i = 0; i < state->len; i++)
-        if (wildcard_reaches(state->items[i], pattern, options))
-            any = chosen[i] = true;
-    return any || options.allow_no_indices || error_index_not_found(err, expression);
+    return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "no write index is defined for alias [%.*s]. The write index may be "
+                     "explicitly disabled using is_write_index=false or the alias points to "
+                     "multiple indices without one being designated as a write index",
+                     STR_ARG(group));
 }
 
-static bool apply_expression(const ClusterState *state, Str expression, bool first,
-                             IndicesOptions options, bool *chosen, Error *err)
+bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options)
 {
-    if (!first && str_starts_with(expression, STR("-"))) {
-        for (size_t i = 0; i < state->len; i++)
-            chosen[i] &= !str_matches_glob(state->items[i]->name, str_skip(expression, 1));
+    return !hidden || options.expand_hidden ||
+           (str_starts_with(pattern, STR(".")) && str_starts_with(name, STR(".")));
+}
+
+/* How an index was reached. */
+typedef struct Choice {
+    uint32_t alias_count;
+    bool direct;
+    bool *aliases; /* One for each of the index's, once any was used. */
+} Choice;
+
+typedef struct Resolver {
+    const ClusterState *state;
+    IndicesOptions options;
+    Arena *arena;
+    Choice *choices;
+} Resolver;
+
+static void choose_member(Resolver *resolver, const GroupMember *member, bool chosen)
+{
+    Choice *choice = &resolver->choices[member->position];
+    const Aliases *aliases = &member->index->aliases;
+    if (!choice->aliases)
+        choice->aliases = arena_array(resolver->arena, bool, aliases->len);
+    bool *used = &choice->aliases[member->alias - aliases->items];
+    choice->alias_count += (uint32_t)(chosen - *used);
+    *used = chosen;
+}
+
+static void drop_index(Resolver *resolver, size_t position)
+{
+    Choice *choice = &resolver->choices[position];
+    if (choice->alias_count)
+        memset(choice->aliases, 0, resolver->state->items[position]->aliases.len);
+    *choice = (Choice){.aliases = choice->aliases};
+}
+
+/* Chooses or drops an index that a wildcard matched, perhaps through `member`. */
+static bool apply_match(Resolver *resolver, size_t position, const GroupMember *member,
+                        bool exclude)
+{
+    const IndexMeta *meta = resolver->state->items[position];
+    if (exclude)
+        drop_index(resolver, position);
+    else if (!(meta->closed ? resolver->options.expand_closed : resolver->options.expand_open))
+        return false;
+    else if (member)
+        choose_member(resolver, member, true);
+    else
+        resolver->choices[position].direct = true;
+    return true;
+}
+
+/* Only the names that open with the text before the first `*` are visited. Returns whether any
+ * index was reached. */
+static bool apply_wildcard(Resolver *resolver, Str pattern, bool exclude)
+{
+    const ClusterState *state = resolver->state;
+    Str prefix = str_slice(pattern, 0, str_find(pattern, '*'));
+    bool any = false, any_ending = prefix.len + 1 == pattern.len;
+    for (size_t i = cluster_state_lower_bound(state, prefix);
+         i < state->len && str_starts_with(state->items[i]->name, prefix); i++) {
+        const IndexMeta *meta = state->items[i];
+        if ((any_ending || str_matches_glob(meta->name, pattern)) &&
+            (exclude || wildcard_sees(pattern, meta->name, meta->hidden, resolver->options)))
+            any |= apply_match(resolver, i, NULL, exclude);
+    }
+    if (resolver->options.ignore_aliases || pattern.len == 1)
+        return any;
+    const IndexGroups *groups = cluster_state_groups(state);
+    for (size_t i = str_lower_bound(groups->items, groups->len, sizeof(IndexGroup), prefix);
+         i < groups->len && str_starts_with(groups->items[i].name, prefix); i++) {
+        const IndexGroup *group = &groups->items[i];
+        if ((any_ending || str_matches_glob(group->name, pattern)) &&
+            wildcard_sees(pattern, group->name, group->hidden, resolver->options))
+            VEC_FOR_EACH(member, group)
+                any |= apply_match(resolver, member->position, member, exclude);
+    }
+    return any;
+}
+
+static bool apply_name(Resolver *resolver, Str name, bool exclude, Error *err)
+{
+    size_t position = cluster_state_position(resolver->state, name);
+    if (position != SIZE_MAX) {
+        if (exclude)
+            drop_index(resolver, position);
+        resolver->choices[position].direct = !exclude;
         return true;
     }
-    if (str_find(expression, ':') != STR_NOT_FOUND || str_starts_with(expression, STR("<")))
-        return error_set(
-            err, ERR_ILLEGAL_ARGUMENT,
-            "remote clusters and date math in index expressions are not supported: [%.*s]",
-            STR_ARG(expression));
-    if (expression_is_wildcard(expression))
-        return apply_wildcard(state, expression, options, chosen, err);
-    if (str_starts_with(expression, STR("_")))
-        return error_set(err, ERR_INVALID_INDEX_NAME,
-                         "Invalid index name [%.*s], must not start with '_'.",
+    const IndexGroup *group = cluster_state_group(resolver->state, name);
+    if (group && !resolver->options.ignore_aliases) {
+        VEC_FOR_EACH(member, group)
+            choose_member(resolver, member, !exclude);
+        return true;
+    }
+    if (exclude || resolver->options.ignore_unavailable)
+        return true;
+    if (!group)
+        return error_index_not_found(err, name);
+    return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "The provided expression [%.*s] matches an alias, specify the corresponding "
+                     "concrete indices instead.",
+                     STR_ARG(name));
+}
+
+static bool apply_expression(Resolver *resolver, Str expression, bool first, int64_t now_millis,
+                             Error *err)
+{
+    bool exclude = !first && str_starts_with(expression, STR("-"));
+    Str name = str_skip(expression, exclude);
+    if (!name_expand_dates(&name, now_millis, resolver->arena, err))
+        return false;
+    if (str_find(name, ':') != STR_NOT_FOUND)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "remote clusters and selectors in index expressions are not supported: "
+                         "[%.*s]",
                          STR_ARG(expression));
-    size_t position = cluster_state_position(state, expression);
-    if (position == SIZE_MAX)
-        return options.ignore_unavailable || error_index_not_found(err, expression);
-    chosen[position] = true;
-    return true;
+    if (expression_is_wildcard(name))
+        return apply_wildcard(resolver, str_is(name, "_all") ? STR("*") : name, exclude) ||
+               exclude || resolver->options.allow_no_indices || error_index_not_found(err, name);
+    if (str_starts_with(name, STR("_")))
+        return error_set(err, ERR_INVALID_INDEX_NAME,
+                         "Invalid index name [%.*s], must not start with '_'.", STR_ARG(name));
+    return apply_name(resolver, name, exclude, err);
+}
+
+static bool is_chosen(const Choice *choice)
+{
+    return choice->direct || choice->alias_count;
+}
+
+/* Leaves chosen only the indices that the request may use. */
+static bool choose(Resolver *resolver, StrList expressions, Error *err)
+{
+    const ClusterState *state = resolver->state;
+    IndicesOptions options = resolver->options;
+    Str all = STR("_all");
+    if (expressions.len == 0)
+        expressions = (StrList){&all, 1};
+    resolver->choices = arena_array(resolver->arena, Choice, state->len);
+    int64_t now_millis = clock_epoch_millis();
+    for (size_t i = 0; i < expressions.len; i++)
+        if (!apply_expression(resolver, expressions.items[i], i == 0, now_millis, err))
+            return false;
+    bool any = false;
+    for (size_t i = 0; i < state->len; i++) {
+        if (!is_chosen(&resolver->choices[i]))
+            continue;
+        const IndexMeta *meta = state->items[i];
+        if (meta->closed && !options.allow_closed) {
+            if (!options.ignore_unavailable)
+                return error_index_closed(err, meta->name);
+            drop_index(resolver, i);
+        } else if (!(any = blocks_check(meta, options.access, err))) {
+            return false;
+        }
+    }
+    return any || options.allow_no_indices || error_index_not_found(err, expressions.items[0]);
 }
 
 bool resolve_indices(const ClusterState *state, StrList expressions, IndicesOptions options,
                      Arena *arena, IndexMetaList *indices, Error *err)
 {
-    Str all = STR("_all");
-    if (expressions.len == 0)
-        expressions = (StrList){&all, 1};
-    bool *chosen = arena_array(arena, bool, state->len);
-    for (size_t i = 0; i < expressions.len; i++)
-        if (!apply_expression(state, expressions.items[i], i == 0, options, chosen, err))
-            return false;
+    Resolver resolver = {state, options, arena, NULL};
+    if (!choose(&resolver, expressions, err))
+        return false;
     *indices = (IndexMetaList){0};
     for (size_t i = 0; i < state->len; i++)
-        if (chosen[i])
+        if (is_chosen(&resolver.choices[i]))
             vec_push(arena, indices, state->items[i]);
-    return indices->len || options.allow_no_indices ||
-           error_index_not_found(err, expressions.items[0]);
+    return true;
+}
+
+static StrMap set_of(StrList values, Arena *arena)
+{
+    StrMap set = {0};
+    VEC_FOR_EACH(value, &values)
+        str_map_put(arena, &set, *value, value);
+    return set;
+}
+
+static StrList values_of(const StrMap *set, Arena *arena)
+{
+    StrList values = {set->len ? arena_array(arena, Str, set->len) : NULL, set->len};
+    for (size_t i = 0; i < set->len; i++)
+        values.items[i] = set->items[i].key;
+    return values;
+}
+
+/* Narrows `scope` to what the chosen aliases show. False if they permit no `requested` routing. */
+static bool narrow(const Choice *choice, const StrMap *requested, Arena *arena, IndexScope *scope)
+{
+    bool unfiltered = false, unrouted = false;
+    StrMap permitted = {0};
+    for (size_t i = 0; i < scope->meta->aliases.len; i++) {
+        const Alias *alias = &scope->meta->aliases.items[i];
+        if (!choice->aliases[i])
+            continue;
+        if (alias->filter)
+            vec_push(arena, &scope->filters, alias->filter);
+        else
+            unfiltered = true;
+        StrList values = alias->search_routing.len ? arena_split(arena, alias->search_routing, ',')
+                                                   : (StrList){0};
+        unrouted |= values.len == 0;
+        VEC_FOR_EACH(value, &values)
+            if (requested->len == 0 || str_map_get(requested, *value))
+                str_map_put(arena, &permitted, *value, value);
+    }
+    if (unfiltered)
+        scope->filters.len = 0;
+    if (!unrouted)
+        scope->routing = values_of(&permitted, arena);
+    return unrouted || permitted.len;
+}
+
+bool resolve_scopes(const ClusterState *state, StrList expressions, StrList routing,
+                    IndicesOptions options, Arena *arena, IndexScopes *scopes, Error *err)
+{
+    Resolver resolver = {state, options, arena, NULL};
+    resolver.options.access |= ACCESS_READ;
+    if (!choose(&resolver, expressions, err))
+        return false;
+    StrMap requested = set_of(routing, arena);
+    routing = values_of(&requested, arena);
+    *scopes = (IndexScopes){0};
+    for (size_t i = 0; i < state->len; i++) {
+        const Choice *choice = &resolver.choices[i];
+        if (!is_chosen(choice))
+            continue;
+        IndexScope scope = {.meta = state->items[i], .routing = routing};
+        if (choice->direct || narrow(choice, &requested, arena, &scope))
+            vec_push(arena, scopes, scope);
+    }
+    return true;
+}
+
+static bool pick_member(const IndexGroup *group, Access access, GroupMember *target, Error *err)
+{
+    if (access == ACCESS_WRITE && !group->writer)
+        return error_no_write_index(err, group->name);
+    if (access != ACCESS_WRITE && group->len > 1)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "alias [%.*s] has more than one index associated with it [%.*s, %.*s%s], "
+                         "can't execute a single index op",
+                         STR_ARG(group->name), STR_ARG(group->items[0].index->name),
+                         STR_ARG(group->items[1].index->name), group->len > 2 ? ", ..." : "");
+    *target = access == ACCESS_WRITE ? *group->writer : group->items[0];
+    return true;
+}
+
+bool resolve_single(const ClusterState *state, Str name, Access access, GroupMember *target,
+                    Error *err)
+{
+    size_t position = cluster_state_position(state, name);
+    const IndexGroup *group = position == SIZE_MAX ? cluster_state_group(state, name) : NULL;
+    if (position != SIZE_MAX)
+        *target = (GroupMember){position, state->items[position], NULL};
+    else if (!group)
+        return error_index_not_found(err, name);
+    else if (!pick_member(group, access, target, err))
+        return false;
+    return target->index->closed ? error_index_closed(err, target->index->name)
+                                 : blocks_check(target->index, access, err);
 }

@@ -1,5 +1,6 @@
 #include "cluster/state.h"
 #include "base/memory.h"
+#include "cluster/groups.h"
 
 ClusterState *cluster_state_with(const ClusterState *base, Str name, const IndexMeta *meta)
 {
@@ -28,23 +29,28 @@ void cluster_state_release(ClusterState *state)
         index_meta_release(state->items[i]);
     for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
         definitions_release(state->definitions[kind]);
+    if (state->groups)
+        arena_free(state->groups->arena);
     free(state);
 }
 
-size_t cluster_state_position(const ClusterState *state, Str name)
+size_t cluster_state_lower_bound(const ClusterState *state, Str name)
 {
     size_t low = 0, high = state->len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        int order = str_compare(state->items[middle]->name, name);
-        if (order == 0)
-            return middle;
-        if (order < 0)
+        if (str_compare(state->items[middle]->name, name) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return SIZE_MAX;
+    return low;
+}
+
+size_t cluster_state_position(const ClusterState *state, Str name)
+{
+    size_t at = cluster_state_lower_bound(state, name);
+    return at < state->len && str_equals(state->items[at]->name, name) ? at : SIZE_MAX;
 }
 
 const IndexMeta *cluster_state_index(const ClusterState *state, Str name)

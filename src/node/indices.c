@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/map.h"
+#include "node/change.h"
 #include "node/index_internal.h"
 #include "node/search/scroll.h"
 #include <inttypes.h>
@@ -72,7 +73,7 @@ Index *node_index(Node *node, Str name, Arena *arena, Error *err)
 Index *node_index_for_write(Node *node, Str name, Arena *arena, Error *err)
 {
     Index *index = node_index(node, name, arena, err);
-    if (index || !setting_bool(&setting_auto_create_index, &node->settings))
+    if (index || !node_setting_bool(node, &setting_auto_create_index))
         return index;
     if (!node_create_index(node, name, &(Settings){0}, NULL, err) &&
         err->kind != ERR_ALREADY_EXISTS)
@@ -97,27 +98,20 @@ bool node_resolve(Node *node, StrList expressions, IndicesOptions options, Arena
     return true;
 }
 
-/* A change waits for the disk, so it holds no CPU slot. */
-typedef struct Change {
-    Node *node;
-    bool held_slot;
-    Arena *scratch;
-    const ClusterState *state;
-} Change;
-
-static Change change_begin(Node *node)
+bool node_resolve_search(Node *node, StrList expressions, StrList routing, IndicesOptions options,
+                         Arena *arena, ScopedIndices *indices, Error *err)
 {
-    Change change = {.node = node, .held_slot = cpu_pause(), .scratch = arena_create(NULL)};
-    pthread_mutex_lock(&node->change_lock);
-    change.state = cluster_state(node->cluster, change.scratch);
-    return change;
-}
-
-static void change_end(Change *change)
-{
-    pthread_mutex_unlock(&change->node->change_lock);
-    arena_free(change->scratch);
-    cpu_resume(change->held_slot);
+    IndexScopes scopes;
+    if (!resolve_scopes(cluster_state(node->cluster, arena), expressions, routing, options, arena,
+                        &scopes, err))
+        return false;
+    *indices = (ScopedIndices){0};
+    VEC_FOR_EACH(scope, &scopes) {
+        Index *index = list_hold(node, scope->meta->name, arena);
+        if (index)
+            vec_push(arena, indices, (ScopedIndex){index, *scope});
+    }
+    return true;
 }
 
 /* NULL if the index was deleted meanwhile. */
@@ -138,7 +132,7 @@ static bool check_new_index(const Change *change, const IndexMeta *meta, Error *
                   STR_ARG(existing->uuid));
         return error_locate(err, meta->name, -1);
     }
-    int64_t open = 0, limit = setting_int(&setting_max_shards, &change->node->settings);
+    int64_t open = 0, limit = node_setting_int(change->node, &setting_max_shards);
     for (size_t i = 0; i < change->state->len; i++)
         open += change->state->items[i]->shard_count;
     if (open + meta->shard_count > limit)

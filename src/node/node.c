@@ -59,7 +59,8 @@ Node *node_start(const Settings *settings, Error *err)
     pthread_mutex_init(&node->change_lock, NULL);
     pthread_mutex_init(&node->indices_lock, NULL);
     settings_apply(arena, &node->settings, settings);
-    node->max_buckets = setting_int(&setting_max_buckets, settings);
+    pthread_mutex_init(&node->live.lock, NULL);
+    node->live.arena = arena_create_child(arena);
     set_budgets(node);
     set_names(node);
     if (settings_find(settings, str_from(setting_transport_port.name)))
@@ -70,7 +71,7 @@ Node *node_start(const Settings *settings, Error *err)
         node->shard_runtime =
             shard_runtime_start((size_t)setting_int(&setting_index_buffer, settings));
         node->scrolls = scrolls_start(&node->settings);
-        if (node_open_indices(node, err))
+        if (node_load_settings(node, err) && node_open_indices(node, err))
             return node;
     }
     node_stop(node);
@@ -96,6 +97,7 @@ void node_stop(Node *node)
         file_close(&node->data_lock);
     pthread_mutex_destroy(&node->change_lock);
     pthread_mutex_destroy(&node->indices_lock);
+    pthread_mutex_destroy(&node->live.lock);
     arena_free(node->arena);
 }
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "cluster/cluster.h"
-#include "node/settings.h"
+#include "node/live_settings.h"
 #include "shard/shard.h"
 #include <pthread.h>
 
@@ -15,7 +15,8 @@ typedef struct Scrolls Scrolls;
 
 typedef struct Node {
     Arena *arena;
-    Settings settings;
+    Settings settings; /* As it started. */
+    LiveSettings live;
     char id[UUID_LEN + 1];
     Str name;
     Str cluster_name;
@@ -25,7 +26,7 @@ typedef struct Node {
     Budget total_budget;
     Budget request_budget;
     Budget body_budget;
-    int64_t max_buckets;
+    _Atomic int64_t max_buckets;
 
     Cluster *cluster;
     ShardRuntime *shard_runtime;

@@ -27,20 +27,42 @@ const Setting setting_index_buffer = {.name = "indices.memory.index_buffer_size"
                                       .type = SETTING_BYTES,
                                       .fallback = "128mb",
                                       .min = 1 << 20};
-const Setting setting_max_buckets = {
-    .name = "search.max_buckets", .type = SETTING_INT, .fallback = "65536", .max = INT32_MAX};
-const Setting setting_max_scrolls = {
-    .name = "search.max_open_scroll_context", .type = SETTING_INT, .fallback = "500"};
-const Setting setting_max_keep_alive = {
-    .name = "search.max_keep_alive", .type = SETTING_MILLIS, .fallback = "24h"};
-const Setting setting_auto_create_index = {
-    .name = "action.auto_create_index", .type = SETTING_BOOL, .fallback = "true"};
-const Setting setting_destructive_requires_name = {
-    .name = "action.destructive_requires_name", .type = SETTING_BOOL, .fallback = "true"};
-const Setting setting_max_shards = {
-    .name = "cluster.max_shards_per_node", .type = SETTING_INT, .fallback = "1000", .min = 1};
+const Setting setting_max_buckets = {.name = "search.max_buckets",
+                                     .type = SETTING_INT,
+                                     .fallback = "65536",
+                                     .max = INT32_MAX,
+                                     .flags = SETTING_DYNAMIC};
+const Setting setting_max_scrolls = {.name = "search.max_open_scroll_context",
+                                     .type = SETTING_INT,
+                                     .fallback = "500",
+                                     .flags = SETTING_DYNAMIC};
+const Setting setting_max_keep_alive = {.name = "search.max_keep_alive",
+                                        .type = SETTING_MILLIS,
+                                        .fallback = "24h",
+                                        .flags = SETTING_DYNAMIC};
+const Setting setting_default_keep_alive = {.name = "search.default_keep_alive",
+                                            .type = SETTING_MILLIS,
+                                            .fallback = "5m",
+                                            .flags = SETTING_DYNAMIC};
+const Setting setting_allow_expensive_queries = {.name = "search.allow_expensive_queries",
+                                                 .type = SETTING_BOOL,
+                                                 .fallback = "true",
+                                                 .flags = SETTING_DYNAMIC};
+const Setting setting_auto_create_index = {.name = "action.auto_create_index",
+                                           .type = SETTING_BOOL,
+                                           .fallback = "true",
+                                           .flags = SETTING_DYNAMIC};
+const Setting setting_destructive_requires_name = {.name = "action.destructive_requires_name",
+                                                   .type = SETTING_BOOL,
+                                                   .fallback = "true",
+                                                   .flags = SETTING_DYNAMIC};
+const Setting setting_max_shards = {.name = "cluster.max_shards_per_node",
+                                    .type = SETTING_INT,
+                                    .fallback = "1000",
+                                    .min = 1,
+                                    .flags = SETTING_DYNAMIC};
 
-static const Setting *const node_setting_list[] = {
+static const Setting *const node_setting_rows[] = {
     &setting_path_data,
     &setting_network_host,
     &setting_http_port,
@@ -57,9 +79,12 @@ static const Setting *const node_setting_list[] = {
     &setting_max_buckets,
     &setting_max_scrolls,
     &setting_max_keep_alive,
+    &setting_default_keep_alive,
+    &setting_allow_expensive_queries,
     &setting_auto_create_index,
     &setting_destructive_requires_name,
     &setting_max_shards,
+    &(const Setting){.name = "cluster.metadata.*", .flags = SETTING_DYNAMIC},
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
     &(const Setting){.name = "xpack.security.enabled", .choices = "false"},
@@ -67,5 +92,5 @@ static const Setting *const node_setting_list[] = {
 
 SettingTable node_setting_table(void)
 {
-    return (SettingTable){node_setting_list, COUNT_OF(node_setting_list)};
+    return (SettingTable){node_setting_rows, COUNT_OF(node_setting_rows)};
 }

@@ -1,4 +1,5 @@
-/* The settings of a node, from its configuration file and command line. */
+/* The settings of a node, from its configuration file and command line. Those that may
+ * change while it runs are read through node/live_settings.h. */
 #pragma once
 #include "base/settings.h"
 
@@ -6,7 +7,8 @@ extern const Setting setting_path_data, setting_network_host, setting_http_port,
     setting_transport_port, setting_cluster_name, setting_node_name, setting_processors,
     setting_max_content_length, setting_http_compression, setting_total_breaker,
     setting_request_breaker, setting_body_breaker, setting_index_buffer, setting_max_buckets,
-    setting_max_scrolls, setting_max_keep_alive, setting_auto_create_index,
-    setting_destructive_requires_name, setting_max_shards;
+    setting_max_scrolls, setting_max_keep_alive, setting_default_keep_alive,
+    setting_allow_expensive_queries, setting_auto_create_index, setting_destructive_requires_name,
+    setting_max_shards;
 
 SettingTable node_setting_table(void);

@@ -93,7 +93,7 @@ static bool delete_all(RestCall *call, Arena *holder, Error *err)
     bool wildcards = names.len == 0;
     VEC_FOR_EACH(name, &names)
         wildcards |= expression_is_wildcard(*name);
-    if (wildcards && setting_bool(&setting_destructive_requires_name, &call->node->settings))
+    if (wildcards && node_setting_bool(call->node, &setting_destructive_requires_name))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Wildcard expressions or all indices are not allowed");
     IndicesOptions options = INDICES_OPTIONS_DEFAULT;
