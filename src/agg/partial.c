@@ -99,7 +99,8 @@ static bool merge_shape(const Agg *agg, AggShape *shape, const AggShape *other, 
 {
     ValueKind kind = shape->format.kind, other_kind = other->format.kind;
     if (agg->type->keys_are_values && shape->knowledge && other->knowledge && kind != other_kind) {
-        if (value_kind_has_terms(kind) || value_kind_has_terms(other_kind))
+        if (value_kind_has_terms(kind) || value_kind_has_terms(other_kind) ||
+            kind == VALUE_UNSIGNED || other_kind == VALUE_UNSIGNED)
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "Merging/Reducing the aggregations failed when computing the agg "
                              "[%.*s] because the field you gave in the aggregation query existed "

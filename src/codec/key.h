@@ -34,3 +34,20 @@ static inline Str key_to_term(int64_t key, char out[KEY_TERM_LEN])
     memcpy(out, &bytes, sizeof bytes);
     return (Str){out, KEY_TERM_LEN};
 }
+
+static inline int64_t key_of_term(Str term)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, term.ptr, MIN(term.len, sizeof bytes));
+    return (int64_t)(__builtin_bswap64(bytes) ^ (1ULL << 63));
+}
+
+static inline int64_t key_from_unsigned(uint64_t value)
+{
+    return (int64_t)(value ^ (1ULL << 63));
+}
+
+static inline uint64_t key_to_unsigned(int64_t key)
+{
+    return (uint64_t)key ^ (1ULL << 63);
+}

@@ -64,16 +64,23 @@ void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
     }
     if (ranker->terms)
         terms_cursor_bind(ranker->cursor, ranker->terms);
+    ranker->run = term_run_find(ranker->terms, key->field ? key->field->term_prefix : STR_NONE,
+                                ranker->arena);
+    if (ranker->column && ranker->run.prefix.len) {
+        column_reader_restrict(ranker->reader, ranker->run.first, ranker->run.count);
+        ranker->follows_keys = false;
+    }
     if (key->spec->source == SORT_BY_FIELD)
         ranker->missing = ranker_rank_of(ranker, &key->missing);
 }
 
 static int64_t term_key(Ranker *ranker, Str term)
 {
-    int64_t below = ranker->terms ? ranker->terms->count : 0;
-    if (ranker->terms && terms_seek_ceiling(ranker->cursor, term)) {
-        below = terms_info(ranker->cursor)->ordinal;
-        if (str_equals(terms_term(ranker->cursor), term))
+    int64_t below = ranker->run.count;
+    Str stored = term_with_prefix(ranker->run.prefix, term, ranker->arena);
+    if (ranker->terms && terms_seek_ceiling(ranker->cursor, stored)) {
+        below = terms_info(ranker->cursor)->ordinal - ranker->run.first;
+        if (str_equals(terms_term(ranker->cursor), stored))
             return below * TERM_STEP + TERM_PRESENT;
     }
     int order = str_compare(term, ranker->key->missing.term);
@@ -111,10 +118,11 @@ SortValue ranker_value_of(Ranker *ranker, int64_t rank)
                                value_kind_is_real(ranker->key->format.kind) ? SORT_REAL : SORT_LONG,
                            .key = key};
     if (rank == ranker->missing || !ranker->terms ||
-        !terms_seek_ordinal(ranker->cursor, (uint32_t)(key / TERM_STEP)))
+        !terms_seek_ordinal(ranker->cursor, ranker->run.first + (uint32_t)(key / TERM_STEP)))
         return ranker->key->missing;
-    return (SortValue){.type = SORT_TERM,
-                       .term = arena_copy_str(ranker->arena, terms_term(ranker->cursor))};
+    Str term = terms_term(ranker->cursor);
+    term = str_skip(term, MIN(ranker->run.prefix.len, term.len));
+    return (SortValue){.type = SORT_TERM, .term = arena_copy_str(ranker->arena, term)};
 }
 
 static int64_t combine_reals(const int64_t *keys, uint32_t count, bool average, ValueKind kind)
@@ -135,6 +143,15 @@ static int64_t combine_longs(const int64_t *keys, uint32_t count, bool average)
                                 : (int64_t)sum;
 }
 
+static int64_t combine_unsigned(const int64_t *keys, uint32_t count, bool average)
+{
+    unsigned __int128 sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += key_to_unsigned(keys[i]);
+    return key_from_unsigned(
+        (uint64_t)(average && count ? (sum + count / 2) / count : MIN(sum, UINT64_MAX)));
+}
+
 /* The key that stands for a document's ascending keys. */
 static int64_t choose_key(const BoundKey *key, const int64_t *keys, uint32_t count)
 {
@@ -146,6 +163,8 @@ static int64_t choose_key(const BoundKey *key, const int64_t *keys, uint32_t cou
         count = 2 - count % 2;
     }
     ValueKind kind = key->field->format.kind;
+    if (kind == VALUE_UNSIGNED)
+        return combine_unsigned(keys, count, mode != MODE_SUM);
     return value_kind_is_real(kind) ? combine_reals(keys, count, mode != MODE_SUM, kind)
                                     : combine_longs(keys, count, mode != MODE_SUM);
 }

@@ -2,6 +2,7 @@
  * key's type and direction. Ranks of terms mean nothing outside their segment. */
 #pragma once
 #include "collect/sort.h"
+#include "segment/terms/run.h"
 
 typedef struct Ranker {
     const BoundKey *key;
@@ -9,6 +10,7 @@ typedef struct Ranker {
     const ViewSegment *segment;
     const Column *column; /* NULL when no document here has a value. */
     const Terms *terms;
+    TermRun run; /* Those of the terms that are the field's. */
     ColumnReader *reader;
     TermsCursor *cursor;
     int64_t missing;

@@ -4,7 +4,7 @@
 
 static bool is_number(ValueKind kind)
 {
-    return !value_kind_has_terms(kind) && kind != VALUE_BOOLEAN;
+    return !value_kind_has_terms(kind) && kind != VALUE_BOOLEAN && kind != VALUE_UNSIGNED;
 }
 
 /* Documents without a value sort as the type's extreme, which a client may send back. */
@@ -55,7 +55,7 @@ static bool read_value(const BoundKey *key, const Json *json, const ShardContext
     if (value_kind_is_real(key->format.kind) || is_fraction)
         return read_real(key, json, value, err);
     *value = (SortValue){.type = SORT_LONG};
-    if (json->type == JSON_INT) {
+    if (json->type == JSON_INT && key->format.kind != VALUE_UNSIGNED) {
         value->key = json->integer;
         return true;
     }
@@ -65,10 +65,14 @@ static bool read_value(const BoundKey *key, const Json *json, const ShardContext
 static bool find_field(BoundKey *key, const ShardContext *shard, Str *type, Error *err)
 {
     const SortKey *spec = key->spec;
-    key->field = mapping_field(shard->mapping, spec->field);
+    key->field = mapping_resolve(shard->mapping, spec->field, shard->arena);
     if (key->field) {
         key->format = key->field->format;
         *type = str_from(field_type_name(key->field));
+        if (key->format.kind == VALUE_GEO_POINT)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "can't sort on geo_point field without using specific sorting "
+                             "feature, like geo_distance");
         return field_check_columnar(key->field, err);
     }
     if (spec->unmapped_type.len == 0)
@@ -106,6 +110,10 @@ static bool bind_field(BoundKey *key, const ShardContext *shard, Error *err)
     if (spec->format.len && (key->field || value_kind_is_date(key->format.kind)) &&
         !value_format_customize(&key->format, shard->arena, spec->format, STR_NONE, err))
         return false;
+    if (key->field && key->field->constant.ptr) {
+        key->missing = (SortValue){.type = SORT_TERM, .term = key->field->constant};
+        return true;
+    }
     key->missing = extreme_value(spec, key->format.kind, type);
     return !spec->missing || read_value(key, spec->missing, shard, &key->missing, err);
 }
@@ -130,6 +138,12 @@ const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err)
 
 bool sort_plans_agree(const SortPlan *a, const SortPlan *b, Error *err)
 {
+    for (size_t i = 0; i < a->sort.len; i++)
+        if ((a->keys[i].format.kind == VALUE_UNSIGNED) !=
+            (b->keys[i].format.kind == VALUE_UNSIGNED))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "Can't do sort across indices, as a field has [unsigned_long] type "
+                             "in one index, and different type in another index!");
     for (size_t i = 0; i < a->sort.len; i++)
         if (value_kind_has_terms(a->keys[i].format.kind) !=
             value_kind_has_terms(b->keys[i].format.kind))
@@ -184,6 +198,8 @@ static void write_value(const BoundKey *key, const SortValue *value, JsonWriter 
         json_string(out, value->term);
     else if (value->type == SORT_TERM || is_formatted_date)
         write_formatted(key, value, out);
+    else if (kind == VALUE_UNSIGNED)
+        value_write_key(&(ValueFormat){.kind = kind}, value->key, out);
     else if (kind == VALUE_FLOAT)
         json_float(out, (float)key_to_double(value->key));
     else if (value->type == SORT_REAL)

@@ -27,11 +27,22 @@ bool field_check_columnar(const Field *field, Error *err)
             "require per-document field data like aggregations and sorting, so these operations "
             "are disabled by default. Please use a keyword field instead.",
             STR_ARG(field->schema.name));
+    if (field->type->element)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Field [%.*s] of type [%s] is not supported in sorts, aggregations, "
+                         "scripts or [docvalue_fields]",
+                         STR_ARG(field->path), field->type->name);
     return field->doc_values ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Can't load fielddata on [%.*s] because fielddata is unsupported on fields of "
                      "type [%s]. Use doc values instead.",
                      STR_ARG(field->schema.name), field->type->name);
+}
+
+bool term_range_holds(const TermRange *range, Str term)
+{
+    return (!range->lower.ptr || str_compare(term, range->lower) >= !range->include_lower) &&
+           (!range->upper.ptr || str_compare(range->upper, term) >= !range->include_upper);
 }
 
 /* A null bound is an open one. */

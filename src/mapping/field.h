@@ -21,12 +21,20 @@ typedef struct Field {
     bool doc_values; /* False for text. */
     bool stored; /* Its values may be asked for by `stored_fields`; they come from the source. */
     StrList copy_to;
+    Str alias_of; /* Empty unless it is an alias. */
+    /* Every document has the value `constant`, whose `ptr` is NULL until that is known. */
+    bool is_constant;
+    Str constant;
+    /* Of one key of a flattened field: what its terms begin with, among those of other keys. */
+    Str term_prefix;
 
     /* The rest is for the field's type. */
     bool coerce, norms, ignore_malformed, ignore_z_value;
     struct Field *parts;      /* Hidden fields, one for each of the type's `part_names`. */
     const Settings *settings; /* The index's. */
     uint32_t ignore_above;    /* In UTF-16 units. */
+    uint32_t depth_limit;
+    double scaling_factor;
     uint32_t position_gap;
     uint32_t position_slot; /* Numbers the fields of a mapping that have positions. */
     const Json *null_value;
@@ -41,18 +49,27 @@ bool field_check_columnar(const Field *field, Error *err);
 /* Whether an array or an object in a document is a single value of the field. */
 bool field_takes_whole(const Field *field, const Json *container);
 
+typedef enum RangeRelation {
+    RELATION_INTERSECTS,
+    RELATION_CONTAINS,
+    RELATION_WITHIN
+} RangeRelation;
+
 /* Bounds as a query gives them. A `term` query is a range from its value to its value. */
 typedef struct RangeSpec {
     const Json *lower, *upper; /* NULL for open. */
     bool include_lower, include_upper;
     Str format, time_zone; /* Empty for the field's own. */
     int64_t now_millis;
+    RangeRelation relation; /* Of a field's own ranges to this one. */
 } RangeSpec;
 
 typedef struct TermRange {
     Str lower, upper; /* `ptr` is NULL for open. */
     bool include_lower, include_upper;
 } TermRange;
+
+bool term_range_holds(const TermRange *range, Str term);
 
 /* For fields with keys: the keys within the bounds, with the type's rounding. */
 bool field_key_range(const Field *field, const RangeSpec *spec, Arena *arena, KeyRange *range,

@@ -4,9 +4,12 @@
 #include "codec/key.h"
 #include "mapping/geo/point.h"
 #include "mapping/values/address.h"
+#include "mapping/values/base64.h"
 #include "mapping/values/decimal.h"
 #include "mapping/values/numeral.h"
+#include "mapping/values/version.h"
 #include "json/number.h"
+#include <inttypes.h>
 #include <math.h>
 
 ValueFormat value_format_of(ValueKind kind)
@@ -21,6 +24,8 @@ bool value_format_customize(ValueFormat *format, Arena *arena, Str pattern, Str 
     if (value_kind_is_date(format->kind)) {
         const DateFormat *date =
             pattern.len ? date_format_compile(arena, pattern, err) : format->date;
+        if (date && pattern.len)
+            date = date_format_localize(arena, date, format->locale, err);
         if (!date)
             return false;
         format->date = date;
@@ -31,7 +36,8 @@ bool value_format_customize(ValueFormat *format, Arena *arena, Str pattern, Str 
                          "a field that is not a date does not support custom time zones");
     if (pattern.len == 0)
         return true;
-    if (format->kind != VALUE_LONG && !value_kind_is_real(format->kind))
+    if (format->kind != VALUE_LONG && format->kind != VALUE_UNSIGNED &&
+        !value_kind_is_real(format->kind))
         return error_set(
             err, ERR_ILLEGAL_ARGUMENT,
             "a field that is neither a number nor a date does not support custom formats");
@@ -63,7 +69,11 @@ void value_format_key(const ValueFormat *format, int64_t key, Buf *out)
     } else if (format->kind == VALUE_BOOLEAN) {
         buf_append_str(out, key ? STR("true") : STR("false"));
     } else if (format->decimal.len) {
-        decimal_print(format->decimal, key, out);
+        decimal_print(format->decimal,
+                      format->kind == VALUE_UNSIGNED ? (long double)key_to_unsigned(key) : key,
+                      out);
+    } else if (format->kind == VALUE_UNSIGNED) {
+        buf_format(out, "%" PRIu64, key_to_unsigned(key));
     } else {
         char text[NUMBER_TEXT_MAX];
         buf_append(out, text, number_format_int(key, text));
@@ -93,6 +103,10 @@ void value_format_term(const ValueFormat *format, Str term, Buf *out)
 {
     if (format->kind == VALUE_IP)
         address_print(term, out);
+    else if (format->kind == VALUE_BINARY)
+        base64_print(term, out);
+    else if (format->kind == VALUE_VERSION)
+        version_print(term, out);
     else
         buf_append_str(out, term);
 }
@@ -101,10 +115,10 @@ void value_write_key(const ValueFormat *format, int64_t key, JsonWriter *out)
 {
     if (format->kind == VALUE_BOOLEAN) {
         json_bool(out, key != 0);
-    } else if (value_format_has_text(format)) {
+    } else if (value_format_has_text(format) || format->kind == VALUE_UNSIGNED) {
         Buf text = {0};
         value_format_key(format, key, &text);
-        json_string(out, buf_str(&text));
+        (value_format_has_text(format) ? json_string : json_raw)(out, buf_str(&text));
         buf_free(&text);
     } else if (format->kind == VALUE_FLOAT) {
         json_float(out, (float)key_to_double(key));
@@ -181,6 +195,17 @@ bool value_parse_double(const ValueFormat *format, const Json *value, int64_t no
            numeral_read_real(value, false, out, err);
 }
 
+static bool parse_unsigned_key(const Json *value, int64_t *key, Error *err)
+{
+    Numeral numeral;
+    if (!numeral_read(value, &numeral, err))
+        return false;
+    *key = key_from_unsigned((uint64_t)numeral.whole);
+    return (numeral.whole >= 0 && numeral.whole <= UINT64_MAX) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "Value [%.*s] is out of range for an unsigned long",
+                     STR_ARG(value->text));
+}
+
 bool value_parse_key(const ValueFormat *format, const Json *value, int64_t now_millis, int64_t *key,
                      Error *err)
 {
@@ -189,6 +214,8 @@ bool value_parse_key(const ValueFormat *format, const Json *value, int64_t now_m
     if (is_formatted(format, value) && value_kind_is_date(format->kind))
         return parse_date_key(format, value, now_millis, format->kind == VALUE_DATE_NANOS, key,
                               err);
+    if (format->kind == VALUE_UNSIGNED)
+        return parse_unsigned_key(value, key, err);
     if (is_formatted(format, value) || value_kind_is_real(format->kind)) {
         double real;
         bool single = format->kind == VALUE_FLOAT;
@@ -213,6 +240,10 @@ bool value_parse_term(const ValueFormat *format, const Json *value, Arena *arena
         return false;
     if (format->kind == VALUE_IP)
         return address_parse(value->text, arena, term, err);
+    if (format->kind == VALUE_BINARY)
+        return base64_parse(value->text, arena, term, err);
     *term = value->text.ptr ? value->text : STR("");
+    if (format->kind == VALUE_VERSION)
+        *term = version_to_term(*term, arena);
     return true;
 }

@@ -12,21 +12,25 @@ typedef enum ValueKind {
     VALUE_BOOLEAN,
     VALUE_DATE,       /* Keys are milliseconds. */
     VALUE_DATE_NANOS, /* Keys are nanoseconds. */
+    VALUE_UNSIGNED,   /* Keys are as key_from_unsigned gives them. */
     VALUE_GEO_POINT,  /* See mapping/geo/point.h. */
-    VALUE_STRING,     /* This and the next have terms, not keys. */
+    VALUE_STRING,     /* This and the rest have terms, not keys. */
     VALUE_IP,
+    VALUE_BINARY,
+    VALUE_VERSION,
 } ValueKind;
 
 typedef struct ValueFormat {
     ValueKind kind;
     const DateFormat *date;
     const TimeZone *zone;
+    Str locale;  /* Of dates; empty for English. */
     Str decimal; /* A pattern such as `0.00`, or empty. */
 } ValueFormat;
 
 static inline bool value_kind_has_terms(ValueKind kind)
 {
-    return kind == VALUE_STRING || kind == VALUE_IP;
+    return kind >= VALUE_STRING;
 }
 
 static inline bool value_kind_is_real(ValueKind kind)

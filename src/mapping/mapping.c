@@ -70,11 +70,23 @@ const Field *mapping_field(const Mapping *mapping, Str name)
 {
     const MappingNode *node = str_map_get(&mapping->nodes, name);
     if (node)
-        return node->field;
+        return node->resolved ? node->resolved : node->field;
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         if (str_equals(name, meta_schemas[i].name))
             return &mapping->meta_fields[i];
     return str_equals(name, mapping->ignored.path) ? &mapping->ignored : NULL;
+}
+
+const Field *mapping_resolve(const Mapping *mapping, Str name, Arena *arena)
+{
+    const Field *field = mapping_field(mapping, name);
+    for (size_t end = 1; !field && end + 1 < name.len && end <= FIELD_PATH_MAX; end++) {
+        const Field *outer =
+            name.ptr[end] == '.' ? mapping_field(mapping, str_slice(name, 0, end)) : NULL;
+        if (outer && outer->type == &flattened_field_type)
+            field = flattened_key_field(outer, name, arena);
+    }
+    return field;
 }
 
 bool field_type_value_kind(Str type, ValueKind *kind)
@@ -89,7 +101,7 @@ FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena
 {
     VEC(const Field *) found = {0};
     if (str_find(pattern, '*') == STR_NOT_FOUND) {
-        const Field *field = mapping_field(mapping, pattern);
+        const Field *field = mapping_resolve(mapping, pattern, arena);
         if (field)
             vec_push(arena, &found, field);
     } else {

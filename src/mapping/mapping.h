@@ -22,6 +22,8 @@ bool mapping_routing_required(const Mapping *mapping);
 
 /* A leaf, a multi-field or a metadata field such as `_id`. NULL when there is none. */
 const Field *mapping_field(const Mapping *mapping, Str name);
+/* The same, or one key of a flattened field, which is made in `arena`. */
+const Field *mapping_resolve(const Mapping *mapping, Str name, Arena *arena);
 
 typedef struct FieldList {
     const Field *const *items;

@@ -110,13 +110,6 @@ static bool terms_can_summarize(const BoundAgg *bound, const ViewSegment *segmen
            field->terms->count <= segment->doc_count / FREQUENCY_COST;
 }
 
-static int64_t key_of_term(Str term)
-{
-    uint64_t bytes = 0;
-    memcpy(&bytes, term.ptr, MIN(term.len, sizeof bytes));
-    return (int64_t)(__builtin_bswap64(bytes) ^ (1ULL << 63));
-}
-
 static bool terms_summarize(Collector *collector, Error *err)
 {
     const ValuesSource *source = &collector->bound->source;
@@ -154,7 +147,11 @@ static void render_key(const Agg *agg, const BucketList *list, const Bucket *buc
                             agg_render_double_text(render, agg, key_to_double(key)));
         return;
     }
-    json_put_int(out, "key", key);
+    json_key(out, "key");
+    if (render->shapes[agg->id].format.kind == VALUE_UNSIGNED)
+        value_write_key(&(ValueFormat){.kind = VALUE_UNSIGNED}, key, out);
+    else
+        json_int(out, key);
     if (agg_render_has_text(render, agg))
         json_put_string(out, "key_as_string", agg_render_key_text(render, agg, key));
 }

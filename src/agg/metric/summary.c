@@ -280,7 +280,7 @@ bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
         return false;
     summaries += batch->first_owner;
     Summary whole = summary_of_window(&base->bound->source, &window, parts);
-    if (batch->docs.whole && !batch->owners && !isnan(whole.sum.value)) {
+    if (batch->docs.whole && !batch->owners && !window.is_rough && !isnan(whole.sum.value)) {
         merge_into(summaries, &whole);
         return true;
     }

@@ -10,6 +10,12 @@ static TermsCursor *terms_cursor(ValuesTerms *terms)
     return terms->cursor;
 }
 
+static bool fills_missing(const ValuesSource *source, const SegmentField *field)
+{
+    return source->has_missing &&
+           !(field && field->column->dense && values_term_prefix(source).len == 0);
+}
+
 void values_terms_open(ValuesTerms *terms, const ValuesSource *source, const ViewSegment *segment,
                        Arena *arena)
 {
@@ -20,13 +26,17 @@ void values_terms_open(ValuesTerms *terms, const ValuesSource *source, const Vie
                            .arena = arena};
     if (terms->stored && terms->cursor)
         terms_cursor_bind(terms->cursor, terms->stored);
-    terms->count = terms->stored ? terms->stored->count : 0;
-    if (!source->has_missing || (field && field->column->dense))
+    terms->run = term_run_find(terms->stored, values_term_prefix(source), arena);
+    terms->count = terms->run.count;
+    if (!fills_missing(source, field))
         return;
     if (terms->stored && values_terms_find(terms, terms->missing_term, &terms->missing_ordinal))
         return;
     if (terms->stored)
-        terms->missing_ordinal = terms_rank(terms_cursor(terms), terms->missing_term);
+        terms->missing_ordinal =
+            terms_rank(terms_cursor(terms),
+                       term_with_prefix(terms->run.prefix, terms->missing_term, arena)) -
+            terms->run.first;
     terms->missing_is_added = true;
     terms->count++;
 }
@@ -41,9 +51,10 @@ Str values_terms_get(ValuesTerms *terms, uint32_t ordinal)
     if (terms->missing_is_added && ordinal == terms->missing_ordinal)
         return terms->missing_term;
     ordinal -= terms->missing_is_added && ordinal > terms->missing_ordinal;
-    if (!terms->stored || !terms_seek_ordinal(terms_cursor(terms), ordinal))
+    if (!terms->stored || !terms_seek_ordinal(terms_cursor(terms), terms->run.first + ordinal))
         return STR(""); /* Only in a damaged segment, whose check then fails the search. */
-    return terms_term(terms->cursor);
+    Str term = terms_term(terms->cursor);
+    return str_skip(term, MIN(terms->run.prefix.len, term.len));
 }
 
 bool values_terms_find(const ValuesTerms *terms, Str term, uint32_t *ordinal)
@@ -51,8 +62,10 @@ bool values_terms_find(const ValuesTerms *terms, Str term, uint32_t *ordinal)
     TermInfo info;
     if (terms->missing_is_added && str_equals(term, terms->missing_term))
         *ordinal = terms->missing_ordinal;
-    else if (terms->stored && terms_find(terms->stored, term, &info))
-        *ordinal = moved_ordinal(terms, info.ordinal);
+    else if (terms->stored &&
+             terms_find(terms->stored, term_with_prefix(terms->run.prefix, term, terms->arena),
+                        &info))
+        *ordinal = moved_ordinal(terms, info.ordinal - terms->run.first);
     else
         return false;
     return true;
@@ -64,13 +77,16 @@ void values_enter(ValuesReader *reader, const ViewSegment *segment)
     const SegmentField *field = values_segment_field(source, segment);
     reader->column = field ? field->column : NULL;
     reader->segment_docs = segment->doc_count;
-    reader->fills = source->has_missing && !(field && field->column->dense);
+    reader->fills = fills_missing(source, field);
     if (!reader->blocks)
         reader->blocks = column_reader_create(reader->arena);
     column_reader_bind(reader->blocks, reader->column);
     if (values_have_terms(source)) {
         values_terms_open(&reader->terms, source, segment, reader->arena);
         reader->bounds = (KeyRange){0, (int64_t)reader->terms.count - 1};
+        if (reader->terms.run.prefix.len)
+            column_reader_restrict(reader->blocks, reader->terms.run.first,
+                                   reader->terms.run.count);
     } else {
         reader->bounds = values_segment_bounds(source, segment);
     }
@@ -86,6 +102,10 @@ static int64_t source_key(const ValuesReader *reader, int64_t stored)
 bool values_window(const ValuesReader *reader, uint32_t window, WindowValues *summary)
 {
     const ValuesSource *source = reader->source;
+    if (values_term_prefix(source).len) {
+        *summary = (WindowValues){.bounds = reader->bounds, .sum = NAN, .is_rough = true};
+        return reader->terms.count > 0;
+    }
     BlockSummary block;
     if (reader->column && column_summary(reader->column, window, &block))
         block.bounds =
@@ -172,7 +192,8 @@ bool values_read_doubles(ValuesReader *reader, const DocBatch *batch, ColumnValu
             return false;
         double *doubles = (double *)reader->converted.items;
         for (uint32_t i = 0; i < values->count; i++)
-            doubles[i] = (double)values_convert_key(source->conversion, values->keys[i]);
+            doubles[i] = values_key_to_double(
+                source, values_convert_key(source->conversion, values->keys[i]));
         values->doubles = doubles;
     }
     double missing = values_key_to_double(source, source->missing_key);
@@ -201,6 +222,11 @@ bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnVal
 void values_keep_absent(ValuesReader *reader, uint32_t window, WindowBits *docs)
 {
     WindowBits present = *docs;
-    column_keep_present(reader->blocks, window, &present);
+    TermRun run = reader->terms.run;
+    if (reader->column && run.prefix.len)
+        column_keep_range(reader->blocks, window,
+                          (KeyRange){run.first, (int64_t)run.first + run.count - 1}, &present);
+    else
+        column_keep_present(reader->blocks, window, &present);
     window_and_not(docs, &present);
 }

@@ -5,10 +5,12 @@
 #pragma once
 #include "agg/reserve.h"
 #include "agg/values/source.h"
+#include "segment/terms/run.h"
 
 /* The terms behind a source's ordinals in one segment. */
 typedef struct ValuesTerms {
     const Terms *stored; /* May be NULL. */
+    TermRun run;         /* The stored terms that are the source's. */
     uint32_t count;
     uint32_t missing_ordinal;
     bool missing_is_added;
@@ -48,6 +50,7 @@ typedef struct WindowValues {
     /* Of all its documents. The sum is NaN where it is not known. */
     uint32_t count;
     double sum;
+    bool is_rough; /* Then only the bounds hold. */
 } WindowValues;
 
 /* From the block's summary alone. False when the window has no value. */

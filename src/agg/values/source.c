@@ -56,6 +56,8 @@ static bool bind_missing(ValuesSource *source, const Json *missing, ValuesUse us
     source->has_missing = true;
     if (values_have_terms(source))
         return value_parse_term(format, missing, shard->arena, &source->missing_term, err);
+    if (format->kind == VALUE_UNSIGNED)
+        return value_parse_key(format, missing, shard->now_millis, &source->missing_key, err);
     double value;
     if (!value_parse_double(format, missing, shard->now_millis, &value, err))
         return false;
@@ -76,7 +78,8 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
                         const char *agg_type, const ShardContext *shard, Error *err)
 {
     bool is_index = str_is(spec->field, "_index");
-    const Field *field = is_index ? NULL : mapping_field(shard->mapping, spec->field);
+    const Field *field =
+        is_index ? NULL : mapping_resolve(shard->mapping, spec->field, shard->arena);
     if (field && !field_check_columnar(field, err))
         return false;
     source->field = field;
@@ -85,7 +88,10 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
 
     bool has_terms = values_have_terms(source);
     const char *type = field ? field_type_name(field) : is_index ? "_index" : "keyword";
-    if (has_terms && use != VALUES_ANY)
+    bool only_counts = strcmp(agg_type, "value_count") == 0 || strcmp(agg_type, "missing") == 0;
+    if ((has_terms && use != VALUES_ANY) ||
+        (source->format.kind == VALUE_GEO_POINT && (!only_counts || spec->missing)) ||
+        (source->format.kind == VALUE_UNSIGNED && use == VALUES_WHOLE_DATES))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Field [%.*s] of type [%s] is not supported for aggregation [%s]",
                          STR_ARG(spec->field), type, agg_type);
@@ -96,6 +102,8 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
 
     if (source->format.kind == VALUE_DATE_NANOS)
         convert(source, KEYS_NANOS_TO_MILLIS, VALUE_DATE);
+    else if (source->format.kind == VALUE_UNSIGNED && use != VALUES_ANY)
+        convert(source, KEYS_UNSIGNED_TO_REAL, VALUE_DOUBLE);
     else if (use == VALUES_WHOLE_DATES && value_kind_is_real(source->format.kind))
         convert(source, KEYS_REAL_TO_LONG, VALUE_LONG);
     /* An unmapped field has no type that its format could be wrong for. */
@@ -105,9 +113,10 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
         !value_format_customize(&source->format, shard->arena, spec->format, zone, err))
         return false;
 
-    if (is_index) {
+    if (is_index || (field && field->constant.ptr)) {
         source->has_missing = true;
-        source->missing_term = arena_copy_str(shard->arena, shard->index_name);
+        source->missing_term =
+            arena_copy_str(shard->arena, field ? field->constant : shard->index_name);
         return true;
     }
     return !spec->missing || bind_missing(source, spec->missing, use, shard, err);
@@ -176,7 +185,7 @@ KeyRange values_stored_range(const ValuesSource *source, double from, double to)
 
 bool values_match_statistics(const ValuesSource *source, const ViewSegment *segment)
 {
-    if (segment->live)
+    if (segment->live || values_term_prefix(source).len)
         return false;
     const SegmentField *field = source->has_missing ? values_segment_field(source, segment) : NULL;
     return !source->has_missing || (field && field->column->dense);

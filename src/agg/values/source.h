@@ -27,6 +27,7 @@ typedef enum KeyConversion {
     KEYS_NANOS_TO_MILLIS,
     KEYS_LONG_TO_REAL,
     KEYS_REAL_TO_LONG,
+    KEYS_UNSIGNED_TO_REAL,
 } KeyConversion;
 
 /* Bound to one shard. */
@@ -49,6 +50,12 @@ static inline bool values_have_terms(const ValuesSource *source)
     return value_kind_has_terms(source->format.kind);
 }
 
+/* Not empty for one key of a flattened field, whose values are only some of its column's. */
+static inline Str values_term_prefix(const ValuesSource *source)
+{
+    return source->field ? source->field->term_prefix : STR_NONE;
+}
+
 static inline double values_key_to_double(const ValuesSource *source, int64_t key)
 {
     return value_kind_is_real(source->format.kind) ? key_to_double(key) : (double)key;
@@ -61,6 +68,8 @@ static inline int64_t values_convert_key(KeyConversion conversion, int64_t store
         return stored / 1000000;
     case KEYS_LONG_TO_REAL:
         return key_from_double((double)stored);
+    case KEYS_UNSIGNED_TO_REAL:
+        return key_from_double((double)key_to_unsigned(stored));
     case KEYS_REAL_TO_LONG:
         if (stored >= key_from_double(0x1p63))
             return INT64_MAX;

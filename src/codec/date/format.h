@@ -23,6 +23,9 @@ extern const DateFormat date_format_default, date_format_default_nanos, date_for
 
 /* The result lives in `arena`. NULL on failure. */
 const DateFormat *date_format_compile(Arena *arena, Str pattern, Error *err);
+/* With the names and weeks of a locale such as `fr` or `de_DE`, which may be empty. */
+const DateFormat *date_format_localize(Arena *arena, const DateFormat *format, Str locale,
+                                       Error *err);
 Str date_format_pattern(const DateFormat *format);
 
 typedef struct DateReading {

@@ -57,6 +57,7 @@ static bool part_step(const Letter *letter, size_t count, PatternDialect dialect
     if (count > letter->digits) {
         *step = (DateStep){.kind = STEP_NAME,
                            .part = letter->part == PART_DAY_OF_WEEK ? PART_WEEKDAY : letter->part,
+                           .full_names = count == 4,
                            .names = count == 4 ? letter->full_names : letter->short_names};
         return count <= 4 && step->names;
     }

@@ -46,7 +46,7 @@ typedef struct DateStep {
     char literal;
     uint8_t min_digits, max_digits; /* Read. */
     uint8_t min_width, max_width;   /* Printed. Of an offset: in pairs of digits. */
-    bool colons;
+    bool colons, full_names;
     /* Of a number: the digits that belong to the steps right after it.
      * Of an optional section: how many of the following steps are in it. */
     uint16_t following;

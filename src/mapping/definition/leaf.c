@@ -55,6 +55,12 @@ static bool read_param(const Param *param, Field *field, const Json *value, Json
             memcpy(member, &count, sizeof count);
         return true;
     }
+    if (param->kind == PARAM_REAL) {
+        double real = 0;
+        bool ok = json_read_double(value, &real, err);
+        json_double(text, real);
+        return ok;
+    }
     if (param->kind == PARAM_LABELS ? !check_labels(field, value, err)
                                     : param->kind != PARAM_ANY && value->type != JSON_NULL &&
                                           !value_check_scalar(value, err))
@@ -193,6 +199,7 @@ bool leaf_check_update(const Field *old, const Field *updated, Error *err)
         const Param *param = old->type->params[i];
         Str from = shown_value(old, i), to = shown_value(updated, i);
         if (!str_equals(from, to) && param->change != PARAM_UPDATABLE &&
+            !(param->change == PARAM_SET_ONCE && old->param_texts[i].len == 0) &&
             !(param->change == PARAM_CAN_TURN_OFF && str_is(to, "false")))
             buf_format(&conflicts, "\n\tCannot update parameter [%s] from [%.*s] to [%.*s]",
                        param->name, STR_ARG(from), STR_ARG(to));

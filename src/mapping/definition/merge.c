@@ -124,7 +124,10 @@ static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
         field->source_path = str_slice(node->path, 0, node->path.len - node->name.len - 1);
     node->field = field;
     const Json *multi_fields = json_get(definition, "fields");
-    if (type->takes_whole && multi_fields)
+    if (node->is_multi_field && (type == &alias_field_type || field->is_constant))
+        return error_set(merge->err, ERR_MAPPER_PARSING, "Type [%s] cannot be used in multi field",
+                         type->name);
+    if ((type->takes_whole || type == &alias_field_type) && multi_fields)
         return error_set(merge->err, ERR_MAPPER_PARSING,
                          "%s field [%.*s] does not support [fields]", type->name,
                          STR_ARG(node->path));

@@ -75,6 +75,8 @@ static bool list_fields(Mapping *mapping, Error *err)
         if (!check_copy_to(mapping, field, err))
             return false;
         assign_position_slots(mapping, field);
+        if (field->constant.ptr)
+            vec_push(mapping->arena, &mapping->constants, field);
         fields[count++] = field;
     }
     qsort((void *)fields, count, sizeof(const Field *), compare_fields);
@@ -122,5 +124,5 @@ bool tree_seal(Mapping *mapping, Error *err)
     seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
     add_meta_fields(mapping);
     mapping->json = tree_print(mapping, mapping->arena);
-    return true;
+    return tree_resolve_aliases(mapping, err);
 }

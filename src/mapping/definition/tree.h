@@ -23,7 +23,8 @@ typedef struct ChildSlot {
 } ChildSlot;
 
 struct MappingNode {
-    Field *field; /* NULL for an object. */
+    Field *field;          /* NULL for an object. */
+    const Field *resolved; /* Of an alias: its target, under its own name. */
     Str name, path;
     /* An object's properties, or a field's multi-fields. Sorted by name once the tree is sealed. */
     VEC(MappingNode *) children;
@@ -52,8 +53,9 @@ struct Mapping {
     Arena *arena;
     Settings settings;
     MappingNode root;
-    StrMap nodes;     /* By path. */
-    FieldList fields; /* Sorted by name; without metadata fields. */
+    StrMap nodes;                 /* By path. */
+    FieldList fields;             /* Sorted by name; without metadata fields. */
+    VEC(const Field *) constants; /* Those that have their value. */
     Field meta_fields[FIRST_MAPPED_FIELD];
     Field ignored; /* Names the fields of a document that had a value left out. */
     uint32_t next_field_id, position_slots;
@@ -74,6 +76,7 @@ bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, b
                 Error *err);
 /* Checks what spans fields, and builds the look-up tables. */
 bool tree_seal(Mapping *mapping, Error *err);
+bool tree_resolve_aliases(Mapping *mapping, Error *err);
 Str tree_print(const Mapping *mapping, Arena *arena);
 bool tree_refuse_field_count(const Mapping *mapping, Error *err);
 

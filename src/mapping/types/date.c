@@ -55,35 +55,41 @@ static bool date_key_range(const Field *field, const RangeSpec *spec, Arena *are
 
 static bool apply_format(Field *field, const Json *value, Arena *arena, Error *err)
 {
-    field->format.date = date_format_compile(arena, value->text, err);
+    const DateFormat *format = date_format_compile(arena, value->text, err);
+    field->format.date =
+        format ? date_format_localize(arena, format, field->format.locale, err) : NULL;
     return field->format.date;
 }
 
-static const Param millis_format = {
+static bool apply_locale(Field *field, const Json *value, Arena *arena, Error *err)
+{
+    field->format.locale = arena_copy_str(arena, value->text);
+    field->format.date = date_format_localize(arena, field->format.date, value->text, err);
+    return field->format.date;
+}
+
+const Param param_date_locale = {"locale", PARAM_STRING, "\"en\"", .apply = apply_locale};
+const Param param_date_format = {
     "format", PARAM_STRING, "\"strict_date_optional_time||epoch_millis\"", .apply = apply_format};
 static const Param nanos_format = {"format", PARAM_STRING,
                                    "\"strict_date_optional_time_nanos||epoch_millis\"",
                                    .apply = apply_format};
 
-#define DATE_TYPE(type_name, value_kind, date_format, format_param)                 \
-    {                                                                               \
-        .name = (type_name),                                                        \
-        .prototype = {.schema = {.column = COLUMN_LONG, .postings = POSTINGS_DOCS}, \
-                      .format = {.kind = (value_kind), .date = (date_format)},      \
-                      .indexed = true,                                              \
-                      .doc_values = true},                                          \
-        .params = (const Param *const[]){&param_index,                              \
-                                         &param_doc_values,                         \
-                                         &param_store,                              \
-                                         format_param,                              \
-                                         &param_ignore_malformed,                   \
-                                         &param_null_value,                         \
-                                         &param_meta,                               \
-                                         NULL},                                     \
-        .index = date_index, .key_range = date_key_range,                           \
+#define DATE_TYPE(type_name, value_kind, date_format, format_param)                                \
+    {                                                                                              \
+        .name = (type_name),                                                                       \
+        .prototype = {.schema = {.column = COLUMN_LONG, .postings = POSTINGS_DOCS},                \
+                      .format = {.kind = (value_kind), .date = (date_format)},                     \
+                      .indexed = true,                                                             \
+                      .doc_values = true},                                                         \
+        .params =                                                                                  \
+            (const Param *const[]){&param_index,      &param_doc_values,  &param_store,            \
+                                   format_param,      &param_date_locale, &param_ignore_malformed, \
+                                   &param_null_value, &param_meta,        NULL},                   \
+        .index = date_index, .key_range = date_key_range,                                          \
     }
 
 const FieldType date_field_type =
-    DATE_TYPE("date", VALUE_DATE, &date_format_default, &millis_format);
+    DATE_TYPE("date", VALUE_DATE, &date_format_default, &param_date_format);
 const FieldType date_nanos_field_type =
     DATE_TYPE("date_nanos", VALUE_DATE_NANOS, &date_format_default_nanos, &nanos_format);

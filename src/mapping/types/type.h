@@ -6,13 +6,19 @@
 typedef enum ParamKind {
     PARAM_BOOL,
     PARAM_COUNT, /* An integer from 0. */
+    PARAM_REAL,
     PARAM_STRING,
     PARAM_SCALAR, /* Any single value, or null for none. */
     PARAM_ANY,    /* The same, or an array or an object. */
     PARAM_LABELS, /* A small object of strings. */
 } ParamKind;
 
-typedef enum ParamChange { PARAM_FIXED, PARAM_UPDATABLE, PARAM_CAN_TURN_OFF } ParamChange;
+typedef enum ParamChange {
+    PARAM_FIXED,
+    PARAM_UPDATABLE,
+    PARAM_CAN_TURN_OFF,
+    PARAM_SET_ONCE
+} ParamChange;
 
 typedef struct Param {
     const char *name;
@@ -27,6 +33,8 @@ typedef struct Param {
 
 struct FieldType {
     const char *name;
+    const char *family;       /* Optional: the type that it behaves as. */
+    const FieldType *element; /* Of a range type: that of its ends. */
     Field prototype;
     const Param *const *params; /* Up to a NULL. */
     /* Optional, up to a NULL: hidden fields that also hold its values. Each starts as a copy of the
@@ -55,6 +63,11 @@ struct FieldType {
 extern const FieldType text_field_type, keyword_field_type, boolean_field_type, ip_field_type;
 extern const FieldType long_field_type, integer_field_type, short_field_type, byte_field_type;
 extern const FieldType double_field_type, float_field_type, date_field_type, date_nanos_field_type;
+extern const FieldType unsigned_long_field_type, half_float_field_type, scaled_float_field_type;
+extern const FieldType integer_range_field_type, long_range_field_type, float_range_field_type,
+    double_range_field_type, date_range_field_type, ip_range_field_type;
+extern const FieldType flattened_field_type, alias_field_type, constant_keyword_field_type,
+    wildcard_field_type, binary_field_type, version_field_type;
 extern const FieldType geo_point_field_type;
 
 /* NULL when there is none. */
@@ -62,8 +75,12 @@ const FieldType *field_type_find(Str name);
 
 /* Parameters that several types share. */
 extern const Param param_index, param_doc_values, param_store, param_null_value, param_meta,
-    param_eager_global_ordinals, param_ignore_malformed, param_ignore_above, param_coerce;
+    param_eager_global_ordinals, param_ignore_malformed, param_ignore_above, param_coerce,
+    param_date_format, param_date_locale;
 extern const Param *const number_params[];
+
+/* `path` is the flattened field's, a dot and a key. */
+const Field *flattened_key_field(const Field *field, Str path, Arena *arena);
 
 bool field_apply_null_value(Field *field, const Json *value, Arena *arena, Error *err);
 /* The `term` of a type whose format knows its terms. */

@@ -4,7 +4,7 @@
 
 /* A number as seen by an integer field. */
 typedef struct Numeral {
-    __int128 whole; /* Cut toward zero. Beyond int64, only its sign and that fact are kept. */
+    __int128 whole; /* Cut toward zero. Far beyond 64 bits, only its sign and that fact are kept. */
     int fraction;   /* The sign of the part that was cut. */
 } Numeral;
 

@@ -1,11 +1,14 @@
 #include "query/field/values.h"
+#include "mapping/interval.h"
+#include "query/field/intervals.h"
 #include "query/weight/compound.h"
 #include "query/weight/filters.h"
 #include "query/weight/relevance.h"
+#include "segment/terms/run.h"
 
 bool bind_field(Binding binding, Str name, const Field **field, Error *err)
 {
-    *field = mapping_field(binding.shard->mapping, name);
+    *field = mapping_resolve(binding.shard->mapping, name, binding.shard->arena);
     if (!*field || field_check_searchable(*field, err))
         return true;
     bind_outcome(binding, NULL, false, err);
@@ -50,6 +53,12 @@ static bool want_range(Binding binding, const Field *field, RangeSpec spec, Want
     return field_key_range(field, &spec, arena, &wanted->keys.items[wanted->keys.len - 1], err);
 }
 
+static RangeSpec range_of_value(const Json *value)
+{
+    return (RangeSpec){
+        .lower = value, .upper = value, .include_lower = true, .include_upper = true};
+}
+
 static bool want_match(Binding binding, const Field *field, const Json *value,
                        const ValueMatch *match, Wanted *wanted, Error *err)
 {
@@ -61,8 +70,7 @@ static bool want_match(Binding binding, const Field *field, const Json *value,
     else if (has_terms(field))
         vec_push(arena, &wanted->terms, term_range_of(match->terms.lower));
     else
-        return want_range(binding, field, (RangeSpec){value, value, true, true, {0}, {0}, 0},
-                          wanted, err);
+        return want_range(binding, field, range_of_value(value), wanted, err);
     return true;
 }
 
@@ -75,22 +83,43 @@ static Weight *weight_of_wanted(Binding binding, const Field *field, const Wante
 Weight *bind_value(Binding binding, const Field *field, const Json *value, Error *err)
 {
     const ShardContext *shard = binding.shard;
+    if (field_holds_intervals(field))
+        return bind_range(binding, field, range_of_value(value), err);
     ValueMatch match;
     if (!binding_add_clauses(binding, 1, err) ||
         !field_match_value(field, value, shard->now_millis, shard->arena, &match, err))
         return NULL;
     if (match.how == MATCH_TERM && field->schema.postings != POSTINGS_NONE &&
         field->schema.id != META_ID)
-        return weight_of_term(binding, field, match.terms.lower);
+        return weight_of_term(
+            binding, field, term_with_prefix(field->term_prefix, match.terms.lower, shard->arena));
     Wanted wanted = {0};
     if (!want_match(binding, field, value, &match, &wanted, err))
         return NULL;
     return weight_of_wanted(binding, field, &wanted);
 }
 
+static Weight *bind_any_interval(Binding binding, const Field *field, const Json *values,
+                                 Error *err)
+{
+    Binding filter = binding_unscored(binding);
+    WeightList parts = {0};
+    JSON_FOR_EACH(value, values) {
+        Weight *part = bind_value(filter, field, value, err);
+        if (!part)
+            return NULL;
+        vec_push(binding.shard->arena, &parts, part);
+    }
+    if (parts.len == 0)
+        return weight_none(binding);
+    return weight_with_constant_score(weight_of_best(filter, &parts, 0), binding.boost);
+}
+
 Weight *bind_any_value(Binding binding, const Field *field, const Json *values, Error *err)
 {
     const ShardContext *shard = binding.shard;
+    if (field_holds_intervals(field))
+        return bind_any_interval(binding, field, values, err);
     if (!binding_add_clauses(binding, 1, err))
         return NULL;
     Wanted wanted = {0};
@@ -110,6 +139,8 @@ Weight *bind_range(Binding binding, const Field *field, RangeSpec spec, Error *e
         return NULL;
     if (!spec.lower && !spec.upper)
         return weight_of_presence(binding, field);
+    if (field_holds_intervals(field))
+        return bind_interval(binding, field, &spec, err);
     Wanted wanted = {0};
     if (!want_range(binding, field, spec, &wanted, err))
         return NULL;

@@ -24,12 +24,13 @@ static bool option_comparison(OptionInput in, Error *err)
     return option_bound(in, err);
 }
 
-/* All relations mean the same for a field whose values are points. */
 static bool option_relation(OptionInput in, Error *err)
 {
     static const char *const names[] = {"intersects", "contains", "within", NULL};
-    int relation;
-    return json_read_choice(in.value, names, &relation, err);
+    int relation = 0;
+    bool ok = json_read_choice(in.value, names, &relation, err);
+    *(RangeRelation *)in.target = (RangeRelation)relation;
+    return ok;
 }
 
 static bool parse(QueryParser *parser, const Json *body, Query *query, Error *err)
@@ -45,7 +46,7 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
         OPTION("to", option_bound, RangeQuery, spec.upper),
         OPTION("include_lower", option_bool, RangeQuery, spec.include_lower),
         OPTION("include_upper", option_bool, RangeQuery, spec.include_upper),
-        CHECKED_OPTION("relation", option_relation),
+        OPTION("relation", option_relation, RangeQuery, spec.relation),
         {0},
     };
     RangeQuery *range = (RangeQuery *)query;

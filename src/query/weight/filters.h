@@ -16,4 +16,7 @@ Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
 Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList ranges);
 Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix);
 Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton *automaton);
+/* Tries every term of the field. */
+Weight *weight_of_tested_terms(Binding binding, const Field *field,
+                               bool (*accepts)(const void *context, Str term), const void *context);
 Weight *weight_of_presence(Binding binding, const Field *field);

@@ -101,6 +101,8 @@ Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
 
 Weight *weight_of_presence(Binding binding, const Field *field)
 {
+    if (field->is_constant || field->term_prefix.len)
+        return weight_of_prefix(binding, field, STR(""));
     KeyRangeList everything = {0};
     vec_push(binding.shard->arena, &everything, KEY_RANGE_ALL);
     return weight_of_keys(binding, field, everything);

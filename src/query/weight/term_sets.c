@@ -1,5 +1,6 @@
 /* Selects by many terms: those in some ranges, or those that an automaton accepts. */
 #include "query/weight/filters.h"
+#include "segment/terms/run.h"
 #include <stdlib.h>
 
 typedef struct TermSetWeight {
@@ -7,6 +8,10 @@ typedef struct TermSetWeight {
     Str field;
     TermRangeList ranges;
     const Automaton *automaton;
+    /* Or a test of each term that has the prefix, without it. */
+    bool (*accepts)(const void *context, Str term);
+    const void *context;
+    Str prefix;
 } TermSetWeight;
 
 /* Stepping over this many rejected terms costs about as much as a seek. */
@@ -67,6 +72,20 @@ static bool select_accepted(const Automaton *automaton, Selection *selection, Er
     return true;
 }
 
+static bool select_tested(const TermSetWeight *set, Selection *selection, Error *err)
+{
+    TermsCursor *cursor = selection->cursor;
+    size_t visited = 0;
+    for (bool more = set->prefix.len ? terms_seek_ceiling(cursor, set->prefix) : terms_next(cursor);
+         more && str_starts_with(terms_term(cursor), set->prefix); more = terms_next(cursor)) {
+        if (++visited % TERMS_PER_CHECK == 0 && !task_check(selection->task, err))
+            return false;
+        if (set->accepts(set->context, str_skip(terms_term(cursor), set->prefix.len)))
+            selection_add_term(selection, terms_info(cursor));
+    }
+    return true;
+}
+
 static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED bool scored,
                               Error *err)
 {
@@ -76,8 +95,9 @@ static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED
         return matcher_none(workspace);
     Selection selection = selection_start(weight, workspace->segment, field,
                                           field->column->kind == COLUMN_ORDINAL, workspace->arena);
-    bool selected = set->automaton ? select_accepted(set->automaton, &selection, err)
-                                   : select_ranges(set, &selection, err);
+    bool selected = set->accepts     ? select_tested(set, &selection, err)
+                    : set->automaton ? select_accepted(set->automaton, &selection, err)
+                                     : select_ranges(set, &selection, err);
     return selected ? selection_open(&selection, workspace, err) : NULL;
 }
 
@@ -95,7 +115,7 @@ static bool term_set_count(const Weight *weight, const ViewSegment *segment, uin
     *count = 0;
     if (!field || !field->terms)
         return true;
-    if (set->automaton || set->ranges.len > COUNTED_TERMS_MAX ||
+    if (set->accepts || set->automaton || set->ranges.len > COUNTED_TERMS_MAX ||
         field->terms->detail == POSTINGS_NONE || field->column->kind != COLUMN_ORDINAL ||
         (set->ranges.len > 1 && !field->column->single))
         return false;
@@ -117,10 +137,49 @@ static TermSetWeight *term_set_create(Binding binding, const Field *field)
     return set;
 }
 
+static bool any_range_holds(const void *context, Str term)
+{
+    VEC_FOR_EACH(range, (const TermRangeList *)context)
+        if (term_range_holds(range, term))
+            return true;
+    return false;
+}
+
+static bool automaton_accepts(const void *automaton, Str term)
+{
+    size_t read;
+    return automaton_run(automaton, term, &read) != STATE_REJECTS;
+}
+
+Weight *weight_of_tested_terms(Binding binding, const Field *field,
+                               bool (*accepts)(const void *context, Str term), const void *context)
+{
+    if (field->is_constant)
+        return field->constant.ptr && accepts(context, field->constant) ? weight_all(binding)
+                                                                        : weight_none(binding);
+    TermSetWeight *set = term_set_create(binding, field);
+    set->accepts = accepts;
+    set->context = context;
+    set->prefix = field->term_prefix;
+    return &set->base;
+}
+
+/* An open end stops where the terms with the prefix do. */
+static TermRange range_under(Str prefix, TermRange range, Arena *arena)
+{
+    TermRange all = prefix_range(prefix, arena_alloc_raw(arena, prefix.len));
+    return (TermRange){range.lower.ptr ? term_with_prefix(prefix, range.lower, arena) : all.lower,
+                       range.upper.ptr ? term_with_prefix(prefix, range.upper, arena) : all.upper,
+                       !range.lower.ptr || range.include_lower,
+                       range.upper.ptr && range.include_upper};
+}
+
 Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList ranges)
 {
     if (ranges.len == 0)
         return weight_none(binding);
+    if (field->is_constant)
+        return weight_of_tested_terms(binding, field, any_range_holds, &ranges);
     qsort(ranges.items, ranges.len, sizeof(TermRange), str_compare_indirect);
     size_t kept = 1;
     for (size_t i = 1; i < ranges.len; i++) {
@@ -135,6 +194,12 @@ Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList
                                      .range_count = kept});
     TermSetWeight *set = term_set_create(binding, field);
     set->ranges = ranges;
+    if (field->term_prefix.len) {
+        Arena *arena = binding.shard->arena;
+        set->ranges = (TermRangeList){0};
+        VEC_FOR_EACH(range, &ranges)
+            vec_push(arena, &set->ranges, range_under(field->term_prefix, *range, arena));
+    }
     return &set->base;
 }
 
@@ -148,6 +213,8 @@ Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix)
 
 Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton *automaton)
 {
+    if (field->is_constant || field->term_prefix.len)
+        return weight_of_tested_terms(binding, field, automaton_accepts, automaton);
     TermSetWeight *set = term_set_create(binding, field);
     set->automaton = automaton;
     binding_report(binding,

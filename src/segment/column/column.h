@@ -51,6 +51,9 @@ typedef struct ColumnReader ColumnReader;
 ColumnReader *column_reader_create(Arena *arena);
 /* Points the reader at a column, keeping its scratch. A NULL column has no values. */
 void column_reader_bind(ColumnReader *reader, const Column *column);
+/* Until the next bind, keys and ordinals are read only if they are among the `count` from `first`,
+ * and are numbered from there. */
+void column_reader_restrict(ColumnReader *reader, uint32_t first, uint32_t count);
 
 /* Both narrow `docs`: to those with any value, or with a value in `range`. */
 void column_keep_present(ColumnReader *reader, uint32_t window, WindowBits *docs);

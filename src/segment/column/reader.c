@@ -21,7 +21,9 @@ struct ColumnReader {
     bool found;
     WindowBlock block;
     const uint32_t *starts; /* Of each present document's values, then their end. Made on demand. */
-    Scratch start_space, doc_rows, doc_ranks, rows, positions, values;
+    bool restricted;
+    uint32_t first_kept, kept_count;
+    Scratch kept_rows, start_space, doc_rows, doc_ranks, rows, positions, values;
 };
 
 ColumnReader *column_reader_create(Arena *arena)
@@ -36,7 +38,14 @@ void column_reader_bind(ColumnReader *reader, const Column *column)
 {
     reader->column = column;
     reader->window = NO_WINDOW;
-    reader->found = false;
+    reader->found = reader->restricted = false;
+}
+
+void column_reader_restrict(ColumnReader *reader, uint32_t first, uint32_t count)
+{
+    reader->restricted = true;
+    reader->first_kept = first;
+    reader->kept_count = count;
 }
 
 /* With an `err` the budget may refuse; without one it is overdrawn. */
@@ -338,8 +347,33 @@ static inline void *reserve_values(ColumnReader *reader, const DocBatch *batch, 
     return reserve(reader, &reader->values, plan->selection.count, item_size);
 }
 
+static ColumnValues keep_restricted(ColumnReader *reader, const Plan *plan, uint32_t *ordinals)
+{
+    uint32_t *rows = reserve(reader, &reader->kept_rows, plan->selection.count, sizeof *rows);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < plan->selection.count; i++) {
+        uint32_t ordinal = ordinals[i] - reader->first_kept;
+        ordinals[count] = ordinal;
+        rows[count] = plan->rows ? plan->rows[i] : i;
+        count += ordinal < reader->kept_count;
+    }
+    return (ColumnValues){.count = count, .rows = rows, .ordinals = ordinals};
+}
+
+static ColumnValues read_restricted_keys(ColumnReader *reader, const DocBatch *batch)
+{
+    ColumnValues values = column_read_ordinals(reader, batch);
+    int64_t *keys = reserve(reader, &reader->positions, values.count, sizeof *keys);
+    for (uint32_t i = 0; i < values.count; i++)
+        keys[i] = values.ordinals[i];
+    values.keys = keys;
+    return values;
+}
+
 ColumnValues column_read_keys(ColumnReader *reader, const DocBatch *batch)
 {
+    if (UNLIKELY(reader->restricted))
+        return read_restricted_keys(reader, batch);
     Plan plan = plan_read(reader, batch);
     int64_t *keys = reserve_values(reader, batch, &plan, sizeof *keys);
     if (plan.selection.count)
@@ -363,5 +397,7 @@ ColumnValues column_read_ordinals(ColumnReader *reader, const DocBatch *batch)
     uint32_t *ordinals = reserve_values(reader, batch, &plan, sizeof *ordinals);
     if (plan.selection.count)
         number_block_narrow(reader->block.values, plan.selection, ordinals);
+    if (UNLIKELY(reader->restricted))
+        return keep_restricted(reader, &plan, ordinals);
     return (ColumnValues){.count = plan.selection.count, .rows = plan.rows, .ordinals = ordinals};
 }
