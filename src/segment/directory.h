@@ -1,8 +1,11 @@
 /* What a segment's directory (see file.h) holds:
  *
- *   directory = varint documents, source descriptor, field*                  (sorted by name)
+ *   directory = varint documents, source descriptor, order, field*, level*
+ *   order     = varint keys, (str field, varint flags)*, varint permuted, [column of source slots]
  *   field     = str name, varint ColumnKind, varint PostingsDetail, varint FieldTerms,
- *               column descriptor, [terms descriptor] */
+ *               column descriptor, [terms descriptor]                         (sorted by name)
+ *   level     = an empty str, str path, str parent's path, varint documents,
+ *               column of parents, column of first children, field*           (after its parent) */
 #pragma once
 
 typedef enum FieldTerms { FIELD_WITHOUT_TERMS, FIELD_OWN_TERMS, FIELD_VALUE_INDEX } FieldTerms;

@@ -57,6 +57,17 @@ typedef struct FieldValues {
     size_t len;
 } FieldValues;
 
+/* A nested path. `parent` is the nearest one above it, and empty under the root. */
+typedef struct LevelSchema {
+    Str path, parent;
+} LevelSchema;
+
+typedef struct NestedDocument {
+    const LevelSchema *level;
+    const FieldValues *fields;
+    size_t field_count;
+} NestedDocument;
+
 typedef struct Document {
     Str id;
     Str routing; /* Empty for none. */
@@ -64,6 +75,9 @@ typedef struct Document {
     /* A field may stand more than once, as under an array of objects. */
     const FieldValues *fields;
     size_t field_count;
+    /* Each belongs to the latest one before it of its level's parent. */
+    const NestedDocument *nested;
+    size_t nested_count;
 } Document;
 
 /* What a shard decides about a write. */

@@ -1,22 +1,11 @@
-#include "segment/segment.h"
 #include "base/memory.h"
-#include "base/vec.h"
 #include "segment/directory.h"
+#include "segment/state.h"
 #include "segment/terms/postings.h"
 
-struct Segment {
-    _Atomic uint32_t references;
-    uint32_t doc_count;
-    Arena *arena;
-    SegmentFile *file;
-    SourceStore *source;
-    VEC(SegmentField) fields;
-    const SegmentField *meta[FIRST_MAPPED_FIELD];
-};
-
-static bool read_field(Segment *segment, WireReader *in)
+static bool read_field(Segment *segment, Str name, WireReader *in)
 {
-    Str name = wire_get_str(in);
+    Arena *arena = segment->root->arena;
     uint64_t kind = wire_get_varint(in);
     uint64_t postings = wire_get_varint(in);
     uint64_t terms_kind = wire_get_varint(in);
@@ -25,19 +14,61 @@ static bool read_field(Segment *segment, WireReader *in)
         (count > 0 && str_compare(segment->fields.items[count - 1].name, name) >= 0))
         return false;
 
-    Column *column = arena_new(segment->arena, Column);
+    Column *column = arena_new(arena, Column);
     if (!column_open(column, segment->file, segment->doc_count, in) || column->kind != kind)
         return false;
     Terms *terms = NULL;
     if (terms_kind != FIELD_WITHOUT_TERMS) {
-        terms = arena_new(segment->arena, Terms);
+        terms = arena_new(arena, Terms);
         if (!terms_open(terms, segment->file, segment->doc_count, in) || terms->detail != postings)
             return false;
     }
-    vec_push(segment->arena, &segment->fields,
+    vec_push(arena, &segment->fields,
              (SegmentField){name, column, terms, (PostingsDetail)postings,
                             terms_kind == FIELD_VALUE_INDEX});
     return terms_kind == FIELD_OWN_TERMS || (kind != COLUMN_ORDINAL && kind != COLUMN_NORM);
+}
+
+static bool read_table(Column *column, const Segment *segment, uint32_t len, WireReader *in)
+{
+    return column_open(column, segment->file, len, in) && column->kind == COLUMN_LONG &&
+           column->dense && column->single;
+}
+
+static bool read_order(Segment *segment, WireReader *in)
+{
+    if (!segment_order_decode(in, segment->arena, &segment->order))
+        return false;
+    if (!wire_get_varint(in))
+        return true;
+    Column *slots = arena_new(segment->arena, Column);
+    source_store_permute(segment->source, slots);
+    return read_table(slots, segment, segment->doc_count, in);
+}
+
+static Segment *level_create(Segment *root)
+{
+    Segment *level = arena_new(root->arena, Segment);
+    level->parent = level->root = root;
+    level->file = root->file;
+    return level;
+}
+
+static Segment *read_level(Segment *root, WireReader *in)
+{
+    Segment *level = level_create(root);
+    level->path = wire_get_str(in);
+    level->parent = segment_level(root, wire_get_str(in));
+    uint64_t doc_count = wire_get_varint(in);
+    if (doc_count == 0 || doc_count > SEGMENT_MAX_DOCS || level->parent == root->empty_level ||
+        segment_level(root, level->path) != root->empty_level)
+        return NULL;
+    level->doc_count = (uint32_t)doc_count;
+    vec_push(root->arena, &root->levels, level);
+    return read_table(&level->parents, root, level->doc_count, in) &&
+                   read_table(&level->starts, root, level->parent->doc_count + 1, in)
+               ? level
+               : NULL;
 }
 
 static bool read_directory(Segment *segment)
@@ -48,11 +79,14 @@ static bool read_directory(Segment *segment)
         return false;
     segment->doc_count = (uint32_t)doc_count;
     segment->source = source_store_open(segment->file, segment->doc_count, &in);
-    if (!segment->source)
+    if (!segment->source || !read_order(segment, &in))
         return false;
-    while (in.at < in.end)
-        if (!read_field(segment, &in))
+    segment->empty_level = level_create(segment);
+    for (Segment *level = segment; in.at < in.end;) {
+        Str name = wire_get_str(&in);
+        if (name.len ? !read_field(level, name, &in) : !(level = read_level(segment, &in)))
             return false;
+    }
     for (MetaField meta = 0; meta < FIRST_MAPPED_FIELD; meta++) {
         const SegmentField *field = segment_field(segment, meta_schemas[meta].name);
         if (field ? field->column->kind != meta_schemas[meta].column : meta != META_ROUTING)
@@ -67,6 +101,7 @@ Segment *segment_open(SegmentFile *file, Error *err)
     Arena *arena = arena_create(NULL);
     Segment *segment = arena_new(arena, Segment);
     segment->references = 1;
+    segment->root = segment;
     segment->arena = arena;
     segment->file = file;
     if (!read_directory(segment))
@@ -101,6 +136,11 @@ uint32_t segment_doc_count(const Segment *segment)
 const SegmentFile *segment_file(const Segment *segment)
 {
     return segment->file;
+}
+
+SegmentOrder segment_order(const Segment *segment)
+{
+    return segment->order;
 }
 
 const SourceStore *segment_source(const Segment *segment)

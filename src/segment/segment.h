@@ -4,6 +4,7 @@
  * from a segment may be trusted until segment_check has passed afterwards. */
 #pragma once
 #include "segment/column/column.h"
+#include "segment/order.h"
 #include "segment/source/source.h"
 #include "segment/terms/terms.h"
 
@@ -27,6 +28,7 @@ void segment_release(Segment *segment);
 
 uint32_t segment_doc_count(const Segment *segment);
 const SegmentFile *segment_file(const Segment *segment);
+SegmentOrder segment_order(const Segment *segment);
 const SourceStore *segment_source(const Segment *segment);
 /* NULL when no document here has the field. */
 const SegmentField *segment_field(const Segment *segment, Str name);

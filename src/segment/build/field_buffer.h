@@ -33,5 +33,10 @@ FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget);
 void field_buffer_free(FieldBuffer *field);
 /* Documents never descend. */
 void field_buffer_add(FieldBuffer *field, uint32_t doc, const FieldValue *values, size_t count);
-/* Leaves the buffer as it is. */
-void field_buffer_write(const FieldBuffer *field, SegmentOutput *output);
+
+typedef struct Arrangement Arrangement;
+
+/* Both leave the buffer as it is. The first gives the column's values, by the old numbers. */
+void field_buffer_scan(const FieldBuffer *field, ValueSink sink);
+void field_buffer_write(const FieldBuffer *field, const Arrangement *arrangement,
+                        SegmentOutput *output);

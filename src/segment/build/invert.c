@@ -1,6 +1,6 @@
 /* Writes a field buffer: sorts its terms, and then its tokens by term with one counting pass. */
 #include "base/memory.h"
-#include "segment/build/field_buffer.h"
+#include "segment/build/arrange.h"
 #include "segment/build/sort.h"
 #include "segment/norm.h"
 #include <assert.h>
@@ -12,6 +12,8 @@ typedef struct Inversion {
     uint32_t term_count;
     uint32_t *ordinal_of; /* By term number. */
     uint32_t *number_of;  /* By ordinal. */
+    /* NULL unless documents move. The second lists the entries by their new documents. */
+    const uint32_t *new_docs, *entry_order;
 } Inversion;
 
 /* The documents that have the field, as if none were regular. */
@@ -25,6 +27,38 @@ static inline DocEnd entry_at(const FieldBuffer *field, uint32_t index)
     if (index < field->regular_docs)
         return (DocEnd){index, index + 1};
     return ((const DocEnd *)field->doc_ends.data)[index - field->regular_docs];
+}
+
+/* A document of the result, and its logged values. */
+typedef struct Span {
+    uint32_t doc, start, end;
+} Span;
+
+/* `previous` is the span at the index before, or zeroed. */
+static inline Span span_at(const Inversion *inversion, uint32_t index, Span previous)
+{
+    const FieldBuffer *field = inversion->field;
+    if (LIKELY(!inversion->new_docs)) {
+        DocEnd entry = entry_at(field, index);
+        return (Span){entry.doc, previous.end, entry.end};
+    }
+    uint32_t at = inversion->entry_order[index];
+    DocEnd entry = entry_at(field, at);
+    return (Span){inversion->new_docs[entry.doc], at ? entry_at(field, at - 1).end : 0, entry.end};
+}
+
+/* For a field that some documents lack. The caller frees the result. */
+static uint32_t *order_entries(const FieldBuffer *field, const uint32_t *new_docs)
+{
+    uint32_t count = entry_count(field), *order = memory_array(uint32_t, count);
+    SortItem *items = memory_alloc(2 * (size_t)count * sizeof *items);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = (SortItem){.key = new_docs[entry_at(field, i).doc], .value = i};
+    sort_items(items, items + count, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = items[i].value;
+    free(items);
+    return order;
 }
 
 static void rank_terms(Inversion *inversion)
@@ -87,15 +121,16 @@ static void scan_values(void *context, ValueSink sink)
     const Inversion *inversion = context;
     VEC(uint32_t) docs = {0};
     VEC(int64_t) keys = {0};
-    uint32_t entries = entry_count(inversion->field), start = 0;
+    uint32_t entries = entry_count(inversion->field);
+    Span span = {0};
     size_t len = 0;
     for (uint32_t i = 0; i < entries; i++) {
-        DocEnd entry = entry_at(inversion->field, i);
-        vec_reserve(NULL, &keys, len + entry.end - start + 1);
+        span = span_at(inversion, i, span);
+        vec_reserve(NULL, &keys, len + span.end - span.start + 1);
         vec_reserve(NULL, &docs, keys.capacity);
-        for (size_t count = doc_keys(inversion, start, entry.end, keys.items + len); count; count--)
-            docs.items[len++] = entry.doc;
-        start = entry.end;
+        for (size_t count = doc_keys(inversion, span.start, span.end, keys.items + len); count;
+             count--)
+            docs.items[len++] = span.doc;
         if (len >= WINDOW_DOCS || i + 1 == entries) {
             sink.add(sink.context, docs.items, keys.items, len);
             len = 0;
@@ -112,16 +147,32 @@ typedef struct Occurrences {
     uint32_t *positions; /* NULL if they are not kept. */
 } Occurrences;
 
+static size_t first_jump_from(const PositionJump *jumps, size_t count, uint32_t token)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (jumps[middle].token < token)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
 {
     const FieldBuffer *field = inversion->field;
     const PositionJump *jumps = (const PositionJump *)field->jumps.data;
     size_t jump = 0, jump_count = field->jumps.len / sizeof *jumps;
-    for (uint32_t i = 0, token = 0, entries = entry_count(field); i < entries; i++) {
-        DocEnd entry = entry_at(field, i);
-        for (uint32_t position = 0; token < entry.end; token++, position++) {
+    Span span = {0};
+    for (uint32_t i = 0, entries = entry_count(field); i < entries; i++) {
+        span = span_at(inversion, i, span);
+        if (inversion->new_docs)
+            jump = first_jump_from(jumps, jump_count, span.start);
+        for (uint32_t token = span.start, position = 0; token < span.end; token++, position++) {
             uint32_t at = sorted->ends[inversion->ordinal_of[inversion->tokens[token]]]++;
-            sorted->docs[at] = entry.doc;
+            sorted->docs[at] = span.doc;
             if (!sorted->positions)
                 continue;
             if (jump < jump_count && jumps[jump].token == token)
@@ -187,24 +238,50 @@ static void write_terms(const Inversion *inversion, SegmentOutput *output)
     output_end_terms(output);
 }
 
-void field_buffer_write(const FieldBuffer *field, SegmentOutput *output)
+static Inversion inversion_begin(const FieldBuffer *field)
+{
+    Inversion inversion = {.field = field,
+                           .tokens = (const uint32_t *)field->tokens.data,
+                           .token_count = (uint32_t)(field->tokens.len / sizeof(uint32_t))};
+    assert(inversion.token_count == 0 || inversion.token_count == field->value_count);
+    if (inversion.token_count > 0 &&
+        !(field->schema.column == COLUMN_NORM && field->schema.postings == POSTINGS_NONE))
+        rank_terms(&inversion);
+    return inversion;
+}
+
+static void inversion_end(Inversion *inversion)
+{
+    free(inversion->ordinal_of);
+    free(inversion->number_of);
+}
+
+void field_buffer_scan(const FieldBuffer *field, ValueSink sink)
+{
+    Inversion inversion = inversion_begin(field);
+    scan_values(&inversion, sink);
+    inversion_end(&inversion);
+}
+
+void field_buffer_write(const FieldBuffer *field, const Arrangement *arrangement,
+                        SegmentOutput *output)
 {
     const FieldSchema *schema = &field->schema;
     bool is_text = schema->column == COLUMN_NORM;
     if (!is_text && field->value_count == 0)
         return;
-    Inversion inversion = {.field = field,
-                           .tokens = (const uint32_t *)field->tokens.data,
-                           .token_count = (uint32_t)(field->tokens.len / sizeof(uint32_t))};
-    assert(inversion.token_count == 0 || inversion.token_count == field->value_count);
-    if (inversion.token_count > 0 && !(is_text && schema->postings == POSTINGS_NONE))
-        rank_terms(&inversion);
+    Inversion inversion = inversion_begin(field);
+    uint32_t *own_order = arrangement->new_docs && entry_count(field) < arrangement->doc_count
+                              ? order_entries(field, arrangement->new_docs)
+                              : NULL;
+    inversion.new_docs = arrangement->new_docs;
+    inversion.entry_order = own_order ? own_order : arrangement->old_docs;
 
     output_begin_field(output, schema);
     output_column(output, (ValueSource){scan_values, &inversion});
     if (is_text || inversion.term_count > 0)
         write_terms(&inversion, output);
     output_end_field(output);
-    free(inversion.ordinal_of);
-    free(inversion.number_of);
+    inversion_end(&inversion);
+    free(own_order);
 }

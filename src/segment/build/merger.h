@@ -1,4 +1,5 @@
-/* Joins segments into one. Live documents keep their order: by input, then by number. */
+/* Joins segments into one. Live documents keep their order: by input, then by number.
+ * Inputs that are all sorted alike give a result that is sorted too. */
 #pragma once
 #include "segment/segment.h"
 #include "segment/source/writer.h"
@@ -13,3 +14,8 @@ typedef struct MergeInput {
  * live. Fails with ERR_CANCELLED soon after `cancelled` is set. */
 Segment *segment_merge(const MergeInput *inputs, size_t count, SourceCodec *codec, const char *path,
                        const _Atomic bool *cancelled, Error *err);
+/* The same. Where sorting has mixed the inputs, it sets each one's place in `new_docs` to its
+ * documents' numbers in the result, which the caller frees. */
+Segment *segment_merge_numbered(const MergeInput *inputs, size_t count, SourceCodec *codec,
+                                const char *path, const _Atomic bool *cancelled,
+                                uint32_t **new_docs, Error *err);

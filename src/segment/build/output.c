@@ -38,6 +38,50 @@ void output_abandon(SegmentOutput *output)
     release(output);
 }
 
+/* A column with one number for each of `count` documents. */
+static void write_table(SegmentOutput *output, const uint32_t *numbers, uint32_t count)
+{
+    ColumnWriter *column = column_writer_create(output->file, COLUMN_LONG, count);
+    uint32_t docs[WINDOW_DOCS];
+    int64_t keys[WINDOW_DOCS];
+    for (uint32_t base = 0; base < count; base += WINDOW_DOCS) {
+        uint32_t len = MIN(count - base, WINDOW_DOCS);
+        for (uint32_t i = 0; i < len; i++) {
+            docs[i] = base + i;
+            keys[i] = numbers[base + i];
+        }
+        column_writer_add(column, docs, keys, len);
+    }
+    column_writer_finish(column, &output->directory);
+}
+
+void output_order(SegmentOutput *output, SegmentOrder order, const uint32_t *slots)
+{
+    segment_order_encode(order, &output->directory);
+    wire_put_varint(&output->directory, slots != NULL);
+    if (slots)
+        write_table(output, slots, output->doc_count);
+}
+
+void output_begin_level(SegmentOutput *output, LevelSchema level, const uint32_t *starts,
+                        uint32_t parent_count)
+{
+    output->doc_count = starts[parent_count];
+    free(output->norms);
+    output->norms = NULL;
+    wire_put_str(&output->directory, STR(""));
+    wire_put_str(&output->directory, level.path);
+    wire_put_str(&output->directory, level.parent);
+    wire_put_varint(&output->directory, output->doc_count);
+    uint32_t *parents = memory_array(uint32_t, output->doc_count);
+    for (uint32_t parent = 0; parent < parent_count; parent++)
+        for (uint32_t doc = starts[parent]; doc < starts[parent + 1]; doc++)
+            parents[doc] = parent;
+    write_table(output, parents, output->doc_count);
+    free(parents);
+    write_table(output, starts, parent_count + 1);
+}
+
 void output_begin_field(SegmentOutput *output, const FieldSchema *field)
 {
     output->field = *field;

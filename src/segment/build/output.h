@@ -1,5 +1,6 @@
-/* A segment being written, by the builder or the merger: first its source, then each field in the
- * order of names. A field's column and terms may be written in either order. */
+/* A segment being written, by the builder or the merger: first its source and order, then each
+ * field in the order of names, then each nested level with its fields. A field's column and terms
+ * may be written in either order. */
 #pragma once
 #include "segment/build/values.h"
 #include "segment/segment.h"
@@ -8,8 +9,8 @@
 typedef struct SegmentOutput {
     SegmentWriter *file;
     TermsWriter *terms;
-    Buf directory; /* The source's descriptor goes here. */
-    uint32_t doc_count;
+    Buf directory;      /* The source's descriptor goes here. */
+    uint32_t doc_count; /* Of the present level. */
 
     /* The rest is private, and describes the present field. */
     FieldSchema field;
@@ -27,6 +28,12 @@ bool output_open(SegmentOutput *output, const char *path, uint32_t doc_count, Er
 /* Both release the output. */
 Segment *output_finish(SegmentOutput *output, Error *err);
 void output_abandon(SegmentOutput *output);
+
+/* `slots` has each document's place among the sources; NULL if that is its number. */
+void output_order(SegmentOutput *output, SegmentOrder order, const uint32_t *slots);
+/* `starts` has the first child of each parent, and then the level's number of documents. */
+void output_begin_level(SegmentOutput *output, LevelSchema level, const uint32_t *starts,
+                        uint32_t parent_count);
 
 /* Borrows the name until the field ends. Only the name, column and postings are read. */
 void output_begin_field(SegmentOutput *output, const FieldSchema *field);

@@ -32,8 +32,8 @@ SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
     if (!ok || descriptor->failed)
         return NULL;
     SourceStore *store = memory_new(SourceStore);
-    *store =
-        (SourceStore){file, segment_docs, offsets[0], offsets[1], offsets[2], offsets[3], NULL};
+    *store = (SourceStore){file,       segment_docs, offsets[0], offsets[1],
+                           offsets[2], offsets[3],   NULL,       NULL};
     return store;
 }
 
@@ -49,6 +49,34 @@ uint64_t source_store_bytes(const SourceStore *store)
 {
     return store->signposts_offset - store->blocks_offset +
            DIV_CEIL((uint64_t)store->doc_count, SIGNPOST_DOCS) * sizeof(Signpost);
+}
+
+void source_store_permute(SourceStore *store, const Column *slots)
+{
+    store->slots = slots;
+}
+
+bool source_store_is_permuted(const SourceStore *store)
+{
+    return store->slots != NULL;
+}
+
+void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t *slots)
+{
+    for (uint32_t doc = 0; doc < store->doc_count; doc++)
+        slots[doc] = doc;
+    column_reader_bind(reader, store->slots);
+    for (uint32_t window = 0; store->slots && window < window_count(store->doc_count); window++) {
+        uint32_t base = window_base(window), count = MIN(store->doc_count - base, WINDOW_DOCS);
+        ColumnValues values =
+            column_read_keys(reader, &(DocBatch){window, count, window_all_offsets, NULL, true});
+        for (uint32_t i = 0; i < MIN(values.count, count); i++) {
+            if ((uint64_t)values.keys[i] < store->doc_count)
+                slots[base + i] = (uint32_t)values.keys[i];
+            else
+                segment_file_mark_damaged(store->file);
+        }
+    }
 }
 
 static bool report_damage(const SourceStore *store, Error *err)
@@ -168,22 +196,22 @@ static bool load_block(SourceReader *reader, const SourceStore *store, uint32_t 
     return true;
 }
 
-bool source_read(SourceReader *reader, const SourceStore *store, uint32_t doc, Str *source,
-                 Error *err)
+bool source_read_slot(SourceReader *reader, const SourceStore *store, uint32_t slot, Str *source,
+                      Error *err)
 {
     bool held = reader->store == store && reader->file_id == segment_file_id(store->file) &&
-                doc - reader->first_doc < reader->doc_count;
-    if (!held && !load_block(reader, store, doc, err))
+                slot - reader->first_doc < reader->doc_count;
+    if (!held && !load_block(reader, store, slot, err))
         return false;
     if (reader->doc_count == 1) {
         *source = (Str){reader->text, reader->size - 1};
         return true;
     }
-    if (doc < reader->next_doc) {
+    if (slot < reader->next_doc) {
         reader->next_doc = reader->first_doc;
         reader->next_at = 0;
     }
-    for (; reader->next_doc <= doc; reader->next_doc++) {
+    for (; reader->next_doc <= slot; reader->next_doc++) {
         const char *start = reader->text + reader->next_at;
         const char *end = memchr(start, '\0', reader->size - reader->next_at);
         if (!end)
@@ -192,4 +220,14 @@ bool source_read(SourceReader *reader, const SourceStore *store, uint32_t doc, S
         reader->next_at += source->len + 1;
     }
     return true;
+}
+
+bool source_read(SourceReader *reader, const SourceStore *store, uint32_t doc, Str *source,
+                 Error *err)
+{
+    int64_t slot = doc;
+    if (store->slots && doc < store->doc_count &&
+        (!column_first_key(store->slots, doc, &slot) || (uint64_t)slot >= store->doc_count))
+        return report_damage(store, err);
+    return source_read_slot(reader, store, (uint32_t)slot, source, err);
 }

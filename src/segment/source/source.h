@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "codec/window.h"
 #include "codec/wire.h"
-#include "segment/file.h"
+#include "segment/column/column.h"
 
 typedef struct SourceStore SourceStore;
 
@@ -11,6 +11,13 @@ SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
                                WireReader *descriptor);
 void source_store_close(SourceStore *store);
 uint64_t source_store_bytes(const SourceStore *store);
+
+/* Sources lie in slots, in the order of their arrival. A sorted segment says which slot each
+ * document has; otherwise it is the document's number. */
+void source_store_permute(SourceStore *store, const Column *slots);
+bool source_store_is_permuted(const SourceStore *store);
+/* The slot of every document. */
+void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t *slots);
 
 /* Serves one thread, for any segments. It keeps its last block, and goes with the arena. */
 typedef struct SourceReader SourceReader;

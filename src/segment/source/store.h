@@ -24,6 +24,7 @@ struct SourceStore {
     uint32_t doc_count;
     uint64_t blocks_offset, dictionary_offset, list_offset, signposts_offset;
     _Atomic(SourceDictionary *) dictionary; /* Set on first use. */
+    const Column *slots;                    /* NULL unless permuted. Blocks know slots only. */
 };
 
 typedef struct SourceBlock {
@@ -35,3 +36,5 @@ typedef struct SourceBlock {
 /* Both fail on damage, and mark the file. The dictionary is borrowed, and NULL if there is none. */
 bool source_store_dictionary(const SourceStore *store, SourceDictionary **dictionary, Error *err);
 bool source_store_block(const SourceStore *store, uint32_t doc, SourceBlock *block, Error *err);
+bool source_read_slot(SourceReader *reader, const SourceStore *store, uint32_t slot, Str *source,
+                      Error *err);

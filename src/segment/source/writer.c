@@ -199,7 +199,7 @@ static bool add_block(SourceWriter *writer, const SourceStore *store, const Sour
         Str source;
         if (!is_live(live, doc))
             continue;
-        if (!source_read(reader, store, doc, &source, err))
+        if (!source_read_slot(reader, store, doc, &source, err))
             return false;
         add_document(writer, source, joins ? LARGE_DOCUMENT : BLOCK_TARGET);
     }

@@ -17,7 +17,7 @@ typedef struct SourceWriter SourceWriter;
  * straight to `out`, to which nothing else may append meanwhile. */
 SourceWriter *source_writer_create(SourceCodec *codec, SegmentWriter *out);
 void source_writer_add(SourceWriter *writer, Str source);
-/* Adds the documents of `store` in `live` (a WindowBits for each window; NULL for all). Blocks
+/* Adds the slots of `store` in `live` (a WindowBits for each window; NULL for all). Blocks
  * that are wholly live and share the writer's dictionary are copied as they are. */
 bool source_writer_add_store(SourceWriter *writer, const SourceStore *store, const WindowBits *live,
                              Error *err);
