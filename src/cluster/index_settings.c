@@ -1,7 +1,9 @@
 #include "cluster/index_settings.h"
 #include "cluster/blocks.h"
 #include "fetch/inner_hits.h"
+#include "mapping/index_sort.h"
 #include "mapping/mapping.h"
+#include "mapping/nested.h"
 #include "query/query.h"
 #include "search/request.h"
 #include "shard/shard.h"
@@ -49,6 +51,12 @@ static const Setting *const index_settings[] = {
     &setting_flush_threshold,
     &setting_total_fields_limit,
     &setting_mapping_depth_limit,
+    &setting_nested_fields_limit,
+    &setting_nested_objects_limit,
+    &setting_sort_field,
+    &setting_sort_order,
+    &setting_sort_mode,
+    &setting_sort_missing,
     &setting_ignore_malformed,
     &setting_ignore_above,
     &setting_coerce,

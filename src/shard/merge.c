@@ -23,6 +23,7 @@ typedef struct MergeSource {
     LiveDocs *live;         /* At the start. */
     uint32_t base;          /* The new number of its first live document. */
     uint32_t *window_ranks; /* The live documents before each window, once it is needed. */
+    uint32_t *new_docs;     /* In place of both, where a sorted merge mixed its inputs. */
 } MergeSource;
 
 typedef struct Merge {
@@ -84,8 +85,12 @@ static Merge *claim_run(Shard *shard, MergeRun run)
     for (size_t i = 0; i < run.count; i++) {
         Part *part = shard->parts.items[run.first + i];
         part->merging = true;
-        merge->items[i] = (MergeSource){part, segment_retain(part->segment),
-                                        live_docs_retain(part->live), merge->doc_count, NULL};
+        merge->items[i] = (MergeSource){part,
+                                        segment_retain(part->segment),
+                                        live_docs_retain(part->live),
+                                        merge->doc_count,
+                                        NULL,
+                                        NULL};
         merge->doc_count += part_live_count(part);
     }
     shard->counters.merge_current++;
@@ -98,6 +103,7 @@ static void merge_free(Merge *merge)
         segment_release(merge->items[i].segment);
         live_docs_release(merge->items[i].live);
         free(merge->items[i].window_ranks);
+        free(merge->items[i].new_docs);
     }
     free(merge);
 }
@@ -105,6 +111,8 @@ static void merge_free(Merge *merge)
 /* The number in the result of a document that was live at the start. */
 static uint32_t renumber(MergeSource *source, uint32_t doc)
 {
+    if (source->new_docs)
+        return source->new_docs[doc];
     if (!source->live)
         return source->base + doc;
     const WindowBits *windows = source->live->windows;
@@ -189,7 +197,7 @@ static bool check_space(const Shard *shard, uint64_t bytes, Error *err)
             error_set(err, ERR_DISK_FULL, "the disk is too full to merge segments"));
 }
 
-static bool write_result(Shard *shard, const Merge *merge, Part *result, Error *err)
+static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
 {
     if (merge->bytes > IN_MEMORY_BYTES) {
         if (!check_space(shard, merge->bytes, err))
@@ -201,8 +209,12 @@ static bool write_result(Shard *shard, const Merge *merge, Part *result, Error *
         const MergeSource *source = &merge->items[i];
         inputs[i] = (MergeInput){source->segment, source->live ? source->live->windows : NULL};
     }
-    result->segment =
-        segment_merge(inputs, merge->len, shard->codec, result->path, &shard->interrupted, err);
+    uint32_t **new_docs = memory_array(uint32_t *, merge->len);
+    result->segment = segment_merge_numbered(inputs, merge->len, shard->codec, result->path,
+                                             &shard->interrupted, new_docs, err);
+    for (size_t i = 0; i < merge->len; i++)
+        merge->items[i].new_docs = new_docs[i];
+    free(new_docs);
     free(inputs);
     return result->segment != NULL;
 }

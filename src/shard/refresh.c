@@ -49,6 +49,7 @@ void epoch_free(Epoch *epoch)
         if ((*buffer)->builder)
             segment_builder_free((*buffer)->builder);
         part_release((*buffer)->part);
+        free((*buffer)->new_docs);
         free(*buffer);
     }
     free(epoch->buffers.items);
@@ -114,6 +115,7 @@ static bool build_buffer(void *context, size_t piece, Error *err)
         part->path = NULL;
         part->segment = segment_builder_finish(buffer->builder, NULL, err);
     }
+    buffer->new_docs = segment_builder_take_numbers(buffer->builder);
     segment_builder_free(buffer->builder);
     buffer->builder = NULL;
     return part->segment != NULL;
@@ -121,9 +123,14 @@ static bool build_buffer(void *context, size_t piece, Error *err)
 
 static void adopt_sealed_parts(Shard *shard)
 {
-    VEC_FOR_EACH(buffer, &shard->sealed.buffers)
-        if ((*buffer)->part->segment)
-            vec_push(NULL, &shard->parts, part_retain((*buffer)->part));
+    VEC_FOR_EACH(buffer, &shard->sealed.buffers) {
+        Part *part = (*buffer)->part;
+        if (part->segment)
+            vec_push(NULL, &shard->parts, part_retain(part));
+        /* Until the sealed version map goes, deletions come by the builder's numbers. */
+        for (size_t i = 0; (*buffer)->new_docs && i < part->doomed.len; i++)
+            part->doomed.items[i] = (*buffer)->new_docs[part->doomed.items[i]];
+    }
     VEC_FOR_EACH(part, &shard->parts)
         part_apply_deletions(*part);
 }

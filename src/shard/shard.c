@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "mapping/index_sort.h"
 #include "shard/file_names.h"
 #include "shard/state.h"
 
@@ -49,6 +50,8 @@ Shard *shard_open(const ShardConfig *config, Error *err)
     shard->number = config->number;
     shard->codec = config->codec;
     shard->runtime = config->runtime;
+    shard->arena = arena_create(NULL);
+    shard->order = segment_order_copy(mapping_index_sort(config->mapping), shard->arena);
     for (ShardChore chore = 0; chore < CHORE_COUNT; chore++) {
         shard->chores[chore] = chores[chore];
         shard->chores[chore].shard = shard;
@@ -100,6 +103,7 @@ void shard_close(Shard *shard, bool flush)
     pthread_cond_destroy(&shard->changed);
     pthread_mutex_destroy(&shard->view_lock);
     pthread_mutex_destroy(&shard->lock);
+    arena_free(shard->arena);
     free(shard->failure);
     free(shard->index_name);
     free(shard->path);
@@ -198,12 +202,7 @@ ShardStats shard_stats(Shard *shard)
 {
     shard_lock(shard);
     ShardStats stats = shard->counters;
-    for (size_t i = 0; i < shard->latest->len; i++) {
-        const ViewSegment *segment = &shard->latest->items[i];
-        stats.docs += segment->live_count;
-        stats.deleted_docs += segment->doc_count - segment->live_count;
-        stats.store_bytes += (int64_t)segment_file_size(segment_file(segment->segment));
-    }
+    View *view = view_retain(shard->latest);
     stats.segments = (int64_t)shard->latest->len;
     stats.buffer_bytes = (int64_t)(shard->epoch.bytes + shard->sealed.bytes);
     stats.log_operations = shard->max_seq_no - shard->flushed_seq_no;
@@ -214,5 +213,12 @@ ShardStats shard_stats(Shard *shard)
     stats.get_missing = shard->gets_missing;
     stats.max_seq_no = shard->max_seq_no;
     shard_unlock(shard);
+    VEC_FOR_EACH(segment, view) {
+        DocCounts counts = view_count_with_nested(segment);
+        stats.docs += counts.live;
+        stats.deleted_docs += counts.deleted;
+        stats.store_bytes += (int64_t)segment_file_size(segment_file(segment->segment));
+    }
+    view_release(view);
     return stats;
 }

@@ -20,7 +20,7 @@ typedef struct ShardConfig {
     Str index_name;
     int number;
     const Settings *settings; /* Read at once, not kept. */
-    const Mapping *mapping;   /* For replaying the log. */
+    const Mapping *mapping;   /* For the index sort, and for replaying the log. */
     SourceCodec *codec;       /* Outlives the shard. */
     ShardRuntime *runtime;
 } ShardConfig;

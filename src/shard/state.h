@@ -22,6 +22,7 @@ typedef struct WriteBuffer {
     Part *part;
     size_t source_bytes;
     size_t charged_bytes;
+    uint32_t *new_docs; /* Once built: the segment's numbers for the builder's, if they differ. */
 } WriteBuffer;
 
 /* The writes between two cuts. */
@@ -30,7 +31,7 @@ typedef struct Epoch {
     VersionMap versions;
     size_t charged_version_bytes;
     size_t bytes;
-    uint64_t doc_count;
+    uint64_t doc_count; /* Nested ones too. */
     bool written;
     Wal *wal; /* Of the sealed epoch: the log that its entries point into. */
 } Epoch;
@@ -53,6 +54,8 @@ struct Shard {
     SourceCodec *codec;
     ShardRuntime *runtime;
     int64_t primary_term;
+    Arena *arena;
+    SegmentOrder order;
 
     /* The runtime guards these. */
     Chore chores[CHORE_COUNT];

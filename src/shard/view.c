@@ -1,5 +1,6 @@
 #include "shard/view.h"
 #include "base/memory.h"
+#include "segment/level.h"
 #include "shard/live_docs.h"
 
 View *view_retain(View *view)
@@ -30,4 +31,24 @@ const ViewSegment *view_segment_holding(const View *view, uint32_t doc)
             high = middle;
     }
     return &view->items[low];
+}
+
+const View *view_of_level(const View *view, Str path, Arena *arena)
+{
+    View *levels = arena_alloc(arena, sizeof *levels + view->len * sizeof(ViewSegment));
+    levels->len = view->len;
+    for (uint32_t i = 0, base = 0; i < view->len; base += levels->items[i++].doc_count) {
+        const Segment *level = segment_level(view->items[i].segment, path);
+        uint32_t count = segment_doc_count(level);
+        levels->items[i] = (ViewSegment){
+            .segment = (Segment *)level, .doc_count = count, .live_count = count, .base = base};
+    }
+    return levels;
+}
+
+DocCounts view_count_with_nested(const ViewSegment *segment)
+{
+    uint64_t all = segment->doc_count + segment_nested_count(segment->segment, NULL);
+    uint64_t live = segment->live_count + segment_nested_count(segment->segment, segment->live);
+    return (DocCounts){(int64_t)live, (int64_t)(all - live)};
 }

@@ -26,6 +26,18 @@ void view_release(View *view);
 /* `doc` is a document's number in the shard. */
 const ViewSegment *view_segment_holding(const View *view, uint32_t doc);
 
+/* The nested level at `path` of each segment, in the same places. Levels
+ * have no deletions of their own. It lives in the arena, for no longer than `view`, and is neither
+ * retained nor released. */
+const View *view_of_level(const View *view, Str path, Arena *arena);
+
+typedef struct DocCounts {
+    int64_t live, deleted;
+} DocCounts;
+
+/* As statistics report them. */
+DocCounts view_count_with_nested(const ViewSegment *segment);
+
 static inline uint32_t view_window_docs(const ViewSegment *segment, uint32_t window)
 {
     return MIN(segment->doc_count - window_base(window), (uint32_t)WINDOW_DOCS);

@@ -3,6 +3,7 @@
  * second time it checks them again, logs them and makes them the latest of their ids. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "segment/level.h"
 #include "shard/lookup.h"
 
 enum {
@@ -41,13 +42,16 @@ static WriteBuffer *take_buffer(Shard *shard)
 static bool has_room_for_documents(const Shard *shard, size_t count, Error *err)
 {
     uint64_t docs = count + shard->epoch.doc_count + shard->sealed.doc_count;
-    if (shard->latest->len > 0) {
-        const ViewSegment *last = &shard->latest->items[shard->latest->len - 1];
-        docs += last->base + last->doc_count;
-    }
+    VEC_FOR_EACH(segment, shard->latest)
+        docs += segment->doc_count + segment_nested_count(segment->segment, NULL);
     return count == 0 || docs <= SHARD_DOCS_MAX ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Number of documents in the shard cannot exceed [%d]", SHARD_DOCS_MAX);
+}
+
+static size_t documents_in(const Operation *operation)
+{
+    return operation->kind == OPERATION_DELETE ? 0 : 1 + operation->document.nested_count;
 }
 
 static bool begin_writing(Writing *writing, Error *err)
@@ -56,7 +60,7 @@ static bool begin_writing(Writing *writing, Error *err)
     const WriteBatch *batch = writing->batch;
     size_t documents = 0;
     for (size_t i = 0; i < batch->len; i++)
-        documents += batch->items[i].operation.kind != OPERATION_DELETE;
+        documents += documents_in(&batch->items[i].operation);
 
     shard_lock(shard);
     while (shard->cutting)
@@ -97,8 +101,10 @@ static bool buffer_documents(Writing *writing, Error *err)
         judge(write, &pending->lookup);
         if (write->conflict || write->operation.kind == OPERATION_DELETE)
             continue;
-        if (!buffer->builder)
+        if (!buffer->builder) {
             buffer->builder = segment_builder_create(writing->shard->codec);
+            segment_builder_sort(buffer->builder, writing->shard->order);
+        }
         pending->doc = segment_builder_add(buffer->builder, document);
         buffer->source_bytes += document->source.len;
     }
@@ -185,7 +191,7 @@ static void settle_writes(Writing *writing, bool logged)
     for (size_t i = 0; i < writing->batch->len; i++) {
         const Write *write = &writing->batch->items[i];
         const Pending *pending = &writing->pending[i];
-        shard->epoch.doc_count += pending->doc != NO_DOC;
+        shard->epoch.doc_count += pending->doc != NO_DOC ? documents_in(&write->operation) : 0;
         if (logged && !write->conflict) {
             apply_write(writing, &write->operation, pending, now_millis);
         } else if (pending->doc != NO_DOC) {

@@ -272,6 +272,9 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
 
 static bool merge_object(Merge *merge, MappingNode *object, bool existed, const Json *definition)
 {
+    if (object->depth &&
+        !tree_merge_nesting(merge->mapping, object, existed, definition, merge->err))
+        return conflict(merge);
     JSON_FOR_EACH(member, definition) {
         bool ok;
         if (json_key_is(member, "properties"))
@@ -280,6 +283,9 @@ static bool merge_object(Merge *merge, MappingNode *object, bool existed, const 
             ok = merge_dynamic(merge, object, member);
         else if (json_key_is(member, "enabled"))
             ok = merge_enabled(merge, object, existed, member);
+        else if (object->nested && (json_key_is(member, "include_in_parent") ||
+                                    json_key_is(member, "include_in_root")))
+            ok = tree_merge_inclusion(object, existed, member, merge->err) || conflict(merge);
         else if (object->depth == 0)
             ok = merge_root_member(merge, existed, member);
         else
@@ -311,13 +317,14 @@ static bool read_type(const Json *definition, bool is_multi_field, const FieldTy
                                       json_get(definition, "enabled") || definition->len == 0)))
         return error_set(err, ERR_MAPPER_PARSING, "No type specified for field [%.*s]",
                          STR_ARG(field));
-    if (name && !str_is(name->text, "object"))
+    if (name && !str_is(name->text, "object") && !str_is(name->text, "nested"))
         return error_set(
             err, ERR_MAPPER_PARSING,
             "The mapper type [%.*s] declared on field [%.*s] does not exist or is not supported.",
             STR_ARG(name->text), STR_ARG(field));
     return !is_multi_field ||
-           error_set(err, ERR_MAPPER_PARSING, "Type [object] cannot be used in multi field");
+           error_set(err, ERR_MAPPER_PARSING, "Type [%.*s] cannot be used in multi field",
+                     STR_ARG(name->text));
 }
 
 static bool merge_child(Merge *merge, MappingNode *parent, const Json *definition)
@@ -372,7 +379,7 @@ bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, b
         error_set(err, ERR_MAPPER_PARSING, "a mapping must be an object, but got [%s]",
                   json_token_name(definition));
     else if (merge_object(&merge, &mapping->root, existed, definition))
-        return true;
+        return !check_limits || tree_check_nested_count(mapping, err);
     return !merge.conflict &&
            error_wrap(err, ERR_MAPPER_PARSING, "Failed to parse mapping: %s", err->reason);
 }

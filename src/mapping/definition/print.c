@@ -4,8 +4,13 @@
 
 static void print_object_options(const MappingNode *object, JsonWriter *out)
 {
-    if (object->depth && object->children.len == 0)
-        json_put_text(out, "type", "object");
+    const NestedObject *nested = object->nested;
+    if (nested || (object->depth && object->children.len == 0))
+        json_put_text(out, "type", nested ? "nested" : "object");
+    if (nested && nested->include_in_parent)
+        json_put_bool(out, "include_in_parent", true);
+    if (nested && nested->include_in_root)
+        json_put_bool(out, "include_in_root", true);
     if (object->dynamic)
         json_put_text(out, "dynamic", dynamic_names[object->dynamic]);
     if (object->disabled)

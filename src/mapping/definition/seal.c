@@ -124,5 +124,6 @@ bool tree_seal(Mapping *mapping, Error *err)
     seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
     add_meta_fields(mapping);
     mapping->json = tree_print(mapping, mapping->arena);
-    return tree_resolve_aliases(mapping, err);
+    return tree_resolve_aliases(mapping, err) && tree_seal_nested(mapping, err) &&
+           tree_seal_index_sort(mapping, err);
 }

@@ -1,7 +1,8 @@
 /* Inside a mapping: the tree of objects and fields, all in the mapping's arena. */
 #pragma once
 #include "base/map.h"
-#include "mapping/mapping.h"
+#include "mapping/index_sort.h"
+#include "mapping/nested.h"
 #include "mapping/types/type.h"
 
 typedef enum Dynamic { DYNAMIC_INHERIT, DYNAMIC_TRUE, DYNAMIC_FALSE, DYNAMIC_STRICT } Dynamic;
@@ -33,6 +34,7 @@ struct MappingNode {
 
     /* Objects only. */
     bool disabled;
+    NestedObject *nested; /* NULL for a plain one. */
     Dynamic dynamic, effective_dynamic;
     ChildSlot *slots;
     unsigned slot_bits;
@@ -66,6 +68,8 @@ struct Mapping {
     DateFormatList detected_formats;
     Str meta_json;
     bool routing_required;
+    int64_t nested_count, nested_objects_limit;
+    SegmentOrder order;
 };
 
 enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD };
@@ -79,6 +83,14 @@ bool tree_seal(Mapping *mapping, Error *err);
 bool tree_resolve_aliases(Mapping *mapping, Error *err);
 Str tree_print(const Mapping *mapping, Arena *arena);
 bool tree_refuse_field_count(const Mapping *mapping, Error *err);
+
+/* Reads whether an object is nested, and its `include_in_parent` or `include_in_root`. */
+bool tree_merge_nesting(Mapping *mapping, MappingNode *object, bool existed, const Json *definition,
+                        Error *err);
+bool tree_merge_inclusion(MappingNode *object, bool existed, const Json *member, Error *err);
+bool tree_check_nested_count(const Mapping *mapping, Error *err);
+bool tree_seal_nested(Mapping *mapping, Error *err);
+bool tree_seal_index_sort(Mapping *mapping, Error *err);
 
 /* Refuses a name that is blank, or has a blank part between dots. Drops any trailing dots. */
 bool field_name_check(Str *name, Error *err);

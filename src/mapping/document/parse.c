@@ -2,6 +2,7 @@
 #include "analysis/unicode.h"
 #include "mapping/document.h"
 #include "mapping/document/dynamic.h"
+#include "mapping/document/nesting.h"
 
 enum { PREVIEW_MAX_BYTES = 256 };
 
@@ -10,6 +11,7 @@ typedef struct Walk {
     const Document *document;
     ValueSink sink;
     NewFields new_fields;
+    Nesting nesting;
     bool copying; /* A copy is not copied again. */
     Error *err;
 } Walk;
@@ -72,8 +74,11 @@ static bool copy_value(Walk *walk, const Field *field, const Json *value)
 {
     walk->copying = true;
     VEC_FOR_EACH(target, &field->copy_to) {
+        const NestedObject *holder = mapping_nested_above(walk->mapping, *target);
+        nesting_swap(&walk->nesting, holder, &walk->sink);
         if (!walk_unusual_member(walk, &walk->mapping->root, *target, value))
             return false;
+        nesting_swap(&walk->nesting, holder, &walk->sink);
     }
     walk->copying = false;
     return true;
@@ -106,6 +111,20 @@ static bool walk_members(Walk *walk, const MappingNode *object, const Json *valu
     return true;
 }
 
+/* One nested document: an object, or with `name` the one member that a dotted key gives it. */
+static bool walk_nested(Walk *walk, const MappingNode *object, Str name, const Json *value)
+{
+    NestedScope scope;
+    if (!nesting_enter(&walk->nesting, &scope, walk->mapping, object->nested, value, &walk->sink,
+                       walk->err))
+        return false;
+    bool ok = (name.len ? walk_unusual_member(walk, object, name, value)
+                        : walk_members(walk, object, value)) &&
+              nesting_leave(&walk->nesting, &walk->sink, walk->err);
+    walk->nesting.scope = scope.outer;
+    return ok;
+}
+
 static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
 {
     if (node->disabled)
@@ -122,6 +141,8 @@ static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
     if (node->field)
         return value->type == JSON_OBJECT ? refuse_object(walk, node->field, value)
                                           : walk_scalar(walk, node, value);
+    if (node->nested && value->type == JSON_OBJECT)
+        return walk_nested(walk, node, STR_NONE, value);
     if (value->type == JSON_OBJECT || value->type == JSON_NULL)
         return walk_members(walk, node, value);
     JsonPlace place = place_of(walk, value);
@@ -178,6 +199,8 @@ static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name,
         }
         object = node;
         rest = str_skip(rest, first.len + 1);
+        if (object->nested && !object->disabled && !walk->copying)
+            return walk_nested(walk, object, rest, value);
     }
     return true;
 }
@@ -216,15 +239,15 @@ static bool fail_syntax(Error *err)
                       err->reason + place_len);
 }
 
-ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,
-                            Error *err)
+static ParseOutcome parse(const Mapping *mapping, Arena *arena, Document *document, bool accepted,
+                          Str *update, Error *err)
 {
     const Json *root = json_parse_padded(arena, document->source, err);
     if (!root) {
         fail_syntax(err);
         return PARSE_FAILED;
     }
-    Walk walk = {.document = document, .err = err};
+    Walk walk = {.document = document, .nesting.unlimited = accepted, .err = err};
     if (root->type != JSON_OBJECT) {
         error_set(err, ERR_ILLEGAL_ARGUMENT, "Malformed content, must start with an object");
         fail_document(&walk, root);
@@ -238,5 +261,19 @@ ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *docu
     }
     document->fields = walk.sink.fields.items;
     document->field_count = walk.sink.fields.len;
+    document->nested = walk.nesting.documents.items;
+    document->nested_count = walk.nesting.documents.len;
     return PARSE_DONE;
+}
+
+ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,
+                            Error *err)
+{
+    return parse(mapping, arena, document, false, update, err);
+}
+
+ParseOutcome document_parse_accepted(const Mapping *mapping, Arena *arena, Document *document,
+                                     Str *update, Error *err)
+{
+    return parse(mapping, arena, document, true, update, err);
 }
