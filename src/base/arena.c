@@ -356,21 +356,28 @@ Str arena_copy_str(Arena *arena, Str s)
     return (Str){copy, s.len};
 }
 
-Str arena_format(Arena *arena, const char *format, ...)
+Str arena_format_list(Arena *arena, const char *format, va_list args)
 {
     char small[256];
-    va_list args;
-    va_start(args, format);
-    int written = vsnprintf(small, sizeof small, format, args);
-    va_end(args);
+    va_list trial;
+    va_copy(trial, args);
+    int written = vsnprintf(small, sizeof small, format, trial);
+    va_end(trial);
     size_t len = (size_t)MAX(written, 0);
     if (len < sizeof small)
         return arena_copy_str(arena, (Str){small, len});
     char *text = arena_alloc_raw(arena, len + 1);
-    va_start(args, format);
     vsnprintf(text, len + 1, format, args);
-    va_end(args);
     return (Str){text, len};
+}
+
+Str arena_format(Arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    Str text = arena_format_list(arena, format, args);
+    va_end(args);
+    return text;
 }
 
 StrList arena_split(Arena *arena, Str s, char separator)

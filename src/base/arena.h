@@ -4,6 +4,7 @@
  * allocation whose size a request can inflate uses arena_try_alloc, which reserves first. */
 #pragma once
 #include "base/budget.h"
+#include <stdarg.h>
 
 typedef struct Arena Arena;
 
@@ -41,6 +42,7 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 /* Both results are terminated, beyond their length. */
 Str arena_copy_str(Arena *arena, Str s);
 Str arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+Str arena_format_list(Arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);
 /* The trimmed, non-empty pieces of `s`. They point into `s`. */
 StrList arena_split(Arena *arena, Str s, char separator);
 

@@ -21,7 +21,9 @@ typedef struct Field {
     bool doc_values; /* False for text. */
     bool stored; /* Its values may be asked for by `stored_fields`; they come from the source. */
     StrList copy_to;
-    Str alias_of; /* Empty unless it is an alias. */
+    Str similarity;             /* Its name; empty for the default. */
+    bool positive_score_impact; /* Of rank features. */
+    Str alias_of;               /* Empty unless it is an alias. */
     /* Every document has the value `constant`, whose `ptr` is NULL until that is known. */
     bool is_constant;
     Str constant;

@@ -2,7 +2,13 @@
 #pragma once
 #include "base/task.h"
 #include "mapping/mapping.h"
+#include "query/corpus.h"
 #include "shard/view.h"
+
+typedef struct ShardFault {
+    _Atomic bool claimed;
+    _Atomic(const Error *) error;
+} ShardFault;
 
 typedef struct ShardContext {
     Task *task;
@@ -14,4 +20,14 @@ typedef struct ShardContext {
     const Settings *settings;
     const View *view;
     int64_t now_millis;
+    const Corpus *corpus; /* The statistics of all shards; NULL for the shard's own. */
+    Corpus *gathering;    /* If set, binding notes in it the statistics that it uses. */
+    bool keeps_absent;    /* Terms that no document has are bound like any others. */
+    ShardFault fault;
 } ShardContext;
+
+/* For a matcher, which cannot return an error, on any thread. It goes on with made-up results, so
+ * whoever runs matchers calls context_check before trusting them. The first failure counts. */
+void context_fail(const ShardContext *shard, const Error *err);
+/* That failure, or else task_check. */
+bool context_check(const ShardContext *shard, Error *err);

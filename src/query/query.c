@@ -45,7 +45,7 @@ const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err
         return NULL;
     }
     Query *query = arena_alloc(parser->arena, type->size);
-    *query = (Query){.type = type, .boost = 1};
+    *query = (Query){.type = type, .boost = 1, .body = json + 1};
     size_t leaves_before = parser->leaf_count;
     uint32_t named_before = parser->named_count;
     parser->depth++;
@@ -71,6 +71,7 @@ const Query *query_match_all(void)
 
 Weight *query_bind_inner(const Query *query, Binding binding, Error *err)
 {
+    binding.query = query;
     Weight *weight = query->type->bind(query, binding_boosted(binding, query->boost), err);
     return weight_seal_if_boosted(weight, query->boost);
 }

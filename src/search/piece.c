@@ -16,7 +16,7 @@ bool piece_check(Piece *piece, Error *err)
     const ShardPlan *plan = piece->plan;
     if (plan->deadline_nanos && clock_nanos() > plan->deadline_nanos)
         piece->result->timed_out = true;
-    return task_check(plan->context->task, err);
+    return context_check(plan->context, err);
 }
 
 static bool needs_every_match(const Piece *piece, const Slice *slice)

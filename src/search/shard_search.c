@@ -216,7 +216,8 @@ bool shard_search(const SearchScope *scope, SearchShard *shard, SearchPartial *r
 {
     const SearchRequest *request = scope->request;
     ShardPlan plan;
-    bool ok = bind(scope, shard, &plan, err) && execute(request, &plan, result, err);
+    bool ok = bind(scope, shard, &plan, err) && execute(request, &plan, result, err) &&
+              context_check(&shard->context, err);
     if (!check_segments(shard->context.view, err) || !ok)
         return error_locate(err, shard->context.index_name, shard->context.shard);
     result->shards = 1;

@@ -75,8 +75,8 @@ const FieldType *field_type_find(Str name);
 
 /* Parameters that several types share. */
 extern const Param param_index, param_doc_values, param_store, param_null_value, param_meta,
-    param_eager_global_ordinals, param_ignore_malformed, param_ignore_above, param_coerce,
-    param_date_format, param_date_locale;
+    param_eager_global_ordinals, param_similarity, param_ignore_malformed, param_ignore_above,
+    param_coerce, param_date_format, param_date_locale;
 extern const Param *const number_params[];
 
 /* `path` is the flattened field's, a dot and a key. */

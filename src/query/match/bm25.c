@@ -3,7 +3,8 @@
 #include <math.h>
 #include <pthread.h>
 
-static const float K1 = 1.2f, B = 0.75f;
+/* Saturates any frequency, and unlike infinity may be multiplied by 0. */
+#define INVERSE_NORM_MAX 1e25f
 
 static float lengths[NORM_VALUES];
 
@@ -18,22 +19,25 @@ float bm25_idf(uint64_t doc_freq, uint64_t doc_count)
     return (float)log(1 + ((double)doc_count - (double)doc_freq + 0.5) / ((double)doc_freq + 0.5));
 }
 
-float bm25_weight(float boost, float idf)
+float bm25_weight(Similarity similarity, float boost, float idf)
 {
-    return fminf(boost * (1 + K1) * idf, BOOST_MAX);
+    return similarity.boolean ? boost : fminf(boost * (1 + similarity.k1) * idf, BOOST_MAX);
 }
 
-float bm25_inverse_norm(float length, float average_length)
+float bm25_inverse_norm(Similarity similarity, float length, float average_length)
 {
-    return 1.0f / (K1 * ((1 - B) + B * length / average_length));
+    float k1 = similarity.boolean ? 0 : similarity.k1, b = similarity.b;
+    float inverse = 1.0f / (k1 * ((1 - b) + b * length / average_length));
+    return MIN(inverse, INVERSE_NORM_MAX);
 }
 
-SIMD_CLONES void bm25_inverse_norms(float average_length, float out[NORM_VALUES])
+SIMD_CLONES void bm25_inverse_norms(Similarity similarity, float average_length,
+                                    float out[NORM_VALUES])
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_lengths);
     for (int norm = 0; norm < NORM_VALUES; norm++)
-        out[norm] = bm25_inverse_norm(lengths[norm], average_length);
+        out[norm] = bm25_inverse_norm(similarity, lengths[norm], average_length);
 }
 
 SIMD_CLONES void bm25_score_all(const Bm25 *bm25, const uint32_t *freqs, const uint32_t *norms,

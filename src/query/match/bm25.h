@@ -1,6 +1,8 @@
-/* BM25 with Elasticsearch's constants, in the order of operations that gives its exact floats.
- * Even after rounding, a score never falls as the frequency rises or the norm falls. */
+/* BM25, in the order of operations that gives Elasticsearch's exact floats. Even after rounding, a
+ * score never falls as the frequency rises or the norm falls. The boolean similarity is the case in
+ * which one occurrence saturates it. */
 #pragma once
+#include "mapping/similarity.h"
 #include "segment/terms/postings.h"
 
 enum { NORM_VALUES = 256 };
@@ -14,9 +16,9 @@ typedef struct Bm25 {
 } Bm25;
 
 float bm25_idf(uint64_t doc_freq, uint64_t doc_count);
-float bm25_weight(float boost, float idf);
-float bm25_inverse_norm(float length, float average_length);
-void bm25_inverse_norms(float average_length, float out[NORM_VALUES]);
+float bm25_weight(Similarity similarity, float boost, float idf);
+float bm25_inverse_norm(Similarity similarity, float length, float average_length);
+void bm25_inverse_norms(Similarity similarity, float average_length, float out[NORM_VALUES]);
 
 static inline float bm25_formula(float weight, float freq, float inverse_norm)
 {

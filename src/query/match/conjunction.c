@@ -135,7 +135,8 @@ static void read_summed(Conjunction *all, uint32_t window, float floor, WindowBi
             if (i < matched && !part->matcher->type->read)
                 matcher_score_list(part->matcher, window, docs, out);
             else
-                matcher_read(part->matcher, window, floor_less(floor, total - bound), docs, out);
+                matcher_read(part->matcher, window, floor_less(floor, sum_without(total, bound)),
+                             docs, out);
             rest -= bound;
             /* The margin covers what the subtractions have rounded away. */
             add_and_prune(out, sums, first, rest + total * 1e-11, floor);

@@ -4,6 +4,7 @@
  * under the floor, are optional: they are only asked about documents that the essential clauses
  * found, and only while those can still pass. */
 #include "query/match/matchers.h"
+#include <float.h>
 #include <stdlib.h>
 
 /* Scores, or bounds on them, before they are combined. */
@@ -34,6 +35,7 @@ enum { COUNTER_BITS = 32, INSERTION_SORT_MAX = 16 };
 
 static inline Tally tally_add(Tally tally, float score)
 {
+    score = MIN(score, FLT_MAX);
     return (Tally){tally.sum + score, MAX(tally.best, score)};
 }
 
@@ -217,7 +219,8 @@ static size_t rank_parts(Disjunction *any, uint32_t window, float floor)
 /* A part may drop a document whose total it cannot change, or cannot lift over the floor. */
 static float part_floor(const Disjunction *any, const RankedPart *part, Tally all, float floor)
 {
-    return any->rule.tie_breaker == 0 ? floor : floor_less(floor, all.sum - part->bound);
+    return any->rule.tie_breaker == 0 ? floor
+                                      : floor_less(floor, sum_without(all.sum, part->bound));
 }
 
 /* Lists and tallies what the parts from `first` up to `count` find. */

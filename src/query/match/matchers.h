@@ -30,6 +30,9 @@ typedef struct PhraseTerm {
 Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, const PhraseTerm *terms,
                            size_t count, uint32_t slop, const Bm25 *bm25);
 
+/* How often it stands in a document that such a matcher, with `bm25`, has just matched. */
+float matcher_phrase_freq(const Matcher *matcher, uint32_t offset);
+
 typedef enum Occur { OCCUR_MUST, OCCUR_FILTER, OCCUR_MUST_NOT, OCCUR_SHOULD } Occur;
 
 typedef struct Conjunct {

@@ -262,3 +262,8 @@ Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, cons
     }
     return &phrase->base;
 }
+
+float matcher_phrase_freq(const Matcher *matcher, uint32_t offset)
+{
+    return ((const PhraseMatcher *)matcher)->freqs[offset];
+}

@@ -45,6 +45,12 @@ static inline float bound_of_sum(double sum)
     return (float)(sum * BOUND_MARGIN);
 }
 
+/* A bound on the other terms of a sum, which a huge `part` may have rounded away. */
+static inline double sum_without(double sum, double part)
+{
+    return sum - part + (part > 1e6 ? sum * (BOUND_MARGIN - 1) : 0);
+}
+
 /* A floor for one part of a sum whose other parts add at most `others`. */
 static inline float floor_less(float floor, double others)
 {

@@ -23,7 +23,8 @@ typedef struct QueryType {
 struct Query {
     const QueryType *type;
     float boost;
-    Str name; /* Its `_name`. */
+    const Json *body; /* As it was written; NULL for a query that was not parsed. */
+    Str name;         /* Its `_name`. */
     /* The named queries in it, itself included: so many links of a chain, the last parsed first. */
     uint32_t named_count;
     const Query *last_named, *previous_named;

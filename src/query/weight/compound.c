@@ -1,11 +1,6 @@
 #include "query/weight/compound.h"
+#include "query/explain/explainer.h"
 #include "query/weight/relevance.h"
-
-typedef struct CompoundWeight {
-    Weight base;
-    ClauseList clauses;
-    DisjunctionRule rule;
-} CompoundWeight;
 
 static Matcher *conjunction_open(const Weight *weight, Workspace *workspace, bool scored,
                                  Error *err)
@@ -74,11 +69,6 @@ static bool disjunction_count(const Weight *weight, const ViewSegment *segment, 
     return ((const CompoundWeight *)weight)->rule.min_match == 1 &&
            count_by_extremes(weight, segment, 0, segment->doc_count, count);
 }
-
-typedef struct OptionalWeight {
-    Weight base;
-    const Weight *required, *optional;
-} OptionalWeight;
 
 static Matcher *optional_open(const Weight *weight, Workspace *workspace, bool scored, Error *err)
 {
@@ -169,6 +159,7 @@ static Weight *conjunction_of(Binding binding, ClauseList list)
         return weight_with_constant_score(list.items[0].weight, 0);
     CompoundWeight *all = weight_create(binding, &conjunction_type, sizeof *all);
     all->clauses = list;
+    all->base.explainer = &sum_explainer;
     all->base.constant = constant;
     all->base.score = (float)score;
     return &all->base;
@@ -221,6 +212,7 @@ static Weight *disjunction_of(Binding binding, const WeightList *parts, Disjunct
     CompoundWeight *any = weight_create(binding, &disjunction_type, sizeof *any);
     any->clauses = list;
     any->rule = rule;
+    any->base.explainer = rule.tie_breaker == 1 ? &sum_explainer : &best_explainer;
     any->base.constant = !binding.scored || is_uniform(&list, rule.tie_breaker);
     any->base.score = list.items[0].weight->score;
     return &any->base;
@@ -233,6 +225,7 @@ static Weight *with_optional(Binding binding, Weight *required, Weight *optional
         return required;
     OptionalWeight *both = weight_create(binding, &optional_type, sizeof *both);
     both->base.constant = false;
+    both->base.explainer = &optional_explainer;
     both->required = required;
     both->optional = optional;
     return &both->base;

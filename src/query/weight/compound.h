@@ -15,3 +15,18 @@ typedef VEC(Clause) ClauseList;
 Weight *weight_of_clauses(Binding binding, const ClauseList *clauses, uint32_t min_should);
 /* The best score, plus `tie_breaker` times the others. Blank if all parts are. */
 Weight *weight_of_best(Binding binding, const WeightList *parts, float tie_breaker);
+
+/* For query/explain/compound.c. A conjunction's rule is zeroed. */
+
+typedef struct CompoundWeight {
+    Weight base;
+    ClauseList clauses;
+    DisjunctionRule rule;
+} CompoundWeight;
+
+typedef struct OptionalWeight {
+    Weight base;
+    const Weight *required, *optional;
+} OptionalWeight;
+
+extern const struct Explainer sum_explainer, best_explainer, optional_explainer;

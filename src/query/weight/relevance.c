@@ -1,66 +1,12 @@
 #include "query/weight/relevance.h"
-
-typedef struct FieldStats {
-    const SegmentField **by_segment; /* NULL where the field has no terms. */
-    uint64_t doc_count;
-    float average_length;
-    float *inverse_norms; /* Filled when first needed. */
-} FieldStats;
-
-static FieldStats *field_stats(Binding binding, const Field *field)
-{
-    Arena *arena = binding.shard->arena;
-    StrMapEntry *entry = str_map_entry(arena, &binding.state->field_stats, field->schema.name);
-    if (entry->value)
-        return entry->value;
-    const View *view = binding.shard->view;
-    FieldStats *stats = entry->value = arena_new(arena, FieldStats);
-    stats->by_segment = arena_array(arena, const SegmentField *, view->len);
-    uint64_t tokens = 0;
-    for (size_t i = 0; i < view->len; i++) {
-        const SegmentField *stored = segment_field(view->items[i].segment, field->schema.name);
-        if (!stored || !stored->terms)
-            continue;
-        stats->by_segment[i] = stored;
-        stats->doc_count += stored->terms->doc_count;
-        tokens += stored->terms->total_tokens;
-    }
-    stats->average_length = tokens ? (float)((double)tokens / (double)stats->doc_count) : 1;
-    return stats;
-}
-
-static const float *inverse_norms(FieldStats *stats, Arena *arena)
-{
-    if (!stats->inverse_norms) {
-        stats->inverse_norms = arena_alloc_raw(arena, NORM_VALUES * sizeof(float));
-        bm25_inverse_norms(stats->average_length, stats->inverse_norms);
-    }
-    return stats->inverse_norms;
-}
-
-/* The term in each segment, with a doc_freq of 0 where it is absent. */
-static const TermInfo *look_up(const ShardContext *shard, const FieldStats *stats, Str term,
-                               uint64_t *doc_freq)
-{
-    TermInfo *infos = arena_array(shard->arena, TermInfo, shard->view->len);
-    *doc_freq = 0;
-    for (size_t i = 0; i < shard->view->len; i++) {
-        if (!stats->by_segment[i] || !terms_find(stats->by_segment[i]->terms, term, &infos[i]))
-            infos[i].doc_freq = 0;
-        *doc_freq += infos[i].doc_freq;
-    }
-    return infos;
-}
-
-static size_t segment_index(const Weight *weight, const ViewSegment *segment)
-{
-    return (size_t)(segment - weight->shard->view->items);
-}
+#include "query/weight/statistics.h"
 
 typedef struct TermWeight {
     Weight base;
     const FieldStats *stats;
     const TermInfo *infos;
+    Str text;
+    uint64_t doc_freq;
     double boost;
     float idf;
     Bm25 bm25;
@@ -70,7 +16,7 @@ static Matcher *term_open(const Weight *weight, Workspace *workspace, bool score
                           UNUSED Error *err)
 {
     const TermWeight *term = (const TermWeight *)weight;
-    size_t at = segment_index(weight, workspace->segment);
+    size_t at = weight_segment_index(weight, workspace->segment);
     if (term->infos[at].doc_freq == 0)
         return matcher_none(workspace);
     return matcher_of_term(workspace, term->stats->by_segment[at], &term->infos[at],
@@ -79,17 +25,18 @@ static Matcher *term_open(const Weight *weight, Workspace *workspace, bool score
 
 static bool term_count(const Weight *weight, const ViewSegment *segment, uint32_t *count)
 {
-    *count = ((const TermWeight *)weight)->infos[segment_index(weight, segment)].doc_freq;
+    *count = ((const TermWeight *)weight)->infos[weight_segment_index(weight, segment)].doc_freq;
     return true;
 }
 
 static void term_add_boost(TermWeight *term, double boost)
 {
     term->boost += boost;
-    term->bm25.weight = bm25_weight((float)term->boost, term->idf);
+    term->bm25.weight = bm25_weight(term->stats->similarity, (float)term->boost, term->idf);
     /* What it scores in a field without frequencies and lengths. */
     term->base.score =
-        bm25_formula(term->bm25.weight, 1, bm25_inverse_norm(1, term->stats->average_length));
+        bm25_formula(term->bm25.weight, 1,
+                     bm25_inverse_norm(term->stats->similarity, 1, term->stats->average_length));
 }
 
 static Str term_key(Arena *arena, const Field *field, Str term)
@@ -102,26 +49,58 @@ static Str term_key(Arena *arena, const Field *field, Str term)
     return (Str){key, id_size + term.len};
 }
 
+static void term_describe(const Weight *weight, bool scored, Buf *out)
+{
+    const TermWeight *term = (const TermWeight *)weight;
+    size_t start = out->len;
+    buf_format(out, "%.*s:%.*s", STR_ARG(term->stats->field->schema.name), STR_ARG(term->text));
+    describe_boost(out, start, scored ? (float)term->boost : 1);
+}
+
+static bool term_explain(const Weight *weight, const ExplainedDoc *doc, Explanation *node,
+                         UNUSED Error *err)
+{
+    const TermWeight *term = (const TermWeight *)weight;
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    uint32_t freqs[WINDOW_OFFSETS_MAX];
+    freqs[0] = 1;
+    if (node->matched && !weight->constant) {
+        size_t at = weight_segment_index(weight, doc->segment);
+        Postings *postings = postings_create(doc->arena);
+        WindowBits wanted = {0};
+        window_add(&wanted, window_offset(doc->doc));
+        postings_open(postings, term->stats->by_segment[at]->terms, &term->infos[at]);
+        postings_read_window(postings, window_of(doc->doc), &wanted, offsets, freqs);
+    }
+    RelevanceFacts facts = {term->stats, (float)term->boost, (float)freqs[0], &term->doc_freq, 1};
+    explain_relevance(weight, facts, doc, node);
+    return true;
+}
+
 Weight *weight_of_term(Binding binding, const Field *field, Str text)
 {
     static const WeightType type = {term_open, term_count};
+    static const Explainer explainer = {term_describe, term_explain};
     binding_report(binding, (Target){.kind = TARGET_TERM, .field = field, .term = text});
     FieldStats *stats = field_stats(binding, field);
     uint64_t doc_freq;
-    const TermInfo *infos = look_up(binding.shard, stats, text, &doc_freq);
-    if (doc_freq == 0)
+    const TermInfo *infos = field_look_up(binding.shard, stats, text, &doc_freq);
+    if (doc_freq == 0 && !binding.shard->keeps_absent)
         return weight_none(binding);
     TermWeight *term = weight_create(binding, &type, sizeof *term);
     term->stats = stats;
     term->infos = infos;
+    term->text = text;
+    term->doc_freq = doc_freq;
+    term->base.explainer = &explainer;
     if (!binding.scored)
         return &term->base;
     term->idf = bm25_idf(doc_freq, stats->doc_count);
     term_add_boost(term, binding.boost);
     term->base.term_key = term_key(binding.shard->arena, field, text);
-    if (field->schema.column == COLUMN_NORM) {
+    if (field->schema.column == COLUMN_NORM && !stats->similarity.boolean) {
         term->base.constant = false;
-        term->bm25.inverse_norms = inverse_norms(stats, binding.shard->arena);
+        term->bm25.inverse_norms = field_inverse_norms(stats, binding.shard->arena);
     }
     return &term->base;
 }
@@ -136,7 +115,9 @@ typedef struct PhraseWeight {
     const FieldStats *stats;
     TokenList tokens;
     const TermInfo **infos; /* By token, then segment. */
+    uint64_t *doc_freqs;
     uint32_t slop;
+    float boost;
     Bm25 bm25;
 } PhraseWeight;
 
@@ -144,7 +125,7 @@ static Matcher *phrase_open(const Weight *weight, Workspace *workspace, bool sco
                             UNUSED Error *err)
 {
     const PhraseWeight *phrase = (const PhraseWeight *)weight;
-    size_t at = segment_index(weight, workspace->segment), count = phrase->tokens.len;
+    size_t at = weight_segment_index(weight, workspace->segment), count = phrase->tokens.len;
     PhraseTerm *terms = arena_array(workspace->arena, PhraseTerm, count);
     for (size_t i = 0; i < count; i++) {
         terms[i] = (PhraseTerm){phrase->infos[i][at], phrase->tokens.items[i].position};
@@ -155,10 +136,47 @@ static Matcher *phrase_open(const Weight *weight, Workspace *workspace, bool sco
                              scored ? &phrase->bm25 : NULL);
 }
 
+static void phrase_describe(const Weight *weight, bool scored, Buf *out)
+{
+    const PhraseWeight *phrase = (const PhraseWeight *)weight;
+    size_t start = out->len;
+    buf_format(out, "%.*s:\"", STR_ARG(phrase->stats->field->schema.name));
+    for (size_t i = 0; i < phrase->tokens.len; i++) {
+        const Token *token = &phrase->tokens.items[i];
+        for (uint32_t gap = i ? token[-1].position + 1 : token->position; gap < token->position;
+             gap++)
+            buf_append_str(out, STR(" ?"));
+        buf_format(out, "%s%.*s", i ? " " : "", STR_ARG(token->term));
+    }
+    buf_append_char(out, '"');
+    if (phrase->slop)
+        buf_format(out, "~%u", phrase->slop);
+    describe_boost(out, start, scored ? phrase->boost : 1);
+}
+
+static bool phrase_explain(const Weight *weight, const ExplainedDoc *doc, Explanation *node,
+                           Error *err)
+{
+    const PhraseWeight *phrase = (const PhraseWeight *)weight;
+    RelevanceFacts facts = {phrase->stats, phrase->boost, 0, phrase->doc_freqs, phrase->tokens.len};
+    if (node->matched && !weight->constant) {
+        Workspace workspace = {.segment = doc->segment, .arena = arena_create_child(doc->arena)};
+        Matcher *matcher = phrase_open(weight, &workspace, true, err);
+        WindowBits docs = {0};
+        window_add(&docs, window_offset(doc->doc));
+        matcher_match(matcher, window_of(doc->doc), &docs);
+        facts.freq = matcher_phrase_freq(matcher, window_offset(doc->doc));
+        arena_free(workspace.arena);
+    }
+    explain_relevance(weight, facts, doc, node);
+    return true;
+}
+
 Weight *weight_of_phrase(Binding binding, const Field *field, const TokenList *tokens,
                          uint32_t slop)
 {
     static const WeightType type = {.open = phrase_open};
+    static const Explainer explainer = {phrase_describe, phrase_explain};
     binding_report(
         binding, (Target){.kind = TARGET_PHRASE, .field = field, .phrase = *tokens, .slop = slop});
     Arena *arena = binding.shard->arena;
@@ -167,18 +185,23 @@ Weight *weight_of_phrase(Binding binding, const Field *field, const TokenList *t
     phrase->stats = stats;
     phrase->tokens = *tokens;
     phrase->slop = slop;
+    phrase->boost = binding.boost;
+    phrase->base.explainer = &explainer;
+    phrase->doc_freqs = arena_array(arena, uint64_t, tokens->len);
     phrase->infos = arena_array(arena, const TermInfo *, tokens->len);
     double idf = 0;
     for (size_t i = 0; i < tokens->len; i++) {
         uint64_t doc_freq;
-        phrase->infos[i] = look_up(binding.shard, stats, tokens->items[i].term, &doc_freq);
-        if (doc_freq == 0)
+        phrase->infos[i] = field_look_up(binding.shard, stats, tokens->items[i].term, &doc_freq);
+        if (doc_freq == 0 && !binding.shard->keeps_absent)
             return weight_none(binding);
+        phrase->doc_freqs[i] = doc_freq;
         idf += bm25_idf(doc_freq, stats->doc_count);
     }
     if (binding.scored) {
         phrase->base.constant = false;
-        phrase->bm25 = (Bm25){bm25_weight(binding.boost, (float)idf), inverse_norms(stats, arena)};
+        phrase->bm25 = (Bm25){bm25_weight(stats->similarity, binding.boost, (float)idf),
+                              field_inverse_norms(stats, arena)};
     }
     return &phrase->base;
 }

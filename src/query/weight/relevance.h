@@ -1,4 +1,4 @@
-/* Terms and phrases, scored by BM25 over the shard's statistics, deleted documents included.
+/* Terms and phrases, scored by the field's similarity.
  * Each term is looked up once in each segment, when it is bound. */
 #pragma once
 #include "query/weight/weight.h"

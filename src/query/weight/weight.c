@@ -27,6 +27,7 @@ void *weight_create(Binding binding, const WeightType *type, size_t size)
     Weight *weight = arena_alloc(binding.shard->arena, size);
     weight->type = type;
     weight->shard = binding.shard;
+    weight->origin = binding.query;
     weight->constant = true;
     weight->score = binding.scored ? binding.boost : 0;
     return weight;
@@ -131,7 +132,7 @@ bool weight_is_blank(const Weight *weight)
 Weight *weight_with_constant_score(Weight *weight, float score)
 {
     if (weight) {
-        weight->constant = weight->sealed = true;
+        weight->constant = weight->sealed = weight->overridden = true;
         weight->score = score;
         weight->term_key = STR_NONE;
     }

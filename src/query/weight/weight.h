@@ -19,7 +19,8 @@ typedef struct BindingState {
 typedef struct Binding {
     const ShardContext *shard;
     BindingState *state;
-    float boost; /* The product of all boosts from the root. */
+    const Query *query; /* The innermost. */
+    float boost;        /* The product of all boosts from the root. */
     bool scored;
     TargetList *targets; /* NULL unless the leaves are to report. */
 } Binding;
@@ -65,6 +66,9 @@ struct Weight {
     float score; /* If constant. */
     /* Its score is rounded before it joins a sum, so its clauses must not be hoisted into one. */
     bool sealed;
+    bool overridden; /* Its constant score was put in place of its own. */
+    const Query *origin;
+    const struct Explainer *explainer; /* Optional; see query/explain/explainer.h. */
     Str term_key; /* Equal for scored weights of one term in one field; otherwise empty. */
 };
 

@@ -1,0 +1,18 @@
+#include "query/context.h"
+
+void context_fail(const ShardContext *shard, const Error *err)
+{
+    ShardFault *fault = (ShardFault *)&shard->fault;
+    if (atomic_exchange(&fault->claimed, true))
+        return;
+    Arena *arena = arena_create_child(shard->arena);
+    atomic_store(&fault->error, arena_copy(arena, err, sizeof *err));
+}
+
+bool context_check(const ShardContext *shard, Error *err)
+{
+    const Error *fault = atomic_load(&shard->fault.error);
+    if (fault)
+        *err = *fault;
+    return !fault && task_check(shard->task, err);
+}

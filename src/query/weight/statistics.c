@@ -1,0 +1,65 @@
+#include "query/weight/statistics.h"
+
+/* Notes the shard's own counts if they are being gathered, and gives those to score with. */
+static CorpusCounts counts_in_force(const ShardContext *shard, const Field *field, Str term,
+                                    CorpusCounts own)
+{
+    if (!shard->gathering && !shard->corpus)
+        return own;
+    Str key = corpus_key(shard->arena, field->schema.name, term);
+    if (shard->gathering)
+        corpus_set(shard->gathering, shard->arena, key, own);
+    const CorpusCounts *all = shard->corpus ? corpus_get(shard->corpus, key) : NULL;
+    return all && all->docs >= own.docs ? *all : own;
+}
+
+FieldStats *field_stats(Binding binding, const Field *field)
+{
+    Arena *arena = binding.shard->arena;
+    StrMapEntry *entry = str_map_entry(arena, &binding.state->field_stats, field->schema.name);
+    if (entry->value)
+        return entry->value;
+    const View *view = binding.shard->view;
+    FieldStats *stats = entry->value = arena_new(arena, FieldStats);
+    stats->field = field;
+    similarity_find(binding.shard->settings, field->similarity, &stats->similarity);
+    stats->by_segment = arena_array(arena, const SegmentField *, view->len);
+    CorpusCounts counts = {0};
+    for (size_t i = 0; i < view->len; i++) {
+        const SegmentField *stored = segment_field(view->items[i].segment, field->schema.name);
+        if (!stored || !stored->terms)
+            continue;
+        stats->by_segment[i] = stored;
+        counts.docs += stored->terms->doc_count;
+        counts.tokens += stored->terms->total_tokens;
+    }
+    counts = counts_in_force(binding.shard, field, STR_NONE, counts);
+    stats->doc_count = counts.docs;
+    stats->tokens = counts.tokens;
+    stats->average_length =
+        counts.tokens ? (float)((double)counts.tokens / (double)counts.docs) : 1;
+    return stats;
+}
+
+const float *field_inverse_norms(FieldStats *stats, Arena *arena)
+{
+    if (!stats->inverse_norms) {
+        stats->inverse_norms = arena_alloc_raw(arena, NORM_VALUES * sizeof(float));
+        bm25_inverse_norms(stats->similarity, stats->average_length, stats->inverse_norms);
+    }
+    return stats->inverse_norms;
+}
+
+const TermInfo *field_look_up(const ShardContext *shard, const FieldStats *stats, Str term,
+                              uint64_t *doc_freq)
+{
+    TermInfo *infos = arena_array(shard->arena, TermInfo, shard->view->len);
+    CorpusCounts counts = {0};
+    for (size_t i = 0; i < shard->view->len; i++) {
+        if (!stats->by_segment[i] || !terms_find(stats->by_segment[i]->terms, term, &infos[i]))
+            infos[i].doc_freq = 0;
+        counts.docs += infos[i].doc_freq;
+    }
+    *doc_freq = counts_in_force(shard, stats->field, term.ptr ? term : STR(""), counts).docs;
+    return infos;
+}
