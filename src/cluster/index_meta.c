@@ -74,7 +74,7 @@ static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Map
 {
     if (expand_replicas(meta, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
-    if (!meta->mapping) {
+    if (!meta->mapping || !routing_read(&meta->settings, meta->mapping, &meta->routing, err)) {
         index_meta_release(meta);
         return NULL;
     }
@@ -134,6 +134,8 @@ IndexMeta *index_meta_copy(const IndexMeta *base)
 {
     IndexMeta *meta = meta_copy(base);
     meta->mapping = mapping_retain(base->mapping);
+    meta->routing = base->routing;
+    meta->routing.field = arena_copy_str(meta->arena, base->routing.field);
     read_settings(meta);
     return meta;
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "cluster/alias.h"
 #include "cluster/blocks.h"
-#include "mapping/mapping.h"
+#include "cluster/routing.h"
 #include <stdatomic.h>
 
 typedef struct IndexMeta {
@@ -14,6 +14,7 @@ typedef struct IndexMeta {
     bool closed;
     unsigned blocks; /* The Access bits that it refuses. */
     Aliases aliases;
+    Routing routing;
     Settings settings;
     Mapping *mapping;
     int64_t mapping_version;

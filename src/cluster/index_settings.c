@@ -1,5 +1,6 @@
 #include "cluster/index_settings.h"
 #include "cluster/blocks.h"
+#include "cluster/routing.h"
 #include "fetch/inner_hits.h"
 #include "mapping/index_sort.h"
 #include "mapping/mapping.h"
@@ -64,6 +65,8 @@ static const Setting *const index_settings[] = {
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,
+    &setting_partition_size,
+    &setting_routing_field,
     &setting_max_inner_result_window,
     ONLY("index.mode", "standard", 0),
     ONLY("index.similarity.default.type", "BM25", 0),

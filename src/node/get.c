@@ -44,16 +44,31 @@ static bool check_stored_fields(Getter *getter, StrList names, Error *err)
     return true;
 }
 
+/* Where the index has a routing field, an id without a routing value may be on any shard. */
+static bool read_from_shards(Getter *getter, const GetRequest *request, int *number, StoredDoc *doc,
+                             Error *err)
+{
+    bool anywhere = getter->meta->routing.field.len && request->routing.len == 0;
+    *number = 0;
+    if (!anywhere && !locate_document(getter->meta, request->id, request->routing, number, err))
+        return false;
+    for (;; ++*number) {
+        Shard *shard = index_shard(getter->index, *number, err);
+        if (!shard || (request->refresh && !shard_refresh(shard, err)) ||
+            !shard_get(shard, request->id, request->flags, getter->reader, doc, err))
+            return false;
+        if (!anywhere || doc->state.presence == DOC_LIVE ||
+            *number + 1 == getter->meta->shard_count)
+            return true;
+    }
+}
+
 bool getter_read(Getter *getter, const GetRequest *request, StoredDoc *doc, Error *err)
 {
     int number;
     if (!select_index(getter, request->index, err) ||
         !check_stored_fields(getter, request->stored_fields, err) ||
-        !locate_document(getter->meta, request->id, request->routing, &number, err))
-        return false;
-    Shard *shard = index_shard(getter->index, number, err);
-    if (!shard || (request->refresh && !shard_refresh(shard, err)) ||
-        !shard_get(shard, request->id, request->flags, getter->reader, doc, err))
+        !read_from_shards(getter, request, &number, doc, err))
         return false;
     if (doc->state.presence != DOC_LIVE || !request->has_version ||
         request->version == doc->state.stamp.version)

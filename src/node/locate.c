@@ -9,6 +9,6 @@ bool locate_document(const IndexMeta *meta, Str id, Str routing, int *shard, Err
         error_locate(err, meta->name, -1);
         return false;
     }
-    *shard = meta->shard_count == 1 ? 0 : routing_shard(meta->shard_count, id, routing);
+    *shard = routing_shard(meta->routing, id, routing);
     return true;
 }

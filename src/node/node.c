@@ -57,6 +57,7 @@ Node *node_start(const Settings *settings, Error *err)
     node->arena = arena;
     node->data_lock.fd = -1;
     pthread_mutex_init(&node->change_lock, NULL);
+    node->id_claims = ID_CLAIMS_INIT;
     pthread_mutex_init(&node->indices_lock, NULL);
     settings_apply(arena, &node->settings, settings);
     pthread_mutex_init(&node->live.lock, NULL);

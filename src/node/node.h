@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "node/live_settings.h"
+#include "node/write/id_claims.h"
 #include "shard/shard.h"
 #include <pthread.h>
 
@@ -29,6 +30,7 @@ typedef struct Node {
     _Atomic int64_t max_buckets;
 
     Cluster *cluster;
+    IdClaims id_claims;
     ShardRuntime *shard_runtime;
     Scrolls *scrolls;
     _Atomic bool stopping;

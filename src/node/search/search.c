@@ -14,7 +14,8 @@ static void release_held(void *view)
 static bool is_routed_to(const Index *index, int number, StrList routing)
 {
     VEC_FOR_EACH(value, &routing) {
-        if (routing_shard(index_shard_count(index), STR_NONE, *value) == number)
+        if (routing_shard((Routing){.shard_count = index_shard_count(index), .partition_size = 1},
+                          STR_NONE, *value) == number)
             return true;
     }
     return routing.len == 0;

@@ -1,4 +1,5 @@
 #include "base/cpu.h"
+#include "node/node.h"
 #include "node/write/plan.h"
 #include "shard/write.h"
 
@@ -23,10 +24,10 @@ static bool settle_shard(void *context, size_t number, Error *err)
 
 static void await_refreshes(Plan *plan)
 {
-    if (plan->bulk->only_waiting)
+    if (plan->bulk->only_waiting && !plan->items_wait)
         *plan->bulk->only_waiting = true;
     VEC_FOR_EACH(item, plan->bulk)
-        if (!item->error)
+        if (!item->error && item->shard)
             item->shard->max_seq_no = MAX(item->shard->max_seq_no, item->stamp.seq_no);
     VEC_FOR_EACH(slot, &plan->shards) {
         ShardWork *work = *slot;
@@ -37,7 +38,8 @@ static void await_refreshes(Plan *plan)
     }
 }
 
-void bulk_execute(Node *node, Bulk *bulk, Task *task)
+/* Returns whether items are left for another round. */
+static bool run_round(Node *node, Bulk *bulk, Task *task)
 {
     Plan plan = {.bulk = bulk,
                  .task = task,
@@ -47,6 +49,7 @@ void bulk_execute(Node *node, Bulk *bulk, Task *task)
     Error unused;
     cpu_parallel(plan.pieces.len, run_piece, &plan, &unused);
     cpu_parallel(plan.shards.len, settle_shard, &plan, &unused);
+    id_claims_release(&node->id_claims, &plan.claim);
     if (bulk->refresh == REFRESH_WAIT)
         await_refreshes(&plan);
     VEC_FOR_EACH(item, bulk) {
@@ -58,4 +61,11 @@ void bulk_execute(Node *node, Bulk *bulk, Task *task)
     }
     pthread_cond_destroy(&plan.piece_ended);
     pthread_mutex_destroy(&plan.lock);
+    return plan.items_wait;
+}
+
+void bulk_execute(Node *node, Bulk *bulk, Task *task)
+{
+    while (run_round(node, bulk, task))
+        continue;
 }

@@ -1,6 +1,7 @@
 /* Turns the items of a piece into batches of parsed writes, and their outcomes into results. */
 #include "base/cpu.h"
 #include "mapping/document.h"
+#include "node/write/field_routing.h"
 #include "node/write/plan.h"
 #include "node/write/update.h"
 #include "shard/get.h"
@@ -79,7 +80,9 @@ static bool parse_document(Runner *runner, Document *document, Error *err)
         ParseOutcome outcome =
             document_parse(runner->meta->mapping, runner->scratch, document, &update, err);
         if (outcome != PARSE_NEEDS_MAPPING)
-            return outcome == PARSE_DONE;
+            return outcome == PARSE_DONE &&
+                   (runner->meta->routing.field.len == 0 ||
+                    field_routing_check(runner->meta, document, runner->scratch, err));
         if (!extend_mapping(runner, update, err))
             return false;
     }

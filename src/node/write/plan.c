@@ -1,5 +1,8 @@
 #include "node/write/plan.h"
+#include "base/hash.h"
 #include "node/locate.h"
+#include "node/node.h"
+#include "node/write/field_routing.h"
 #include "node/write/ids.h"
 
 /* A weight is about the bytes to parse. */
@@ -12,6 +15,7 @@ typedef struct Target {
     const IndexMeta *meta;
     const ItemError *error;
     ShardWork **shards;
+    FieldRouter *router; /* NULL unless the index has a routing field. */
 } Target;
 
 typedef struct Planner {
@@ -19,6 +23,7 @@ typedef struct Planner {
     Arena *arena;
     StrMap targets;
     Target *last_target;
+    StrMap routers; /* By index, which may have several names. */
     bool split;
     uint64_t next_serial;
     char *next_id;
@@ -44,7 +49,7 @@ static void survey_items(Planner *planner)
 {
     size_t weight = 0, missing_ids = 0;
     VEC_FOR_EACH(item, planner->plan->bulk) {
-        if (item->error)
+        if (item->error || item->shard)
             continue;
         /* Deleting under an external version leaves a tombstone, which needs an index. */
         target_of(planner, item->index)->may_create |=
@@ -84,6 +89,28 @@ static void open_target(Planner *planner, Node *node, Target *target)
         target->shards = arena_array(arena, ShardWork *, target->meta->shard_count);
     else
         target->error = item_error_pack(arena, &err);
+}
+
+static void add_router(Planner *planner, Target *target)
+{
+    if (target->error || target->meta->routing.field.len == 0)
+        return;
+    StrMapEntry *entry = str_map_entry(planner->arena, &planner->routers, target->meta->uuid);
+    FieldRouter router = {.index = target->index, .meta = target->meta, .arena = planner->arena};
+    if (!entry->value)
+        entry->value = arena_copy(planner->arena, &router, sizeof router);
+    target->router = entry->value;
+}
+
+static void claim_ids(Planner *planner, Node *node)
+{
+    IdClaim *claim = &planner->plan->claim;
+    VEC_FOR_EACH(item, planner->plan->bulk) {
+        if (!item->error && !item->shard && item->id.ptr && target_of(planner, item->index)->router)
+            vec_push(planner->arena, claim,
+                     (int64_t)hash_bytes(item->id.ptr, item->id.len, hash_table_seed()));
+    }
+    id_claims_take(&node->id_claims, claim, planner->arena);
 }
 
 static ShardWork *shard_work(Planner *planner, Target *target, int number, Error *err)
@@ -131,8 +158,15 @@ static void place_item(Planner *planner, BulkItem *item)
     }
     Error err;
     int number;
-    if (!locate_document(target->meta, item->id, item->routing, &number, &err) ||
-        !(item->shard = shard_work(planner, target, number, &err))) {
+    bool ok = target->router
+                  ? task_check(planner->plan->task, &err) &&
+                        field_router_place(target->router, item, &number, &err)
+                  : locate_document(target->meta, item->id, item->routing, &number, &err);
+    if (ok && number < 0) {
+        planner->plan->items_wait = true;
+        return;
+    }
+    if (!ok || !(item->shard = shard_work(planner, target, number, &err))) {
         item->error = item_error_pack(planner->arena, &err);
         return;
     }
@@ -147,9 +181,13 @@ void plan_bulk(Plan *plan, Node *node)
 {
     Planner planner = {.plan = plan, .arena = plan->task->arena};
     survey_items(&planner);
-    VEC_FOR_EACH(entry, &planner.targets)
+    VEC_FOR_EACH(entry, &planner.targets) {
         open_target(&planner, node, entry->value);
+        add_router(&planner, entry->value);
+    }
+    if (planner.routers.len)
+        claim_ids(&planner, node);
     VEC_FOR_EACH(item, plan->bulk)
-        if (!item->error)
+        if (!item->error && !item->shard)
             place_item(&planner, item);
 }

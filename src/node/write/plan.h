@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "node/write/bulk.h"
+#include "node/write/id_claims.h"
 #include <pthread.h>
 
 /* Items for one shard, in their order. All items of one id are in one piece. */
@@ -29,11 +30,14 @@ typedef struct Plan {
     Task *task;
     VEC(ShardWork *) shards;
     VEC(Piece *) pieces; /* In the order of their first items. */
+    IdClaim claim;       /* To be released once the writes are durable. */
+    bool items_wait;     /* For another round. */
     pthread_mutex_t lock;
     pthread_cond_t piece_ended;
 } Plan;
 
-/* Creates missing indices, generates ids and routes the items. Some may fail here. */
+/* Creates missing indices, generates ids and routes the items that have no shard yet. Some may fail
+ * here. */
 void plan_bulk(Plan *plan, Node *node);
 /* Applies a piece's items, without syncing. */
 void plan_run_piece(Plan *plan, size_t number);

@@ -19,8 +19,12 @@ static void hashes_and_shards_are_elasticsearchs(void **state UNUSED)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Str value = str_from(cases[i].value);
         assert_int_equal(routing_hash(value), cases[i].hash);
-        assert_int_equal(routing_shard(5, value, STR_NONE), cases[i].of_five);
-        assert_int_equal(routing_shard(6, STR("other"), value), cases[i].of_six);
+        assert_int_equal(
+            routing_shard((Routing){.shard_count = 5, .partition_size = 1}, value, STR_NONE),
+            cases[i].of_five);
+        assert_int_equal(
+            routing_shard((Routing){.shard_count = 6, .partition_size = 1}, STR("other"), value),
+            cases[i].of_six);
     }
 }
 
