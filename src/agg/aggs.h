@@ -15,6 +15,8 @@ typedef struct AggPartial AggPartial;
 
 /* `json` is the value of `aggs`. The result points into it. */
 const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err);
+/* Whether documents that the query does not match may change the result. */
+bool aggs_look_past_matches(const Aggs *aggs);
 const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, int64_t max_buckets,
                          Error *err);
 

@@ -144,6 +144,15 @@ const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err)
     return parser.aggs;
 }
 
+bool aggs_look_past_matches(const Aggs *aggs)
+{
+    VEC_FOR_EACH(agg, &aggs->all) {
+        if ((*agg)->looks_past_matches)
+            return true;
+    }
+    return false;
+}
+
 bool agg_shows_all_buckets(const Agg *agg)
 {
     while (agg && !agg->drops_buckets)

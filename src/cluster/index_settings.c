@@ -65,6 +65,8 @@ static const Setting *const index_settings[] = {
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,
+    &setting_max_rescore_window,
+    &setting_max_slices,
     &setting_partition_size,
     &setting_routing_field,
     &setting_max_inner_result_window,

@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "node/change.h"
 #include "node/index_internal.h"
-#include "node/search/scroll.h"
+#include "node/search/pins.h"
 #include <inttypes.h>
 
 /* Where `name` stands in the list, or would stand. Needs the list's lock. */
@@ -188,7 +188,7 @@ bool node_delete_index(Index *index, Error *err)
         index->deleted = ok;
         list_remove(node, index);
         index_interrupt(index);
-        scrolls_drop_index(node->scrolls, meta->uuid);
+        pins_drop_index(node->pins, meta->uuid);
         index_release(index);
     }
     if (ok)

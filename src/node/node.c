@@ -2,7 +2,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "node/indices.h"
-#include "node/search/scroll.h"
+#include "node/search/pins.h"
 #include <limits.h>
 #include <sched.h>
 #include <unistd.h>
@@ -71,7 +71,7 @@ Node *node_start(const Settings *settings, Error *err)
         cpu_start(processor_count(settings));
         node->shard_runtime =
             shard_runtime_start((size_t)setting_int(&setting_index_buffer, settings));
-        node->scrolls = scrolls_start(&node->settings);
+        node->pins = pins_start();
         if (node_load_settings(node, err) && node_open_indices(node, err))
             return node;
     }
@@ -88,7 +88,7 @@ void node_interrupt(Node *node)
 void node_stop(Node *node)
 {
     if (node->cluster) {
-        scrolls_stop(node->scrolls);
+        pins_stop(node->pins);
         node_close_indices(node);
         shard_runtime_stop(node->shard_runtime);
         cpu_stop();

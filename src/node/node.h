@@ -12,7 +12,7 @@
 #include <pthread.h>
 
 typedef struct Index Index;
-typedef struct Scrolls Scrolls;
+typedef struct Pins Pins;
 
 typedef struct Node {
     Arena *arena;
@@ -32,7 +32,7 @@ typedef struct Node {
     Cluster *cluster;
     IdClaims id_claims;
     ShardRuntime *shard_runtime;
-    Scrolls *scrolls;
+    Pins *pins;
     _Atomic bool stopping;
 
     pthread_mutex_t change_lock; /* Held while metadata changes. */

@@ -19,6 +19,7 @@ typedef struct ShardContext {
     const Mapping *mapping;
     const Settings *settings;
     const View *view;
+    const struct Query *filter; /* All that the request may see of the view, or NULL. */
     int64_t now_millis;
     const Corpus *corpus; /* The statistics of all shards; NULL for the shard's own. */
     Corpus *gathering;    /* If set, binding notes in it the statistics that it uses. */

@@ -3,12 +3,18 @@
 
 extern const RouteList root_routes, cluster_settings_routes, health_routes, cat_routes,
     index_routes, mapping_routes, settings_routes, maintenance_routes, stats_routes,
-    document_routes, search_routes, scroll_routes, msearch_routes;
+    document_routes, search_routes, scroll_routes, point_in_time_routes, shard_routes,
+    msearch_routes;
 
 static const RouteList *const route_lists[] = {
-    &root_routes,    &cluster_settings_routes, &health_routes,      &cat_routes,   &index_routes,
-    &mapping_routes, &settings_routes,         &maintenance_routes, &stats_routes, &document_routes,
-    &search_routes,  &scroll_routes,           &msearch_routes,
+    &root_routes,          &cluster_settings_routes,
+    &health_routes,        &cat_routes,
+    &index_routes,         &mapping_routes,
+    &settings_routes,      &maintenance_routes,
+    &stats_routes,         &document_routes,
+    &search_routes,        &scroll_routes,
+    &point_in_time_routes, &shard_routes,
+    &msearch_routes,
 };
 
 const Router *router_of_server(Arena *arena)

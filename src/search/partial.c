@@ -16,26 +16,29 @@ SearchPartial search_partial_of_failure(const Error *failure, Arena *arena)
 
 /* In pairs, so that each hit is copied once for each level and not once for each part. */
 static HitList merge_hits(const SearchRequest *request, const SearchPartial *parts, size_t count,
-                          Arena *arena)
+                          size_t size, Arena *arena)
 {
     if (count <= 1)
         return count ? parts[0].hits : (HitList){0};
-    HitList left = merge_hits(request, parts, count / 2, arena);
-    HitList right = merge_hits(request, parts + count / 2, count - count / 2, arena);
-    return hit_list_merge(request->sort, left, right, (size_t)request->from + (size_t)request->size,
-                          arena);
+    HitList left = merge_hits(request, parts, count / 2, size, arena);
+    HitList right = merge_hits(request, parts + count / 2, count - count / 2, size, arena);
+    return (request->collapse ? hit_list_merge_groups : hit_list_merge)(request->sort, left, right,
+                                                                        size, arena);
 }
 
 bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, size_t count,
-                           Arena *arena, SearchPartial *merged, Error *err)
+                           size_t size, Arena *arena, SearchPartial *merged, Error *err)
 {
     *merged = search_partial_empty();
-    merged->hits = merge_hits(request, parts, count, arena);
+    merged->hits = merge_hits(request, parts, count, size, arena);
     VEC(AggPartial *) aggs = {0};
     for (const SearchPartial *part = parts; part < parts + count; part++) {
         merged->total += part->total;
         merged->max_score = fmaxf(merged->max_score, part->max_score);
         merged->timed_out |= part->timed_out;
+        merged->terminated_early |= part->terminated_early;
+        VEC_FOR_EACH(profile, &part->profiles)
+            vec_push(arena, &merged->profiles, *profile);
         merged->shards += part->shards;
         VEC_FOR_EACH(failure, &part->failures)
             vec_push(arena, &merged->failures, *failure);

@@ -1,22 +1,23 @@
 /* What part of a search found. The same value goes from a piece of a shard up to the whole search,
  * and one function merges it at every level. It holds ranked hits but nothing fetched. */
 #pragma once
-#include "base/vec.h"
+#include "search/profile.h"
 #include "search/request.h"
 
 typedef struct SearchPartial {
     /* Exact up to the request's count_up_to. Above that, only known to be above. */
     int64_t total;
     float max_score; /* NaN for none. */
-    bool timed_out;
+    bool timed_out, terminated_early;
     HitList hits;     /* The best from + size. */
     AggPartial *aggs; /* NULL for none. */
     uint32_t shards;
     VEC(const Error *) failures; /* One for each shard that gave nothing. */
+    ShardProfiles profiles;
 } SearchPartial;
 
 SearchPartial search_partial_empty(void);
 SearchPartial search_partial_of_failure(const Error *failure, Arena *arena);
-/* Merges `parts`, in order, and uses them up. */
+/* Merges `parts`, in order, keeps the best `size` hits, and uses them up. */
 bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, size_t count,
-                           Arena *arena, SearchPartial *merged, Error *err);
+                           size_t size, Arena *arena, SearchPartial *merged, Error *err);

@@ -19,6 +19,21 @@ bool piece_check(Piece *piece, Error *err)
     return context_check(plan->context, err);
 }
 
+static uint32_t count_work(Piece *piece, const Slice *slice, uint32_t window,
+                           const WindowBits *docs)
+{
+    uint32_t count = window_population(docs);
+    work_count_add(&piece->work, (WorkCount){1, view_window_docs(slice->segment, window), count});
+    return count;
+}
+
+uint32_t piece_match(Piece *piece, const Slice *slice, uint32_t window, WindowBits *docs)
+{
+    view_live_window(slice->segment, window, docs);
+    matcher_match(slice->matcher, window, docs);
+    return count_work(piece, slice, window, docs);
+}
+
 static bool needs_every_match(const Piece *piece, const Slice *slice)
 {
     const ShardPlan *plan = piece->plan;
@@ -79,9 +94,7 @@ static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
     bool ranks_now = piece->top && plan->order != TOP_BY_BOUNDS &&
                      (plan->track_max_score || window_competes(piece, slice, window));
     WindowBits docs;
-    view_live_window(slice->segment, window, &docs);
-    matcher_match(slice->matcher, window, &docs);
-    uint32_t count = window_population(&docs);
+    uint32_t count = piece_match(piece, slice, window, &docs);
     if (count == 0)
         return true;
     if (!slice->counted)
@@ -124,7 +137,7 @@ static bool rank_by_score(Piece *piece, Slice *slice, Error *err)
         float scores[WINDOW_DOCS];
         view_live_window(slice->segment, window, &docs);
         matcher_match_above(slice->matcher, window, floor, &docs, scores);
-        if (!window_is_empty(&docs))
+        if (count_work(piece, slice, window, &docs))
             top_collect(piece->top, window, &docs, scores);
     }
     return true;
@@ -148,9 +161,7 @@ static bool rank_in_order(Piece *piece, Slice *slice, Error *err)
         if (!piece_check(piece, err))
             return false;
         WindowBits docs;
-        view_live_window(slice->segment, window, &docs);
-        matcher_match(slice->matcher, window, &docs);
-        if (!window_is_empty(&docs))
+        if (piece_match(piece, slice, window, &docs))
             offer(piece, slice, window, &docs);
     }
     return true;
@@ -175,7 +186,7 @@ static bool enter_aggs(Piece *piece, Slice *slice, Error *err)
     uint64_t expected = (uint64_t)slice->matcher->cost * (slice->end - slice->from) /
                         window_count(slice->segment->doc_count);
     return agg_run_enter_segment(piece->aggs, slice->segment, (uint32_t)expected, err) &&
-           (!slice->summarized || slice->from > 0 || agg_run_summarize(piece->aggs, err));
+           (!slice->summarized || !slice->opens_segment || agg_run_summarize(piece->aggs, err));
 }
 
 bool piece_run(Piece *piece, Error *err)

@@ -18,9 +18,10 @@ typedef struct ShardPlan {
 typedef struct Slice {
     const ViewSegment *segment;
     uint32_t from, end; /* Windows. */
-    bool counted;       /* The plan has its matches in the total already. */
-    bool summarized;    /* Aggregations take the whole segment from its statistics. */
-    Matcher *matcher;   /* NULL until needed. */
+    bool opens_segment;
+    bool counted;     /* The plan has its matches in the total already. */
+    bool summarized;  /* Aggregations take the whole segment from its statistics. */
+    Matcher *matcher; /* NULL until needed. */
 
     /* The matches of the windows below `scanned_end`, kept for TOP_BY_BOUNDS; NULL where none. */
     uint32_t scanned_end;
@@ -33,6 +34,7 @@ typedef struct Piece {
     VEC(Slice) slices;
     TopCollector *top;
     AggRun *aggs;
+    WorkCount work;
     SearchPartial *result; /* Without aggregations, which are finished for the whole shard. */
 } Piece;
 
@@ -42,6 +44,8 @@ bool piece_run(Piece *piece, Error *err);
 
 /* A new matcher for the slice, before its first window. */
 bool piece_restart_matcher(Piece *piece, Slice *slice, Error *err);
+/* The live matches of a window. Returns their number. */
+uint32_t piece_match(Piece *piece, const Slice *slice, uint32_t window, WindowBits *docs);
 /* Call before each window. Sets `timed_out` once the request's time is up. */
 bool piece_check(Piece *piece, Error *err);
 /* Feeds the collector in the order of TOP_BY_BOUNDS. */

@@ -106,9 +106,7 @@ static bool match_pending(Ranking *ranking, uint32_t first, uint32_t last, Error
         if (!piece_check(piece, err))
             return false;
         WindowBits docs;
-        view_live_window(slice->segment, window, &docs);
-        matcher_match(slice->matcher, window, &docs);
-        if (!window_is_empty(&docs))
+        if (piece_match(piece, slice, window, &docs))
             slice->scanned[window - slice->from] = arena_copy(piece->arena, &docs, sizeof docs);
     }
     ranking->matcher_at = MAX(last + 1, next_match);

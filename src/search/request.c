@@ -14,6 +14,7 @@ const Setting setting_max_result_window = {.name = "index.max_result_window",
 
 static bool read_query(Arena *arena, const Json *value, SearchRequest *request, Error *err)
 {
+    request->routable_query = value;
     request->query = query_parse(arena, value, err);
     return request->query != NULL;
 }
@@ -47,6 +48,7 @@ static bool read_size(Arena *arena UNUSED, const Json *value, SearchRequest *req
 
 static bool read_sort(Arena *arena, const Json *value, SearchRequest *request, Error *err)
 {
+    request->sort_given = value->type != JSON_ARRAY || value->len > 0;
     return sort_parse(arena, value, &request->sort, err);
 }
 
@@ -88,6 +90,58 @@ static bool read_timeout(Arena *arena UNUSED, const Json *value, SearchRequest *
            units_parse_millis(text, "timeout", &request->timeout_millis, err);
 }
 
+static bool read_post_filter(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    request->post_filter = query_parse(arena, value, err);
+    return request->post_filter != NULL;
+}
+
+static bool read_collapse(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    request->collapse = collapse_parse(arena, value, false, err);
+    if (request->collapse)
+        request->fetch.collapse_field = request->collapse->key.field;
+    return request->collapse != NULL;
+}
+
+static bool read_rescore(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    return rescorers_parse(arena, value, &request->rescorers, err);
+}
+
+static bool read_slice(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return slicing_parse(value, &request->slicing, err);
+}
+
+static bool read_pit(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    PointInTime *point = &request->point_in_time;
+    JSON_FOR_EACH(member, value) {
+        bool ok =
+            json_key_is(member, "id") ? json_read_string(member, &point->id, err)
+            : json_key_is(member, "keep_alive")
+                ? units_parse_millis(member->text, "keep_alive", &point->keep_alive_millis, err)
+                : error_set(err, ERR_CONTENT_PARSE, "[pit] unknown field [%.*s]",
+                            STR_ARG(member->key));
+        if (!ok)
+            return false;
+    }
+    point->keep_alive_millis = MAX(point->keep_alive_millis, 0);
+    return point->id.ptr || error_set(err, ERR_ILLEGAL_ARGUMENT, "[pit] requires an [id]");
+}
+
+static bool read_terminate_after(Arena *arena UNUSED, const Json *value, SearchRequest *request,
+                                 Error *err)
+{
+    return read_count(value, &request->terminate_after, err);
+}
+
+static bool read_profile(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
+{
+    return json_read_bool(value, &request->profile, err);
+}
+
 /* Clients send some options that Trawl lacks with a value that asks for nothing. */
 static bool read_only_if_off(Arena *arena UNUSED, const Json *value, SearchRequest *request UNUSED,
                              Error *err)
@@ -111,8 +165,14 @@ static const struct {
     {"search_after", read_search_after},
     {"track_scores", read_track_scores},
     {"timeout", read_timeout},
+    {"post_filter", read_post_filter},
+    {"collapse", read_collapse},
+    {"rescore", read_rescore},
+    {"slice", read_slice},
+    {"pit", read_pit},
+    {"terminate_after", read_terminate_after},
+    {"profile", read_profile},
     {"explain", read_only_if_off},
-    {"profile", read_only_if_off},
     {"script_fields", read_only_if_off},
     {"runtime_mappings", read_only_if_off},
     {"docvalue_fields", read_only_if_off},
@@ -139,6 +199,34 @@ static bool read_options(Arena *arena, const Json *object, SearchRequest *reques
     return true;
 }
 
+static const char *fault_of(const SearchRequest *request)
+{
+    const SortKey *first = &request->sort.items[0];
+    if (request->search_after && request->from > 0)
+        return "[from] parameter must be set to 0 when [search_after] is used";
+    if (request->rescorers.len && !sort_is_relevance(request->sort))
+        return "Cannot use [sort] option in conjunction with [rescore]";
+    if (request->rescorers.len && request->search_after)
+        return "Cannot use [search_after] in conjunction with [rescore]";
+    if (request->collapse && request->search_after &&
+        (request->sort.len > 1 || !str_equals(first->field, request->collapse->key.field)))
+        return "Cannot use [collapse] in conjunction with [search_after] unless the search is "
+               "sorted "
+               "on the same field. Multiple sort fields are not allowed.";
+    for (const SortKey *key = first; key < first + request->sort.len; key++)
+        if (sort_key_is_shard_doc(key) && !request->point_in_time.id.ptr)
+            return "[_shard_doc] sort field cannot be used without [point in time]";
+    return NULL;
+}
+
+/* A cursor without the tie-break's value asks for a sort without it. */
+static bool gets_tie_break(const SearchRequest *request)
+{
+    return request->point_in_time.id.ptr && request->sort_given && !request->collapse &&
+           !request->rescorers.len &&
+           (!request->search_after || request->search_after->len == request->sort.len + 1);
+}
+
 bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
                           SearchRequest *request, Error *err)
 {
@@ -154,12 +242,13 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
     request->lookups = lookups_take(arena);
     if (!ok)
         return false;
+    const char *fault = fault_of(request);
+    if (fault)
+        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    if (gets_tie_break(request))
+        request->sort = sort_with_shard_doc(request->sort, arena);
+    if (request->aggs && aggs_look_past_matches(request->aggs))
+        request->routable_query = NULL;
     request->fetch.sort_values = !sort_is_relevance(request->sort);
-    if (!fetch_options_finish(&request->fetch, err))
-        return false;
-    if (request->search_after && request->from > 0)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: [from] parameter must be set to 0 when [search_after] is used;");
-    return true;
+    return fetch_options_finish(&request->fetch, err);
 }

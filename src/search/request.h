@@ -3,17 +3,34 @@
 #include "agg/aggs.h"
 #include "fetch/hit_writer.h"
 #include "query/lookup.h"
-#include "query/query.h"
+#include "search/collapse.h"
+#include "search/rescore.h"
+#include "search/slicing.h"
 
 enum { TOTAL_UNTRACKED = -1 };
 #define TOTAL_EXACT INT64_MAX
 
+typedef struct PointInTime {
+    Str id; /* Its `ptr` is NULL for none. */
+    int64_t keep_alive_millis;
+} PointInTime;
+
 typedef struct SearchRequest {
     const Query *query;
+    const Query *post_filter; /* NULL for none. */
+    /* The query as written, unless the answer also depends on documents that it does not match. */
+    const Json *routable_query;
     const Aggs *aggs; /* NULL for none. */
     int from, size;
     Sort sort;
     const Json *search_after;
+    const Collapse *collapse; /* NULL for none. */
+    Rescorers rescorers;
+    Slicing slicing;
+    PointInTime point_in_time;
+    int terminate_after; /* 0 for never. */
+    bool sort_given;
+    bool profile;
     int64_t count_up_to; /* Or TOTAL_UNTRACKED, or TOTAL_EXACT. */
     bool count_given;
     bool track_scores;
@@ -21,6 +38,12 @@ typedef struct SearchRequest {
     FetchOptions fetch;
     LookupList lookups; /* Of all its queries. */
 } SearchRequest;
+
+/* The hits that must be ranked for its page. */
+static inline size_t search_window(const SearchRequest *request)
+{
+    return request->size ? (size_t)request->from + (size_t)request->size : 0;
+}
 
 /* `overrides` (NULL for none) holds what the URL said, in the form of a body, and wins. The request
  * points into both. */

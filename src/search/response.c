@@ -1,11 +1,13 @@
 #include "search/response.h"
 #include "base/clock.h"
+#include "search/group_hits.h"
 #include <math.h>
 
 struct SearchResponse {
     SearchOutcome outcome;
     ResponseStyle style;
     Task *task;
+    Arena *arena;
     HitWriter *hits;
     JsonWriter aggs;
     bool started;
@@ -95,8 +97,11 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
 {
     const SearchRequest *request = outcome->request;
     SearchResponse *response = arena_new(arena, SearchResponse);
-    *response = (SearchResponse){
-        .outcome = *outcome, .style = style, .task = task, .next_hit = (size_t)request->from};
+    *response = (SearchResponse){.outcome = *outcome,
+                                 .style = style,
+                                 .task = task,
+                                 .arena = arena,
+                                 .next_hit = (size_t)request->from};
     if (outcome->partial.hits.len > response->next_hit)
         response->hits = hit_writer_create(&request->fetch, arena);
     if (!outcome->partial.aggs)
@@ -123,22 +128,86 @@ static void put_total(const SearchResponse *response, JsonWriter *out)
     }
 }
 
+static void open_hits(const SearchResponse *response, JsonWriter *out)
+{
+    float max_score = response->outcome.partial.max_score;
+    json_put_object(out, "hits");
+    put_total(response, out);
+    json_key(out, "max_score");
+    if (isnan(max_score))
+        json_null(out);
+    else
+        json_float(out, max_score);
+    json_put_array(out, "hits");
+}
+
 static void write_head(const SearchResponse *response, JsonWriter *out)
 {
     const SearchOutcome *outcome = &response->outcome;
     if (outcome->scroll_id.len)
         json_put_string(out, "_scroll_id", outcome->scroll_id);
+    if (outcome->request->point_in_time.id.ptr)
+        json_put_string(out, "pit_id", outcome->request->point_in_time.id);
     json_put_int(out, "took", (clock_nanos() - outcome->start_nanos) / NANOS_PER_MILLI);
     json_put_bool(out, "timed_out", outcome->partial.timed_out);
+    if (outcome->request->terminate_after)
+        json_put_bool(out, "terminated_early", outcome->partial.terminated_early);
     search_put_shards(out, &outcome->partial);
-    json_put_object(out, "hits");
-    put_total(response, out);
-    json_key(out, "max_score");
-    if (isnan(outcome->partial.max_score))
-        json_null(out);
-    else
-        json_float(out, outcome->partial.max_score);
-    json_put_array(out, "hits");
+    open_hits(response, out);
+}
+
+static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err);
+
+static bool put_group(const SearchResponse *outer, const GroupSearch *search, const Hit *hit,
+                      Arena *arena, JsonWriter *out, Error *err)
+{
+    SearchOutcome found;
+    SearchResponse *inner =
+        group_hits_search(&outer->outcome, search, hit, arena, &found, err)
+            ? search_response_create(&found, outer->style, outer->task, arena, err)
+            : NULL;
+    if (!inner)
+        return false;
+    json_key_str(out, search->hits.name);
+    json_begin_object(out);
+    open_hits(inner, out);
+    bool ok = write_hits(inner, out, SIZE_MAX, err);
+    json_end_array(out);
+    json_end_object(out);
+    json_end_object(out);
+    return ok;
+}
+
+static bool put_groups(const SearchResponse *response, const Hit *hit, JsonWriter *out, Error *err)
+{
+    const Collapse *collapse = response->outcome.request->collapse;
+    if (!collapse || collapse->inner_hits.len == 0)
+        return true;
+    Arena *arena = arena_create_child(response->arena);
+    bool ok = true;
+    json_put_object(out, "inner_hits");
+    VEC_FOR_EACH(search, &collapse->inner_hits)
+        ok = ok && put_group(response, search, hit, arena, out, err);
+    json_end_object(out);
+    arena_free(arena);
+    return ok;
+}
+
+/* Pauses once `out` holds `limit` bytes. */
+static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err)
+{
+    const SearchOutcome *outcome = &response->outcome;
+    for (; response->next_hit < outcome->partial.hits.len && out->buf.len < limit;
+         response->next_hit++) {
+        const Hit *hit = &outcome->partial.hits.items[response->next_hit];
+        json_begin_object(out);
+        if (!task_check(response->task, err) ||
+            !hit_write(response->hits, &outcome->shards[hit->shard].fetch, hit, out, err) ||
+            !put_groups(response, hit, out, err))
+            return false;
+        json_end_object(out);
+    }
+    return true;
 }
 
 bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
@@ -148,24 +217,20 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
     if (!response->started)
         write_head(response, out);
     response->started = true;
-    *done = false;
-    for (; response->next_hit < outcome->partial.hits.len; response->next_hit++) {
-        if (out->buf.len >= limit)
-            return true;
-        const Hit *hit = &outcome->partial.hits.items[response->next_hit];
-        const SearchShard *shard = &outcome->shards[hit->shard];
-        json_begin_object(out);
-        if (!task_check(response->task, err) ||
-            !hit_write(response->hits, &shard->fetch, hit, out, err))
-            return false;
-        json_end_object(out);
-    }
+    if (!write_hits(response, out, limit, err))
+        return false;
+    *done = response->next_hit >= outcome->partial.hits.len;
+    if (!*done)
+        return true;
     json_end_array(out);
     json_end_object(out);
     if (outcome->partial.aggs) {
         json_key(out, "aggregations");
         json_raw(out, buf_str(&response->aggs.buf));
     }
-    *done = true;
+    if (outcome->request->profile)
+        profile_put(out, &outcome->partial.profiles, outcome->node_id);
+    if (outcome->delivered)
+        *outcome->delivered = true;
     return true;
 }

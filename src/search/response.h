@@ -12,10 +12,13 @@ typedef struct ResponseStyle {
 typedef struct SearchOutcome {
     const SearchRequest *request;
     const SearchShard *shards;
+    size_t shard_count;
     SearchPartial partial;
     int64_t max_buckets;
     int64_t start_nanos;
-    Str scroll_id; /* Empty for none. */
+    Str node_id;
+    Str scroll_id;   /* Empty for none. */
+    bool *delivered; /* Optional. Set once the whole reply is written. */
 } SearchOutcome;
 
 typedef struct SearchResponse SearchResponse;

@@ -1,4 +1,4 @@
-/* Runs a search on one shard, in parallel pieces if it is large. */
+/* Runs a search on one shard. */
 #pragma once
 #include "search/partial.h"
 
@@ -12,8 +12,7 @@ typedef struct SearchScope {
 
 typedef struct SearchShard {
     ShardContext context;
-    uint32_t position; /* Among the request's shards. */
-    FetchPlan fetch;   /* Set by shard_search. Its `sort` is NULL if the shard failed. */
+    FetchPlan fetch; /* Set by shard_search. Its `sort` is NULL if the shard failed. */
 } SearchShard;
 
 /* The result lives in the context's arena. */

@@ -68,6 +68,7 @@ static bool terms_parse(Agg *base, Arena *arena, const Json *body, Error *err)
     if (agg->shard_size == 0 && !bucket_order_is_by_key(&agg->order))
         agg->shard_size = agg->size + agg->size / 2 + 10;
     agg->shard_size = MIN(MAX(agg->shard_size, agg->size), INT32_MAX);
+    base->looks_past_matches = agg->min_doc_count == 0;
     agg->shard_min_doc_count = MIN(agg->shard_min_doc_count, agg->min_doc_count);
     return true;
 }

@@ -1,59 +1,13 @@
 #include "node/search/search.h"
 #include "base/clock.h"
 #include "base/cpu.h"
-#include "cluster/routing.h"
+#include "node/node.h"
+#include "node/search/lookups.h"
+#include "node/search/point_in_time.h"
+#include "shard/narrow.h"
 
 /* Fewer documents than this are searched sooner than another thread wakes. */
 enum { PARALLEL_MIN_DOCS = 16 * 1024 };
-
-static void release_held(void *view)
-{
-    view_release(view);
-}
-
-static bool is_routed_to(const Index *index, int number, StrList routing)
-{
-    VEC_FOR_EACH(value, &routing) {
-        if (routing_shard((Routing){.shard_count = index_shard_count(index), .partition_size = 1},
-                          STR_NONE, *value) == number)
-            return true;
-    }
-    return routing.len == 0;
-}
-
-static ShardSnapshot snapshot_shard(Index *index, int number, Arena *arena)
-{
-    Error err;
-    Shard *shard = index_shard(index, number, &err);
-    View *view = shard ? shard_acquire_view(shard, &err) : NULL;
-    /* Read after the view, so that the mapping knows every field in it. */
-    ShardSnapshot snapshot = {.meta = index_meta(index, arena),
-                              .number = number,
-                              .view = view,
-                              .stats = index_search_stats(index, number)};
-    if (view) {
-        arena_defer(arena, release_held, view);
-    } else {
-        error_locate(&err, index_name(index), number);
-        snapshot.failure = arena_copy(arena, &err, sizeof err);
-    }
-    return snapshot;
-}
-
-Snapshot snapshot_take(IndexList indices, StrList routing, Arena *arena)
-{
-    Snapshot snapshot = {0};
-    int most_shards = 0;
-    VEC_FOR_EACH(index, &indices)
-        most_shards = MAX(most_shards, index_shard_count(*index));
-    for (int number = 0; number < most_shards; number++) {
-        VEC_FOR_EACH(index, &indices) {
-            if (number < index_shard_count(*index) && is_routed_to(*index, number, routing))
-                vec_push(arena, &snapshot, snapshot_shard(*index, number, arena));
-        }
-    }
-    return snapshot;
-}
 
 typedef struct FanOut {
     const Snapshot *snapshot;
@@ -113,27 +67,67 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
                       arena_array(arena, SearchPartial, count)};
     *outcome = (SearchOutcome){.request = scope->request,
                                .shards = fan_out.shards,
+                               .shard_count = count,
                                .max_buckets = scope->max_buckets,
                                .start_nanos = clock_nanos()};
     uint64_t docs = 0;
     for (size_t i = 0; i < count; i++) {
         const ShardSnapshot *shard = &snapshot->items[i];
-        fan_out.shards[i].position = (uint32_t)i;
-        fan_out.shards[i].context = (ShardContext){
-            .task = task,
-            .arena = count > 1 ? arena_create_child(arena) : arena,
-            .index_name = shard->meta->name,
-            .shard = shard->number,
-            .position = (uint32_t)i,
-            .mapping = shard->meta->mapping,
-            .settings = &shard->meta->settings,
-            .view = shard->view,
-            .now_millis = now_millis,
-        };
-        for (size_t segment = 0; shard->view && segment < shard->view->len; segment++)
-            docs += shard->view->items[segment].doc_count;
+        fan_out.shards[i].context = snapshot_context(shard, (uint32_t)i, now_millis, task,
+                                                     count > 1 ? arena_create_child(arena) : arena);
+        docs += shard->view ? view_doc_count(shard->view) : 0;
     }
     return search_all(&fan_out, docs, err) && check_sorts(fan_out.shards, count, err) &&
-           search_partials_merge(scope->request, fan_out.partials, count, arena, &outcome->partial,
-                                 err);
+           search_partials_merge(scope->request, fan_out.partials, count,
+                                 search_window(scope->request), arena, &outcome->partial, err);
+}
+
+bool snapshot_slice(Snapshot *snapshot, const SearchRequest *request, Task *task, Arena *arena,
+                    Error *err)
+{
+    if (request->slicing.max == 0)
+        return true;
+    snapshot->items = arena_copy(arena, snapshot->items, snapshot->len * sizeof(ShardSnapshot));
+    VEC_FOR_EACH(shard, snapshot) {
+        ShardContext context = snapshot_context(shard, 0, 0, task, arena);
+        if (shard->view &&
+            !(shard->view = slicing_apply(&request->slicing, &context, shard->rank, shard->peers,
+                                          request->point_in_time.id.ptr != NULL, err)))
+            return false;
+    }
+    return true;
+}
+
+static const char *target_fault(const SearchTarget *target, const SearchRequest *request)
+{
+    if (!request->point_in_time.id.ptr)
+        return request->slicing.max
+                   ? "[slice] can only be used with [scroll] or [point-in-time] requests"
+                   : NULL;
+    if (target->indices.len)
+        return "[indices] cannot be used with point in time. Do not specify any index with point "
+               "in time.";
+    if (target->routing.len)
+        return "[routing] cannot be used with point in time";
+    return target->preference.len ? "[preference] cannot be used with point in time" : NULL;
+}
+
+bool node_search_target(Node *node, const SearchTarget *target, const SearchRequest *request,
+                        Task *task, Arena *arena, SearchOutcome *outcome, Error *err)
+{
+    const char *fault = target_fault(target, request);
+    if (fault)
+        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    Snapshot snapshot;
+    SearchScope scope = {.request = request, .max_buckets = node->max_buckets};
+    if (!(request->point_in_time.id.ptr
+              ? point_in_time_use(node, &request->point_in_time, arena, &snapshot, err)
+              : snapshot_take(node, target, request->routable_query, task, arena, &snapshot,
+                              err)) ||
+        !snapshot_slice(&snapshot, request, task, arena, err) ||
+        !lookups_fetch(node, &request->lookups, &snapshot, task, arena, err) ||
+        !node_search(&snapshot, &scope, clock_epoch_millis(), task, arena, outcome, err))
+        return false;
+    outcome->node_id = str_from(node->id);
+    return true;
 }

@@ -1,7 +1,4 @@
 #include "rest/search/common.h"
-#include "base/clock.h"
-#include "node/node.h"
-#include "node/search/lookups.h"
 #include <inttypes.h>
 
 static void put_params(const RestCall *call, const char *names, JsonWriter *out)
@@ -84,9 +81,10 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
         return true;
     JsonWriter out = {0};
     json_begin_object(&out);
-    put_params(
-        call, "from size track_total_hits track_scores version seq_no_primary_term timeout explain",
-        &out);
+    put_params(call,
+               "from size track_total_hits track_scores version seq_no_primary_term timeout "
+               "explain terminate_after",
+               &out);
     put_query(call, &out);
     put_sort(call, &out);
     put_source(call, &out);
@@ -124,39 +122,18 @@ bool search_type_check(Str search_type, Error *err)
                      STR_ARG(search_type));
 }
 
-/* Each shard has one copy, so choosing among copies changes nothing. Choosing shards would. */
-bool search_preference_check(Str preference, Error *err)
-{
-    return !str_starts_with(preference, STR("_")) || str_is(preference, "_local") ||
-           str_is(preference, "_only_local") ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "preference [%.*s] is not supported",
-                     STR_ARG(preference));
-}
-
 bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
 {
     *target = (SearchTarget){
         .indices = rest_param_list(call, "index"),
         .options = INDICES_OPTIONS_DEFAULT,
         .routing = rest_param_list(call, "routing"),
+        .preference = rest_param(call, "preference"),
         .allow_partial = true,
     };
     return rest_param_indices_options(call, &target->options, err) &&
            rest_param_bool(call, "allow_partial_search_results", &target->allow_partial, err) &&
-           search_type_check(rest_param(call, "search_type"), err) &&
-           search_preference_check(rest_param(call, "preference"), err);
-}
-
-bool search_run(RestCall *call, const SearchTarget *target, const SearchRequest *request,
-                Arena *arena, SearchOutcome *outcome, Error *err)
-{
-    IndexList indices;
-    if (!node_resolve(call->node, target->indices, target->options, arena, &indices, err))
-        return false;
-    Snapshot snapshot = snapshot_take(indices, target->routing, arena);
-    SearchScope scope = {.request = request, .max_buckets = call->node->max_buckets};
-    return lookups_fetch(call->node, &request->lookups, &snapshot, &call->task, arena, err) &&
-           node_search(&snapshot, &scope, clock_epoch_millis(), &call->task, arena, outcome, err);
+           search_type_check(rest_param(call, "search_type"), err);
 }
 
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
@@ -196,4 +173,14 @@ bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle st
     call->produce = produce;
     call->produce_state = search_response_create(outcome, style, &call->task, call->arena, err);
     return call->produce_state != NULL;
+}
+
+bool search_reply_freed(RestCall *call, size_t freed, bool found)
+{
+    call->status = found ? 200 : 404;
+    json_begin_object(&call->out);
+    json_put_bool(&call->out, "succeeded", true);
+    json_put_int(&call->out, "num_freed", (int64_t)freed);
+    json_end_object(&call->out);
+    return true;
 }

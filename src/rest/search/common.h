@@ -17,22 +17,10 @@ bool search_style_read(const RestCall *call, ResponseStyle *style, Error *err);
 /* With `rest_total_hits_as_int`, the total must be exact or absent. */
 bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err);
 
-/* Where a search runs, from the URL or from a header line of `_msearch`. */
-typedef struct SearchTarget {
-    StrList indices;
-    IndicesOptions options;
-    StrList routing;
-    bool allow_partial;
-} SearchTarget;
-
 bool search_target_read(const RestCall *call, SearchTarget *target, Error *err);
-/* Both refuse what Trawl lacks. Either value may be absent. */
+/* The value may be absent. */
 bool search_type_check(Str search_type, Error *err);
-bool search_preference_check(Str preference, Error *err);
 
-/* The outcome is held by `arena`. */
-bool search_run(RestCall *call, const SearchTarget *target, const SearchRequest *request,
-                Arena *arena, SearchOutcome *outcome, Error *err);
 /* Whether the outcome's shard failures make the whole search fail. */
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial);
 /* Writes a whole error body for such an outcome, and returns its status. */
@@ -40,3 +28,5 @@ int search_write_failure(const SearchOutcome *outcome, JsonWriter *out);
 /* Makes the outcome the call's reply. */
 bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle style,
                   bool allow_partial, Error *err);
+/* The reply to closing scrolls or a point in time. Returns true. */
+bool search_reply_freed(RestCall *call, size_t freed, bool found);

@@ -56,7 +56,7 @@ static bool read_header_member(const Json *member, Arena *arena, SearchTarget *t
     if (json_key_is(member, "search_type"))
         return search_type_check(member->text, err);
     if (json_key_is(member, "preference"))
-        return search_preference_check(member->text, err);
+        return json_read_string(member, &target->preference, err);
     if (json_key_is(member, "request_cache") || json_key_is(member, "ccs_minimize_roundtrips") ||
         json_key_is(member, "ignore_throttled"))
         return json_read_bool(member, &hint, err);
@@ -116,7 +116,10 @@ static bool run_item(void *context, size_t piece, Error *err)
     RestCall *call = search->call;
     Item *item = &search->items.items[search->next + piece];
     item->arena = arena_create_child(call->arena);
-    bool ok = search_run(call, &item->target, &item->request, item->arena, &item->outcome, err);
+    bool ok = node_search_target(call->node, &item->target, &item->request, &call->task,
+                                 item->arena, &item->outcome, err);
+    if (ok && item->outcome.partial.timed_out && !item->target.allow_partial)
+        ok = error_set(err, ERR_TIMEOUT, "Time exceeded");
     if (ok && !search_has_failed(&item->outcome, item->target.allow_partial))
         ok = (item->response = search_response_create(&item->outcome, search->style, &call->task,
                                                       item->arena, err)) != NULL;

@@ -2,6 +2,7 @@
 #include "node/search/scroll.h"
 #include "base/units.h"
 #include "node/node.h"
+#include "node/search/pins.h"
 #include "rest/search/common.h"
 
 static bool unknown_member(const Json *member, Error *err)
@@ -53,15 +54,10 @@ static bool clear(RestCall *call, Error *err)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no scroll ids specified;");
     size_t freed = 0;
     VEC_FOR_EACH(id, &ids) {
-        if (!scrolls_close(call->node->scrolls, *id, &freed, err))
+        if (!pins_close(call->node->pins, PIN_SCROLL, *id, &freed, err))
             return false;
     }
-    call->status = freed || str_is(ids.items[0], "_all") ? 200 : 404;
-    json_begin_object(&call->out);
-    json_put_bool(&call->out, "succeeded", true);
-    json_put_int(&call->out, "num_freed", (int64_t)freed);
-    json_end_object(&call->out);
-    return true;
+    return search_reply_freed(call, freed, freed || str_is(ids.items[0], "_all"));
 }
 
 #define PAGE_PARAMS "scroll scroll_id rest_total_hits_as_int"

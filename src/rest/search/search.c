@@ -9,10 +9,8 @@ static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *
         return error_set(
             err, ERR_VALIDATION,
             "Validation Failed: 1: [request_cache] cannot be used in a scroll context;");
-    spec->routing = target->routing;
+    spec->target = *target;
     return rest_param_millis(call, "scroll", &spec->keep_alive_millis, err) &&
-           node_resolve(call->node, target->indices, target->options, call->arena, &spec->indices,
-                        err) &&
            scroll_open(call->node, spec, &call->task, call->arena, page, err);
 }
 
@@ -35,7 +33,8 @@ static bool search(RestCall *call, Error *err)
     SearchRequest *request = arena_new(call->arena, SearchRequest);
     return search_request_parse(call->arena, body, overrides, request, err) &&
            search_style_apply(style, request, err) &&
-           search_run(call, &target, request, call->arena, &outcome, err) &&
+           node_search_target(call->node, &target, request, &call->task, call->arena, &outcome,
+                              err) &&
            search_reply(call, &outcome, style, target.allow_partial, err);
 }
 
@@ -59,7 +58,7 @@ static bool count(RestCall *call, Error *err)
         return false;
     request.size = 0;
     request.count_up_to = TOTAL_EXACT;
-    if (!search_run(call, &target, &request, call->arena, &outcome, err))
+    if (!node_search_target(call->node, &target, &request, &call->task, call->arena, &outcome, err))
         return false;
     if (search_has_failed(&outcome, true)) {
         call->status = search_write_failure(&outcome, &call->out);
@@ -67,12 +66,14 @@ static bool count(RestCall *call, Error *err)
     }
     json_begin_object(&call->out);
     json_put_int(&call->out, "count", outcome.partial.total);
+    if (request.terminate_after)
+        json_put_bool(&call->out, "terminated_early", outcome.partial.terminated_early);
     search_put_shards(&call->out, &outcome.partial);
     json_end_object(&call->out);
     return true;
 }
 
-#define COUNT_PARAMS "routing preference " QUERY_PARAMS " " REST_INDICES_PARAMS
+#define COUNT_PARAMS "routing preference terminate_after " QUERY_PARAMS " " REST_INDICES_PARAMS
 #define SEARCH_PARAMS                                                                         \
     SEARCH_HINT_PARAMS " scroll from size sort track_total_hits track_scores version "        \
                        "seq_no_primary_term timeout explain "                                 \

@@ -1,0 +1,154 @@
+#include "node/search/snapshot.h"
+#include "cluster/routing.h"
+#include "node/search/implied_routing.h"
+#include "node/search/lookups.h"
+#include "node/search/preference.h"
+#include "query/combine.h"
+
+/* The shards of one index that a search reads. */
+typedef struct Choice {
+    Index *index;
+    const Query *filter;
+    bool *chosen; /* By shard number. */
+    int count, taken;
+} Choice;
+
+static void keep_routed(const IndexMeta *meta, StrList values, Arena *arena, bool *chosen)
+{
+    bool *routed = arena_array(arena, bool, meta->shard_count);
+    VEC_FOR_EACH(value, &values)
+        routing_mark_shards(meta->routing, *value, routed);
+    for (int i = 0; i < meta->shard_count; i++)
+        chosen[i] &= routed[i];
+}
+
+static void keep_implied(const IndexScope *scope, const Json *query, Arena *arena, bool *chosen)
+{
+    const IndexMeta *meta = scope->meta;
+    RoutingValues values = {0};
+    if (query && implied_routing(meta, query, arena, &values))
+        keep_routed(meta, (StrList){values.items, values.len}, arena, chosen);
+    values.len = 0;
+    bool all_imply = scope->filters.len > 0;
+    VEC_FOR_EACH(filter, &scope->filters)
+        all_imply = all_imply && implied_routing(meta, *filter, arena, &values);
+    if (all_imply)
+        keep_routed(meta, (StrList){values.items, values.len}, arena, chosen);
+}
+
+static void choose_shards(const IndexScope *scope, const Preference *preference, const Json *query,
+                          Arena *arena, Choice *choice)
+{
+    const IndexMeta *meta = scope->meta;
+    choice->chosen = arena_array(arena, bool, meta->shard_count);
+    for (int i = 0; i < meta->shard_count; i++)
+        choice->chosen[i] = preference_allows(preference, i);
+    if (scope->routing.len)
+        keep_routed(meta, scope->routing, arena, choice->chosen);
+    if (meta->routing.field.len)
+        keep_implied(scope, query, arena, choice->chosen);
+    for (int i = 0; i < meta->shard_count; i++)
+        choice->count += choice->chosen[i];
+}
+
+static bool parse_filters(const IndexScope *scope, Arena *arena, Choice *choice, Error *err)
+{
+    VEC_FOR_EACH(filter, &scope->filters) {
+        const Json *own = json_parse(arena, (*filter)->text, err);
+        const Query *query = own ? query_parse(arena, own, err) : NULL;
+        if (!query)
+            return false;
+        choice->filter = query_either(arena, choice->filter, query);
+    }
+    return true;
+}
+
+static void release_held(void *view)
+{
+    view_release(view);
+}
+
+static ShardSnapshot take_shard(Choice *choice, int number, Arena *arena)
+{
+    Error err;
+    Shard *shard = index_shard(choice->index, number, &err);
+    View *view = shard ? shard_acquire_view(shard, &err) : NULL;
+    /* Read after the view, so that the mapping knows every field in it. */
+    ShardSnapshot snapshot = {.meta = index_meta(choice->index, arena),
+                              .number = number,
+                              .rank = choice->taken++,
+                              .peers = choice->count,
+                              .filter = choice->filter,
+                              .view = view,
+                              .stats = index_search_stats(choice->index, number)};
+    if (view) {
+        arena_defer(arena, release_held, view);
+    } else {
+        error_locate(&err, index_name(choice->index), number);
+        snapshot.failure = arena_copy(arena, &err, sizeof err);
+    }
+    return snapshot;
+}
+
+/* `holder` keeps the indices open, and `arena` their views. */
+static bool take(Node *node, const SearchTarget *target, const Json *query, Task *task,
+                 Arena *holder, Arena *arena, Snapshot *snapshot, Error *err)
+{
+    ScopedIndices indices;
+    Preference preference;
+    *snapshot = (Snapshot){0};
+    if (!preference_parse(node, target->preference, holder, &preference, err) ||
+        !node_resolve_search(node, target->indices, target->routing, target->options, holder,
+                             &indices, err))
+        return false;
+    Choice *choices = arena_array(holder, Choice, indices.len);
+    int most_shards = 0;
+    for (size_t i = 0; i < indices.len; i++) {
+        const IndexScope *scope = &indices.items[i].scope;
+        choices[i].index = indices.items[i].index;
+        choose_shards(scope, &preference, query, holder, &choices[i]);
+        most_shards = MAX(most_shards, scope->meta->shard_count);
+        if (!parse_filters(scope, arena, &choices[i], err))
+            return false;
+    }
+    for (int number = 0; number < most_shards; number++)
+        for (Choice *choice = choices; choice < choices + indices.len; choice++)
+            if (choice->taken < choice->count && choice->chosen[number])
+                vec_push(arena, snapshot, take_shard(choice, number, arena));
+    LookupList lookups = lookups_take(arena);
+    return lookups_fetch(node, &lookups, snapshot, task, arena, err);
+}
+
+bool snapshot_take(Node *node, const SearchTarget *target, const Json *query, Task *task,
+                   Arena *arena, Snapshot *snapshot, Error *err)
+{
+    return take(node, target, query, task, arena, arena, snapshot, err);
+}
+
+bool snapshot_take_lasting(Node *node, const SearchTarget *target, const Json *query, Task *task,
+                           Arena *arena, Snapshot *snapshot, Error *err)
+{
+    Arena *holder = arena_create_child(arena);
+    bool ok = take(node, target, query, task, holder, arena, snapshot, err);
+    VEC_FOR_EACH(shard, snapshot)
+        shard->stats = NULL;
+    arena_free(holder);
+    return ok;
+}
+
+ShardContext snapshot_context(const ShardSnapshot *shard, uint32_t position, int64_t now_millis,
+                              Task *task, Arena *arena)
+{
+    return (ShardContext){
+        .task = task,
+        .arena = arena,
+        .index_name = shard->meta->name,
+        .shard = shard->number,
+        .position = position,
+        .mapping = shard->meta->mapping,
+        .settings = &shard->meta->settings,
+        .view = shard->view,
+        .filter = shard->filter,
+        .now_millis = now_millis,
+    };
+}

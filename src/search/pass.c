@@ -1,0 +1,228 @@
+#include "search/pass.h"
+#include "base/clock.h"
+#include "base/cpu.h"
+#include "query/explain/explain.h"
+#include "query/matcher.h"
+#include "query/types/type.h"
+#include "search/piece.h"
+#include <math.h>
+
+/* Work is measured in documents that are aggregated. A piece must repay waking a thread. */
+enum {
+    PIECE_MIN_WORK = 48 * 1024,
+    PARALLEL_MIN_DOCS = 32 * 1024,
+    SCAN_DOCS_PER_WORK = 8,
+    RANKED_DOCS_PER_WORK = 2
+};
+
+static bool bind(const Pass *pass, ShardPlan *plan, Error *err)
+{
+    const SearchRequest *request = pass->request;
+    const ShardContext *context = pass->context;
+    bool scored = pass->top.size > 0 && (request->track_scores || sort_uses_score(request->sort));
+    *plan = (ShardPlan){.context = context,
+                        .top = pass->top,
+                        .count_up_to = pass->count_up_to,
+                        .deadline_nanos = pass->deadline_nanos};
+    plan->weight = query_bind(pass->query, context, scored, err);
+    if (!plan->weight)
+        return false;
+    TopSpec *top = &plan->top;
+    top->fixed_score = NAN;
+    top->scored = scored && !weight_constant_score(plan->weight, &top->fixed_score);
+    plan->order = top_order(top);
+    plan->track_max_score =
+        top->scored && request->track_scores && !sort_is_relevance(request->sort);
+    return !pass->aggs || (plan->aggs = aggs_bind(pass->aggs, context, pass->max_buckets, err));
+}
+
+/* The shard's segments as whole slices, with the work that each is expected to take. */
+typedef struct Survey {
+    Slice *slices;
+    uint64_t *work;
+    size_t len;
+    uint64_t total_work;
+    int64_t known_matches;
+} Survey;
+
+static uint64_t expected_work(const ShardPlan *plan, const Slice *slice)
+{
+    uint64_t matches = MIN(slice->matcher->cost, slice->segment->doc_count);
+    uint64_t scan = slice->segment->doc_count / SCAN_DOCS_PER_WORK;
+    if ((plan->aggs && !slice->summarized) || plan->track_max_score)
+        return MAX(matches, scan);
+    uint64_t ranking = plan->top.scored ? matches / RANKED_DOCS_PER_WORK : 0;
+    bool scans_it_all = !slice->counted && plan->count_up_to >= (int64_t)matches;
+    return ranking + (scans_it_all && matches > scan / SCAN_DOCS_PER_WORK ? scan : 0);
+}
+
+/* A narrowed view may hide long runs of windows at either end. */
+static Slice live_part(const ViewSegment *segment)
+{
+    Slice slice = {.segment = segment, .end = window_count(segment->doc_count)};
+    while (segment->live && slice.from < slice.end && window_is_empty(&segment->live[slice.from]))
+        slice.from++;
+    while (segment->live && slice.from < slice.end &&
+           window_is_empty(&segment->live[slice.end - 1]))
+        slice.end--;
+    return slice;
+}
+
+static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Survey *survey,
+                           Error *err)
+{
+    Slice slice = live_part(segment);
+    if (slice.from == slice.end)
+        return true;
+    uint32_t matches = 0;
+    slice.counted =
+        plan->count_up_to == TOTAL_UNTRACKED || weight_count(plan->weight, segment, &matches);
+    if (slice.counted && plan->count_up_to != TOTAL_UNTRACKED) {
+        survey->known_matches += matches;
+        if (matches == 0)
+            return true;
+    }
+    /* A search that can stop early makes its matchers only as it gets to them. */
+    bool may_be_long =
+        plan->aggs || plan->top.scored || (!slice.counted && plan->count_up_to > PARALLEL_MIN_DOCS);
+    uint64_t work = 0;
+    if (may_be_long) {
+        slice.matcher = weight_matcher(plan->weight, segment, plan->context->arena, err);
+        if (!slice.matcher)
+            return false;
+        if (slice.matcher->extent == MATCHES_NONE)
+            return true;
+        slice.summarized = plan->aggs && slice.matcher->extent == MATCHES_ALL &&
+                           agg_plan_can_summarize(plan->aggs, segment);
+        work = expected_work(plan, &slice);
+    }
+    survey->total_work += work;
+    survey->work[survey->len] = work;
+    survey->slices[survey->len++] = slice;
+    return true;
+}
+
+/* Deals the slices out in order, cutting one wherever a piece has its share. The cuts depend only
+ * on the data, so floating-point sums come out the same in every run. */
+static void deal(const Survey *survey, Piece *pieces, size_t count)
+{
+    uint64_t share = survey->total_work / count + 1, dealt = 0;
+    size_t current = 0;
+    for (size_t i = 0; i < survey->len; i++) {
+        Slice rest = survey->slices[i];
+        uint32_t first = rest.from, windows = rest.end - first;
+        uint64_t work = survey->work[i];
+        while (rest.from < rest.end) {
+            bool fits = work == 0 || dealt + work <= share * (current + 1);
+            Slice slice = rest;
+            slice.end = fits ? rest.end
+                             : first + (uint32_t)((share * (current + 1) - dealt) * windows / work);
+            slice.opens_segment = slice.from == first;
+            /* The survey's matchers live in the arena of the first piece. */
+            if (current > 0)
+                slice.matcher = NULL;
+            if (slice.end > slice.from)
+                vec_push(pieces[current].arena, &pieces[current].slices, slice);
+            rest.from = slice.end;
+            current += !fits;
+        }
+        dealt += work;
+    }
+}
+
+static bool run_piece(void *pieces, size_t number, Error *err)
+{
+    return piece_run((Piece *)pieces + number, err);
+}
+
+static bool finish_aggs(const ShardPlan *plan, const Piece *pieces, size_t count,
+                        SearchPartial *result, Error *err)
+{
+    Arena *arena = plan->context->arena;
+    AggRun **runs = arena_array(arena, AggRun *, count);
+    for (size_t i = 0; i < count; i++)
+        runs[i] = pieces[i].aggs;
+    result->aggs = agg_runs_finish(plan->aggs, runs, count, arena, err);
+    return result->aggs != NULL;
+}
+
+static void describe(const ShardPlan *plan, const Survey *survey, const Piece *pieces, size_t count,
+                     PassProfile *profile)
+{
+    static const char *const rankings[] = {[TOP_BY_DOC] = "first_matches",
+                                           [TOP_BY_SCORE] = "block_max_score",
+                                           [TOP_BY_BOUNDS] = "best_blocks_first",
+                                           [TOP_UNORDERED] = "scan"};
+    bool counts = false, aggregates = false;
+    for (size_t i = 0; i < survey->len; i++) {
+        counts |= !survey->slices[i].counted;
+        aggregates |= !survey->slices[i].summarized;
+    }
+    profile->ranking = plan->top.size ? rankings[plan->order] : "none";
+    profile->counting = counts ? "scan" : profile->counting;
+    profile->aggregating = !plan->aggs ? "none" : aggregates ? "scan" : "statistics";
+    profile->pieces = count;
+    profile->segments_read = survey->len;
+    VEC_FOR_EACH(segment, plan->context->view) {
+        profile->segments++;
+        profile->windows += window_count(segment->doc_count);
+        profile->docs += segment->doc_count;
+    }
+    for (size_t i = 0; i < count; i++)
+        work_count_add(&profile->read, pieces[i].work);
+}
+
+static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial *result,
+                    PassProfile *profile, Error *err)
+{
+    Arena *arena = plan->context->arena;
+    const View *view = plan->context->view;
+    Survey survey = {.slices = arena_array(arena, Slice, view->len),
+                     .work = arena_array(arena, uint64_t, view->len)};
+    for (size_t i = 0; i < view->len; i++)
+        if (!survey_segment(plan, &view->items[i], &survey, err))
+            return false;
+    plan->count_up_to -= survey.known_matches;
+
+    size_t count = MAX(MIN(survey.total_work / PIECE_MIN_WORK, cpu_slot_count()), 1);
+    Piece *pieces = arena_array(arena, Piece, count);
+    SearchPartial *parts = arena_array(arena, SearchPartial, count);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = search_partial_empty();
+        pieces[i] = (Piece){
+            .plan = plan, .arena = i ? arena_create_child(arena) : arena, .result = &parts[i]};
+    }
+    deal(&survey, pieces, count);
+    if (!cpu_parallel(count, run_piece, pieces, err) ||
+        !search_partials_merge(request, parts, count, plan->top.size, arena, result, err))
+        return false;
+    if (profile)
+        describe(plan, &survey, pieces, count, profile);
+    result->total += survey.known_matches;
+    return !plan->aggs || finish_aggs(plan, pieces, count, result, err);
+}
+
+bool pass_run(const Pass *pass, SearchPartial *result, Error *err)
+{
+    const SearchRequest *request = pass->request;
+    PassProfile profile = {
+        .query_type = pass->query->type->name,
+        .counting = pass->count_up_to == TOTAL_UNTRACKED ? "none" : "statistics",
+    };
+    int64_t start = pass->profile ? clock_nanos() : 0;
+    ShardPlan plan;
+    if (!bind(pass, &plan, err))
+        return false;
+    profile.bind_nanos = pass->profile ? clock_nanos() - start : 0;
+    if (!execute(request, &plan, result, pass->profile ? &profile : NULL, err))
+        return false;
+    if (result->hits.len && !plan.track_max_score &&
+        (request->track_scores || sort_is_relevance(request->sort)))
+        result->max_score = result->hits.items[0].score;
+    if (pass->profile) {
+        profile.run_nanos = clock_nanos() - start - profile.bind_nanos;
+        profile.query = weight_description(plan.weight, plan.top.scored, pass->context->arena);
+        vec_push(pass->context->arena, &pass->profile->passes, profile);
+    }
+    return true;
+}

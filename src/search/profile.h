@@ -1,0 +1,38 @@
+/* `profile`: what a search did on each shard. */
+#pragma once
+#include "base/vec.h"
+#include "json/writer.h"
+
+/* What was read, counted as the search goes. */
+typedef struct WorkCount {
+    uint64_t windows, docs; /* That a matcher was asked about, */
+    uint64_t matches;       /* and what it found there. */
+} WorkCount;
+
+static inline void work_count_add(WorkCount *sum, WorkCount more)
+{
+    *sum = (WorkCount){sum->windows + more.windows, sum->docs + more.docs,
+                       sum->matches + more.matches};
+}
+
+/* One pass over a shard. */
+typedef struct PassProfile {
+    const char *query_type;
+    Str query;
+    const char *ranking, *counting, *aggregating;
+    int64_t bind_nanos, run_nanos;
+    uint64_t pieces, segments, segments_read, windows, docs;
+    WorkCount read;
+} PassProfile;
+
+typedef struct ShardProfile {
+    Str index;
+    int shard;
+    int64_t nanos;
+    VEC(PassProfile) passes;
+} ShardProfile;
+
+typedef VEC(const ShardProfile *) ShardProfiles;
+
+/* The member `profile`. */
+void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id);
