@@ -11,15 +11,14 @@ from random import Random
 
 from bench.cache import cache_folder
 from bench.engine import Trawl
-from bench.opensearch import OpenSearch
+from bench.opensearch import FILTER_REWRITE, OpenSearch
 from harness.model import Model
 from harness.scenario.features import FEATURES
 from harness.scenario.runner import RESULT_WINDOW, Reference, Remote, play
 from harness.scenario.script import Scenario
 
 SIZES = [40, 300, 1500, 300, 6000]
-# With these shortcuts, OpenSearch 3.5 gives wrong buckets for some date histograms and ranges.
-PEER_SETTINGS = {"search.max_aggregation_rewrite_filters": 0}
+PEER_SETTINGS = {FILTER_REWRITE: 0}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -5,8 +5,10 @@ import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from harness import Client, Server
-from harness.probe import Json
+from harness import Client, Response, Server
+from harness.probe import Json, Probe
+
+Answers = list[tuple[Probe, list[Response]]]
 
 QUIET_SECONDS = 0.5
 QUIET_CPU_SHARE = 0.05
@@ -16,6 +18,7 @@ SETTLE_LIMIT_SECONDS = 600
 class Engine(ABC):
     name: str
     warm_up_share = 1.0  # Of the warm-up that a JIT compiler needs.
+    infers_routing = True
     client: Client
     pid: int
 
@@ -35,6 +38,9 @@ class Engine(ABC):
         """What makes this engine treat an index as Elasticsearch would treat `definition`."""
         return definition
 
+    def check_answers(self, answers: Answers) -> None:
+        """Asks again, more carefully, where this engine's quick answers are known to be unsound."""
+
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.client.port}"
@@ -47,6 +53,11 @@ class Engine(ABC):
         """`kind` is a line of /proc/PID/status, such as VmRSS."""
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
+
+    def heap_bytes(self) -> int:
+        """A JVM's resident size does not follow its use, so its own count of field data is added."""
+        stats = self.client.get("/_stats/fielddata")["_all"]["total"]
+        return self.memory_bytes("RssAnon") + int(stats["fielddata"]["memory_size_in_bytes"])
 
     def disk_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.data.rglob("*") if path.is_file())

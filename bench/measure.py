@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from bench.cache import cached
-from bench.engine import Engine
+from bench.engine import Answers, Engine
 from bench.ingest import encode_bulks, search_during_bulks, send_all
 from bench.workload import Phase, SteadyLoad, Workload
-from harness import HttpError, Response
+from harness import HttpError
 from harness.probe import Probe
 
 WARM_UP_INDEX = "warm-up"
@@ -46,7 +46,7 @@ class Samples:
     """One query shape on one engine."""
 
     seconds: list[float] = field(default_factory=list)
-    answers: list[tuple[Probe, list[Response]]] = field(default_factory=list)
+    answers: Answers = field(default_factory=list)
     refusal: str | None = None
 
 
@@ -74,6 +74,9 @@ class Run:
 
     def record(self, name: str, value: float, unit: str) -> None:
         self.results.figures[name] = Figure(value, unit)
+
+    def probe(self, workload: Workload, shape: str, random: Random) -> Probe:
+        return workload.probe(shape, random, self.engine.infers_routing)
 
     def measure(self, workloads: list[Workload]) -> Results:
         started = time.perf_counter()
@@ -137,13 +140,15 @@ class Run:
     def query(self, workload: Workload, warm_up_seconds: float) -> None:
         shapes = chosen_shapes(workload, self.options)
         self.say(f"querying {workload.name}")
+        for shape in set(shapes) & set(workload.memory_shapes):
+            self.weigh_shape(workload, shape)
         # In rounds, so that a JIT compiler has seen every shape before any is timed.
         random = Random("warm-up")
         for shape in shapes * WARM_UP_ROUNDS:
             deadline = time.monotonic() + warm_up_seconds / WARM_UP_ROUNDS
             while time.monotonic() < deadline:
                 with suppress(HttpError):  # The timing reports a refusal.
-                    workload.probe(shape, random).send(self.engine.client)
+                    self.probe(workload, shape, random).send(self.engine.client)
         self.engine.wait_until_quiet()
         for shape in shapes:
             samples = self.results.shapes[f"{workload.name}/{shape}"] = Samples()
@@ -152,11 +157,18 @@ class Run:
             except HttpError as error:
                 samples.refusal = str(error)
 
+    def weigh_shape(self, workload: Workload, shape: str) -> None:
+        before, random = self.engine.heap_bytes(), Random("memory")
+        for _ in range(MIN_SAMPLES):
+            self.probe(workload, shape, random).send(self.engine.client)
+        self.record(f"memory added by {workload.name}/{shape}",
+                    max(0, self.engine.heap_bytes() - before), "B")
+
     def time_shape(self, workload: Workload, shape: str, samples: Samples) -> None:
         client, name = self.engine.client, f"{workload.name}/{shape}"
         count = len(self.earlier.shapes[name].seconds) if self.earlier else 0
         random = Random(name)
-        probes = [workload.probe(shape, random) for _ in range(count or MAX_SAMPLES)]
+        probes = [self.probe(workload, shape, random) for _ in range(count or MAX_SAMPLES)]
         deadline = time.monotonic() + self.options.timing_seconds
         for probe in probes:
             replies = probe.send(client)
@@ -164,6 +176,7 @@ class Run:
             samples.answers.append((probe, replies))
             if not count and len(samples.seconds) >= MIN_SAMPLES and time.monotonic() > deadline:
                 break
+        self.engine.check_answers(samples.answers)
         if workload.unique_field:
             # Scores cannot say which hits belong on a page here, so ask again in a fixed order.
             for at, (probe, _) in enumerate(samples.answers):

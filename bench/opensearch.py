@@ -8,11 +8,13 @@ import time
 from pathlib import Path
 
 from bench.cache import cache_folder
-from bench.engine import Engine
+from bench.engine import Answers, Engine
 from harness import Client
 from harness.probe import Json
 
 VERSION = "3.5.0"
+# With this shortcut, OpenSearch 3.5 gives wrong buckets for some date histograms and ranges.
+FILTER_REWRITE = "search.max_aggregation_rewrite_filters"
 START_LIMIT_SECONDS = 300
 CONFIG = """\
 discovery.type: single-node
@@ -52,8 +54,17 @@ def score_keywords(mapping: Json) -> Json:
     return result
 
 
+class OpenSearchClient(Client):
+    def open_point_in_time(self, index: str) -> str:
+        return str(self.post(f"/{index}/_search/point_in_time", keep_alive="1m")["pit_id"])
+
+    def close_point_in_time(self, point: str) -> None:
+        self.delete("/_search/point_in_time", {"pit_id": [point]})
+
+
 class OpenSearch(Engine):
     name = "OpenSearch"
+    infers_routing = False
 
     def __init__(self, folder: Path, settings: Json | None = None) -> None:
         super().__init__(folder)
@@ -101,7 +112,8 @@ class OpenSearch(Engine):
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise SystemExit(f"OpenSearch did not start:\n{output.read_text()[-4000:]}")
             time.sleep(0.02)
-        self.client = Client(int(ports.read_text().split()[0].rpartition(":")[2]), timeout=600)
+        port = int(ports.read_text().split()[0].rpartition(":")[2])
+        self.client = OpenSearchClient(port, timeout=600)
         self.client.get("/_cluster/health", wait_for_status="yellow")
 
     def stop(self) -> None:
@@ -110,8 +122,15 @@ class OpenSearch(Engine):
             self._process.wait()
             self._process = None
 
+    def check_answers(self, answers: Answers) -> None:
+        if answers and b'"date_histogram"' in answers[0][0].encoded:
+            self.client.put("/_cluster/settings", {"transient": {FILTER_REWRITE: 0}})
+            answers[:] = [(probe, probe.send(self.client)) for probe, _ in answers]
+            self.client.put("/_cluster/settings", {"transient": {FILTER_REWRITE: None}})
+
     def adapt(self, definition: Json) -> Json:
-        settings = definition["settings"]
+        settings = {name: value for name, value in definition["settings"].items()
+                    if name != "routing_field"}
         return {
             "settings": {
                 **settings,

@@ -38,6 +38,8 @@ class Read:
     kind: Kind
     body: Any
     pages: int = MAX_PAGES
+    routing: str | None = None
+    routing_is_implied: bool = False  # By the query, for an engine with `index.routing_field`.
 
 
 Shape = Callable[[Random], Json | Read]
@@ -60,6 +62,7 @@ class Workload:
     unique_field: str | None = None  # Orders hits for comparison where scores cannot.
     steady_load: SteadyLoad | None = None
     settings: Json = field(default_factory=dict)
+    memory_shapes: Sequence[str] = ()  # Those whose lasting use of memory is measured.
 
     @property
     def definition(self) -> Json:
@@ -67,10 +70,11 @@ class Workload:
                              **self.settings},
                 "mappings": {"properties": self.properties}}
 
-    def probe(self, shape: str, random: Random) -> Probe:
+    def probe(self, shape: str, random: Random, infers_routing: bool = True) -> Probe:
         read = self.shapes[shape](random)
         if isinstance(read, Read):
-            return Probe(read.kind, self.name, read.body, read.pages)
+            routing = None if read.routing_is_implied and infers_routing else read.routing
+            return Probe(read.kind, self.name, read.body, read.pages, routing)
         return Probe("search", self.name, read)
 
 

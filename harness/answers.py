@@ -130,7 +130,7 @@ class HitOrder:
             if len(hit.get("sort", [])) != len(self.fields):
                 raise fail(f"sort values of {self.name(hit)}", hit.get("sort"), self.fields)
             for field, value in zip(self.fields, hit["sort"]):
-                if field != "_doc" and (field != "_score" or self.rules.scores):
+                if field not in ("_doc", "_shard_doc") and (field != "_score" or self.rules.scores):
                     key[f"sort on {field}"] = None if value in MISSING_SORT_VALUES else value
         return key
 

@@ -103,6 +103,12 @@ class Client(Connection):
     def count(self, index: str, query: Any = None) -> int:
         return int(self.post(f"/{index}/_count", {"query": query} if query else None)["count"])
 
+    def open_point_in_time(self, index: str) -> str:
+        return str(self.post(f"/{index}/_pit", keep_alive="1m")["id"])
+
+    def close_point_in_time(self, point: str) -> None:
+        self.delete("/_pit", {"id": point})
+
     def delete_all_indices(self) -> None:
         for index in self.get("/_all", expand_wildcards="all"):
             self.delete(f"/{index}")

@@ -5,11 +5,12 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from harness.client import Client, HttpError, encode_body, ndjson
+from harness.client import Client, HttpError, encode_body, ndjson, with_params
 from harness.connection import Response, encode_request
 
 Json = dict[str, Any]
-Kind = Literal["search", "count", "msearch", "get", "mget", "scroll", "search_after"]
+Kind = Literal["search", "count", "msearch", "get", "mget", "scroll", "search_after",
+               "point_in_time"]
 MAX_PAGES = 10_000  # Ends a walk that would never end.
 
 
@@ -19,6 +20,7 @@ class Probe:
     index: str
     body: Any  # An id for get, and a list of search bodies for msearch.
     pages: int = MAX_PAGES
+    routing: str | None = None
     encoded: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -26,7 +28,7 @@ class Probe:
 
     @property
     def walks(self) -> bool:
-        return self.kind in ("scroll", "search_after")
+        return self.kind in ("scroll", "search_after", "point_in_time")
 
     def first_request(self) -> tuple[str, str, bytes | None]:
         if self.kind == "get":
@@ -34,8 +36,10 @@ class Probe:
         if self.kind == "msearch":
             lines = (line for body in self.body for line in ({}, body))
             return "POST", f"/{self.index}/_msearch", ndjson(lines)
-        endpoint = {"scroll": "search?scroll=1m", "search_after": "search"}.get(self.kind)
-        return "POST", f"/{self.index}/_{endpoint or self.kind}", encode_body(self.body)
+        path = f"/{self.index}/_{'search' if self.walks else self.kind}"
+        params = {"scroll": "1m" if self.kind == "scroll" else None, "routing": self.routing}
+        given = {name: value for name, value in params.items() if value}
+        return "POST", with_params(path, given), encode_body(self.body)
 
     def curl(self, url: str) -> str:
         method, path, body = self.first_request()
@@ -46,6 +50,8 @@ class Probe:
 
     def send(self, client: Client) -> list[Response]:
         """The reply for each page. Raises HttpError if the engine refuses."""
+        if self.kind == "point_in_time":
+            return self._walk_point_in_time(client)
         replies = [self._accept(client.exchange(self.encoded))]
         while self.walks:
             page = replies[-1].json
@@ -60,6 +66,18 @@ class Probe:
                 path = f"/{self.index}/_search"
                 body = {**self.body, "search_after": hits[-1]["sort"]}
             replies.append(self._accept(client.request("POST", path, body)))
+        return replies
+
+    def _walk_point_in_time(self, client: Client) -> list[Response]:
+        point = client.open_point_in_time(self.index)
+        body = {**self.body, "pit": {"id": point}}
+        replies: list[Response] = []
+        while len(replies) < self.pages:
+            replies.append(self._accept(client.request("POST", "/_search", body)))
+            if not (hits := replies[-1].json["hits"]["hits"]):
+                break
+            body["search_after"] = hits[-1]["sort"]
+        client.close_point_in_time(point)
         return replies
 
     def _accept(self, reply: Response) -> Response:
