@@ -55,7 +55,7 @@ class Engine(ABC):
         return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
 
     def heap_bytes(self) -> int:
-        """A JVM's resident size does not follow its use, so its own count of field data is added."""
+        """A JVM's resident size does not follow its use, so its count of field data is added."""
         stats = self.client.get("/_stats/fielddata")["_all"]["total"]
         return self.memory_bytes("RssAnon") + int(stats["fielddata"]["memory_size_in_bytes"])
 

@@ -2,8 +2,8 @@
 
 from random import Random
 
-from bench.workload import (Phase, Read, Shape, Workload, Zipf, agg, all_of, between, phase, summary,
-                            term)
+from bench.workload import (Phase, Read, Shape, Workload, Zipf, agg, all_of, between, phase,
+                            summary, term)
 from harness.probe import Json
 
 ORDERS = 5_000_000

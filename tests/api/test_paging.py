@@ -106,7 +106,8 @@ def test_a_scroll_page_that_fails_is_not_skipped(start_server):
     loader = start_server()
     loader.client.load("a", [{"n": 0}, {"n": 1, "big": [0] * 300_000}, {"n": 2}])
     loader.stop()
-    client = start_server(settings={"indices.breaker.request.limit": "4mb"}, data=loader.data).client
+    limit = {"indices.breaker.request.limit": "4mb"}
+    client = start_server(settings=limit, data=loader.data).client
     page = client.search("a", {"size": 1, "sort": ["n"], "_source": ["n"]}, scroll="1m")
     for _ in range(2):
         client.error(429, "POST", "/_search/scroll",

@@ -11,7 +11,8 @@ TENANT = {"tenant": {"type": "keyword"}, "n": {"type": "long"}}
 
 
 def shards_for(client, index, **params):
-    return [copies[0]["shard"] for copies in client.get(f"/{index}/_search_shards", **params)["shards"]]
+    shards = client.get(f"/{index}/_search_shards", **params)["shards"]
+    return [copies[0]["shard"] for copies in shards]
 
 
 def statuses(reply):
@@ -101,7 +102,8 @@ def test_an_id_alone_finds_its_document(tenants):
 
 
 def test_a_document_keeps_its_routing_value(tenants):
-    for path, body in [("/t/_doc/3", {"tenant": "t4"}), ("/t/_update/3", {"doc": {"tenant": "t4"}})]:
+    moved = {"tenant": "t4"}
+    for path, body in [("/t/_doc/3", moved), ("/t/_update/3", {"doc": moved})]:
         assert "from [t3] to [t4]" in tenants.error(400, "POST", path, body)["reason"]
     tenants.error(409, "PUT", "/t/_create/3", {"tenant": "t4"})
     tenants.error(400, "PUT", "/t/_doc/3", {"tenant": "t3"}, routing="t4")
