@@ -47,20 +47,24 @@ void ranker_init(Ranker *ranker, const BoundKey *key, Arena *arena)
         ranker->reader = column_reader_create(arena);
     if (key->field && has_terms(ranker))
         ranker->cursor = terms_cursor_create(arena);
+    if (key->nested)
+        ranker->nested = nested_values_create(key->nested, key->spec->mode == MODE_MEDIAN, arena);
 }
 
 void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
 {
     const BoundKey *key = ranker->key;
-    const SegmentField *stored =
-        key->field ? segment_field(segment->segment, key->field->schema.name) : NULL;
+    const Segment *holder =
+        ranker->nested ? nested_values_enter(ranker->nested, segment) : segment->segment;
+    const SegmentField *stored = key->field ? segment_field(holder, key->field->schema.name) : NULL;
     ranker->segment = segment;
     ranker->column = stored ? stored->column : NULL;
     ranker->terms = stored && has_terms(ranker) ? stored->terms : NULL;
     if (ranker->column) {
         column_reader_bind(ranker->reader, ranker->column);
-        ranker->follows_keys = key->format.kind == key->field->format.kind &&
-                               (ranker->column->single || key->spec->mode <= MODE_MAX);
+        ranker->follows_keys =
+            key->format.kind == key->field->format.kind &&
+            ((ranker->column->single && !ranker->nested) || key->spec->mode <= MODE_MAX);
     }
     if (ranker->terms)
         terms_cursor_bind(ranker->cursor, ranker->terms);
@@ -172,8 +176,10 @@ static int64_t choose_key(const BoundKey *key, const int64_t *keys, uint32_t cou
 static void read_field(Ranker *ranker, const DocBatch *batch, int64_t *ranks)
 {
     const BoundKey *key = ranker->key;
-    ColumnValues values =
-        ranker->column ? column_read_keys(ranker->reader, batch) : (ColumnValues){0};
+    ColumnValues values = !ranker->column ? (ColumnValues){0}
+                          : ranker->nested
+                              ? nested_values_read(ranker->nested, ranker->reader, batch)
+                              : column_read_keys(ranker->reader, batch);
     int64_t flip = flip_of(ranker);
     int shift = has_terms(ranker) ? 2 : 0;
     int64_t low_bits = has_terms(ranker) ? TERM_PRESENT : 0;
@@ -210,13 +216,22 @@ void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int
     }
 }
 
+static bool summarize(const Ranker *ranker, uint32_t window, BlockSummary *summary)
+{
+    const Column *column = ranker->column;
+    if (ranker->nested)
+        return nested_values_bounds(ranker->nested, column, window, &summary->bounds);
+    if (window != NO_WINDOW)
+        return column_summary(column, window, summary);
+    *summary = (BlockSummary){.bounds = column->bounds, .doc_count = column->doc_count};
+    return true;
+}
+
 static KeyRange field_bounds(const Ranker *ranker, uint32_t window, uint32_t docs)
 {
     const Column *column = ranker->column;
-    BlockSummary summary;
-    if (column && window == NO_WINDOW)
-        summary = (BlockSummary){.bounds = column->bounds, .doc_count = column->doc_count};
-    else if (!column || !column_summary(column, window, &summary))
+    BlockSummary summary = {0};
+    if (!column || !summarize(ranker, window, &summary))
         return (KeyRange){ranker->missing, ranker->missing};
     if (!ranker->follows_keys)
         return KEY_RANGE_ALL;
@@ -248,11 +263,33 @@ KeyRange ranker_bounds(const Ranker *ranker, uint32_t window)
 void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs)
 {
     bool missing_wanted = ranks.min <= ranker->missing && ranker->missing <= ranks.max;
-    if (!ranker->column || !ranker->follows_keys || (missing_wanted && !ranker->column->dense))
+    if (!ranker->column || !ranker->follows_keys || ranker->nested ||
+        (missing_wanted && !ranker->column->dense))
         return;
     KeyRange keys = directed(ranker, ranks);
     if (has_terms(ranker))
         keys = (KeyRange){MAX(keys.min, 0) / TERM_STEP,
                           keys.max < TERM_PRESENT ? -1 : (keys.max - TERM_PRESENT) / TERM_STEP};
     column_keep_range(ranker->reader, window, keys, docs);
+}
+
+bool ranker_follows_order(const Ranker *ranker, const OrderKey *key)
+{
+    const SortKey *spec = ranker->key->spec;
+    const Column *column = ranker->column;
+    if (!ranker->key->field || ranker->nested ||
+        !str_equals(ranker->key->field->schema.name, key->field))
+        return false;
+    if (!column)
+        return true;
+    if (!ranker->follows_keys || spec->descending != key->descending ||
+        (!column->single && (spec->mode == MODE_MAX) != key->by_max))
+        return false;
+    if (column->dense)
+        return true;
+    /* A number's stand-in for a missing value must not tie with a real one. */
+    KeyRange ranks = directed(ranker, column->bounds);
+    return !spec->missing && spec->missing_first == key->missing_first &&
+           (has_terms(ranker) ||
+            (key->missing_first ? ranker->missing < ranks.min : ranker->missing > ranks.max));
 }

@@ -13,6 +13,7 @@ typedef struct Ranker {
     TermRun run; /* Those of the terms that are the field's. */
     ColumnReader *reader;
     TermsCursor *cursor;
+    NestedValues *nested; /* If set, the column is of a level below the segment. */
     int64_t missing;
     /* A document's rank follows from one of its stored keys, so block bounds hold for ranks. */
     bool follows_keys;
@@ -27,6 +28,9 @@ void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int
 KeyRange ranker_bounds(const Ranker *ranker, uint32_t window);
 /* Drops documents whose rank is outside `ranks`, where that is cheaper than reading them. */
 void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs);
+
+/* Whether documents that a segment keeps in the order of `key` are in the order of their ranks. */
+bool ranker_follows_order(const Ranker *ranker, const OrderKey *key);
 
 int64_t ranker_rank_of(Ranker *ranker, const SortValue *value);
 /* For a value of any index, which may have no rank here. */

@@ -55,7 +55,7 @@ static bool read_cast(const Json *value, SortKey *key, Error *err)
     return true;
 }
 
-static bool read_option(const Json *option, SortKey *key, int *mode, Error *err)
+static bool read_option(Arena *arena, const Json *option, SortKey *key, int *mode, Error *err)
 {
     if (json_key_is(option, "order"))
         return read_order(option, key, err);
@@ -70,6 +70,8 @@ static bool read_option(const Json *option, SortKey *key, int *mode, Error *err)
             return json_read_string(option, &key->unmapped_type, err);
         if (json_key_is(option, "format"))
             return json_read_string(option, &key->format, err);
+        if (json_key_is(option, "nested"))
+            return (key->nested = nested_sort_parse(arena, option, err)) != NULL;
         if (json_key_is(option, "numeric_type"))
             return read_cast(option, key, err);
     }
@@ -78,7 +80,7 @@ static bool read_option(const Json *option, SortKey *key, int *mode, Error *err)
 }
 
 /* `options` is NULL, an order or an object. */
-static bool parse_key(Str name, const Json *options, SortKey *key, Error *err)
+static bool parse_key(Arena *arena, Str name, const Json *options, SortKey *key, Error *err)
 {
     if (str_is(name, "_script") || str_is(name, "_geo_distance"))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "sorting by [%.*s] is not supported",
@@ -92,7 +94,7 @@ static bool parse_key(Str name, const Json *options, SortKey *key, Error *err)
     int mode = -1;
     if (options && options->type == JSON_OBJECT) {
         JSON_FOR_EACH(option, options) {
-            if (!read_option(option, key, &mode, err))
+            if (!read_option(arena, option, key, &mode, err))
                 return false;
         }
     } else if (options && !read_order(options, key, err)) {
@@ -110,7 +112,7 @@ static bool add_key(Arena *arena, SortKeys *keys, Str name, const Json *options,
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "a sort may have at most [%d] keys",
                          SORT_MAX_KEYS);
     vec_reserve(arena, keys, keys->len + 1);
-    return parse_key(name, options, &keys->items[keys->len++], err);
+    return parse_key(arena, name, options, &keys->items[keys->len++], err);
 }
 
 static bool parse_element(Arena *arena, const Json *element, SortKeys *keys, Error *err)

@@ -1,7 +1,7 @@
 /* The order of hits: as a request states it, bound to a shard, and as values that compare across
  * shards. */
 #pragma once
-#include "query/context.h"
+#include "collect/nested_sort.h"
 
 enum { SORT_MAX_KEYS = 64 };
 
@@ -19,6 +19,7 @@ typedef struct SortKey {
     Str format;
     bool cast; /* `numeric_type` was given. */
     ValueKind cast_to;
+    const NestedSort *nested; /* NULL unless given. */
 } SortKey;
 
 typedef struct Sort {
@@ -49,7 +50,8 @@ typedef struct BoundKey {
     const Field *field; /* NULL unless a column gives the values. */
     ValueFormat format; /* Of the values, after any cast. */
     SortValue missing;
-    int64_t first_doc; /* Added to a document's number, which makes `_shard_doc` unique. */
+    const NestedScan *nested; /* NULL if the values are the document's own. */
+    int64_t first_doc;        /* Added to a document's number, which makes `_shard_doc` unique. */
 } BoundKey;
 
 typedef struct SortPlan {

@@ -73,7 +73,8 @@ static bool find_field(BoundKey *key, const ShardContext *shard, Str *type, Erro
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "can't sort on geo_point field without using specific sorting "
                              "feature, like geo_distance");
-        return field_check_columnar(key->field, err);
+        return field_check_columnar(key->field, err) &&
+               nested_sort_bind(spec->nested, key->field, shard, &key->nested, err);
     }
     if (spec->unmapped_type.len == 0)
         return error_set(err, ERR_QUERY_SHARD, "No mapping found for [%.*s] in order to sort on",

@@ -20,6 +20,7 @@ struct TopCollector {
     size_t stride; /* All the words of a row. */
     bool has_terms;
     bool doc_breaks_ties; /* Of the leading rank. */
+    bool presorted;       /* The segment keeps its documents in the order of their rows. */
     Ranker *rankers;
     int64_t **columns; /* For each rank, the values of the window in hand. */
 
@@ -218,6 +219,33 @@ static void rank_values(TopCollector *top, const SortValue *values, int64_t doc,
     row[top->width - 1] = is_exact ? doc : INT64_MAX;
 }
 
+static bool is_presorted(const TopCollector *top, const ViewSegment *segment)
+{
+    SegmentOrder order = segment_order(segment->segment);
+    for (size_t i = 0; i < top->width; i++) {
+        const SortKey *key = top->rankers[i].key->spec;
+        if (key->source == SORT_BY_DOC)
+            return i > 0 && !key->descending && i + 2 >= top->width;
+        if (i == order.len || !ranker_follows_order(&top->rankers[i], &order.items[i]))
+            break;
+    }
+    return false;
+}
+
+/* The row of one document of a presorted segment against `row`: negative if it comes first. */
+static int compare_doc(const TopCollector *top, uint32_t window, uint32_t offset,
+                       const int64_t *row)
+{
+    DocBatch batch = {.window = window, .count = 1, .offsets = &window_all_offsets[offset]};
+    for (size_t i = 0; i < top->width; i++) {
+        int64_t rank;
+        ranker_read(&top->rankers[i], &batch, NULL, &rank);
+        if (rank != row[i])
+            return COMPARE(rank, row[i]);
+    }
+    return 0;
+}
+
 void top_enter_segment(TopCollector *top, const ViewSegment *segment)
 {
     if (top->has_terms)
@@ -226,6 +254,7 @@ void top_enter_segment(TopCollector *top, const ViewSegment *segment)
         ranker_enter_segment(&top->group_ranker, segment);
     for (size_t i = 0; i < top->width; i++)
         ranker_enter_segment(&top->rankers[i], segment);
+    top->presorted = is_presorted(top, segment);
     if (top->after)
         rank_values(top, top->spec.after, top->spec.after_doc, top->after);
     if (top->settled.len == top->spec.size) {
@@ -251,6 +280,10 @@ bool top_bound(const TopCollector *top, uint32_t window, int64_t *bound)
     KeyRange ranks = ranker_bounds(&top->rankers[top->lead], window);
     int64_t least = top->after ? wanted_ranks(top).min : INT64_MIN;
     *bound = MAX(ranks.min, least);
+    if (top->presorted && top->after && ranks.max == least && window != NO_WINDOW) {
+        uint32_t last = view_window_docs(top->rankers[0].segment, window) - 1;
+        return compare_doc(top, window, last, top->after) > 0;
+    }
     return ranks.max >= least;
 }
 
@@ -264,6 +297,8 @@ bool top_competes(const TopCollector *top, int64_t bound, uint32_t window)
     const int64_t *threshold = top->threshold;
     if (!threshold || bound != threshold[top->lead])
         return !threshold || bound < threshold[top->lead];
+    if (top->presorted)
+        return compare_doc(top, window, 0, threshold) < 0;
     return !top->doc_breaks_ties ||
            (int64_t)top->rankers[0].segment->base + window_base(window) < threshold[top->width - 1];
 }

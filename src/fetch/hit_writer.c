@@ -1,4 +1,5 @@
 #include "fetch/hit_writer.h"
+#include "fetch/nested_source.h"
 #include <math.h>
 
 struct HitWriter {
@@ -6,13 +7,19 @@ struct HitWriter {
     SourceReader *sources;
     TermsCursor *cursor;
     Arena *scratch;
+    Arena *arena;
+    NestedSources *nested_sources; /* Made for the first nested hit. */
 };
 
 HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena)
 {
     HitWriter *writer = arena_new(arena, HitWriter);
-    *writer = (HitWriter){options, source_reader_create(arena), terms_cursor_create(arena),
-                          arena_create_child(arena)};
+    *writer = (HitWriter){options,
+                          source_reader_create(arena),
+                          terms_cursor_create(arena),
+                          arena_create_child(arena),
+                          arena,
+                          NULL};
     return writer;
 }
 
@@ -31,12 +38,15 @@ static void write_stamp(const FetchOptions *options, const Segment *segment, uin
 static void write_metadata(HitWriter *writer, const FetchedDoc *doc, JsonWriter *out)
 {
     const FetchOptions *options = writer->options;
-    const Segment *segment = doc->segment->segment;
+    const Segment *segment = doc->root;
     json_put_string(out, "_index", doc->shard->index_name);
     if (!options->hide_metadata)
-        json_put_string(out, "_id", segment_doc_meta(segment, doc->doc, META_ID, writer->cursor));
+        json_put_string(out, "_id",
+                        segment_doc_meta(segment, doc->root_doc, META_ID, writer->cursor));
+    if (doc->shard->level.len)
+        nested_put_identity(doc->segment->segment, doc->doc, out);
     if (options->version || options->seq_no)
-        write_stamp(options, segment, doc->doc, out);
+        write_stamp(options, segment, doc->root_doc, out);
     json_key(out, "_score");
     if (isnan(doc->hit->score))
         json_null(out);
@@ -44,7 +54,7 @@ static void write_metadata(HitWriter *writer, const FetchedDoc *doc, JsonWriter 
         json_float(out, doc->hit->score);
     Str routing = options->hide_metadata
                       ? STR_NONE
-                      : segment_doc_meta(segment, doc->doc, META_ROUTING, writer->cursor);
+                      : segment_doc_meta(segment, doc->root_doc, META_ROUTING, writer->cursor);
     if (routing.len)
         json_put_string(out, "_routing", routing);
 }
@@ -57,7 +67,9 @@ static bool write_content(HitWriter *writer, const FetchPlan *plan, FetchedDoc *
     if (!filter->hidden) {
         json_key(out, "_source");
         if (!fetched_source(doc, &source, err) ||
-            !source_filter_write(filter, source, doc->scratch, out, err))
+            !(doc->shard->level.len
+                  ? nested_source_write(filter, doc->shard->level, source, doc->scratch, out, err)
+                  : source_filter_write(filter, source, doc->scratch, out, err)))
             return false;
     }
     for (size_t i = 0; i < plan->part_count; i++)
@@ -71,12 +83,17 @@ bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWri
 {
     const ShardContext *shard = plan->shard;
     const ViewSegment *segment = view_segment_holding(shard->view, hit->doc);
+    if (shard->level.len && !writer->nested_sources)
+        writer->nested_sources = nested_sources_create(writer->sources, writer->arena);
     FetchedDoc doc = {.shard = shard,
                       .hit = hit,
                       .segment = segment,
                       .doc = hit->doc - segment->base,
                       .scratch = writer->scratch,
-                      .sources = writer->sources};
+                      .sources = writer->sources,
+                      .nested_sources = writer->nested_sources};
+    doc.root = segment_root(segment->segment);
+    doc.root_doc = level_ancestor(doc.root, segment->segment, doc.doc);
     arena_reset(writer->scratch);
     write_metadata(writer, &doc, out);
     bool ok = write_content(writer, plan, &doc, out, err);

@@ -3,6 +3,7 @@
 
 /* In the order in which a hit shows them. */
 static const FetchPart *const parts[FETCH_MAX_PARTS + 1] = {
+    &nested_hits_part,
     NULL,
 };
 

@@ -1,9 +1,18 @@
 #include "fetch/part.h"
+#include "fetch/nested_source.h"
+
+static bool load_source(FetchedDoc *doc, Error *err)
+{
+    const Segment *segment = doc->segment->segment;
+    if (segment == doc->root)
+        return source_read(doc->sources, segment_source(segment), doc->doc, &doc->source, err);
+    return nested_source_read(doc->nested_sources, segment, doc->doc, doc->scratch, &doc->source,
+                              err);
+}
 
 bool fetched_source(FetchedDoc *doc, Str *source, Error *err)
 {
-    if (!doc->source.ptr && !source_read(doc->sources, segment_source(doc->segment->segment),
-                                         doc->doc, &doc->source, err))
+    if (!doc->source.ptr && !load_source(doc, err))
         return false;
     *source = doc->source;
     return true;

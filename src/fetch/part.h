@@ -20,14 +20,19 @@ typedef struct FetchedDoc {
     const ViewSegment *segment;
     uint32_t doc;   /* Its number in the segment. */
     Arena *scratch; /* Reset for each hit. */
+    /* Where its metadata are: the same, unless it is a nested document. */
+    const Segment *root;
+    uint32_t root_doc;
 
     /* Private. */
     SourceReader *sources;
+    struct NestedSources *nested_sources;
     Str source;
     const Json *parsed;
 } FetchedDoc;
 
-/* The source is loaded, and parsed, at most once for a hit. */
+/* The source is loaded, and parsed, at most once for a hit. That of a nested document has only
+ * its own object, under the keys of its path. */
 bool fetched_source(FetchedDoc *doc, Str *source, Error *err);
 const Json *fetched_source_json(FetchedDoc *doc, Error *err);
 
@@ -42,3 +47,5 @@ typedef struct FetchPart {
     /* Adds members to the hit's open object. Hits come in the order of their rank. */
     bool (*write)(void *state, FetchedDoc *doc, JsonWriter *out, Error *err);
 } FetchPart;
+
+extern const FetchPart nested_hits_part;

@@ -2,7 +2,7 @@
 
 void context_fail(const ShardContext *shard, const Error *err)
 {
-    ShardFault *fault = (ShardFault *)&shard->fault;
+    ShardFault *fault = (ShardFault *)&context_root(shard)->fault;
     if (atomic_exchange(&fault->claimed, true))
         return;
     Arena *arena = arena_create_child(shard->arena);
@@ -11,7 +11,7 @@ void context_fail(const ShardContext *shard, const Error *err)
 
 bool context_check(const ShardContext *shard, Error *err)
 {
-    const Error *fault = atomic_load(&shard->fault.error);
+    const Error *fault = atomic_load(&context_root(shard)->fault.error);
     if (fault)
         *err = *fault;
     return !fault && task_check(shard->task, err);

@@ -20,12 +20,20 @@ typedef struct ShardContext {
     const Settings *settings;
     const View *view;
     const struct Query *filter; /* All that the request may see of the view, or NULL. */
+    /* Set where `view` is of a nested level: its path, and the context of the root documents. */
+    Str level;
+    const struct ShardContext *root;
     int64_t now_millis;
     const Corpus *corpus; /* The statistics of all shards; NULL for the shard's own. */
     Corpus *gathering;    /* If set, binding notes in it the statistics that it uses. */
     bool keeps_absent;    /* Terms that no document has are bound like any others. */
     ShardFault fault;
 } ShardContext;
+
+static inline const ShardContext *context_root(const ShardContext *shard)
+{
+    return shard->root ? shard->root : shard;
+}
 
 /* For a matcher, which cannot return an error, on any thread. It goes on with made-up results, so
  * whoever runs matchers calls context_check before trusting them. The first failure counts. */

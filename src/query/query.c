@@ -52,6 +52,7 @@ const Query *query_parse_inner(QueryParser *parser, const Json *json, Error *err
     bool parsed = type->parse(parser, json + 1, query, err);
     parser->depth--;
     link_names(parser, query, named_before);
+    query->inner_hits = parser->inner_hits;
     parser->leaf_count += parser->leaf_count == leaves_before;
     if (parsed && parser->leaf_count > QUERY_MAX_CLAUSES)
         parsed = clause_limit_error(err);

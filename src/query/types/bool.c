@@ -9,13 +9,22 @@ typedef struct BoolQuery {
     bool adjust_pure_negative;
 } BoolQuery;
 
+/* What must not match has no inner hits to show. */
+static bool option_excluded(OptionInput in, Error *err)
+{
+    const struct InnerHitsClause *before = in.parser->inner_hits;
+    bool ok = option_queries(in, err);
+    in.parser->inner_hits = before;
+    return ok;
+}
+
 static bool parse(QueryParser *parser, const Json *body, Query *query, Error *err)
 {
     static const QueryOption options[] = {
         OPTION("must", option_queries, BoolQuery, clauses[OCCUR_MUST]),
         OPTION("filter", option_queries, BoolQuery, clauses[OCCUR_FILTER]),
         OPTION("should", option_queries, BoolQuery, clauses[OCCUR_SHOULD]),
-        OPTION("must_not", option_queries, BoolQuery, clauses[OCCUR_MUST_NOT]),
+        OPTION("must_not", option_excluded, BoolQuery, clauses[OCCUR_MUST_NOT]),
         OPTION("minimum_should_match", option_min_match, BoolQuery, min_match),
         OPTION("adjust_pure_negative", option_bool, BoolQuery, adjust_pure_negative),
         {0},

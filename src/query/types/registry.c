@@ -6,9 +6,10 @@ static const QueryType *const query_types[] = {
     &ids_query_type,          &match_query_type,
     &match_all_query_type,    &match_none_query_type,
     &match_phrase_query_type, &multi_match_query_type,
-    &prefix_query_type,       &query_string_query_type,
-    &range_query_type,        &term_query_type,
-    &terms_query_type,        &wildcard_query_type,
+    &nested_query_type,       &prefix_query_type,
+    &query_string_query_type, &range_query_type,
+    &term_query_type,         &terms_query_type,
+    &wildcard_query_type,
 };
 
 const QueryType *query_type_find(Str name)

@@ -10,6 +10,7 @@ typedef struct QueryParser {
     size_t leaf_count;
     const Query *last_named;
     uint32_t named_count;
+    const struct InnerHitsClause *inner_hits; /* Those that no other holds yet. */
 } QueryParser;
 
 typedef struct QueryType {
@@ -28,6 +29,7 @@ struct Query {
     /* The named queries in it, itself included: so many links of a chain, the last parsed first. */
     uint32_t named_count;
     const Query *last_named, *previous_named;
+    const struct InnerHitsClause *inner_hits; /* The parser's, when this query ended. */
 };
 
 /* NULL for an unknown name. */
@@ -38,6 +40,6 @@ Weight *query_bind_inner(const Query *query, Binding binding, Error *err);
 
 extern const QueryType bool_query_type, constant_score_query_type, dis_max_query_type,
     exists_query_type, ids_query_type, match_query_type, match_all_query_type,
-    match_none_query_type, match_phrase_query_type, multi_match_query_type, prefix_query_type,
-    query_string_query_type, range_query_type, term_query_type, terms_query_type,
+    match_none_query_type, match_phrase_query_type, multi_match_query_type, nested_query_type,
+    prefix_query_type, query_string_query_type, range_query_type, term_query_type, terms_query_type,
     wildcard_query_type;

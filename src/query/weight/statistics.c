@@ -1,4 +1,5 @@
 #include "query/weight/statistics.h"
+#include "segment/level.h"
 
 /* Notes the shard's own counts if they are being gathered, and gives those to score with. */
 static CorpusCounts counts_in_force(const ShardContext *shard, const Field *field, Str term,
@@ -11,6 +12,20 @@ static CorpusCounts counts_in_force(const ShardContext *shard, const Field *fiel
         corpus_set(shard->gathering, shard->arena, key, own);
     const CorpusCounts *all = shard->corpus ? corpus_get(shard->corpus, key) : NULL;
     return all && all->docs >= own.docs ? *all : own;
+}
+
+/* `include_in_parent` and the like put one field in several levels. */
+static void find_elsewhere(FieldStats *stats, const Segment *segment, Arena *arena)
+{
+    size_t count;
+    const Segment *const *levels = segment_levels(segment, &count);
+    for (size_t i = 0; i <= count; i++) {
+        const Segment *level = i < count ? levels[i] : segment_root(segment);
+        const SegmentField *stored =
+            level == segment ? NULL : segment_field(level, stats->field->schema.name);
+        if (stored && stored->terms)
+            vec_push(arena, &stats->elsewhere, stored->terms);
+    }
 }
 
 FieldStats *field_stats(Binding binding, const Field *field)
@@ -26,12 +41,17 @@ FieldStats *field_stats(Binding binding, const Field *field)
     stats->by_segment = arena_array(arena, const SegmentField *, view->len);
     CorpusCounts counts = {0};
     for (size_t i = 0; i < view->len; i++) {
+        find_elsewhere(stats, view->items[i].segment, arena);
         const SegmentField *stored = segment_field(view->items[i].segment, field->schema.name);
         if (!stored || !stored->terms)
             continue;
         stats->by_segment[i] = stored;
         counts.docs += stored->terms->doc_count;
         counts.tokens += stored->terms->total_tokens;
+    }
+    VEC_FOR_EACH(terms, &stats->elsewhere) {
+        counts.docs += (*terms)->doc_count;
+        counts.tokens += (*terms)->total_tokens;
     }
     counts = counts_in_force(binding.shard, field, STR_NONE, counts);
     stats->doc_count = counts.docs;
@@ -59,6 +79,10 @@ const TermInfo *field_look_up(const ShardContext *shard, const FieldStats *stats
         if (!stats->by_segment[i] || !terms_find(stats->by_segment[i]->terms, term, &infos[i]))
             infos[i].doc_freq = 0;
         counts.docs += infos[i].doc_freq;
+    }
+    VEC_FOR_EACH(terms, &stats->elsewhere) {
+        TermInfo info;
+        counts.docs += terms_find(*terms, term, &info) ? info.doc_freq : 0;
     }
     *doc_freq = counts_in_force(shard, stats->field, term.ptr ? term : STR(""), counts).docs;
     return infos;

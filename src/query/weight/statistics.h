@@ -9,6 +9,8 @@ typedef struct FieldStats {
     const Field *field;
     Similarity similarity;
     const SegmentField **by_segment; /* NULL where the field has no terms. */
+    VEC(const Terms *)
+    elsewhere; /* The field's terms at other levels of nesting, which count too. */
     uint64_t doc_count, tokens;
     float average_length;
     float *inverse_norms; /* Filled when first needed. */

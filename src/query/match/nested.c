@@ -1,0 +1,163 @@
+/* A window of parents spans several windows of children, to which a matcher cannot go back. So each
+ * window is matched and scored whole, once, and kept. */
+#include "query/match/nested.h"
+#include "query/match/matchers.h"
+#include "segment/level.h"
+#include <float.h>
+
+typedef struct Tally {
+    double scores[WINDOW_DOCS];
+    uint32_t counts[WINDOW_DOCS];
+} Tally;
+
+typedef struct ParentMatcher {
+    Matcher base;
+    Matcher *children;
+    ChildScores mode;
+    const Segment *upper, *lower;
+    LevelLink *link;
+    uint32_t window; /* The one that is kept. */
+    WindowBits matches;
+    Tally *tally; /* NULL if unscored. */
+} ParentMatcher;
+
+static DocRange children_of_window(const ParentMatcher *matcher, uint32_t window)
+{
+    uint32_t first = window_base(window);
+    uint32_t count = view_window_docs(matcher->base.workspace->segment, window);
+    return level_descendants(matcher->upper, matcher->lower, (DocRange){first, first + count});
+}
+
+static uint32_t parents_next_window(Matcher *base, uint32_t from)
+{
+    ParentMatcher *matcher = (ParentMatcher *)base;
+    if (from == matcher->window)
+        return from;
+    uint32_t first = children_of_window(matcher, from).first;
+    if (first >= segment_doc_count(matcher->lower))
+        return NO_WINDOW;
+    uint32_t window = matcher_next_window(matcher->children, window_of(first));
+    if (window >= matcher->children->window_count)
+        return NO_WINDOW;
+    uint32_t child = MAX(first, window_base(window));
+    return MAX(from, window_of(level_ancestor(matcher->upper, matcher->lower, child)));
+}
+
+static void add_scores(ParentMatcher *matcher, const uint32_t *parents, const ScoredDocs *list)
+{
+    Tally *tally = matcher->tally;
+    if (matcher->mode <= CHILDREN_SUM) {
+        for (uint32_t i = 0; i < list->count; i++) {
+            tally->scores[window_offset(parents[i])] += list->scores[i];
+            tally->counts[window_offset(parents[i])]++;
+        }
+        return;
+    }
+    /* A least score is kept as the greatest of the negated ones. */
+    double sign = matcher->mode == CHILDREN_MIN ? -1 : 1;
+    for (uint32_t i = 0; i < list->count; i++) {
+        double *best = &tally->scores[window_offset(parents[i])], score = sign * list->scores[i];
+        *best = score > *best ? score : *best;
+    }
+}
+
+static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window, ScoredDocs *list)
+{
+    WindowBits docs;
+    doc_range_window(range, window, &docs);
+    if (matcher->tally) {
+        matcher_read(matcher->children, window, NO_FLOOR, &docs, list);
+    } else {
+        matcher_match(matcher->children, window, &docs);
+        list->count = window_list(&docs, list->offsets);
+    }
+    uint32_t parents[WINDOW_DOCS], count = list->count;
+    for (uint32_t i = 0; i < count; i++)
+        parents[i] = window_base(window) + list->offsets[i];
+    level_link_ancestors(matcher->link, parents, count);
+    /* Parents ascend, so a word is built up in a register and never loaded back. */
+    uint64_t word = 0;
+    for (uint32_t i = 0, at = WINDOW_WORDS; i < count; i++) {
+        uint32_t offset = window_offset(parents[i]);
+        word =
+            (offset / 64 == at ? word : matcher->matches.words[offset / 64]) | 1ULL << offset % 64;
+        matcher->matches.words[at = offset / 64] = word;
+    }
+    if (matcher->tally)
+        add_scores(matcher, parents, list);
+}
+
+static void load_window(ParentMatcher *matcher, uint32_t window)
+{
+    matcher->window = window;
+    window_clear(&matcher->matches);
+    DocRange range = children_of_window(matcher, window);
+    if (range.first == range.end)
+        return;
+    double start = matcher->mode <= CHILDREN_SUM ? 0 : -INFINITY;
+    for (uint32_t i = 0; matcher->tally && i < WINDOW_DOCS; i++) {
+        matcher->tally->scores[i] = start;
+        matcher->tally->counts[i] = 0;
+    }
+    ScoredDocs *list = &workspace_push(matcher->base.workspace)->list;
+    /* The last window of children may serve the next parents too, so it is not moved past. */
+    for (uint32_t at = window_of(range.first), last = window_of(range.end - 1); at <= last; at++) {
+        at = matcher_next_window(matcher->children, at);
+        if (at > last)
+            break;
+        add_children(matcher, range, at, list);
+    }
+    workspace_pop(matcher->base.workspace);
+}
+
+static void parents_match(Matcher *base, uint32_t window, WindowBits *docs)
+{
+    ParentMatcher *matcher = (ParentMatcher *)base;
+    if (window != matcher->window)
+        load_window(matcher, window);
+    window_and(docs, &matcher->matches);
+}
+
+static void parents_score(Matcher *base, UNUSED uint32_t window, const WindowBits *docs,
+                          ScoredDocs *out)
+{
+    const ParentMatcher *matcher = (const ParentMatcher *)base;
+    const Tally *tally = matcher->tally;
+    uint32_t count = out->count = window_list(docs, out->offsets);
+    for (uint32_t i = 0; i < count; i++) {
+        double score = fabs(tally->scores[out->offsets[i]]);
+        out->scores[i] =
+            (float)(matcher->mode == CHILDREN_AVG ? score / tally->counts[out->offsets[i]] : score);
+    }
+}
+
+static float parents_max_score(Matcher *matcher, UNUSED uint32_t window, uint32_t *last_window)
+{
+    *last_window = matcher->window_count;
+    return matcher->ceiling;
+}
+
+Matcher *matcher_of_parents(Workspace *workspace, Matcher *children, ChildScores mode)
+{
+    static const MatcherType type = {.next_window = parents_next_window,
+                                     .match = parents_match,
+                                     .score = parents_score,
+                                     .max_score = parents_max_score};
+    if (children->extent == MATCHES_NONE)
+        return matcher_none(workspace);
+    ParentMatcher *matcher = matcher_create(workspace, &type, sizeof *matcher, children->cost);
+    matcher->base.effort = MAX(children->effort, READS_COLUMN);
+    matcher->children = children;
+    matcher->mode = mode;
+    matcher->upper = workspace->segment->segment;
+    matcher->lower = children->workspace->segment->segment;
+    matcher->window = NO_WINDOW;
+    matcher->link = level_link_create(workspace->arena);
+    level_link_bind(matcher->link, matcher->upper, matcher->lower);
+    if (mode == CHILDREN_UNSCORED)
+        return &matcher->base;
+    matcher->tally = arena_alloc_raw(workspace->arena, sizeof(Tally));
+    double addends = mode == CHILDREN_SUM ? segment_doc_count(matcher->lower) : 1;
+    matcher->base.ceiling = bound_of_sum(fmin(children->ceiling * addends, FLT_MAX));
+    return &matcher->base;
+}
