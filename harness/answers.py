@@ -148,9 +148,28 @@ class HitOrder:
         return True
 
 
+def expect_inner_hits(path: str, actual: Json, expected: Json, rules: Rules) -> None:
+    """Hits are compared in order, so a request must leave no ties among them."""
+    expect_equal(f"{path} (names)", sorted(actual), sorted(expected))
+    for name in expected:
+        got, wanted = actual[name]["hits"], expected[name]["hits"]
+        expect_equal(f"{path}.{name}.total", got["total"], wanted["total"])
+        expect_equal(f"{path}.{name} (length)", len(got["hits"]), len(wanted["hits"]))
+        if rules.scores:
+            expect_equal(f"{path}.{name}.max_score", got["max_score"], wanted["max_score"],
+                         SCORE_TOLERANCE)
+        for at, (hit, other) in enumerate(zip(got["hits"], wanted["hits"])):
+            where = f"{path}.{name}[{at}]"
+            for key in ("_source", "sort", *["_id"] * rules.ids, *["_score"] * rules.scores):
+                expect_equal(f"{where}.{key}", hit.get(key), other.get(key), SCORE_TOLERANCE)
+            expect_fetched(where, hit, other, rules)
+
+
 def expect_fetched(path: str, actual: Json, expected: Json, rules: Rules) -> None:
     for key in ("_routing", "_nested", "_ignored", "fields", "highlight"):
         expect_equal(f"{path}.{key}", actual.get(key), expected.get(key), SUM_TOLERANCE)
+    expect_inner_hits(f"{path}.inner_hits", actual.get("inner_hits", {}),
+                      expected.get("inner_hits", {}), rules)
     expect_equal(f"{path}.matched_queries", sorted(actual.get("matched_queries", [])),
                  sorted(expected.get("matched_queries", [])))
     if rules.scores:

@@ -72,6 +72,10 @@ static bool write_content(HitWriter *writer, const FetchPlan *plan, FetchedDoc *
                   : source_filter_write(filter, source, doc->scratch, out, err)))
             return false;
     }
+    if (writer->options->sort_values) {
+        json_key(out, "sort");
+        sort_write_values(plan->sort, doc->hit->values, out);
+    }
     for (size_t i = 0; i < plan->part_count; i++)
         if (!plan->parts[i].part->write(plan->parts[i].state, doc, out, err))
             return false;
@@ -99,9 +103,13 @@ bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWri
     bool ok = write_content(writer, plan, &doc, out, err);
     if (!segment_check(segment->segment, err) || !ok)
         return error_locate(err, shard->index_name, shard->shard);
-    if (writer->options->sort_values) {
-        json_key(out, "sort");
-        sort_write_values(plan->sort, hit->values, out);
-    }
     return true;
+}
+
+void hit_open_inner_hits(const FetchPlan *plan, JsonWriter *out)
+{
+    if (plan->part_count && plan->parts[plan->part_count - 1].part == &nested_hits_part)
+        out->buf.len--; /* The closing brace of the hit's last member. */
+    else
+        json_put_object(out, "inner_hits");
 }

@@ -10,3 +10,5 @@ HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena);
  * `out` holds some of them. */
 bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
                Error *err);
+/* Straight after hit_write: opens the hit's `inner_hits`, which nested queries may have begun. */
+void hit_open_inner_hits(const FetchPlan *plan, JsonWriter *out);

@@ -185,7 +185,7 @@ static bool put_groups(const SearchResponse *response, const Hit *hit, JsonWrite
         return true;
     Arena *arena = arena_create_child(response->arena);
     bool ok = true;
-    json_put_object(out, "inner_hits");
+    hit_open_inner_hits(&response->outcome.shards[hit->shard].fetch, out);
     VEC_FOR_EACH(search, &collapse->inner_hits)
         ok = ok && put_group(response, search, hit, arena, out, err);
     json_end_object(out);
