@@ -1,13 +1,22 @@
 #include "cluster/alias.h"
+#include "cluster/names.h"
+#include "query/query.h"
 #include "json/compose.h"
+#include <stdlib.h>
 
-static bool read_tristate(const Json *value, Tristate *state, Error *err)
+bool tristate_read(const Json *value, Tristate *state, Error *err)
 {
     bool set;
     if (!json_read_bool(value, &set, err))
         return false;
     *state = set ? TRISTATE_TRUE : TRISTATE_FALSE;
     return true;
+}
+
+void tristate_write(JsonWriter *out, const char *key, Tristate state)
+{
+    if (state != TRISTATE_UNSET)
+        json_put_bool(out, key, state == TRISTATE_TRUE);
 }
 
 static bool read_option(const Json *member, const char *const *others, Alias *alias, Str *routing,
@@ -20,6 +29,9 @@ static bool read_option(const Json *member, const char *const *others, Alias *al
         alias->filter = member->len ? member : NULL;
         return json_expect(member, JSON_OBJECT, err);
     }
+    if (json_is_container(member))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] of an alias: Unexpected token [%s]",
+                         STR_ARG(member->key), json_token_name(member));
     if (json_key_is(member, "routing"))
         return json_read_string(member, routing, err);
     if (json_key_is(member, "index_routing"))
@@ -27,11 +39,11 @@ static bool read_option(const Json *member, const char *const *others, Alias *al
     if (json_key_is(member, "search_routing"))
         return json_read_string(member, &alias->search_routing, err);
     if (json_key_is(member, "is_write_index"))
-        return read_tristate(member, &alias->is_write_index, err);
+        return tristate_read(member, &alias->is_write_index, err);
     if (json_key_is(member, "is_hidden"))
-        return read_tristate(member, &alias->is_hidden, err);
-    return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unknown field [%.*s] in alias [%.*s]",
-                     STR_ARG(member->key), STR_ARG(alias->name));
+        return tristate_read(member, &alias->is_hidden, err);
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unsupported field [%.*s] in an alias",
+                     STR_ARG(member->key));
 }
 
 bool alias_read(const Json *object, const char *const *others, Alias *alias, Error *err)
@@ -56,13 +68,27 @@ bool aliases_read(const Json *object, Arena *arena, Aliases *aliases, Error *err
 {
     if (!json_expect(object, JSON_OBJECT, err))
         return false;
+    Aliases given = {0};
     JSON_FOR_EACH(member, object) {
         Alias alias = {.name = member->key};
         if (!alias_read(member, NULL, &alias, err))
             return false;
-        aliases_put(arena, aliases, &alias);
+        vec_push(arena, &given, alias);
     }
+    aliases_merge(arena, aliases, &given);
     return true;
+}
+
+bool alias_check(const Alias *alias, Arena *arena, Error *err)
+{
+    if (!alias_name_check(alias->name, err))
+        return false;
+    Arena *scratch = arena_create_child(arena);
+    bool ok = !alias->filter || query_parse(scratch, alias->filter, err) ||
+              error_wrap(err, ERR_ILLEGAL_ARGUMENT, "failed to parse filter for alias [%.*s]",
+                         STR_ARG(alias->name));
+    arena_free(scratch);
+    return ok;
 }
 
 void alias_write(const Alias *alias, JsonWriter *out)
@@ -74,10 +100,8 @@ void alias_write(const Alias *alias, JsonWriter *out)
         json_put_string(out, "index_routing", alias->index_routing);
     if (alias->search_routing.len)
         json_put_string(out, "search_routing", alias->search_routing);
-    if (alias->is_write_index)
-        json_put_bool(out, "is_write_index", alias->is_write_index == TRISTATE_TRUE);
-    if (alias->is_hidden)
-        json_put_bool(out, "is_hidden", alias->is_hidden == TRISTATE_TRUE);
+    tristate_write(out, "is_write_index", alias->is_write_index);
+    tristate_write(out, "is_hidden", alias->is_hidden);
     json_end_object(out);
 }
 
@@ -89,27 +113,36 @@ void aliases_write(const Aliases *aliases, JsonWriter *out)
     json_end_object(out);
 }
 
-static size_t position_of(const Aliases *aliases, Str name)
-{
-    return str_lower_bound(aliases->items, aliases->len, sizeof(Alias), name);
-}
-
 const Alias *aliases_find(const Aliases *aliases, Str name)
 {
-    size_t at = position_of(aliases, name);
+    size_t at = str_lower_bound(aliases->items, aliases->len, sizeof(Alias), name);
     return at < aliases->len && str_equals(aliases->items[at].name, name) ? &aliases->items[at]
                                                                           : NULL;
 }
 
-void aliases_put(Arena *arena, Aliases *aliases, const Alias *alias)
+void aliases_to_map(Arena *arena, const Aliases *aliases, StrMap *map)
 {
-    size_t at = position_of(aliases, alias->name);
-    if (at == aliases->len || !str_equals(aliases->items[at].name, alias->name)) {
-        vec_reserve(arena, aliases, aliases->len + 1);
-        memmove(&aliases->items[at + 1], &aliases->items[at],
-                (aliases->len++ - at) * sizeof(Alias));
-    }
-    aliases->items[at] = *alias;
+    VEC_FOR_EACH(alias, aliases)
+        str_map_put(arena, map, alias->name, alias);
+}
+
+Aliases aliases_from_map(Arena *arena, const StrMap *map)
+{
+    Aliases aliases = {0};
+    VEC_FOR_EACH(entry, map)
+        if (entry->value)
+            vec_push(arena, &aliases, *(const Alias *)entry->value);
+    if (aliases.len)
+        qsort(aliases.items, aliases.len, sizeof(Alias), str_compare_indirect);
+    return aliases;
+}
+
+void aliases_merge(Arena *arena, Aliases *aliases, const Aliases *more)
+{
+    StrMap map = {0};
+    aliases_to_map(arena, aliases, &map);
+    aliases_to_map(arena, more, &map);
+    *aliases = aliases_from_map(arena, &map);
 }
 
 Aliases aliases_copy(Arena *arena, const Aliases *aliases)

@@ -1,9 +1,14 @@
 /* Another name for an index, which may narrow what is seen through it. */
 #pragma once
+#include "base/map.h"
 #include "base/vec.h"
 #include "json/writer.h"
 
 typedef enum Tristate { TRISTATE_UNSET, TRISTATE_FALSE, TRISTATE_TRUE } Tristate;
+
+bool tristate_read(const Json *value, Tristate *state, Error *err);
+/* Nothing if it is unset. */
+void tristate_write(JsonWriter *out, const char *key, Tristate state);
 
 typedef struct Alias {
     Str name;
@@ -21,14 +26,19 @@ typedef VEC(Alias) Aliases;
 bool alias_read(const Json *object, const char *const *others, Alias *alias, Error *err);
 /* Adds the members of an object that maps names to options. */
 bool aliases_read(const Json *object, Arena *arena, Aliases *aliases, Error *err);
+/* Refuses a bad name or filter. */
+bool alias_check(const Alias *alias, Arena *arena, Error *err);
 /* The name as a key, and the options. */
 void alias_write(const Alias *alias, JsonWriter *out);
 void aliases_write(const Aliases *aliases, JsonWriter *out);
 
 /* NULL when there is none. */
 const Alias *aliases_find(const Aliases *aliases, Str name);
-/* Replaces an alias of the same name. Copies nothing that `alias` points to. */
-void aliases_put(Arena *arena, Aliases *aliases, const Alias *alias);
+/* Aliases by name, for changing many. The map points to them; a NULL value is left out. */
+void aliases_to_map(Arena *arena, const Aliases *aliases, StrMap *map);
+Aliases aliases_from_map(Arena *arena, const StrMap *map);
+/* Adds `more`, in any order, replacing those of the same name. The copies are shallow. */
+void aliases_merge(Arena *arena, Aliases *aliases, const Aliases *more);
 /* A deep copy. */
 Aliases aliases_copy(Arena *arena, const Aliases *aliases);
 

@@ -1,10 +1,12 @@
 #include "cluster/cluster.h"
+#include "base/log.h"
 #include "base/map.h"
 #include "base/random.h"
 #include <pthread.h>
 
 #define INDEX_PREFIX "index/"
 #define TOMBSTONE_PREFIX "tombstone/"
+#define BATCH_KEY STR("batch")
 
 struct Cluster {
     Arena *arena;
@@ -12,6 +14,7 @@ struct Cluster {
     Str uuid;
     pthread_mutex_t state_lock;
     ClusterState *state;
+    enum { BATCH_NONE, BATCH_COMMITTED, BATCH_FAILED } batch; /* What the store may still hold. */
 };
 
 /* Sets a key whatever its revision. A single node is its store's only writer, so a revision other
@@ -40,15 +43,56 @@ static void publish_state(Cluster *cluster, ClusterState *next)
     cluster_state_release(previous);
 }
 
-static void publish(Cluster *cluster, Str name, const IndexMeta *meta)
+static void publish(Cluster *cluster, Str name, IndexMeta *meta)
 {
-    publish_state(cluster, cluster_state_with(cluster->state, name, meta));
+    IndexEdit edit = {.name = name, .after = meta};
+    publish_state(cluster, cluster_state_edited(cluster->state, (IndexEdits){&edit, 1, 1}));
+}
+
+static bool apply_batch(Cluster *cluster, Arena *scratch, Error *err)
+{
+    StoreEntry entry;
+    if (!cluster->store->type->get(cluster->store, BATCH_KEY, scratch, &entry, err))
+        return false;
+    if (!entry.revision)
+        return true;
+    const Json *values = json_parse(scratch, entry.value, err);
+    if (!values)
+        return false;
+    JSON_FOR_EACH(value, values)
+        if (!overwrite(cluster, "", value->key, value->type == JSON_NULL ? STR_NONE : value->text,
+                       NULL, err))
+            return false;
+    return true;
+}
+
+/* A batch must be gone before an index changes again, or the next start would undo that change. */
+static bool settle_batch(Cluster *cluster, Error *err)
+{
+    if (cluster->batch == BATCH_NONE)
+        return true;
+    Arena *scratch = arena_create(NULL);
+    bool ok = (cluster->batch == BATCH_FAILED || apply_batch(cluster, scratch, err)) &&
+              overwrite(cluster, "", BATCH_KEY, STR_NONE, NULL, err);
+    if (ok)
+        cluster->batch = BATCH_NONE;
+    arena_free(scratch);
+    return ok;
+}
+
+static bool load_batch(Cluster *cluster, Arena *scratch, Error *err)
+{
+    StoreEntry entry;
+    if (!cluster->store->type->get(cluster->store, BATCH_KEY, scratch, &entry, err))
+        return false;
+    cluster->batch = entry.revision ? BATCH_COMMITTED : BATCH_NONE;
+    return settle_batch(cluster, err);
 }
 
 /* Takes over `definitions`. */
 static void publish_definitions(Cluster *cluster, DefinitionKind kind, Definitions *definitions)
 {
-    ClusterState *next = cluster_state_with(cluster->state, STR_NONE, NULL);
+    ClusterState *next = cluster_state_edited(cluster->state, (IndexEdits){0});
     definitions_release(next->definitions[kind]);
     next->definitions[kind] = definitions;
     publish_state(cluster, next);
@@ -122,12 +166,12 @@ Cluster *cluster_open(Store *store, Error *err)
     Cluster *cluster = arena_new(arena, Cluster);
     cluster->arena = arena;
     cluster->store = store;
-    cluster->state = cluster_state_with(NULL, STR_NONE, NULL);
+    cluster->state = cluster_state_edited(NULL, (IndexEdits){0});
     pthread_mutex_init(&cluster->state_lock, NULL);
 
     Arena *scratch = arena_create(NULL);
-    bool ok = load_uuid(cluster, err) && load_definitions(cluster, scratch, err) &&
-              load_indices(cluster, scratch, err);
+    bool ok = load_uuid(cluster, err) && load_batch(cluster, scratch, err) &&
+              load_definitions(cluster, scratch, err) && load_indices(cluster, scratch, err);
     arena_free(scratch);
     if (ok)
         return cluster;
@@ -163,26 +207,77 @@ const ClusterState *cluster_state(Cluster *cluster, Arena *arena)
     return state;
 }
 
-bool cluster_commit_index(Cluster *cluster, IndexMeta *meta, Error *err)
+static bool remove_index(Cluster *cluster, const IndexMeta *meta, Error *err)
+{
+    /* Deleting is how a full disk is cured, so a tombstone that finds no room is done without. */
+    return (cluster_put_tombstone(cluster, meta, err) || err->kind == ERR_DISK_FULL) &&
+           overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
+}
+
+static bool store_edit(Cluster *cluster, const IndexEdit *edit, Str value, bool *certain,
+                       Error *err)
+{
+    if (edit->after
+            ? overwrite(cluster, INDEX_PREFIX, edit->name, value, &edit->after->revision, err)
+            : remove_index(cluster, edit->before, err))
+        return true;
+    Error ignored;
+    *certain = !edit->before && remove_index(cluster, edit->after, &ignored);
+    return false;
+}
+
+static Str encode_batch(IndexEdits edits, Arena *arena)
 {
     JsonWriter out = {0};
-    index_meta_encode(meta, &out);
-    bool ok = overwrite(cluster, INDEX_PREFIX, meta->name, buf_str(&out.buf), &meta->revision, err);
-    buf_free(&out.buf);
-    if (ok)
-        publish(cluster, meta->name, meta);
+    json_begin_object(&out);
+    VEC_FOR_EACH(edit, &edits) {
+        if (!edit->after) {
+            json_key_str(&out,
+                         arena_format(arena, TOMBSTONE_PREFIX "%.*s", STR_ARG(edit->before->uuid)));
+            json_string(&out, edit->name);
+        }
+        json_key_str(&out, arena_format(arena, INDEX_PREFIX "%.*s", STR_ARG(edit->name)));
+        if (edit->after)
+            index_meta_encode(edit->after, &out);
+        else
+            json_null(&out);
+    }
+    json_end_object(&out);
+    return buf_move_to_arena(&out.buf, arena);
+}
+
+static bool store_batch(Cluster *cluster, Str batch, bool *certain, Error *err)
+{
+    bool ok = overwrite(cluster, "", BATCH_KEY, batch, NULL, err);
+    cluster->batch = ok ? BATCH_COMMITTED : BATCH_FAILED;
+    Error later;
+    if (!settle_batch(cluster, &later)) {
+        log_warn("a change to the metadata is left to finish later: %s", later.reason);
+        *certain = ok;
+    }
     return ok;
 }
 
-bool cluster_delete_index(Cluster *cluster, const IndexMeta *meta, Error *err)
+bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, ClusterState *next, bool *certain,
+                            Error *err)
 {
-    /* Deleting is how a full disk is cured, so a tombstone that finds no room is done without. */
-    bool marked = overwrite(cluster, TOMBSTONE_PREFIX, meta->uuid, meta->name, NULL, err) ||
-                  err->kind == ERR_DISK_FULL;
-    /* Even after a failure the next start may find the index deleted: it must take no more writes.
-     */
-    publish(cluster, meta->name, NULL);
-    return marked && overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
+    *certain = true;
+    Arena *scratch = arena_create(NULL);
+    /* Parsing refuses what the next start could not read, such as a filter nested too deeply. */
+    const Json *batch = json_parse(scratch, encode_batch(edits, scratch), err);
+    bool ok = batch && settle_batch(cluster, err) &&
+              (edits.len == 1 ? store_edit(cluster, edits.items, batch[1].text, certain, err)
+                              : store_batch(cluster, batch->text, certain, err));
+    arena_free(scratch);
+    if (ok) {
+        atomic_fetch_add(&next->references, 1);
+        publish_state(cluster, next);
+        return true;
+    }
+    VEC_FOR_EACH(edit, &edits)
+        if (!*certain && !edit->after)
+            publish(cluster, edit->name, NULL);
+    return false;
 }
 
 bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,
@@ -206,6 +301,11 @@ bool cluster_tombstones(Cluster *cluster, Arena *arena, StrList *uuids, Error *e
     for (size_t i = 0; i < entries.len; i++)
         uuids->items[i] = str_skip(entries.items[i].key, strlen(TOMBSTONE_PREFIX));
     return true;
+}
+
+bool cluster_put_tombstone(Cluster *cluster, const IndexMeta *meta, Error *err)
+{
+    return overwrite(cluster, TOMBSTONE_PREFIX, meta->uuid, meta->name, NULL, err);
 }
 
 bool cluster_drop_tombstone(Cluster *cluster, Str uuid, Error *err)

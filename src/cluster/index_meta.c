@@ -93,7 +93,8 @@ IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *map
     char uuid[UUID_LEN + 1];
     random_uuid(uuid);
     settings_put(arena, &meta->settings, str_from(setting_index_uuid.name), str_from(uuid));
-    settings_put(arena, &meta->settings, str_from(setting_provided_name.name), name);
+    if (!settings_find(settings, str_from(setting_provided_name.name)))
+        settings_put(arena, &meta->settings, str_from(setting_provided_name.name), name);
     settings_put(arena, &meta->settings, str_from(setting_version_created.name),
                  str_from(created_version));
     settings_put(arena, &meta->settings, str_from(setting_creation_date.name),
@@ -107,26 +108,42 @@ IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, 
     return meta_complete(meta_copy(base), mapping_merge, base->mapping, mappings, err);
 }
 
-IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err)
+static bool changes_while_closed(Str name)
 {
-    IndexMeta *meta = meta_copy(base);
-    VEC_FOR_EACH(entry, update) {
-        const Setting *setting = setting_table_find(index_setting_table(), entry->name);
-        if (setting && !(setting->flags & SETTING_DYNAMIC)) {
-            error_set(err, ERR_ILLEGAL_ARGUMENT,
-                      "Can't update non dynamic settings [[%.*s]] for open indices [[%.*s/%.*s]]",
-                      STR_ARG(entry->name), STR_ARG(base->name), STR_ARG(base->uuid));
-            index_meta_release(meta);
+    return str_starts_with(name, STR("index.analysis.")) ||
+           str_starts_with(name, STR("index.similarity."));
+}
+
+static bool may_change(Str name, bool closed)
+{
+    const Setting *setting = setting_table_find(index_setting_table(), name);
+    return !setting || setting->flags & SETTING_DYNAMIC || (closed && changes_while_closed(name));
+}
+
+static bool refuse_change(const IndexMeta *meta, Str name, bool closed, Error *err)
+{
+    if (closed)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "final %.*s setting [%.*s], not updateable",
+                         STR_ARG(meta->name), STR_ARG(name));
+    return error_set(
+        err, ERR_ILLEGAL_ARGUMENT,
+        "Can't update non dynamic settings [[%.*s]] for open indices [[%.*s/%.*s]]%s",
+        STR_ARG(name), STR_ARG(meta->name), STR_ARG(meta->uuid),
+        changes_while_closed(name) ? " unless the `reopen` query parameter is set to true" : "");
+}
+
+IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, bool closed,
+                                    Error *err)
+{
+    VEC_FOR_EACH(entry, update)
+        if (!may_change(entry->name, closed) && !refuse_change(base, entry->name, closed, err))
             return NULL;
-        }
-    }
+    IndexMeta *meta = meta_copy(base);
     settings_apply(meta->arena, &meta->settings, update);
     /* A reset by wildcard spares what cannot change. */
-    VEC_FOR_EACH(entry, &base->settings) {
-        const Setting *setting = setting_table_find(index_setting_table(), entry->name);
-        if (setting && !(setting->flags & SETTING_DYNAMIC))
+    VEC_FOR_EACH(entry, &base->settings)
+        if (!may_change(entry->name, closed))
             settings_put_entry(meta->arena, &meta->settings, entry);
-    }
     return meta_complete(meta, mapping_merge, base->mapping, NULL, err);
 }
 

@@ -27,7 +27,9 @@ typedef struct IndexMeta {
  * index_settings_parse, and `mappings` may be NULL. */
 IndexMeta *index_meta_create(Str name, const Settings *settings, const Json *mappings, Error *err);
 IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, Error *err);
-IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, Error *err);
+/* While an index is `closed`, its analysis and similarity may change too. */
+IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, bool closed,
+                                    Error *err);
 /* The caller may set `closed`, and `aliases` to a copy in its arena. */
 IndexMeta *index_meta_copy(const IndexMeta *base);
 

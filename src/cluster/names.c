@@ -1,4 +1,5 @@
 #include "cluster/names.h"
+#include "base/vec.h"
 #include "codec/date/math.h"
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
@@ -45,6 +46,41 @@ bool alias_name_check(Str name, Error *err)
     const char *fault = name_fault(name, false);
     return !fault || error_set(err, ERR_INVALID_ALIAS_NAME, "Invalid alias name [%.*s]: %s",
                                STR_ARG(name), fault);
+}
+
+static bool has_any(Str text, const char *characters)
+{
+    for (; *characters; characters++)
+        if (str_find(text, *characters) != STR_NOT_FOUND)
+            return true;
+    return false;
+}
+
+bool template_names_check(Str name, StrList patterns, Error *err)
+{
+    const char *fault = NULL;
+    if (name.len > NAME_MAX_BYTES || !str_is_utf8(name))
+        fault = "name must be UTF-8 of at most 255 bytes";
+    else if (has_any(name, " ,#*") || str_starts_with(name, STR("_")))
+        fault = "name must not contain a space, ',', '#' or '*', nor start with '_'";
+    VEC_FOR_EACH(pattern, &patterns)
+        if (has_any(*pattern, " ,#:\"/<>?\\|") || str_starts_with(*pattern, STR("_")) ||
+            pattern->len > NAME_MAX_BYTES)
+            fault = "an index pattern must be the name of an index, but for '*'";
+    return !fault || error_set(err, ERR_INVALID_TEMPLATE,
+                               "index_template [%.*s] invalid, cause [Validation Failed: 1: %s;]",
+                               STR_ARG(name), fault);
+}
+
+bool names_select(StrList patterns, Str name)
+{
+    for (size_t i = patterns.len; i-- > 0;) {
+        bool exclude = str_starts_with(patterns.items[i], STR("-"));
+        Str pattern = str_skip(patterns.items[i], exclude);
+        if (str_is(pattern, "_all") || str_matches_glob(name, pattern))
+            return !exclude;
+    }
+    return patterns.len == 0;
 }
 
 static bool refuse_expression(Str text, const char *fault, Error *err)

@@ -2,22 +2,25 @@
 #include "base/memory.h"
 #include "cluster/groups.h"
 
-ClusterState *cluster_state_with(const ClusterState *base, Str name, const IndexMeta *meta)
+ClusterState *cluster_state_edited(const ClusterState *base, IndexEdits edits)
 {
     size_t base_len = base ? base->len : 0;
-    ClusterState *state = memory_zeroed(sizeof *state + (base_len + 1) * sizeof(IndexMeta *));
+    ClusterState *state =
+        memory_zeroed(sizeof *state + (base_len + edits.len) * sizeof(IndexMeta *));
     state->references = 1;
     for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
         state->definitions[kind] = base ? definitions_retain(base->definitions[kind])
                                         : definitions_with(NULL, STR_NONE, STR_NONE, NULL);
     size_t at = 0;
-    for (; at < base_len && str_compare(base->items[at]->name, name) < 0; at++)
-        state->items[state->len++] = index_meta_retain(base->items[at]);
-    if (meta)
-        state->items[state->len++] = index_meta_retain(meta);
+    VEC_FOR_EACH(edit, &edits) {
+        for (; at < base_len && str_compare(base->items[at]->name, edit->name) <= 0; at++)
+            if (!str_equals(base->items[at]->name, edit->name))
+                state->items[state->len++] = index_meta_retain(base->items[at]);
+        if (edit->after)
+            state->items[state->len++] = index_meta_retain(edit->after);
+    }
     for (; at < base_len; at++)
-        if (!str_equals(base->items[at]->name, name))
-            state->items[state->len++] = index_meta_retain(base->items[at]);
+        state->items[state->len++] = index_meta_retain(base->items[at]);
     return state;
 }
 

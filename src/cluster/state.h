@@ -13,8 +13,17 @@ typedef struct ClusterState {
     IndexMeta *items[]; /* Sorted by name. */
 } ClusterState;
 
-/* A copy of `base` (NULL for none) in which `name` stands for `meta`, or for nothing if NULL. */
-ClusterState *cluster_state_with(const ClusterState *base, Str name, const IndexMeta *meta);
+typedef struct IndexEdit {
+    Str name;
+    const IndexMeta *before; /* NULL for a new index. */
+    IndexMeta *after;        /* NULL for a deleted one. */
+} IndexEdit;
+
+/* Sorted by name. */
+typedef VEC(IndexEdit) IndexEdits;
+
+/* A copy of `base` (NULL for none) with the edits made. */
+ClusterState *cluster_state_edited(const ClusterState *base, IndexEdits edits);
 void cluster_state_release(ClusterState *state);
 /* The position of the first index whose name is not before `name`. */
 size_t cluster_state_lower_bound(const ClusterState *state, Str name);

@@ -1,14 +1,33 @@
-/* A change to the metadata. One runs at a time. */
+/* A change to the metadata. One runs at a time. Edits to indices are gathered, and then committed
+ * as one: readers and the next start see all of them or none. */
 #pragma once
+#include "base/map.h"
 #include "node/node.h"
 
-/* A change waits for the disk, so it holds no CPU slot. */
 typedef struct Change {
     Node *node;
-    bool held_slot;
+    bool held_slot; /* A change waits for the disk, so it gives up its CPU slot. */
     Arena *scratch;
-    const ClusterState *state;
+    const ClusterState *state; /* Without the edits. */
+    StrMap edits;              /* Of IndexEdit, by name. */
+    bool renames;              /* Whether an index or an alias is new. */
+    Index *prepared;           /* Optional. A new index that is already open; a commit takes it. */
 } Change;
 
 Change change_begin(Node *node);
+/* Forgets what is not committed. */
 void change_end(Change *change);
+
+/* With the edits so far. NULL when there is none. */
+const IndexMeta *change_index(const Change *change, Str name);
+/* Takes over `meta`, a new or a changed index. Returns false if it is NULL. */
+bool change_put(Change *change, IndexMeta *meta);
+/* Puts a copy of `meta`, for the caller to alter. */
+IndexMeta *change_copy(Change *change, const IndexMeta *meta);
+/* Of an index that this change has put. Copies them. */
+void change_set_aliases(Change *change, IndexMeta *meta, const Aliases *aliases);
+bool change_merge_mapping(Change *change, const IndexMeta *meta, const Json *update, Error *err);
+void change_drop(Change *change, const IndexMeta *meta);
+
+/* Also opens the new indices and closes the dropped ones. More edits may follow. */
+bool change_commit(Change *change, Error *err);

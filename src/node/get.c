@@ -1,5 +1,6 @@
 #include "node/get.h"
 #include "base/vec.h"
+#include "node/indices.h"
 #include "node/locate.h"
 #include <inttypes.h>
 
@@ -7,7 +8,9 @@ struct Getter {
     Node *node;
     DocReader *reader;
     Arena *index_arena; /* Holds the index that was read last. */
+    Str name;           /* That it was asked for by. */
     Index *index;
+    const Alias *alias;
     const IndexMeta *meta;
 };
 
@@ -20,15 +23,28 @@ Getter *getter_create(Node *node, Arena *arena)
     return getter;
 }
 
-static bool select_index(Getter *getter, Str name, Error *err)
+static bool open_index(Getter *getter, Str name, Error *err)
 {
-    if (getter->index && str_equals(index_name(getter->index), name))
-        return true;
-    arena_reset(getter->index_arena);
-    getter->index = node_index(getter->node, name, getter->index_arena, err);
-    if (getter->index)
-        getter->meta = index_meta(getter->index, getter->index_arena);
-    return getter->index != NULL;
+    Arena *arena = getter->index_arena;
+    SingleIndex single;
+    arena_reset(arena);
+    getter->index = NULL;
+    if (!node_resolve_single(getter->node, name, ACCESS_READ, false, arena, &single, err))
+        return false;
+    getter->name = arena_copy_str(arena, name);
+    getter->index = single.index;
+    getter->alias = single.alias;
+    getter->meta = index_meta(single.index, arena);
+    return true;
+}
+
+static bool select_index(Getter *getter, GetRequest *request, Error *err)
+{
+    if (!(getter->index && str_equals(getter->name, request->index)) &&
+        !open_index(getter, request->index, err))
+        return false;
+    request->index = getter->meta->name;
+    return alias_route(getter->alias, &request->routing, err);
 }
 
 /* A field that is not stored adds nothing to a reply, as in Elasticsearch. */
@@ -63,10 +79,10 @@ static bool read_from_shards(Getter *getter, const GetRequest *request, int *num
     }
 }
 
-bool getter_read(Getter *getter, const GetRequest *request, StoredDoc *doc, Error *err)
+bool getter_read(Getter *getter, GetRequest *request, StoredDoc *doc, Error *err)
 {
     int number;
-    if (!select_index(getter, request->index, err) ||
+    if (!select_index(getter, request, err) ||
         !check_stored_fields(getter, request->stored_fields, err) ||
         !read_from_shards(getter, request, &number, doc, err))
         return false;

@@ -16,5 +16,6 @@ typedef struct GetRequest {
 typedef struct Getter Getter;
 
 Getter *getter_create(Node *node, Arena *arena);
-/* `doc` is valid until the getter's next use. */
-bool getter_read(Getter *getter, const GetRequest *request, StoredDoc *doc, Error *err);
+/* Replaces an alias in `request` by its index and routing. Those and `doc` are valid until the
+ * getter's next use. */
+bool getter_read(Getter *getter, GetRequest *request, StoredDoc *doc, Error *err);

@@ -1,14 +1,18 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cluster/resolve.h"
 #include "node/index_internal.h"
+#include <unistd.h>
+
+enum { WRITER_POLL_MICROS = 500 };
 
 static char *shard_path(const Node *node, const IndexMeta *meta, int number)
 {
     return memory_format("%s/indices/%.*s/%d", node->data_path, STR_ARG(meta->uuid), number);
 }
 
-bool index_create_files(const Node *node, const IndexMeta *meta, Error *err)
+static bool create_files(const Node *node, const IndexMeta *meta, Error *err)
 {
     bool ok = true;
     for (int number = 0; ok && number < meta->shard_count; number++) {
@@ -65,12 +69,30 @@ Index *index_open(Node *node, const IndexMeta *meta)
     index->node = node;
     index->references = 1;
     index->name = (Str){memory_copy_str(meta->name), meta->name.len};
+    index->uuid = (Str){memory_copy_str(meta->uuid), meta->uuid.len};
     index->codec = source_codec_create();
     index->meta = index_meta_retain(meta);
     index->shard_count = meta->shard_count;
     pthread_mutex_init(&index->meta_lock, NULL);
     Error unused;
     cpu_parallel((size_t)index->shard_count, open_shard, index, &unused);
+    return index;
+}
+
+Index *index_create(Node *node, const IndexMeta *meta, Error *err)
+{
+    if (!create_files(node, meta, err)) {
+        index_remove_files(node, meta->uuid);
+        return NULL;
+    }
+    Index *index = index_open(node, meta);
+    for (int number = 0; number < meta->shard_count; number++) {
+        if (!index_shard(index, number, err)) {
+            index->deleted = true;
+            index_release(index);
+            return NULL;
+        }
+    }
     return index;
 }
 
@@ -91,6 +113,7 @@ void index_release(Index *index)
     index_meta_release(index->meta);
     pthread_mutex_destroy(&index->meta_lock);
     free((char *)index->name.ptr);
+    free((char *)index->uuid.ptr);
     free(index);
 }
 
@@ -100,7 +123,45 @@ void index_set_meta(Index *index, const IndexMeta *meta)
     IndexMeta *previous = index->meta;
     index->meta = index_meta_retain(meta);
     pthread_mutex_unlock(&index->meta_lock);
+    for (int number = 0; meta != previous && number < index->shard_count; number++)
+        if (index->shards[number].shard)
+            shard_update_settings(index->shards[number].shard, &meta->settings);
     index_meta_release(previous);
+}
+
+static bool takes_writes(Index *index, Error *err)
+{
+    pthread_mutex_lock(&index->meta_lock);
+    bool ok = index->meta->closed ? error_index_closed(err, index->name)
+                                  : blocks_check(index->meta, ACCESS_WRITE, err);
+    pthread_mutex_unlock(&index->meta_lock);
+    return ok;
+}
+
+static void end_write(void *index)
+{
+    atomic_fetch_sub(&((Index *)index)->writers, 1);
+}
+
+bool index_begin_write(Index *index, Arena *arena, Error *err)
+{
+    /* Counted first, so that whoever sets a block after the check waits for this write. */
+    atomic_fetch_add(&index->writers, 1);
+    bool ok = takes_writes(index, err);
+    if (ok)
+        arena_defer(arena, end_write, index);
+    else
+        end_write(index);
+    return ok;
+}
+
+void index_await_writes(Index *index)
+{
+    Error refusal;
+    bool held = cpu_pause();
+    while (index->writers && !takes_writes(index, &refusal))
+        usleep(WRITER_POLL_MICROS);
+    cpu_resume(held);
 }
 
 void index_interrupt(Index *index)

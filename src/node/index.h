@@ -11,8 +11,6 @@ typedef struct Index Index;
 
 /* The index of exactly this name, held by `arena`. Otherwise ERR_INDEX_NOT_FOUND. */
 Index *node_index(Node *node, Str name, Arena *arena, Error *err);
-/* The same, but creates a missing index. */
-Index *node_index_for_write(Node *node, Str name, Arena *arena, Error *err);
 
 Str index_name(const Index *index);
 int index_shard_count(const Index *index);
@@ -20,13 +18,16 @@ int index_shard_count(const Index *index);
 Shard *index_shard(Index *index, int number, Error *err);
 /* The metadata as of now, held by `arena`. */
 const IndexMeta *index_meta(Index *index, Arena *arena);
-/* Merges `update`, a `mappings` object, and commits it durably. index_meta then shows it. */
-bool index_update_mapping(Index *index, const Json *update, Error *err);
-/* The same for the new fields of a document. They were derived from the mapping at `version`, so if
- * that has changed meanwhile, nothing is done and the document must be parsed again. */
+/* Merges the new fields of a document, a `mappings` object, and commits them durably. They were
+ * derived from the mapping at `version`, so if that has changed meanwhile, nothing is done and the
+ * document must be parsed again. */
 bool index_extend_mapping(Index *index, const Json *update, int64_t version, Error *err);
-/* `update` comes from index_settings_parse. */
-bool index_update_settings(Index *index, const Settings *update, Error *err);
+
+/* Refuses if the index is closed or blocked. Otherwise a write is under way until `arena` is freed.
+ */
+bool index_begin_write(Index *index, Arena *arena, Error *err);
+/* If the index refuses writes, waits for those that it let in earlier. */
+void index_await_writes(Index *index);
 
 /* The searches of a shard since the node started. Scrolls are counted once. */
 typedef struct SearchStats {

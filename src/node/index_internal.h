@@ -13,7 +13,8 @@ struct Index {
     Node *node;
     _Atomic uint32_t references;
     _Atomic bool deleted; /* Its files go with its last reference. */
-    Str name;
+    _Atomic uint32_t writers;
+    Str name, uuid;
     SourceCodec *codec;
     pthread_mutex_t meta_lock;
     IndexMeta *meta;
@@ -21,7 +22,14 @@ struct Index {
     IndexShard shards[];
 };
 
-bool index_create_files(const Node *node, const IndexMeta *meta, Error *err);
+/* The list owns a reference to each index, which it takes over and gives back. */
+void index_list_add(Node *node, Index *index);
+void index_list_remove(Node *node, Index *index);
+/* Held by `arena`; NULL when there is none. */
+Index *index_list_hold(Node *node, Str name, Arena *arena);
+
+/* Makes an empty index's files, and opens it. NULL on failure. */
+Index *index_create(Node *node, const IndexMeta *meta, Error *err);
 /* Removes a deleted index's files, and then its tombstone. */
 void index_remove_files(Node *node, Str uuid);
 

@@ -3,9 +3,10 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/map.h"
+#include "cluster/names.h"
+#include "node/admin/create.h"
 #include "node/change.h"
 #include "node/index_internal.h"
-#include "node/search/pins.h"
 #include <inttypes.h>
 
 /* Where `name` stands in the list, or would stand. Needs the list's lock. */
@@ -22,7 +23,7 @@ static size_t list_position(const Node *node, Str name)
     return low;
 }
 
-static void list_add(Node *node, Index *index)
+void index_list_add(Node *node, Index *index)
 {
     pthread_mutex_lock(&node->indices_lock);
     size_t at = list_position(node, index->name);
@@ -33,7 +34,7 @@ static void list_add(Node *node, Index *index)
     pthread_mutex_unlock(&node->indices_lock);
 }
 
-static void list_remove(Node *node, Index *index)
+void index_list_remove(Node *node, Index *index)
 {
     pthread_mutex_lock(&node->indices_lock);
     size_t at = list_position(node, index->name);
@@ -47,7 +48,7 @@ static void release_held(void *index)
     index_release(index);
 }
 
-static Index *list_hold(Node *node, Str name, Arena *arena)
+Index *index_list_hold(Node *node, Str name, Arena *arena)
 {
     pthread_mutex_lock(&node->indices_lock);
     size_t at = list_position(node, name);
@@ -62,39 +63,56 @@ static Index *list_hold(Node *node, Str name, Arena *arena)
     return index;
 }
 
+/* NULL if the index has been deleted since the state was taken. A newer state then says what its
+ * names stand for. */
+static Index *hold_index(Node *node, const IndexMeta *meta, Arena *arena)
+{
+    Index *index = index_list_hold(node, meta->name, arena);
+    return index && str_equals(index->uuid, meta->uuid) ? index : NULL;
+}
+
 Index *node_index(Node *node, Str name, Arena *arena, Error *err)
 {
-    Index *index = list_hold(node, name, arena);
+    const IndexMeta *meta = cluster_state_index(cluster_state(node->cluster, arena), name);
+    Index *index = meta ? hold_index(node, meta, arena) : NULL;
     if (!index)
         error_index_not_found(err, name);
     return index;
 }
 
-Index *node_index_for_write(Node *node, Str name, Arena *arena, Error *err)
+bool node_resolve_single(Node *node, Str name, Access access, bool may_create, Arena *arena,
+                         SingleIndex *single, Error *err)
 {
-    Index *index = node_index(node, name, arena, err);
-    if (index || !node_setting_bool(node, &setting_auto_create_index))
-        return index;
-    if (!node_create_index(node, name, &(Settings){0}, NULL, err) &&
-        err->kind != ERR_ALREADY_EXISTS)
-        return NULL;
-    return node_index(node, name, arena, err);
+    *single = (SingleIndex){0};
+    while (!single->index) {
+        Str expanded = name;
+        GroupMember member;
+        if (!name_expand_dates(&expanded, clock_epoch_millis(), arena, err))
+            return false;
+        if (resolve_single(cluster_state(node->cluster, arena), expanded, access, &member, err))
+            *single = (SingleIndex){hold_index(node, member.index, arena), member.alias};
+        else if (!may_create || err->kind != ERR_INDEX_NOT_FOUND ||
+                 !node_auto_create_index(node, name, err))
+            return false;
+    }
+    return true;
 }
 
 bool node_resolve(Node *node, StrList expressions, IndicesOptions options, Arena *arena,
                   IndexList *indices, Error *err)
 {
     IndexMetaList metas;
-    if (!resolve_indices(cluster_state(node->cluster, arena), expressions, options, arena, &metas,
-                         err))
-        return false;
-    *indices = (IndexList){0};
-    VEC_FOR_EACH(meta, &metas) {
-        /* It is missing while it is being created or deleted. */
-        Index *index = list_hold(node, (*meta)->name, arena);
-        if (index)
-            vec_push(arena, indices, index);
-    }
+    do {
+        if (!resolve_indices(cluster_state(node->cluster, arena), expressions, options, arena,
+                             &metas, err))
+            return false;
+        *indices = (IndexList){0};
+        VEC_FOR_EACH(meta, &metas) {
+            Index *index = hold_index(node, *meta, arena);
+            if (index)
+                vec_push(arena, indices, index);
+        }
+    } while (indices->len < metas.len);
     return true;
 }
 
@@ -102,146 +120,31 @@ bool node_resolve_search(Node *node, StrList expressions, StrList routing, Indic
                          Arena *arena, ScopedIndices *indices, Error *err)
 {
     IndexScopes scopes;
-    if (!resolve_scopes(cluster_state(node->cluster, arena), expressions, routing, options, arena,
-                        &scopes, err))
-        return false;
-    *indices = (ScopedIndices){0};
-    VEC_FOR_EACH(scope, &scopes) {
-        Index *index = list_hold(node, scope->meta->name, arena);
-        if (index)
-            vec_push(arena, indices, (ScopedIndex){index, *scope});
-    }
+    do {
+        if (!resolve_scopes(cluster_state(node->cluster, arena), expressions, routing, options,
+                            arena, &scopes, err))
+            return false;
+        *indices = (ScopedIndices){0};
+        VEC_FOR_EACH(scope, &scopes) {
+            Index *index = hold_index(node, scope->meta, arena);
+            if (index)
+                vec_push(arena, indices, (ScopedIndex){index, *scope});
+        }
+    } while (indices->len < scopes.len);
     return true;
-}
-
-/* NULL if the index was deleted meanwhile. */
-static const IndexMeta *change_current(const Change *change, const Index *index, Error *err)
-{
-    const IndexMeta *meta = cluster_state_index(change->state, index->name);
-    if (meta == index->meta)
-        return meta;
-    error_index_not_found(err, index->name);
-    return NULL;
-}
-
-static bool check_new_index(const Change *change, const IndexMeta *meta, Error *err)
-{
-    const IndexMeta *existing = cluster_state_index(change->state, meta->name);
-    if (existing) {
-        error_set(err, ERR_ALREADY_EXISTS, "index [%.*s/%.*s] already exists", STR_ARG(meta->name),
-                  STR_ARG(existing->uuid));
-        return error_locate(err, meta->name, -1);
-    }
-    int64_t open = 0, limit = node_setting_int(change->node, &setting_max_shards);
-    for (size_t i = 0; i < change->state->len; i++)
-        open += change->state->items[i]->shard_count;
-    if (open + meta->shard_count > limit)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: this action would add [%d] shards, but this "
-                         "cluster currently has [%" PRId64 "]/[%" PRId64
-                         "] maximum normal shards open;",
-                         meta->shard_count, open, limit);
-    return true;
-}
-
-static bool create_index(Node *node, IndexMeta *meta, Error *err)
-{
-    if (!index_create_files(node, meta, err)) {
-        index_remove_files(node, meta->uuid);
-        return false;
-    }
-    Index *index = index_open(node, meta);
-    bool opened = true;
-    for (int number = 0; opened && number < meta->shard_count; number++)
-        opened = index_shard(index, number, err) != NULL;
-    if (!opened || !cluster_commit_index(node->cluster, meta, err)) {
-        Error ignored;
-        index->deleted = !opened || cluster_delete_index(node->cluster, meta, &ignored);
-        index_release(index);
-        return false;
-    }
-    list_add(node, index);
-    log_info("[%.*s] created with %d shard(s)", STR_ARG(meta->name), meta->shard_count);
-    return true;
-}
-
-bool node_create_index(Node *node, Str name, const Settings *settings, const Json *mappings,
-                       Error *err)
-{
-    IndexMeta *meta = index_meta_create(name, settings, mappings, err);
-    if (!meta)
-        return false;
-    Change change = change_begin(node);
-    bool ok = check_new_index(&change, meta, err) && create_index(node, meta, err);
-    change_end(&change);
-    index_meta_release(meta);
-    return ok;
-}
-
-bool node_delete_index(Index *index, Error *err)
-{
-    Node *node = index->node;
-    Change change = change_begin(node);
-    const IndexMeta *meta = change_current(&change, index, err);
-    bool ok = meta && cluster_delete_index(node->cluster, meta, err);
-    if (meta) {
-        index->deleted = ok;
-        list_remove(node, index);
-        index_interrupt(index);
-        pins_drop_index(node->pins, meta->uuid);
-        index_release(index);
-    }
-    if (ok)
-        log_info("[%.*s] deleted", STR_ARG(meta->name));
-    change_end(&change);
-    return ok;
-}
-
-/* Takes over `next`. */
-static bool commit_meta(Index *index, IndexMeta *next, Error *err)
-{
-    bool ok = next && cluster_commit_index(index->node->cluster, next, err);
-    if (ok)
-        index_set_meta(index, next);
-    index_meta_release(next);
-    return ok;
-}
-
-static bool merge_mapping(Index *index, const IndexMeta *meta, const Json *update, Error *err)
-{
-    IndexMeta *next = index_meta_with_mapping(meta, update, err);
-    if (!next || next->mapping_version != meta->mapping_version)
-        return commit_meta(index, next, err);
-    index_meta_release(next);
-    return true;
-}
-
-bool index_update_mapping(Index *index, const Json *update, Error *err)
-{
-    Change change = change_begin(index->node);
-    const IndexMeta *meta = change_current(&change, index, err);
-    bool ok = meta && merge_mapping(index, meta, update, err);
-    change_end(&change);
-    return ok;
 }
 
 bool index_extend_mapping(Index *index, const Json *update, int64_t version, Error *err)
 {
     Change change = change_begin(index->node);
-    const IndexMeta *meta = change_current(&change, index, err);
-    bool ok = meta && (meta->mapping_version != version || merge_mapping(index, meta, update, err));
-    change_end(&change);
-    return ok;
-}
-
-bool index_update_settings(Index *index, const Settings *update, Error *err)
-{
-    Change change = change_begin(index->node);
-    const IndexMeta *meta = change_current(&change, index, err);
-    bool ok = meta && commit_meta(index, index_meta_with_settings(meta, update, err), err);
-    for (int number = 0; ok && number < index->shard_count; number++)
-        if (index->shards[number].shard)
-            shard_update_settings(index->shards[number].shard, &index->meta->settings);
+    const IndexMeta *meta = cluster_state_index(change.state, index->name);
+    bool ok;
+    if (meta != index->meta)
+        ok = error_index_not_found(err, index->name);
+    else
+        ok = meta->mapping_version != version ||
+             (blocks_check(meta, ACCESS_WRITE_METADATA, err) &&
+              change_merge_mapping(&change, meta, update, err) && change_commit(&change, err));
     change_end(&change);
     return ok;
 }
@@ -265,7 +168,7 @@ static bool report_strays(const ClusterState *state, const char *folder, Arena *
 static bool open_listed_index(void *context, size_t position, Error *err UNUSED)
 {
     const Change *change = context;
-    list_add(change->node, index_open(change->node, change->state->items[position]));
+    index_list_add(change->node, index_open(change->node, change->state->items[position]));
     return true;
 }
 

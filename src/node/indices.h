@@ -1,4 +1,4 @@
-/* The node's open indices, and the changes to their number. */
+/* The node's indices, by their names. */
 #pragma once
 #include "cluster/resolve.h"
 #include "node/index.h"
@@ -20,10 +20,14 @@ typedef VEC(ScopedIndex) ScopedIndices;
 bool node_resolve_search(Node *node, StrList expressions, StrList routing, IndicesOptions options,
                          Arena *arena, ScopedIndices *indices, Error *err);
 
-/* `settings` come from index_settings_parse, and `mappings` may be NULL. */
-bool node_create_index(Node *node, Str name, const Settings *settings, const Json *mappings,
-                       Error *err);
-bool node_delete_index(Index *index, Error *err);
+typedef struct SingleIndex {
+    Index *index;
+    const Alias *alias; /* That led to it, or NULL. */
+} SingleIndex;
+
+/* The index for one document, held by `arena`: see resolve_single. `name` may hold date math. */
+bool node_resolve_single(Node *node, Str name, Access access, bool may_create, Arena *arena,
+                         SingleIndex *single, Error *err);
 
 bool node_open_indices(Node *node, Error *err);
 void node_interrupt_indices(Node *node);

@@ -49,7 +49,7 @@ const Setting setting_allow_expensive_queries = {.name = "search.allow_expensive
                                                  .fallback = "true",
                                                  .flags = SETTING_DYNAMIC};
 const Setting setting_auto_create_index = {.name = "action.auto_create_index",
-                                           .type = SETTING_BOOL,
+                                           .type = SETTING_LIST,
                                            .fallback = "true",
                                            .flags = SETTING_DYNAMIC};
 const Setting setting_destructive_requires_name = {.name = "action.destructive_requires_name",

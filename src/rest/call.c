@@ -1,5 +1,6 @@
 #include "rest/call.h"
 #include "base/units.h"
+#include "node/node.h"
 
 Str rest_param(const RestCall *call, const char *name)
 {
@@ -78,12 +79,18 @@ bool rest_param_indices_options(const RestCall *call, IndicesOptions *options, E
            (states.len == 0 || indices_options_expand(options, states, err));
 }
 
-bool rest_indices(RestCall *call, IndexList *indices, Error *err)
+bool rest_indices(RestCall *call, IndicesOptions defaults, IndexList *indices, Error *err)
 {
-    IndicesOptions options = INDICES_OPTIONS_DEFAULT;
-    return rest_param_indices_options(call, &options, err) &&
-           node_resolve(call->node, rest_param_list(call, "index"), options, call->arena, indices,
+    return rest_param_indices_options(call, &defaults, err) &&
+           node_resolve(call->node, rest_param_list(call, "index"), defaults, call->arena, indices,
                         err);
+}
+
+bool rest_metadata(RestCall *call, IndicesOptions defaults, IndexMetaList *indices, Error *err)
+{
+    return rest_param_indices_options(call, &defaults, err) &&
+           resolve_indices(cluster_state(call->node->cluster, call->arena),
+                           rest_param_list(call, "index"), defaults, call->arena, indices, err);
 }
 
 const Json *rest_body(RestCall *call, Error *err)
@@ -113,6 +120,14 @@ void rest_put_error(JsonWriter *out, const Error *err)
     json_end_array(out);
     json_error_members(out, err);
     json_end_object(out);
+}
+
+Str rest_date_text(RestCall *call, int64_t millis)
+{
+    Buf text = {0};
+    ValueFormat format = value_format_of(VALUE_DATE);
+    value_format_key(&format, millis, &text);
+    return buf_move_to_arena(&text, call->arena);
 }
 
 bool rest_acknowledge(RestCall *call)

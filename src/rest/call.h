@@ -71,8 +71,10 @@ bool rest_param_source(const RestCall *call, SourceFilter *filter);
 /* Applies `ignore_unavailable`, `allow_no_indices` and `expand_wildcards`. */
 bool rest_param_indices_options(const RestCall *call, IndicesOptions *options, Error *err);
 #define REST_INDICES_PARAMS "ignore_unavailable allow_no_indices expand_wildcards ignore_throttled"
-/* The indices that the parameter `index` names, under those options. */
-bool rest_indices(RestCall *call, IndexList *indices, Error *err);
+/* The indices that the parameter `index` names, under those options laid over `defaults`. */
+bool rest_indices(RestCall *call, IndicesOptions defaults, IndexList *indices, Error *err);
+/* The same, but only their metadata. */
+bool rest_metadata(RestCall *call, IndicesOptions defaults, IndexMetaList *indices, Error *err);
 /* A single node commits a change without waiting for any other, so these never run out. */
 #define REST_TIMEOUT_PARAMS "timeout master_timeout"
 
@@ -80,5 +82,7 @@ bool rest_indices(RestCall *call, IndexList *indices, Error *err);
 const Json *rest_body(RestCall *call, Error *err);
 /* The member `error` with its root cause, inside an open object. */
 void rest_put_error(JsonWriter *out, const Error *err);
+/* In ISO 8601. */
+Str rest_date_text(RestCall *call, int64_t millis);
 /* The reply of a change that has nothing else to say. Returns true. */
 bool rest_acknowledge(RestCall *call);

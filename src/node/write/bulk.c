@@ -43,6 +43,7 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
 {
     Plan plan = {.bulk = bulk,
                  .task = task,
+                 .writing = arena_create_child(task->arena),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .piece_ended = PTHREAD_COND_INITIALIZER};
     plan_bulk(&plan, node);
@@ -50,6 +51,7 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
     cpu_parallel(plan.pieces.len, run_piece, &plan, &unused);
     cpu_parallel(plan.shards.len, settle_shard, &plan, &unused);
     id_claims_release(&node->id_claims, &plan.claim);
+    arena_free(plan.writing);
     if (bulk->refresh == REFRESH_WAIT)
         await_refreshes(&plan);
     VEC_FOR_EACH(item, bulk) {

@@ -27,8 +27,9 @@ typedef struct ShardWork ShardWork;
 typedef struct BulkItem {
     WriteAction action;
     int retries; /* Of an update that meets a conflict. */
-    Str index;
-    Str id; /* With a NULL `ptr`, one is generated. */
+    bool require_alias;
+    Str index; /* An index or an alias. It becomes the name of the index. */
+    Str id;    /* With a NULL `ptr`, one is generated. */
     Str routing;
     Str body; /* A document or an update, padded for json_parse_padded. */
     Condition condition;

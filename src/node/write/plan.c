@@ -1,5 +1,6 @@
 #include "node/write/plan.h"
 #include "base/hash.h"
+#include "node/indices.h"
 #include "node/locate.h"
 #include "node/node.h"
 #include "node/write/field_routing.h"
@@ -11,6 +12,7 @@ enum { ITEM_WEIGHT = 64, SMALL_BULK_WEIGHT = 256 * 1024, PIECE_WEIGHT = 64 * 102
 typedef struct Target {
     Str name;
     bool may_create;
+    const Alias *alias;
     Index *index;
     const IndexMeta *meta;
     const ItemError *error;
@@ -22,6 +24,7 @@ typedef struct Planner {
     Plan *plan;
     Arena *arena;
     StrMap targets;
+    StrMap shards; /* By the id of their index, which several targets may stand for. */
     Target *last_target;
     StrMap routers; /* By index, which may have several names. */
     bool split;
@@ -53,8 +56,9 @@ static void survey_items(Planner *planner)
             continue;
         /* Deleting under an external version leaves a tombstone, which needs an index. */
         target_of(planner, item->index)->may_create |=
-            item->action != ACTION_DELETE || item->condition.kind == CONDITION_EXTERNAL ||
-            item->condition.kind == CONDITION_EXTERNAL_GTE;
+            item->action != ACTION_DELETE ? !item->require_alias
+                                          : item->condition.kind == CONDITION_EXTERNAL ||
+                                                item->condition.kind == CONDITION_EXTERNAL_GTE;
         weight += item_weight(item);
         missing_ids += !item->id.ptr;
     }
@@ -76,19 +80,41 @@ static bool check_copies(const IndexMeta *meta, int required, Error *err)
                STR_ARG(meta->name), needed, needed);
 }
 
-static void open_target(Planner *planner, Node *node, Target *target)
+static bool open_target(Planner *planner, Node *node, Target *target, Error *err)
 {
-    Error err;
     Arena *arena = planner->arena;
-    if (task_check(planner->plan->task, &err))
-        target->index = target->may_create ? node_index_for_write(node, target->name, arena, &err)
-                                           : node_index(node, target->name, arena, &err);
-    if (target->index)
-        target->meta = index_meta(target->index, arena);
-    if (target->index && check_copies(target->meta, planner->plan->bulk->required_copies, &err))
-        target->shards = arena_array(arena, ShardWork *, target->meta->shard_count);
-    else
-        target->error = item_error_pack(arena, &err);
+    SingleIndex single;
+    if (!task_check(planner->plan->task, err) ||
+        !node_resolve_single(node, target->name, ACCESS_WRITE, target->may_create, arena, &single,
+                             err) ||
+        !index_begin_write(single.index, planner->plan->writing, err))
+        return false;
+    target->index = single.index;
+    target->alias = single.alias;
+    target->meta = index_meta(target->index, arena);
+    StrMapEntry *entry = str_map_entry(arena, &planner->shards, target->meta->uuid);
+    if (!entry->value)
+        entry->value = arena_array(arena, ShardWork *, target->meta->shard_count);
+    target->shards = entry->value;
+    return check_copies(target->meta, planner->plan->bulk->required_copies, err);
+}
+
+/* Turns the item's name for its index into the index's own. */
+static bool enter_target(BulkItem *item, const Target *target, Error *err)
+{
+    bool is_no_alias = target->error ? target->error->kind == ERR_INDEX_NOT_FOUND : !target->alias;
+    if (item->require_alias && item->action != ACTION_DELETE && is_no_alias) {
+        error_set(err, ERR_INDEX_NOT_FOUND,
+                  "no such index [%.*s] and [require_alias] request flag is [true] and [%.*s] is "
+                  "not an alias",
+                  STR_ARG(item->index), STR_ARG(item->index));
+        return error_locate(err, item->index, -1);
+    }
+    if ((item->error = target->error))
+        return true;
+    item->index = target->meta->name;
+    item->require_alias = false; /* It is met, should the item be planned again. */
+    return alias_route(target->alias, &item->routing, err);
 }
 
 static void add_router(Planner *planner, Target *target)
@@ -149,14 +175,16 @@ static Piece *choose_piece(Planner *planner, const BulkItem *item)
 static void place_item(Planner *planner, BulkItem *item)
 {
     Target *target = target_of(planner, item->index);
-    if ((item->error = target->error))
+    Error err;
+    if (!enter_target(item, target, &err))
+        item->error = item_error_pack(planner->arena, &err);
+    if (item->error)
         return;
     if (!item->id.ptr) {
         item->generated_id = true;
         item->id = generated_id_format(planner->next_serial++, planner->next_id);
         planner->next_id += GENERATED_ID_LEN;
     }
-    Error err;
     int number;
     bool ok = target->router
                   ? task_check(planner->plan->task, &err) &&
@@ -182,7 +210,9 @@ void plan_bulk(Plan *plan, Node *node)
     Planner planner = {.plan = plan, .arena = plan->task->arena};
     survey_items(&planner);
     VEC_FOR_EACH(entry, &planner.targets) {
-        open_target(&planner, node, entry->value);
+        Error err;
+        if (!open_target(&planner, node, entry->value, &err))
+            ((Target *)entry->value)->error = item_error_pack(planner.arena, &err);
         add_router(&planner, entry->value);
     }
     if (planner.routers.len)

@@ -28,6 +28,7 @@ struct ShardWork {
 typedef struct Plan {
     Bulk *bulk;
     Task *task;
+    Arena *writing; /* While it lasts, closing or blocking the indices waits. */
     VEC(ShardWork *) shards;
     VEC(Piece *) pieces; /* In the order of their first items. */
     IdClaim claim;       /* To be released once the writes are durable. */

@@ -22,16 +22,6 @@ static const CatColumn index_columns[] = {
     {"creation.date.string", "cds", CAT_TEXT, true, "time of creation"},
 };
 
-static Str date_text(int64_t millis, Arena *arena)
-{
-    Buf text = {0};
-    ValueFormat format = value_format_of(VALUE_DATE);
-    value_format_key(&format, millis, &text);
-    Str copy = arena_copy_str(arena, buf_str(&text));
-    buf_free(&text);
-    return copy;
-}
-
 static void add_index_row(CatTable *table, Index *index, HealthStatus status)
 {
     const IndexMeta *meta = index_meta(index, table->call->arena);
@@ -39,7 +29,7 @@ static void add_index_row(CatTable *table, Index *index, HealthStatus status)
     shard_stats_add(&stats, index, ALL_SHARDS);
     int64_t created = setting_int(&setting_creation_date, &meta->settings);
     cat_text(table, str_from(health_status_name(status)));
-    cat_text(table, STR("open"));
+    cat_text(table, meta->closed ? STR("close") : STR("open"));
     cat_text(table, meta->name);
     cat_text(table, meta->uuid);
     cat_number(table, meta->shard_count);
@@ -47,13 +37,13 @@ static void add_index_row(CatTable *table, Index *index, HealthStatus status)
     const int64_t figures[] = {stats.docs,        stats.deleted_docs, stats.store_bytes,
                                stats.store_bytes, stats.store_bytes,  stats.segments};
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (status == HEALTH_RED)
+        if (status == HEALTH_RED || meta->closed)
             cat_nothing(table);
         else
             cat_number(table, figures[i]);
     }
     cat_number(table, created);
-    cat_text(table, date_text(created, table->call->arena));
+    cat_text(table, rest_date_text(table->call, created));
 }
 
 static bool cat_indices(RestCall *call, Error *err)
@@ -64,7 +54,7 @@ static bool cat_indices(RestCall *call, Error *err)
     int only = -1;
     if (!rest_param_choice(call, "health", (const char *const[]){"green", "yellow", "red", NULL},
                            &only, err) ||
-        !rest_indices(call, &indices, err))
+        !rest_indices(call, INDICES_OPTIONS_METADATA(0), &indices, err))
         return false;
     VEC_FOR_EACH(index, &indices) {
         Health health = {0};
@@ -96,7 +86,7 @@ static bool cat_count(RestCall *call, Error *err)
         {"count", "dc,docs.count,docsCount", CAT_NUMBER, false, "searchable documents"}};
     CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
     IndexList indices;
-    if (!rest_indices(call, &indices, err))
+    if (!rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
         return false;
     ShardStats stats = {0};
     VEC_FOR_EACH(index, &indices) {
@@ -139,7 +129,8 @@ static bool cat_health(RestCall *call, Error *err)
     IndicesOptions everything = {.allow_no_indices = true,
                                  .expand_open = true,
                                  .expand_closed = true,
-                                 .expand_hidden = true};
+                                 .expand_hidden = true,
+                                 .allow_closed = true};
     IndexList indices;
     if (!node_resolve(call->node, (StrList){0}, everything, call->arena, &indices, err))
         return false;

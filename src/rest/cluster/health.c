@@ -53,7 +53,8 @@ static bool read_wanted(const RestCall *call, Wanted *wanted, Error *err)
                        .options = {.allow_no_indices = true,
                                    .expand_open = true,
                                    .expand_closed = true,
-                                   .expand_hidden = true}};
+                                   .expand_hidden = true,
+                                   .allow_closed = true}};
     Str nodes = rest_param(call, "wait_for_nodes");
     if (str_is(rest_param(call, "wait_for_active_shards"), "all"))
         wanted->active_shards = -1;

@@ -34,12 +34,11 @@ bool read_options_want_source(const ReadOptions *options)
     return options->request.stored_fields.len == 0;
 }
 
-bool read_document(Getter *getter, const ReadOptions *options, bool with_source, StoredDoc *doc,
+bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
                    Error *err)
 {
-    GetRequest request = options->request;
-    request.flags |= with_source ? GET_SOURCE : 0;
-    return getter_read(getter, &request, doc, err);
+    options->request.flags |= with_source ? GET_SOURCE : 0;
+    return getter_read(getter, &options->request, doc, err);
 }
 
 bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc *doc,

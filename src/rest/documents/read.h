@@ -12,7 +12,7 @@ typedef struct ReadOptions {
 bool read_options_from_params(ReadOptions *options, const RestCall *call, Error *err);
 /* Whether the reply is to show the source. */
 bool read_options_want_source(const ReadOptions *options);
-bool read_document(Getter *getter, const ReadOptions *options, bool with_source, StoredDoc *doc,
+bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
                    Error *err);
 /* One object, for a document that may be missing. */
 bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc *doc,

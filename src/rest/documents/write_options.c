@@ -82,7 +82,9 @@ bool write_options_read(WriteOptions *options, const Json *option, bool *known, 
         return read_not_negative(option, "primary term", &wanted->primary_term, err);
     if (json_key_is(option, "retry_on_conflict"))
         return json_read_int(option, 0, INT_MAX, &item->retries, err);
-    if (json_key_is(option, "require_alias") || json_key_is(option, "require_data_stream") ||
+    if (json_key_is(option, "require_alias"))
+        return read_flag(option, &item->require_alias, err);
+    if (json_key_is(option, "require_data_stream") ||
         json_key_is(option, "list_executed_pipelines"))
         return refuse_if_true(option, err);
     *known = false;
@@ -187,7 +189,7 @@ bool write_options_finish(WriteOptions *options, Arena *arena, Error *err)
     return true;
 }
 
-static bool read_required_copies(Str text, int *copies, Error *err)
+bool read_required_copies(Str text, int *copies, Error *err)
 {
     int64_t count = 1;
     if (str_is(text, "all"))

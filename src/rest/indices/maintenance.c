@@ -1,4 +1,4 @@
-/* Refresh, flush and forced merge: one action on every shard of some indices. */
+/* Refresh, flush, forced merge and clearing caches: one action on every shard of some indices. */
 #include "rest/call.h"
 #include <inttypes.h>
 
@@ -24,7 +24,7 @@ static void put_failure(JsonWriter *out, const Error *failure)
 static bool broadcast(RestCall *call, ShardAction action, const MergeOptions *options, Error *err)
 {
     IndexList indices;
-    if (!rest_indices(call, &indices, err))
+    if (!rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
         return false;
     int64_t copies = 0, successful = 0;
     VEC(const Error *) failures = {0};
@@ -76,6 +76,17 @@ static bool merge_shard(Shard *shard, const MergeOptions *options, Error *err)
            (!options->flush || shard_flush(shard, err));
 }
 
+/* Trawl keeps no field data, query cache or request cache, so a working shard's are clear. */
+static bool check_shard(Shard *shard, const MergeOptions *options UNUSED, Error *err)
+{
+    return shard_check(shard, err);
+}
+
+static bool clear_caches(RestCall *call, Error *err)
+{
+    return broadcast(call, check_shard, NULL, err);
+}
+
 static bool refresh(RestCall *call, Error *err)
 {
     return broadcast(call, refresh_shard, NULL, err);
@@ -117,11 +128,13 @@ static bool force_merge(RestCall *call, Error *err)
     return broadcast(call, merge_shard, &options, err);
 }
 
+#define CACHE_PARAMS "fielddata fields query request index " REST_INDICES_PARAMS
 #define FLUSH_PARAMS "force wait_if_ongoing " REST_INDICES_PARAMS
 #define MERGE_PARAMS \
     "max_num_segments only_expunge_deletes flush wait_for_completion " REST_INDICES_PARAMS
 
-ROUTE_LIST(maintenance_routes,
+ROUTE_LIST(maintenance_routes, {HTTP_POST, "/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS},
+           {HTTP_POST, "/{index}/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS},
            {HTTP_GET | HTTP_POST, "/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS},
            {HTTP_GET | HTTP_POST, "/_flush", flush, BODY_NONE, FLUSH_PARAMS},

@@ -1,5 +1,7 @@
 #include "json/settings.h"
 #include "cluster/index_settings.h"
+#include "cluster/names.h"
+#include "rest/indices/common.h"
 #include "rest/indices/describe.h"
 
 bool settings_view_read(const RestCall *call, SettingsView *view, Error *err)
@@ -9,20 +11,11 @@ bool settings_view_read(const RestCall *call, SettingsView *view, Error *err)
            rest_param_bool(call, "include_defaults", &view->with_defaults, err);
 }
 
-static bool is_shown(const SettingsView *view, Str name)
-{
-    VEC_FOR_EACH(pattern, &view->names) {
-        if (str_is(*pattern, "_all") || str_matches_glob(name, *pattern))
-            return true;
-    }
-    return view->names.len == 0;
-}
-
 static Settings shown_settings(const SettingsView *view, const IndexMeta *meta, Arena *arena)
 {
     Settings shown = {0};
     VEC_FOR_EACH(entry, &meta->settings) {
-        if (is_shown(view, entry->name))
+        if (names_select(view->names, entry->name))
             settings_put_entry(arena, &shown, entry);
     }
     return shown;
@@ -34,7 +27,8 @@ static Settings shown_defaults(const SettingsView *view, const IndexMeta *meta, 
     SettingTable table = index_setting_table();
     VEC_FOR_EACH(setting, &table) {
         Str name = str_from((*setting)->name);
-        if ((*setting)->fallback && is_shown(view, name) && !settings_find(&meta->settings, name))
+        if ((*setting)->fallback && names_select(view->names, name) &&
+            !settings_find(&meta->settings, name))
             settings_put(arena, &shown, name, str_from((*setting)->fallback));
     }
     return shown;
@@ -60,13 +54,14 @@ void settings_view_put(const SettingsView *view, const IndexMeta *meta, Arena *a
 
 static bool get_settings(RestCall *call, Error *err)
 {
-    IndexList indices;
+    IndexMetaList indices;
     SettingsView view;
-    if (!settings_view_read(call, &view, err) || !rest_indices(call, &indices, err))
+    if (!settings_view_read(call, &view, err) ||
+        !rest_metadata(call, INDICES_OPTIONS_METADATA(ACCESS_READ_METADATA), &indices, err))
         return false;
     json_begin_object(&call->out);
     VEC_FOR_EACH(index, &indices) {
-        const IndexMeta *meta = index_meta(*index, call->arena);
+        const IndexMeta *meta = *index;
         if (!settings_view_shows(&view, meta, call->arena))
             continue;
         json_key_str(&call->out, meta->name);
@@ -78,43 +73,30 @@ static bool get_settings(RestCall *call, Error *err)
     return true;
 }
 
-static Settings without_existing(const Settings *update, const IndexMeta *meta, Arena *arena)
-{
-    Settings rest = {0};
-    VEC_FOR_EACH(entry, update) {
-        if (!settings_find(&meta->settings, entry->name))
-            settings_put_entry(arena, &rest, entry);
-    }
-    return rest;
-}
-
 static bool put_settings(RestCall *call, Error *err)
 {
     const Json *body = rest_body(call, err);
     if (!body)
         return false;
     const Json *wrapped = body->len == 1 ? json_get(body, "settings") : NULL;
-    Settings update = {0};
-    IndexList indices;
-    bool preserve = false;
-    if (!rest_param_bool(call, "preserve_existing", &preserve, err) ||
-        !index_settings_parse(wrapped ? wrapped : body, call->arena, &update, err) ||
-        !rest_indices(call, &indices, err))
+    SettingsUpdate update = {0};
+    IndexSelection selection;
+    IndexMetaList indices;
+    if (!rest_param_bool(call, "preserve_existing", &update.preserve_existing, err) ||
+        !rest_param_bool(call, "reopen", &update.reopen, err) ||
+        !index_settings_parse(wrapped ? wrapped : body, call->arena, &update.settings, err) ||
+        !selection_read(call, (IndicesOptions){.expand_open = true, .expand_closed = true},
+                        &selection, err))
         return false;
-    if (update.len == 0)
+    if (update.settings.len == 0)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no settings to update;");
-    VEC_FOR_EACH(index, &indices) {
-        Settings own = preserve
-                           ? without_existing(&update, index_meta(*index, call->arena), call->arena)
-                           : update;
-        if (!index_update_settings(*index, &own, err))
-            return false;
-    }
-    return rest_acknowledge(call);
+    return node_alter_settings(call->node, selection, &update, call->arena, &indices, err) &&
+           rest_acknowledge(call);
 }
 
 #define GET_PARAMS "flat_settings include_defaults local master_timeout " REST_INDICES_PARAMS
-#define PUT_PARAMS "flat_settings preserve_existing " REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS
+#define PUT_PARAMS \
+    "flat_settings preserve_existing reopen " REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS
 
 ROUTE_LIST(settings_routes, {HTTP_GET, "/_settings", get_settings, BODY_NONE, GET_PARAMS},
            {HTTP_GET, "/_settings/{name}", get_settings, BODY_NONE, GET_PARAMS},

@@ -216,7 +216,7 @@ static bool get_stats(RestCall *call, Error *err)
     if (!rest_param_choice(call, "level",
                            (const char *const[]){"cluster", "indices", "shards", NULL},
                            &report.level, err) ||
-        !read_metrics(&report, err) || !rest_indices(call, &indices, err))
+        !read_metrics(&report, err) || !rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
         return false;
     Figures figures = {0};
     Health health = {0};

@@ -160,7 +160,8 @@ static bool shard_skew(RestCall *call, Error *err)
     call->reads_only = true;
     int64_t size = DEFAULT_HEAVIEST;
     IndexList indices;
-    if (!rest_param_int(call, "size", &size, err) || !rest_indices(call, &indices, err))
+    if (!rest_param_int(call, "size", &size, err) ||
+        !rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
         return false;
     if (size < 1 || size > HEAVIEST_MAX)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[size] must be from 1 to %d", HEAVIEST_MAX);

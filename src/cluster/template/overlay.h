@@ -1,0 +1,7 @@
+/* Lays one `mappings` object over another, as text. Only the result has to be a valid mapping. */
+#pragma once
+#include "json/json.h"
+
+const Json *mappings_overlay(const Json *lower, const Json *upper, Arena *arena, Error *err);
+/* Whether a member of `properties` holds other fields, not values. */
+bool mapping_json_is_object(const Json *field);

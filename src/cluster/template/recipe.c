@@ -1,0 +1,53 @@
+#include "cluster/template/recipe.h"
+#include "cluster/index_settings.h"
+#include "cluster/template/overlay.h"
+#include "json/compose.h"
+#include "json/settings.h"
+
+bool recipe_has_member(const Json *member)
+{
+    return json_key_is(member, "settings") || json_key_is(member, "mappings") ||
+           json_key_is(member, "aliases");
+}
+
+bool recipe_read_member(IndexRecipe *recipe, const Json *member, Arena *arena, Error *err)
+{
+    if (json_key_is(member, "settings"))
+        return index_settings_parse(member, arena, &recipe->settings, err);
+    if (json_key_is(member, "aliases"))
+        return aliases_read(member, arena, &recipe->aliases, err);
+    recipe->mappings = member;
+    return json_expect(member, JSON_OBJECT, err) &&
+           (!json_get(member, "_doc") ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT,
+                      "The mapping definition cannot be nested under a type"));
+}
+
+bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena, Error *err)
+{
+    settings_apply(arena, &recipe->settings, &upper->settings);
+    aliases_merge(arena, &recipe->aliases, &upper->aliases);
+    if (!upper->mappings)
+        return true;
+    recipe->mappings = recipe->mappings
+                           ? mappings_overlay(recipe->mappings, upper->mappings, arena, err)
+                           : upper->mappings;
+    return recipe->mappings != NULL;
+}
+
+void recipe_write(const IndexRecipe *recipe, bool flat_settings, bool complete, JsonWriter *out)
+{
+    if (complete || recipe->settings.len) {
+        json_key(out, "settings");
+        json_settings(out, &recipe->settings, flat_settings);
+    }
+    json_put_value(out, "mappings", recipe->mappings);
+    if (complete && !recipe->mappings) {
+        json_put_object(out, "mappings");
+        json_end_object(out);
+    }
+    if (complete || recipe->aliases.len) {
+        json_key(out, "aliases");
+        aliases_write(&recipe->aliases, out);
+    }
+}

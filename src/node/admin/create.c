@@ -1,0 +1,109 @@
+#include "node/admin/create.h"
+#include "base/clock.h"
+#include "cluster/index_settings.h"
+#include "cluster/names.h"
+#include "cluster/resolve.h"
+#include "cluster/template/catalog.h"
+#include "node/change.h"
+
+bool change_check_name(const Change *change, Str name, Error *err)
+{
+    const IndexMeta *existing = cluster_state_index(change->state, name);
+    if (existing)
+        error_set(err, ERR_ALREADY_EXISTS, "index [%.*s/%.*s] already exists", STR_ARG(name),
+                  STR_ARG(existing->uuid));
+    else if (cluster_state_group(change->state, name))
+        error_set(err, ERR_INVALID_INDEX_NAME, "Invalid index name [%.*s], already exists as alias",
+                  STR_ARG(name));
+    else
+        return true;
+    return error_locate(err, name, -1);
+}
+
+static IndexMeta *create(Change *change, Str provided, const IndexRecipe *request,
+                         const Catalog *catalog, Error *err)
+{
+    Arena *scratch = change->scratch;
+    Str name = provided;
+    IndexRecipe recipe = {0};
+    if (!name_expand_dates(&name, clock_epoch_millis(), scratch, err) ||
+        !index_name_check(name, err) || !change_check_name(change, name, err) ||
+        !catalog_recipe(catalog, name, request, scratch, &recipe, err))
+        return NULL;
+    settings_put(scratch, &recipe.settings, str_from(setting_provided_name.name), provided);
+    IndexMeta *meta = index_meta_create(name, &recipe.settings, recipe.mappings, err);
+    if (!change_put(change, meta))
+        return NULL;
+    change_set_aliases(change, meta, &recipe.aliases);
+    return meta;
+}
+
+IndexMeta *change_create_index(Change *change, Str name, const IndexRecipe *request, Error *err)
+{
+    Catalog catalog = catalog_of(change->state);
+    return create(change, name, request, &catalog, err);
+}
+
+IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *recipe, Error *err)
+{
+    static const Definitions none;
+    Catalog catalog;
+    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+        catalog.kinds[kind] = &none;
+    return create(change, name, recipe, &catalog, err);
+}
+
+const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
+                                   Error *err)
+{
+    Change change = change_begin(node);
+    const IndexMeta *meta = change_create_index(&change, name, request, err);
+    meta = meta && change_commit(&change, err) ? index_meta_hold(meta, arena) : NULL;
+    change_end(&change);
+    return meta;
+}
+
+/* Why the index may not be created, or NULL. The setting is `true`, `false`, or patterns that
+ * allow or, after `-`, forbid; the first to match decides. */
+static const char *find_objection(const Change *change, Str name)
+{
+    Catalog catalog = catalog_of(change->state);
+    const Definition *template = catalog_match(&catalog, name, false);
+    const Json *allowed = template ? json_get(template->body, "allow_auto_create") : NULL;
+    if (allowed)
+        return allowed->boolean ? NULL : "its index template forbids index auto creation";
+    StrList rules = node_setting_list(change->node, &setting_auto_create_index, change->scratch);
+    if (rules.len == 0 || (rules.len == 1 && str_is(rules.items[0], "true")))
+        return NULL;
+    if (rules.len == 1 && str_is(rules.items[0], "false"))
+        return "[action.auto_create_index] is [false]";
+    VEC_FOR_EACH(rule, &rules) {
+        bool forbids = rule->ptr[0] == '-';
+        if (str_matches_glob(name, str_skip(*rule, forbids || rule->ptr[0] == '+')))
+            return forbids ? "[action.auto_create_index] forbids its automatic creation" : NULL;
+    }
+    return "[action.auto_create_index] doesn't match";
+}
+
+static bool auto_create(Change *change, Str provided, Error *err)
+{
+    Str name = provided;
+    if (!name_expand_dates(&name, clock_epoch_millis(), change->scratch, err))
+        return false;
+    if (!change_check_name(change, name, err))
+        return true;
+    const char *objection = find_objection(change, name);
+    if (!objection)
+        return change_create_index(change, provided, &(IndexRecipe){0}, err) &&
+               change_commit(change, err);
+    error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s] and %s", STR_ARG(name), objection);
+    return error_locate(err, name, -1);
+}
+
+bool node_auto_create_index(Node *node, Str name, Error *err)
+{
+    Change change = change_begin(node);
+    bool ok = auto_create(&change, name, err);
+    change_end(&change);
+    return ok;
+}

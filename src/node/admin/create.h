@@ -1,0 +1,20 @@
+/* Creating indices, under the templates. */
+#pragma once
+#include "cluster/template/recipe.h"
+#include "node/index.h"
+
+typedef struct Change Change;
+
+/* Refuses a name that an index or an alias has. */
+bool change_check_name(const Change *change, Str name, Error *err);
+/* Adds an index to a change. `name` may hold date math. NULL on failure. */
+IndexMeta *change_create_index(Change *change, Str name, const IndexRecipe *request, Error *err);
+/* The same with a complete recipe, to which no template is added. */
+IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *recipe, Error *err);
+
+/* The result is held by `arena`. */
+const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
+                                   Error *err);
+/* For a write to a missing index, if the cluster's settings and the templates allow it. Does
+ * nothing if the name has been taken meanwhile. */
+bool node_auto_create_index(Node *node, Str name, Error *err);

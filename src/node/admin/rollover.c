@@ -1,0 +1,173 @@
+#include "node/admin/rollover.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "cluster/index_settings.h"
+#include "cluster/names.h"
+#include "node/admin/create.h"
+#include "node/change.h"
+#include "node/health.h"
+#include <inttypes.h>
+
+static const char *const measure_names[MEASURE_COUNT] = {
+    "age", "docs", "size", "primary_shard_size", "primary_shard_docs"};
+
+static bool read_threshold(const Json *member, Arena *arena, RolloverCondition *condition,
+                           Error *err)
+{
+    const char *name = arena_copy_str(arena, member->key).ptr;
+    Str shown = member->text;
+    bool ok;
+    if (condition->measure == MEASURE_AGE) {
+        ok = units_parse_millis(member->text, name, &condition->threshold, err);
+    } else if (condition->measure == MEASURE_DOCS ||
+               condition->measure == MEASURE_PRIMARY_SHARD_DOCS) {
+        ok = json_read_int64(member, &condition->threshold, err);
+    } else {
+        ok = units_parse_bytes(member->text, name, &condition->threshold, err);
+        shown = arena_format(arena, "%s", units_format_bytes(condition->threshold).text);
+    }
+    condition->label = arena_format(arena, "[%s: %.*s]", name, STR_ARG(shown));
+    return ok;
+}
+
+static bool read_condition(const Json *member, Arena *arena, RolloverCondition *condition,
+                           Error *err)
+{
+    *condition = (RolloverCondition){.is_minimum = str_starts_with(member->key, STR("min_"))};
+    if (condition->is_minimum || str_starts_with(member->key, STR("max_")))
+        for (; condition->measure < MEASURE_COUNT; condition->measure++)
+            if (str_is(str_skip(member->key, strlen("max_")), measure_names[condition->measure]))
+                return read_threshold(member, arena, condition, err);
+    return error_set(err, ERR_CONTENT_PARSE, "[conditions] unknown field [%.*s]",
+                     STR_ARG(member->key));
+}
+
+bool rollover_conditions_read(const Json *object, Arena *arena, RolloverConditions *conditions,
+                              Error *err)
+{
+    bool has_maximum = false;
+    if (!json_expect(object, JSON_OBJECT, err))
+        return false;
+    JSON_FOR_EACH(member, object) {
+        RolloverCondition condition;
+        if (member->type == JSON_NULL)
+            continue;
+        if (!read_condition(member, arena, &condition, err))
+            return false;
+        has_maximum |= !condition.is_minimum;
+        vec_push(arena, conditions, condition);
+    }
+    return has_maximum || conditions->len == 0 ||
+           error_set(err, ERR_VALIDATION,
+                     "Validation Failed: 1: at least one max_* rollover condition must be set "
+                     "when using min_* conditions;");
+}
+
+static bool is_due(Index *index, const IndexMeta *meta, RolloverConditions *conditions)
+{
+    int64_t values[MEASURE_COUNT] = {[MEASURE_AGE] =
+                                         clock_epoch_millis() -
+                                         setting_int(&setting_creation_date, &meta->settings)};
+    for (int number = 0; number < meta->shard_count; number++) {
+        ShardStats stats = {0};
+        shard_stats_add(&stats, index, number);
+        int64_t bytes = stats.segments ? stats.store_bytes : 0;
+        values[MEASURE_DOCS] += stats.docs;
+        values[MEASURE_SIZE] += bytes;
+        values[MEASURE_PRIMARY_SHARD_DOCS] = MAX(values[MEASURE_PRIMARY_SHARD_DOCS], stats.docs);
+        values[MEASURE_PRIMARY_SHARD_SIZE] = MAX(values[MEASURE_PRIMARY_SHARD_SIZE], bytes);
+    }
+    bool all_minimums = true, any_maximum = conditions->len == 0;
+    VEC_FOR_EACH(condition, conditions) {
+        condition->met = values[condition->measure] >= condition->threshold;
+        all_minimums &= condition->met || !condition->is_minimum;
+        any_maximum |= condition->met && !condition->is_minimum;
+    }
+    return all_minimums && any_maximum;
+}
+
+/* A name that was given with date math keeps it. */
+static bool next_name(const IndexMeta *meta, Arena *arena, Str *name, Error *err)
+{
+    Str provided = setting_str(&setting_provided_name, &meta->settings);
+    bool dated = str_starts_with(provided, STR("<"));
+    Str old = dated ? str_slice(provided, 0, provided.len - 1) : meta->name;
+    size_t dash = str_find_last(old, '-');
+    int64_t number;
+    if (dash == STR_NOT_FOUND || !str_to_int64(str_skip(old, dash + 1), &number) ||
+        number == INT64_MAX)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "index name [%.*s] does not match pattern '^.*-\\d+$'",
+                         STR_ARG(meta->name));
+    *name = arena_format(arena, "%.*s-%06" PRId64 "%s", (int)dash, old.ptr, number + 1,
+                         dated ? ">" : "");
+    return true;
+}
+
+/* An alias that names its write index keeps the old one for reading. Any other leaves it. */
+static void move_alias(Change *change, const GroupMember *writer, IndexMeta *created)
+{
+    Arena *scratch = change->scratch;
+    Alias demoted = *writer->alias;
+    demoted.is_write_index = TRISTATE_FALSE;
+    StrMap kept = {0};
+    aliases_to_map(scratch, &writer->index->aliases, &kept);
+    str_map_put(scratch, &kept, demoted.name, writer->alias->is_write_index ? &demoted : NULL);
+    Aliases aliases = aliases_from_map(scratch, &kept);
+    change_set_aliases(change, change_copy(change, writer->index), &aliases);
+
+    aliases = created->aliases;
+    aliases_merge(scratch, &aliases, &(Aliases){(Alias *)writer->alias, 1, 1});
+    change_set_aliases(change, created, &aliases);
+}
+
+static const GroupMember *find_writer(const Change *change, Str target, Error *err)
+{
+    if (!name_expand_dates(&target, clock_epoch_millis(), change->scratch, err))
+        return NULL;
+    const IndexGroup *group = cluster_state_group(change->state, target);
+    if (group && group->writer)
+        return group->writer;
+    if (group)
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "rollover target [%.*s] does not point to a write index", STR_ARG(target));
+    else if (cluster_state_index(change->state, target))
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "rollover target is a [concrete index] but one of [alias,data_stream] was "
+                  "expected");
+    else
+        error_set(err, ERR_NOT_FOUND, "rollover target [%.*s] does not exist", STR_ARG(target));
+    return NULL;
+}
+
+static bool roll_over(Change *change, Rollover *rollover, Arena *arena, Error *err)
+{
+    const GroupMember *writer = find_writer(change, rollover->target, err);
+    Str name = rollover->new_name;
+    if (!writer || !blocks_check(writer->index, ACCESS_WRITE_METADATA, err) ||
+        (name.len == 0 && !next_name(writer->index, change->scratch, &name, err)))
+        return false;
+    Index *index = node_index(change->node, writer->index->name, change->scratch, err);
+    IndexMeta *created = index ? change_create_index(change, name, &rollover->recipe, err) : NULL;
+    if (!created)
+        return false;
+    if (aliases_find(&created->aliases, writer->alias->name))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Rollover alias [%.*s] can point to multiple indices, found duplicated "
+                         "alias in the request or an index template",
+                         STR_ARG(writer->alias->name));
+    rollover->old_index = arena_copy_str(arena, writer->index->name);
+    rollover->new_index = arena_copy_str(arena, created->name);
+    if (!is_due(index, writer->index, &rollover->conditions) || rollover->dry_run)
+        return true;
+    move_alias(change, writer, created);
+    return rollover->rolled_over = change_commit(change, err);
+}
+
+bool node_rollover(Node *node, Rollover *rollover, Arena *arena, Error *err)
+{
+    Change change = change_begin(node);
+    bool ok = roll_over(&change, rollover, arena, err);
+    change_end(&change);
+    return ok;
+}

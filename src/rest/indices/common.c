@@ -1,0 +1,65 @@
+#include "rest/indices/common.h"
+#include "node/node.h"
+#include "rest/documents/write_options.h"
+
+bool selection_read(const RestCall *call, IndicesOptions defaults, IndexSelection *selection,
+                    Error *err)
+{
+    *selection = (IndexSelection){rest_param_list(call, "index"), defaults};
+    return rest_param_indices_options(call, &selection->options, err);
+}
+
+bool selection_check_named(const RestCall *call, const IndexSelection *selection, Error *err)
+{
+    const StrList *names = &selection->expressions;
+    bool wildcards = names->len == 0;
+    VEC_FOR_EACH(name, names)
+        wildcards |= expression_is_wildcard(*name);
+    /* `*,-*` is how clients say "no index". */
+    bool nothing = names->len == 2 && str_is(names->items[0], "*") && str_is(names->items[1], "-*");
+    return !wildcards || nothing ||
+           !node_setting_bool(call->node, &setting_destructive_requires_name) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Wildcard expressions or all indices are not allowed");
+}
+
+bool recipe_from_body(const Json *body, const char *other, const char *api, Arena *arena,
+                      IndexRecipe *recipe, Error *err)
+{
+    JSON_FOR_EACH(member, body) {
+        if (other && json_key_is(member, other))
+            continue;
+        if (!recipe_has_member(member))
+            return error_set(err, ERR_PARSE, "unknown key [%.*s] for %s", STR_ARG(member->key),
+                             api);
+        if (!recipe_read_member(recipe, member, arena, err))
+            return false;
+    }
+    return true;
+}
+
+bool wanted_copies_read(const RestCall *call, int *copies, Error *err)
+{
+    Str text = rest_param(call, "wait_for_active_shards");
+    if (str_is(text, "index-setting"))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "The 'index-setting' value for parameter 'wait_for_active_shards' is the "
+                         "default behaviour and this configuration value is not supported anymore. "
+                         "Please remove 'wait_for_active_shards=index-setting'");
+    return read_required_copies(text, copies, err);
+}
+
+bool wanted_copies_met(int copies, const IndexMeta *meta)
+{
+    return copies == ALL_COPIES ? meta->replica_count == 0 : copies <= 1;
+}
+
+bool reply_created(RestCall *call, const IndexMeta *meta, int copies)
+{
+    json_begin_object(&call->out);
+    json_put_bool(&call->out, "acknowledged", true);
+    json_put_bool(&call->out, "shards_acknowledged", wanted_copies_met(copies, meta));
+    json_put_string(&call->out, "index", meta->name);
+    json_end_object(&call->out);
+    return true;
+}
