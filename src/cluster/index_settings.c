@@ -1,6 +1,8 @@
 #include "cluster/index_settings.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
+#include "fetch/fields/part.h"
+#include "fetch/highlight/part.h"
 #include "fetch/inner_hits.h"
 #include "mapping/index_sort.h"
 #include "mapping/mapping.h"
@@ -65,6 +67,10 @@ static const Setting *const index_settings[] = {
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,
+    &setting_max_docvalue_fields,
+    &setting_max_script_fields,
+    &setting_max_analyzed_offset,
+    &setting_weight_matches,
     &setting_max_rescore_window,
     &setting_max_slices,
     &setting_partition_size,

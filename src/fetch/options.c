@@ -1,18 +1,19 @@
 #include "fetch/options.h"
 #include "base/vec.h"
+#include "fetch/fields/part.h"
+#include "fetch/highlight/part.h"
 
 /* In the order in which a hit shows them. */
 static const FetchPart *const parts[FETCH_MAX_PARTS + 1] = {
-    &nested_hits_part,
-    NULL,
+    &ignored_part, &fields_part, &highlight_part, &nested_hits_part, NULL,
 };
 
-/* Decides only whether the source and the metadata are shown. */
 static bool read_stored_fields(FetchOptions *options, Arena *arena, const Json *value, Error *err)
 {
     StrList names;
     if (!json_read_strings(value, arena, &names, err))
         return false;
+    options->stored_fields = names;
     options->stored_fields_given = true;
     options->stored_source = false;
     VEC_FOR_EACH(name, &names) {
@@ -36,9 +37,10 @@ bool fetch_option_read(FetchOptions *options, Arena *arena, const Json *member, 
         return json_read_bool(member, &options->version, err);
     if (json_key_is(member, "seq_no_primary_term"))
         return json_read_bool(member, &options->seq_no, err);
-    *known = json_key_is(member, "stored_fields");
-    if (*known && !read_stored_fields(options, arena, member, err))
-        return false;
+    if (json_key_is(member, "stored_fields"))
+        return read_stored_fields(options, arena, member, err);
+    options->scripts_given |= json_key_is(member, "script_fields") && member->len > 0;
+    *known = false;
     for (size_t i = 0; parts[i]; i++) {
         for (const char *const *name = parts[i]->options; name && *name; name++) {
             if (json_key_is(member, *name)) {
@@ -52,7 +54,7 @@ bool fetch_option_read(FetchOptions *options, Arena *arena, const Json *member, 
 
 bool fetch_options_finish(FetchOptions *options, Error *err)
 {
-    if (!options->source_given && options->stored_fields_given)
+    if (!options->source_given && (options->stored_fields_given || options->scripts_given))
         options->source.hidden = !options->stored_source;
     if (options->hide_metadata && !options->source.hidden)
         return error_set(

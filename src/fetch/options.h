@@ -11,6 +11,8 @@ struct FetchOptions {
     bool source_given;
     bool stored_fields_given, stored_source; /* `stored_fields`, and `_source` among them. */
     bool hide_metadata;                      /* `stored_fields: _none_` */
+    StrList stored_fields;
+    bool scripts_given; /* Like `stored_fields`, `script_fields` hide the source by default. */
     bool version;
     bool seq_no;
     bool sort_values;

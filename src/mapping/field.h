@@ -45,6 +45,8 @@ typedef struct Field {
 
 /* The `type` in the mapping. */
 const char *field_type_name(const Field *field);
+/* A parameter of the mapping or its default, without quotes. Empty if the type has no such one. */
+Str field_param(const Field *field, const char *name);
 /* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */
 bool field_check_searchable(const Field *field, Error *err);
 bool field_check_columnar(const Field *field, Error *err);

@@ -10,6 +10,7 @@ typedef struct NestedObject {
 
 /* NULL unless the object at `path` is nested. */
 const NestedObject *mapping_nested(const Mapping *mapping, Str path);
+StrList mapping_nested_paths(const Mapping *mapping, Arena *arena);
 /* The nearest nested object above a field or an object, which need not be mapped, or NULL. */
 const NestedObject *mapping_nested_above(const Mapping *mapping, Str path);
 

@@ -175,8 +175,6 @@ static const struct {
     {"explain", read_only_if_off},
     {"script_fields", read_only_if_off},
     {"runtime_mappings", read_only_if_off},
-    {"docvalue_fields", read_only_if_off},
-    {"fields", read_only_if_off},
 };
 
 static bool read_options(Arena *arena, const Json *object, SearchRequest *request, Error *err)

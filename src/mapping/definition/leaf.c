@@ -188,6 +188,14 @@ static Str shown_value(const Field *field, size_t index)
     return text.ptr[0] == '"' ? str_slice(text, 1, text.len - 1) : text;
 }
 
+Str field_param(const Field *field, const char *name)
+{
+    for (size_t i = 0; field->param_texts && field->type->params[i]; i++)
+        if (strcmp(field->type->params[i]->name, name) == 0)
+            return shown_value(field, i);
+    return STR_NONE;
+}
+
 bool leaf_check_update(const Field *old, const Field *updated, Error *err)
 {
     if (old->type != updated->type)

@@ -15,6 +15,15 @@ const NestedObject *mapping_nested(const Mapping *mapping, Str path)
     return node ? node->nested : NULL;
 }
 
+StrList mapping_nested_paths(const Mapping *mapping, Arena *arena)
+{
+    VEC(Str) paths = {0};
+    VEC_FOR_EACH(entry, &mapping->nodes)
+        if (((const MappingNode *)entry->value)->nested)
+            vec_push(arena, &paths, entry->key);
+    return (StrList){paths.items, paths.len};
+}
+
 const NestedObject *mapping_nested_above(const Mapping *mapping, Str path)
 {
     const NestedObject *found = NULL;

@@ -62,6 +62,8 @@ static void put_source(const RestCall *call, JsonWriter *out)
     SourceFilter filter;
     if (rest_param(call, "stored_fields").ptr)
         put_list(out, "stored_fields", rest_param_list(call, "stored_fields"));
+    if (rest_param(call, "docvalue_fields").ptr)
+        put_list(out, "docvalue_fields", rest_param_list(call, "docvalue_fields"));
     if (!rest_param_source(call, &filter))
         return;
     if (filter.hidden) {
