@@ -198,3 +198,32 @@ bool geo_parse_distance(Str text, double unit_meters, double *meters, Error *err
     *meters *= unit_meters;
     return true;
 }
+
+bool geo_read_validation(const Json *value, bool *coerce, Error *err)
+{
+    int method = 0;
+    bool ok = json_read_choice(value, (const char *const[]){"strict", "coerce", "ignore_malformed", NULL}, &method, err);
+    *coerce = method != 0;
+    return ok;
+}
+
+bool geo_read_distance_type(const Json *value, bool *plane, Error *err)
+{
+    int type = 0;
+    bool ok = json_read_choice(value, (const char *const[]){"arc", "plane", NULL}, &type, err);
+    *plane = type != 0;
+    return ok;
+}
+
+bool geo_validate(GeoPoint *point, bool coerce, Error *err)
+{
+    if (coerce)
+        *point = geo_normalize(*point);
+    if (geo_is_valid(*point))
+        return true;
+    bool latitude = fabs(point->lat) > 90;
+    char text[NUMBER_TEXT_MAX];
+    int len = (int)number_format_double(latitude ? point->lat : point->lon, text);
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "illegal %s value [%.*s]",
+                     latitude ? "latitude" : "longitude", len, text);
+}

@@ -92,3 +92,9 @@ size_t geo_parse_wkt(Str text, const char *keyword, char separator, double *numb
 bool geo_parse_unit(Str name, double *meters, Error *err);
 /* Such as `12km`. A bare number counts units of `unit_meters`. */
 bool geo_parse_distance(Str text, double unit_meters, double *meters, Error *err);
+
+/* The options `validation_method` and `distance_type`. */
+bool geo_read_validation(const Json *value, bool *coerce, Error *err);
+bool geo_read_distance_type(const Json *value, bool *plane, Error *err);
+/* Refuses an invalid point, unless `coerce` has it normalized. */
+bool geo_validate(GeoPoint *point, bool coerce, Error *err);

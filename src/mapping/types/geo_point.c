@@ -7,17 +7,8 @@ static bool read_point(const Field *field, const Json *value, GeoPoint *point, E
 {
     if (!geo_parse_point_strictly(value, field->ignore_z_value, point, err))
         return false;
-    if (geo_is_valid(*point))
-        return true;
-    if (field->ignore_malformed) {
-        *point = geo_normalize(*point);
-        return true;
-    }
-    bool latitude = fabs(point->lat) > 90;
-    char text[NUMBER_TEXT_MAX];
-    int len = (int)number_format_double(latitude ? point->lat : point->lon, text);
-    return error_set(err, ERR_ILLEGAL_ARGUMENT, "illegal %s value [%.*s] for %.*s",
-                     latitude ? "latitude" : "longitude", len, text, STR_ARG(field->path));
+    return geo_validate(point, field->ignore_malformed, err) ||
+           error_wrap(err, ERR_ILLEGAL_ARGUMENT, "%s for %.*s", err->reason, STR_ARG(field->path));
 }
 
 static bool point_index(const Field *field, const Json *value, ValueSink *sink, Error *err)

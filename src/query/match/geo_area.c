@@ -1,0 +1,137 @@
+#include "query/match/geo_area.h"
+
+/* In degrees, more than a step and any rounding. It widens only the box around a circle. */
+#define BOX_MARGIN 1e-6
+
+GeoArea geo_area_of_box(GeoPoint south_west, GeoPoint north_east)
+{
+    uint32_t west = (uint32_t)geo_lon_floor(south_west.lon);
+    uint32_t width = (uint32_t)geo_lon_floor(north_east.lon) - west;
+    return (GeoArea){.band = {geo_key_of_steps(geo_lat_floor(south_west.lat), INT32_MIN),
+                              geo_key_of_steps(geo_lat_floor(north_east.lat), INT32_MAX)},
+                     .west = west,
+                     .width = width == 0 && south_west.lon > north_east.lon ? UINT32_MAX : width};
+}
+
+GeoArea geo_area_of_circle(GeoPoint centre, double meters)
+{
+    double angle = fmin(meters / EARTH_RADIUS_METERS, M_PI);
+    double reach = angle / RADIANS_PER_DEGREE + BOX_MARGIN;
+    double cosine = cos(centre.lat * RADIANS_PER_DEGREE);
+    GeoPoint low = {fmax(centre.lat - reach, -90), -180}, high = {fmin(centre.lat + reach, 90), 180};
+    if (fabs(centre.lat) + reach < 90) {
+        double sideways = asin(fmin(1, sin(reach * RADIANS_PER_DEGREE) / cosine)) / RADIANS_PER_DEGREE;
+        low = geo_normalize((GeoPoint){low.lat, centre.lon - sideways});
+        high = geo_normalize((GeoPoint){high.lat, centre.lon + sideways});
+    }
+    GeoArea area = geo_area_of_box(low, high);
+    area.is_circle = angle < M_PI;
+    area.centre = centre;
+    area.centre_cosine = cosine;
+    area.haversine_max = sin(angle / 2) * sin(angle / 2);
+    return area;
+}
+
+/* Of 0 to 90 degrees, to 14 digits. Unlike the library's, it can be vectorized. */
+static inline double sine_of_degrees(double degrees)
+{
+    double x = degrees * RADIANS_PER_DEGREE, square = x * x, sum = 1;
+#pragma GCC unroll 9
+    for (int n = 18; n > 0; n -= 2)
+        sum = 1 - sum * square * (1.0 / (n * (n + 1)));
+    return x * sum;
+}
+
+SIMD_CLONES static void test_longitudes(const GeoArea *area, const int64_t *keys, size_t count,
+                                        uint8_t *restrict inside)
+{
+    uint32_t west = area->west, width = area->width;
+    for (size_t i = 0; i < count; i++)
+        inside[i] = (uint32_t)geo_key_lon(keys[i]) - west <= width;
+}
+
+SIMD_CLONES static void test_distances(const GeoArea *area, const int64_t *keys, size_t count,
+                                       uint8_t *restrict inside)
+{
+    GeoPoint centre = area->centre;
+    double cosine = area->centre_cosine, most = area->haversine_max;
+    for (size_t i = 0; i < count; i++) {
+        GeoPoint point = geo_decode(keys[i]);
+        double apart = fabs(point.lon - centre.lon), around = 360 - apart;
+        double north = sine_of_degrees(fabs(point.lat - centre.lat) / 2);
+        double east = sine_of_degrees((apart < around ? apart : around) / 2);
+        inside[i] = north * north + cosine * sine_of_degrees(90 - fabs(point.lat)) * east * east <= most;
+    }
+}
+
+enum { CHUNK = 256 };
+
+/* Some values of a batch, from `first` on. */
+static void add_inside(const GeoArea *area, const ColumnValues *values, uint32_t first,
+                       const uint16_t *offsets, WindowBits *found)
+{
+    const int64_t *keys = values->keys + first;
+    uint32_t count = MIN(values->count - first, (uint32_t)CHUNK), kept = 0;
+    uint8_t inside[CHUNK];
+    uint32_t places[CHUNK];
+    int64_t near[CHUNK];
+    test_longitudes(area, keys, count, inside);
+    for (uint32_t i = 0; i < count; i++) {
+        places[kept] = first + i;
+        near[kept] = keys[i];
+        /* A document may be in the band by one point, and have others outside it. */
+        kept += inside[i] & (keys[i] >= area->band.min) & (keys[i] <= area->band.max);
+    }
+    if (area->is_circle && kept)
+        test_distances(area, near, kept, inside);
+    for (uint32_t i = 0; i < kept; i++) {
+        uint32_t offset = offsets[values->rows ? values->rows[places[i]] : places[i]];
+        found->words[offset / 64] |= (uint64_t)(!area->is_circle || inside[i]) << (offset % 64);
+    }
+}
+
+void geo_area_keep(const GeoArea *area, ColumnReader *reader, uint32_t window, WindowBits *docs)
+{
+    column_keep_range(reader, window, area->band, docs);
+    if (window_is_empty(docs) || (area->width == UINT32_MAX && !area->is_circle))
+        return;
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    DocBatch batch = {window, window_list(docs, offsets), offsets, docs, false};
+    ColumnValues values = column_read_keys(reader, &batch);
+    window_clear(docs);
+    for (uint32_t first = 0; first < values.count; first += CHUNK)
+        add_inside(area, &values, first, offsets, docs);
+}
+
+typedef struct AreaMatcher {
+    Matcher base;
+    const Column *column;
+    const GeoArea *area;
+} AreaMatcher;
+
+static uint32_t area_next_window(Matcher *matcher, uint32_t from)
+{
+    AreaMatcher *scan = (AreaMatcher *)matcher;
+    return column_next_window(scan->column, from, matcher->window_count, scan->area->band);
+}
+
+static void area_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+{
+    AreaMatcher *scan = (AreaMatcher *)matcher;
+    geo_area_keep(scan->area, workspace_reader(matcher->workspace, scan->column), window, docs);
+}
+
+Matcher *matcher_of_area(Workspace *workspace, const Column *column, const GeoArea *area)
+{
+    static const MatcherType type = {.next_window = area_next_window, .match = area_match};
+    KeyRange all = column->bounds;
+    double band = (double)MIN(area->band.max, all.max) - (double)MAX(area->band.min, all.min);
+    if (column->doc_count == 0 || band < 0)
+        return matcher_none(workspace);
+    double share = (band + 1) / ((double)all.max - (double)all.min + 1);
+    AreaMatcher *scan = matcher_create(workspace, &type, sizeof *scan, (uint64_t)(column->doc_count * share) + 1);
+    scan->base.effort = READS_COLUMN;
+    scan->column = column;
+    scan->area = area;
+    return &scan->base;
+}
