@@ -63,6 +63,8 @@ static const Setting *const index_settings[] = {
     &setting_ignore_malformed,
     &setting_ignore_above,
     &setting_coerce,
+    &setting_field_name_limit,
+    &setting_array_objects_limit,
     &setting_default_field,
     &setting_max_terms_count,
     &setting_max_regex_length,

@@ -35,8 +35,6 @@ static bool read_member(Arena *arena, const Json *member, SortKey *key, GeoSort 
         return geo_read_validation(member, &geo->coerce, err);
     if (json_key_is(member, "ignore_unmapped"))
         return json_read_bool(member, &geo->ignore_unmapped, err);
-    if (json_key_is(member, "nested"))
-        return error_set(err, ERR_PARSING, "[_geo_distance] does not support [nested]");
     if (key->field.len)
         return error_set(err, ERR_PARSING,
                          "Trying to reset fieldName to [%.*s], already set to [%.*s].",
@@ -54,7 +52,7 @@ bool geo_sort_parse(Arena *arena, const Json *options, SortKey *key, Error *err)
     if (options && options->type == JSON_OBJECT)
         JSON_FOR_EACH(member, options)
             if (!json_key_is(member, "order") && !json_key_is(member, "mode") &&
-                !read_member(arena, member, key, geo, err))
+                !json_key_is(member, "nested") && !read_member(arena, member, key, geo, err))
                 return false;
     VEC_FOR_EACH(origin, &geo->origins)
         if (!geo_validate(origin, geo->coerce, err))
@@ -81,7 +79,8 @@ bool geo_sort_bind(BoundKey *key, const ShardContext *shard, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Unable to apply geo distance sort to field [%.*s] of type [%s]",
                          STR_ARG(spec->field), field_type_name(key->field));
-    return field_check_columnar(key->field, err);
+    return field_check_columnar(key->field, err) &&
+           nested_sort_bind(spec->nested, key->field, shard, &key->nested, err);
 }
 
 static int compare_reals(const void *a, const void *b)
@@ -98,7 +97,8 @@ int64_t geo_sort_key(const SortKey *key, const int64_t *points, uint32_t count, 
     double least = INFINITY, most = 0, sum = 0;
     for (uint32_t i = 0; i < count; i++) {
         VEC_FOR_EACH(origin, &geo->origins) {
-            double meters = (geo->plane ? geo_plane_distance : geo_arc_distance)(*origin, geo_decode(points[i]));
+            double meters = (geo->plane ? geo_plane_distance
+                                        : geo_arc_distance)(*origin, geo_decode(points[i]));
             double distance = meters / geo->unit_meters;
             least = MIN(least, distance);
             most = MAX(most, distance);
@@ -107,7 +107,9 @@ int64_t geo_sort_key(const SortKey *key, const int64_t *points, uint32_t count, 
                 all[done++] = distance;
         }
     }
-    double chosen = key->mode == MODE_MIN ? least : key->mode == MODE_MAX ? most : sum / (double)total;
+    double chosen = key->mode == MODE_MIN   ? least
+                    : key->mode == MODE_MAX ? most
+                                            : sum / (double)total;
     if (all) {
         qsort(all, total, sizeof *all, compare_reals);
         chosen = (all[(total - 1) / 2] + all[total / 2]) / 2;

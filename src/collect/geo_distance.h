@@ -2,7 +2,7 @@
 #pragma once
 #include "collect/sort.h"
 
-/* Sets the key's `field`, `geo`, `descending` and `mode`. */
+/* Sets the key's `field` and `geo`, from all options but `order`, `mode` and `nested`. */
 bool geo_sort_parse(Arena *arena, const Json *options, SortKey *key, Error *err);
 bool geo_sort_bind(BoundKey *key, const ShardContext *shard, Error *err);
 /* The key of the distance that stands for a document's points. */

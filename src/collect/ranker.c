@@ -2,6 +2,7 @@
  * times its ordinal plus three, which leaves room below it for terms that the segment lacks: those
  * before, equal to and after the sort's `missing` term. */
 #include "collect/ranker.h"
+#include "collect/geo_distance.h"
 #include <math.h>
 
 enum { TERM_STEP = 4, TERM_PRESENT = 3, NANOS_IN_MILLI = 1000000 };
@@ -193,8 +194,11 @@ static void read_field(Ranker *ranker, const DocBatch *batch, int64_t *ranks)
     for (uint32_t start = 0, end = 1; start < values.count; start = end++) {
         while (values.rows && end < values.count && values.rows[end] == values.rows[start])
             end++;
-        int64_t chosen = cast_key(choose_key(key, values.keys + start, end - start),
-                                  key->field->format.kind, key->format.kind);
+        int64_t chosen =
+            key->spec->geo
+                ? geo_sort_key(key->spec, values.keys + start, end - start, ranker->arena)
+                : cast_key(choose_key(key, values.keys + start, end - start),
+                           key->field->format.kind, key->format.kind);
         ranks[values.rows ? values.rows[start] : start] =
             ((int64_t)((uint64_t)chosen << shift) | low_bits) ^ flip;
     }
@@ -263,6 +267,9 @@ KeyRange ranker_bounds(const Ranker *ranker, uint32_t window)
 void ranker_narrow(Ranker *ranker, uint32_t window, KeyRange ranks, WindowBits *docs)
 {
     bool missing_wanted = ranks.min <= ranker->missing && ranker->missing <= ranks.max;
+    const SortKey *spec = ranker->key->spec;
+    if (spec->geo && !spec->descending && ranker->column && !ranker->nested)
+        geo_sort_narrow(spec, ranks.max, ranker->reader, window, docs);
     if (!ranker->column || !ranker->follows_keys || ranker->nested ||
         (missing_wanted && !ranker->column->dense))
         return;

@@ -1,5 +1,6 @@
 #include "collect/sort.h"
 #include "base/vec.h"
+#include "collect/geo_distance.h"
 
 static const SortKey relevance = {.source = SORT_BY_SCORE, .descending = true};
 
@@ -59,6 +60,8 @@ static bool read_option(Arena *arena, const Json *option, SortKey *key, int *mod
 {
     if (json_key_is(option, "order"))
         return read_order(option, key, err);
+    if (key->geo && !json_key_is(option, "mode") && !json_key_is(option, "nested"))
+        return true; /* geo_sort_parse has read it. */
     if (key->source != SORT_BY_SCORE) {
         if (json_key_is(option, "missing"))
             return read_missing(option, key, err);
@@ -82,7 +85,7 @@ static bool read_option(Arena *arena, const Json *option, SortKey *key, int *mod
 /* `options` is NULL, an order or an object. */
 static bool parse_key(Arena *arena, Str name, const Json *options, SortKey *key, Error *err)
 {
-    if (str_is(name, "_script") || str_is(name, "_geo_distance"))
+    if (str_is(name, "_script"))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "sorting by [%.*s] is not supported",
                          STR_ARG(name));
     *key = str_is(name, "_score")
@@ -91,6 +94,8 @@ static bool parse_key(Arena *arena, Str name, const Json *options, SortKey *key,
                                          ? SORT_BY_DOC
                                          : SORT_BY_FIELD,
                            .field = name};
+    if (str_is(name, "_geo_distance") && !geo_sort_parse(arena, options, key, err))
+        return false;
     int mode = -1;
     if (options && options->type == JSON_OBJECT) {
         JSON_FOR_EACH(option, options) {

@@ -8,6 +8,8 @@ enum { SORT_MAX_KEYS = 64 };
 typedef enum SortSource { SORT_BY_FIELD, SORT_BY_SCORE, SORT_BY_DOC } SortSource;
 typedef enum SortMode { MODE_MIN, MODE_MAX, MODE_SUM, MODE_AVG, MODE_MEDIAN } SortMode;
 
+typedef struct GeoSort GeoSort;
+
 typedef struct SortKey {
     SortSource source;
     bool descending;
@@ -20,6 +22,7 @@ typedef struct SortKey {
     bool cast; /* `numeric_type` was given. */
     ValueKind cast_to;
     const NestedSort *nested; /* NULL unless given. */
+    const GeoSort *geo;       /* NULL unless the values are the distances of the field's points. */
 } SortKey;
 
 typedef struct Sort {

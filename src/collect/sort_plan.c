@@ -1,5 +1,5 @@
 /* A sort bound to one shard's mapping, and its values in requests and replies. */
-#include "collect/sort.h"
+#include "collect/geo_distance.h"
 #include <math.h>
 
 static bool is_number(ValueKind kind)
@@ -91,6 +91,8 @@ static bool find_field(BoundKey *key, const ShardContext *shard, Str *type, Erro
 static bool bind_field(BoundKey *key, const ShardContext *shard, Error *err)
 {
     const SortKey *spec = key->spec;
+    if (spec->geo)
+        return geo_sort_bind(key, shard, err);
     if (str_is(spec->field, "_index")) {
         key->format = value_format_of(VALUE_STRING);
         key->missing = (SortValue){.type = SORT_TERM, .term = shard->index_name};

@@ -38,4 +38,5 @@ bool field_type_value_kind(Str type, ValueKind *kind);
 const Analyzer *mapping_analyzer(const Mapping *mapping, Str name);
 
 extern const Setting setting_total_fields_limit, setting_mapping_depth_limit,
-    setting_ignore_malformed, setting_ignore_above, setting_coerce;
+    setting_ignore_malformed, setting_ignore_above, setting_coerce, setting_field_name_limit,
+    setting_array_objects_limit;

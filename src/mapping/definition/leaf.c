@@ -69,6 +69,12 @@ static bool read_param(const Param *param, Field *field, const Json *value, Json
     return true;
 }
 
+static Str default_text(const Field *field, const Param *param)
+{
+    return param->setting ? setting_str(param->setting, field->settings)
+                          : str_from(param->fallback);
+}
+
 static bool apply_param(Arena *arena, Field *field, size_t index, const Json *value, Error *err)
 {
     const Param *param = field->type->params[index];
@@ -79,9 +85,7 @@ static bool apply_param(Arena *arena, Field *field, size_t index, const Json *va
     JsonWriter text = {0};
     bool ok = read_param(param, field, value, &text, err) &&
               (!param->apply || param->apply(field, value, arena, err));
-    Str fallback =
-        param->setting ? setting_str(param->setting, field->settings) : str_from(param->fallback);
-    if (ok && !str_equals(buf_str(&text.buf), fallback))
+    if (ok && !str_equals(buf_str(&text.buf), default_text(field, param)))
         field->param_texts[index] = arena_copy_str(arena, buf_str(&text.buf));
     buf_free(&text.buf);
     return ok;
@@ -234,5 +238,15 @@ void leaf_print(const Field *field, JsonWriter *out)
         VEC_FOR_EACH(target, &field->copy_to)
             json_string(out, *target);
         json_end_array(out);
+    }
+}
+
+void leaf_print_defaults(const Field *field, JsonWriter *out)
+{
+    for (size_t i = 0; field->type->params[i]; i++) {
+        if (field->param_texts[i].len == 0) {
+            json_key(out, field->type->params[i]->name);
+            json_raw(out, default_text(field, field->type->params[i]));
+        }
     }
 }

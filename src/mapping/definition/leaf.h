@@ -9,3 +9,5 @@ size_t leaf_part_count(const FieldType *type);
 bool leaf_check_update(const Field *old, const Field *updated, Error *err);
 /* Its members other than `fields`, inside an open object. */
 void leaf_print(const Field *field, JsonWriter *out);
+/* Those that leaf_print leaves out. */
+void leaf_print_defaults(const Field *field, JsonWriter *out);

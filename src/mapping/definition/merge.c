@@ -1,4 +1,5 @@
 /* Adds a definition to the tree. What is already there is updated, as far as that is allowed. */
+#include "analysis/unicode.h"
 #include "mapping/definition/leaf.h"
 #include "mapping/definition/tree.h"
 
@@ -18,6 +19,12 @@ const Setting setting_mapping_depth_limit = {.name = "index.mapping.depth.limit"
                                              .min = 1,
                                              .max = DEPTH_MAX};
 
+const Setting setting_field_name_limit = {.name = "index.mapping.field_name_length.limit",
+                                          .type = SETTING_INT,
+                                          .fallback = "9223372036854775807",
+                                          .flags = SETTING_DYNAMIC,
+                                          .min = 1};
+
 typedef struct Merge {
     Mapping *mapping;
     const Mapping *base;
@@ -25,6 +32,7 @@ typedef struct Merge {
     int64_t field_limit, depth_limit;
     bool conflict; /* The failure is not one of the definition by itself. */
     Error *err;
+    int64_t name_limit; /* 0 where limits are not checked. */
 } Merge;
 
 static bool conflict(Merge *merge)
@@ -46,11 +54,16 @@ static const MappingNode *base_node(const Merge *merge, Str path)
 
 static bool check_new_node(Merge *merge, const MappingNode *parent, Str path, bool is_object)
 {
+    Str name = str_skip(path, parent->depth ? parent->path.len + 1 : 0);
     if (parent->depth == 0 && field_name_is_reserved(path))
         return error_set(merge->err, ERR_MAPPER_PARSING, "Field [%.*s] is defined more than once",
                          STR_ARG(path));
     if (path.len > FIELD_PATH_MAX)
         field_name_refuse_length(path, merge->err);
+    else if (merge->name_limit && unicode_prefix_len(name, (size_t)merge->name_limit) < name.len)
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "Field name [%.*s] is longer than the limit of [%lld] characters", STR_ARG(name),
+                  (long long)merge->name_limit);
     else if ((int64_t)merge->mapping->nodes.len >= merge->field_limit)
         tree_refuse_field_count(merge->mapping, merge->err);
     else if (is_object && parent->depth + 2 > merge->depth_limit)
@@ -83,6 +96,11 @@ static MappingNode *child_node(Merge *merge, MappingNode *parent, Str name, bool
         error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
                   "can't merge a non object mapping [%.*s] with an object mapping", STR_ARG(path));
         conflict(merge);
+        return NULL;
+    }
+    if (node && node->depth != parent->depth + 1) {
+        error_set(merge->err, ERR_MAPPER_PARSING, "Field [%.*s] is defined more than once",
+                  STR_ARG(path));
         return NULL;
     }
     if (node || !check_new_node(merge, parent, path, is_object))
@@ -171,6 +189,35 @@ static bool merge_enabled(Merge *merge, MappingNode *object, bool existed, const
     return true;
 }
 
+/* Before the object's properties, whose names it bears on. */
+static bool merge_subobjects(Merge *merge, MappingNode *object, bool existed, const Json *value)
+{
+    bool allowed;
+    if (!json_read_bool(value, &allowed, merge->err))
+        return false;
+    if (object->nested)
+        return error_set(merge->err, ERR_MAPPER_PARSING,
+                         "Nested type [%.*s] does not support [subobjects] parameter",
+                         STR_ARG(object->path));
+    if ((existed || object->children.len) && allowed == object->flat) {
+        error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
+                  "the [subobjects] parameter can't be updated for the object mapping [%.*s]",
+                  STR_ARG(object->path));
+        return conflict(merge);
+    }
+    object->flat = !allowed;
+    return true;
+}
+
+static bool merge_templates(Merge *merge, const Json *value)
+{
+    Mapping *mapping = merge->mapping;
+    Str earlier = mapping->templates.json;
+    return templates_parse(&mapping->templates, value, merge->arena, merge->err) &&
+           (!merge->name_limit || str_equals(earlier, mapping->templates.json) ||
+            templates_check(&mapping->templates, &mapping->settings, merge->err));
+}
+
 static bool merge_switch(Merge *merge, Switch *option, const Json *value)
 {
     option->given = true;
@@ -255,6 +302,8 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
         return merge_switch(merge, &merge->mapping->numeric_detection, member);
     if (json_key_is(member, "dynamic_date_formats"))
         return merge_date_formats(merge, member);
+    if (json_key_is(member, "dynamic_templates"))
+        return merge_templates(merge, member);
     if (json_key_is(member, "_meta"))
         return merge_meta(merge, member);
     if (json_key_is(member, "_routing"))
@@ -275,8 +324,13 @@ static bool merge_object(Merge *merge, MappingNode *object, bool existed, const 
     if (object->depth &&
         !tree_merge_nesting(merge->mapping, object, existed, definition, merge->err))
         return conflict(merge);
+    const Json *subobjects = json_get(definition, "subobjects");
+    if (subobjects && !merge_subobjects(merge, object, existed, subobjects))
+        return false;
     JSON_FOR_EACH(member, definition) {
         bool ok;
+        if (member == subobjects)
+            continue;
         if (json_key_is(member, "properties"))
             ok = merge_children(merge, object, member);
         else if (json_key_is(member, "dynamic"))
@@ -327,14 +381,39 @@ static bool read_type(const Json *definition, bool is_multi_field, const FieldTy
                      STR_ARG(name->text));
 }
 
-static bool merge_child(Merge *merge, MappingNode *parent, const Json *definition)
+static bool merge_child(Merge *merge, MappingNode *parent, Str name, const Json *definition);
+
+/* An object where none may be gives its fields dotted names. */
+static bool merge_flattened(Merge *merge, MappingNode *parent, Str name, const Json *definition)
 {
-    Str name = definition->key;
+    JSON_FOR_EACH(member, definition) {
+        if (json_key_is(member, "type") && str_is(member->text, "object"))
+            continue;
+        if (!json_key_is(member, "properties") || member->type != JSON_OBJECT)
+            return error_set(merge->err, ERR_MAPPER_PARSING,
+                             "Object mapper [%.*s] was found in a context where subobjects is set "
+                             "to false. Auto-flattening failed because of its [%.*s]",
+                             STR_ARG(name), STR_ARG(member->key));
+        if (name.len > FIELD_PATH_MAX)
+            return field_name_refuse_length(name, merge->err);
+        JSON_FOR_EACH(child, member) {
+            Str dotted =
+                arena_format(merge->arena, "%.*s.%.*s", STR_ARG(name), STR_ARG(child->key));
+            if (!merge_child(merge, parent, dotted, child))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool merge_child(Merge *merge, MappingNode *parent, Str name, const Json *definition)
+{
     const FieldType *type = NULL;
     if (!field_name_check(&name, merge->err) ||
         !read_type(definition, parent->field, &type, merge->err))
         return false;
-    for (size_t dot; (dot = str_find(name, '.')) != STR_NOT_FOUND; name = str_skip(name, dot + 1)) {
+    for (size_t dot; !parent->flat && (dot = str_find(name, '.')) != STR_NOT_FOUND;
+         name = str_skip(name, dot + 1)) {
         if (parent->field)
             return error_set(
                 merge->err, ERR_MAPPER_PARSING,
@@ -343,6 +422,8 @@ static bool merge_child(Merge *merge, MappingNode *parent, const Json *definitio
         if (!(parent = child_node(merge, parent, str_slice(name, 0, dot), true)))
             return false;
     }
+    if (parent->flat && !type)
+        return merge_flattened(merge, parent, name, definition);
     size_t node_count = merge->mapping->nodes.len;
     MappingNode *node = child_node(merge, parent, name, !type);
     if (!node)
@@ -359,7 +440,7 @@ static bool merge_children(Merge *merge, MappingNode *parent, const Json *childr
         return error_set(merge->err, ERR_MAPPER_PARSING, "[%.*s] must be a map type",
                          STR_ARG(children->key));
     JSON_FOR_EACH(child, children) {
-        if (!merge_child(merge, parent, child))
+        if (!merge_child(merge, parent, child->key, child))
             return false;
     }
     return true;
@@ -368,8 +449,9 @@ static bool merge_children(Merge *merge, MappingNode *parent, const Json *childr
 bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, bool check_limits,
                 Error *err)
 {
-    Merge merge = {mapping, base, mapping->arena, INT64_MAX, DEPTH_MAX, false, err};
+    Merge merge = {mapping, base, mapping->arena, INT64_MAX, DEPTH_MAX, false, err, 0};
     if (check_limits) {
+        merge.name_limit = setting_int(&setting_field_name_limit, &mapping->settings);
         merge.field_limit = setting_int(&setting_total_fields_limit, &mapping->settings);
         merge.depth_limit = setting_int(&setting_mapping_depth_limit, &mapping->settings);
     }

@@ -13,6 +13,8 @@ static void print_object_options(const MappingNode *object, JsonWriter *out)
         json_put_bool(out, "include_in_root", true);
     if (object->dynamic)
         json_put_text(out, "dynamic", dynamic_names[object->dynamic]);
+    if (object->flat)
+        json_put_bool(out, "subobjects", false);
     if (object->disabled)
         json_put_bool(out, "enabled", false);
 }
@@ -51,6 +53,10 @@ static void print_root_options(const Mapping *mapping, JsonWriter *out)
         VEC_FOR_EACH(format, &mapping->date_formats)
             json_string(out, date_format_pattern(*format));
         json_end_array(out);
+    }
+    if (mapping->templates.json.len) {
+        json_key(out, "dynamic_templates");
+        json_raw(out, mapping->templates.json);
     }
     if (mapping->date_detection.given)
         json_put_bool(out, "date_detection", mapping->date_detection.on);

@@ -123,6 +123,7 @@ bool tree_seal(Mapping *mapping, Error *err)
         return false;
     seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
     add_meta_fields(mapping);
+    mapping->array_objects_limit = setting_int(&setting_array_objects_limit, &mapping->settings);
     mapping->json = tree_print(mapping, mapping->arena);
     return tree_resolve_aliases(mapping, err) && tree_seal_nested(mapping, err) &&
            tree_seal_index_sort(mapping, err);

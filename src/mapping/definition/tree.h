@@ -1,6 +1,7 @@
 /* Inside a mapping: the tree of objects and fields, all in the mapping's arena. */
 #pragma once
 #include "base/map.h"
+#include "mapping/definition/templates.h"
 #include "mapping/index_sort.h"
 #include "mapping/nested.h"
 #include "mapping/types/type.h"
@@ -34,6 +35,7 @@ struct MappingNode {
 
     /* Objects only. */
     bool disabled;
+    bool flat; /* `subobjects: false`: its children are all fields, whose names may have dots. */
     NestedObject *nested; /* NULL for a plain one. */
     Dynamic dynamic, effective_dynamic;
     ChildSlot *slots;
@@ -66,6 +68,8 @@ struct Mapping {
     Switch date_detection, numeric_detection;
     DateFormatList date_formats; /* `items` is NULL unless they were given. */
     DateFormatList detected_formats;
+    DynamicTemplates templates;
+    int64_t array_objects_limit;
     Str meta_json;
     bool routing_required;
     int64_t nested_count, nested_objects_limit;

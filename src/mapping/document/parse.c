@@ -4,7 +4,14 @@
 #include "mapping/document/dynamic.h"
 #include "mapping/document/nesting.h"
 
-enum { PREVIEW_MAX_BYTES = 256 };
+/* Each round of new fields goes one level deeper, or follows a `copy_to`. */
+enum { PREVIEW_MAX_BYTES = 256, DISCOVERY_ROUNDS_MAX = 100 };
+
+const Setting setting_array_objects_limit = {.name = "index.mapping.array_objects.limit",
+                                             .type = SETTING_INT,
+                                             .fallback = "50000",
+                                             .flags = SETTING_DYNAMIC,
+                                             .min = 1};
 
 typedef struct Walk {
     const Mapping *mapping;
@@ -55,6 +62,10 @@ static bool refuse_object(const Walk *walk, const Field *field, const Json *valu
 
 static bool reject_value(Walk *walk, const Field *field, const Json *value)
 {
+    if (field->is_constant && !field->constant.ptr) {
+        new_fields_learn(&walk->new_fields, walk->sink.arena, field, value->text);
+        return true;
+    }
     if (field->ignore_malformed && error_kind_status(walk->err->kind) == 400)
         return value_sink_ignore(&walk->sink, field, walk->err);
     return fail_value(walk, field, value);
@@ -103,8 +114,8 @@ static bool walk_members(Walk *walk, const MappingNode *object, const Json *valu
         if (LIKELY(node && node->field && !json_is_container(member)))
             ok = walk_scalar(walk, node, member);
         else
-            ok = node ? walk_value(walk, node, member)
-                      : walk_unusual_member(walk, object, member->key, member);
+            ok = node && !object->flat ? walk_value(walk, node, member)
+                                       : walk_unusual_member(walk, object, member->key, member);
         if (!ok)
             return false;
     }
@@ -176,11 +187,53 @@ static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str 
            fail_document(walk, value);
 }
 
+/* A member of an object without subobjects: one that is an object stands for dotted names. */
+static bool walk_flat_member(Walk *walk, const MappingNode *object, Str name, const Json *value)
+{
+    if (name.len > FIELD_PATH_MAX ? !field_name_refuse_length(name, walk->err)
+                                  : !field_name_check(&name, walk->err))
+        return fail_document(walk, value);
+    const MappingNode *node = object_slot(object, name)->node;
+    if (!json_is_container(value) || (node && field_takes_whole(node->field, value)))
+        return node ? walk_value(walk, node, value)
+                    : walk_unmapped(walk, object, name, name, value);
+    Buf dotted = {0};
+    bool ok = true;
+    JSON_FOR_EACH(child, value) {
+        dotted.len = 0;
+        buf_append_str(&dotted, name);
+        if (value->type == JSON_OBJECT) {
+            buf_append_char(&dotted, '.');
+            buf_append_str(&dotted, child->key);
+        }
+        ok = ok && walk_flat_member(walk, object, buf_str(&dotted), child);
+    }
+    buf_free(&dotted);
+    return ok;
+}
+
+/* A dotted name that goes on past a field gives it an object with the rest as its one key. */
+static bool walk_inside_field(Walk *walk, const MappingNode *leaf, Str key, const Json *value)
+{
+    if (leaf->field->type != &flattened_field_type)
+        return refuse_object(walk, leaf->field, value);
+    Json *object = arena_try_alloc_raw(walk->sink.arena, (value->span + 1) * sizeof *object,
+                                       "flattened value", walk->err);
+    if (!object)
+        return false;
+    *object = (Json){JSON_OBJECT, 1, value->span + 1, value->offset, .text = value->text};
+    memcpy(object + 1, value, value->span * sizeof *object);
+    object[1].key = key;
+    return walk_value(walk, leaf, object);
+}
+
 /* A member whose name has dots, or is not in the mapping. */
 static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name, const Json *value)
 {
     /* A name that leads to a node part by part is a valid one, so most need no check. */
     for (Str rest = name; !object->disabled;) {
+        if (object->flat)
+            return walk_flat_member(walk, object, rest, value);
         Str first = str_slice(rest, 0, MIN(str_find(rest, '.'), rest.len));
         const MappingNode *node = object_slot(object, first)->node;
         if (node && first.len == rest.len)
@@ -194,8 +247,9 @@ static bool walk_unusual_member(Walk *walk, const MappingNode *object, Str name,
                 return walk_value(walk, object, value);
             if (!node)
                 return walk_unmapped(walk, object, first, rest, value);
-            return first.len == rest.len ? walk_value(walk, node, value)
-                                         : refuse_object(walk, node->field, value);
+            return first.len == rest.len
+                       ? walk_value(walk, node, value)
+                       : walk_inside_field(walk, node, str_skip(rest, first.len + 1), value);
         }
         object = node;
         rest = str_skip(rest, first.len + 1);
@@ -211,20 +265,41 @@ static bool walk_document(Walk *walk, const Mapping *mapping, Arena *arena, cons
     value_sink_begin(&walk->sink, arena, root->span, mapping->position_slots);
     walk->sink.ignored = &mapping->ignored;
     bool ok = walk_value(walk, &mapping->root, root);
+    VEC_FOR_EACH(field, &mapping->constants)
+        ok = ok && value_sink_put(&walk->sink, *field, (*field)->constant, 0, walk->err);
     new_fields_free(&walk->new_fields);
     return ok;
 }
 
-/* A document that is refused must not change the mapping, so it is tried against the new one. */
-static bool try_update(const Walk *first, const Json *root, Str update)
+/* A document that is refused must not change the mapping, so it is tried against the new one. If
+ * that finds more new fields, the update becomes the whole mapping that has them all. */
+static bool try_update(const Walk *first, const Json *root, Str *update)
 {
-    Arena *scratch = arena_create_child(first->sink.arena);
-    const Json *definition = json_parse_padded(scratch, update, first->err);
-    Mapping *trial = definition ? mapping_merge(first->mapping, definition,
-                                                &first->mapping->settings, first->err)
-                                : NULL;
-    Walk walk = {.document = first->document, .err = first->err};
-    bool ok = trial ? walk_document(&walk, trial, scratch, root) : fail_document(first, root);
+    Arena *arena = first->sink.arena, *scratch = arena_create_child(arena);
+    Mapping *trial = mapping_retain(first->mapping);
+    Str step = *update;
+    bool ok = true;
+    for (int round = 0; ok && step.len; round++) {
+        const Json *definition = json_parse_padded(scratch, step, first->err);
+        Mapping *next =
+            definition ? mapping_merge(trial, definition, &trial->settings, first->err) : NULL;
+        mapping_release(trial);
+        trial = next;
+        arena_reset(scratch);
+        Walk walk = {.document = first->document,
+                     .new_fields.wanted = first->new_fields.wanted,
+                     .err = first->err};
+        ok = trial ? walk_document(&walk, trial, scratch, root) : fail_document(first, root);
+        step = ok && walk.new_fields.by_path.len ? new_fields_update(&walk.new_fields, scratch)
+                                                 : STR_NONE;
+        if (step.len && round == DISCOVERY_ROUNDS_MAX)
+            ok = error_set(first->err, ERR_DOCUMENT_PARSING,
+                           "dynamic templates still add fields after [%d] rounds", round);
+        if (ok && round > 0 && step.len == 0)
+            *update = (Str){memcpy(arena_alloc(arena, trial->json.len + JSON_PADDING),
+                                   trial->json.ptr, trial->json.len),
+                            trial->json.len};
+    }
     mapping_release(trial);
     arena_free(scratch);
     return ok;
@@ -239,25 +314,45 @@ static bool fail_syntax(Error *err)
                       err->reason + place_len);
 }
 
-static ParseOutcome parse(const Mapping *mapping, Arena *arena, Document *document, bool accepted,
-                          Str *update, Error *err)
+static bool check_array_objects(const Walk *walk, const Json *root, int64_t limit)
+{
+    int64_t count = 0;
+    for (const Json *value = root + 1; root->span > limit && value < root + root->span; value++) {
+        if (value->type == JSON_OBJECT && !value->key.ptr && ++count > limit) {
+            error_set(walk->err, ERR_ILLEGAL_ARGUMENT,
+                      "The total number of objects across all arrays in the document has exceeded "
+                      "the allowed limit of [%lld]. This limit can be set by changing the [%s] "
+                      "index level setting.",
+                      (long long)limit, setting_array_objects_limit.name);
+            return fail_document(walk, value);
+        }
+    }
+    return true;
+}
+
+static ParseOutcome parse(const Mapping *mapping, const Json *templates, Arena *arena,
+                          Document *document, bool accepted, Str *update, Error *err)
 {
     const Json *root = json_parse_padded(arena, document->source, err);
     if (!root) {
         fail_syntax(err);
         return PARSE_FAILED;
     }
-    Walk walk = {.document = document, .nesting.unlimited = accepted, .err = err};
+    Walk walk = {.document = document,
+                 .new_fields.wanted = templates,
+                 .nesting.unlimited = accepted,
+                 .err = err};
     if (root->type != JSON_OBJECT) {
         error_set(err, ERR_ILLEGAL_ARGUMENT, "Malformed content, must start with an object");
         fail_document(&walk, root);
         return PARSE_FAILED;
     }
-    if (!walk_document(&walk, mapping, arena, root))
+    if ((!accepted && !check_array_objects(&walk, root, mapping->array_objects_limit)) ||
+        !walk_document(&walk, mapping, arena, root))
         return PARSE_FAILED;
     if (UNLIKELY(walk.new_fields.by_path.len)) {
         *update = new_fields_update(&walk.new_fields, arena);
-        return try_update(&walk, root, *update) ? PARSE_NEEDS_MAPPING : PARSE_FAILED;
+        return try_update(&walk, root, update) ? PARSE_NEEDS_MAPPING : PARSE_FAILED;
     }
     document->fields = walk.sink.fields.items;
     document->field_count = walk.sink.fields.len;
@@ -269,11 +364,18 @@ static ParseOutcome parse(const Mapping *mapping, Arena *arena, Document *docume
 ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,
                             Error *err)
 {
-    return parse(mapping, arena, document, false, update, err);
+    return parse(mapping, NULL, arena, document, false, update, err);
+}
+
+ParseOutcome document_parse_with_templates(const Mapping *mapping, const Json *templates,
+                                           Arena *arena, Document *document, Str *update,
+                                           Error *err)
+{
+    return parse(mapping, templates, arena, document, false, update, err);
 }
 
 ParseOutcome document_parse_accepted(const Mapping *mapping, Arena *arena, Document *document,
                                      Str *update, Error *err)
 {
-    return parse(mapping, arena, document, true, update, err);
+    return parse(mapping, NULL, arena, document, true, update, err);
 }

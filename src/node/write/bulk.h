@@ -33,6 +33,7 @@ typedef struct BulkItem {
     Str routing;
     Str body; /* A document or an update, padded for json_parse_padded. */
     Condition condition;
+    const Json *templates;     /* NULL, or the dynamic template of some new fields, by path. */
     const SourceFilter *fetch; /* What an update returns, unless its body says; NULL for nothing. */
 
     /* The outcome. An item that comes with an error is left alone. */

@@ -73,12 +73,12 @@ static bool extend_mapping(Runner *runner, Str update, Error *err)
     return ok;
 }
 
-static bool parse_document(Runner *runner, Document *document, Error *err)
+static bool parse_document(Runner *runner, const BulkItem *item, Document *document, Error *err)
 {
     for (int round = 0; round < MAPPING_ROUNDS_MAX; round++) {
         Str update;
-        ParseOutcome outcome =
-            document_parse(runner->meta->mapping, runner->scratch, document, &update, err);
+        ParseOutcome outcome = document_parse_with_templates(
+            runner->meta->mapping, item->templates, runner->scratch, document, &update, err);
         if (outcome != PARSE_NEEDS_MAPPING)
             return outcome == PARSE_DONE &&
                    (runner->meta->routing.field.len == 0 ||
@@ -93,7 +93,8 @@ static bool parse_document(Runner *runner, Document *document, Error *err)
 static bool add_write(Runner *runner, BulkItem *item, Operation operation, Condition condition,
                       Error *err)
 {
-    if (operation.kind != OPERATION_DELETE && !parse_document(runner, &operation.document, err))
+    if (operation.kind != OPERATION_DELETE &&
+        !parse_document(runner, item, &operation.document, err))
         return false;
     runner->items[runner->batch.len] = item;
     write_batch_add(&runner->batch, &operation, condition);

@@ -1,14 +1,24 @@
 #include "query/types/type.h"
 
 static const QueryType *const query_types[] = {
-    &bool_query_type,         &constant_score_query_type,
-    &dis_max_query_type,      &exists_query_type,
-    &ids_query_type,          &match_query_type,
-    &match_all_query_type,    &match_none_query_type,
-    &match_phrase_query_type, &multi_match_query_type,
-    &nested_query_type,       &prefix_query_type,
-    &query_string_query_type, &range_query_type,
-    &term_query_type,         &terms_query_type,
+    &bool_query_type,
+    &constant_score_query_type,
+    &dis_max_query_type,
+    &exists_query_type,
+    &geo_bounding_box_query_type,
+    &geo_distance_query_type,
+    &ids_query_type,
+    &match_query_type,
+    &match_all_query_type,
+    &match_none_query_type,
+    &match_phrase_query_type,
+    &multi_match_query_type,
+    &nested_query_type,
+    &prefix_query_type,
+    &query_string_query_type,
+    &range_query_type,
+    &term_query_type,
+    &terms_query_type,
     &wildcard_query_type,
 };
 

@@ -62,6 +62,23 @@ static bool read_fetch(BodyParser *parser, const Json *member, WriteOptions *opt
     return source_filter_parse(member, parser->arena, filter, err);
 }
 
+static bool read_templates(BodyParser *parser, const Json *member, BulkItem *item, Error *err)
+{
+    if (!json_expect(member, JSON_OBJECT, err))
+        return false;
+    if (member->len == 0)
+        return true;
+    if (item->action == ACTION_UPDATE || item->action == ACTION_DELETE)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "%s request in line [%zu] does not accept dynamic_templates",
+                         item->action == ACTION_UPDATE ? "Update" : "Delete", parser->line_number);
+    JSON_FOR_EACH(name, member)
+        if (!json_expect(name, JSON_STRING, err))
+            return false;
+    item->templates = json_parse(parser->arena, member->text, err);
+    return item->templates;
+}
+
 static bool read_option(BodyParser *parser, Str line, const Json *member, WriteOptions *options,
                         Error *err)
 {
@@ -71,9 +88,7 @@ static bool read_option(BodyParser *parser, Str line, const Json *member, WriteO
     if (json_key_is(member, "_source"))
         return read_fetch(parser, json_is_container(member) ? member : &scalar, options, err);
     if (json_key_is(member, "dynamic_templates"))
-        return (member->type == JSON_OBJECT && member->len == 0) ||
-               error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "[dynamic_templates] is not supported in a bulk");
+        return read_templates(parser, member, &options->item, err);
     if (json_is_container(member))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          MALFORMED "expected a simple value for field [%.*s] but found [%s]",

@@ -1,0 +1,274 @@
+#include "node/field_caps.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "mapping/describe.h"
+#include "query/weight/weight.h"
+#include <stdlib.h>
+
+/* One field under one type. Each set has a bit for each index. */
+typedef struct TypeCaps {
+    const char *type;
+    bool is_metadata;
+    uint64_t *mapped, *searchable, *aggregatable;
+    StrMap labels; /* By key: a StrMap of the values. */
+    struct TypeCaps *next;
+} TypeCaps;
+
+typedef struct Survey {
+    const FieldCapsRequest *request;
+    Task *task;
+    Arena *arena;
+    size_t words;
+    VEC(Str) indices;
+    StrMap fields; /* By name: the first TypeCaps. */
+} Survey;
+
+typedef VEC(const View *) Views;
+
+static bool has_bit(const uint64_t *set, size_t index)
+{
+    return set[index / 64] >> index % 64 & 1;
+}
+
+static void set_bit(uint64_t *set, size_t index, bool value)
+{
+    set[index / 64] |= (uint64_t)value << index % 64;
+}
+
+static TypeCaps *caps_of(Survey *survey, Str name, const char *type)
+{
+    TypeCaps *first = str_map_get(&survey->fields, name), *caps = first;
+    while (caps && strcmp(caps->type, type) != 0)
+        caps = caps->next;
+    if (caps)
+        return caps;
+    uint64_t *sets = arena_array(survey->arena, uint64_t, 3 * survey->words);
+    caps = arena_new(survey->arena, TypeCaps);
+    *caps = (TypeCaps){type,         false, sets, sets + survey->words, sets + 2 * survey->words,
+                       .next = first};
+    str_map_put(survey->arena, &survey->fields, first ? name : arena_copy_str(survey->arena, name),
+                caps);
+    return caps;
+}
+
+static bool add_labels(Arena *arena, TypeCaps *caps, Str text, Arena *scratch, Error *err)
+{
+    const Json *labels = json_parse(scratch, text, err);
+    if (!labels)
+        return false;
+    JSON_FOR_EACH(label, labels) {
+        StrMap *values = str_map_get(&caps->labels, label->key);
+        if (!values)
+            str_map_put(arena, &caps->labels, arena_copy_str(arena, label->key),
+                        values = arena_new(arena, StrMap));
+        if (!str_map_get(values, label->text))
+            str_map_put(arena, values, arena_copy_str(arena, label->text), values);
+    }
+    return true;
+}
+
+static TypeCaps *add_capability(Survey *survey, const Capability *capability)
+{
+    TypeCaps *caps = caps_of(survey, capability->name, capability->type);
+    size_t index = survey->indices.len - 1;
+    caps->is_metadata = capability->is_metadata;
+    set_bit(caps->mapped, index, true);
+    set_bit(caps->searchable, index, capability->searchable);
+    set_bit(caps->aggregatable, index, capability->aggregatable);
+    return caps;
+}
+
+static bool has_values(const Field *field, const Views *views)
+{
+    VEC_FOR_EACH(view, views) {
+        VEC_FOR_EACH(segment, *view) {
+            const SegmentField *stored = segment_field(segment->segment, field->schema.name);
+            if (stored && stored->column->doc_count)
+                return true;
+        }
+    }
+    return field->constant.ptr;
+}
+
+static bool is_wanted(const FieldCapsRequest *request, const Capability *field, const Views *views)
+{
+    unsigned against = (field->is_metadata ? CAPS_NO_METADATA : CAPS_ONLY_METADATA) |
+                       (field->is_in_nested ? CAPS_NO_NESTED : 0) |
+                       (field->is_multi_field ? CAPS_NO_MULTI_FIELDS : 0);
+    bool typed = request->types.len == 0;
+    VEC_FOR_EACH(type, &request->types)
+        typed |= str_is(*type, field->type);
+    return typed && !(request->filters & against) &&
+           (request->include_empty || !field->field || has_values(field->field, views));
+}
+
+static bool may_match(const Query *filter, const ShardContext *shard, bool *matches, Error *err)
+{
+    const Weight *weight = query_bind(filter, shard, false, err);
+    if (!weight)
+        return false;
+    *matches |= weight_is_all(weight);
+    for (size_t i = 0; !*matches && i < shard->view->len; i++) {
+        Matcher *matcher = weight_matcher(weight, &shard->view->items[i], shard->arena, err);
+        if (!matcher)
+            return false;
+        *matches = matcher->extent != MATCHES_NONE;
+    }
+    return true;
+}
+
+static void release_view(void *view)
+{
+    view_release(view);
+}
+
+static bool survey_index(Survey *survey, Index *index, Arena *scratch, Error *err)
+{
+    const FieldCapsRequest *request = survey->request;
+    const IndexMeta *meta = index_meta(index, scratch);
+    Views views = {0};
+    bool matches = !request->index_filter;
+    for (int i = 0; (!matches || !request->include_empty) && i < index_shard_count(index); i++) {
+        Shard *shard = index_shard(index, i, err);
+        View *view = shard ? shard_acquire_view(shard, err) : NULL;
+        if (!view)
+            return false;
+        arena_defer(scratch, release_view, view);
+        vec_push(scratch, &views, view);
+        ShardContext *context = arena_new(scratch, ShardContext);
+        *context = (ShardContext){.task = survey->task,
+                                  .arena = scratch,
+                                  .index_name = meta->name,
+                                  .shard = i,
+                                  .mapping = meta->mapping,
+                                  .settings = &meta->settings,
+                                  .view = view,
+                                  .now_millis = clock_epoch_millis()};
+        if (!matches && !may_match(request->index_filter, context, &matches, err))
+            return error_locate(err, meta->name, i);
+    }
+    if (!matches)
+        return true;
+    vec_push(survey->arena, &survey->indices, index_name(index));
+    Capabilities fields = mapping_capabilities(meta->mapping, request->fields, scratch);
+    VEC_FOR_EACH(field, &fields) {
+        if (!is_wanted(request, field, &views))
+            continue;
+        TypeCaps *caps = add_capability(survey, field);
+        if (field->labels.len && !add_labels(survey->arena, caps, field->labels, scratch, err))
+            return false;
+        Capability object;
+        for (size_t end = 1; end < field->name.len && !(request->filters & CAPS_NO_OBJECTS); end++)
+            if (field->name.ptr[end] == '.' &&
+                mapping_object_capability(meta->mapping, str_slice(field->name, 0, end), &object))
+                add_capability(survey, &object);
+    }
+    return true;
+}
+
+static void add_unmapped(Survey *survey, Str name)
+{
+    const TypeCaps *first = str_map_get(&survey->fields, name);
+    for (size_t index = 0; index < survey->indices.len; index++) {
+        const TypeCaps *caps = first;
+        while (caps && !has_bit(caps->mapped, index))
+            caps = caps->next;
+        if (!caps)
+            set_bit(caps_of(survey, name, "unmapped")->mapped, index, true);
+    }
+}
+
+/* The indices in `set` but not in `except`, which may be NULL. */
+static void write_indices(const Survey *survey, const char *key, const uint64_t *set,
+                          const uint64_t *except, JsonWriter *out)
+{
+    json_put_array(out, key);
+    for (size_t index = 0; index < survey->indices.len; index++)
+        if (has_bit(set, index) && !(except && has_bit(except, index)))
+            json_string(out, survey->indices.items[index]);
+    json_end_array(out);
+}
+
+/* The indices that lack an ability are listed only if others have it. */
+static void write_ability(const Survey *survey, const char *key, const char *lacking_key,
+                          const uint64_t *able, const uint64_t *mapped, JsonWriter *out)
+{
+    bool any = false, all = true;
+    for (size_t i = 0; i < survey->words; i++) {
+        any |= able[i] != 0;
+        all &= able[i] == mapped[i];
+    }
+    json_put_bool(out, key, all);
+    if (any && !all)
+        write_indices(survey, lacking_key, mapped, able, out);
+}
+
+/* After this, the map can only be walked. */
+static void sort_entries(StrMap *map)
+{
+    if (map->len)
+        qsort(map->items, map->len, sizeof *map->items, str_compare_indirect);
+}
+
+static void write_labels(StrMap *labels, JsonWriter *out)
+{
+    json_put_object(out, "meta");
+    sort_entries(labels);
+    VEC_FOR_EACH(label, labels) {
+        json_key_str(out, label->key);
+        json_begin_array(out);
+        sort_entries(label->value);
+        VEC_FOR_EACH(value, (const StrMap *)label->value)
+            json_string(out, value->key);
+        json_end_array(out);
+    }
+    json_end_object(out);
+}
+
+static void write_types(const Survey *survey, TypeCaps *first, JsonWriter *out)
+{
+    json_begin_object(out);
+    for (TypeCaps *caps = first; caps; caps = caps->next) {
+        json_put_object(out, caps->type);
+        json_put_text(out, "type", caps->type);
+        json_put_bool(out, "metadata_field", caps->is_metadata);
+        write_ability(survey, "searchable", "non_searchable_indices", caps->searchable,
+                      caps->mapped, out);
+        write_ability(survey, "aggregatable", "non_aggregatable_indices", caps->aggregatable,
+                      caps->mapped, out);
+        if (first->next)
+            write_indices(survey, "indices", caps->mapped, NULL, out);
+        if (caps->labels.len)
+            write_labels(&caps->labels, out);
+        json_end_object(out);
+    }
+    json_end_object(out);
+}
+
+bool field_caps_write(const FieldCapsRequest *request, IndexList indices, Task *task,
+                      JsonWriter *out, Error *err)
+{
+    Survey survey = {request, task, task->arena, .words = indices.len / 64 + 1};
+    Arena *scratch = arena_create_child(task->arena);
+    VEC_FOR_EACH(index, &indices) {
+        if (!task_check(task, err) || !survey_index(&survey, *index, scratch, err))
+            return false;
+        arena_reset(scratch);
+    }
+    for (size_t i = 0; request->include_unmapped && i < survey.fields.len; i++)
+        add_unmapped(&survey, survey.fields.items[i].key);
+    json_begin_object(out);
+    json_put_array(out, "indices");
+    VEC_FOR_EACH(name, &survey.indices)
+        json_string(out, *name);
+    json_end_array(out);
+    json_put_object(out, "fields");
+    sort_entries(&survey.fields);
+    VEC_FOR_EACH(field, &survey.fields) {
+        json_key_str(out, field->key);
+        write_types(&survey, field->value, out);
+    }
+    json_end_object(out);
+    json_end_object(out);
+    return true;
+}

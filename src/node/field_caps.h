@@ -1,0 +1,23 @@
+/* What the fields of several indices can do, merged by name and type. */
+#pragma once
+#include "node/indices.h"
+#include "query/query.h"
+
+typedef enum FieldCapsFilter {
+    CAPS_ONLY_METADATA = 1,
+    CAPS_NO_METADATA = 2,
+    CAPS_NO_OBJECTS = 4,
+    CAPS_NO_NESTED = 8,
+    CAPS_NO_MULTI_FIELDS = 16,
+} FieldCapsFilter;
+
+typedef struct FieldCapsRequest {
+    StrList fields;
+    StrList types;    /* None for any. */
+    unsigned filters; /* FieldCapsFilter bits. */
+    bool include_unmapped, include_empty;
+    const Query *index_filter; /* Leaves out indices in which it cannot match. May be NULL. */
+} FieldCapsRequest;
+
+bool field_caps_write(const FieldCapsRequest *request, IndexList indices, Task *task,
+                      JsonWriter *out, Error *err);
