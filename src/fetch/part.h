@@ -11,8 +11,6 @@ typedef struct FetchScope {
     const ShardContext *shard;
     const Query *query;
     const FetchOptions *options;
-    /* The nested path whose objects are the hits, and what fetched_source gives; else empty. */
-    Str level;
 } FetchScope;
 
 /* The hit that is being written. */

@@ -1,5 +1,4 @@
 #include "node/get.h"
-#include "base/vec.h"
 #include "node/indices.h"
 #include "node/locate.h"
 #include <inttypes.h>
@@ -47,17 +46,9 @@ static bool select_index(Getter *getter, GetRequest *request, Error *err)
     return alias_route(getter->alias, &request->routing, err);
 }
 
-/* A field that is not stored adds nothing to a reply, as in Elasticsearch. */
-static bool check_stored_fields(Getter *getter, StrList names, Error *err)
+const Mapping *getter_mapping(const Getter *getter)
 {
-    VEC_FOR_EACH(name, &names) {
-        const Field *field = mapping_field(getter->meta->mapping, *name);
-        if (field && field->stored && field->schema.id >= FIRST_MAPPED_FIELD)
-            return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                             "[stored_fields] cannot return [%.*s]; use [_source_includes]",
-                             STR_ARG(*name));
-    }
-    return true;
+    return getter->meta->mapping;
 }
 
 /* Where the index has a routing field, an id without a routing value may be on any shard. */
@@ -83,7 +74,6 @@ bool getter_read(Getter *getter, GetRequest *request, StoredDoc *doc, Error *err
 {
     int number;
     if (!select_index(getter, request, err) ||
-        !check_stored_fields(getter, request->stored_fields, err) ||
         !read_from_shards(getter, request, &number, doc, err))
         return false;
     if (doc->state.presence != DOC_LIVE || !request->has_version ||

@@ -4,7 +4,8 @@ struct ColumnField {
     Str constant; /* Of every document, unless its `ptr` is NULL. */
     Str stored_name, term_prefix;
     ValueFormat format;
-    const ViewSegment *segment; /* The one that `stored` was looked up in. */
+    bool of_root;           /* A nested document has its root's. */
+    const Segment *segment; /* The one that `stored` was looked up in. */
     const SegmentField *stored;
 };
 
@@ -23,6 +24,7 @@ bool column_fields_add(ColumnFields *fields, Str name, const Field *field, Str f
     ColumnField column = {.stored_name = field->schema.name,
                           .term_prefix = field->term_prefix,
                           .format = field->format};
+    column.of_root = field->schema.id < FIRST_MAPPED_FIELD;
     if (field->is_constant)
         column.constant = field->constant;
     /* A float's doc value is shown with all the digits that it has as a double. */
@@ -39,7 +41,7 @@ bool column_fields_add(ColumnFields *fields, Str name, const Field *field, Str f
 
 bool column_fields_add_builtin(ColumnFields *fields, Str name, const ShardContext *shard)
 {
-    ColumnField column = {.format = value_format_of(VALUE_LONG)};
+    ColumnField column = {.format = value_format_of(VALUE_LONG), .of_root = true};
     for (MetaField meta = META_SEQ_NO; meta <= META_VERSION; meta++)
         if (str_equals(name, meta_schemas[meta].name))
             column.stored_name = name;
@@ -58,19 +60,21 @@ static size_t write_column(ColumnFields *fields, ColumnField *field, const Fetch
         json_string(out, field->constant);
         return 1;
     }
-    if (field->segment != doc->segment) {
-        field->segment = doc->segment;
-        field->stored = segment_field(doc->segment->segment, field->stored_name);
+    const Segment *segment = field->of_root ? doc->root : doc->segment->segment;
+    uint32_t number = field->of_root ? doc->root_doc : doc->doc;
+    if (field->segment != segment) {
+        field->segment = segment;
+        field->stored = segment_field(segment, field->stored_name);
     }
     if (!field->stored)
         return 0;
     const Column *column = field->stored->column;
-    uint16_t offset = (uint16_t)window_offset(doc->doc);
-    DocBatch batch = {.window = window_of(doc->doc), .count = 1, .offsets = &offset};
+    uint16_t offset = (uint16_t)window_offset(number);
+    DocBatch batch = {.window = window_of(number), .count = 1, .offsets = &offset};
     int64_t only;
     ColumnValues values = {.keys = &only};
     if (column->single) {
-        values.count = column_first_key(column, doc->doc, &only);
+        values.count = column_first_key(column, number, &only);
     } else {
         column_reader_bind(fields->reader, column);
         values = column_read_keys(fields->reader, &batch);

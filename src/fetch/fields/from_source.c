@@ -12,17 +12,16 @@ typedef VEC(Str) PatternList;
 
 struct SourceFields {
     SourcePicker picker;
-    Str prefix;
+    Str prefix; /* The path of its nested field. Empty at the root. */
     VEC(Slot *) slots;
     StrMap by_path;
     PatternList *unmapped; /* Shared with the nested levels. */
 };
 
-SourceFields *source_fields_create(const Mapping *mapping, Str prefix, Arena *arena)
+SourceFields *source_fields_create(const Mapping *mapping, Arena *arena)
 {
     SourceFields *fields = arena_new(arena, SourceFields);
     fields->picker = (SourcePicker){.arena = arena, .mapping = mapping};
-    fields->prefix = prefix;
     fields->unmapped = arena_new(arena, PatternList);
     return fields;
 }
@@ -57,17 +56,11 @@ static SourceFields *nested_level(SourceFields *fields, Str path)
     if (!slot) {
         source_picker_add(&fields->picker, path, (uint32_t)fields->slots.len);
         slot = add_slot(fields, path);
-        slot->nested = source_fields_create(fields->picker.mapping, path, fields->picker.arena);
+        slot->nested = source_fields_create(fields->picker.mapping, fields->picker.arena);
+        slot->nested->prefix = path;
         slot->nested->unmapped = fields->unmapped;
     }
     return slot->nested;
-}
-
-static bool holds(const SourceFields *fields, Str path)
-{
-    Str prefix = fields->prefix;
-    return prefix.len == 0 ||
-           (path.len > prefix.len && path.ptr[prefix.len] == '.' && str_starts_with(path, prefix));
 }
 
 static SourceFields *level_of(SourceFields *fields, Str path)
@@ -77,17 +70,19 @@ static SourceFields *level_of(SourceFields *fields, Str path)
     return fields;
 }
 
-void source_fields_add(SourceFields *fields, Str name, FieldFetch fetch)
+static void add_field(SourceFields *fields, Str name, FieldFetch fetch)
 {
-    if (!holds(fields, name))
-        return;
-    fields = level_of(fields, name);
     Slot *slot = str_map_get(&fields->by_path, name);
     if (!slot) {
         source_picker_add_field(&fields->picker, fetch.field, (uint32_t)fields->slots.len);
         slot = add_slot(fields, name);
     }
     slot->fetch = fetch;
+}
+
+void source_fields_add(SourceFields *fields, Str name, FieldFetch fetch)
+{
+    add_field(level_of(fields, name), name, fetch);
 }
 
 void source_fields_add_unmapped(SourceFields *fields, Str pattern)
@@ -99,8 +94,7 @@ void source_fields_add_unmapped(SourceFields *fields, Str pattern)
     /* Any nested object may hold such values. */
     StrList paths = mapping_nested_paths(fields->picker.mapping, arena);
     VEC_FOR_EACH(path, &paths)
-        if (holds(fields, *path))
-            nested_level(level_of(fields, *path), *path);
+        nested_level(level_of(fields, *path), *path);
 }
 
 static size_t write_values(const Slot *slot, const Json *value, FieldsOutput *output,
@@ -199,22 +193,6 @@ void source_fields_write(const SourceFields *fields, const Json *object, FieldsO
         write_unmapped(fields, object, output);
 }
 
-void source_fields_write_within(const SourceFields *fields, Str level, const Json *object,
-                                FieldsOutput *output, IgnoredValues *ignored)
-{
-    if (str_equals(fields->prefix, level)) {
-        source_fields_write(fields, object, output, ignored);
-        return;
-    }
-    Str next = nested_between(fields, level);
-    const Slot *slot = str_map_get(&fields->by_path, next.len ? next : level);
-    if (!slot || !fields_output_open(output, slot->name))
-        return;
-    FieldsOutput inner = fields_output_begin(output->out, NULL, output->scratch);
-    source_fields_write_within(slot->nested, level, object, &inner, NULL);
-    fields_output_close(output, fields_output_end(&inner));
-}
-
 void ignored_values_write(const IgnoredValues *ignored, Arena *scratch, JsonWriter *out)
 {
     FieldsOutput output = fields_output_begin(out, "ignored_field_values", scratch);
@@ -228,22 +206,20 @@ void ignored_values_write(const IgnoredValues *ignored, Arena *scratch, JsonWrit
     fields_output_end(&output);
 }
 
-SourceFields *stored_fields_bind(const Mapping *mapping, StrList patterns, Str prefix, Arena *arena)
+SourceFields *stored_fields_bind(const Mapping *mapping, StrList patterns, Str level, Arena *arena)
 {
     if (patterns.len == 0)
         return NULL;
-    SourceFields *fields = source_fields_create(mapping, prefix, arena);
+    SourceFields *fields = source_fields_create(mapping, arena);
     VEC_FOR_EACH(pattern, &patterns) {
         FieldList found = mapping_match_fields(mapping, *pattern, arena);
         VEC_FOR_EACH(each, &found) {
             const Field *field = *each;
-            if (!field->stored || field->schema.id < FIRST_MAPPED_FIELD ||
-                !holds(fields, field->path) || nested_between(fields, field->path).len)
-                continue;
-            source_fields_add(fields, field->path,
-                              (FieldFetch){.field = field, .format = field->format});
-            /* Unlike `fields`, these keep their full names within a nested object. */
-            ((Slot *)str_map_get(&fields->by_path, field->path))->name = field->path;
+            const NestedObject *above = mapping_nested_above(mapping, field->path);
+            if (field->stored && field->schema.id >= FIRST_MAPPED_FIELD &&
+                str_equals(above ? above->level.path : STR_NONE, level))
+                add_field(fields, field->path,
+                          (FieldFetch){.field = field, .format = field->format});
         }
     }
     return fields->slots.len ? fields : NULL;

@@ -21,7 +21,6 @@ typedef struct FieldsSpec {
 
 typedef struct FieldsState {
     const FetchScope *scope; /* While it is bound. */
-    Str level;
     SourceFields *from_source, *stored;
     ColumnFields columns;
 } FieldsState;
@@ -89,7 +88,7 @@ static SourceFields *from_source(FieldsState *state)
 {
     const ShardContext *shard = state->scope->shard;
     if (!state->from_source)
-        state->from_source = source_fields_create(shard->mapping, STR_NONE, shard->arena);
+        state->from_source = source_fields_create(shard->mapping, shard->arena);
     return state->from_source;
 }
 
@@ -157,7 +156,7 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
     Str collapse = options->collapse_field;
     if (!spec && !collapse.len && !options->stored_fields.len)
         return true;
-    FieldsState state = {.scope = scope, .level = scope->level};
+    FieldsState state = {.scope = scope};
     const Field *collapsed =
         collapse.len ? mapping_resolve(shard->mapping, collapse, shard->arena) : NULL;
     if ((collapsed &&
@@ -165,7 +164,7 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
         (spec && !bind_spec(&state, spec, err)))
         return false;
     state.stored =
-        stored_fields_bind(shard->mapping, options->stored_fields, scope->level, shard->arena);
+        stored_fields_bind(shard->mapping, options->stored_fields, shard->level, shard->arena);
     state.scope = NULL;
     if (state.from_source || state.stored || state.columns.by_name.len)
         *result = arena_copy(shard->arena, &state, sizeof state);
@@ -182,7 +181,7 @@ static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
     output.names_repeat = !!state->from_source + !!state->stored + !!state->columns.by_name.len > 1;
     IgnoredValues ignored = {0};
     if (state->from_source)
-        source_fields_write_within(state->from_source, state->level, source, &output, &ignored);
+        source_fields_write(state->from_source, source, &output, &ignored);
     column_fields_write(&state->columns, doc, &output);
     if (state->stored)
         source_fields_write(state->stored, source, &output, NULL);

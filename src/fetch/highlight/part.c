@@ -32,7 +32,6 @@ typedef struct BoundField {
 
 typedef struct HighlightState {
     const ShardContext *shard;
-    Str level;
     VEC(BoundField *) fields;
     VEC(Sought *) sought;
     SourcePicker picker;
@@ -151,7 +150,6 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
     HighlightState *state = *result = arena_new(shard->arena, HighlightState);
     *state = (HighlightState){
         .shard = shard,
-        .level = scope->level,
         .picker = {.arena = shard->arena, .mapping = shard->mapping},
         .max_length = (uint32_t)setting_int(&setting_max_analyzed_offset, shard->settings),
         .whole_phrases = setting_bool(&setting_weight_matches, shard->settings),
@@ -322,7 +320,7 @@ static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
     if (!source)
         return false;
     FieldsOutput output = fields_output_begin(out, "highlight", doc->scratch);
-    PickedList rest = source_pick(&state->picker, source, state->level, doc->scratch), run;
+    PickedList rest = source_pick(&state->picker, source, STR_NONE, doc->scratch), run;
     while (picked_next_run(&rest, &run))
         if (!write_field(state, state->fields.items[run.items[0].slot], run, &output, err))
             return false;

@@ -72,6 +72,24 @@ static bool apply_index_options(Field *field, const Json *value, Arena *arena UN
                      STR_ARG(value->text));
 }
 
+/* Nothing is kept for these either. */
+static bool check_term_vector(Field *field UNUSED, const Json *value, Arena *arena UNUSED,
+                              Error *err)
+{
+    static const char *const names[] = {"no",
+                                        "yes",
+                                        "with_positions",
+                                        "with_offsets",
+                                        "with_positions_offsets",
+                                        "with_positions_payloads",
+                                        "with_positions_offsets_payloads"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (str_is(value->text, names[i]))
+            return true;
+    return error_set(err, ERR_MAPPER_PARSING, "Unknown value [%.*s] for field [term_vector]",
+                     STR_ARG(value->text));
+}
+
 static bool text_finish(Field *field, Error *err)
 {
     if (!field->analyzer)
@@ -89,6 +107,8 @@ static bool text_finish(Field *field, Error *err)
 
 static const Param index_options = {"index_options", PARAM_STRING, "\"positions\"",
                                     .apply = apply_index_options};
+static const Param term_vector = {"term_vector", PARAM_STRING, "\"no\"",
+                                  .apply = check_term_vector};
 static const Param norms = {"norms", PARAM_BOOL, "true", PARAM_CAN_TURN_OFF,
                             .member = offsetof(Field, norms)};
 static const Param analyzer = {"analyzer", PARAM_STRING, "\"default\"", .apply = apply_analyzer};
@@ -99,10 +119,12 @@ static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "nul
 static const Param position_gap = {"position_increment_gap", PARAM_COUNT, "100",
                                    .member = offsetof(Field, position_gap)};
 
-static const Param *const params[] = {&param_index,    &param_store,  &index_options,
-                                      &norms,          &analyzer,     &search_analyzer,
-                                      &quote_analyzer, &position_gap, &param_eager_global_ordinals,
-                                      &param_meta,     NULL};
+static const Param *const params[] = {&param_index,     &param_store,
+                                      &index_options,   &term_vector,
+                                      &norms,           &analyzer,
+                                      &search_analyzer, &quote_analyzer,
+                                      &position_gap,    &param_eager_global_ordinals,
+                                      &param_meta,      NULL};
 
 const FieldType text_field_type = {
     .name = "text",

@@ -27,7 +27,7 @@ static bool read_member(const Json *member, Arena *arena, ReadOptions *options, 
     if (json_key_is(member, "version_type"))
         return version_type_parse(member->text, &kind, err);
     if (json_key_is(member, "stored_fields"))
-        return json_read_strings(member, arena, &options->request.stored_fields, err);
+        return json_read_strings(member, arena, &options->stored_fields, err);
     if (!json_key_is(member, "_source"))
         return error_set(err, ERR_PARSE, "failed to parse multi get request. unknown field [%.*s]",
                          STR_ARG(member->key));
@@ -81,7 +81,7 @@ static bool write_entry(RestCall *call, MultiGet *mget, Error *err)
         return false;
     JsonWriter *out = &call->out;
     if (read_document(mget->getter, &options, read_options_want_source(&options), &doc, err))
-        return write_document(out, &options, &doc, mget->scratch, err);
+        return write_document(out, mget->getter, &options, &doc, mget->scratch, err);
     json_begin_object(out);
     json_put_string(out, "_index", options.request.index);
     json_put_string(out, "_id", options.request.id);

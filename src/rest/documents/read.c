@@ -1,5 +1,6 @@
 #include "rest/documents/read.h"
 #include "base/vec.h"
+#include "fetch/fields/stored.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_options.h"
 
@@ -8,8 +9,8 @@ bool read_options_from_params(ReadOptions *options, const RestCall *call, Error 
     *options = (ReadOptions){.request = {.index = rest_param(call, "index"),
                                          .id = rest_param(call, "id"),
                                          .routing = rest_param(call, "routing"),
-                                         .has_version = rest_param(call, "version").ptr != NULL,
-                                         .stored_fields = rest_param_list(call, "stored_fields")}};
+                                         .has_version = rest_param(call, "version").ptr != NULL},
+                             .stored_fields = rest_param_list(call, "stored_fields")};
     options->has_filter = rest_param_source(call, &options->filter);
     GetRequest *request = &options->request;
     bool realtime = true;
@@ -28,21 +29,22 @@ bool read_options_want_source(const ReadOptions *options)
 {
     if (options->has_filter)
         return !options->filter.hidden;
-    VEC_FOR_EACH(name, &options->request.stored_fields)
+    VEC_FOR_EACH(name, &options->stored_fields)
         if (str_is(*name, "_source"))
             return true;
-    return options->request.stored_fields.len == 0;
+    return options->stored_fields.len == 0;
 }
 
 bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
                    Error *err)
 {
-    options->request.flags |= with_source ? GET_SOURCE : 0;
+    options->request.flags |=
+        with_source || stored_fields_need_source(options->stored_fields) ? GET_SOURCE : 0;
     return getter_read(getter, &options->request, doc, err);
 }
 
-bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc *doc,
-                    Arena *scratch, Error *err)
+bool write_document(JsonWriter *out, const Getter *getter, const ReadOptions *options,
+                    const StoredDoc *doc, Arena *scratch, Error *err)
 {
     bool found = doc->state.presence == DOC_LIVE;
     json_begin_object(out);
@@ -61,6 +63,9 @@ bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc
         if (!source_filter_write(&options->filter, doc->source, scratch, out, err))
             return false;
     }
+    if (found && !stored_fields_write(getter_mapping(getter), options->stored_fields, doc->source,
+                                      scratch, out, err))
+        return false;
     json_end_object(out);
     return true;
 }
@@ -73,12 +78,12 @@ bool handle_get_document(RestCall *call, Error *err)
         return false;
     if (call->request->method == HTTP_HEAD)
         options.has_filter = options.filter.hidden = true;
-    if (!read_document(getter_create(call->node, call->arena), &options,
-                       read_options_want_source(&options), &doc, err))
+    Getter *getter = getter_create(call->node, call->arena);
+    if (!read_document(getter, &options, read_options_want_source(&options), &doc, err))
         return false;
     if (doc.state.presence != DOC_LIVE)
         call->status = 404;
-    return write_document(&call->out, &options, &doc, call->arena, err);
+    return write_document(&call->out, getter, &options, &doc, call->arena, err);
 }
 
 bool handle_get_source(RestCall *call, Error *err)

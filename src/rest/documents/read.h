@@ -5,6 +5,7 @@
 
 typedef struct ReadOptions {
     GetRequest request;
+    StrList stored_fields;
     SourceFilter filter;
     bool has_filter;
 } ReadOptions;
@@ -15,5 +16,5 @@ bool read_options_want_source(const ReadOptions *options);
 bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
                    Error *err);
 /* One object, for a document that may be missing. */
-bool write_document(JsonWriter *out, const ReadOptions *options, const StoredDoc *doc,
-                    Arena *scratch, Error *err);
+bool write_document(JsonWriter *out, const Getter *getter, const ReadOptions *options,
+                    const StoredDoc *doc, Arena *scratch, Error *err);
