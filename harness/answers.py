@@ -166,10 +166,13 @@ def expect_inner_hits(path: str, actual: Json, expected: Json, rules: Rules) -> 
 
 
 def expect_fetched(path: str, actual: Json, expected: Json, rules: Rules) -> None:
-    for key in ("_routing", "_nested", "_ignored", "fields", "highlight"):
+    for key in ("_routing", "_nested", "fields", "highlight"):
         expect_equal(f"{path}.{key}", actual.get(key), expected.get(key), SUM_TOLERANCE)
     expect_inner_hits(f"{path}.inner_hits", actual.get("inner_hits", {}),
                       expected.get("inner_hits", {}), rules)
+    # Unlike Elasticsearch, OpenSearch does not list the fields that `ignore_above` cut.
+    listed = sorted(expected.get("_ignored", []))
+    expect_equal(f"{path}._ignored", [n for n in actual.get("_ignored", []) if n in listed], listed)
     expect_equal(f"{path}.matched_queries", sorted(actual.get("matched_queries", [])),
                  sorted(expected.get("matched_queries", [])))
     if rules.scores:
