@@ -7,6 +7,7 @@
 #include "mapping/index_sort.h"
 #include "mapping/mapping.h"
 #include "mapping/nested.h"
+#include "mapping/similarity.h"
 #include "query/query.h"
 #include "search/request.h"
 #include "shard/shard.h"
@@ -79,7 +80,10 @@ static const Setting *const index_settings[] = {
     &setting_routing_field,
     &setting_max_inner_result_window,
     ONLY("index.mode", "standard", 0),
-    ONLY("index.similarity.default.type", "BM25", 0),
+    &setting_similarity_type,
+    &setting_similarity_k1,
+    &setting_similarity_b,
+    ONLY("index.similarity.*.discount_overlaps", "true", 0),
     HINT("index.codec"),
     HINT("index.compound_format"),
     HINT("index.load_fixed_bitset_filters_eagerly"),
@@ -119,5 +123,6 @@ bool index_settings_parse(const Json *json, Arena *arena, Settings *settings, Er
         if (!entry->is_null || str_find(entry->name, '*') == STR_NOT_FOUND)
             settings_put_entry(arena, &values, entry);
     }
-    return settings_validate(&values, index_setting_table(), err);
+    return settings_validate(&values, index_setting_table(), err) &&
+           similarities_check(&values, err);
 }

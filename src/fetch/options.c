@@ -2,10 +2,12 @@
 #include "base/vec.h"
 #include "fetch/fields/part.h"
 #include "fetch/highlight/part.h"
+#include "fetch/relevance.h"
 
 /* In the order in which a hit shows them. */
 static const FetchPart *const parts[FETCH_MAX_PARTS + 1] = {
-    &ignored_part, &fields_part, &highlight_part, &nested_hits_part, NULL,
+    &ignored_part,     &fields_part, &highlight_part, &matched_queries_part, &explanation_part,
+    &nested_hits_part, NULL,
 };
 
 static bool read_stored_fields(FetchOptions *options, Arena *arena, const Json *value, Error *err)

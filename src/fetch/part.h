@@ -11,6 +11,8 @@ typedef struct FetchScope {
     const ShardContext *shard;
     const Query *query;
     const FetchOptions *options;
+    const Query *post_filter; /* NULL for none. */
+    QueryList rescorers;
 } FetchScope;
 
 /* The hit that is being written. */

@@ -41,3 +41,10 @@ const Query *query_either(Arena *arena, const Query *a, const Query *b)
 {
     return a ? pair_of(arena, a, OCCUR_SHOULD, b, OCCUR_SHOULD) : b;
 }
+
+const Query *query_boosted(Arena *arena, const Query *query, float boost)
+{
+    Query *boosted = arena_copy(arena, query, query->type->size);
+    boosted->boost = fminf(query->boost * boost, BOOST_MAX);
+    return boosted;
+}

@@ -6,3 +6,5 @@
 const Query *query_filtered(Arena *arena, const Query *query, const Query *filter);
 /* A filter that accepts what either does. `a` may be NULL. */
 const Query *query_either(Arena *arena, const Query *a, const Query *b);
+/* `query` under one more boost. */
+const Query *query_boosted(Arena *arena, const Query *query, float boost);

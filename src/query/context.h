@@ -13,7 +13,7 @@ typedef struct ShardFault {
 typedef struct ShardContext {
     Task *task;
     Arena *arena; /* For binding, which one thread does. Parallel pieces bring their own. */
-    Str index_name;
+    Str node_id, index_name;
     int shard;
     uint32_t position; /* Among the request's shards. */
     const Mapping *mapping;

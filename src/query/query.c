@@ -64,6 +64,16 @@ const Query *query_parse(Arena *arena, const Json *json, Error *err)
     return query_parse_inner(&(QueryParser){.arena = arena}, json, err);
 }
 
+void query_add_named(const Query *query, Arena *arena, StrMap *named)
+{
+    const Query **in_order = arena_array(arena, const Query *, query->named_count);
+    const Query *link = query->last_named;
+    for (size_t i = query->named_count; i-- > 0; link = link->previous_named)
+        in_order[i] = link;
+    for (size_t i = 0; i < query->named_count; i++)
+        str_map_put(arena, named, in_order[i]->name, (void *)in_order[i]);
+}
+
 const Query *query_match_all(void)
 {
     static const Query match_all = {.type = &match_all_query_type, .boost = 1};

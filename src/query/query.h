@@ -2,6 +2,7 @@
  * one shard's mapping and statistics. Both are constant and shared between threads. A Matcher
  * (matcher.h) walks one segment on one thread. */
 #pragma once
+#include "base/vec.h"
 #include "query/context.h"
 
 typedef struct Query Query;
@@ -11,6 +12,12 @@ typedef struct Matcher Matcher;
 /* `json` is an object with one member, the query's type. The result points into it. */
 const Query *query_parse(Arena *arena, const Json *json, Error *err);
 const Query *query_match_all(void);
+
+typedef VEC(const Query *) QueryList;
+
+/* Adds the queries in `query` that have a `_name`, by that name. A later one replaces an earlier.
+ */
+void query_add_named(const Query *query, Arena *arena, StrMap *named);
 
 /* Without `scored`, the matchers' score and max_score must not be called. */
 const Weight *query_bind(const Query *query, const ShardContext *shard, bool scored, Error *err);

@@ -77,6 +77,11 @@ static bool read_track_total_hits(Arena *arena UNUSED, const Json *value, Search
                      request->count_up_to);
 }
 
+static bool read_index_boosts(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    return index_boosts_parse(arena, value, &request->index_boosts, err);
+}
+
 static bool read_track_scores(Arena *arena UNUSED, const Json *value, SearchRequest *request,
                               Error *err)
 {
@@ -172,7 +177,7 @@ static const struct {
     {"pit", read_pit},
     {"terminate_after", read_terminate_after},
     {"profile", read_profile},
-    {"explain", read_only_if_off},
+    {"indices_boost", read_index_boosts},
     {"script_fields", read_only_if_off},
     {"runtime_mappings", read_only_if_off},
 };

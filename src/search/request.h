@@ -4,6 +4,7 @@
 #include "fetch/hit_writer.h"
 #include "query/lookup.h"
 #include "search/collapse.h"
+#include "search/relevance.h"
 #include "search/rescore.h"
 #include "search/slicing.h"
 
@@ -26,6 +27,7 @@ typedef struct SearchRequest {
     const Json *search_after;
     const Collapse *collapse; /* NULL for none. */
     Rescorers rescorers;
+    IndexBoosts index_boosts;
     Slicing slicing;
     PointInTime point_in_time;
     int terminate_after; /* 0 for never. */

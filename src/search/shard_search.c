@@ -28,12 +28,19 @@ static bool check_window(const SearchScope *scope, const ShardContext *context, 
         limit, wanted, setting_max_result_window.name);
 }
 
-static bool bind_top(const SearchScope *scope, SearchShard *shard, TopSpec *top, Error *err)
+static bool bind_top(const SearchScope *scope, const Query *query, SearchShard *shard, TopSpec *top,
+                     Error *err)
 {
     const SearchRequest *request = scope->request;
     const ShardContext *context = &shard->context;
     const SortPlan *sort = sort_bind(request->sort, context, err);
-    FetchScope fetch = {.shard = context, .query = request->query, .options = &request->fetch};
+    FetchScope fetch = {.shard = context,
+                        .query = query,
+                        .options = &request->fetch,
+                        .post_filter = request->post_filter};
+    VEC_FOR_EACH(rescorer, &request->rescorers)
+        if (rescorer->query)
+            vec_push(context->arena, &fetch.rescorers, rescorer->query);
     *top = (TopSpec){.plan = sort,
                      .size = search_window(request),
                      .shard = context->position,
@@ -120,7 +127,12 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
 {
     const SearchRequest *request = scope->request;
     ShardContext *context = &shard->context;
-    const Query *query = query_filtered(context->arena, request->query, context->filter);
+    context->node_id = scope->node_id;
+    context->corpus = scope->corpus;
+    const float *boost = str_map_get(&scope->index_boosts, context->index_name);
+    const Query *own =
+        boost ? query_boosted(context->arena, request->query, *boost) : request->query;
+    const Query *query = query_filtered(context->arena, own, context->filter);
     Pass pass = {.request = request,
                  .context = context,
                  .query = query_filtered(context->arena, query, request->post_filter),
@@ -134,7 +146,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     if (!check_window(scope, context, err) ||
         (request->terminate_after &&
          !hide_after(pass.query, (uint32_t)request->terminate_after, context, &terminated, err)) ||
-        !bind_top(scope, shard, &pass.top, err) || !run_passes(pass, query, result, err))
+        !bind_top(scope, own, shard, &pass.top, err) || !run_passes(pass, query, result, err))
         return false;
     result->terminated_early = terminated;
     if (request->rescorers.len == 0 || result->hits.len == 0)

@@ -6,6 +6,9 @@
 typedef struct SearchScope {
     const SearchRequest *request;
     int64_t max_buckets;
+    Str node_id;
+    StrMap index_boosts;  /* Floats, by the name of an index. */
+    const Corpus *corpus; /* The statistics of all shards, or NULL. */
     bool scrolling;
     const Hit *after; /* Where a scroll stands, or NULL. */
 } SearchScope;

@@ -43,6 +43,7 @@ static const Param *const params[] = {&param_index,
                                       &param_ignore_above,
                                       &index_options,
                                       &norms,
+                                      &param_similarity,
                                       &param_meta,
                                       NULL};
 

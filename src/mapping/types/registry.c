@@ -1,4 +1,5 @@
 #include "mapping/types/type.h"
+#include "mapping/values/feature.h"
 
 static const FieldType *const field_types[] = {
     &text_field_type,
@@ -29,6 +30,8 @@ static const FieldType *const field_types[] = {
     &wildcard_field_type,
     &binary_field_type,
     &version_field_type,
+    &rank_feature_field_type,
+    &rank_features_field_type,
 };
 
 const FieldType *field_type_find(Str name)

@@ -119,12 +119,19 @@ static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "nul
 static const Param position_gap = {"position_increment_gap", PARAM_COUNT, "100",
                                    .member = offsetof(Field, position_gap)};
 
-static const Param *const params[] = {&param_index,     &param_store,
-                                      &index_options,   &term_vector,
-                                      &norms,           &analyzer,
-                                      &search_analyzer, &quote_analyzer,
-                                      &position_gap,    &param_eager_global_ordinals,
-                                      &param_meta,      NULL};
+static const Param *const params[] = {&param_index,
+                                      &param_store,
+                                      &index_options,
+                                      &term_vector,
+                                      &norms,
+                                      &analyzer,
+                                      &search_analyzer,
+                                      &quote_analyzer,
+                                      &position_gap,
+                                      &param_eager_global_ordinals,
+                                      &param_similarity,
+                                      &param_meta,
+                                      NULL};
 
 const FieldType text_field_type = {
     .name = "text",

@@ -1,12 +1,13 @@
 #include "node/search/scroll.h"
 #include "base/clock.h"
 #include "node/node.h"
-#include "node/search/lookups.h"
 #include "node/search/pins.h"
+#include "node/search/prepare.h"
 
 typedef struct Scroll {
     Arena *arena;
     SearchRequest request;
+    SearchScope scope;
     int64_t now_millis;
     bool has_started;
     int64_t total;
@@ -59,12 +60,10 @@ static bool next_page(Node *node, Pin *pin, int64_t keep_alive_millis, Task *tas
     SearchRequest later = scroll->request;
     later.aggs = NULL;
     later.count_up_to = TOTAL_UNTRACKED;
-    SearchScope scope = {
-        .request = scroll->has_started ? arena_copy(arena, &later, sizeof later) : &scroll->request,
-        .max_buckets = node->max_buckets,
-        .scrolling = true,
-        .after = scroll->last_arena ? &scroll->last : NULL,
-    };
+    SearchScope scope = scroll->scope;
+    if (scroll->has_started)
+        scope.request = arena_copy(arena, &later, sizeof later);
+    scope.after = scroll->last_arena ? &scroll->last : NULL;
     if (!node_search(&pin->snapshot, &scope, scroll->now_millis, task, arena, outcome, err))
         return false;
     if (!scroll->has_started)
@@ -117,12 +116,14 @@ bool scroll_open(Node *node, const ScrollSpec *spec, Task *task, Arena *arena, S
     Scroll *scroll = pin->state = arena_new(pin->arena, Scroll);
     *scroll = (Scroll){.arena = pin->arena, .now_millis = clock_epoch_millis()};
     const SearchRequest *request = &scroll->request;
+    scroll->scope = (SearchScope){.request = request, .scrolling = true};
     return pin_check_keep_alive(node, spec->keep_alive_millis, err) &&
            parse_request(scroll, spec, err) &&
            snapshot_take_lasting(node, &spec->target, request->routable_query, task, pin->arena,
                                  &pin->snapshot, err) &&
            snapshot_slice(&pin->snapshot, request, task, pin->arena, err) &&
-           lookups_fetch(node, &request->lookups, &pin->snapshot, task, pin->arena, err) &&
+           search_prepare(node, &spec->target, &pin->snapshot, scroll->now_millis, task, pin->arena,
+                          &scroll->scope, err) &&
            pin_open(node, pin, err) &&
            next_page(node, pin, spec->keep_alive_millis, task, arena, page, err);
 }

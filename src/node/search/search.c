@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "node/node.h"
-#include "node/search/lookups.h"
 #include "node/search/point_in_time.h"
+#include "node/search/prepare.h"
 #include "shard/narrow.h"
 
 /* Fewer documents than this are searched sooner than another thread wakes. */
@@ -119,14 +119,15 @@ bool node_search_target(Node *node, const SearchTarget *target, const SearchRequ
     if (fault)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
     Snapshot snapshot;
-    SearchScope scope = {.request = request, .max_buckets = node->max_buckets};
+    SearchScope scope = {.request = request};
+    int64_t now = clock_epoch_millis();
     if (!(request->point_in_time.id.ptr
               ? point_in_time_use(node, &request->point_in_time, arena, &snapshot, err)
               : snapshot_take(node, target, request->routable_query, task, arena, &snapshot,
                               err)) ||
         !snapshot_slice(&snapshot, request, task, arena, err) ||
-        !lookups_fetch(node, &request->lookups, &snapshot, task, arena, err) ||
-        !node_search(&snapshot, &scope, clock_epoch_millis(), task, arena, outcome, err))
+        !search_prepare(node, target, &snapshot, now, task, arena, &scope, err) ||
+        !node_search(&snapshot, &scope, now, task, arena, outcome, err))
         return false;
     outcome->node_id = str_from(node->id);
     return true;

@@ -10,6 +10,7 @@ typedef struct SearchTarget {
     StrList routing;
     Str preference;
     bool allow_partial;
+    bool shares_statistics; /* `dfs_query_then_fetch` */
 } SearchTarget;
 
 typedef struct ShardSnapshot {

@@ -32,6 +32,33 @@ bool options_read_common(QueryParser *parser, const Json *member, Query *query, 
                   : option_unsupported(query->type->name, member->key, err);
 }
 
+static bool check_required(const char *owner, const Json *body, const QueryOption *options,
+                           Error *err)
+{
+    for (const QueryOption *option = options; option->name; option++)
+        if (option->required && !json_get(body, option->name))
+            return error_set(err, ERR_PARSING, "[%s] requires [%s]", owner, option->name);
+    return true;
+}
+
+bool options_read_object(QueryParser *parser, const Json *object, const QueryOption *options,
+                         void *target, Error *err)
+{
+    const char *owner = arena_copy_str(parser->arena, object->key).ptr;
+    if (!json_expect(object, JSON_OBJECT, err))
+        return false;
+    JSON_FOR_EACH(member, object) {
+        const QueryOption *option = find_option(options, member);
+        if (!option)
+            return error_set(err, ERR_PARSING, "[%s] unknown field [%.*s]", owner,
+                             STR_ARG(member->key));
+        if (!option->read((OptionInput){parser, owner, member, (char *)target + option->offset},
+                          err))
+            return false;
+    }
+    return check_required(owner, object, options, err);
+}
+
 bool options_read(QueryParser *parser, const Json *body, const QueryOption *options, Query *query,
                   Error *err)
 {
@@ -41,11 +68,7 @@ bool options_read(QueryParser *parser, const Json *body, const QueryOption *opti
                    : !options_read_common(parser, member, query, err))
             return false;
     }
-    for (const QueryOption *option = options; option->name; option++)
-        if (option->required && !json_get(body, option->name))
-            return error_set(err, ERR_PARSING, "[%s] requires [%s]", query->type->name,
-                             option->name);
-    return true;
+    return check_required(query->type->name, body, options, err);
 }
 
 bool options_read_for_field(QueryParser *parser, const Json *body, const QueryOption *options,
@@ -86,6 +109,29 @@ bool option_choice(OptionInput in, Error *err)
 bool option_count(OptionInput in, Error *err)
 {
     return json_read_int(in.value, 0, INT32_MAX, in.target, err);
+}
+
+static bool check_finite(OptionInput in, double value, Error *err)
+{
+    return isfinite(value) || error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] [%.*s] must be finite",
+                                        in.query_name, STR_ARG(in.value->key));
+}
+
+bool option_float(OptionInput in, Error *err)
+{
+    return json_read_float(in.value, in.target, err) && check_finite(in, *(float *)in.target, err);
+}
+
+bool option_double(OptionInput in, Error *err)
+{
+    return json_read_double(in.value, in.target, err) &&
+           check_finite(in, *(double *)in.target, err);
+}
+
+bool option_json(OptionInput in, UNUSED Error *err)
+{
+    *(const Json **)in.target = in.value;
+    return true;
 }
 
 bool option_boost(OptionInput in, Error *err)

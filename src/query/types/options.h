@@ -37,8 +37,6 @@ typedef struct QueryOption {
         CHECKED_OPTION("fuzzy_transpositions", option_inert),                              \
         CHECKED_OPTION("auto_generate_synonyms_phrase_query", option_inert)
 
-typedef VEC(const Query *) QueryList;
-
 /* `boost` or `_name`, which every query takes. Any other member is refused by name. */
 bool options_read_common(QueryParser *parser, const Json *member, Query *query, Error *err);
 /* Members that are not in the table go to options_read_common. */
@@ -47,6 +45,9 @@ bool options_read(QueryParser *parser, const Json *body, const QueryOption *opti
 /* For `{"FIELD": {options}}`, and `{"FIELD": value}`, which sets the table's first option. */
 bool options_read_for_field(QueryParser *parser, const Json *body, const QueryOption *options,
                             Query *query, Str *field, Error *err);
+/* For an object among the options, which has a struct of its own. */
+bool options_read_object(QueryParser *parser, const Json *object, const QueryOption *options,
+                         void *target, Error *err);
 bool option_unsupported(const char *query_name, Str option, Error *err);
 
 /* Each with the type of its target. */
@@ -54,6 +55,9 @@ OptionReader option_string;      /* Str */
 OptionReader option_bool;        /* bool */
 OptionReader option_choice;      /* Choice */
 OptionReader option_count;       /* int, not negative */
+OptionReader option_float;       /* float, finite */
+OptionReader option_double;      /* double, finite */
+OptionReader option_json;        /* const Json *, of any type */
 OptionReader option_boost;       /* float */
 OptionReader option_tie_breaker; /* float */
 OptionReader option_value;       /* const Json *, a scalar */

@@ -20,6 +20,14 @@ static const QueryType *const query_types[] = {
     &term_query_type,
     &terms_query_type,
     &wildcard_query_type,
+    &boosting_query_type,
+    &distance_feature_query_type,
+    &function_score_query_type,
+    &pinned_query_type,
+    &rank_feature_query_type,
+
+    &terms_set_query_type,
+    &wrapper_query_type,
 };
 
 const QueryType *query_type_find(Str name)

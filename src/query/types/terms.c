@@ -21,24 +21,23 @@ typedef struct TermsQuery {
 
 static bool parse_lookup(QueryParser *parser, const Json *object, TermsQuery *terms, Error *err)
 {
-    static const char *const names[] = {"index", "id", "path", "routing"};
-    enum { INDEX, ID, PATH, ROUTING };
-    Str given[COUNT_OF(names)] = {0};
-    JSON_FOR_EACH(member, object) {
-        size_t i = 0;
-        while (i < COUNT_OF(names) && !json_key_is(member, names[i]))
-            i++;
-        if (i == COUNT_OF(names))
-            return error_set(err, ERR_CONTENT_PARSE, "[terms_lookup] unknown field [%.*s]",
-                             STR_ARG(member->key));
-        if (!json_read_string(member, &given[i], err))
-            return false;
-    }
-    for (size_t i = INDEX; i <= PATH; i++)
-        if (given[i].len == 0)
-            return error_set(err, ERR_ILLEGAL_ARGUMENT, "Required [%s]", names[i]);
-    terms->path = given[PATH];
-    terms->lookup = lookup_register(parser->arena, given[INDEX], given[ID], given[ROUTING], err);
+    typedef struct Address {
+        Str index, id, path, routing;
+    } Address;
+    static const QueryOption options[] = {
+        REQUIRED_OPTION("index", option_string, Address, index),
+        REQUIRED_OPTION("id", option_string, Address, id),
+        REQUIRED_OPTION("path", option_string, Address, path),
+        OPTION("routing", option_string, Address, routing),
+        {0},
+    };
+    Address given = {0};
+    if (!options_read_object(parser, object, options, &given, err))
+        return false;
+    if (given.index.len == 0 || given.path.len == 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[terms] [index] and [path] cannot be empty");
+    terms->path = given.path;
+    terms->lookup = lookup_register(parser->arena, given.index, given.id, given.routing, err);
     return terms->lookup != NULL;
 }
 

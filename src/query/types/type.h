@@ -43,3 +43,6 @@ extern const QueryType bool_query_type, constant_score_query_type, dis_max_query
     match_query_type, match_all_query_type, match_none_query_type, match_phrase_query_type,
     multi_match_query_type, nested_query_type, prefix_query_type, query_string_query_type,
     range_query_type, term_query_type, terms_query_type, wildcard_query_type;
+extern const QueryType boosting_query_type, distance_feature_query_type, function_score_query_type,
+    pinned_query_type, rank_feature_query_type, script_score_query_type, terms_set_query_type,
+    wrapper_query_type;

@@ -85,7 +85,7 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
     json_begin_object(&out);
     put_params(call,
                "from size track_total_hits track_scores version seq_no_primary_term timeout "
-               "explain terminate_after",
+               "explain include_named_queries_score terminate_after",
                &out);
     put_query(call, &out);
     put_sort(call, &out);
@@ -117,11 +117,24 @@ bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err)
                      request->count_up_to);
 }
 
-bool search_type_check(Str search_type, Error *err)
+bool search_query_read(RestCall *call, const Json *body, SearchRequest *request, Error *err)
 {
-    return !search_type.ptr || str_is(search_type, "query_then_fetch") ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "search_type [%.*s] is not supported",
-                     STR_ARG(search_type));
+    JSON_FOR_EACH(member, body) {
+        if (!json_key_is(member, "query"))
+            return error_set(err, ERR_PARSING, "request does not support [%.*s]",
+                             STR_ARG(member->key));
+    }
+    const Json *overrides;
+    return search_params_read(call, &overrides, err) &&
+           search_request_parse(call->arena, body, overrides, request, err);
+}
+
+bool search_type_read(Str search_type, SearchTarget *target, Error *err)
+{
+    target->shares_statistics = str_is(search_type, "dfs_query_then_fetch");
+    return !search_type.ptr || target->shares_statistics ||
+           str_is(search_type, "query_then_fetch") ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "No search type for [%.*s]", STR_ARG(search_type));
 }
 
 bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
@@ -135,7 +148,7 @@ bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
     };
     return rest_param_indices_options(call, &target->options, err) &&
            rest_param_bool(call, "allow_partial_search_results", &target->allow_partial, err) &&
-           search_type_check(rest_param(call, "search_type"), err);
+           search_type_read(rest_param(call, "search_type"), target, err);
 }
 
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)

@@ -19,7 +19,9 @@ bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err)
 
 bool search_target_read(const RestCall *call, SearchTarget *target, Error *err);
 /* The value may be absent. */
-bool search_type_check(Str search_type, Error *err);
+bool search_type_read(Str search_type, SearchTarget *target, Error *err);
+/* For a body that may hold nothing but `query`. */
+bool search_query_read(RestCall *call, const Json *body, SearchRequest *request, Error *err);
 
 /* Whether the outcome's shard failures make the whole search fail. */
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial);

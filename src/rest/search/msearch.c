@@ -19,9 +19,10 @@ typedef struct MultiSearch {
     RestCall *call;
     ResponseStyle style;
     VEC(Item) items;
-    size_t next;    /* The item being written. */
-    size_t run_end; /* Those before it have run. */
-    bool writing;   /* Part of the next item is already sent. */
+    size_t next;           /* The item being written. */
+    size_t run_end;        /* Those before it have run. */
+    bool writing;          /* Part of the next item is already sent. */
+    const Json *overrides; /* What the URL says of every search. */
 } MultiSearch;
 
 /* A list, or comma-separated text. */
@@ -54,7 +55,7 @@ static bool read_header_member(const Json *member, Arena *arena, SearchTarget *t
     if (json_key_is(member, "allow_partial_search_results"))
         return json_read_bool(member, &target->allow_partial, err);
     if (json_key_is(member, "search_type"))
-        return search_type_check(member->text, err);
+        return search_type_read(member->text, target, err);
     if (json_key_is(member, "preference"))
         return json_read_string(member, &target->preference, err);
     if (json_key_is(member, "request_cache") || json_key_is(member, "ccs_minimize_roundtrips") ||
@@ -82,7 +83,7 @@ static bool read_item(MultiSearch *search, Str header_line, Str body_line, Item 
             return false;
     }
     const Json *body = parse_line(arena, body_line, err);
-    return body && search_request_parse(arena, body, NULL, &item->request, err) &&
+    return body && search_request_parse(arena, body, search->overrides, &item->request, err) &&
            search_style_apply(search->style, &item->request, err);
 }
 
@@ -90,6 +91,8 @@ static bool read_items(MultiSearch *search, const SearchTarget *defaults, Error 
 {
     RestCall *call = search->call;
     Str rest = call->request->body;
+    if (!search_params_read(call, &search->overrides, err))
+        return false;
     if (str_starts_with(rest, STR("\xef\xbb\xbf")))
         rest = str_skip(rest, 3);
     for (Str header, body; str_split_next(&rest, '\n', &header);) {
@@ -206,9 +209,9 @@ static bool msearch(RestCall *call, Error *err)
     return true;
 }
 
-#define MSEARCH_PARAMS                                                                 \
-    "search_type routing max_concurrent_searches " SEARCH_HINT_PARAMS " " STYLE_PARAMS \
-    " " REST_INDICES_PARAMS
+#define MSEARCH_PARAMS                                                                            \
+    "search_type include_named_queries_score routing max_concurrent_searches " SEARCH_HINT_PARAMS \
+    " " STYLE_PARAMS " " REST_INDICES_PARAMS
 
 ROUTE_LIST(msearch_routes,
            {HTTP_GET | HTTP_POST, "/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS},

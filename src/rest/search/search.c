@@ -42,19 +42,11 @@ static bool count(RestCall *call, Error *err)
 {
     call->reads_only = true;
     const Json *body = rest_body(call, err);
-    if (!body)
-        return false;
-    JSON_FOR_EACH(member, body) {
-        if (!json_key_is(member, "query"))
-            return error_set(err, ERR_PARSING, "request does not support [%.*s]",
-                             STR_ARG(member->key));
-    }
-    const Json *overrides;
     SearchTarget target;
     SearchRequest request;
     SearchOutcome outcome;
-    if (!search_params_read(call, &overrides, err) || !search_target_read(call, &target, err) ||
-        !search_request_parse(call->arena, body, overrides, &request, err))
+    if (!body || !search_target_read(call, &target, err) ||
+        !search_query_read(call, body, &request, err))
         return false;
     request.size = 0;
     request.count_up_to = TOTAL_EXACT;
@@ -77,7 +69,7 @@ static bool count(RestCall *call, Error *err)
 #define SEARCH_PARAMS                                                                      \
     SEARCH_HINT_PARAMS                                                                     \
     " scroll from size sort track_total_hits track_scores version "                        \
-    "seq_no_primary_term timeout explain "                                                 \
+    "seq_no_primary_term timeout explain include_named_queries_score "                     \
     "stored_fields docvalue_fields search_type allow_partial_search_results " STYLE_PARAMS \
     " " REST_SOURCE_PARAMS " " COUNT_PARAMS
 
