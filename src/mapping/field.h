@@ -29,6 +29,11 @@ typedef struct Field {
     Str constant;
     /* Of one key of a flattened field: what its terms begin with, among those of other keys. */
     Str term_prefix;
+    bool match_only; /* Its terms and phrases have a constant score. */
+    /* Optional: the fields with its words' prefixes, and with its shingles of two words and more.
+     */
+    const struct Field *prefixes, *shingles;
+    uint32_t min_prefix, max_prefix, max_shingle_size;
 
     /* The rest is for the field's type. */
     bool coerce, norms, ignore_malformed, ignore_z_value;
@@ -58,6 +63,10 @@ typedef enum RangeRelation {
     RELATION_CONTAINS,
     RELATION_WITHIN
 } RangeRelation;
+
+/* Whether `field->prefixes` has the prefixes of this length. */
+bool field_indexes_prefix(const Field *field, Str prefix);
+bool field_is_as_you_type(const Field *field);
 
 /* Bounds as a query gives them. A `term` query is a range from its value to its value. */
 typedef struct RangeSpec {

@@ -71,6 +71,9 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     const MappingNode *node = str_map_get(&mapping->nodes, name);
     if (node)
         return node->resolved ? node->resolved : node->field;
+    const Field *part = str_map_get(&mapping->named_parts, name);
+    if (part)
+        return part;
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         if (str_equals(name, meta_schemas[i].name))
             return &mapping->meta_fields[i];

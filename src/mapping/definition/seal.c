@@ -64,10 +64,27 @@ static void assign_position_slots(Mapping *mapping, Field *field)
             field->parts[i].position_slot = mapping->position_slots++;
 }
 
+static void derive_parts(Mapping *mapping, Field *field)
+{
+    field->type->derive_parts(field, mapping->arena);
+    for (size_t i = 0; i < leaf_part_count(field->type); i++)
+        if (!str_map_get(&mapping->nodes, field->parts[i].path))
+            str_map_put(mapping->arena, &mapping->named_parts, field->parts[i].path,
+                        &field->parts[i]);
+}
+
 static bool list_fields(Mapping *mapping, Error *err)
 {
-    const Field **fields = arena_array(mapping->arena, const Field *, mapping->nodes.len + 1);
+    VEC_FOR_EACH(entry, &mapping->nodes) {
+        Field *field = ((MappingNode *)entry->value)->field;
+        if (field && field->type->derive_parts)
+            derive_parts(mapping, field);
+    }
+    const Field **fields = arena_array(mapping->arena, const Field *,
+                                       mapping->nodes.len + mapping->named_parts.len + 1);
     size_t count = 0;
+    VEC_FOR_EACH(entry, &mapping->named_parts)
+        fields[count++] = entry->value;
     VEC_FOR_EACH(entry, &mapping->nodes) {
         Field *field = ((MappingNode *)entry->value)->field;
         if (!field)

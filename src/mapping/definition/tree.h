@@ -58,6 +58,7 @@ struct Mapping {
     Settings settings;
     MappingNode root;
     StrMap nodes;                 /* By path. */
+    StrMap named_parts;           /* The parts of fields that have a path of their own. */
     FieldList fields;             /* Sorted by name; without metadata fields. */
     VEC(const Field *) constants; /* Those that have their value. */
     Field meta_fields[FIRST_MAPPED_FIELD];

@@ -3,6 +3,8 @@
 
 static const FieldType *const field_types[] = {
     &text_field_type,
+    &match_only_text_field_type,
+    &search_as_you_type_field_type,
     &keyword_field_type,
     &long_field_type,
     &integer_field_type,

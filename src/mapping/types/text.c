@@ -1,9 +1,9 @@
 /* Analyzed text. Positions run on through all of a document's values, with a gap after each. */
-#include "mapping/types/type.h"
+#include "mapping/types/text_parts.h"
 
 enum { POSITION_MAX = INT32_MAX - 128, DEFAULT_POSITION_GAP = 100 };
 
-static bool text_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
+static bool index_tokens(const Field *field, const Json *value, ValueSink *sink, Error *err)
 {
     if (!field->indexed)
         return value_sink_put(sink, field, STR_NONE, 0, err);
@@ -29,6 +29,25 @@ static bool text_index(const Field *field, const Json *value, ValueSink *sink, E
         values[i] = (FieldValue){term.ptr, (uint32_t)term.len, first + tokens[i].position, 0};
     }
     return values;
+}
+
+static bool text_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
+{
+    for (uint32_t size = 2; field->shingles && size <= field->max_shingle_size; size++)
+        if (!index_tokens(&field->shingles[size - 2], value, sink, err))
+            return false;
+    return (!field->prefixes || index_tokens(field->prefixes, value, sink, err)) &&
+           index_tokens(field, value, sink, err);
+}
+
+static bool refuse_true(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
+{
+    bool wanted = false;
+    return json_read_bool(value, &wanted, err) &&
+           (!wanted || error_set(err, ERR_MAPPER_PARSING,
+                                 "[%.*s] is not supported on field [%.*s] of type [%s]: sort and "
+                                 "aggregate on a keyword field",
+                                 STR_ARG(value->key), STR_ARG(field->path), field->type->name));
 }
 
 static bool find_analyzer(const Json *name, const Analyzer **analyzer, Error *err)
@@ -98,6 +117,8 @@ static bool text_finish(Field *field, Error *err)
         field->search_analyzer = field->analyzer;
     if (!field->quote_analyzer)
         field->quote_analyzer = field->search_analyzer;
+    if (!text_check_parts(field, err))
+        return false;
     return field->position_gap == DEFAULT_POSITION_GAP ||
            field->schema.postings == POSTINGS_POSITIONS ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
@@ -118,6 +139,9 @@ static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "nul
                                      .apply = apply_quote_analyzer};
 static const Param position_gap = {"position_increment_gap", PARAM_COUNT, "100",
                                    .member = offsetof(Field, position_gap)};
+static const Param fielddata = {"fielddata", PARAM_BOOL, "false", PARAM_UPDATABLE,
+                                .apply = refuse_true};
+static const Param no_doc_values = {"doc_values", PARAM_BOOL, "false", .apply = refuse_true};
 
 static const Param *const params[] = {&param_index,
                                       &param_store,
@@ -128,20 +152,57 @@ static const Param *const params[] = {&param_index,
                                       &search_analyzer,
                                       &quote_analyzer,
                                       &position_gap,
+                                      &param_index_prefixes,
+                                      &param_index_phrases,
+                                      &fielddata,
                                       &param_eager_global_ordinals,
                                       &param_similarity,
                                       &param_meta,
                                       NULL};
 
+static const Param *const as_you_type_params[] = {&param_index,
+                                                  &param_store,
+                                                  &no_doc_values,
+                                                  &param_max_shingle_size,
+                                                  &index_options,
+                                                  &term_vector,
+                                                  &norms,
+                                                  &analyzer,
+                                                  &search_analyzer,
+                                                  &quote_analyzer,
+                                                  &param_similarity,
+                                                  &param_meta,
+                                                  NULL};
+static const Param *const match_only_params[] = {&param_meta, NULL};
+
+#define TEXT_TYPE(...)                                                               \
+    .prototype = {.schema = {.column = COLUMN_NORM, .postings = POSTINGS_POSITIONS}, \
+                  .format = {.kind = VALUE_STRING},                                  \
+                  .indexed = true,                                                   \
+                  .position_gap = DEFAULT_POSITION_GAP,                              \
+                  __VA_ARGS__},                                                      \
+    .finish = text_finish, .index = text_index, .term = field_parse_term
+
 const FieldType text_field_type = {
     .name = "text",
-    .prototype = {.schema = {.column = COLUMN_NORM, .postings = POSTINGS_POSITIONS},
-                  .format = {.kind = VALUE_STRING},
-                  .indexed = true,
-                  .norms = true,
-                  .position_gap = DEFAULT_POSITION_GAP},
     .params = params,
-    .finish = text_finish,
-    .index = text_index,
-    .term = field_parse_term,
+    .part_names = text_part_names,
+    .derive_parts = text_derive_parts,
+    TEXT_TYPE(.norms = true),
+};
+
+const FieldType search_as_you_type_field_type = {
+    .name = "search_as_you_type",
+    .params = as_you_type_params,
+    .part_names = as_you_type_part_names,
+    .derive_parts = as_you_type_derive_parts,
+    TEXT_TYPE(.norms = true, .max_shingle_size = 3),
+};
+
+/* It keeps positions, so that a phrase need not read the source. */
+const FieldType match_only_text_field_type = {
+    .name = "match_only_text",
+    .family = "text",
+    .params = match_only_params,
+    TEXT_TYPE(.match_only = true),
 };

@@ -40,6 +40,9 @@ struct FieldType {
     /* Optional, up to a NULL: hidden fields that also hold its values. Each starts as a copy of the
      * field under a name of its own, and `finish` may change it. */
     const char *const *part_names;
+    /* Optional: shapes the parts when the mapping is sealed. One that gets a path of its own can be
+     * searched by that name. */
+    void (*derive_parts)(Field *field, Arena *arena);
     bool counts_values; /* It needs a position_slot although it has no analyzer. */
     /* Optional. Runs once the parameters are read. */
     bool (*finish)(Field *field, Error *err);
@@ -60,6 +63,7 @@ struct FieldType {
     size_t (*fetch)(const FieldFetch *fetch, const Json *value, Arena *scratch, JsonWriter *out);
 };
 
+extern const FieldType match_only_text_field_type, search_as_you_type_field_type;
 extern const FieldType text_field_type, keyword_field_type, boolean_field_type, ip_field_type;
 extern const FieldType long_field_type, integer_field_type, short_field_type, byte_field_type;
 extern const FieldType double_field_type, float_field_type, date_field_type, date_nanos_field_type;

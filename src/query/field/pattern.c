@@ -1,6 +1,7 @@
 #include "query/field/pattern.h"
 #include "query/field/values.h"
 #include "query/weight/filters.h"
+#include "query/weight/relevance.h"
 
 const Setting setting_max_regex_length = {.name = "index.max_regex_length",
                                           .type = SETTING_INT,
@@ -9,7 +10,8 @@ const Setting setting_max_regex_length = {.name = "index.max_regex_length",
                                           .min = 1,
                                           .max = INT32_MAX};
 
-static const char *const kind_names[] = {"case-insensitive term", "prefix", "wildcard"};
+static const char *const kind_names[] = {"case-insensitive term", "prefix", "wildcard", "regexp",
+                                         "fuzzy"};
 
 static void add_literal(Nfa *nfa, uint32_t from, uint32_t to, uint8_t byte, bool ignore_case)
 {
@@ -21,6 +23,10 @@ static void add_literal(Nfa *nfa, uint32_t from, uint32_t to, uint8_t byte, bool
 
 static const Automaton *compile(Arena *arena, Pattern pattern, Error *err)
 {
+    if (pattern.kind == PATTERN_REGEXP) {
+        pattern.regexp.ignore_case = pattern.ignore_case;
+        return regexp_compile(arena, pattern.text, pattern.regexp, err);
+    }
     if (pattern.text.len > AUTOMATON_MAX_STATES) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   "the %s pattern is longer than the limit of [%d] bytes", kind_names[pattern.kind],
@@ -59,29 +65,31 @@ static const Automaton *compile(Arena *arena, Pattern pattern, Error *err)
 static const Automaton *compile_once(Binding binding, Pattern pattern, Error *err)
 {
     Arena *arena = binding.shard->arena;
-    char *key = arena_alloc_raw(arena, pattern.text.len + 1);
-    key[0] = (char)(pattern.kind * 2 + pattern.ignore_case);
+    uint32_t head[] = {pattern.kind * 2 + pattern.ignore_case, pattern.regexp.flags,
+                       pattern.regexp.max_states};
+    char *key = memcpy(arena_alloc_raw(arena, sizeof head + pattern.text.len), head, sizeof head);
     if (pattern.text.len)
-        memcpy(key + 1, pattern.text.ptr, pattern.text.len);
+        memcpy(key + sizeof head, pattern.text.ptr, pattern.text.len);
     StrMapEntry *entry =
-        str_map_entry(arena, &binding.state->automata, (Str){key, pattern.text.len + 1});
+        str_map_entry(arena, &binding.state->automata, (Str){key, sizeof head + pattern.text.len});
     if (!entry->value)
         entry->value = (void *)compile(arena, pattern, err);
     return entry->value;
 }
 
-static bool check_prefix_length(const ShardContext *shard, Str prefix, Error *err)
+static bool check_length(const ShardContext *shard, Pattern pattern, Error *err)
 {
     int64_t limit = setting_int(&setting_max_regex_length, shard->settings), length = 0;
-    for (size_t i = 0; i < prefix.len; i++)
-        length += (prefix.ptr[i] & 0xc0) != 0x80;
+    for (size_t i = 0; i < pattern.text.len; i++)
+        length += (pattern.text.ptr[i] & 0xc0) != 0x80;
+    bool prefix = pattern.kind == PATTERN_PREFIX;
     return length <= limit ||
-           error_set(
-               err, ERR_ILLEGAL_ARGUMENT,
-               "The length of prefix [%lld] used in the Prefix Query request has exceeded the "
-               "allowed maximum of [%lld]. This maximum can be set by changing the "
-               "[index.max_regex_length] index level setting.",
-               (long long)length, (long long)limit);
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "The length of %s [%lld] used in the %s Query request has exceeded the "
+                     "allowed maximum of [%lld]. This maximum can be set by changing the "
+                     "[index.max_regex_length] index level setting.",
+                     prefix ? "prefix" : "regex", (long long)length, prefix ? "Prefix" : "Regexp",
+                     (long long)limit);
 }
 
 /* A wildcard pattern whose only special character is a final `*` is a prefix. */
@@ -89,9 +97,40 @@ static Pattern simplify(Pattern pattern)
 {
     Str text = pattern.text;
     if (pattern.kind == PATTERN_WILDCARD && text.len > 0 && str_find(text, '*') == text.len - 1 &&
-        str_find(text, '?') == STR_NOT_FOUND && str_find(text, '\\') == STR_NOT_FOUND)
-        return (Pattern){PATTERN_PREFIX, str_slice(text, 0, text.len - 1), pattern.ignore_case};
+        str_find(text, '?') == STR_NOT_FOUND && str_find(text, '\\') == STR_NOT_FOUND) {
+        pattern.kind = PATTERN_PREFIX;
+        pattern.text.len--;
+    }
     return pattern;
+}
+
+bool pattern_shape(Binding binding, Pattern pattern, TermShape *shape, Error *err)
+{
+    Arena *arena = binding.shard->arena;
+    *shape = (TermShape){0};
+    pattern = simplify(pattern);
+    if (pattern.kind == PATTERN_FUZZY)
+        shape->near = fuzzy_automaton(arena, pattern.text, &pattern.fuzzy);
+    else if (pattern.kind == PATTERN_PREFIX && !pattern.ignore_case)
+        shape->range = prefix_range(arena, pattern.text);
+    else
+        return (pattern.kind != PATTERN_REGEXP || check_length(binding.shard, pattern, err)) &&
+               (shape->automaton = compile_once(binding, pattern, err));
+    return true;
+}
+
+/* A search_as_you_type field also has the prefixes that run over several words. */
+static Weight *bind_indexed_prefix(Binding binding, const Field *field, Pattern pattern, Error *err)
+{
+    if (pattern.ignore_case) {
+        pattern.kind = PATTERN_EXACT;
+        const Automaton *automaton = compile_once(binding, pattern, err);
+        return automaton ? weight_of_automaton(binding, field->prefixes, automaton) : NULL;
+    }
+    if (pattern.rewrite.method > REWRITE_CONSTANT)
+        return weight_of_term(binding, field->prefixes, pattern.text);
+    Weight *weight = weight_of_term(binding_unscored(binding), field->prefixes, pattern.text);
+    return weight_with_constant_score(weight, binding.scored ? binding.boost : 0);
 }
 
 Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error *err)
@@ -105,15 +144,27 @@ Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error
     }
     if (!binding_add_clauses(binding, 1, err))
         return NULL;
-    pattern = simplify(pattern);
-    if (pattern.kind == PATTERN_PREFIX && !pattern.ignore_case)
-        return weight_of_prefix(binding, field, pattern.text);
-    const Automaton *automaton = compile_once(binding, pattern, err);
-    return automaton ? weight_of_automaton(binding, field, automaton) : NULL;
+    /* A highlighter must be told of the field's own words. */
+    if (pattern.kind == PATTERN_PREFIX && field_indexes_prefix(field, pattern.text) &&
+        (field_is_as_you_type(field) || !binding.targets))
+        return bind_indexed_prefix(binding, field, pattern, err);
+    Rewrite rewrite = pattern.rewrite;
+    if (pattern.kind == PATTERN_FUZZY && (rewrite.method == REWRITE_DEFAULT || binding.targets))
+        rewrite = (Rewrite){REWRITE_TOP_BLENDED,
+                            MAX(rewrite.size, (uint32_t)pattern.fuzzy.max_expansions)};
+    TermShape shape;
+    return pattern_shape(binding, pattern, &shape, err)
+               ? weight_of_shape(binding, field, shape, rewrite, err)
+               : NULL;
 }
 
 static Weight *bind_index_pattern(Binding binding, Pattern pattern, Error *err)
 {
+    if (pattern.kind == PATTERN_FUZZY) {
+        error_set(err, ERR_QUERY_SHARD,
+                  "Can only use fuzzy queries on keyword and text fields - not on [_index]");
+        return NULL;
+    }
     const Automaton *automaton =
         binding_add_clauses(binding, 1, err) ? compile_once(binding, pattern, err) : NULL;
     if (!automaton)
@@ -125,7 +176,8 @@ static Weight *bind_index_pattern(Binding binding, Pattern pattern, Error *err)
 
 Weight *bind_named_pattern(Binding binding, Str name, Pattern pattern, Error *err)
 {
-    if (pattern.kind == PATTERN_PREFIX && !check_prefix_length(binding.shard, pattern.text, err))
+    if ((pattern.kind == PATTERN_PREFIX || pattern.kind == PATTERN_REGEXP) &&
+        !check_length(binding.shard, pattern, err))
         return NULL;
     if (is_index_field(name))
         return bind_outcome(binding, bind_index_pattern(binding, pattern, err), false, err);

@@ -1,7 +1,4 @@
 #include "query/field/text.h"
-#include "query/field/min_match.h"
-#include "query/field/values.h"
-#include "query/weight/relevance.h"
 #include "json/number.h"
 
 const Setting setting_default_field = {.name = "index.query.default_field",
@@ -81,85 +78,16 @@ const Analyzer *text_analyzer(Binding binding, const Field *field, const TextOpt
                                                     : field->search_analyzer;
 }
 
-static Weight *bind_phrase(Binding binding, const Field *field, const TokenList *tokens, int slop,
-                           Error *err)
+BoostedFields fields_with_suffix(Binding binding, const BoostedFields *fields, Str suffix)
 {
-    if (field->schema.postings != POSTINGS_POSITIONS) {
-        error_set(err, ERR_ILLEGAL_ARGUMENT,
-                  "field:[%.*s] was indexed without position data; cannot run PhraseQuery",
-                  STR_ARG(field->schema.name));
-        return NULL;
-    }
-    if (!binding_add_clauses(binding, tokens->len, err))
-        return NULL;
-    return weight_of_phrase(binding, field, tokens, (uint32_t)slop);
-}
-
-static bool add_word(Binding binding, Weight *weight, const TextOptions *options,
-                     ClauseList *clauses, Error *err)
-{
-    weight = bind_outcome(binding, weight, options->lenient, err);
-    if (weight)
-        vec_push(binding.shard->arena, clauses,
-                 (Clause){weight, options->require_all ? OCCUR_MUST : OCCUR_SHOULD});
-    return weight != NULL;
-}
-
-bool bind_words(Binding binding, const Field *field, const Json *text, const TextOptions *options,
-                ClauseList *clauses, Error *err)
-{
-    if (!field_check_searchable(field, err))
-        return add_word(binding, NULL, options, clauses, err);
-    const Analyzer *analyzer = text_analyzer(binding, field, options);
-    if (!analyzer)
-        return add_word(binding, bind_value(binding, field, text, err), options, clauses, err);
-    TokenList tokens = {0};
-    if (!analyzer_run(analyzer, binding.shard->arena, text->text, &tokens, err))
-        return false;
-    if (options->phrase && tokens.len > 1)
-        return add_word(binding, bind_phrase(binding, field, &tokens, options->slop, err), options,
-                        clauses, err);
-    if (tokens.len > QUERY_MAX_CLAUSES)
-        return clause_limit_error(err);
-    VEC_FOR_EACH(token, &tokens) {
-        Json word = json_of_string(text->key, token->term);
-        if (!add_word(binding, bind_value(binding, field, &word, err), options, clauses, err))
-            return false;
-    }
-    return true;
-}
-
-Weight *weight_of_words(Binding binding, const ClauseList *clauses, Str min_match)
-{
-    if (clauses->len == 0)
-        return weight_blank(binding);
-    return clauses->len == 1 ? clauses->items[0].weight
-                             : weight_of_clauses_matching(binding, clauses, min_match);
-}
-
-Weight *bind_text(Binding binding, const Field *field, const Json *text, const TextOptions *options,
-                  Error *err)
-{
-    ClauseList clauses = {0};
-    if (!bind_words(binding, field, text, options, &clauses, err))
-        return NULL;
-    if (clauses.len == 0 && options->blank_matches_all)
-        return weight_all(binding);
-    return weight_of_words(binding, &clauses, options->min_match);
-}
-
-Weight *bind_text_in_fields(Binding binding, const BoostedFields *fields, const Json *text,
-                            const TextOptions *options, float tie_breaker, Error *err)
-{
-    if (fields->len == 0)
-        return weight_none(binding);
-    WeightList parts = {0};
+    if (suffix.len == 0)
+        return *fields;
+    Arena *arena = binding.shard->arena;
+    BoostedFields chosen = {0};
     VEC_FOR_EACH(each, fields) {
-        Weight *part =
-            bind_text(binding_boosted(binding, each->boost), each->field, text, options, err);
-        if (!part || !task_check(binding.shard->task, err))
-            return NULL;
-        vec_push(binding.shard->arena, &parts, weight_seal_if_boosted(part, each->boost));
+        Str name = arena_format(arena, "%.*s%.*s", STR_ARG(each->field->path), STR_ARG(suffix));
+        const Field *other = mapping_field(binding.shard->mapping, name);
+        vec_push(arena, &chosen, (BoostedField){other ? other : each->field, each->boost});
     }
-    return weight_of_best(binding, &parts, tie_breaker);
+    return chosen;
 }

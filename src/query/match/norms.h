@@ -1,5 +1,6 @@
 /* What the term and phrase matchers need to know of a text field's lengths. */
 #pragma once
+#include "query/match/bm25.h"
 #include "query/match/workspace.h"
 
 /* The norms of the listed documents. If the column is damaged, empties the list instead. */
@@ -15,6 +16,27 @@ static inline const uint32_t *norms_of(Workspace *workspace, const Column *colum
         list->count = 0;
     }
     return values.ordinals;
+}
+
+/* The same by offset, where a document may lack the field, and gets `absent`. So do all if `column`
+ * is NULL. */
+static inline void norms_by_offset(Workspace *workspace, const Column *column, uint32_t window,
+                                   const WindowBits *docs, uint32_t absent,
+                                   uint32_t out[WINDOW_DOCS])
+{
+    for (size_t i = 0; i < WINDOW_DOCS; i++)
+        out[i] = absent;
+    if (!column)
+        return;
+    WindowBits present = *docs;
+    column_keep_present(workspace_reader(workspace, column), window, &present);
+    ScoredDocs *list = &workspace_push(workspace)->list;
+    list->count = window_list(&present, list->offsets);
+    const uint32_t *norms =
+        column->kind == COLUMN_NORM ? norms_of(workspace, column, window, list) : NULL;
+    for (uint32_t i = 0; i < list->count; i++)
+        out[list->offsets[i]] = norms ? norms[i] % NORM_VALUES : 1;
+    workspace_pop(workspace);
 }
 
 static inline uint32_t least_norm(const Column *column)

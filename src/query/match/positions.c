@@ -85,6 +85,22 @@ static bool advance(PositionList *list, int64_t *latest)
     }
 }
 
+/* Until no two words share a token, moves on the one of them that is later in the phrase. */
+static bool part_words(PositionList *lists, size_t count, PositionList *moved, int64_t *latest)
+{
+    for (PositionList *other = lists; moved->may_collide && other < lists + count;) {
+        if (other == moved || *other->at - other->base != *moved->at - moved->base) {
+            other++;
+            continue;
+        }
+        moved = other->offset > moved->offset ? other : moved;
+        other = lists;
+        if (!advance(moved, latest))
+            return false;
+    }
+    return true;
+}
+
 float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only)
 {
     int64_t latest = INT64_MIN;
@@ -94,12 +110,16 @@ float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bo
         list->at += list->repeat;
         latest = MAX(latest, start_of(list));
     }
+    for (PositionList *list = lists; list < lists + count; list++)
+        if (!part_words(lists, count, list, &latest))
+            return 0;
     float freq = 0;
     for (bool more = true; more && !(first_only && freq > 0);) {
         PositionList *first = earliest(lists, count, NULL);
         int64_t second = start_of(earliest(lists, count, first));
         int64_t moves = latest - start_of(first);
-        while ((more = advance(first, &latest)) && start_of(first) <= second)
+        while ((more = advance(first, &latest) && part_words(lists, count, first, &latest)) &&
+               start_of(first) <= second)
             moves = MIN(moves, latest - start_of(first));
         if (moves <= slop)
             freq += 1.0f / (1.0f + (float)moves);

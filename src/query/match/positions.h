@@ -9,6 +9,7 @@ typedef struct PositionList {
     uint32_t offset;          /* The word's position in the phrase. */
     uint32_t repeat;          /* How many times it stood in the phrase before. */
     bool repeats_later;       /* The next list is the same word's. */
+    bool may_collide;         /* Another word may stand on the same token. */
 } PositionList;
 
 static inline void positions_point_at(PositionList *list, const BlockPositions *block,

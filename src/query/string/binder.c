@@ -39,41 +39,25 @@ static Weight *bind_bounds(const SyntaxBinder *binder, Binding binding, const Fi
     return bind_range(binding, field, spec, binder->err);
 }
 
-/* The last token is a prefix, and those before it are words. */
-static Weight *bind_analyzed_prefix(const SyntaxBinder *binder, Binding binding, const Field *field,
-                                    const Analyzer *analyzer, Str text)
-{
-    TokenList tokens = {0};
-    if (!analyzer_run(analyzer, binding.shard->arena, text, &tokens, binder->err))
-        return NULL;
-    ClauseList clauses = {0};
-    for (size_t i = 0; i < tokens.len; i++) {
-        Json word = json_of_string(field->schema.name, tokens.items[i].term);
-        Weight *weight =
-            i + 1 < tokens.len
-                ? bind_value(binding, field, &word, binder->err)
-                : bind_pattern(binding, field, (Pattern){PATTERN_PREFIX, word.text, false},
-                               binder->err);
-        if (!weight)
-            return NULL;
-        vec_push(binding.shard->arena, &clauses,
-                 (Clause){weight, binder->words.require_all ? OCCUR_MUST : OCCUR_SHOULD});
-    }
-    return weight_of_words(binding, &clauses, STR_NONE);
-}
-
 static Weight *bind_shape(const SyntaxBinder *binder, Binding binding, const Field *field,
                           const Syntax *node)
 {
-    const Analyzer *analyzer = text_analyzer(binding, field, &binder->words);
-    if (node->kind == SYNTAX_PREFIX && analyzer && binder->options->analyze_wildcard)
-        return bind_analyzed_prefix(binder, binding, field, analyzer, node->text);
-    Str text = node->text;
-    if (!normalize(binder, binding, field, &text))
-        return NULL;
-    Pattern pattern = {node->kind == SYNTAX_PREFIX ? PATTERN_PREFIX : PATTERN_WILDCARD, text,
-                       false};
-    return bind_pattern(binding, field, pattern, binder->err);
+    const SyntaxOptions *options = binder->options;
+    if (node->kind == SYNTAX_PREFIX)
+        return bind_text_prefix(binding, field, node->text, &binder->words,
+                                options->analyze_wildcard, options->rewrite, binder->err);
+    Pattern pattern = {.kind = PATTERN_WILDCARD, .text = node->text, .rewrite = options->rewrite};
+    if (node->kind == SYNTAX_FUZZY) {
+        pattern = fuzzy_pattern(node->text, options->words.fuzzy);
+        if (node->fuzziness.given)
+            pattern.fuzzy.fuzziness = node->fuzziness;
+    } else if (node->kind == SYNTAX_REGEXP) {
+        pattern.kind = PATTERN_REGEXP;
+        pattern.regexp = (RegexpOptions){REGEXP_ALL, false, (uint32_t)options->max_states};
+        if (options->words.analyzer.len == 0)
+            return bind_pattern(binding, field, pattern, binder->err);
+    }
+    return bind_normalized_pattern(binding, field, pattern, &binder->words, binder->err);
 }
 
 static bool is_star(const Syntax *node)
@@ -83,7 +67,7 @@ static bool is_star(const Syntax *node)
 
 static bool is_shape(const Syntax *node)
 {
-    return node->kind == SYNTAX_PREFIX || node->kind == SYNTAX_WILDCARD;
+    return node->kind >= SYNTAX_PREFIX && node->kind <= SYNTAX_FUZZY;
 }
 
 /* A date, in the query's time zone, is the range from it to itself. */
@@ -121,6 +105,16 @@ static Weight *bind_in_fields(const SyntaxBinder *binder, Binding binding, const
     BoostedFields fields = fields_of(binder, binding, node);
     if (fields.len == 0)
         return weight_none(binding);
+    if (node->kind == SYNTAX_PHRASE)
+        fields = fields_with_suffix(binding, &fields, binder->options->quote_suffix);
+    if (binder->words.across && fields.len > 1 &&
+        (node->kind == SYNTAX_WORD || node->kind == SYNTAX_WORDS)) {
+        Json text = json_of_string(node->field, node->text);
+        TextOptions options = binder->words;
+        options.min_match = min_match;
+        return bind_text_in_fields(binding, &fields, &text, &options, binder->options->tie_breaker,
+                                   binder->err);
+    }
     WeightList parts = {0};
     VEC_FOR_EACH(each, &fields) {
         Weight *part = bind_in_field(binder, binding_boosted(binding, each->boost), each->field,
@@ -151,7 +145,7 @@ static Weight *bind_leaf(const SyntaxBinder *binder, Binding binding, const Synt
                   STR_ARG(node->text));
         return NULL;
     }
-    if (node->kind == SYNTAX_RANGE)
+    if (node->kind == SYNTAX_RANGE || node->kind == SYNTAX_REGEXP || node->kind == SYNTAX_FUZZY)
         return bind_in_fields(binder, binding, node, min_match);
     bool is_exists = str_is(node->field, "_exists_");
     if (!is_exists && !is_index_field(node->field))
@@ -239,7 +233,9 @@ Weight *syntax_bind(const Syntax *root, const SyntaxOptions *options, Binding bi
     if (!fields_resolve(binding, specs, options->lenient, &binder.default_fields,
                         &binder.words.lenient, err))
         return NULL;
+    binder.words.fuzzy.fuzziness.given = false; /* It is only for words with `~`. */
     binder.phrases = binder.words;
+    binder.phrases.open_end = false;
     binder.phrases.phrase = true;
     if (options->quote_analyzer.len)
         binder.phrases.analyzer = options->quote_analyzer;

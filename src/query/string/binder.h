@@ -1,12 +1,14 @@
 /* Gives the tree of a query string its meaning in one shard. */
 #pragma once
-#include "query/field/text.h"
 #include "query/string/syntax.h"
+#include "query/text/words.h"
 
 typedef struct SyntaxOptions {
     StrList fields; /* The default ones; empty for the index's. */
     TextOptions words;
-    Str quote_analyzer;
+    Str quote_analyzer, quote_suffix;
+    Rewrite rewrite;
+    int max_states;
     Str min_match; /* Of the outermost group. */
     float tie_breaker;
     Choice lenient;

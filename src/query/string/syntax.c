@@ -137,7 +137,10 @@ static bool parse_operand(SyntaxParser *parser, Syntax *node)
         node->kind = SYNTAX_WORD;
         break;
     case LEX_REGEXP:
-        return fail(parser, "a regexp is not supported");
+        node->kind = SYNTAX_REGEXP;
+        node->text = str_slice(parser->token.text, 1, parser->token.text.len - 1);
+        advance(parser);
+        return true;
     default:
         return fail(parser, "expected a term");
     }
@@ -152,9 +155,15 @@ static bool parse_slop(SyntaxParser *parser, Syntax *node)
 {
     if (parser->token.kind != LEX_TILDE)
         return true;
-    if (node->kind != SYNTAX_PHRASE)
-        return fail(parser, "a fuzzy term is not supported");
     Str number = str_skip(parser->token.text, 1);
+    if (node->kind == SYNTAX_WORD) {
+        node->kind = SYNTAX_FUZZY;
+        if (number.len && !fuzziness_read(number, &node->fuzziness, parser->err))
+            return fail(parser, "expected 0, 1 or 2 edits");
+        return accept(parser, LEX_TILDE);
+    }
+    if (node->kind != SYNTAX_PHRASE)
+        return fail(parser, "only a word or a phrase may have [~]");
     float slop = 0;
     if (number.len && (!number_parse_float(number, &slop) || !(slop >= 0)))
         return fail(parser, "expected a slop");

@@ -1,13 +1,13 @@
 /* A query string as a tree, which knows no index.
  *
  *   group  = (words | [AND | OR] [+ | - | NOT] clause)+
- *   clause = [field ":"] (word | prefix | wildcard | phrase ["~" slop] | range | "(" group ")")
- *            ["^" boost]
+ *   clause = [field ":"] (word ["~" edits] | prefix | wildcard | "/" regexp "/"
+ *            | phrase ["~" slop] | range | "(" group ")") ["^" boost]
  *   range  = ("[" | "{") bound "TO" bound ("]" | "}")
  *
  * `words` are two or more plain words that no operator touches. They are analyzed together. */
 #pragma once
-#include "base/vec.h"
+#include "query/field/fuzziness.h"
 
 enum { SYNTAX_MAX_DEPTH = 100 };
 
@@ -18,6 +18,8 @@ typedef enum SyntaxKind {
     SYNTAX_PHRASE,
     SYNTAX_PREFIX,
     SYNTAX_WILDCARD,
+    SYNTAX_REGEXP,
+    SYNTAX_FUZZY,
     SYNTAX_RANGE,
 } SyntaxKind;
 
@@ -29,9 +31,10 @@ typedef struct Syntax {
     Joiner joiner; /* To the clause before. */
     Modifier modifier;
     float boost;
-    Str field;        /* Its own or its group's. `ptr` is NULL for the default fields. */
-    Str text;         /* Unescaped, unless it is a wildcard pattern. A prefix has no `*`. */
-    int slop;         /* -1 when not given. */
+    Str field; /* Its own or its group's. `ptr` is NULL for the default fields. */
+    Str text;  /* Unescaped, unless it is a pattern. A prefix has no `*`. */
+    int slop;  /* -1 when not given. */
+    Fuzziness fuzziness;
     Str lower, upper; /* `ptr` is NULL for open. */
     bool include_lower, include_upper;
     VEC(struct Syntax *) clauses;

@@ -253,33 +253,3 @@ bool option_min_match(OptionInput in, Error *err)
             error_set(err, ERR_NUMBER_FORMAT, "[%s] cannot parse [minimum_should_match] [%.*s]",
                       in.query_name, STR_ARG(*spec)));
 }
-
-bool option_text_type(OptionInput in, Error *err)
-{
-    static const char *const names[] = {"best_fields", "most_fields", "phrase"};
-    Str name;
-    if (!json_read_string(in.value, &name, err))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (str_is(name, names[i])) {
-            *(TextType *)in.target = (TextType)i;
-            return true;
-        }
-    }
-    return error_set(err, ERR_PARSING, "[%s] query does not support type [%.*s]", in.query_name,
-                     STR_ARG(name));
-}
-
-bool option_rewrite(OptionInput in, Error *err)
-{
-    Str method = in.value->text;
-    return in.value->type == JSON_NULL || str_is(method, "constant_score") ||
-           str_is(method, "constant_score_blended") ||
-           error_set(err, ERR_PARSING, "[%s] query does not support [rewrite] method [%.*s]",
-                     in.query_name, STR_ARG(method));
-}
-
-bool option_inert(OptionInput in, Error *err)
-{
-    return check_scalar(in, in.value, err);
-}

@@ -31,11 +31,6 @@ typedef struct QueryOption {
     {                                \
         name, reader, 0, false       \
     }
-/* These only tune fuzzy matching and synonyms, which nothing can turn on. Clients send them. */
-#define INERT_TEXT_OPTIONS(expansions, prefix_length)                                      \
-    CHECKED_OPTION(expansions, option_inert), CHECKED_OPTION(prefix_length, option_inert), \
-        CHECKED_OPTION("fuzzy_transpositions", option_inert),                              \
-        CHECKED_OPTION("auto_generate_synonyms_phrase_query", option_inert)
 
 /* `boost` or `_name`, which every query takes. Any other member is refused by name. */
 bool options_read_common(QueryParser *parser, const Json *member, Query *query, Error *err);
@@ -68,16 +63,3 @@ OptionReader option_fields;      /* StrList, of patterns with boosts */
 OptionReader option_operator;    /* bool, true for `and` */
 OptionReader option_zero_terms;  /* bool, true for `all` */
 OptionReader option_min_match;   /* Str */
-OptionReader option_text_type;   /* TextType */
-OptionReader option_rewrite;     /* Allows only the constant-score methods. */
-OptionReader option_inert;
-
-/* How the fields of a text query combine. */
-typedef enum TextType { TEXT_BEST_FIELDS, TEXT_MOST_FIELDS, TEXT_PHRASE } TextType;
-
-#define TIE_BREAKER_UNSET (-1.0f)
-
-static inline float tie_breaker_for(TextType type, float given)
-{
-    return given >= 0 ? given : type == TEXT_MOST_FIELDS;
-}

@@ -24,8 +24,9 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
 {
     const TermQuery *term = (const TermQuery *)query;
     if (term->ignore_case)
-        return bind_named_pattern(binding, term->field,
-                                  (Pattern){PATTERN_EXACT, term->value->text, true}, err);
+        return bind_named_pattern(
+            binding, term->field,
+            (Pattern){.kind = PATTERN_EXACT, .text = term->value->text, .ignore_case = true}, err);
     if (is_index_field(term->field))
         return bind_index_name(binding, term->value->text);
     const Field *field;

@@ -46,3 +46,9 @@ extern const QueryType bool_query_type, constant_score_query_type, dis_max_query
 extern const QueryType boosting_query_type, distance_feature_query_type, function_score_query_type,
     pinned_query_type, rank_feature_query_type, script_score_query_type, terms_set_query_type,
     wrapper_query_type;
+extern const QueryType combined_fields_query_type, fuzzy_query_type, intervals_query_type,
+    match_bool_prefix_query_type, match_phrase_prefix_query_type, more_like_this_query_type,
+    regexp_query_type, simple_query_string_query_type, span_containing_query_type,
+    span_field_masking_query_type, span_first_query_type, span_gap_query_type,
+    span_multi_query_type, span_near_query_type, span_not_query_type, span_or_query_type,
+    span_term_query_type, span_within_query_type;

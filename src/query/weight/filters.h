@@ -1,7 +1,7 @@
 /* Weights that select documents by a field's values, at a constant score. */
 #pragma once
-#include "codec/automaton.h"
 #include "query/weight/selection.h"
+#include "query/weight/term_walk.h"
 
 typedef VEC(TermRange) TermRangeList;
 
@@ -14,6 +14,7 @@ static inline TermRange term_range_of(Str term)
 /* These two take over the list, which may be in any order. */
 Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges);
 Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList ranges);
+Weight *weight_of_terms_shaped(Binding binding, const Field *field, TermShape shape);
 Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix);
 Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton *automaton);
 /* Tries every term of the field. */

@@ -79,22 +79,31 @@ static bool term_explain(const Weight *weight, const ExplainedDoc *doc, Explanat
 
 Weight *weight_of_term(Binding binding, const Field *field, Str text)
 {
+    ShardTerm term = shard_term(binding, field, text);
+    return weight_of_shard_term(binding, &term);
+}
+
+Weight *weight_of_shard_term(Binding binding, const ShardTerm *found)
+{
+    const Field *field = found->field;
+    Str text = found->text;
     static const WeightType type = {term_open, term_count};
     static const Explainer explainer = {term_describe, term_explain};
     binding_report(binding, (Target){.kind = TARGET_TERM, .field = field, .term = text});
-    FieldStats *stats = field_stats(binding, field);
-    uint64_t doc_freq;
-    const TermInfo *infos = field_look_up(binding.shard, stats, text, &doc_freq);
+    FieldStats *stats = found->stats;
+    uint64_t doc_freq = found->doc_freq;
     if (doc_freq == 0 && !binding.shard->keeps_absent)
         return weight_none(binding);
     TermWeight *term = weight_create(binding, &type, sizeof *term);
     term->stats = stats;
-    term->infos = infos;
+    term->infos = found->infos;
     term->text = text;
     term->doc_freq = doc_freq;
     term->base.explainer = &explainer;
     if (!binding.scored)
         return &term->base;
+    if (field->match_only)
+        return weight_with_constant_score(&term->base, binding.boost);
     term->idf = bm25_idf(doc_freq, stats->doc_count);
     term_add_boost(term, binding.boost);
     term->base.term_key = term_key(binding.shard->arena, field, text);

@@ -7,31 +7,14 @@ typedef struct TermSetWeight {
     Weight base;
     Str field;
     TermRangeList ranges;
-    const Automaton *automaton;
+    const TermShape *shape; /* Not a range. */
     /* Or a test of each term that has the prefix, without it. */
     bool (*accepts)(const void *context, Str term);
     const void *context;
     Str prefix;
 } TermSetWeight;
 
-/* Stepping over this many rejected terms costs about as much as a seek. */
-enum { STEPS_BEFORE_SEEK = 8, COUNTED_TERMS_MAX = 64 };
-
-/* The terms that begin with `prefix`. The upper end is written to `room`, which is as long. */
-static TermRange prefix_range(Str prefix, char *room)
-{
-    TermRange range = term_range_of(prefix);
-    size_t len = prefix.len;
-    while (len > 0 && (uint8_t)prefix.ptr[len - 1] == 0xff)
-        len--;
-    range.include_upper = false;
-    range.upper = (Str){len ? room : NULL, len};
-    if (len) {
-        memcpy(room, prefix.ptr, len);
-        room[len - 1] = (char)((uint8_t)room[len - 1] + 1);
-    }
-    return range;
-}
+enum { COUNTED_TERMS_MAX = 64 };
 
 static bool select_ranges(const TermSetWeight *set, Selection *selection, Error *err)
 {
@@ -41,35 +24,15 @@ static bool select_ranges(const TermSetWeight *set, Selection *selection, Error 
     return true;
 }
 
-/* Walks the dictionary, and seeks past every run of terms whose beginning the automaton refuses. */
-static bool select_accepted(const Automaton *automaton, Selection *selection, Error *err)
+static bool select_shaped(const TermShape *shape, Selection *selection, Error *err)
 {
-    TermsCursor *cursor = selection->cursor;
-    VEC(char) target = {0};
-    unsigned refused = STEPS_BEFORE_SEEK;
-    size_t visited = 0;
-    for (bool more = terms_next(cursor); more;) {
-        if (++visited % TERMS_PER_CHECK == 0 && !task_check(selection->task, err))
-            return false;
-        Str term = terms_term(cursor);
-        size_t read;
-        StateVerdict verdict = automaton_run(automaton, term, &read);
-        if (verdict != STATE_REJECTS)
-            selection_add_term(selection, terms_info(cursor));
-        bool dead = verdict == STATE_REJECTS && read < term.len;
-        refused = dead ? refused + 1 : 0;
-        if (refused < STEPS_BEFORE_SEEK) {
-            more = terms_next(cursor);
-            continue;
-        }
-        size_t len = read + 1;
-        vec_reserve(selection->arena, &target, len);
-        memcpy(target.items, term.ptr, len);
-        more = automaton_skip_ahead(automaton, target.items, &len) &&
-               terms_seek_ceiling(cursor, (Str){target.items, len});
-        refused = 0;
-    }
-    return true;
+    TermWalk walk = {.shape = shape,
+                     .cursor = selection->cursor,
+                     .task = selection->task,
+                     .arena = selection->arena};
+    while (term_walk_next(&walk, err))
+        selection_add_term(selection, terms_info(selection->cursor));
+    return !walk.failed;
 }
 
 static bool select_tested(const TermSetWeight *set, Selection *selection, Error *err)
@@ -95,9 +58,9 @@ static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED
         return matcher_none(workspace);
     Selection selection = selection_start(weight, workspace->segment, field,
                                           field->column->kind == COLUMN_ORDINAL, workspace->arena);
-    bool selected = set->accepts     ? select_tested(set, &selection, err)
-                    : set->automaton ? select_accepted(set->automaton, &selection, err)
-                                     : select_ranges(set, &selection, err);
+    bool selected = set->accepts ? select_tested(set, &selection, err)
+                    : set->shape ? select_shaped(set->shape, &selection, err)
+                                 : select_ranges(set, &selection, err);
     return selected ? selection_open(&selection, workspace, err) : NULL;
 }
 
@@ -115,7 +78,7 @@ static bool term_set_count(const Weight *weight, const ViewSegment *segment, uin
     *count = 0;
     if (!field || !field->terms)
         return true;
-    if (set->accepts || set->automaton || set->ranges.len > COUNTED_TERMS_MAX ||
+    if (set->accepts || set->shape || set->ranges.len > COUNTED_TERMS_MAX ||
         field->terms->detail == POSTINGS_NONE || field->column->kind != COLUMN_ORDINAL ||
         (set->ranges.len > 1 && !field->column->single))
         return false;
@@ -145,10 +108,12 @@ static bool any_range_holds(const void *context, Str term)
     return false;
 }
 
-static bool automaton_accepts(const void *automaton, Str term)
+static bool shape_accepts(const void *context, Str term)
 {
+    const TermShape *shape = context;
     size_t read;
-    return automaton_run(automaton, term, &read) != STATE_REJECTS;
+    return shape->near ? levenshtein_run(shape->near, term).edits != LEVENSHTEIN_TOO_FAR
+                       : automaton_run(shape->automaton, term, &read) != STATE_REJECTS;
 }
 
 Weight *weight_of_tested_terms(Binding binding, const Field *field,
@@ -167,7 +132,7 @@ Weight *weight_of_tested_terms(Binding binding, const Field *field,
 /* An open end stops where the terms with the prefix do. */
 static TermRange range_under(Str prefix, TermRange range, Arena *arena)
 {
-    TermRange all = prefix_range(prefix, arena_alloc_raw(arena, prefix.len));
+    TermRange all = prefix_range(arena, prefix);
     return (TermRange){range.lower.ptr ? term_with_prefix(prefix, range.lower, arena) : all.lower,
                        range.upper.ptr ? term_with_prefix(prefix, range.upper, arena) : all.upper,
                        !range.lower.ptr || range.include_lower,
@@ -203,21 +168,33 @@ Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList
     return &set->base;
 }
 
-Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix)
+Weight *weight_of_terms_shaped(Binding binding, const Field *field, TermShape shape)
 {
     Arena *arena = binding.shard->arena;
-    TermRangeList ranges = {0};
-    vec_push(arena, &ranges, prefix_range(prefix, arena_alloc_raw(arena, prefix.len + 1)));
-    return weight_of_term_ranges(binding, field, ranges);
+    if (!shape.automaton && !shape.near) {
+        TermRangeList ranges = {0};
+        vec_push(arena, &ranges, shape.range);
+        return weight_of_term_ranges(binding, field, ranges);
+    }
+    const TermShape *kept = arena_copy(arena, &shape, sizeof shape);
+    if (field->is_constant || field->term_prefix.len)
+        return weight_of_tested_terms(binding, field, shape_accepts, kept);
+    TermSetWeight *set = term_set_create(binding, field);
+    set->shape = kept;
+    if (shape.automaton)
+        binding_report(
+            binding,
+            (Target){.kind = TARGET_AUTOMATON, .field = field, .automaton = shape.automaton});
+    return &set->base;
+}
+
+Weight *weight_of_prefix(Binding binding, const Field *field, Str prefix)
+{
+    TermShape shape = {.range = prefix_range(binding.shard->arena, prefix)};
+    return weight_of_terms_shaped(binding, field, shape);
 }
 
 Weight *weight_of_automaton(Binding binding, const Field *field, const Automaton *automaton)
 {
-    if (field->is_constant || field->term_prefix.len)
-        return weight_of_tested_terms(binding, field, automaton_accepts, automaton);
-    TermSetWeight *set = term_set_create(binding, field);
-    set->automaton = automaton;
-    binding_report(binding,
-                   (Target){.kind = TARGET_AUTOMATON, .field = field, .automaton = automaton});
-    return &set->base;
+    return weight_of_terms_shaped(binding, field, (TermShape){.automaton = automaton});
 }

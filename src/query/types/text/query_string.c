@@ -1,6 +1,6 @@
 /* `query_string`: a whole query in one line of text. */
 #include "query/string/binder.h"
-#include "query/types/options.h"
+#include "query/types/text/options.h"
 
 typedef struct QueryStringQuery {
     Query base;
@@ -9,6 +9,15 @@ typedef struct QueryStringQuery {
     SyntaxOptions options;
     const Syntax *root;
 } QueryStringQuery;
+
+/* Clients send the default. */
+static bool option_increments(OptionInput in, Error *err)
+{
+    bool enabled = true;
+    return json_read_bool(in.value, &enabled, err) &&
+           (enabled ||
+            option_unsupported(in.query_name, STR("enable_position_increments: false"), err));
+}
 
 static const QueryOption options[] = {
     REQUIRED_OPTION("query", option_string, QueryStringQuery, text),
@@ -25,8 +34,12 @@ static const QueryOption options[] = {
     OPTION("analyze_wildcard", option_bool, QueryStringQuery, options.analyze_wildcard),
     OPTION("allow_leading_wildcard", option_bool, QueryStringQuery, options.allow_leading_wildcard),
     OPTION("time_zone", option_string, QueryStringQuery, options.time_zone),
-    CHECKED_OPTION("rewrite", option_rewrite),
-    INERT_TEXT_OPTIONS("fuzzy_max_expansions", "fuzzy_prefix_length"),
+    OPTION("rewrite", option_rewrite, QueryStringQuery, options.rewrite),
+    OPTION("quote_field_suffix", option_string, QueryStringQuery, options.quote_suffix),
+    OPTION("max_determinized_states", option_positive, QueryStringQuery, options.max_states),
+    OPTION("enable_position_increments", option_increments, QueryStringQuery, options),
+    WORD_OPTIONS("fuzzy_", QueryStringQuery, options.words),
+    FUZZINESS_OPTIONS(QueryStringQuery, options.words),
     {0},
 };
 
@@ -36,6 +49,8 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
     SyntaxOptions *given = &string->options;
     given->tie_breaker = TIE_BREAKER_UNSET;
     given->allow_leading_wildcard = true;
+    given->words = TEXT_DEFAULTS;
+    given->max_states = AUTOMATON_MAX_STATES;
     if (!options_read(parser, body, options, query, err))
         return false;
     if (string->default_field.len && given->fields.len)
@@ -44,8 +59,7 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
                          "[default_field];");
     if (string->default_field.len)
         given->fields = (StrList){&string->default_field, 1};
-    given->tie_breaker = tie_breaker_for(string->type, given->tie_breaker);
-    given->words.phrase = string->type == TEXT_PHRASE;
+    given->tie_breaker = text_type_apply(string->type, given->tie_breaker, &given->words);
     string->root = syntax_parse(parser->arena, string->text, &parser->leaf_count, err);
     return string->root != NULL;
 }

@@ -1,0 +1,175 @@
+#include "query/interval/matcher.h"
+#include "query/interval/stretches.h"
+#include "query/interval/term_positions.h"
+#include "query/match/norms.h"
+#include "query/match/positions.h"
+
+/* Both stamps tell what is up to date. */
+typedef struct RuleState {
+    TermPositions *positions;
+    uint64_t gathered, evaluated;
+    const uint32_t *found;
+    uint32_t found_count;
+} RuleState;
+
+typedef struct RuleMatcher {
+    Matcher base;
+    Matcher *candidates;
+    const Rule *root;
+    size_t segment;
+    RuleState *states; /* By id, as are the lists. */
+    StretchList *lists;
+    VEC(size_t) cursors;
+    PositionList *words; /* Of a phrase. */
+    uint64_t window_stamp, doc_stamp;
+    uint32_t window, offset;
+    WindowBits docs;
+    RuleScoring scoring;
+    float *freqs; /* By offset, of the window last matched. NULL without scores. */
+} RuleMatcher;
+
+static const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
+{
+    RuleState *state = &matcher->states[rule->id];
+    if (!state->positions)
+        state->positions =
+            term_positions_create(matcher->base.workspace->arena, &rule->terms, matcher->segment);
+    if (state->gathered != matcher->window_stamp)
+        term_positions_gather(state->positions, matcher->window, &matcher->docs);
+    if (state->evaluated != matcher->doc_stamp)
+        state->found = term_positions_of(state->positions, matcher->offset, &state->found_count);
+    state->gathered = matcher->window_stamp;
+    state->evaluated = matcher->doc_stamp;
+    return state;
+}
+
+static const StretchList *evaluate(RuleMatcher *matcher, const Rule *rule)
+{
+    Arena *arena = matcher->base.workspace->arena;
+    StretchList *list = &matcher->lists[rule->id];
+    if (matcher->states[rule->id].evaluated == matcher->doc_stamp || rule->kind == RULE_SPAN_GAP)
+        return list;
+    list->len = 0;
+    if (rule->kind == RULE_TERMS) {
+        const RuleState *state = read_terms(matcher, rule);
+        vec_reserve(arena, list, state->found_count);
+        for (uint32_t i = 0; i < state->found_count; i++)
+            list->items[i] = (Stretch){(int32_t)state->found[i], (int32_t)state->found[i], 0, 1};
+        list->len = state->found_count;
+        return list;
+    }
+    matcher->states[rule->id].evaluated = matcher->doc_stamp;
+    for (size_t i = 0; i < rule->parts.len; i++)
+        if (evaluate(matcher, rule->parts.items[i])->len == 0 && rule_requires_part(rule, i))
+            return list;
+    vec_reserve(arena, &matcher->cursors, rule->parts.len);
+    stretches_combine(&(Combiner){arena, matcher->lists, matcher->cursors.items}, rule, list);
+    return list;
+}
+
+static float phrase_freq(RuleMatcher *matcher)
+{
+    const Rule *phrase = matcher->root;
+    for (size_t i = 0; i < phrase->parts.len; i++) {
+        const RuleState *state = read_terms(matcher, phrase->parts.items[i]);
+        if (state->found_count == 0)
+            return 0;
+        matcher->words[i] = (PositionList){.at = state->found,
+                                           .end = state->found + state->found_count,
+                                           .offset = phrase->offsets[i],
+                                           .may_collide = phrase->extra};
+    }
+    return phrase->amount ? positions_sloppy_freq(matcher->words, phrase->parts.len,
+                                                  (uint32_t)phrase->amount, !matcher->freqs)
+                          : positions_exact_freq(matcher->words, phrase->parts.len, !matcher->freqs);
+}
+
+/* A match counts less the looser it is. */
+static float rule_freq(RuleMatcher *matcher)
+{
+    if (matcher->root->kind == RULE_PHRASE)
+        return phrase_freq(matcher);
+    const StretchList *list = evaluate(matcher, matcher->root);
+    if (!matcher->freqs)
+        return (float)list->len;
+    float freq = 0;
+    VEC_FOR_EACH(stretch, list) {
+        int64_t slack = matcher->scoring.saturating
+                            ? stretch->end - stretch->start + 1 - matcher->root->min_extent
+                            : stretch->gaps;
+        freq = (float)(freq + 1.0 / (double)(1 + MAX(slack, 0)));
+    }
+    return freq;
+}
+
+static uint32_t rule_next_window(Matcher *base, uint32_t from)
+{
+    return matcher_next_window(((RuleMatcher *)base)->candidates, from);
+}
+
+static void rule_match(Matcher *base, uint32_t window, WindowBits *docs)
+{
+    RuleMatcher *matcher = (RuleMatcher *)base;
+    matcher_match(matcher->candidates, window, docs);
+    matcher->docs = *docs;
+    matcher->window = window;
+    matcher->window_stamp++;
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    for (uint32_t i = 0, count = window_list(docs, offsets); i < count; i++) {
+        matcher->offset = offsets[i];
+        matcher->doc_stamp++;
+        float freq = rule_freq(matcher);
+        if (freq == 0)
+            window_remove(docs, offsets[i]);
+        else if (matcher->freqs)
+            matcher->freqs[offsets[i]] = freq;
+    }
+}
+
+static void rule_score(Matcher *base, uint32_t window, const WindowBits *docs, ScoredDocs *out)
+{
+    RuleMatcher *matcher = (RuleMatcher *)base;
+    const RuleScoring *scoring = &matcher->scoring;
+    uint32_t norms[WINDOW_DOCS];
+    if (!scoring->saturating)
+        norms_by_offset(base->workspace, scoring->norms, window, docs, 1, norms);
+    out->count = window_list(docs, out->offsets);
+    for (uint32_t i = 0; i < out->count; i++) {
+        float freq = matcher->freqs[out->offsets[i]];
+        out->scores[i] = scoring->saturating
+                             ? scoring->bm25.weight * (1.0f - 1.0f / (1.0f + freq))
+                             : bm25_score(&scoring->bm25, freq, norms[out->offsets[i]]);
+    }
+}
+
+static float rule_max_score(Matcher *base, UNUSED uint32_t window, uint32_t *last_window)
+{
+    *last_window = base->window_count;
+    return base->ceiling;
+}
+
+Matcher *matcher_of_rule(Matcher *candidates, const Rule *root, size_t rule_count, size_t segment,
+                         const RuleScoring *scoring)
+{
+    static const MatcherType type = {.next_window = rule_next_window,
+                                     .match = rule_match,
+                                     .score = rule_score,
+                                     .max_score = rule_max_score};
+    Arena *arena = candidates->workspace->arena;
+    RuleMatcher *matcher =
+        matcher_create(candidates->workspace, &type, sizeof *matcher, candidates->cost);
+    matcher->base.effort = READS_POSITIONS;
+    matcher->candidates = candidates;
+    matcher->root = root;
+    matcher->segment = segment;
+    matcher->states = arena_array(arena, RuleState, rule_count);
+    matcher->lists = arena_array(arena, StretchList, rule_count);
+    if (root->kind == RULE_PHRASE)
+        matcher->words = arena_array(arena, PositionList, root->parts.len);
+    if (scoring) {
+        matcher->scoring = *scoring;
+        matcher->freqs = arena_alloc_raw(arena, WINDOW_DOCS * sizeof(float));
+        matcher->base.ceiling = scoring->bm25.weight;
+    }
+    return &matcher->base;
+}

@@ -1,0 +1,100 @@
+#include "query/interval/term_positions.h"
+#include "codec/sort.h"
+#include "query/match/positions.h"
+
+/* Rarer terms are not worth the memory for unpacking whole blocks. */
+enum { UNPACKED_MIN_DOCS = 256, UNPACKED_MAX_TERMS = 16 };
+
+typedef struct Source {
+    Postings *postings;
+    BlockPositionsReader *blocks;
+} Source;
+
+struct TermPositions {
+    Arena *arena;
+    VEC(Source) sources;
+    VEC(int64_t) keys; /* A document's offset, above a position. */
+    size_t next;
+    VEC(uint32_t) found;
+};
+
+TermPositions *term_positions_create(Arena *arena, const ShardTermList *terms, size_t segment)
+{
+    TermPositions *positions = arena_new(arena, TermPositions);
+    positions->arena = arena;
+    size_t unpacked = 0;
+    VEC_FOR_EACH(term, terms) {
+        const TermInfo *info = &term->infos[segment];
+        if (info->doc_freq == 0)
+            continue;
+        const Terms *stored = term->stats->by_segment[segment]->terms;
+        Source source = {postings_create(arena), NULL};
+        postings_open(source.postings, stored, info);
+        if (info->doc_freq >= UNPACKED_MIN_DOCS && unpacked++ < UNPACKED_MAX_TERMS)
+            source.blocks = block_positions_create(arena, stored, info);
+        vec_push(arena, &positions->sources, source);
+    }
+    return positions;
+}
+
+static bool gather_source(TermPositions *positions, const Source *source, uint32_t window,
+                          WindowBits docs)
+{
+    if (postings_next_window(source->postings, window) != window)
+        return false;
+    postings_keep_window(source->postings, window, &docs);
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    uint32_t count = window_list(&docs, offsets);
+    const BlockPositions *block =
+        count && source->blocks ? block_positions_read(source->blocks, window, count) : NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        PositionList list = {0};
+        if (block) {
+            positions_point_at(&list, block, offsets[i]);
+        } else {
+            uint32_t freq;
+            list.at = postings_positions(source->postings, window_base(window) + offsets[i], &freq);
+            list.end = list.at + freq;
+        }
+        vec_reserve(positions->arena, &positions->keys, positions->keys.len + (size_t)(list.end - list.at));
+        for (; list.at < list.end; list.at++)
+            positions->keys.items[positions->keys.len++] =
+                (int64_t)offsets[i] << 32 | MIN(*list.at - list.base, INT32_MAX - 1u);
+    }
+    return count > 0;
+}
+
+void term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs)
+{
+    positions->keys.len = positions->next = 0;
+    size_t sources = 0;
+    VEC_FOR_EACH(source, &positions->sources)
+        sources += gather_source(positions, source, window, *docs);
+    if (sources < 2)
+        return;
+    size_t count = positions->keys.len;
+    vec_reserve(positions->arena, &positions->keys, 2 * count);
+    /* By document only: the few positions of each are merged when it is asked for. */
+    sort_keys(positions->keys.items, count, 32, positions->keys.items + count);
+}
+
+const uint32_t *term_positions_of(TermPositions *positions, uint32_t offset, uint32_t *count)
+{
+    int64_t *keys = positions->keys.items;
+    size_t first = positions->next, len = positions->keys.len;
+    while (first < len && keys[first] >> 32 < offset)
+        first++;
+    size_t end = first;
+    bool ascending = true;
+    for (; end < len && keys[end] >> 32 == offset; end++)
+        ascending &= end == first || keys[end - 1] <= keys[end];
+    if (!ascending)
+        sort_keys(keys + first, end - first, 0, keys + len);
+    vec_reserve(positions->arena, &positions->found, end - first);
+    *count = 0;
+    for (size_t i = first; i < end; i++)
+        if (i == first || keys[i] != keys[i - 1])
+            positions->found.items[(*count)++] = (uint32_t)keys[i];
+    positions->next = end;
+    return positions->found.items;
+}
