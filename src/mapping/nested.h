@@ -19,5 +19,4 @@ bool nested_reaches_root(const NestedObject *object);
 /* Whether `object` is below the level at `path`, which is empty for the root. */
 bool nested_is_below(const NestedObject *object, Str path);
 
-extern const Setting setting_nested_fields_limit, setting_nested_objects_limit,
-    setting_array_objects_limit;
+extern const Setting setting_nested_fields_limit, setting_nested_objects_limit;

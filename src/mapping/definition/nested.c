@@ -8,11 +8,6 @@ const Setting setting_nested_objects_limit = {.name = "index.mapping.nested_obje
                                               .type = SETTING_INT,
                                               .fallback = "10000",
                                               .flags = SETTING_DYNAMIC};
-const Setting setting_array_objects_limit = {.name = "index.mapping.array_objects.limit",
-                                             .type = SETTING_INT,
-                                             .fallback = "50000",
-                                             .flags = SETTING_DYNAMIC,
-                                             .min = 1};
 
 const NestedObject *mapping_nested(const Mapping *mapping, Str path)
 {
@@ -109,7 +104,6 @@ static bool check_copies(const Mapping *mapping, const MappingNode *leaf, Error 
 
 bool tree_seal_nested(Mapping *mapping, Error *err)
 {
-    mapping->array_objects_limit = setting_int(&setting_array_objects_limit, &mapping->settings);
     if (mapping->nested_count == 0)
         return true;
     mapping->nested_objects_limit = setting_int(&setting_nested_objects_limit, &mapping->settings);

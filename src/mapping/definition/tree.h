@@ -73,7 +73,7 @@ struct Mapping {
     int64_t array_objects_limit;
     Str meta_json;
     bool routing_required;
-    int64_t nested_count, nested_objects_limit, array_objects_limit;
+    int64_t nested_count, nested_objects_limit;
     SegmentOrder order;
 };
 

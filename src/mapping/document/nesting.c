@@ -1,16 +1,5 @@
 #include "mapping/document/nesting.h"
 
-bool nesting_count_array_object(Nesting *nesting, const Mapping *mapping, Error *err)
-{
-    return ++nesting->array_objects <= mapping->array_objects_limit || nesting->unlimited ||
-           error_set(
-               err, ERR_DOCUMENT_PARSING,
-               "The total number of objects across all arrays in the document has exceeded "
-               "the allowed limit of [%lld]. This limit can be set by changing the [%s] index "
-               "level setting.",
-               (long long)mapping->array_objects_limit, setting_array_objects_limit.name);
-}
-
 bool nesting_enter(Nesting *nesting, NestedScope *scope, const Mapping *mapping,
                    const NestedObject *object, const Json *value, ValueSink *sink, Error *err)
 {

@@ -14,12 +14,8 @@ typedef struct NestedScope {
 typedef struct Nesting {
     NestedScope *scope; /* NULL in the root. */
     VEC(NestedDocument) documents;
-    int64_t array_objects;
     bool unlimited;
 } Nesting;
-
-/* Counts an object that stands in an array, nested or not, against the limit. */
-bool nesting_count_array_object(Nesting *nesting, const Mapping *mapping, Error *err);
 
 /* Puts a new document's sink in place of `sink`, and back. `scope` must last in between. */
 bool nesting_enter(Nesting *nesting, NestedScope *scope, const Mapping *mapping,

@@ -144,9 +144,6 @@ static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
         return walk_scalar(walk, node, value);
     if (value->type == JSON_ARRAY) {
         JSON_FOR_EACH(element, value) {
-            if (element->type == JSON_OBJECT && !node->field &&
-                !nesting_count_array_object(&walk->nesting, walk->mapping, walk->err))
-                return false;
             if (!walk_value(walk, node, element))
                 return false;
         }
