@@ -57,7 +57,8 @@ bool fetch_option_read(FetchOptions *options, Arena *arena, const Json *member, 
 bool fetch_options_finish(FetchOptions *options, Error *err)
 {
     if (!options->source_given && (options->stored_fields_given || options->scripts_given))
-        options->source.hidden = !options->stored_source;
+        options->source.hidden = true;
+    options->source.hidden &= !options->stored_source;
     if (options->hide_metadata && !options->source.hidden)
         return error_set(
             err, ERR_VALIDATION,
