@@ -64,6 +64,20 @@ bool alias_read(const Json *object, const char *const *others, Alias *alias, Err
                      STR_ARG(alias->name));
 }
 
+/* Stricter than an alias action, which takes "true" for true. */
+static bool check_types(const Json *object, Error *err)
+{
+    JSON_FOR_EACH(option, object) {
+        bool is_flag = str_starts_with(option->key, STR("is_"));
+        if (option->type == (is_flag ? JSON_STRING : JSON_BOOL))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "Unsupported %s type value [%.*s] for field [%.*s] in alias [%.*s]",
+                             is_flag ? "String" : "boolean", STR_ARG(option->text),
+                             STR_ARG(option->key), STR_ARG(object->key));
+    }
+    return true;
+}
+
 bool aliases_read(const Json *object, Arena *arena, Aliases *aliases, Error *err)
 {
     if (!json_expect(object, JSON_OBJECT, err))
@@ -71,7 +85,7 @@ bool aliases_read(const Json *object, Arena *arena, Aliases *aliases, Error *err
     Aliases given = {0};
     JSON_FOR_EACH(member, object) {
         Alias alias = {.name = member->key};
-        if (!alias_read(member, NULL, &alias, err))
+        if (!alias_read(member, NULL, &alias, err) || !check_types(member, err))
             return false;
         vec_push(arena, &given, alias);
     }

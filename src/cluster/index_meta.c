@@ -49,6 +49,15 @@ static bool expand_replicas(IndexMeta *meta, Error *err)
     return true;
 }
 
+static bool check_mode(const IndexMeta *meta, Error *err)
+{
+    return !str_is(setting_str(&setting_index_mode, &meta->settings), "lookup") ||
+           setting_int(&setting_shard_count, &meta->settings) == 1 ||
+           error_set(
+               err, ERR_ILLEGAL_ARGUMENT,
+               "index with [lookup] mode must have [index.number_of_shards] set to 1 or unset");
+}
+
 static void pin_default(IndexMeta *meta, const Setting *setting)
 {
     settings_put(meta->arena, &meta->settings, str_from(setting->name),
@@ -72,7 +81,7 @@ typedef Mapping *(*MappingBuilder)(const Mapping *, const Json *, const Settings
 static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Mapping *base,
                                 const Json *mappings, Error *err)
 {
-    if (expand_replicas(meta, err))
+    if (expand_replicas(meta, err) && check_mode(meta, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
     if (!meta->mapping || !routing_read(&meta->settings, meta->mapping, &meta->routing, err)) {
         index_meta_release(meta);

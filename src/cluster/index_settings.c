@@ -24,6 +24,8 @@ const Setting setting_auto_expand_replicas = {
     .name = "index.auto_expand_replicas", .fallback = "false", .flags = SETTING_DYNAMIC};
 const Setting setting_hidden = {
     .name = "index.hidden", .type = SETTING_BOOL, .fallback = "false", .flags = SETTING_DYNAMIC};
+const Setting setting_index_mode = {
+    .name = "index.mode", .fallback = "standard", .choices = "standard,lookup"};
 const Setting setting_index_uuid = {.name = "index.uuid", .flags = SETTING_PRIVATE};
 const Setting setting_creation_date = {
     .name = "index.creation_date", .type = SETTING_INT, .flags = SETTING_PRIVATE};
@@ -80,7 +82,7 @@ static const Setting *const index_settings[] = {
     &setting_partition_size,
     &setting_routing_field,
     &setting_max_inner_result_window,
-    ONLY("index.mode", "standard", 0),
+    &setting_index_mode,
     &setting_similarity_type,
     &setting_similarity_k1,
     &setting_similarity_b,
@@ -94,13 +96,14 @@ static const Setting *const index_settings[] = {
     HINT("index.queries.cache.enabled"),
     HINT("index.replication.type"),
     HINT("index.requests.cache.enable"),
-    HINT("index.routing.allocation.include._tier_preference"),
+    HINT("index.routing.allocation.*"),
     HINT("index.routing.rebalance.enable"),
     HINT("index.search.idle.after"),
     HINT("index.store.preload"),
     HINT("index.store.type"),
     HINT("index.translog.durability"),
     HINT("index.translog.sync_interval"),
+    HINT("index.unassigned.node_left.delayed_timeout"),
 };
 
 SettingTable index_setting_table(void)

@@ -163,10 +163,12 @@ static bool apply_expression(Resolver *resolver, Str expression, bool first, int
         return false;
     if (str_find(name, ':') != STR_NOT_FOUND)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "remote clusters and selectors in index expressions are not supported: "
-                         "[%.*s]",
+                         "Cross-cluster calls are not supported in this context but remote indices "
+                         "were requested: [%.*s]",
                          STR_ARG(expression));
-    if (expression_is_wildcard(name))
+    /* With `expand_wildcards=none`, a pattern is a name like any other. */
+    bool expands = resolver->options.expand_open || resolver->options.expand_closed;
+    if (str_is(name, "_all") || (expands && expression_is_wildcard(name)))
         return apply_wildcard(resolver, str_is(name, "_all") ? STR("*") : name, exclude) ||
                exclude || resolver->options.allow_no_indices || error_index_not_found(err, name);
     if (str_starts_with(name, STR("_")))

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -51,7 +52,10 @@ static bool open_shard(void *context, size_t number, Error *err)
         .runtime = index->node->shard_runtime,
     };
     IndexShard *slot = &index->shards[number];
+    search_stats_init(&slot->searches);
+    slot->opening.start_millis = clock_epoch_millis();
     slot->shard = shard_open(&config, err);
+    slot->opening.stop_millis = clock_epoch_millis();
     if (!slot->shard) {
         log_error("[%.*s][%zu] cannot be opened: %s", STR_ARG(index->name), number, err->reason);
         slot->failure = memory_new(Error);
@@ -87,6 +91,7 @@ Index *index_create(Node *node, const IndexMeta *meta, Error *err)
     }
     Index *index = index_open(node, meta);
     for (int number = 0; number < meta->shard_count; number++) {
+        index->shards[number].opening.was_new = true;
         if (!index_shard(index, number, err)) {
             index->deleted = true;
             index_release(index);
@@ -105,6 +110,7 @@ void index_release(Index *index)
         if (index->shards[number].shard)
             shard_close(index->shards[number].shard, !index->deleted);
         free(index->shards[number].failure);
+        search_stats_free(&index->shards[number].searches);
     }
     if (index->deleted)
         index_remove_files(index->node, index->meta->uuid);
@@ -195,6 +201,11 @@ const IndexMeta *index_meta(Index *index, Arena *arena)
     const IndexMeta *meta = index_meta_hold(index->meta, arena);
     pthread_mutex_unlock(&index->meta_lock);
     return meta;
+}
+
+ShardOpening index_shard_opening(const Index *index, int number)
+{
+    return index->shards[number].opening;
 }
 
 SearchStats *index_search_stats(Index *index, int number)

@@ -1,6 +1,7 @@
 /* An open index on this node: its shards and its current metadata. */
 #pragma once
 #include "cluster/index_meta.h"
+#include "node/search_stats.h"
 #include "shard/shard.h"
 
 typedef struct Node Node;
@@ -29,9 +30,11 @@ bool index_begin_write(Index *index, Arena *arena, Error *err);
 /* If the index refuses writes, waits for those that it let in earlier. */
 void index_await_writes(Index *index);
 
-/* The searches of a shard since the node started. Scrolls are counted once. */
-typedef struct SearchStats {
-    _Atomic int64_t total, nanos;
-} SearchStats;
+/* How a shard was opened in this run. */
+typedef struct ShardOpening {
+    bool was_new;
+    int64_t start_millis, stop_millis; /* Since 1970. */
+} ShardOpening;
 
+ShardOpening index_shard_opening(const Index *index, int number);
 SearchStats *index_search_stats(Index *index, int number);

@@ -6,6 +6,7 @@
 typedef struct IndexShard {
     Shard *shard;
     Error *failure; /* Why there is no shard. */
+    ShardOpening opening;
     SearchStats searches;
 } IndexShard;
 

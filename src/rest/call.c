@@ -122,12 +122,12 @@ void rest_put_error(JsonWriter *out, const Error *err)
     json_end_object(out);
 }
 
-Str rest_date_text(RestCall *call, int64_t millis)
+Str rest_date_text(Arena *arena, int64_t millis)
 {
     Buf text = {0};
     ValueFormat format = value_format_of(VALUE_DATE);
     value_format_key(&format, millis, &text);
-    return buf_move_to_arena(&text, call->arena);
+    return buf_move_to_arena(&text, arena);
 }
 
 bool rest_acknowledge(RestCall *call)

@@ -83,6 +83,6 @@ const Json *rest_body(RestCall *call, Error *err);
 /* The member `error` with its root cause, inside an open object. */
 void rest_put_error(JsonWriter *out, const Error *err);
 /* In ISO 8601. */
-Str rest_date_text(RestCall *call, int64_t millis);
+Str rest_date_text(Arena *arena, int64_t millis);
 /* The reply of a change that has nothing else to say. Returns true. */
 bool rest_acknowledge(RestCall *call);

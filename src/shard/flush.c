@@ -184,6 +184,7 @@ void shard_flush_chore(Shard *shard)
     int64_t due_at = MIN(quiet_at, shard->dirty_since_millis + DIRTY_MILLIS_MAX);
     bool ready = !shard->recovering && !shard->failed;
     bool due = ready && shard->dirty && (now >= due_at || log_is_long(shard));
+    shard->counters.flush_periodic += due;
     if (ready && now < quiet_at)
         shard_schedule(shard, CHORE_FLUSH, quiet_at - now);
     else if (ready)

@@ -54,7 +54,7 @@ typedef struct ShardStats {
     int64_t log_operations, log_bytes;
     int64_t index_total, index_failed, index_millis, delete_total, noop_total;
     int64_t get_found, get_missing;
-    int64_t refresh_total, refresh_millis, flush_total, flush_millis;
+    int64_t refresh_total, refresh_millis, flush_total, flush_periodic, flush_millis;
     int64_t merge_current, merge_total, merge_millis, merge_docs, merge_bytes;
     int64_t max_seq_no;
 } ShardStats;

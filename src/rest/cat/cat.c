@@ -43,7 +43,7 @@ static void add_index_row(CatTable *table, Index *index, HealthStatus status)
             cat_number(table, figures[i]);
     }
     cat_number(table, created);
-    cat_text(table, rest_date_text(table->call, created));
+    cat_text(table, rest_date_text(table->call->arena, created));
 }
 
 static bool cat_indices(RestCall *call, Error *err)

@@ -6,7 +6,7 @@
 void rest_put_version(JsonWriter *out)
 {
     json_put_object(out, "version");
-    json_put_text(out, "number", "9.4.0");
+    json_put_text(out, "number", API_VERSION);
     json_put_text(out, "build_flavor", "default");
     json_put_text(out, "build_type", "trawl");
     json_put_bool(out, "build_snapshot", false);

@@ -1,5 +1,8 @@
 #pragma once
 #include "json/writer.h"
 
-/* The member `version`: that of the API which Trawl speaks. */
+/* That of the API which Trawl speaks. */
+#define API_VERSION "9.4.0"
+
+/* The member `version`. */
 void rest_put_version(JsonWriter *out);

@@ -5,6 +5,7 @@
 typedef struct SettingsView {
     bool flat;
     bool with_defaults;
+    bool human;
     StrList names; /* Patterns; empty for all. */
 } SettingsView;
 

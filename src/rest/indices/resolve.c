@@ -1,5 +1,6 @@
 /* `_resolve/index` and `_resolve/cluster`: what the names in an expression are. */
 #include "base/clock.h"
+#include "cluster/index_settings.h"
 #include "cluster/names.h"
 #include "node/node.h"
 #include "rest/call.h"
@@ -11,22 +12,22 @@ typedef struct Listing {
     IndicesOptions options;
 } Listing;
 
-static bool reaches(const Listing *listing, Str name, bool hidden, bool closed)
+static bool reaches(const Listing *listing, Str name, bool hidden)
 {
-    IndicesOptions options = listing->options;
     bool listed = false;
     VEC_FOR_EACH(expression, &listing->names) {
         bool exclude = expression != listing->names.items && str_starts_with(*expression, STR("-"));
         Str pattern = str_is(*expression, "_all") ? STR("*") : str_skip(*expression, exclude);
-        if (!str_matches_glob(name, pattern))
-            continue;
-        if (exclude || !expression_is_wildcard(pattern))
-            listed = !exclude;
-        else
-            listed |= (closed ? options.expand_closed : options.expand_open) &&
-                      wildcard_sees(pattern, name, hidden, options);
+        if (str_matches_glob(name, pattern))
+            listed = !exclude && (listed || !expression_is_wildcard(pattern) ||
+                                  wildcard_sees(pattern, name, hidden, listing->options));
     }
     return listed;
+}
+
+static Str mode_of(const IndexMeta *meta)
+{
+    return setting_str(&setting_index_mode, &meta->settings);
 }
 
 static void write_index(const IndexMeta *meta, JsonWriter *out)
@@ -47,48 +48,63 @@ static void write_index(const IndexMeta *meta, JsonWriter *out)
     if (!meta->closed)
         json_string(out, STR("open"));
     json_end_array(out);
-    json_put_text(out, "mode", "standard");
+    json_put_string(out, "mode", mode_of(meta));
     json_end_object(out);
 }
 
-static void write_group(const IndexGroup *group, JsonWriter *out)
+/* Nothing unless it has an index in one of `modes`. */
+static void write_group(const IndexGroup *group, StrList modes, JsonWriter *out)
 {
+    JsonMark start = json_mark(out);
+    bool any = false;
     json_begin_object(out);
     json_put_string(out, "name", group->name);
     json_put_array(out, "indices");
-    VEC_FOR_EACH(member, group)
+    VEC_FOR_EACH(member, group) {
+        if (!names_select(modes, mode_of(member->index)))
+            continue;
         json_string(out, member->index->name);
+        any = true;
+    }
     json_end_array(out);
     json_end_object(out);
+    if (!any)
+        json_rewind(out, start);
+}
+
+static bool list(RestCall *call, Listing *listing, IndexMetaList *indices, Error *err)
+{
+    *listing = (Listing){cluster_state(call->node->cluster, call->arena),
+                         rest_param_list(call, "name"), INDICES_OPTIONS_DEFAULT};
+    listing->options.allow_closed = true;
+    VEC_FOR_EACH(name, &listing->names)
+        if (!name_expand_dates(name, clock_epoch_millis(), call->arena, err))
+            return false;
+    return rest_param_indices_options(call, &listing->options, err) &&
+           resolve_indices(listing->state, listing->names, listing->options, call->arena, indices,
+                           err);
 }
 
 static bool resolve_index(RestCall *call, Error *err)
 {
-    Listing listing = {.state = cluster_state(call->node->cluster, call->arena),
-                       .names = rest_param_list(call, "name"),
-                       .options = INDICES_OPTIONS_DEFAULT};
-    listing.options.allow_closed = true;
+    Listing listing;
     IndexMetaList indices;
-    if (!rest_param_indices_options(call, &listing.options, err) ||
-        !resolve_indices(listing.state, listing.names, listing.options, call->arena, &indices, err))
+    StrList modes = rest_param_list(call, "mode");
+    if (!list(call, &listing, &indices, err))
         return false;
-    VEC_FOR_EACH(name, &listing.names)
-        if (!name_expand_dates(name, clock_epoch_millis(), call->arena, err))
-            return false;
-    if (!names_select(rest_param_list(call, "mode"), STR("standard")))
-        listing.names.len = 0;
     JsonWriter *out = &call->out;
     json_begin_object(out);
     json_put_array(out, "indices");
     VEC_FOR_EACH(meta, &indices)
-        if (reaches(&listing, (*meta)->name, (*meta)->hidden, (*meta)->closed))
+        if (reaches(&listing, (*meta)->name, (*meta)->hidden) &&
+            names_select(modes, mode_of(*meta)))
             write_index(*meta, out);
     json_end_array(out);
     json_put_array(out, "aliases");
     const IndexGroups *groups = cluster_state_groups(listing.state);
     VEC_FOR_EACH(group, groups)
-        if (reaches(&listing, group->name, group->hidden, false))
-            write_group(group, out);
+        if (reaches(&listing, group->name, group->hidden))
+            write_group(group, modes, out);
     json_end_array(out);
     json_put_array(out, "data_streams");
     json_end_array(out);
@@ -96,7 +112,20 @@ static bool resolve_index(RestCall *call, Error *err)
     return true;
 }
 
-static void put_local(RestCall *call, const IndexMetaList *indices, const Error *failure)
+/* An open index or an alias. */
+static bool matches_any(const Listing *listing, const IndexMetaList *indices)
+{
+    VEC_FOR_EACH(meta, indices)
+        if (!(*meta)->closed)
+            return true;
+    const IndexGroups *groups = cluster_state_groups(listing->state);
+    VEC_FOR_EACH(group, groups)
+        if (reaches(listing, group->name, group->hidden))
+            return true;
+    return false;
+}
+
+static void put_local(RestCall *call, bool matching, const Error *failure)
 {
     JsonWriter *out = &call->out;
     json_put_object(out, "(local)");
@@ -105,10 +134,7 @@ static void put_local(RestCall *call, const IndexMetaList *indices, const Error 
     if (failure) {
         json_put_text(out, "error", failure->reason);
     } else {
-        bool any_open = false;
-        VEC_FOR_EACH(meta, indices)
-            any_open |= !(*meta)->closed;
-        json_put_bool(out, "matching_indices", any_open);
+        json_put_bool(out, "matching_indices", matching);
         rest_put_version(out);
     }
     json_end_object(out);
@@ -117,19 +143,14 @@ static void put_local(RestCall *call, const IndexMetaList *indices, const Error 
 /* Without a name it lists the remote clusters, and there are none. */
 static bool resolve_cluster(RestCall *call, Error *err)
 {
-    IndicesOptions options = INDICES_OPTIONS_DEFAULT;
-    options.allow_closed = true;
-    StrList names = rest_param_list(call, "name");
+    Listing listing;
     IndexMetaList indices;
-    if (!rest_param_indices_options(call, &options, err))
-        return false;
-    bool found = resolve_indices(cluster_state(call->node->cluster, call->arena), names, options,
-                                 call->arena, &indices, err);
+    bool found = list(call, &listing, &indices, err);
     if (!found && err->kind != ERR_INDEX_NOT_FOUND)
         return false;
     json_begin_object(&call->out);
-    if (names.len)
-        put_local(call, &indices, found ? NULL : err);
+    if (listing.names.len)
+        put_local(call, found && matches_any(&listing, &indices), found ? NULL : err);
     json_end_object(&call->out);
     return true;
 }

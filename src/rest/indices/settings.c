@@ -1,6 +1,7 @@
 #include "json/settings.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
+#include "rest/cluster/root.h"
 #include "rest/indices/common.h"
 #include "rest/indices/describe.h"
 
@@ -8,6 +9,7 @@ bool settings_view_read(const RestCall *call, SettingsView *view, Error *err)
 {
     *view = (SettingsView){.names = rest_param_list(call, "name")};
     return rest_param_bool(call, "flat_settings", &view->flat, err) &&
+           rest_param_bool(call, "human", &view->human, err) &&
            rest_param_bool(call, "include_defaults", &view->with_defaults, err);
 }
 
@@ -18,6 +20,11 @@ static Settings shown_settings(const SettingsView *view, const IndexMeta *meta, 
         if (names_select(view->names, entry->name))
             settings_put_entry(arena, &shown, entry);
     }
+    if (view->human && settings_find(&shown, str_from(setting_creation_date.name)))
+        settings_put(arena, &shown, STR("index.creation_date_string"),
+                     rest_date_text(arena, setting_int(&setting_creation_date, &shown)));
+    if (view->human && settings_find(&shown, str_from(setting_version_created.name)))
+        settings_put(arena, &shown, STR("index.version.created_string"), STR(API_VERSION));
     return shown;
 }
 

@@ -50,8 +50,9 @@ static bool write_stored(RestCall *call, const Definition *definition, Error *er
     json_begin_object(out);
     template_write(&template, flat, out);
     if (human && template.has_created) {
-        json_put_string(out, "created_date", rest_date_text(call, template.created_millis));
-        json_put_string(out, "modified_date", rest_date_text(call, template.modified_millis));
+        json_put_string(out, "created_date", rest_date_text(call->arena, template.created_millis));
+        json_put_string(out, "modified_date",
+                        rest_date_text(call->arena, template.modified_millis));
     }
     json_end_object(out);
     if (!legacy)

@@ -1,0 +1,25 @@
+/* The searches of a shard since the node started. Scrolls are counted once. Safe from any thread.
+ */
+#pragma once
+#include "base/map.h"
+#include <pthread.h>
+
+typedef struct SearchTally {
+    int64_t total, nanos;
+} SearchTally;
+
+/* Starts zeroed. */
+typedef struct SearchStats {
+    _Atomic int64_t total, nanos;
+    _Atomic int64_t last_nanos; /* When the latest one ended; 0 before the first. */
+    pthread_mutex_t groups_lock;
+    Arena *arena;
+    StrMap groups; /* Of SearchTally. */
+} SearchStats;
+
+void search_stats_init(SearchStats *stats);
+void search_stats_free(SearchStats *stats);
+/* Counts a search that began at `start_nanos`, also under each of `groups`. */
+void search_stats_record(SearchStats *stats, StrList groups, int64_t start_nanos);
+/* Adds the groups that `patterns` select to `sums`, a map of SearchTally. */
+void search_stats_add_groups(SearchStats *stats, StrList patterns, Arena *arena, StrMap *sums);
