@@ -2,6 +2,7 @@
 #include "mapping/interval.h"
 #include "query/field/intervals.h"
 #include "query/weight/compound.h"
+#include "query/weight/descendants.h"
 #include "query/weight/filters.h"
 #include "query/weight/relevance.h"
 #include "segment/terms/run.h"
@@ -76,6 +77,12 @@ static bool want_match(Binding binding, const Field *field, const Json *value,
 
 static Weight *weight_of_wanted(Binding binding, const Field *field, const Wanted *wanted)
 {
+    /* A nested document has the id of its root. */
+    if (field->schema.id == META_ID && binding.shard->root) {
+        Binding at_root = binding_unscored(binding);
+        at_root.shard = binding.shard->root;
+        return weight_of_descendants(binding, weight_of_wanted(at_root, field, wanted));
+    }
     return wanted->keys.len ? weight_of_keys(binding, field, wanted->keys)
                             : weight_of_term_ranges(binding, field, wanted->terms);
 }

@@ -161,3 +161,42 @@ Matcher *matcher_of_parents(Workspace *workspace, Matcher *children, ChildScores
     matcher->base.ceiling = bound_of_sum(fmin(children->ceiling * addends, FLT_MAX));
     return &matcher->base;
 }
+
+typedef struct DescendantMatcher {
+    Matcher base;
+    WindowBits *docs;
+} DescendantMatcher;
+
+static uint32_t descendants_next_window(Matcher *matcher, uint32_t from)
+{
+    for (; from < matcher->window_count; from++)
+        if (!window_is_empty(&((DescendantMatcher *)matcher)->docs[from]))
+            return from;
+    return NO_WINDOW;
+}
+
+static void descendants_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+{
+    window_and(docs, &((DescendantMatcher *)matcher)->docs[window]);
+}
+
+Matcher *matcher_of_descendants(Workspace *workspace, Matcher *ancestors)
+{
+    static const MatcherType type = {.next_window = descendants_next_window,
+                                     .match = descendants_match};
+    if (ancestors->extent == MATCHES_NONE || workspace->segment->doc_count == 0)
+        return matcher_none(workspace);
+    const ViewSegment *upper = ancestors->workspace->segment;
+    WindowBits *above = arena_array(workspace->arena, WindowBits, ancestors->window_count);
+    for (uint32_t window = 0; (window = matcher_next_window(ancestors, window)) != NO_WINDOW;
+         window++) {
+        view_live_window(upper, window, &above[window]);
+        matcher_match(ancestors, window, &above[window]);
+    }
+    DescendantMatcher *matcher = matcher_create(workspace, &type, sizeof *matcher, ancestors->cost);
+    matcher->docs = arena_array(workspace->arena, WindowBits, matcher->base.window_count);
+    LevelLink *link = level_link_create(workspace->arena);
+    level_link_bind(link, upper->segment, workspace->segment->segment);
+    level_link_expand(link, above, matcher->docs);
+    return &matcher->base;
+}

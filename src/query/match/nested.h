@@ -1,4 +1,4 @@
-/* Parents by their nested documents. */
+/* Parents by their nested documents, and the reverse. */
 #pragma once
 #include "query/match/workspace.h"
 
@@ -12,3 +12,5 @@ typedef enum ChildScores {
 
 /* `children` has a workspace of its own, on a level below that of `workspace`. */
 Matcher *matcher_of_parents(Workspace *workspace, Matcher *children, ChildScores mode);
+/* The other way: the documents of `workspace` whose ancestors match. It does not score. */
+Matcher *matcher_of_descendants(Workspace *workspace, Matcher *ancestors);

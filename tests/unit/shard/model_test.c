@@ -1,10 +1,13 @@
 /* Writers, a searcher, refreshes, flushes and merges run at once on one shard.
  *
  * Each writer has ids of its own, whose values it knows. The writers also race to increment shared
- * counters, which are never deleted: every view must show each of those exactly once. */
+ * counters, which are never deleted: every view must show each of those exactly once.
+ * In some runs the index is sorted by the value, which a nested object repeats. */
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "mapping/document.h"
+#include "mapping/index_sort.h"
+#include "segment/level.h"
 #include "shard/get.h"
 #include "shard/write.h"
 #include "support/test.h"
@@ -35,6 +38,7 @@ typedef struct Writer {
 
 struct Model {
     ShardConfig config;
+    bool sorted;
     Shard *shard;
     Writer writers[WRITERS];
     _Atomic int running_writers;
@@ -45,8 +49,9 @@ static void add_write(const Model *model, WriteBatch *batch, Arena *arena, Opera
 {
     Operation operation = {.kind = kind, .document.id = id};
     if (kind != OPERATION_DELETE) {
-        Str update,
-            padded = arena_format(arena, "{\"n\":%lld}%*s", (long long)value, JSON_PADDING, "");
+        Str nested = arena_format(arena, ",\"in\":{\"n\":%lld}", (long long)value);
+        Str update, padded = arena_format(arena, "{\"n\":%lld%s}%*s", (long long)value,
+                                          model->sorted ? nested.ptr : "", JSON_PADDING, "");
         Error err;
         operation.document.source = str_trim(padded);
         REQUIRE(document_parse(model->config.mapping, arena, &operation.document, &update, &err) ==
@@ -172,6 +177,17 @@ static void *run_upkeep(void *context)
     return NULL;
 }
 
+static void check_sorted(const Segment *segment)
+{
+    const Segment *level = segment_level(segment, STR("in"));
+    int64_t before = INT64_MAX, value, nested;
+    for (uint32_t doc = 0; doc < segment_doc_count(segment); doc++, before = value) {
+        assert_true(column_first_key(segment_field(segment, STR("n"))->column, doc, &value));
+        assert_true(column_first_key(segment_field(level, STR("in.n"))->column, doc, &nested));
+        assert_true(value <= before && nested == value);
+    }
+}
+
 static void check_everything(Model *model)
 {
     Error err;
@@ -195,7 +211,9 @@ static void check_everything(Model *model)
         assert_int_equal(
             get_value(model->shard, arena_format(arena, "counter-%d", i), arena, &stamp),
             increments[i]);
-    assert_int_equal(shard_stats(model->shard).docs, live);
+    assert_int_equal(shard_stats(model->shard).docs, model->sorted ? 2 * live : live);
+    for (size_t i = 0; model->sorted && i < view->len; i++)
+        check_sorted(view->items[i].segment);
     view_release(view);
     arena_free(arena);
 }
@@ -222,7 +240,7 @@ static void create_counters(Model *model, Arena *arena)
     assert_ok(shard_write(model->shard, batch, &err) && shard_refresh(model->shard, &err), err);
 }
 
-static void run_model(uint64_t seed, size_t buffer_limit)
+static void run_model(uint64_t seed, size_t buffer_limit, bool sorted)
 {
     Error err;
     Arena *arena = arena_create(NULL);
@@ -231,10 +249,17 @@ static void run_model(uint64_t seed, size_t buffer_limit)
     settings_put(arena, &settings, str_from(setting_refresh_interval.name), STR("2ms"));
     settings_put(arena, &settings, str_from(setting_flush_threshold.name), STR("64kb"));
     settings_put(arena, &settings, str_from(setting_gc_deletes.name), STR("1h"));
-    const Json *fields =
-        json_parse(arena, STR("{\"properties\":{\"n\":{\"type\":\"long\"}}}"), &err);
+    if (sorted) {
+        settings_put(arena, &settings, str_from(setting_sort_field.name), STR("n"));
+        settings_put(arena, &settings, str_from(setting_sort_order.name), STR("desc"));
+    }
+    const Json *fields = json_parse(arena,
+                                    STR("{\"properties\":{\"n\":{\"type\":\"long\"},\"in\":{"
+                                        "\"type\":\"nested\"},\"in.n\":{\"type\":\"long\"}}}"),
+                                    &err);
     Mapping *mapping = mapping_merge(NULL, fields, &settings, &err);
     Model *model = arena_new(arena, Model);
+    model->sorted = sorted;
     model->config = (ShardConfig){folder,
                                   STR("model"),
                                   0,
@@ -269,12 +294,13 @@ static void run_model(uint64_t seed, size_t buffer_limit)
 static void agrees_with_the_model(void **state UNUSED)
 {
     for (uint64_t seed = 0; seed < 40; seed += 10)
-        run_model(seed, 64 << 20);
+        run_model(seed, 64 << 20, seed % 20);
 }
 
 static void agrees_under_back_pressure(void **state UNUSED)
 {
-    run_model(100, 16 << 10);
+    run_model(100, 16 << 10, false);
+    run_model(110, 16 << 10, true);
 }
 
 int main(void)
