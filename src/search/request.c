@@ -142,6 +142,19 @@ static bool read_terminate_after(Arena *arena UNUSED, const Json *value, SearchR
     return read_count(value, &request->terminate_after, err);
 }
 
+static bool read_stat_groups(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    enum { MAX_GROUPS = 100, NAME_MAX_BYTES = 255 };
+    if (!json_read_strings(value, arena, &request->stat_groups, err))
+        return false;
+    bool fits = request->stat_groups.len <= MAX_GROUPS;
+    VEC_FOR_EACH(name, &request->stat_groups)
+        fits &= name->len <= NAME_MAX_BYTES;
+    return fits || error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "[stats] takes at most [%d] names of at most [%d] bytes", MAX_GROUPS,
+                             NAME_MAX_BYTES);
+}
+
 static bool read_profile(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
 {
     return json_read_bool(value, &request->profile, err);
@@ -177,6 +190,7 @@ static const struct {
     {"pit", read_pit},
     {"terminate_after", read_terminate_after},
     {"profile", read_profile},
+    {"stats", read_stat_groups},
     {"indices_boost", read_index_boosts},
     {"script_fields", read_only_if_off},
     {"runtime_mappings", read_only_if_off},

@@ -38,6 +38,7 @@ typedef struct SearchRequest {
     bool track_scores;
     int64_t timeout_millis; /* Negative for none. */
     FetchOptions fetch;
+    StrList stat_groups;
     LookupList lookups; /* Of all its queries. */
 } SearchRequest;
 

@@ -24,10 +24,8 @@ static bool search_one(void *context, size_t position, Error *err)
     SearchStats *stats = fan_out->snapshot->items[position].stats;
     int64_t start = clock_nanos();
     if (!failure && shard_search(fan_out->scope, shard, &fan_out->partials[position], err)) {
-        if (stats) {
-            atomic_fetch_add_explicit(&stats->total, 1, memory_order_relaxed);
-            atomic_fetch_add_explicit(&stats->nanos, clock_nanos() - start, memory_order_relaxed);
-        }
+        if (stats)
+            search_stats_record(stats, fan_out->scope->request->stat_groups, start);
         return true;
     }
     shard->fetch.sort = NULL;

@@ -88,6 +88,8 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
                "explain include_named_queries_score terminate_after",
                &out);
     put_query(call, &out);
+    if (rest_param(call, "stats").ptr)
+        put_list(&out, "stats", rest_param_list(call, "stats"));
     put_sort(call, &out);
     put_source(call, &out);
     json_end_object(&out);

@@ -68,7 +68,7 @@ static bool count(RestCall *call, Error *err)
 #define COUNT_PARAMS "routing preference terminate_after " QUERY_PARAMS " " REST_INDICES_PARAMS
 #define SEARCH_PARAMS                                                                      \
     SEARCH_HINT_PARAMS                                                                     \
-    " scroll from size sort track_total_hits track_scores version "                        \
+    " stats scroll from size sort track_total_hits track_scores version "                  \
     "seq_no_primary_term timeout explain include_named_queries_score "                     \
     "stored_fields docvalue_fields search_type allow_partial_search_results " STYLE_PARAMS \
     " " REST_SOURCE_PARAMS " " COUNT_PARAMS
