@@ -160,7 +160,7 @@ def expect_inner_hits(path: str, actual: Json, expected: Json, rules: Rules) -> 
                          SCORE_TOLERANCE)
         for at, (hit, other) in enumerate(zip(got["hits"], wanted["hits"])):
             where = f"{path}.{name}[{at}]"
-            for key in ("_source", "sort", *["_id"] * rules.ids, *["_score"] * rules.scores):
+            for key in ("_source", *["_id"] * rules.ids, *["_score", "sort"] * rules.scores):
                 expect_equal(f"{where}.{key}", hit.get(key), other.get(key), SCORE_TOLERANCE)
             expect_fetched(where, hit, other, rules)
 

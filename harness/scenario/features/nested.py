@@ -60,9 +60,11 @@ def nested(q: Queries) -> Json:
 
 
 def definition(q: Queries, path: str) -> Json:
-    return {"sort": [{f"{path}.order": q.r.choice(["asc", "desc"])}],
+    """Scores come as a sort key: under `track_scores`, OpenSearch gives inner hits none."""
+    order = {f"{path}.order": q.r.choice(["asc", "desc"])}
+    return {"sort": q.r.choice([[order], [order, "_score"]]),
             **q.maybe(0.5, size=q.r.randrange(6)), **q.maybe(0.2, **{"from": 1}),
-            **q.maybe(0.3, track_scores=True), **q.maybe(0.3, name="named"),
+            **q.maybe(0.3, name="named"),
             **q.maybe(0.3, _source=q.r.choice([False, [f"{path}.order", f"{path}.t*"]]))}
 
 
@@ -78,6 +80,8 @@ def nested_sort(q: Queries, _: Json) -> Json:
     field = q.r.choice(["notes.stars", "notes.tag", "notes.votes.weight"])
     steps = {"path": "notes", **q.maybe(0.5, filter=on_notes(q, 0))}
     if field == "notes.votes.weight":
+        # OpenSearch fails if the upper filter could match a document of the lower level.
+        steps = {"path": "notes", **q.maybe(0.5, filter={"exists": {"field": "notes.tag"}})}
         steps["nested"] = {"path": "notes.votes", **q.maybe(0.5, filter=on_votes(q))}
     else:
         steps |= q.maybe(0.3, max_children=2)

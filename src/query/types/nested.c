@@ -70,15 +70,11 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
         {0},
     };
     InnerHitsClause *clause = &((NestedQuery *)query)->clause;
-    bool wanted = json_get(body, "inner_hits") != NULL;
     clause->next = parser->inner_hits;
-    if (wanted)
-        parser->inner_hits = NULL;
-    if (!options_read(parser, body, options, query, err))
-        return false;
-    if (wanted)
-        parser->inner_hits = clause;
-    return true;
+    parser->inner_hits = NULL;
+    bool ok = options_read(parser, body, options, query, err);
+    parser->inner_hits = clause->definition ? clause : clause->next;
+    return ok;
 }
 
 static Matcher *nested_open(const Weight *weight, Workspace *workspace, bool scored, Error *err)
