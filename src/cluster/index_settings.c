@@ -59,7 +59,6 @@ static const Setting *const index_settings[] = {
     &setting_mapping_depth_limit,
     &setting_nested_fields_limit,
     &setting_nested_objects_limit,
-    &setting_array_objects_limit,
     &setting_sort_field,
     &setting_sort_order,
     &setting_sort_mode,

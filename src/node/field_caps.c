@@ -1,8 +1,7 @@
 #include "node/field_caps.h"
-#include "base/clock.h"
 #include "base/map.h"
 #include "mapping/describe.h"
-#include "query/weight/weight.h"
+#include "node/search/snapshot.h"
 #include <stdlib.h>
 
 /* One field under one type. Each set has a bit for each index. */
@@ -102,21 +101,6 @@ static bool is_wanted(const FieldCapsRequest *request, const Capability *field, 
            (request->include_empty || !field->field || has_values(field->field, views));
 }
 
-static bool may_match(const Query *filter, const ShardContext *shard, bool *matches, Error *err)
-{
-    const Weight *weight = query_bind(filter, shard, false, err);
-    if (!weight)
-        return false;
-    *matches |= weight_is_all(weight);
-    for (size_t i = 0; !*matches && i < shard->view->len; i++) {
-        Matcher *matcher = weight_matcher(weight, &shard->view->items[i], shard->arena, err);
-        if (!matcher)
-            return false;
-        *matches = matcher->extent != MATCHES_NONE;
-    }
-    return true;
-}
-
 static void release_view(void *view)
 {
     view_release(view);
@@ -135,16 +119,9 @@ static bool survey_index(Survey *survey, Index *index, Arena *scratch, Error *er
             return false;
         arena_defer(scratch, release_view, view);
         vec_push(scratch, &views, view);
-        ShardContext *context = arena_new(scratch, ShardContext);
-        *context = (ShardContext){.task = survey->task,
-                                  .arena = scratch,
-                                  .index_name = meta->name,
-                                  .shard = i,
-                                  .mapping = meta->mapping,
-                                  .settings = &meta->settings,
-                                  .view = view,
-                                  .now_millis = clock_epoch_millis()};
-        if (!matches && !may_match(request->index_filter, context, &matches, err))
+        ShardSnapshot snapshot = {.meta = meta, .number = i, .view = view};
+        if (!matches &&
+            !snapshot_may_match(&snapshot, request->index_filter, survey->task, &matches, err))
             return error_locate(err, meta->name, i);
     }
     if (!matches)

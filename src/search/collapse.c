@@ -64,7 +64,7 @@ const Collapse *collapse_parse(Arena *arena, const Json *json, bool is_inner, Er
 
 const BoundKey *collapse_bind(const Collapse *collapse, const ShardContext *shard, Error *err)
 {
-    const Field *field = mapping_field(shard->mapping, collapse->key.field);
+    const Field *field = mapping_resolve(shard->mapping, collapse->key.field, shard->arena);
     if (!field || !field->doc_values) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   field ? "cannot collapse on field `%.*s` without `doc_values`"
@@ -93,7 +93,7 @@ static Weight *bind_group(const Query *query, Binding binding, Error *err UNUSED
 {
     const GroupQuery *own = (const GroupQuery *)query;
     Arena *arena = binding.shard->arena;
-    const Field *field = mapping_field(binding.shard->mapping, own->field);
+    const Field *field = mapping_resolve(binding.shard->mapping, own->field, arena);
     SortValue group = own->group;
     if (!field)
         return weight_none(binding);

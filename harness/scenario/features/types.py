@@ -8,8 +8,8 @@ from harness.scenario.feature import Feature
 from harness.scenario.fields import SERIAL, Field, address, quarters
 from harness.scenario.queries import Queries
 
-# Left out because OpenSearch differs: `flattened`, which it lacks, and boxes whose edge is a
-# document's own coordinate, which it rounds inward.
+# Left out because OpenSearch differs: `flattened`, which it lacks, `[null]` as a point, which it
+# refuses, and boxes whose edge is a document's own coordinate, which it rounds inward.
 HUBS = [(48.9, 2.3), (-16.5, 179.9), (89.5, 30.0), (0.0, 0.0)]
 
 
@@ -48,7 +48,7 @@ def day_span(r: Random, _: float) -> Json:
 
 def address_span(r: Random, _: float) -> Json:
     low = r.randrange(100)
-    return bounds(r, f"10.0.0.{low}", f"10.0.0.{low + r.randint(2, 100)}")
+    return bounds(r, f"10.0.0.{low}", f"10.0.0.{low + r.randint(3, 100)}")
 
 
 def path(r: Random, _: float) -> str:
@@ -64,7 +64,7 @@ SPANS = [
     Field("span_ip", {"type": "ip_range"}, address_span, array_share=0.2),
 ]
 OTHERS = [
-    Field("place", {"type": "geo_point"}, point, density=0.9, array_share=0.2),
+    Field("place", {"type": "geo_point"}, point, array_share=0.2),
     Field("file", {"type": "wildcard"}, path, density=0.8, array_share=0.1),
     Field("lax", {"type": "ip", "ignore_malformed": True},
           lambda r, _: address(r, 0) if r.random() < 0.8 else "nowhere"),

@@ -294,6 +294,22 @@ static bool merge_routing(Merge *merge, bool existed, const Json *value)
     return true;
 }
 
+/* The source is always kept whole, so only options that say so are taken. */
+static bool check_source(const Json *options, Error *err)
+{
+    if (options->type != JSON_OBJECT)
+        return error_set(err, ERR_MAPPER_PARSING, "[_source] config must be an object");
+    JSON_FOR_EACH(option, options) {
+        bool is_list = json_key_is(option, "includes") || json_key_is(option, "excludes");
+        if (is_list ? option->type != JSON_ARRAY || option->len
+                    : !(json_key_is(option, "enabled") && str_is(option->text, "true")))
+            return error_set(err, ERR_MAPPER_PARSING,
+                             "[%.*s] of [%.*s] is not supported on metadata field [_source]",
+                             STR_ARG(option->key), STR_ARG(option->text));
+    }
+    return true;
+}
+
 static bool merge_root_member(Merge *merge, bool existed, const Json *member)
 {
     if (json_key_is(member, "date_detection"))
@@ -304,6 +320,8 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
         return merge_date_formats(merge, member);
     if (json_key_is(member, "dynamic_templates"))
         return merge_templates(merge, member);
+    if (json_key_is(member, "_source"))
+        return check_source(member, merge->err);
     if (json_key_is(member, "_meta"))
         return merge_meta(merge, member);
     if (json_key_is(member, "_routing"))

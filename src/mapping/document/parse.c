@@ -36,10 +36,31 @@ static bool fail_document(const Walk *walk, const Json *value)
                       place.column, walk->err->reason);
 }
 
+/* As Java prints maps and lists, which is how Elasticsearch shows a value. */
+static void append_preview(const Json *value, Buf *out)
+{
+    if (!json_is_container(value)) {
+        buf_append(out, value->text.ptr, unicode_prefix_len(value->text, PREVIEW_MAX_BYTES));
+        return;
+    }
+    bool is_object = value->type == JSON_OBJECT;
+    buf_append_char(out, is_object ? '{' : '[');
+    JSON_FOR_EACH(child, value) {
+        if (out->len > PREVIEW_MAX_BYTES)
+            break;
+        buf_format(out, "%s%.*s%s", child == value + 1 ? "" : ", ", STR_ARG(child->key),
+                   is_object ? "=" : "");
+        append_preview(child, out);
+    }
+    buf_append_char(out, is_object ? '}' : ']');
+}
+
 static bool fail_field(const Walk *walk, Str name, Str type, const Json *value)
 {
     JsonPlace place = place_of(walk, value);
-    Str preview = value->text;
+    Buf text = {0};
+    append_preview(value, &text);
+    Str preview = buf_move_to_arena(&text, walk->sink.arena);
     if (preview.len > PREVIEW_MAX_BYTES)
         preview.len = unicode_prefix_len(preview, PREVIEW_MAX_BYTES);
     return error_wrap(walk->err, ERR_DOCUMENT_PARSING,
@@ -215,10 +236,8 @@ static bool walk_flat_member(Walk *walk, const MappingNode *object, Str name, co
 /* A dotted name that goes on past a field gives it an object with the rest as its one key. */
 static bool walk_inside_field(Walk *walk, const MappingNode *leaf, Str key, const Json *value)
 {
-    if (leaf->field->type != &flattened_field_type)
-        return refuse_object(walk, leaf->field, value);
     Json *object = arena_try_alloc_raw(walk->sink.arena, (value->span + 1) * sizeof *object,
-                                       "flattened value", walk->err);
+                                       "dotted field", walk->err);
     if (!object)
         return false;
     *object = (Json){JSON_OBJECT, 1, value->span + 1, value->offset, .text = value->text};

@@ -1,24 +1,5 @@
 #include "node/search/point_in_time.h"
-#include "base/clock.h"
 #include "node/search/lookups.h"
-#include "query/matcher.h"
-
-static bool may_match(const ShardSnapshot *shard, const Query *filter, Task *task, bool *may,
-                      Error *err)
-{
-    ShardContext context =
-        snapshot_context(shard, 0, clock_epoch_millis(), task, arena_create_child(task->arena));
-    const Weight *weight = query_bind(filter, &context, false, err);
-    bool ok = weight != NULL;
-    *may = false;
-    for (size_t i = 0; ok && !*may && i < shard->view->len; i++) {
-        Matcher *matcher = weight_matcher(weight, &shard->view->items[i], context.arena, err);
-        ok = matcher != NULL;
-        *may = ok && matcher_next_window(matcher, 0) != NO_WINDOW;
-    }
-    arena_free(context.arena);
-    return ok;
-}
 
 const Pin *point_in_time_open(Node *node, const SearchTarget *target, const Query *index_filter,
                               int64_t keep_alive_millis, Task *task, Error *err)
@@ -37,7 +18,8 @@ const Pin *point_in_time_open(Node *node, const SearchTarget *target, const Quer
             *err = *shard->failure;
             return NULL;
         }
-        if (index_filter && shard->view && !may_match(shard, index_filter, task, &wanted, err))
+        if (index_filter && shard->view &&
+            !snapshot_may_match(shard, index_filter, task, &wanted, err))
             return NULL;
         if (wanted)
             vec_push(pin->arena, &pin->snapshot, *shard);

@@ -1,9 +1,11 @@
 #include "node/search/snapshot.h"
+#include "base/clock.h"
 #include "cluster/routing.h"
 #include "node/search/implied_routing.h"
 #include "node/search/lookups.h"
 #include "node/search/preference.h"
 #include "query/combine.h"
+#include "query/weight/weight.h"
 
 /* The shards of one index that a search reads. */
 typedef struct Choice {
@@ -151,4 +153,21 @@ ShardContext snapshot_context(const ShardSnapshot *shard, uint32_t position, int
         .filter = shard->filter,
         .now_millis = now_millis,
     };
+}
+
+bool snapshot_may_match(const ShardSnapshot *shard, const Query *filter, Task *task, bool *may,
+                        Error *err)
+{
+    ShardContext context =
+        snapshot_context(shard, 0, clock_epoch_millis(), task, arena_create_child(task->arena));
+    const Weight *weight = query_bind(filter, &context, false, err);
+    bool ok = weight != NULL;
+    *may = ok && weight_is_all(weight);
+    for (size_t i = 0; ok && !*may && i < shard->view->len; i++) {
+        Matcher *matcher = weight_matcher(weight, &shard->view->items[i], context.arena, err);
+        ok = matcher != NULL;
+        *may = ok && matcher_next_window(matcher, 0) != NO_WINDOW;
+    }
+    arena_free(context.arena);
+    return ok;
 }

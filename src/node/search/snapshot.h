@@ -36,3 +36,6 @@ bool snapshot_take_lasting(Node *node, const SearchTarget *target, const Json *q
 
 ShardContext snapshot_context(const ShardSnapshot *shard, uint32_t position, int64_t now_millis,
                               Task *task, Arena *arena);
+/* Whether the statistics of a shard that has a view leave room for a match of `filter`. */
+bool snapshot_may_match(const ShardSnapshot *shard, const Query *filter, Task *task, bool *may,
+                        Error *err);

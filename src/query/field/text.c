@@ -20,7 +20,7 @@ BoostedFields fields_matching(Binding binding, Str pattern)
     const ShardContext *shard = binding.shard;
     BoostedFields fields = {0};
     if (str_find(pattern, '*') == STR_NOT_FOUND) {
-        const Field *field = mapping_field(shard->mapping, pattern);
+        const Field *field = mapping_resolve(shard->mapping, pattern, shard->arena);
         if (field)
             vec_push(shard->arena, &fields, (BoostedField){field, 1});
         return fields;
@@ -52,7 +52,9 @@ bool fields_resolve(Binding binding, StrList specs, Choice choice, BoostedFields
         /* A field that is named again has its boosts multiplied. */
         BoostedFields found = fields_matching(binding, pattern);
         VEC_FOR_EACH(each, &found) {
-            StrMapEntry *entry = str_map_entry(arena, &by_name, each->field->schema.name);
+            const Field *field = each->field;
+            StrMapEntry *entry = str_map_entry(
+                arena, &by_name, field->term_prefix.len ? field->path : field->schema.name);
             BoostedField *first = entry->value = entry->value ? entry->value : each;
             first->boost = fminf(first->boost * boost, BOOST_MAX);
         }
@@ -86,7 +88,7 @@ BoostedFields fields_with_suffix(Binding binding, const BoostedFields *fields, S
     BoostedFields chosen = {0};
     VEC_FOR_EACH(each, fields) {
         Str name = arena_format(arena, "%.*s%.*s", STR_ARG(each->field->path), STR_ARG(suffix));
-        const Field *other = mapping_field(binding.shard->mapping, name);
+        const Field *other = mapping_resolve(binding.shard->mapping, name, binding.shard->arena);
         vec_push(arena, &chosen, (BoostedField){other ? other : each->field, each->boost});
     }
     return chosen;

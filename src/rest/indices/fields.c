@@ -1,7 +1,7 @@
 /* `_field_caps` and `_mapping/field`. */
 #include "mapping/describe.h"
 #include "node/field_caps.h"
-#include "rest/call.h"
+#include "rest/indices/common.h"
 
 enum { FIELD_PATTERNS_MAX = 10000 };
 
@@ -71,21 +71,20 @@ static bool get_field_mappings(RestCall *call, Error *err)
 {
     StrList patterns = rest_param_list(call, "fields");
     bool with_defaults = false;
-    IndexList indices;
+    IndexMetaList indices;
     if (!check_patterns(patterns, err) ||
         !rest_param_bool(call, "include_defaults", &with_defaults, err) ||
-        !rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
+        !rest_metadata(call, INDICES_OPTIONS_METADATA(ACCESS_READ_METADATA), &indices, err))
         return false;
     JsonWriter *out = &call->out;
     json_begin_object(out);
     VEC_FOR_EACH(index, &indices) {
         if (!task_check(&call->task, err))
             return false;
-        json_key_str(out, index_name(*index));
+        json_key_str(out, (*index)->name);
         json_begin_object(out);
         json_put_object(out, "mappings");
-        mapping_write_fields(index_meta(*index, call->arena)->mapping, patterns, with_defaults,
-                             out);
+        mapping_write_fields((*index)->mapping, patterns, with_defaults, out);
         json_end_object(out);
         json_end_object(out);
     }

@@ -42,12 +42,12 @@ static Interval interval_of_stepped_keys(const Field *field, const RangeSpec *sp
     return interval_of_keys(field, key_range_clamped(min, max));
 }
 
-/* False when it goes past the first or last address. */
-static bool step_address(char *address, int step)
+/* False when it goes past the first or last value. */
+static bool step_end(char *end, size_t width, int step)
 {
-    for (size_t i = ADDRESS_LEN; i-- > 0;) {
-        address[i] = (char)((uint8_t)address[i] + step);
-        if ((uint8_t)address[i] != (step > 0 ? 0 : 0xff))
+    for (size_t i = width; i-- > 0;) {
+        end[i] = (char)((uint8_t)end[i] + step);
+        if ((uint8_t)end[i] != (step > 0 ? 0 : 0xff))
             return true;
     }
     return false;
@@ -62,8 +62,8 @@ static Interval interval_of_addresses(TermRange range)
         memcpy(lower, range.lower.ptr, ADDRESS_LEN);
     if (range.upper.ptr)
         memcpy(upper, range.upper.ptr, ADDRESS_LEN);
-    if ((range.lower.ptr && !range.include_lower && !step_address(lower, 1)) ||
-        (range.upper.ptr && !range.include_upper && !step_address(upper, -1)))
+    if ((range.lower.ptr && !range.include_lower && !step_end(lower, ADDRESS_LEN, 1)) ||
+        (range.upper.ptr && !range.include_upper && !step_end(upper, ADDRESS_LEN, -1)))
         return (Interval){ADDRESS_LEN, {1}};
     return interval;
 }
@@ -118,6 +118,35 @@ static bool read_end(const Field *field, const Json *end, Arena *arena, int64_t 
     return true;
 }
 
+/* Dates round as in a query. A number is read by the field's format, as any date in a document is.
+ */
+static bool read_dates(const Field *field, RangeSpec spec, Arena *arena, Interval *interval,
+                       Error *err)
+{
+    const Json **ends[] = {&spec.lower, &spec.upper};
+    Json texts[COUNT_OF(ends)];
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        if (!*ends[i])
+            continue;
+        texts[i] = json_of_string(STR_NONE, (*ends[i])->text);
+        *ends[i] = &texts[i];
+        if (str_starts_with(texts[i].text, STR("now")))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "now is not used at indexing time");
+    }
+    return field_interval(field, &spec, arena, interval, err);
+}
+
+/* `"gt": null` leaves out the type's lowest value, and `"lt": null` its highest. */
+static void exclude_null_ends(const Json *object, Interval *interval)
+{
+    JSON_FOR_EACH(bound, object) {
+        bool lower = json_key_is(bound, "gt");
+        if (bound->type == JSON_NULL && (lower || json_key_is(bound, "lt")))
+            step_end(interval->ends + (lower ? 0 : interval->width), interval->width,
+                     lower ? 1 : -1);
+    }
+}
+
 static bool read_interval(const Field *field, const Json *value, Arena *arena, Interval *interval,
                           Error *err)
 {
@@ -138,6 +167,8 @@ static bool read_interval(const Field *field, const Json *value, Arena *arena, I
         return false;
     if (addresses)
         return field_interval(field, &spec, arena, interval, err);
+    if (field->format.kind == VALUE_DATE)
+        return read_dates(field, spec, arena, interval, err);
     KeyRange keys = KEY_RANGE_ALL;
     if (!read_end(field, spec.lower, arena, &keys.min, err) ||
         !read_end(field, spec.upper, arena, &keys.max, err))
@@ -158,6 +189,8 @@ static bool range_index(const Field *field, const Json *value, ValueSink *sink, 
     Interval interval = {0};
     if (!read_interval(field, value, sink->arena, &interval, err))
         return false;
+    if (!value_kind_is_real(field->format.kind))
+        exclude_null_ends(value, &interval);
     if (interval_is_empty(&interval))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "min value is greater than max value");
     if ((*value_sink_position(sink, field))++ == 0)

@@ -253,7 +253,7 @@ static const Rule *rule_of_leaf(RuleBuilder *builder, const Field *field, const 
 {
     Binding binding = builder->binding;
     if (source->use_field.len &&
-        !(field = mapping_field(binding.shard->mapping, source->use_field)))
+        !(field = mapping_resolve(binding.shard->mapping, source->use_field, binding.shard->arena)))
         return rule_of_terms(builder, (ShardTermList){0});
     if (!check_field(field, builder->err) ||
         !text_check_analyzer(binding, &source->options, "intervals", builder->err))
@@ -286,7 +286,8 @@ static const Rule *rule_of_source(RuleBuilder *builder, const Field *field, cons
 static Weight *bind(const Query *query, Binding binding, Error *err)
 {
     const IntervalsQuery *intervals = (const IntervalsQuery *)query;
-    const Field *field = mapping_field(binding.shard->mapping, intervals->field);
+    const Field *field =
+        mapping_resolve(binding.shard->mapping, intervals->field, binding.shard->arena);
     if (!field)
         return weight_none(binding);
     RuleBuilder builder = {.binding = binding, .err = err};

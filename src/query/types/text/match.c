@@ -54,7 +54,8 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
         return NULL;
     if (is_index_field(match->field))
         return bind_index_name(binding, match->text->text);
-    const Field *field = mapping_field(binding.shard->mapping, match->field);
+    const Field *field =
+        mapping_resolve(binding.shard->mapping, match->field, binding.shard->arena);
     return field ? bind_text(binding, field, match->text, &match->options, err)
                  : weight_none(binding);
 }
