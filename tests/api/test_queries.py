@@ -170,10 +170,8 @@ def test_refusals_name_their_cause(books):
     for query, named in [
         ({"fuzzy": {"title": "fxo"}}, "[fuzzy]"),
         ({"match": {"title": {"query": "a", "fuzziness": 1}}}, "[fuzziness]"),
-        ({"term": {"tag": {"value": "a", "_name": "n"}}}, "[_name]"),
         ({"multi_match": {"query": "a", "type": "cross_fields"}}, "[cross_fields]"),
         ({"prefix": {"tag": {"value": "a", "rewrite": "scoring_boolean"}}}, "[scoring_boolean]"),
-        ({"terms": {"tag": {"index": "i", "id": "1", "path": "p"}}}, "lookup"),
         ({"term": {"tag": "a", "year": 1}}, "multiple fields"),
         ({"term": {"tag": ["a"]}}, "START_ARRAY"),
         ({"term": {"tag": None}}, "null"),

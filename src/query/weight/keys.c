@@ -1,10 +1,11 @@
 /* Selects by numbers and dates, and by whether a field is there at all. */
+#include "query/explain/explainer.h"
 #include "query/weight/filters.h"
 
 typedef struct KeysWeight {
     Weight base;
     Str field;
-    bool may_have_index;
+    bool may_have_index, real;
     KeyRangeList ranges;
 } KeysWeight;
 
@@ -85,9 +86,43 @@ static bool keys_count(const Weight *weight, const ViewSegment *segment, uint32_
     return true;
 }
 
+static void describe_key(const KeysWeight *keys, int64_t key, Buf *out)
+{
+    if (!keys->real)
+        buf_format(out, "%lld", (long long)key);
+    else if (key == INT64_MIN || key == INT64_MAX)
+        buf_append_str(out, key < 0 ? STR("-Infinity") : STR("Infinity"));
+    else
+        buf_format(out, "%s", double_text(key_to_double(key)).text);
+}
+
+static void keys_describe(const Weight *weight, UNUSED bool scored, Buf *out)
+{
+    const KeysWeight *keys = (const KeysWeight *)weight;
+    bool several = keys->ranges.len > 1;
+    if (keys->ranges.items[0].min == INT64_MIN && keys->ranges.items[0].max == INT64_MAX) {
+        buf_format(out, "FieldExistsQuery [field=%.*s]", STR_ARG(keys->field));
+        return;
+    }
+    buf_format(out, "%.*s:%s", STR_ARG(keys->field), several ? "{" : "");
+    VEC_FOR_EACH(range, &keys->ranges) {
+        bool alone = several && range->min == range->max;
+        buf_format(out, "%s%s", range == keys->ranges.items ? "" : " ", alone ? "" : "[");
+        describe_key(keys, range->min, out);
+        if (alone)
+            continue;
+        buf_append_str(out, STR(" TO "));
+        describe_key(keys, range->max, out);
+        buf_append_char(out, ']');
+    }
+    if (several)
+        buf_append_char(out, '}');
+}
+
 Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
 {
     static const WeightType type = {keys_open, keys_count};
+    static const Explainer explainer = {.describe = keys_describe};
     key_ranges_normalize(&ranges);
     if (ranges.len == 0)
         return weight_none(binding);
@@ -96,6 +131,8 @@ Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
     keys->may_have_index =
         field->schema.column == COLUMN_LONG && field->format.kind != VALUE_BOOLEAN;
     keys->ranges = ranges;
+    keys->real = field->schema.column == COLUMN_DOUBLE || field->schema.column == COLUMN_FLOAT;
+    keys->base.explainer = &explainer;
     return &keys->base;
 }
 

@@ -1,4 +1,5 @@
 /* Selects by many terms: those in some ranges, or those that an automaton accepts. */
+#include "query/explain/explainer.h"
 #include "query/weight/filters.h"
 #include "segment/terms/run.h"
 #include <stdlib.h>
@@ -139,6 +140,34 @@ static TermRange range_under(Str prefix, TermRange range, Arena *arena)
                        range.upper.ptr && range.include_upper};
 }
 
+static bool is_prefix(const TermRange *range)
+{
+    Str lower = range->lower, upper = range->upper;
+    return range->include_lower && !range->include_upper && lower.len > 0 &&
+           lower.len == upper.len && memcmp(lower.ptr, upper.ptr, lower.len - 1) == 0 &&
+           lower.ptr[lower.len - 1] + 1 == upper.ptr[lower.len - 1];
+}
+
+static void ranges_describe(const Weight *weight, UNUSED bool scored, Buf *out)
+{
+    const TermSetWeight *set = (const TermSetWeight *)weight;
+    bool listed = set->ranges.len > 1 || is_one_term(set->ranges.items);
+    buf_format(out, "%.*s:%s", STR_ARG(set->field), listed ? "(" : "");
+    VEC_FOR_EACH(range, &set->ranges) {
+        if (range > set->ranges.items)
+            buf_append_char(out, ' ');
+        if (is_one_term(range) || is_prefix(range))
+            buf_format(out, "%.*s%s", STR_ARG(range->lower), is_prefix(range) ? "*" : "");
+        else
+            buf_format(out, "%c%.*s TO %.*s%c", range->include_lower ? '[' : '{',
+                       STR_ARG(range->lower.ptr ? range->lower : STR("*")),
+                       STR_ARG(range->upper.ptr ? range->upper : STR("*")),
+                       range->include_upper ? ']' : '}');
+    }
+    if (listed)
+        buf_append_char(out, ')');
+}
+
 Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList ranges)
 {
     if (ranges.len == 0)
@@ -159,6 +188,9 @@ Weight *weight_of_term_ranges(Binding binding, const Field *field, TermRangeList
                                      .range_count = kept});
     TermSetWeight *set = term_set_create(binding, field);
     set->ranges = ranges;
+    static const Explainer explainer = {.describe = ranges_describe};
+    if (field->format.kind == VALUE_STRING && field->term_prefix.len == 0)
+        set->base.explainer = &explainer;
     if (field->term_prefix.len) {
         Arena *arena = binding.shard->arena;
         set->ranges = (TermRangeList){0};
