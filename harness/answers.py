@@ -12,6 +12,7 @@ from typing import Any
 from harness.probe import Json, Probe
 
 SCORE_TOLERANCE = 1e-5  # Scores are float32 sums, and the order of their terms is free.
+ARC_TOLERANCE = 1e-5  # Lucene approximates its cosines and arcsines.
 SKETCH_TOLERANCE = 0.05
 SUM_TOLERANCE = 1e-9
 VALUE_TOLERANCE = 1e-15  # Undoing a scaled_float's factor may round either way.
@@ -138,6 +139,8 @@ class HitOrder:
         got = self.key(actual)
         for name, wanted in self.key(expected).items():
             tolerance = SCORE_TOLERANCE if name.endswith("_score") else VALUE_TOLERANCE
+            if name.endswith("_geo_distance"):
+                tolerance = ARC_TOLERANCE
             expect_equal(f"{path}.{name}", got[name], wanted, tolerance)
 
     def ties(self, one: Json, other: Json) -> bool:

@@ -83,6 +83,14 @@ bool geo_sort_bind(BoundKey *key, const ShardContext *shard, Error *err)
            nested_sort_bind(spec->nested, key->field, shard, &key->nested, err);
 }
 
+/* Elasticsearch ranks the nearest to one point, in meters, by the arc whatever was asked. */
+static bool measures_on_plane(const SortKey *key)
+{
+    const GeoSort *geo = key->geo;
+    return geo->plane && (key->descending || key->mode != MODE_MIN || geo->unit_meters != 1 ||
+                          geo->origins.len > 1 || key->nested);
+}
+
 static int compare_reals(const void *a, const void *b)
 {
     return COMPARE(*(const double *)a, *(const double *)b);
@@ -94,11 +102,12 @@ int64_t geo_sort_key(const SortKey *key, const int64_t *points, uint32_t count, 
     size_t total = count * geo->origins.len, done = 0;
     Arena *scratch = key->mode == MODE_MEDIAN && total > 2 ? arena_create_child(arena) : NULL;
     double *all = scratch ? arena_array(scratch, double, total) : NULL;
+    bool plane = measures_on_plane(key);
     double least = INFINITY, most = 0, sum = 0;
     for (uint32_t i = 0; i < count; i++) {
         VEC_FOR_EACH(origin, &geo->origins) {
-            double meters = (geo->plane ? geo_plane_distance
-                                        : geo_arc_distance)(*origin, geo_decode(points[i]));
+            double meters =
+                (plane ? geo_plane_distance : geo_arc_distance)(*origin, geo_decode(points[i]));
             double distance = meters / geo->unit_meters;
             least = MIN(least, distance);
             most = MAX(most, distance);
@@ -122,7 +131,8 @@ void geo_sort_narrow(const SortKey *key, int64_t most, ColumnReader *reader, uin
                      WindowBits *docs)
 {
     const GeoSort *geo = key->geo;
-    if (geo->plane || geo->origins.len > 1 || most < 0 || most >= key_from_double(INFINITY))
+    if (measures_on_plane(key) || geo->origins.len > 1 || most < 0 ||
+        most >= key_from_double(INFINITY))
         return;
     /* Under any mode, some point is at most that far. The margin covers the formulas' rounding. */
     double meters = key_to_double(most) * geo->unit_meters * (1 + 1e-7) + 1;

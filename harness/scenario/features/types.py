@@ -19,11 +19,12 @@ def coordinates(r: Random) -> tuple[float, float]:
     return (max(-90, min(89.999, r.gauss(lat, spread))), (r.gauss(lon, spread) + 180) % 360 - 180)
 
 
-def point(r: Random, _: float) -> Any:
+def point(r: Random, _: float, in_query: bool = False) -> Any:
+    """OpenSearch takes GeoJSON only in documents."""
     lat, lon = coordinates(r)
     forms: list[Any] = [{"lat": lat, "lon": lon}, f"{lat},{lon}", f"POINT ({lon:.9f} {lat:.9f})",
                         {"type": "Point", "coordinates": [lon, lat]}]
-    return r.choice(forms)
+    return r.choice(forms[:-1] if in_query else forms)
 
 
 def bounds(r: Random, low: Any, high: Any) -> Json:
@@ -73,7 +74,7 @@ OTHERS = [
 
 def near(q: Queries) -> Json:
     distance = q.r.choice(["900m", "60km", "500mi", "4000km", "19000km"])
-    return {"geo_distance": {"place": point(q.r, 0), "distance": distance, **q.boost()}}
+    return {"geo_distance": {"place": point(q.r, 0, True), "distance": distance, **q.boost()}}
 
 
 def boxed(q: Queries) -> Json:
@@ -104,9 +105,9 @@ def filtered(q: Queries) -> Json:
 def by_distance(q: Queries, body: Json) -> Json:
     if "sort" not in body or "search_after" in body:
         return {}
-    key = {"place": point(q.r, 0), "order": q.r.choice(["asc", "desc"]),
+    key = {"place": point(q.r, 0, True), "order": q.r.choice(["asc", "desc"]),
            **q.maybe(0.5, mode=q.r.choice(["min", "max", "avg", "median"])),
-           **q.maybe(0.3, unit="km"), "distance_type": "plane"}  # Lucene's arcs are approximate.
+           **q.maybe(0.3, unit="km"), **q.maybe(0.4, distance_type="plane")}
     return {"sort": [{"_geo_distance": key}, SERIAL]}
 
 
