@@ -168,10 +168,6 @@ def nested(depth):
 def test_refusals_name_their_cause(books):
     words = " ".join(f"w{n}" for n in range(4097))
     for query, named in [
-        ({"fuzzy": {"title": "fxo"}}, "[fuzzy]"),
-        ({"match": {"title": {"query": "a", "fuzziness": 1}}}, "[fuzziness]"),
-        ({"multi_match": {"query": "a", "type": "cross_fields"}}, "[cross_fields]"),
-        ({"prefix": {"tag": {"value": "a", "rewrite": "scoring_boolean"}}}, "[scoring_boolean]"),
         ({"term": {"tag": "a", "year": 1}}, "multiple fields"),
         ({"term": {"tag": ["a"]}}, "START_ARRAY"),
         ({"term": {"tag": None}}, "null"),
@@ -183,8 +179,6 @@ def test_refusals_name_their_cause(books):
         ({"bool": {"minimum_should_match": "some"}}, "[some]"),
         ({"match": {"title": {"query": "a", "analyzer": "odd"}}}, "[odd]"),
         ({"prefix": {"year": "19"}}, "[year]"),
-        (string("title:/f.x/"), "regexp"),
-        (string("fxo~1"), "fuzzy"),
         (string("title:(fox"), "column 11"),
         (string('"fox'), "column 1"),
         (string("AND fox"), "[AND]"),

@@ -1,4 +1,5 @@
-/* Any query string is refused as bad input, or runs. The first byte picks the options. */
+/* Any query string, simple or not, is refused as bad input, or runs. The first byte picks the
+ * options. */
 #include "support/test_shard.h"
 #include "json/writer.h"
 #include <stdlib.h>
@@ -30,14 +31,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     JsonWriter out = {0};
     json_begin_object(&out);
-    json_put_object(&out, "query_string");
+    bool simple = data[0] & 32;
+    json_put_object(&out, simple ? "simple_query_string" : "query_string");
     json_put_string(&out, "query", (Str){(const char *)data + 1, size - 1});
-    json_put_text(&out, "default_field", data[0] & 1 ? "t" : "*");
+    json_put_text(&out, "fields", data[0] & 1 ? "t" : "*");
     json_put_text(&out, "default_operator", data[0] & 2 ? "and" : "or");
     json_put_bool(&out, "analyze_wildcard", data[0] & 4);
     json_put_text(&out, "minimum_should_match", data[0] & 8 ? "2<-1" : "0");
     if (data[0] & 16)
-        json_put_text(&out, "time_zone", "+02:00");
+        json_put_text(&out, simple ? "flags" : "time_zone", simple ? "PHRASE|NEAR|OR" : "+02:00");
     json_end_object(&out);
     json_end_object(&out);
 
