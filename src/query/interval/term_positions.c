@@ -70,12 +70,11 @@ void term_positions_gather(TermPositions *positions, uint32_t window, const Wind
     size_t sources = 0;
     VEC_FOR_EACH(source, &positions->sources)
         sources += gather_source(positions, source, window, *docs);
-    if (sources < 2)
-        return;
     size_t count = positions->keys.len;
     vec_reserve(positions->arena, &positions->keys, 2 * count);
     /* By document only: the few positions of each are merged when it is asked for. */
-    sort_keys(positions->keys.items, count, 32, positions->keys.items + count);
+    if (sources > 1)
+        sort_keys(positions->keys.items, count, 32, positions->keys.items + count);
 }
 
 const uint32_t *term_positions_of(TermPositions *positions, uint32_t offset, uint32_t *count)
