@@ -74,8 +74,8 @@ SHAPES: dict[str, Shape] = {
     "geo_distance_far": lambda r: ranked(within(r, 1500)),
     "geo_bounding_box": lambda r: ranked(viewport(r)),
     "geo_distance_sort": nearest,
-    "range_contains": lambda r: ranked({"range": {"free": {**days(r, 10),
-                                                             "relation": "contains"}}}),
+    "range_contains": lambda r: ranked(
+        {"range": {"free": {**days(r, 10), "relation": "contains"}}}),
     "range_holds_value": lambda r: ranked({"term": {"guests": r.randint(1, 11)}}),
     "scaled_float_range": lambda r: ranked({"range": {"price": {"lte": r.randint(30, 200)}}}),
     "unsigned_long_range": lambda r: ranked({"range": {"checksum": {"gte": r.getrandbits(64)}}}),

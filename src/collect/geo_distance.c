@@ -2,7 +2,7 @@
 #include "query/match/geo_area.h"
 #include <stdlib.h>
 
-enum { ORIGINS_MAX = 1000 };
+enum { ORIGINS_MAX = 100 };
 
 struct GeoSort {
     VEC(GeoPoint) origins;
