@@ -58,8 +58,9 @@ def test_regular_expressions_agree_with_pythons(client):
     client.create("books", FIELDS)
     client.load("books", {value: {"tag": value} for value in values})
     atoms = ["a", "é", ".", "[^b]", "[a-é]", "[é-日]", "(a|b日)", "\\d", "(.b)"]
+    repeats = ["", "*", "+", "?", "{2}", "{1,}", "{0,2}"]
     for _ in range(60):
-        one, other = ("".join(r.choice(atoms) + r.choice(["", "*", "+", "?", "{2}", "{1,}", "{0,2}"])
+        one, other = ("".join(r.choice(atoms) + r.choice(repeats)
                               for _ in range(r.randint(1, 3))) for _ in range(2))
         first, second = ({v for v in values if re.fullmatch(p, v)} for p in (one, other))
         assert set(scores(client, regexp(one))) == first, one
@@ -113,7 +114,8 @@ def test_simple_query_strings(books):
     check(books, [
         (simple("paint | waits + big"), "bc"), (simple('"big wolf"~1 +-paint'), "a"),
         (simple("wolf + (pai* | waitz~1)"), "bc"), (simple('((paint "'), "b"), (simple("*"), "abc"),
-        (simple("pai*", flags="OR|AND"), ""), (simple("bad paint met", minimum_should_match=2), "a"),
+        (simple("pai*", flags="OR|AND"), ""),
+        (simple("bad paint met", minimum_should_match=2), "a"),
         (simple("(" * 100_000 + "paint"), "b"), (simple(""), ""),
     ])
 
@@ -168,7 +170,8 @@ def test_field_types_for_text(client):
 def test_synonyms(client):
     client.put("/books", {
         "settings": {"analysis": {
-            "filter": {"same": {"type": "synonym_graph", "synonyms": ["ny, new york", "sea, ocean"]}},
+            "filter": {"same": {"type": "synonym_graph",
+                                "synonyms": ["ny, new york", "sea, ocean"]}},
             "analyzer": {"wide": {"tokenizer": "standard", "filter": ["same"]}}}},
         "mappings": {"properties": {"body": {"type": "text", "search_analyzer": "wide"}}}})
     client.load("books", {"a": {"body": "ny city sea"}, "b": {"body": "new york city"},

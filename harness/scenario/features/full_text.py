@@ -77,8 +77,8 @@ def across_fields(q: Queries) -> Json:
 
 def simple_query_string(q: Queries) -> Json:
     def piece() -> str:
-        return q.r.choice([word(q), word(q), f"-{word(q)}", f'"{word(q)} boat"~1', word(q)[:2] + "*",
-                           f"({q.text(2)})", "+", "|", "(", '"', "\\-"])
+        return q.r.choice([word(q), word(q), f"-{word(q)}", f'"{word(q)} boat"~1',
+                           word(q)[:2] + "*", f"({q.text(2)})", "+", "|", "(", '"', "\\-"])
     return {"simple_query_string": {
         "query": " ".join(piece() for _ in range(q.r.randint(1, 5))),
         "fields": q.r.choice([["body"], ["body", "title^2"]]),
