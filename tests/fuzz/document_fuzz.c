@@ -4,8 +4,15 @@
 #include <stdlib.h>
 
 static const char definition[] =
-    "{\"properties\":{\"t\":{\"type\":\"text\",\"copy_to\":[\"o.k\",\"n\"]},\"l\":{\"type\":\"long\"},\"f\":{\"type\":\"float\",\"null_value\":1},"
-    "\"d\":{\"type\":\"date_nanos\"},\"i\":{\"type\":\"ip\"},\"o.k\":{\"type\":\"keyword\",\"ignore_above\":3},\"x\":{\"enabled\":false}}}";
+    "{\"properties\":{\"t\":{\"type\":\"text\",\"copy_to\":[\"o.k\",\"n\"]},\"l\":{\"type\":"
+    "\"long\"},\"f\":{\"type\":\"float\",\"null_value\":1},"
+    "\"d\":{\"type\":\"date_nanos\"},\"i\":{\"type\":\"ip\"},\"o.k\":{\"type\":\"keyword\","
+    "\"ignore_above\":3},"
+    "\"x\":{\"enabled\":false},\"g\":{\"type\":\"geo_point\"},\"r\":{\"type\":\"long_range\"},"
+    "\"m\":{\"type\":\"flattened\"},\"c\":{\"type\":\"constant_keyword\"},"
+    "\"s\":{\"type\":\"object\",\"subobjects\":false}},\"dynamic_templates\":["
+    "{\"a\":{\"match\":\"a*\",\"mapping\":{\"copy_to\":\"b.{name}\"}}},"
+    "{\"e\":{\"match\":\"e*\",\"mapping\":{}}}]}";
 
 static Mapping *merge_or_abort(Arena *arena, const Mapping *base, Str update)
 {
@@ -34,7 +41,8 @@ static void try_as_mapping(Arena *arena, const Mapping *base, Str text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Arena *arena = arena_create(NULL);
-    Document document = {.source = {memcpy(arena_alloc(arena, size + JSON_PADDING), data, size), size}};
+    Document document = {
+        .source = {memcpy(arena_alloc(arena, size + JSON_PADDING), data, size), size}};
     Mapping *mapping = merge_or_abort(arena, NULL, str_from(definition));
     try_as_mapping(arena, mapping, document.source);
     Str update;

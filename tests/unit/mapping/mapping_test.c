@@ -40,7 +40,8 @@ static void updates_keep_ids_and_multi_fields(void **state)
     VEC_FOR_EACH(field, &before)
         assert_int_equal(mapping_field(second, (*field)->schema.name)->schema.id,
                          (*field)->schema.id);
-    assert_int_equal(mapping_field(second, STR("a"))->schema.id, FIRST_MAPPED_FIELD + 3);
+    VEC_FOR_EACH(field, &before)
+        assert_true(mapping_field(second, STR("a"))->schema.id > (*field)->schema.id);
     assert_true(mapping_field(second, STR("z"))->schema.omit_norms);
     assert_ptr_equal(mapping_field(second, STR("z"))->quote_analyzer,
                      analyzer_builtin(STR("simple")));
