@@ -1,5 +1,6 @@
 #include "analysis/chain.h"
 #include "analysis/filters/lowercase.h"
+#include "analysis/unicode.h"
 
 enum { ALLOWANCE_BASE = 32 << 20, ALLOWANCE_PER_BYTE = 4096, UNCHECKED_TOKENS = 2048 };
 
@@ -13,9 +14,10 @@ const char *token_type_name(TokenType type)
     return names[type];
 }
 
-Analysis analysis_begin(Arena *arena, size_t text_len, Error *err)
+Analysis analysis_begin(Arena *arena, Str text, Error *err)
 {
-    return (Analysis){arena, err, ALLOWANCE_BASE + ALLOWANCE_PER_BYTE * (int64_t)text_len, false};
+    return (Analysis){arena, err, text, ALLOWANCE_BASE + ALLOWANCE_PER_BYTE * (int64_t)text.len,
+                      false};
 }
 
 bool analysis_spend(Analysis *run, size_t bytes)
@@ -58,6 +60,61 @@ TokenList analysis_successor(Analysis *run, const TokenList *tokens)
                        tokens->end_position};
 }
 
+bool analysis_emit_after(Analysis *run, TokenList *out, Token token, uint32_t increment)
+{
+    token.position =
+        out->len ? out->items[out->len - 1].position + increment : MAX(increment, 1U) - 1;
+    return analysis_emit(run, out, token);
+}
+
+static uint32_t positions_used(const TokenList *tokens)
+{
+    return tokens->len ? tokens->items[tokens->len - 1].position + 1 : 0;
+}
+
+void analysis_replace(TokenList *tokens, TokenList out)
+{
+    uint32_t used = positions_used(tokens);
+    out.end_position = positions_used(&out) + MAX(tokens->end_position, used) - used;
+    *tokens = out;
+}
+
+bool token_sink_emit(TokenSink *sink, Str term, size_t start, size_t end)
+{
+    Token token = {term, sink->position++, (uint32_t)start, (uint32_t)end, .position_length = 1};
+    return analysis_emit(sink->run, sink->tokens, token);
+}
+
+bool analysis_find(Analysis *run, RegexMatcher *matcher)
+{
+    RegexOutcome outcome = run->failed ? REGEX_FAILED : regex_find(matcher, run->err);
+    run->failed = outcome == REGEX_FAILED;
+    return outcome == REGEX_MATCH;
+}
+
+Str analysis_keep(Analysis *run, Buf *text)
+{
+    analysis_spend(run, text->len);
+    return buf_move_to_arena(text, run->arena);
+}
+
+const uint32_t *analysis_term_offsets(Analysis *run, const Token *token)
+{
+    Str term = token->term, source = str_slice(run->text, token->start, token->end);
+    /* A character takes one to four bytes, so this rules most out without reading the text. */
+    if (source.len > 4 * term.len || unicode_length(source) != unicode_length(term) ||
+        !analysis_spend(run, (term.len + 1) * sizeof(uint32_t)))
+        return NULL;
+    uint32_t *offsets = arena_alloc_raw(run->arena, (term.len + 1) * sizeof *offsets);
+    for (size_t i = 0, at = 0; i < term.len; i++) {
+        if (i && !U8_IS_TRAIL(term.ptr[i]) && at < source.len)
+            unicode_next(source, &at);
+        offsets[i] = token->start + (uint32_t)at;
+    }
+    offsets[term.len] = token->end;
+    return offsets;
+}
+
 void analysis_filter(Analysis *run, FilterList filters, TokenList *tokens)
 {
     for (size_t i = 0; i < filters.len && !run->failed; i++) {
@@ -84,8 +141,15 @@ static uint32_t original_offset(const OffsetShifts *shifts, uint32_t offset)
         else
             high = middle;
     }
-    return low ? offset - shifts->items[low - 1].filtered + shifts->items[low - 1].original
-               : offset;
+    uint32_t original =
+        low ? offset - shifts->items[low - 1].filtered + shifts->items[low - 1].original : offset;
+    /* Within a replacement that is longer than what it replaced. */
+    return low < shifts->len ? MIN(original, shifts->items[low].original) : original;
+}
+
+static uint32_t character_start(Str text, uint32_t offset)
+{
+    return (uint32_t)(offset < text.len ? unicode_previous(text, offset + 1) : text.len);
 }
 
 static void tokenize(const Analyzer *analyzer, size_t char_filter, Analysis *run, Str text,
@@ -108,14 +172,15 @@ static void tokenize(const Analyzer *analyzer, size_t char_filter, Analysis *run
     tokenize(analyzer, char_filter + 1, run, filtered, tokens);
     for (size_t i = 0; shifts.len && i < tokens->len; i++) {
         Token *token = &tokens->items[i];
-        token->end = MIN(original_offset(&shifts, token->end), (uint32_t)text.len);
-        token->start = MIN(original_offset(&shifts, token->start), token->end);
+        token->end = character_start(text, original_offset(&shifts, token->end));
+        token->start =
+            MIN(character_start(text, original_offset(&shifts, token->start)), token->end);
     }
 }
 
 bool analyzer_run(const Analyzer *analyzer, Arena *arena, Str text, TokenList *tokens, Error *err)
 {
-    Analysis run = analysis_begin(arena, text.len, err);
+    Analysis run = analysis_begin(arena, text, err);
     TokenList fresh = {0}, *own = tokens->len ? &fresh : tokens;
     FilterList filters = analyzer->filters;
     /* A term with a NULL pointer means "no term" further on. */
@@ -135,7 +200,7 @@ bool analyzer_run(const Analyzer *analyzer, Arena *arena, Str text, TokenList *t
 
 bool analyzer_normalize(const Analyzer *analyzer, Arena *arena, Str *text, Error *err)
 {
-    Analysis run = analysis_begin(arena, text->len, err);
+    Analysis run = analysis_begin(arena, *text, err);
     VEC_FOR_EACH(filter, &analyzer->char_filters) {
         OffsetShifts shifts = {0};
         if ((*filter)->normalizes && !run.failed)
@@ -148,12 +213,18 @@ bool analyzer_normalize(const Analyzer *analyzer, Arena *arena, Str *text, Error
     return !run.failed;
 }
 
-const Analyzer *analyzer_append(Arena *arena, const Analyzer *base, const TokenFilter *filter)
+const Analyzer *analyzer_append(Arena *arena, const Analyzer *base, const TokenFilter *filter,
+                                Str name)
 {
     Analyzer *analyzer = arena_copy(arena, base, sizeof *base);
     const TokenFilter **filters = arena_array(arena, const TokenFilter *, base->filters.len + 1);
-    for (size_t i = 0; i < base->filters.len; i++)
+    Str *names = arena_array(arena, Str, base->filters.len + 1);
+    for (size_t i = 0; i < base->filters.len; i++) {
         filters[i] = base->filters.items[i];
+        names[i] = base->filter_names ? base->filter_names[i] : STR_NONE;
+    }
+    names[base->filters.len] = name;
+    analyzer->filter_names = names;
     filters[base->filters.len] = filter;
     analyzer->filters = (FilterList){filters, base->filters.len + 1};
     analyzer->classifies |= (filter->traits & FILTER_READS_TYPES) != 0;

@@ -3,11 +3,13 @@
  * Each part is a vtable. One with options embeds it as its first member. All are constant. */
 #pragma once
 #include "analysis/analyzer.h"
+#include "base/regex.h"
 
 /* One text on its way through an analyzer. A part that fails sets `failed` and `err`. */
 typedef struct Analysis {
     Arena *arena;
     Error *err;
+    Str text;          /* What offsets refer to. */
     int64_t allowance; /* The bytes of tokens and text that parts may still produce. */
     bool failed;
 } Analysis;
@@ -23,7 +25,6 @@ typedef struct CharFilter {
     /* Appends to `shifts` in ascending order. */
     Str (*run)(const struct CharFilter *filter, Analysis *run, Str text, OffsetShifts *shifts);
     bool normalizes; /* It may stand in a normalizer. */
-    Str name;
 } CharFilter;
 
 /* Where a tokenizer puts the pieces of one text. */
@@ -45,7 +46,6 @@ typedef struct Tokenizer {
     uint32_t max_units;
     /* It cuts `A` as it cuts `a`, so ASCII may be lower-cased first, in one pass over the text. */
     bool ignores_ascii_case;
-    Str name;
 } Tokenizer;
 
 typedef enum FilterTraits {
@@ -57,6 +57,8 @@ typedef enum FilterTraits {
     FILTER_STACKS = 32,        /* It adds tokens, so synonym rules cannot be read through it. */
     FILTER_SPARES_RULES = 64,  /* Synonym rules are read without it. */
     FILTER_SEARCH_ONLY = 128,
+    FILTER_BRANCHES = 256, /* It gives paths of several words side by side. */
+    FILTER_HAS_PAYLOADS = 512,
 } FilterTraits;
 
 /* One of the two functions is enough. If both are set, `rewrite` is only for normalizing. */
@@ -64,7 +66,6 @@ typedef struct TokenFilter {
     void (*run)(const struct TokenFilter *filter, Analysis *run, TokenList *tokens);
     Str (*rewrite)(const struct TokenFilter *filter, Analysis *run, Str term);
     unsigned traits;
-    Str name;
 } TokenFilter;
 
 typedef struct FilterList {
@@ -79,14 +80,18 @@ struct Analyzer {
     } char_filters;
     const Tokenizer *tokenizer;
     FilterList filters;
-    bool classifies;
+    bool classifies, has_position_gap;
+    uint32_t position_gap;
+    /* A built-in analyzer's parts have no names. */
+    const Str *char_filter_names, *filter_names;
+    Str tokenizer_name;
 };
 
 extern const Tokenizer standard_tokenizer, letter_tokenizer, whitespace_tokenizer,
     keyword_tokenizer;
 extern const TokenFilter lowercase_filter;
 
-Analysis analysis_begin(Arena *arena, size_t text_len, Error *err);
+Analysis analysis_begin(Arena *arena, Str text, Error *err);
 /* Takes `bytes` from the allowance. False once the run has failed. */
 bool analysis_spend(Analysis *run, size_t bytes);
 /* For parts that can give more tokens than they take. False once the run has failed. */
@@ -94,7 +99,36 @@ bool analysis_emit(Analysis *run, TokenList *out, Token token);
 /* An empty list to take the place of `tokens`. */
 TokenList analysis_successor(Analysis *run, const TokenList *tokens);
 void analysis_filter(Analysis *run, FilterList filters, TokenList *tokens);
-const Analyzer *analyzer_append(Arena *arena, const Analyzer *base, const TokenFilter *filter);
+const Analyzer *analyzer_append(Arena *arena, const Analyzer *base, const TokenFilter *filter,
+                                Str name);
+/* Frees `text` and returns its content, which is paid for from the allowance. */
+Str analysis_keep(Analysis *run, Buf *text);
+/* The offset in the text of each byte of a token's term, and of its end. NULL if filters have made
+ * the term longer or shorter. */
+const uint32_t *analysis_term_offsets(Analysis *run, const Token *token);
+/* Moves to the next match. False at the end, or once the run has failed. */
+bool analysis_find(Analysis *run, RegexMatcher *matcher);
+
+/* Notes that a character filter, having written `filtered` bytes, goes on at `original`. */
+static inline void offsets_shift(Analysis *run, OffsetShifts *shifts, size_t filtered,
+                                 size_t original)
+{
+    vec_push(run->arena, shifts, (OffsetShift){(uint32_t)filtered, (uint32_t)original});
+}
+
+/* By how much a token's position exceeds that of the one before it, or -1. */
+static inline uint32_t token_increment(const TokenList *tokens, const Token *token)
+{
+    return token->position - (token == tokens->items ? UINT32_MAX : token[-1].position);
+}
+
+/* For filters that lay positions out afresh: emits `token` that far after the last in `out`. */
+bool analysis_emit_after(Analysis *run, TokenList *out, Token token, uint32_t increment);
+/* Puts `out` in the place of `tokens`, with as many final holes. */
+void analysis_replace(TokenList *tokens, TokenList out);
+
+/* For tokenizers whose tokens may overlap. False once the run has failed. */
+bool token_sink_emit(TokenSink *sink, Str term, size_t start, size_t end);
 
 /* For tokenizers whose tokens do not overlap. */
 static inline void token_sink_add(TokenSink *sink, size_t start, size_t end)

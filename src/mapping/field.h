@@ -17,8 +17,9 @@ typedef struct Field {
     ValueFormat format;
     /* Text only. Other fields take a query's text whole. */
     const Analyzer *analyzer, *search_analyzer, *quote_analyzer;
-    bool indexed;    /* As the mapping says. A field that has neither refuses queries. */
-    bool doc_values; /* False for text. */
+    const Analyzer *normalizer; /* Of a keyword; may be NULL. */
+    bool indexed;               /* As the mapping says. A field that has neither refuses queries. */
+    bool doc_values;            /* False for text. */
     bool stored; /* Its values may be asked for by `stored_fields`; they come from the source. */
     StrList copy_to;
     Str similarity;             /* Its name; empty for the default. */
@@ -40,6 +41,10 @@ typedef struct Field {
     struct Field *parts;      /* Hidden fields, one for each of the type's `part_names`. */
     const Settings *settings; /* The index's. */
     uint32_t ignore_above;    /* In UTF-16 units. */
+    const struct AnalyzerCatalog *catalog; /* The index's. */
+    Arena *arena;            /* The mapping's, for use while the field is being defined. */
+    const Analyzer *counter; /* Of a token count. */
+    bool counts_holes;
     uint32_t depth_limit;
     double scaling_factor;
     uint32_t position_gap;
@@ -55,6 +60,8 @@ Str field_param(const Field *field, const char *name);
 /* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */
 bool field_check_searchable(const Field *field, Error *err);
 bool field_check_columnar(const Field *field, Error *err);
+/* Applies a keyword's normalizer, if it has one. */
+bool field_normalize(const Field *field, Arena *arena, Str *text, Error *err);
 /* Whether an array or an object in a document is a single value of the field. */
 bool field_takes_whole(const Field *field, const Json *container);
 

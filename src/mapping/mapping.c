@@ -23,7 +23,9 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
     mapping->date_detection.on = true;
     if (settings)
         settings_apply(arena, &mapping->settings, settings);
-    if ((!base || copy_base(mapping, base, err)) &&
+    if (catalog_open(&mapping->settings, base ? base->catalog : NULL, check_limits, arena,
+                     &mapping->catalog, err) &&
+        (!base || copy_base(mapping, base, err)) &&
         (!update || tree_merge(mapping, base, update, check_limits, err)) &&
         tree_seal(mapping, err))
         return mapping;
@@ -116,7 +118,12 @@ FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena
     return (FieldList){found.items, found.len};
 }
 
-const Analyzer *mapping_analyzer(const Mapping *mapping UNUSED, Str name)
+const AnalyzerCatalog *mapping_catalog(const Mapping *mapping)
 {
-    return analyzer_builtin(name);
+    return mapping->catalog;
+}
+
+const Analyzer *mapping_analyzer(const Mapping *mapping, Str name)
+{
+    return catalog_analyzer(mapping->catalog, name);
 }

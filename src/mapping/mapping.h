@@ -34,6 +34,7 @@ typedef struct FieldList {
 FieldList mapping_match_fields(const Mapping *mapping, Str pattern, Arena *arena);
 /* What the values of a field of the named type are. False for an unknown type. */
 bool field_type_value_kind(Str type, ValueKind *kind);
+const struct AnalyzerCatalog *mapping_catalog(const Mapping *mapping);
 /* The named analyzer of this index, or NULL. */
 const Analyzer *mapping_analyzer(const Mapping *mapping, Str name);
 

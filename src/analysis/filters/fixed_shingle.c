@@ -63,5 +63,5 @@ const Analyzer *analyzer_with_shingles(Arena *arena, const Analyzer *base, uint3
 {
     FixedShingle *shingle = arena_new(arena, FixedShingle);
     *shingle = (FixedShingle){{.run = fixed_shingle_run}, size, pad_end ? size - 1 : 0};
-    return analyzer_append(arena, base, &shingle->base);
+    return analyzer_append(arena, base, &shingle->base, STR("shingle"));
 }

@@ -1,5 +1,5 @@
 /* Each token's n-grams, or only its prefixes or suffixes. They keep its position and offsets. */
-#include "analysis/chain.h"
+#include "analysis/parts.h"
 #include "analysis/unicode.h"
 
 typedef struct NgramFilter {
@@ -56,5 +56,22 @@ const Analyzer *analyzer_with_edge_ngrams(Arena *arena, const Analyzer *base, ui
 {
     NgramFilter *ngram = arena_new(arena, NgramFilter);
     *ngram = (NgramFilter){{.run = ngram_run}, MAX(min, 1U), max, GRAMS_FRONT, keep_original};
-    return analyzer_append(arena, base, &ngram->base);
+    return analyzer_append(arena, base, &ngram->base, STR("edge_ngram"));
+}
+
+const TokenFilter *ngram_build(Recipe *recipe)
+{
+    GramSizes sizes = gram_sizes_read(recipe, 2, true);
+    return recipe_part(recipe, NgramFilter, {.run = ngram_run, .traits = FILTER_STACKS}, sizes.min,
+                       sizes.max, GRAMS_ALL, recipe_bool(recipe, "preserve_original", false));
+}
+
+const TokenFilter *edge_ngram_build(Recipe *recipe)
+{
+    /* Elasticsearch's defaults differ between the bare name and a definition. */
+    GramSizes sizes = gram_sizes_read(recipe, recipe->options.len ? 2 : 1, false);
+    bool from_back = recipe_choice(recipe, "side", "front,back");
+    return recipe_part(recipe, NgramFilter, {.run = ngram_run, .traits = FILTER_STACKS}, sizes.min,
+                       sizes.max, from_back ? GRAMS_BACK : GRAMS_FRONT,
+                       recipe_bool(recipe, "preserve_original", false));
 }

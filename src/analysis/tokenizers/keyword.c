@@ -1,5 +1,5 @@
 /* The whole text as one token. */
-#include "analysis/chain.h"
+#include "analysis/parts.h"
 
 static void keyword_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, Str text)
 {
@@ -7,3 +7,9 @@ static void keyword_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, Str 
 }
 
 const Tokenizer keyword_tokenizer = {.run = keyword_run, .ignores_ascii_case = true};
+
+const Tokenizer *keyword_build(Recipe *recipe)
+{
+    recipe_count(recipe, "buffer_size", 256, 1); /* It cannot change a token. */
+    return &keyword_tokenizer;
+}

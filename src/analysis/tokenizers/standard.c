@@ -1,5 +1,6 @@
 /* The standard tokenizer. Stretches of ASCII are cut with bit masks, 64 bytes at a time; the rest
  * goes to the general scanner. No token spans a space, so the text can be divided at any. */
+#include "analysis/parts.h"
 #include "analysis/tokenizers/words.h"
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -123,5 +124,22 @@ static void standard_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, Str
     }
 }
 
-const Tokenizer standard_tokenizer = {
-    .run = standard_run, .max_units = TOKEN_MAX_UNITS, .ignores_ascii_case = true};
+const Tokenizer standard_tokenizer = {.run = standard_run,
+                                      .classify = words_classify,
+                                      .max_units = TOKEN_MAX_UNITS,
+                                      .ignores_ascii_case = true};
+
+const Tokenizer *tokenizer_with_max_length(Recipe *recipe, const Tokenizer *tokenizer)
+{
+    enum { LENGTH_MAX = 1 << 20 };
+    Tokenizer *copy = arena_copy(recipe->arena, tokenizer, sizeof *copy);
+    copy->max_units = recipe_count(recipe, "max_token_length", TOKEN_MAX_UNITS, 1);
+    if (copy->max_units > LENGTH_MAX)
+        recipe_refuse(recipe, "[max_token_length] may not exceed [%d]", LENGTH_MAX);
+    return copy;
+}
+
+const Tokenizer *standard_build(Recipe *recipe)
+{
+    return tokenizer_with_max_length(recipe, &standard_tokenizer);
+}

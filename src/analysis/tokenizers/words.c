@@ -2,6 +2,8 @@
 #include "analysis/tokenizers/words.h"
 #include "analysis/tokenizers/word_class.h"
 #include "analysis/unicode.h"
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
 
 enum {
     ZERO_WIDTH_JOINER = 0x200D,
@@ -224,4 +226,49 @@ void words_scan(TokenSink *sink, size_t start, size_t end)
             token_sink_add(sink, start, start + len);
         start += len ? len : width;
     }
+}
+
+size_t words_match(Str text, size_t max_units)
+{
+    size_t width = 0;
+    UChar32 first = unicode_next(text, &width);
+    return match_within_limit(text, first, width, max_units);
+}
+
+static bool has_script(UChar32 c, UScriptCode script)
+{
+    return c >= 0x1100 && u_getIntPropertyValue(c, UCHAR_SCRIPT) == (int)script;
+}
+
+static TokenType classify_word(Str word)
+{
+    bool number = true, katakana = true, hangul = true;
+    for (size_t at = 0; at < word.len && (number || katakana || hangul);) {
+        UChar32 c = unicode_next(word, &at);
+        WordClass class = class_in(word_traits(c));
+        if (class == WORD_EXTEND)
+            continue;
+        number &= class != WORD_LETTER && class != WORD_HEBREW && class != WORD_KATAKANA;
+        katakana &= class == WORD_KATAKANA;
+        hangul = hangul && has_script(c, USCRIPT_HANGUL);
+    }
+    return number ? TOKEN_NUM : katakana ? TOKEN_KATAKANA : hangul ? TOKEN_HANGUL : TOKEN_ALPHANUM;
+}
+
+TokenType words_classify(const Token *token)
+{
+    if (token->type != TOKEN_WORD)
+        return token->type;
+    Str term = token->term;
+    size_t width = 0;
+    UChar32 first = unicode_next(term, &width);
+    unsigned traits = word_traits(first);
+    if ((traits & TRAIT_EMOJI) ? match_emoji(term) == term.len
+                               : first >= '0' && first <= '9' && match_keycap(term) == term.len)
+        return TOKEN_EMOJI;
+    if (match_word(term) == term.len)
+        return classify_word(term);
+    if (traits & TRAIT_IDEOGRAPH)
+        return has_script(first, USCRIPT_HAN) ? TOKEN_IDEOGRAPHIC : TOKEN_HIRAGANA;
+    return traits & TRAIT_UNSPACED ? TOKEN_SOUTHEAST_ASIAN : TOKEN_EMOJI;
 }

@@ -159,13 +159,15 @@ static void apply_setting(const Param *param, Field *field)
         memcpy(member, &(int){(int)setting_int(param->setting, field->settings)}, sizeof(int));
 }
 
-Field *leaf_parse(Arena *arena, const Settings *settings, const FieldType *type, Str path,
-                  const Json *definition, Error *err)
+Field *leaf_parse(Arena *arena, const Settings *settings, const struct AnalyzerCatalog *catalog,
+                  const FieldType *type, Str path, const Json *definition, Error *err)
 {
     Field *field = arena_copy(arena, &type->prototype, sizeof *field);
     field->type = type;
     field->schema.name = field->path = field->source_path = path;
     field->settings = settings;
+    field->catalog = catalog;
+    field->arena = arena;
     size_t param_count = 0;
     for (; type->params[param_count]; param_count++)
         if (type->params[param_count]->setting)

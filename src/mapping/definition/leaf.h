@@ -3,8 +3,8 @@
 #include "mapping/types/type.h"
 
 /* Skips `type` and `fields`, which are the caller's. Borrows `path`. NULL on failure. */
-Field *leaf_parse(Arena *arena, const Settings *settings, const FieldType *type, Str path,
-                  const Json *definition, Error *err);
+Field *leaf_parse(Arena *arena, const Settings *settings, const struct AnalyzerCatalog *catalog,
+                  const FieldType *type, Str path, const Json *definition, Error *err);
 size_t leaf_part_count(const FieldType *type);
 bool leaf_check_update(const Field *old, const Field *updated, Error *err);
 /* Its members other than `fields`, inside an open object. */

@@ -130,8 +130,8 @@ static void number_field(Mapping *mapping, Field *field, const Field *earlier)
 static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
                        const Json *definition)
 {
-    Field *field = leaf_parse(merge->arena, &merge->mapping->settings, type, node->path, definition,
-                              merge->err);
+    Field *field = leaf_parse(merge->arena, &merge->mapping->settings, merge->mapping->catalog,
+                              type, node->path, definition, merge->err);
     if (!field)
         return false;
     if (node->field && !leaf_check_update(node->field, field, merge->err))

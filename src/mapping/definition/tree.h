@@ -1,5 +1,6 @@
 /* Inside a mapping: the tree of objects and fields, all in the mapping's arena. */
 #pragma once
+#include "analysis/catalog.h"
 #include "base/map.h"
 #include "mapping/definition/templates.h"
 #include "mapping/index_sort.h"
@@ -56,6 +57,7 @@ struct Mapping {
     _Atomic size_t references;
     Arena *arena;
     Settings settings;
+    const AnalyzerCatalog *catalog;
     MappingNode root;
     StrMap nodes;                 /* By path. */
     StrMap named_parts;           /* The parts of fields that have a path of their own. */

@@ -1,15 +1,23 @@
-/* A keyword's value is one term, exactly as given. */
+/* A keyword's value is one term, as given or normalized. */
 #include "analysis/unicode.h"
-#include "mapping/types/type.h"
+#include "mapping/types/analyzed.h"
 
 static bool keyword_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
 {
     Str term = value->text;
     if (unicode_prefix_len(term, field->ignore_above) < term.len)
         return value_sink_ignore(sink, field, err);
+    if (field->normalizer && !field_normalize(field, sink->arena, &term, err))
+        return false;
     if (UNLIKELY(term.len > TERM_MAX_BYTES))
         return value_sink_refuse_term(field, term, err);
     return value_sink_put(sink, field, term.len ? term : STR(""), 0, err);
+}
+
+static bool keyword_term(const Field *field, const Json *value, Arena *arena, Str *term, Error *err)
+{
+    return field_parse_term(field, value, arena, term, err) &&
+           field_normalize(field, arena, term, err);
 }
 
 /* A keyword keeps neither frequencies nor lengths. */
@@ -43,6 +51,7 @@ static const Param *const params[] = {&param_index,
                                       &param_ignore_above,
                                       &index_options,
                                       &norms,
+                                      &param_normalizer,
                                       &param_similarity,
                                       &param_meta,
                                       NULL};
@@ -56,5 +65,5 @@ const FieldType keyword_field_type = {
                   .ignore_above = INT32_MAX},
     .params = params,
     .index = keyword_index,
-    .term = field_parse_term,
+    .term = keyword_term,
 };

@@ -32,6 +32,7 @@ static const FieldType *const field_types[] = {
     &wildcard_field_type,
     &binary_field_type,
     &version_field_type,
+    &token_count_field_type,
     &rank_feature_field_type,
     &rank_features_field_type,
 };

@@ -1,4 +1,5 @@
 /* Analyzed text. Positions run on through all of a document's values, with a gap after each. */
+#include "mapping/types/analyzed.h"
 #include "mapping/types/text_parts.h"
 
 enum { POSITION_MAX = INT32_MAX - 128, DEFAULT_POSITION_GAP = 100 };
@@ -50,27 +51,14 @@ static bool refuse_true(Field *field, const Json *value, Arena *arena UNUSED, Er
                                  STR_ARG(value->key), STR_ARG(field->path), field->type->name));
 }
 
-static bool find_analyzer(const Json *name, const Analyzer **analyzer, Error *err)
-{
-    *analyzer = analyzer_builtin(name->text);
-    return *analyzer ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT,
-                     "analyzer [%.*s] has not been configured in mappings", STR_ARG(name->text));
-}
-
-static bool apply_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
-{
-    return find_analyzer(value, &field->analyzer, err);
-}
-
 static bool apply_search_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
 {
-    return find_analyzer(value, &field->search_analyzer, err);
+    return field_find_analyzer(field, value, &field->search_analyzer, err);
 }
 
 static bool apply_quote_analyzer(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
 {
-    return find_analyzer(value, &field->quote_analyzer, err);
+    return field_find_analyzer(field, value, &field->quote_analyzer, err);
 }
 
 static bool apply_index_options(Field *field, const Json *value, Arena *arena UNUSED, Error *err)
@@ -111,15 +99,9 @@ static bool check_term_vector(Field *field UNUSED, const Json *value, Arena *are
 
 static bool text_finish(Field *field, Error *err)
 {
-    if (!field->analyzer)
-        field->analyzer = analyzer_builtin(STR("default"));
-    if (!field->search_analyzer)
-        field->search_analyzer = field->analyzer;
-    if (!field->quote_analyzer)
-        field->quote_analyzer = field->search_analyzer;
-    if (!text_check_parts(field, err))
+    if (!field_settle_analyzers(field, err) || !text_check_parts(field, err))
         return false;
-    return field->position_gap == DEFAULT_POSITION_GAP ||
+    return !field_param_text(field, "position_increment_gap").len ||
            field->schema.postings == POSTINGS_POSITIONS ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Cannot set position_increment_gap on field [%.*s] without positions enabled",
@@ -132,7 +114,6 @@ static const Param term_vector = {"term_vector", PARAM_STRING, "\"no\"",
                                   .apply = check_term_vector};
 static const Param norms = {"norms", PARAM_BOOL, "true", PARAM_CAN_TURN_OFF,
                             .member = offsetof(Field, norms)};
-static const Param analyzer = {"analyzer", PARAM_STRING, "\"default\"", .apply = apply_analyzer};
 static const Param search_analyzer = {"search_analyzer", PARAM_STRING, "null", PARAM_UPDATABLE,
                                       .apply = apply_search_analyzer};
 static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "null", PARAM_UPDATABLE,
@@ -148,7 +129,7 @@ static const Param *const params[] = {&param_index,
                                       &index_options,
                                       &term_vector,
                                       &norms,
-                                      &analyzer,
+                                      &param_analyzer,
                                       &search_analyzer,
                                       &quote_analyzer,
                                       &position_gap,
@@ -167,7 +148,7 @@ static const Param *const as_you_type_params[] = {&param_index,
                                                   &index_options,
                                                   &term_vector,
                                                   &norms,
-                                                  &analyzer,
+                                                  &param_analyzer,
                                                   &search_analyzer,
                                                   &quote_analyzer,
                                                   &param_similarity,

@@ -133,6 +133,33 @@ static Weight *bind_indexed_prefix(Binding binding, const Field *field, Pattern 
     return weight_with_constant_score(weight, binding.scored ? binding.boost : 0);
 }
 
+/* A keyword's normalizer applies to what stands between wildcards. */
+static bool normalize(const Field *field, Arena *arena, Pattern *pattern, Error *err)
+{
+    if (!field->normalizer || pattern->kind == PATTERN_REGEXP)
+        return true;
+    if (pattern->kind != PATTERN_WILDCARD)
+        return field_normalize(field, arena, &pattern->text, err);
+    Buf out = {0};
+    bool ok = true;
+    for (Str rest = pattern->text; ok && rest.len;) {
+        size_t len = 0;
+        while (len < rest.len && rest.ptr[len] != '*' && rest.ptr[len] != '?' &&
+               rest.ptr[len] != '\\')
+            len++;
+        Str literal = str_slice(rest, 0, len);
+        size_t end = MIN(len + 1, rest.len);
+        if (end < rest.len && rest.ptr[len] == '\\')
+            end += MAX(str_utf8_char_len(str_skip(rest, end)), (size_t)1);
+        ok = field_normalize(field, arena, &literal, err);
+        buf_append_str(&out, literal);
+        buf_append_str(&out, str_slice(rest, len, end));
+        rest = str_skip(rest, end);
+    }
+    pattern->text = buf_move_to_arena(&out, arena);
+    return ok;
+}
+
 Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error *err)
 {
     if (field->format.kind != VALUE_STRING) {
@@ -142,7 +169,8 @@ Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error
                   kind_names[pattern.kind], STR_ARG(field->schema.name), field_type_name(field));
         return NULL;
     }
-    if (!binding_add_clauses(binding, 1, err))
+    if (!binding_add_clauses(binding, 1, err) ||
+        !normalize(field, binding.shard->arena, &pattern, err))
         return NULL;
     /* A highlighter must be told of the field's own words. */
     if (pattern.kind == PATTERN_PREFIX && field_indexes_prefix(field, pattern.text) &&

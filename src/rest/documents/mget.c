@@ -14,23 +14,10 @@ typedef struct MultiGet {
 
 static bool read_member(const Json *member, Arena *arena, ReadOptions *options, Error *err)
 {
-    GetRequest *request = &options->request;
-    ConditionKind kind;
-    if (json_key_is(member, "_index"))
-        return json_read_string(member, &request->index, err);
-    if (json_key_is(member, "_id"))
-        return json_read_string(member, &request->id, err);
-    if (json_key_is(member, "routing"))
-        return json_read_string(member, &request->routing, err);
-    if (json_key_is(member, "version"))
-        return request->has_version = json_read_int64(member, &request->version, err);
-    if (json_key_is(member, "version_type"))
-        return version_type_parse(member->text, &kind, err);
     if (json_key_is(member, "stored_fields"))
         return json_read_strings(member, arena, &options->stored_fields, err);
     if (!json_key_is(member, "_source"))
-        return error_set(err, ERR_PARSE, "failed to parse multi get request. unknown field [%.*s]",
-                         STR_ARG(member->key));
+        return read_address_member(member, "multi get", &options->request, err);
     options->filter = (SourceFilter){0};
     return options->has_filter = source_filter_parse(member, arena, &options->filter, err);
 }
@@ -82,11 +69,7 @@ static bool write_entry(RestCall *call, MultiGet *mget, Error *err)
     JsonWriter *out = &call->out;
     if (read_document(mget->getter, &options, read_options_want_source(&options), &doc, err))
         return write_document(out, mget->getter, &options, &doc, mget->scratch, err);
-    json_begin_object(out);
-    json_put_string(out, "_index", options.request.index);
-    json_put_string(out, "_id", options.request.id);
-    rest_put_error(out, err);
-    json_end_object(out);
+    write_read_failure(out, &options.request, err);
     return true;
 }
 

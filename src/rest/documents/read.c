@@ -101,3 +101,29 @@ bool handle_get_source(RestCall *call, Error *err)
                          STR_ARG(options.request.index), STR_ARG(options.request.id));
     return source_filter_write(&options.filter, doc.source, call->arena, &call->out, err);
 }
+
+bool read_address_member(const Json *member, const char *api, GetRequest *request, Error *err)
+{
+    ConditionKind kind;
+    if (json_key_is(member, "_index"))
+        return json_read_string(member, &request->index, err);
+    if (json_key_is(member, "_id"))
+        return json_read_string(member, &request->id, err);
+    if (json_key_is(member, "routing"))
+        return json_read_string(member, &request->routing, err);
+    if (json_key_is(member, "version"))
+        return request->has_version = json_read_int64(member, &request->version, err);
+    if (json_key_is(member, "version_type"))
+        return version_type_parse(member->text, &kind, err);
+    return error_set(err, ERR_PARSE, "failed to parse %s request. unknown field [%.*s]", api,
+                     STR_ARG(member->key));
+}
+
+void write_read_failure(JsonWriter *out, const GetRequest *request, const Error *err)
+{
+    json_begin_object(out);
+    json_put_string(out, "_index", request->index);
+    json_put_string(out, "_id", request->id);
+    rest_put_error(out, err);
+    json_end_object(out);
+}

@@ -18,3 +18,7 @@ bool read_document(Getter *getter, ReadOptions *options, bool with_source, Store
 /* One object, for a document that may be missing. */
 bool write_document(JsonWriter *out, const Getter *getter, const ReadOptions *options,
                     const StoredDoc *doc, Arena *scratch, Error *err);
+/* `_index`, `_id`, `routing`, `version` or `version_type` in a body. Refuses any other member. */
+bool read_address_member(const Json *member, const char *api, GetRequest *request, Error *err);
+/* The object that stands for one document among several. */
+void write_read_failure(JsonWriter *out, const GetRequest *request, const Error *err);

@@ -38,7 +38,7 @@ static void add_keys(FieldBuffer *field, const FieldValue *values, size_t count)
 static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t count)
 {
     uint32_t *tokens = (uint32_t *)buf_reserve(&field->tokens, count * sizeof *tokens);
-    bool has_positions = field->schema.postings == POSTINGS_POSITIONS;
+    bool has_positions = field->schema.postings >= POSTINGS_FREQS; /* Norms need them too. */
     uint32_t added = 0, expected = field->next_position;
     for (const FieldValue *value = values; value < values + count; value++) {
         if (!value->term)

@@ -92,6 +92,34 @@ static size_t sort_keys(int64_t *keys, size_t count, bool distinct)
     return kept;
 }
 
+static size_t first_jump_from(const PositionJump *jumps, size_t count, uint32_t token)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (jumps[middle].token < token)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* The tokens in [start, end) that share the position of the one before, as synonyms do. They add
+ * nothing to the length of a text. */
+static uint32_t count_stacked(const FieldBuffer *field, uint32_t start, uint32_t end)
+{
+    const PositionJump *jumps = (const PositionJump *)field->jumps.data;
+    size_t count = field->jumps.len / sizeof *jumps;
+    uint32_t stacked = 0;
+    PositionJump last = {start, 0};
+    for (size_t i = first_jump_from(jumps, count, start); i < count && jumps[i].token < end; i++) {
+        stacked += jumps[i].position + 1 == last.position + (jumps[i].token - last.token);
+        last = jumps[i];
+    }
+    return stacked;
+}
+
 /* Puts the column values of the logged ones in [start, end) into `keys`, and returns their number.
  */
 static inline size_t doc_keys(const Inversion *inversion, uint32_t start, uint32_t end,
@@ -101,7 +129,9 @@ static inline size_t doc_keys(const Inversion *inversion, uint32_t start, uint32
     size_t count = end - start;
     if (schema->column == COLUMN_NORM &&
         (schema->omit_norms || schema->postings != POSTINGS_DOCS)) {
-        keys[0] = norm_encode(schema->omit_norms ? count > 0 : end - start);
+        keys[0] = norm_encode(schema->omit_norms
+                                  ? count > 0
+                                  : end - start - count_stacked(inversion->field, start, end));
         return 1;
     }
     bool of_terms = schema->column == COLUMN_ORDINAL || schema->column == COLUMN_NORM;
@@ -146,19 +176,6 @@ typedef struct Occurrences {
     uint32_t *docs;
     uint32_t *positions; /* NULL if they are not kept. */
 } Occurrences;
-
-static size_t first_jump_from(const PositionJump *jumps, size_t count, uint32_t token)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (jumps[middle].token < token)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
 
 static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
 {
