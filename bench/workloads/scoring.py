@@ -1,4 +1,4 @@
-"""Generated listings on two shards, ranked by popularity, age and place as well as by their words."""
+"""Generated listings on two shards, ranked by popularity, age and place as well as by words."""
 
 import json
 from datetime import datetime, timedelta, timezone

@@ -142,8 +142,9 @@ def test_shared_statistics_score_as_one_shard_does(notes):
                                           {"term": {"tag": "c"}}]}}}
     expected = scores(notes, "notes", body)
     assert scores(notes, "spread", body) != expected
-    assert scores(notes, "spread", body, search_type="dfs_query_then_fetch") == expected
-    assert scores(notes, "spread", body, search_type="dfs_query_then_fetch", scroll="1m") == expected
+    shared = {"search_type": "dfs_query_then_fetch"}
+    assert scores(notes, "spread", body, **shared) == expected
+    assert scores(notes, "spread", body, **shared, scroll="1m") == expected
     reply = notes.get("/spread/_validate/query", rewrite=True, all_shards=True)
     assert [each["shard"] for each in reply["explanations"]] == [0, 1, 2, 3, 4]
 

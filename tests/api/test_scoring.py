@@ -195,6 +195,7 @@ def test_refusals(shop):
         ({"terms_set": {"tags": {"terms": ["x"]}}}, "requires one of"),
         ({"wrapper": {"query": "e30="}}, "empty clause"),
     ]:
-        assert words in json.dumps(shop.error(400, "POST", "/shop/_search", {"query": query})), query
+        error = shop.error(400, "POST", "/shop/_search", {"query": query})
+        assert words in json.dumps(error), query
     for source in ({"rank": 0}, {"rank": [1, 2]}, {"topics": {"a.b": 1}}, {"topics": 1}):
         assert shop.error(400, "POST", "/shop/_doc", source)["type"] == "document_parsing_exception"

@@ -89,7 +89,7 @@ def wrapper(q: Queries) -> Json:
 
 
 def named(q: Queries) -> Json:
-    return {"bool": {"must": q.query(1), "_name": f"name-{q.r.randrange(10**9)}"}}
+    return {"bool": {"must": [q.query(1)], "_name": f"name-{q.r.randrange(10**9)}"}}
 
 
 def explain(q: Queries, body: Json) -> Json:
@@ -107,7 +107,8 @@ FEATURE = Feature(
         Field("quality", {"type": "float"}, lambda r, _: r.randint(10, 99) / 10),
         Field("published", {"type": "date"}, lambda r, progress: iso(moment(r, progress)),
               density=0.9, array_share=0.1),
-        Field("venue", {"type": "geo_point"}, lambda r, _: point(r)),  # OpenSearch refuses `[null]`.
+        # In every document, since OpenSearch refuses `[null]` for a point.
+        Field("venue", {"type": "geo_point"}, lambda r, _: point(r)),
         Field("skills", {"type": "keyword"}, lambda r, _: r.choice(SKILLS), array_share=0.8),
         Field("needed", {"type": "integer"}, lambda r, _: r.randint(0, 3), density=0.9),
         Field("authority", {"type": "rank_feature"}, positive, density=0.8),
