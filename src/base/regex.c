@@ -78,6 +78,11 @@ static size_t translate_escape(Str rest, bool in_class, Buf *out)
         buf_format(out, "\\x{%.4s}", rest.ptr + 2);
         return 6;
     }
+    /* Compiled for text that may be malformed, PCRE2 10.42 matches only ASCII with these bare. */
+    if (!in_class && len == 2 && (rest.ptr[1] == 'W' || rest.ptr[1] == 'S' || rest.ptr[1] == 'D')) {
+        buf_format(out, "[\\%c]", rest.ptr[1]);
+        return len;
+    }
     if (str_starts_with(rest, STR("\\p{")) || str_starts_with(rest, STR("\\P{"))) {
         size_t end = str_find(rest, '}');
         if (end != STR_NOT_FOUND) {
