@@ -4,6 +4,7 @@
 #include "segment/build/merger.h"
 #include "segment/level.h"
 #include "support/segment_model.h"
+#include "support/segment_walk.h"
 
 enum { MAX_INPUTS = 5, MAX_DOCS = 1500, SORT_FIELD_IDS = 200 };
 
@@ -229,8 +230,35 @@ static void builds_and_merges_match_the_model(void **state UNUSED)
         run_scene(seed);
 }
 
+static void nonsense_behind_good_checksums_is_survived(void **state UNUSED)
+{
+    enum { ROUNDS = 60 };
+    Scene scene = {.rng = {7}, .arena = arena_create(NULL), .codec = source_codec_create()};
+    scene.order = random_order(&scene, 2);
+    Segment *segment =
+        build(&scene, model_docs_create(scene.arena, &scene.rng, 0, MAX_DOCS), MAX_DOCS, true);
+    uint32_t end = (uint32_t)segment_file(segment)->directory_offset, noticed = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint8_t *bytes;
+        Segment *copy = segment_copy(segment, true, &bytes);
+        /* The levels lie last. */
+        uint32_t reach = round % 2 ? end : end / 10;
+        for (uint32_t changes = 1U << rng_below(&scene.rng, 7); changes > 0; changes--)
+            bytes[end - 1 - rng_below(&scene.rng, reach)] = (uint8_t)rng_next(&scene.rng);
+        noticed += !segment_exercise(copy);
+        segment_release(copy);
+    }
+    assert_true(noticed > ROUNDS / 4);
+    segment_release(segment);
+    source_codec_free(scene.codec);
+    arena_free(scene.arena);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(builds_and_merges_match_the_model)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(builds_and_merges_match_the_model),
+        cmocka_unit_test(nonsense_behind_good_checksums_is_survived),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
