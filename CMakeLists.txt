@@ -65,10 +65,12 @@ foreach(path ${UNIT_TESTS})
   add_dependencies(units ${name})
 endforeach()
 
-# This test runs on a simulated disk, which stands between base/file.c and the C library.
-target_sources(node_durability_test PRIVATE tests/unit/node/faulty_disk.c)
-foreach(call open pwrite pread ftruncate fdatasync fsync rename unlink mkdir)
-  target_link_options(node_durability_test PRIVATE -Wl,--wrap=${call})
+# These tests run on a simulated disk, which stands between base/file.c and the C library.
+foreach(test node_durability_test node_atomic_change_test)
+  target_sources(${test} PRIVATE tests/unit/node/faulty_disk.c)
+  foreach(call open pwrite pread ftruncate fdatasync fsync rename unlink mkdir)
+    target_link_options(${test} PRIVATE -Wl,--wrap=${call})
+  endforeach()
 endforeach()
 
 # tests/fuzz/NAME_fuzz.c becomes the libFuzzer program NAME_fuzz.

@@ -69,6 +69,7 @@ static const Setting *const index_settings[] = {
     &setting_field_name_limit,
     &setting_array_objects_limit,
     &setting_default_field,
+    &setting_query_string_lenient,
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,

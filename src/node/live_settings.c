@@ -53,7 +53,6 @@ static void install(Node *node, const SettingLayers *layers)
     settings_apply(live->arena, &live->current, &node->settings);
     settings_apply(live->arena, &live->current, &layers->persistent);
     settings_apply(live->arena, &live->current, &layers->transient);
-    node->max_buckets = setting_int(&setting_max_buckets, &live->current);
     pthread_mutex_unlock(&live->lock);
 }
 

@@ -27,7 +27,6 @@ typedef struct Node {
     Budget total_budget;
     Budget request_budget;
     Budget body_budget;
-    _Atomic int64_t max_buckets;
 
     Cluster *cluster;
     IdClaims id_claims;

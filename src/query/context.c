@@ -16,3 +16,11 @@ bool context_check(const ShardContext *shard, Error *err)
         *err = *fault;
     return !fault && task_check(shard->task, err);
 }
+
+bool error_expensive(Error *err, const char *kind)
+{
+    return error_set(
+        err, ERR_ILLEGAL_ARGUMENT,
+        "[%s] queries cannot be executed when 'search.allow_expensive_queries' is set to false.",
+        kind);
+}

@@ -24,9 +24,10 @@ typedef struct ShardContext {
     Str level;
     const struct ShardContext *root;
     int64_t now_millis;
-    const Corpus *corpus; /* The statistics of all shards; NULL for the shard's own. */
-    Corpus *gathering;    /* If set, binding notes in it the statistics that it uses. */
-    bool keeps_absent;    /* Terms that no document has are bound like any others. */
+    const Corpus *corpus;   /* The statistics of all shards; NULL for the shard's own. */
+    Corpus *gathering;      /* If set, binding notes in it the statistics that it uses. */
+    bool keeps_absent;      /* Terms that no document has are bound like any others. */
+    bool refuses_expensive; /* As `search.allow_expensive_queries` asks. */
     ShardFault fault;
 } ShardContext;
 
@@ -40,3 +41,6 @@ static inline const ShardContext *context_root(const ShardContext *shard)
 void context_fail(const ShardContext *shard, const Error *err);
 /* That failure, or else task_check. */
 bool context_check(const ShardContext *shard, Error *err);
+
+/* For a kind of query that a context `refuses_expensive`. Returns false. */
+bool error_expensive(Error *err, const char *kind);

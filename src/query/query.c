@@ -80,8 +80,21 @@ const Query *query_match_all(void)
     return &match_all;
 }
 
+static bool is_expensive(const QueryType *type)
+{
+    static const char *const names[] = {"fuzzy",  "nested",       "prefix",  "regexp",
+                                        "script", "script_score", "wildcard"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(type->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 Weight *query_bind_inner(const Query *query, Binding binding, Error *err)
 {
+    if (binding.shard->refuses_expensive && is_expensive(query->type) &&
+        !error_expensive(err, query->type->name))
+        return NULL;
     binding.query = query;
     Weight *weight = query->type->bind(query, binding_boosted(binding, query->boost), err);
     return weight_seal_if_boosted(weight, query->boost);

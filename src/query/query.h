@@ -30,4 +30,5 @@ bool weight_count(const Weight *weight, const ViewSegment *segment, uint32_t *co
  * the view that the weight was bound to, not a copy of one. */
 Matcher *weight_matcher(const Weight *weight, const ViewSegment *segment, Arena *arena, Error *err);
 
-extern const Setting setting_default_field, setting_max_terms_count, setting_max_regex_length;
+extern const Setting setting_default_field, setting_query_string_lenient, setting_max_terms_count,
+    setting_max_regex_length;

@@ -6,6 +6,7 @@
 typedef struct SearchScope {
     const SearchRequest *request;
     int64_t max_buckets;
+    bool refuses_expensive;
     Str node_id;
     StrMap index_boosts;  /* Floats, by the name of an index. */
     const Corpus *corpus; /* The statistics of all shards, or NULL. */

@@ -45,7 +45,8 @@ static bool gather_corpus(const Snapshot *snapshot, int64_t now_millis, Task *ta
 bool search_prepare(Node *node, const SearchTarget *target, const Snapshot *snapshot,
                     int64_t now_millis, Task *task, Arena *arena, SearchScope *scope, Error *err)
 {
-    scope->max_buckets = node->max_buckets;
+    scope->max_buckets = node_setting_int(node, &setting_max_buckets);
+    scope->refuses_expensive = !node_setting_bool(node, &setting_allow_expensive_queries);
     scope->node_id = str_from(node->id);
     return lookups_fetch(node, &scope->request->lookups, snapshot, task, arena, err) &&
            resolve_boosts(node, target->options, task, arena, scope, err) &&

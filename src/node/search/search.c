@@ -73,6 +73,7 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
         const ShardSnapshot *shard = &snapshot->items[i];
         fan_out.shards[i].context = snapshot_context(shard, (uint32_t)i, now_millis, task,
                                                      count > 1 ? arena_create_child(arena) : arena);
+        fan_out.shards[i].context.refuses_expensive = scope->refuses_expensive;
         docs += shard->view ? view_doc_count(shard->view) : 0;
     }
     return search_all(&fan_out, docs, err) && check_sorts(fan_out.shards, count, err) &&

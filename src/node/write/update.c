@@ -1,5 +1,6 @@
 #include "node/write/update.h"
 #include "base/map.h"
+#include "codec/pattern/spelling.h"
 #include <math.h>
 
 static bool read_object(const Json *member, const Json **object, Error *err)
@@ -29,8 +30,10 @@ static bool read_member(const Json *member, Arena *arena, Update *update, bool *
     }
     bool scripted = json_key_is(member, "script");
     if (!scripted && !json_key_is(member, "scripted_upsert"))
-        return error_set(err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]",
-                         STR_ARG(member->key));
+        return error_set(
+            err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]%s", STR_ARG(member->key),
+            spelling_hint(arena, member->key,
+                          "doc upsert doc_as_upsert detect_noop _source script scripted_upsert"));
     return (scripted || json_read_bool(member, &scripted, err)) &&
            (!scripted || error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported in updates",
                                    STR_ARG(member->key)));

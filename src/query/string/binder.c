@@ -85,6 +85,9 @@ static Weight *bind_in_field(const SyntaxBinder *binder, Binding binding, const 
         return bind_bounds(binder, binding, field, node);
     if (is_star(node))
         return bind_range(binding, field, (RangeSpec){0}, binder->err);
+    if (is_shape(node) && binding.shard->refuses_expensive &&
+        !error_expensive(binder->err, "pattern"))
+        return NULL;
     if (is_shape(node))
         return bind_shape(binder, binding, field, node);
     if (is_zoned_date(binder, field)) {

@@ -4,6 +4,7 @@
 #include "node/health.h"
 #include "node/node.h"
 #include "rest/cat/table.h"
+#include "rest/search/common.h"
 
 static const CatColumn index_columns[] = {
     {"health", "h", CAT_TEXT, false, "green, yellow or red"},
@@ -85,20 +86,15 @@ static bool cat_count(RestCall *call, Error *err)
         TIME_COLUMNS,
         {"count", "dc,docs.count,docsCount", CAT_NUMBER, false, "searchable documents"}};
     CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
-    IndexList indices;
-    if (!rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err))
+    SearchOutcome outcome;
+    if (!search_count(call, &outcome, err))
         return false;
-    ShardStats stats = {0};
-    VEC_FOR_EACH(index, &indices) {
-        for (int number = 0; number < index_shard_count(*index); number++) {
-            Shard *shard = index_shard(*index, number, err);
-            if (!shard || !shard_check(shard, err))
-                return false;
-        }
-        shard_stats_add(&stats, *index, ALL_SHARDS);
+    if (search_has_failed(&outcome, false)) {
+        call->status = search_write_failure(&outcome, &call->out);
+        return true;
     }
     add_time_cells(&table);
-    cat_number(&table, stats.docs);
+    cat_number(&table, outcome.partial.total);
     return cat_reply(&table, err);
 }
 

@@ -153,6 +153,20 @@ bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
            search_type_read(rest_param(call, "search_type"), target, err);
 }
 
+bool search_count(RestCall *call, SearchOutcome *outcome, Error *err)
+{
+    call->reads_only = true;
+    const Json *body = rest_body(call, err);
+    SearchTarget target;
+    SearchRequest *request = arena_new(call->arena, SearchRequest);
+    if (!body || !search_target_read(call, &target, err) ||
+        !search_query_read(call, body, request, err))
+        return false;
+    request->size = 0;
+    request->count_up_to = TOTAL_EXACT;
+    return node_search_target(call->node, &target, request, &call->task, call->arena, outcome, err);
+}
+
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
 {
     size_t failures = outcome->partial.failures.len;

@@ -23,6 +23,8 @@ bool search_type_read(Str search_type, SearchTarget *target, Error *err);
 /* For a body that may hold nothing but `query`. */
 bool search_query_read(RestCall *call, const Json *body, SearchRequest *request, Error *err);
 
+/* Counts the matches of the call's query exactly. */
+bool search_count(RestCall *call, SearchOutcome *outcome, Error *err);
 /* Whether the outcome's shard failures make the whole search fail. */
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial);
 /* Writes a whole error body for such an outcome, and returns its status. */

@@ -40,17 +40,8 @@ static bool search(RestCall *call, Error *err)
 
 static bool count(RestCall *call, Error *err)
 {
-    call->reads_only = true;
-    const Json *body = rest_body(call, err);
-    SearchTarget target;
-    SearchRequest request;
     SearchOutcome outcome;
-    if (!body || !search_target_read(call, &target, err) ||
-        !search_query_read(call, body, &request, err))
-        return false;
-    request.size = 0;
-    request.count_up_to = TOTAL_EXACT;
-    if (!node_search_target(call->node, &target, &request, &call->task, call->arena, &outcome, err))
+    if (!search_count(call, &outcome, err))
         return false;
     if (search_has_failed(&outcome, true)) {
         call->status = search_write_failure(&outcome, &call->out);
@@ -58,7 +49,7 @@ static bool count(RestCall *call, Error *err)
     }
     json_begin_object(&call->out);
     json_put_int(&call->out, "count", outcome.partial.total);
-    if (request.terminate_after)
+    if (outcome.request->terminate_after)
         json_put_bool(&call->out, "terminated_early", outcome.partial.terminated_early);
     search_put_shards(&call->out, &outcome.partial);
     json_end_object(&call->out);

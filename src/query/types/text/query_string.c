@@ -64,10 +64,19 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
     return string->root != NULL;
 }
 
+const Setting setting_query_string_lenient = {.name = "index.query_string.lenient",
+                                              .type = SETTING_BOOL,
+                                              .fallback = "false",
+                                              .flags = SETTING_DYNAMIC};
+
 static Weight *bind(const Query *query, Binding binding, Error *err)
 {
     const QueryStringQuery *string = (const QueryStringQuery *)query;
-    return syntax_bind(string->root, &string->options, binding, err);
+    SyntaxOptions own = string->options;
+    if (own.lenient == CHOICE_UNSET &&
+        setting_bool(&setting_query_string_lenient, binding.shard->settings))
+        own.lenient = CHOICE_TRUE;
+    return syntax_bind(string->root, &own, binding, err);
 }
 
 const QueryType query_string_query_type = {"query_string", sizeof(QueryStringQuery), parse, bind};
