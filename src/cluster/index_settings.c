@@ -1,4 +1,5 @@
 #include "cluster/index_settings.h"
+#include "analysis/catalog.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
 #include "fetch/fields/part.h"
@@ -73,6 +74,10 @@ static const Setting *const index_settings[] = {
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,
+    &setting_analysis,
+    &setting_max_ngram_diff,
+    &setting_max_shingle_diff,
+    &setting_max_token_count,
     &setting_max_docvalue_fields,
     &setting_max_script_fields,
     &setting_max_analyzed_offset,
