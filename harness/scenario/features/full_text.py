@@ -7,6 +7,11 @@ from harness.scenario.queries import Queries
 
 TYPED = ["typed", "typed._2gram", "typed._3gram"]
 FILTERS = ["containing", "contained_by", "overlapping", "not_containing", "not_overlapping"]
+ANALYSIS: Json = {
+    "analysis.filter.same": {"type": "synonym_graph", "synonyms": ["cod, sea net", "haul, boat"]},
+    "analysis.filter.few": {"type": "stop", "stopwords": ["of"]},
+    "analysis.analyzer.widening": {"tokenizer": "standard", "filter": ["same", "few"]},
+}
 
 
 def word(q: Queries) -> str:
@@ -113,6 +118,15 @@ def spans(q: Queries) -> Json:
                     {"span_containing": {"big": near, "little": c}})
 
 
+def synonyms(q: Queries) -> Json:
+    text = " ".join(q.r.sample(["cod", "haul", "of", "the", "and"], q.r.randint(1, 3)))
+    given = {"query": text, "analyzer": "widening"}
+    loose = q.maybe(0.4, auto_generate_synonyms_phrase_query=False)
+    return q.one_of({"match": {"body": {**given, **loose, **q.maybe(0.4, operator="and")}}},
+                    {"match_phrase": {"body": {**given, "query": text.replace("of", "sea")}}},
+                    {"match_phrase": {"body": {**given, "query": "the of haul", "slop": 1}}})
+
+
 def more_like_this(q: Queries) -> Json:
     return {"more_like_this": {"like": q.text(9), "fields": ["body"], "min_term_freq": 1,
                                "min_doc_freq": 1}}
@@ -121,5 +135,7 @@ def more_like_this(q: Queries) -> Json:
 FEATURE = Feature(
     fields=[Field("typed", {"type": "search_as_you_type"}, title),
             Field("hinted", {"type": "text", "index_prefixes": {}, "index_phrases": True}, prose)],
+    settings=lambda _: ANALYSIS,
     queries=[regexp, fuzzy, fuzzy_match, rewritten, phrase_prefix, as_you_type, across_fields,
-             simple_query_string, query_string, intervals, intervals, spans, more_like_this])
+             simple_query_string, query_string, intervals, intervals, spans, synonyms,
+             more_like_this])

@@ -194,7 +194,8 @@ Weight *bind_phrase(Binding binding, const Field *field, const TokenList *tokens
     Arena *arena = binding.shard->arena;
     SectionList sections = graph_sections(arena, tokens);
     if ((sections.len > 1 || graph_branches(&sections)) &&
-        !field_check_positions(field, "PhraseQuery", err))
+        !field_check_positions(
+            field, tokens->len == sections.len ? "PhraseQuery" : "MultiPhraseQuery", err))
         return NULL;
     Phrase phrase = {
         {.binding = field->match_only ? binding_unscored(binding) : binding, .err = err},
