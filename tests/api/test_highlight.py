@@ -110,7 +110,8 @@ def test_long_text_is_refused_or_cut_short(client: Client) -> None:
 ])
 def test_refusals(client: Client, options: Any, reason: str) -> None:
     load(client, STORY)
-    error = client.error(400, "POST", "/tales/_search", {"highlight": {"fields": {"note": options}}})
+    body = {"highlight": {"fields": {"note": options}}}
+    error = client.error(400, "POST", "/tales/_search", body)
     assert reason in error["root_cause"][0]["reason"]
 
 
@@ -125,7 +126,8 @@ def test_fragments_of_random_text_are_parts_of_it(client: Client) -> None:
                    "fragment_size": r.randint(1, 40), "no_match_size": r.randrange(9),
                    "number_of_fragments": r.randrange(4),
                    "boundary_scanner": r.choice(["word", "sentence"])}
-        query = r.choice([match("sea 日"), match("sea cod", "match_phrase", slop=r.choice([0, 200]))])
+        phrase = match("sea cod", "match_phrase", slop=r.choice([0, 200]))
+        query = r.choice([match("sea 日"), phrase])
         body = {"size": 20, "highlight": {"highlight_query": query, "fields": {"body": options}}}
         for hit in client.search("tales", body)["hits"]["hits"]:
             for fragment in hit.get("highlight", {}).get("body", []):

@@ -103,9 +103,15 @@ static const struct {
 
 static uint32_t classes_of(UChar32 c)
 {
-    for (size_t i = 0; i < COUNT_OF(special) && special[i].first <= c; i++)
-        if (c <= special[i].last)
-            return ANY | special[i].classes;
+    for (size_t low = 0, high = COUNT_OF(special); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (c < special[middle].first)
+            high = middle;
+        else if (c > special[middle].last)
+            low = middle + 1;
+        else
+            return ANY | special[middle].classes;
+    }
     return ANY | classes_of_category(c);
 }
 
