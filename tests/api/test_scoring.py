@@ -88,7 +88,7 @@ CASES = [
     ({"rank_feature": {"field": "rank"}}, [8 / 12, 2 / 6, None]),
     ({"rank_feature": {"field": "rank", "log": {"scaling_factor": 1}}},
      [math.log(9), math.log(3), None]),
-    ({"rank_feature": {"field": "depth", "sigmoid": {"pivot": 2, "exponent": 2}}},
+    ({"rank_feature": {"field": "depth", "sigmoid": {"pivot": 0.5, "exponent": 2}}},
      [0.5, 1 / 17, None]),
     ({"rank_feature": {"field": "topics.art", "linear": {}, "boost": 2}}, [4, 12, None]),
     ({"rank_feature": {"field": "topics.ar"}}, [None] * 3),

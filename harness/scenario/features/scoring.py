@@ -70,8 +70,7 @@ def terms_set(q: Queries) -> Json:
 
 
 def distance_feature(q: Queries) -> Json:
-    # Without a boost, which OpenSearch applies twice.
-    return {"distance_feature": q.one_of(
+    return {"distance_feature": q.boost() | q.one_of(
         {"field": "published", "origin": iso(moment(q.r, None)), "pivot": "7d"},
         {"field": "venue", "origin": point(q.r), "pivot": "300km"})}
 

@@ -106,14 +106,12 @@ static float typical_value(const ShardContext *shard, const Measure *measure)
     return mean.count > 0 ? feature_value((int64_t)(float)(mean.sum / mean.count)) : 1;
 }
 
-static Curve curve_of(FeatureFunction function, const Field *field, const Measure *measure,
-                      const ShardContext *shard)
+/* As in Elasticsearch, a pivot meets the stored value, which a negative impact has inverted. */
+static Curve curve_of(FeatureFunction function, const Measure *measure, const ShardContext *shard)
 {
     Curve curve = {function.kind, function.scale, function.exponent};
     if (function.kind == CURVE_SATURATION && isnan(function.scale))
         curve.scale = typical_value(shard, measure);
-    else if (!field->positive_score_impact)
-        curve.scale = 1 / function.scale;
     if (function.kind == CURVE_SIGMOID)
         curve.scale = pow(curve.scale, curve.exponent);
     return curve;
@@ -142,7 +140,7 @@ static Weight *bind_feature(const RankFeatureQuery *query, const Field *field, S
                               : weight_of_presence(filtering, field);
     if (!binding.scored)
         return filter;
-    Curve curve = curve_of(query->function, field, &measure, binding.shard);
+    Curve curve = curve_of(query->function, &measure, binding.shard);
     Str label = arena_format(arena, "%s of the feature S = [%.*s]%s%s", formulas[curve.kind],
                              STR_ARG(query->field), curve.kind ? ", with k=" : "",
                              curve.kind ? float_text((float)curve.scale).text : "");
