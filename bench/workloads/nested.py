@@ -56,8 +56,11 @@ SHAPES: dict[str, Shape] = {
     "nested_two_levels": lambda r: {"query": nested("reviews", all_of(
         term("reviews.stars", r.randint(1, 5)),
         nested("reviews.votes", between("reviews.votes.weight", r.randint(80, 98), 100))))},
-    "nested_sort": lambda r: {"sort": [{"offers.price": {"order": "asc", "nested": {
-        "path": "offers", "filter": term("offers.colour", COLOURS.one(r))}}}, "number"]},
+    # OpenSearch skips true hits of a nested sort once it stops counting.
+    "nested_sort": lambda r: {"track_total_hits": True, "sort": [
+        {"offers.price": {"nested": {"path": "offers",
+                                     "filter": term("offers.colour", COLOURS.one(r))}}},
+        "number"]},
     "inner_hits": lambda r: {
         "query": nested("offers", offer(r), inner_hits={"sort": ["offers.price", "offers.place"]}),
         "sort": ["number"]},
