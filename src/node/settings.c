@@ -62,6 +62,9 @@ const Setting setting_max_shards = {.name = "cluster.max_shards_per_node",
                                     .min = 1,
                                     .flags = SETTING_DYNAMIC};
 
+#define HINT(setting_name, ...) \
+    (&(const Setting){.name = (setting_name), .flags = SETTING_DYNAMIC | SETTING_HINT, __VA_ARGS__})
+
 static const Setting *const node_setting_rows[] = {
     &setting_path_data,
     &setting_network_host,
@@ -85,6 +88,9 @@ static const Setting *const node_setting_rows[] = {
     &setting_destructive_requires_name,
     &setting_max_shards,
     &(const Setting){.name = "cluster.metadata.*", .flags = SETTING_DYNAMIC},
+    HINT("cluster.routing.allocation.enable", .choices = "all,primaries,new_primaries,none"),
+    HINT("cluster.routing.rebalance.enable", .choices = "all,primaries,replicas,none"),
+    HINT("indices.recovery.max_bytes_per_sec", .type = SETTING_BYTES),
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
     &(const Setting){.name = "xpack.security.enabled", .choices = "false"},
