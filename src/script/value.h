@@ -45,14 +45,19 @@ typedef enum ScriptType {
     SCRIPT_DOC,
     SCRIPT_DOC_VALUES,
     SCRIPT_DOC_FIELD,
+    SCRIPT_SOURCE_FIELD,
+    SCRIPT_METADATA,
     SCRIPT_TYPE_COUNT,
 } ScriptType;
 
 typedef struct ScriptValue {
     uint8_t type; /* A ScriptType. */
-    /* Of a string: it is known to be ASCII. Of an array: the type of its elements. */
+    /* Of a string: it is ASCII. Of an array: the type of its elements. Of a set: a MapView. */
     uint8_t detail;
-    uint32_t len; /* Of a string, in bytes of UTF-8. */
+    uint16_t zone; /* Of a date: its place among the run's zones. */
+    /* Of a string: bytes of UTF-8. Of a date: nanoseconds within `integer`, its millisecond. Of a
+     * double from JSON: its place among the run's spellings. */
+    uint32_t len;
     union {
         int64_t integer; /* A boolean is 0 or 1. */
         double real;     /* A float too. */
@@ -117,6 +122,13 @@ static inline Str script_str(ScriptValue value)
     return (Str){value.text, value.len};
 }
 
+typedef struct ScriptPoint {
+    double lat, lon;
+} ScriptPoint;
+
+ScriptValue script_point(ScriptRun *run, ScriptPoint point);
+/* A string with its own copy of `text`. */
+ScriptValue script_copy_string(ScriptRun *run, Str text);
 /* Borrows `text`. */
 ScriptValue script_string(Str text);
 /* Borrows the tokens' text. */

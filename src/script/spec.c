@@ -1,0 +1,68 @@
+#include "script/script.h"
+
+static ScriptStore stored_scripts;
+
+void script_use_store(ScriptStore store)
+{
+    stored_scripts = store;
+}
+
+static bool read_member(const Json *member, ScriptSpec *spec, Error *err)
+{
+    if (json_key_is(member, "source") || json_key_is(member, "inline")) {
+        /* A template's source may be an object, whose text is then the template. */
+        spec->source = member->text;
+        return member->type == JSON_OBJECT || json_read_string(member, &spec->source, err);
+    }
+    if (json_key_is(member, "id"))
+        return json_read_string(member, &spec->id, err);
+    if (json_key_is(member, "lang"))
+        return json_read_string(member, &spec->lang, err);
+    if (json_key_is(member, "params")) {
+        spec->params = member;
+        return json_expect(member, JSON_OBJECT, err);
+    }
+    if (!json_key_is(member, "options"))
+        return error_set(err, ERR_CONTENT_PARSE, "[script] unknown field [%.*s]",
+                         STR_ARG(member->key));
+    return json_expect(member, JSON_OBJECT, err) &&
+           (member->len == 0 || json_get(member, "content_type") ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "illegal compiler options [%.*s] specified",
+                      STR_ARG(member->text)));
+}
+
+bool script_spec_parse(const Json *json, ScriptSpec *spec, Error *err)
+{
+    *spec = (ScriptSpec){0};
+    if (json->type == JSON_STRING) {
+        spec->source = json->text.ptr ? json->text : STR("");
+        return true;
+    }
+    if (!json_expect(json, JSON_OBJECT, err))
+        return false;
+    JSON_FOR_EACH(member, json)
+        if (!read_member(member, spec, err))
+            return false;
+    if (!spec->source.ptr == !spec->id.ptr)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "must specify either [source] for an inline script or [id] for a stored "
+                         "script");
+    return !spec->id.ptr || !spec->lang.len ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "illegally specified <lang> for a stored script");
+}
+
+bool script_spec_resolve(ScriptSpec *spec, Arena *arena, Error *err)
+{
+    if (spec->source.ptr)
+        return true;
+    const Json *stored =
+        stored_scripts.find ? stored_scripts.find(stored_scripts.context, spec->id, arena) : NULL;
+    const Json *source = json_get(stored, "source"), *lang = json_get(stored, "lang");
+    if (!source || !lang)
+        return error_set(err, ERR_NOT_FOUND, "unable to find script [%.*s] in cluster state",
+                         STR_ARG(spec->id));
+    spec->source = source->text;
+    spec->lang = lang->text;
+    return true;
+}
