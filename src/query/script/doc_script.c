@@ -1,0 +1,129 @@
+#include "query/script/doc_script.h"
+#include "query/script/fields.h"
+
+/* With fewer documents than this so far, planning a batch costs more than it saves. */
+enum { PLAN_AFTER_DOCS = 32 };
+
+struct DocScript {
+    const Script *script;
+    const Json *params;
+    const ShardContext *shard;
+};
+
+struct DocScriptRun {
+    SegmentDocs docs;
+    uint64_t docs_seen;
+    ScriptBatch *plan;
+    uint16_t offset; /* These two make a batch of one document. */
+    DocBatch single;
+};
+
+const DocScript *doc_script_bind(const ScriptSpec *spec, ScriptContext context, const ShardContext *shard, Error *err)
+{
+    DocScript bound = {script_compile(spec, context, shard->arena, err), spec->params, shard};
+    return bound.script ? arena_copy(shard->arena, &bound, sizeof bound) : NULL;
+}
+
+bool doc_script_needs_score(const DocScript *script)
+{
+    return script_uses(script->script, SCRIPT_VARIABLE_SCORE);
+}
+
+DocScriptRun *doc_script_open(const DocScript *script, Arena *arena)
+{
+    DocScriptRun *run = arena_new(arena, DocScriptRun);
+    segment_docs_init(&run->docs, script->shard, script_run_create(script->script, script->params, script->shard->task, arena), arena);
+    return run;
+}
+
+ScriptRun *doc_script_run(DocScriptRun *run)
+{
+    return run->docs.run;
+}
+
+void doc_script_enter(DocScriptRun *run, const ViewSegment *segment)
+{
+    run->docs.segment = segment;
+}
+
+static void enter_batch(DocScriptRun *run, const DocBatch *batch)
+{
+    run->docs.batch = batch;
+    run->docs.epoch++;
+}
+
+static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue value, ScriptValue *result, Error *err)
+{
+    ScriptRun *script = run->docs.run;
+    run->docs.row = row;
+    script_reset(script);
+    script_set(script, SCRIPT_VARIABLE_SCORE, script_double(score));
+    script_set(script, SCRIPT_VARIABLE_VALUE, value);
+    return script_run(script, result, err);
+}
+
+static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out, Error *err)
+{
+    enter_batch(run, batch);
+    if (run->docs_seen < PLAN_AFTER_DOCS && run->docs_seen + batch->count >= PLAN_AFTER_DOCS) {
+        script_reset(run->docs.run);
+        run->plan = script_batch_plan(run->docs.run);
+    }
+    run->docs_seen += batch->count;
+    uint32_t faulty[WINDOW_DOCS];
+    uint32_t left = run->plan ? script_batch_run(run->plan, batch->count, scores, out, faulty) : batch->count;
+    for (uint32_t i = 0; i < left; i++) {
+        uint32_t row = run->plan ? faulty[i] : i;
+        ScriptValue result;
+        if (!run_row(run, row, scores ? scores[row] : 0, script_null(), &result, err) ||
+            !script_to_double(run->docs.run, result, &out[row], err))
+            return false;
+    }
+    return true;
+}
+
+bool doc_script_doubles(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out, Error *err)
+{
+    if (batch->count <= WINDOW_DOCS)
+        return batch->count == 0 || run_batch(run, batch, scores, out, err);
+    for (uint32_t start = 0; start < batch->count; start += WINDOW_DOCS) {
+        DocBatch part = {.window = batch->window, .count = MIN(batch->count - start, (uint32_t)WINDOW_DOCS), .offsets = batch->offsets + start};
+        if (!run_batch(run, &part, scores ? scores + start : NULL, out + start, err))
+            return false;
+    }
+    return true;
+}
+
+SIMD_CLONES static uint64_t pack_truths(const double *truths)
+{
+    uint64_t word = 0;
+    for (uint64_t i = 0; i < 64; i++)
+        word |= (uint64_t)(truths[i] != 0) << i;
+    return word;
+}
+
+bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Error *err)
+{
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    double truths[WINDOW_DOCS];
+    DocBatch batch = {.window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
+    batch.whole = batch.count == view_window_docs(run->docs.segment, window);
+    if (!doc_script_doubles(run, &batch, NULL, truths, err))
+        return false;
+    uint64_t dense[WINDOW_WORDS + 1] = {0};
+    for (uint32_t i = batch.count; i % 64; i++)
+        truths[i] = 0;
+    for (size_t i = 0; i < batch.count; i += 64)
+        dense[i / 64] = pack_truths(truths + i);
+    WindowBits places = *docs;
+    window_and_spread(docs, &places, dense);
+    return true;
+}
+
+bool doc_script_value(DocScriptRun *run, uint32_t doc, float score, ScriptValue value, ScriptValue *result, Error *err)
+{
+    run->offset = (uint16_t)window_offset(doc);
+    run->single = (DocBatch){.window = window_of(doc), .count = 1, .offsets = &run->offset};
+    enter_batch(run, &run->single);
+    return run_row(run, 0, score, value, result, err);
+}
