@@ -2,6 +2,7 @@
 #include "script/library/time.h"
 #include "script/run/arithmetic.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef enum TimeUnit { NANOS, MICROS, MILLIS, SECONDS, MINUTES, HOURS, HALF_DAYS, DAYS, WEEKS, MONTHS, YEARS, DECADES, CENTURIES } TimeUnit;
 

@@ -2,6 +2,7 @@
 #include "script/library/time.h"
 #include "script/run/text.h"
 #include <ctype.h>
+#include <stdlib.h>
 
 /* A SCRIPT_FORMATTER's `detail`. With FORMAT_PATTERN its `constant` is the DateFormat. `len` says
  * that its `zone` was set. */
@@ -171,13 +172,12 @@ static ScriptValue parse_with(ScriptRun *run, ScriptValue formatter, Str whole, 
         text.len = bracket;
     NamedZone named = {0};
     DateReading reading = {.format = formatter.detail == FORMAT_PATTERN ? formatter.constant : &date_format_default_nanos,
-                           .zone = time_zone_of(run, formatter),
-                           .named = &named};
+                           .zone = time_zone_of(run, formatter)};
     Instant instant;
     bool local = type == SCRIPT_LOCAL_DATE || type == SCRIPT_LOCAL_DATE_TIME;
     bool iso_shaped = formatter.detail == FORMAT_PATTERN || (text.len >= 10 && str_find(str_skip(text, 1), '-') != STR_NOT_FOUND);
     TRY(run_spend(run, whole.len));
-    if (!iso_shaped || !date_try_parse(&reading, text, &instant) || !(local || named.present || formatter.len))
+    if (!iso_shaped || !date_try_parse_zoned(&reading, text, &instant, &named) || !(local || named.present || formatter.len))
         return run_throw(run, "DateTimeParse", "Text '%.*s' could not be parsed as a [%s]", STR_ARG(whole), type_name(type));
     region = region ? region : named.zone;
     ScriptValue zone = region ? TRY(time_zone_value(run, region)) : named.present ? TRY(time_zone_of_offset(run, named.offset)) : formatter;
