@@ -54,6 +54,7 @@ bool error_set(Error *err, ErrorKind kind, const char *format, ...)
     err->kind = kind;
     err->cause_kind = ERR_NONE;
     err->shard = -1;
+    err->excerpt.end = 0;
     err->cause_reason[0] = '\0';
     err->index[0] = '\0';
     return false;

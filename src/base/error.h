@@ -33,6 +33,13 @@
     X(ERR_ROUTING_MISSING, "routing_missing_exception", 400)             \
     X(ERR_QUERY_SHARD, "query_shard_exception", 400)                     \
     X(ERR_TOO_MANY_CLAUSES, "too_many_nested_clauses", 400)              \
+    X(ERR_SCRIPT, "script_exception", 400)                               \
+    X(ERR_RUNTIME, "runtime_exception", 400)                             \
+    X(ERR_NULL_POINTER, "null_pointer_exception", 400)                   \
+    X(ERR_CLASS_CAST, "class_cast_exception", 400)                       \
+    X(ERR_ARITHMETIC, "arithmetic_exception", 400)                       \
+    X(ERR_OUT_OF_BOUNDS, "index_out_of_bounds_exception", 400)           \
+    X(ERR_DATE_TIME, "date_time_exception", 400)                         \
     X(ERR_AGGREGATION, "aggregation_execution_exception", 400)           \
     X(ERR_TOO_MANY_BUCKETS, "too_many_buckets_exception", 400)           \
     X(ERR_CONTEXT_MISSING, "search_context_missing_exception", 404)      \
@@ -55,6 +62,14 @@ typedef enum ErrorKind {
 
 enum { ERROR_TEXT_MAX = 768, ERROR_INDEX_MAX = 256 };
 
+enum { ERROR_EXCERPT_REACH = 25 };
+
+/* The place in a script's source, and the text around it. */
+typedef struct ErrorExcerpt {
+    uint32_t offset, start, end; /* `end` is 0 when there is none. */
+    char text[2 * ERROR_EXCERPT_REACH];
+} ErrorExcerpt;
+
 /* Needs no initialising before error_set, which resets every member. */
 typedef struct Error {
     ErrorKind kind;
@@ -63,6 +78,7 @@ typedef struct Error {
     char reason[ERROR_TEXT_MAX];
     char cause_reason[ERROR_TEXT_MAX];
     char index[ERROR_INDEX_MAX];
+    ErrorExcerpt excerpt;
 } Error;
 
 const char *error_kind_type(ErrorKind kind);

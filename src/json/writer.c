@@ -232,10 +232,28 @@ void json_put_text(JsonWriter *out, const char *key, const char *value)
     json_put_string(out, key, str_from(value));
 }
 
+static void write_excerpt(JsonWriter *out, const ErrorExcerpt *excerpt)
+{
+    static const char pointer[] = "                         ^---- HERE";
+    _Static_assert(sizeof pointer == ERROR_EXCERPT_REACH + sizeof "^---- HERE", "one space a byte");
+    json_put_array(out, "script_stack");
+    json_string(out, (Str){excerpt->text, excerpt->end - excerpt->start});
+    json_string(out, str_from(pointer + ERROR_EXCERPT_REACH - (excerpt->offset - excerpt->start)));
+    json_end_array(out);
+    json_put_text(out, "lang", "painless");
+    json_put_object(out, "position");
+    json_put_int(out, "offset", excerpt->offset);
+    json_put_int(out, "start", excerpt->start);
+    json_put_int(out, "end", excerpt->end);
+    json_end_object(out);
+}
+
 void json_error_members(JsonWriter *out, const Error *err)
 {
     json_put_text(out, "type", error_kind_type(err->kind));
     json_put_text(out, "reason", err->reason);
+    if (err->kind == ERR_SCRIPT && err->excerpt.end)
+        write_excerpt(out, &err->excerpt);
     if (err->kind == ERR_BREAKER)
         json_put_text(out, "durability", "TRANSIENT");
     if (err->kind == ERR_INDEX_NOT_FOUND && err->index[0]) {

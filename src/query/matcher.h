@@ -30,7 +30,7 @@ typedef struct MatcherType {
 typedef enum MatchExtent { MATCHES_SOME, MATCHES_NONE, MATCHES_ALL } MatchExtent;
 
 /* The dearest thing that a matcher reads. A conjunction runs the cheap ones first. */
-typedef enum MatchEffort { READS_POSTINGS, READS_COLUMN, READS_POSITIONS } MatchEffort;
+typedef enum MatchEffort { READS_POSTINGS, READS_COLUMN, READS_POSITIONS, RUNS_SCRIPT } MatchEffort;
 
 struct Matcher {
     const MatcherType *type;

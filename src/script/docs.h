@@ -5,7 +5,8 @@
 
 typedef struct ScriptField {
     Str name;
-    /* Of its values in `doc`: boolean, long, double, string, date or geo point. Null if unmapped. */
+    /* Of its values in `doc`: boolean, long, double, string, date or geo point. Null if unmapped.
+     */
     ScriptType type;
     ScriptType exact_type; /* Of its values in `field()`, which keeps ints and floats. */
     bool columnar;         /* `column` can read it. */
@@ -14,8 +15,8 @@ typedef struct ScriptField {
 /* A field in the present batch, by row. */
 typedef struct ScriptColumn {
     const int64_t *counts; /* NULL when each row has one value. */
-    /* Each row's least value, or 0: doubles, or else int64s. A date is its epoch milliseconds, and a
-     * string is its ordinal. */
+    /* Each row's least value, or 0: doubles, or else int64s. A date is its epoch milliseconds, and
+     * a string is its ordinal. */
     const void *firsts;
 } ScriptColumn;
 

@@ -48,8 +48,7 @@ bool script_spec_parse(const Json *json, ScriptSpec *spec, Error *err)
                          "must specify either [source] for an inline script or [id] for a stored "
                          "script");
     return !spec->id.ptr || !spec->lang.len ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT,
-                     "illegally specified <lang> for a stored script");
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "illegally specified <lang> for a stored script");
 }
 
 bool script_spec_resolve(ScriptSpec *spec, Arena *arena, Error *err)

@@ -38,6 +38,16 @@ typedef struct DateReading {
 bool date_parse(const DateReading *reading, Str text, Instant *instant, Error *err);
 /* The same, without the cost of a message. */
 bool date_try_parse(const DateReading *reading, Str text, Instant *instant);
+
+/* The zone or offset that a text names. */
+typedef struct NamedZone {
+    bool present;
+    const TimeZone *zone; /* NULL if it gives only an offset. */
+    int32_t offset;
+} NamedZone;
+
+/* The same. `named` may be NULL. */
+bool date_try_parse_zoned(const DateReading *reading, Str text, Instant *instant, NamedZone *named);
 /* Whether an integer, written out, could only be read as epoch milliseconds. */
 bool date_format_reads_as_millis(const DateFormat *format, int64_t number);
 

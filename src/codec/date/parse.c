@@ -303,7 +303,7 @@ static inline int32_t resolve_hour(const Parts *parts, int32_t fallback)
 }
 
 static inline bool resolve(const Parts *parts, WeekRule rule, const DateReading *reading,
-                           Instant *instant)
+                           Instant *instant, NamedZone *named)
 {
     int64_t days;
     if (!at_end(parts) || !resolve_days(parts, rule, &days))
@@ -318,6 +318,9 @@ static inline bool resolve(const Parts *parts, WeekRule rule, const DateReading 
     if (millis != (int64_t)millis)
         return false;
     *instant = (Instant){(int64_t)millis, nano % NANOS_PER_MILLI};
+    if (named)
+        *named = (NamedZone){parts->zone || has(parts, PART_OFFSET), parts->zone,
+                             part_or(parts, PART_OFFSET, 0)};
     const TimeZone *zone = parts->zone ? parts->zone : reading->zone;
     if (zone && !has(parts, PART_OFFSET))
         instant->millis = time_zone_to_utc(zone, instant->millis);
@@ -343,7 +346,7 @@ static bool parse_epoch(Parts *parts, unsigned scale, bool round_up, Instant *in
 }
 
 static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, Str text,
-                         Instant *instant)
+                         Instant *instant, NamedZone *named)
 {
     Parts parts;
     parts.text = text;
@@ -357,20 +360,25 @@ static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, S
         return parse_epoch(&parts, 9, reading->round_up, instant);
     case SYNTAX_STEPS:
         return take_steps(&parts, syntax->steps, syntax->step_count) &&
-               resolve(&parts, syntax->weeks, reading, instant);
+               resolve(&parts, syntax->weeks, reading, instant, named);
     default:
         return take_iso(&parts, syntax->kind == SYNTAX_ISO_LENIENT) &&
-               resolve(&parts, WEEKS_ISO, reading, instant);
+               resolve(&parts, WEEKS_ISO, reading, instant, named);
     }
+}
+
+bool date_try_parse_zoned(const DateReading *reading, Str text, Instant *instant, NamedZone *named)
+{
+    VEC_FOR_EACH(syntax, reading->format) {
+        if (text.len && parse_syntax(syntax, reading, text, instant, named))
+            return true;
+    }
+    return false;
 }
 
 bool date_try_parse(const DateReading *reading, Str text, Instant *instant)
 {
-    VEC_FOR_EACH(syntax, reading->format) {
-        if (text.len && parse_syntax(syntax, reading, text, instant))
-            return true;
-    }
-    return false;
+    return date_try_parse_zoned(reading, text, instant, NULL);
 }
 
 bool date_parse(const DateReading *reading, Str text, Instant *instant, Error *err)

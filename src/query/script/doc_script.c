@@ -18,7 +18,8 @@ struct DocScriptRun {
     DocBatch single;
 };
 
-const DocScript *doc_script_bind(const ScriptSpec *spec, ScriptContext context, const ShardContext *shard, Error *err)
+const DocScript *doc_script_bind(const ScriptSpec *spec, ScriptContext context,
+                                 const ShardContext *shard, Error *err)
 {
     DocScript bound = {script_compile(spec, context, shard->arena, err), spec->params, shard};
     return bound.script ? arena_copy(shard->arena, &bound, sizeof bound) : NULL;
@@ -32,7 +33,9 @@ bool doc_script_needs_score(const DocScript *script)
 DocScriptRun *doc_script_open(const DocScript *script, Arena *arena)
 {
     DocScriptRun *run = arena_new(arena, DocScriptRun);
-    segment_docs_init(&run->docs, script->shard, script_run_create(script->script, script->params, script->shard->task, arena), arena);
+    segment_docs_init(&run->docs, script->shard,
+                      script_run_create(script->script, script->params, script->shard->task, arena),
+                      arena);
     return run;
 }
 
@@ -52,7 +55,8 @@ static void enter_batch(DocScriptRun *run, const DocBatch *batch)
     run->docs.epoch++;
 }
 
-static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue value, ScriptValue *result, Error *err)
+static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue value,
+                    ScriptValue *result, Error *err)
 {
     ScriptRun *script = run->docs.run;
     run->docs.row = row;
@@ -62,7 +66,8 @@ static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue va
     return script_run(script, result, err);
 }
 
-static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out, Error *err)
+static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
+                      Error *err)
 {
     enter_batch(run, batch);
     if (run->docs_seen < PLAN_AFTER_DOCS && run->docs_seen + batch->count >= PLAN_AFTER_DOCS) {
@@ -71,7 +76,8 @@ static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *sco
     }
     run->docs_seen += batch->count;
     uint32_t faulty[WINDOW_DOCS];
-    uint32_t left = run->plan ? script_batch_run(run->plan, batch->count, scores, out, faulty) : batch->count;
+    uint32_t left =
+        run->plan ? script_batch_run(run->plan, batch->count, scores, out, faulty) : batch->count;
     for (uint32_t i = 0; i < left; i++) {
         uint32_t row = run->plan ? faulty[i] : i;
         ScriptValue result;
@@ -82,12 +88,15 @@ static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *sco
     return true;
 }
 
-bool doc_script_doubles(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out, Error *err)
+bool doc_script_doubles(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
+                        Error *err)
 {
     if (batch->count <= WINDOW_DOCS)
         return batch->count == 0 || run_batch(run, batch, scores, out, err);
     for (uint32_t start = 0; start < batch->count; start += WINDOW_DOCS) {
-        DocBatch part = {.window = batch->window, .count = MIN(batch->count - start, (uint32_t)WINDOW_DOCS), .offsets = batch->offsets + start};
+        DocBatch part = {.window = batch->window,
+                         .count = MIN(batch->count - start, (uint32_t)WINDOW_DOCS),
+                         .offsets = batch->offsets + start};
         if (!run_batch(run, &part, scores ? scores + start : NULL, out + start, err))
             return false;
     }
@@ -106,7 +115,8 @@ bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Err
 {
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     double truths[WINDOW_DOCS];
-    DocBatch batch = {.window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
+    DocBatch batch = {
+        .window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
     batch.whole = batch.count == view_window_docs(run->docs.segment, window);
     if (!doc_script_doubles(run, &batch, NULL, truths, err))
         return false;
@@ -120,7 +130,8 @@ bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Err
     return true;
 }
 
-bool doc_script_value(DocScriptRun *run, uint32_t doc, float score, ScriptValue value, ScriptValue *result, Error *err)
+bool doc_script_value(DocScriptRun *run, uint32_t doc, float score, ScriptValue value,
+                      ScriptValue *result, Error *err)
 {
     run->offset = (uint16_t)window_offset(doc);
     run->single = (DocBatch){.window = window_of(doc), .count = 1, .offsets = &run->offset};

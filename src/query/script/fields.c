@@ -33,15 +33,18 @@ typedef struct DocField {
 static void describe(DocField *field, const Field *mapped)
 {
     static const ScriptType types[] = {
-        [VALUE_LONG] = SCRIPT_LONG,       [VALUE_DOUBLE] = SCRIPT_DOUBLE, [VALUE_FLOAT] = SCRIPT_DOUBLE,
-        [VALUE_BOOLEAN] = SCRIPT_BOOLEAN, [VALUE_DATE] = SCRIPT_DATE,     [VALUE_DATE_NANOS] = SCRIPT_DATE,
-        [VALUE_UNSIGNED] = SCRIPT_LONG,   [VALUE_GEO_POINT] = SCRIPT_GEO_POINT};
+        [VALUE_LONG] = SCRIPT_LONG,     [VALUE_DOUBLE] = SCRIPT_DOUBLE,
+        [VALUE_FLOAT] = SCRIPT_DOUBLE,  [VALUE_BOOLEAN] = SCRIPT_BOOLEAN,
+        [VALUE_DATE] = SCRIPT_DATE,     [VALUE_DATE_NANOS] = SCRIPT_DATE,
+        [VALUE_UNSIGNED] = SCRIPT_LONG, [VALUE_GEO_POINT] = SCRIPT_GEO_POINT};
     ValueKind kind = mapped->format.kind;
     Str type = str_from(field_type_name(mapped));
     field->mapped = mapped;
     field->base.type = value_kind_has_terms(kind) ? SCRIPT_STRING : types[kind];
     bool narrow = str_is(type, "integer") || str_is(type, "short") || str_is(type, "byte");
-    field->base.exact_type = narrow ? SCRIPT_INT : kind == VALUE_FLOAT ? SCRIPT_FLOAT : field->base.type;
+    field->base.exact_type = narrow                ? SCRIPT_INT
+                             : kind == VALUE_FLOAT ? SCRIPT_FLOAT
+                                                   : field->base.type;
     field->base.columnar = kind <= VALUE_DATE || (kind == VALUE_STRING && !mapped->term_prefix.len);
 }
 
@@ -52,7 +55,9 @@ static ScriptField *find_field(ScriptDocs *base, Str name, Error *err)
     if (field)
         return &field->base;
     if (docs->fields.len == FIELDS_MAX || name.len > TERM_MAX_BYTES) {
-        error_set(err, ERR_ILLEGAL_ARGUMENT, "a script may read at most [%d] fields, with names of [%d] bytes", FIELDS_MAX, TERM_MAX_BYTES);
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "a script may read at most [%d] fields, with names of [%d] bytes", FIELDS_MAX,
+                  TERM_MAX_BYTES);
         return NULL;
     }
     const Field *mapped = mapping_field(docs->shard->mapping, name);
@@ -69,7 +74,8 @@ static ScriptField *find_field(ScriptDocs *base, Str name, Error *err)
 
 static void enter_segment(SegmentDocs *docs, DocField *field)
 {
-    const SegmentField *stored = field->mapped ? segment_field(docs->segment->segment, field->mapped->schema.name) : NULL;
+    const SegmentField *stored =
+        field->mapped ? segment_field(docs->segment->segment, field->mapped->schema.name) : NULL;
     if (!field->reader)
         field->reader = column_reader_create(docs->arena);
     field->segment = docs->segment;
@@ -117,7 +123,9 @@ static void read_batch(SegmentDocs *docs, DocField *field)
     if (!column_reserve_batch(field->reader, docs->batch, &err))
         context_fail(docs->shard, &err);
     else
-        field->values = (field->base.type == SCRIPT_DOUBLE ? column_read_doubles : column_read_keys)(field->reader, docs->batch);
+        field->values =
+            (field->base.type == SCRIPT_DOUBLE ? column_read_doubles
+                                               : column_read_keys)(field->reader, docs->batch);
     field->ragged = field->values.rows || field->values.count != docs->batch->count;
     if (field->ragged)
         index_rows(docs, field);
@@ -143,7 +151,9 @@ static ScriptValue term_value(SegmentDocs *docs, DocField *field, uint32_t ordin
     KnownTerm *known = &field->known[ordinal % TERMS_REMEMBERED];
     if (known->ordinal_plus_one == ordinal + 1)
         return script_copy_string(docs->run, (Str){known->text, known->len});
-    Str term = terms_seek_ordinal(field->cursor, field->run.first + ordinal) ? terms_term(field->cursor) : STR("");
+    Str term = terms_seek_ordinal(field->cursor, field->run.first + ordinal)
+                   ? terms_term(field->cursor)
+                   : STR("");
     term = str_skip(term, MIN(field->run.prefix.len, term.len));
     Buf printed = {0};
     if (field->mapped->format.kind != VALUE_STRING) {
@@ -172,7 +182,9 @@ static ScriptValue read_value(ScriptDocs *base, ScriptField *wanted, uint32_t in
         return term_value(docs, field, (uint32_t)key);
     switch (field->mapped->format.kind) {
     case VALUE_DATE_NANOS:
-        return (ScriptValue){.type = SCRIPT_DATE, .integer = key / NANOS_PER_MILLI, .len = (uint32_t)(key % NANOS_PER_MILLI)};
+        return (ScriptValue){.type = SCRIPT_DATE,
+                             .integer = key / NANOS_PER_MILLI,
+                             .len = (uint32_t)(key % NANOS_PER_MILLI)};
     case VALUE_UNSIGNED:
         return script_long((int64_t)key_to_unsigned(key));
     case VALUE_GEO_POINT:
@@ -191,13 +203,15 @@ static const Json *read_source(ScriptDocs *base, Arena *arena, Error *err)
 {
     SegmentDocs *docs = (SegmentDocs *)base;
     if (docs->shard->root) {
-        error_set(err, ERR_ILLEGAL_ARGUMENT, "[params._source] is not supported for nested documents");
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "[params._source] is not supported for nested documents");
         return NULL;
     }
     if (!docs->source)
         docs->source = source_reader_create(docs->arena);
     Str source;
-    return source_read(docs->source, segment_source(docs->segment->segment), present_doc(docs), &source, err)
+    return source_read(docs->source, segment_source(docs->segment->segment), present_doc(docs),
+                       &source, err)
                ? json_parse_padded(arena, source, err)
                : NULL;
 }
@@ -211,7 +225,8 @@ static uint32_t doc_number(ScriptDocs *base)
 static ScriptColumn read_column(ScriptDocs *docs, ScriptField *base)
 {
     const DocField *field = current(docs, base);
-    return field->ragged ? (ScriptColumn){field->counts, field->firsts} : (ScriptColumn){NULL, field->values.keys};
+    return field->ragged ? (ScriptColumn){field->counts, field->firsts}
+                         : (ScriptColumn){NULL, field->values.keys};
 }
 
 static int64_t find_ordinal(ScriptDocs *docs, ScriptField *base, Str text)
@@ -223,7 +238,8 @@ static int64_t find_ordinal(ScriptDocs *docs, ScriptField *base, Str text)
 
 static double distance(ScriptPoint a, ScriptPoint b, bool flat)
 {
-    return (flat ? geo_plane_distance : geo_arc_distance)((GeoPoint){a.lat, a.lon}, (GeoPoint){b.lat, b.lon});
+    return (flat ? geo_plane_distance : geo_arc_distance)((GeoPoint){a.lat, a.lon},
+                                                          (GeoPoint){b.lat, b.lon});
 }
 
 static bool parse_point(Str text, ScriptPoint *point, Error *err)
@@ -243,10 +259,18 @@ static bool parse_distance(Str text, double *meters, Error *err)
 void segment_docs_init(SegmentDocs *docs, const ShardContext *shard, ScriptRun *run, Arena *arena)
 {
     static const ScriptGeometry geometry = {distance, parse_point, parse_distance};
-    *docs = (SegmentDocs){
-        .base = {.geometry = &geometry, .field = find_field, .count = count_values, .value = read_value, .source = read_source,
-                 .number = doc_number, .salt = hash_bytes(shard->index_name.ptr, shard->index_name.len, (uint64_t)shard->shard),
-                 .column = read_column, .ordinal = find_ordinal},
-        .shard = shard, .arena = arena, .run = run};
+    *docs = (SegmentDocs){.base = {.geometry = &geometry,
+                                   .field = find_field,
+                                   .count = count_values,
+                                   .value = read_value,
+                                   .source = read_source,
+                                   .number = doc_number,
+                                   .salt = hash_bytes(shard->index_name.ptr, shard->index_name.len,
+                                                      (uint64_t)shard->shard),
+                                   .column = read_column,
+                                   .ordinal = find_ordinal},
+                          .shard = shard,
+                          .arena = arena,
+                          .run = run};
     script_use_docs(run, &docs->base);
 }

@@ -35,7 +35,8 @@ static void match(Matcher *base, uint32_t window, WindowBits *docs)
         window_clear(docs);
 }
 
-static Matcher *open(const Weight *weight, Workspace *workspace, UNUSED bool scored, UNUSED Error *err)
+static Matcher *open(const Weight *weight, Workspace *workspace, UNUSED bool scored,
+                     UNUSED Error *err)
 {
     static const MatcherType type = {.next_window = next_window, .match = match};
     ScriptMatcher *matcher = matcher_create(workspace, &type, sizeof *matcher, UINT32_MAX);
@@ -53,14 +54,16 @@ static bool read_spec(OptionInput in, Error *err)
 
 static bool parse(QueryParser *parser, const Json *body, Query *query, Error *err)
 {
-    static const QueryOption options[] = {REQUIRED_OPTION("script", read_spec, ScriptQuery, spec), {0}};
+    static const QueryOption options[] = {REQUIRED_OPTION("script", read_spec, ScriptQuery, spec),
+                                          {0}};
     return options_read(parser, body, options, query, err);
 }
 
 static Weight *bind(const Query *query, Binding binding, Error *err)
 {
     static const WeightType type = {.open = open};
-    const DocScript *script = doc_script_bind(&((const ScriptQuery *)query)->spec, SCRIPT_FOR_FILTER, binding.shard, err);
+    const DocScript *script =
+        doc_script_bind(&((const ScriptQuery *)query)->spec, SCRIPT_FOR_FILTER, binding.shard, err);
     if (!script || !binding_add_clauses(binding, 1, err))
         return NULL;
     ScriptWeight *weight = weight_create(binding, &type, sizeof *weight);

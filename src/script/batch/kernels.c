@@ -9,18 +9,18 @@
     }                                    \
     break
 
-#define COMPARISONS(out)                   \
-    case OP_LESS:                          \
+#define COMPARISONS(out)                    \
+    case OP_LESS:                           \
         EACH_LANE((out)[i] = a[i] < b[i]);  \
-    case OP_LESS_EQUAL:                    \
+    case OP_LESS_EQUAL:                     \
         EACH_LANE((out)[i] = a[i] <= b[i]); \
-    case OP_GREATER:                       \
+    case OP_GREATER:                        \
         EACH_LANE((out)[i] = a[i] > b[i]);  \
-    case OP_GREATER_EQUAL:                 \
+    case OP_GREATER_EQUAL:                  \
         EACH_LANE((out)[i] = a[i] >= b[i]); \
-    case OP_EQUAL:                         \
+    case OP_EQUAL:                          \
         EACH_LANE((out)[i] = a[i] == b[i]); \
-    case OP_NOT_EQUAL:                     \
+    case OP_NOT_EQUAL:                      \
         EACH_LANE((out)[i] = a[i] != b[i])
 
 /* Integers below 2^51 convert by adding this, which vectorizes where a conversion does not. */
@@ -29,13 +29,19 @@
 
 static inline double small_to_real(int64_t value)
 {
-    union { int64_t bits; double real; } shifted = {.bits = value + SHIFTER_BITS};
+    union {
+        int64_t bits;
+        double real;
+    } shifted = {.bits = value + SHIFTER_BITS};
     return shifted.real - SHIFTER;
 }
 
 static inline int64_t whole_to_small(double value)
 {
-    union { double real; int64_t bits; } shifted = {.real = value + SHIFTER};
+    union {
+        double real;
+        int64_t bits;
+    } shifted = {.real = value + SHIFTER};
     return shifted.bits - SHIFTER_BITS;
 }
 
@@ -48,7 +54,8 @@ static inline bool are_small(const int64_t *values, size_t count)
 }
 
 /* The lanes that divide by zero are faults or are not selected, so any result serves for them. */
-SIMD_CLONES static void divide(int64_t *restrict out, const int64_t *a, const int64_t *b, size_t count)
+SIMD_CLONES static void divide(int64_t *restrict out, const int64_t *a, const int64_t *b,
+                               size_t count)
 {
     if (!are_small(a, count) || !are_small(b, count)) {
         for (size_t i = 0; i < count; i++)
@@ -63,7 +70,8 @@ SIMD_CLONES static void divide(int64_t *restrict out, const int64_t *a, const in
     }
 }
 
-SIMD_CLONES static void on_integers(Operator op, int64_t *restrict out, const int64_t *a, const int64_t *b, size_t count)
+SIMD_CLONES static void on_integers(Operator op, int64_t *restrict out, const int64_t *a,
+                                    const int64_t *b, size_t count)
 {
     switch (op) {
         COMPARISONS(out);
@@ -94,7 +102,8 @@ SIMD_CLONES static void on_integers(Operator op, int64_t *restrict out, const in
     }
 }
 
-SIMD_CLONES static void on_reals(Operator op, Lanes *restrict out, const double *a, const double *b, size_t count)
+SIMD_CLONES static void on_reals(Operator op, Lanes *restrict out, const double *a, const double *b,
+                                 size_t count)
 {
     switch (op) {
         COMPARISONS(out->integers);
@@ -111,7 +120,8 @@ SIMD_CLONES static void on_reals(Operator op, Lanes *restrict out, const double 
     }
 }
 
-SIMD_CLONES static void cast(ScriptType from, ScriptType to, Lanes *restrict out, const Lanes *in, size_t count)
+SIMD_CLONES static void cast(ScriptType from, ScriptType to, Lanes *restrict out, const Lanes *in,
+                             size_t count)
 {
     if (from >= SCRIPT_FLOAT) {
         switch (to) {
@@ -181,13 +191,15 @@ static void call_each(ScriptRun *run, const Instruction *step, int64_t *faults, 
         }
         call.self = args[0];
         ScriptValue result = method_invoke(step->method, &call);
-        faults[i] = result.type != wanted.type || result.detail != wanted.detail || result.zone != wanted.zone || result.len;
+        faults[i] = result.type != wanted.type || result.detail != wanted.detail ||
+                    result.zone != wanted.zone || result.len;
         step->out->integers[i] = result.integer;
     }
 }
 
 /* Rows `start` to `start + count` of the batch. */
-SIMD_CLONES static void execute(ScriptRun *run, const Instruction *step, const float *scores, size_t start, size_t count, int64_t *restrict faults)
+SIMD_CLONES static void execute(ScriptRun *run, const Instruction *step, const float *scores,
+                                size_t start, size_t count, int64_t *restrict faults)
 {
     Lanes *restrict out = step->out;
     const Lanes *a = step->a, *b = step->b, *c = step->c;
@@ -215,7 +227,8 @@ SIMD_CLONES static void execute(ScriptRun *run, const Instruction *step, const f
         cast(step->from, step->to, out, a, count);
         break;
     case DO_SELECT:
-        EACH_LANE(out->integers[i] = (-a->integers[i] & b->integers[i]) | (~-a->integers[i] & c->integers[i]));
+        EACH_LANE(out->integers[i] =
+                      (-a->integers[i] & b->integers[i]) | (~-a->integers[i] & c->integers[i]));
     case DO_UNARY_MATH:
     case DO_BINARY_MATH:
         on_math(step, out->reals, count);
@@ -228,7 +241,8 @@ SIMD_CLONES static void execute(ScriptRun *run, const Instruction *step, const f
     }
 }
 
-uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *scores, double *out, uint32_t *faulty)
+uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *scores, double *out,
+                          uint32_t *faulty)
 {
     ScriptDocs *docs = batch->run->docs;
     VEC_FOR_EACH(step, &batch->instructions) {

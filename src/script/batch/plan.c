@@ -31,7 +31,8 @@ static Operand field_first(ProgramBuilder *builder, ScriptField *field)
 {
     if (!field->columnar)
         return operand_fail(builder);
-    Operand first = operand_emit(builder, field->type, (Instruction){.opcode = DO_FIRST, .field = field});
+    Operand first =
+        operand_emit(builder, field->type, (Instruction){.opcode = DO_FIRST, .field = field});
     first.field = field->type == SCRIPT_STRING ? field : NULL;
     return first;
 }
@@ -43,11 +44,13 @@ static Operand field_or_default(ProgramBuilder *builder, ScriptField *field, Ope
     Operand first = field_first(builder, field);
     if (field->exact_type != field->type)
         first = operand_convert(builder, first, class_of_primitive(field->exact_type), true);
-    Operand present = operand_binary(builder, OP_GREATER, field_count(builder, field), operand_constant(script_int(0)));
+    Operand present = operand_binary(builder, OP_GREATER, field_count(builder, field),
+                                     operand_constant(script_int(0)));
     return operand_select(builder, present, first, fallback);
 }
 
-static Operand call_on_field(ProgramBuilder *builder, const Method *method, const Operand *args, uint32_t count)
+static Operand call_on_field(ProgramBuilder *builder, const Method *method, const Operand *args,
+                             uint32_t count)
 {
     ScriptField *field = args[0].value.object;
     if (method->call == call_field_or_default && count == 2)
@@ -59,30 +62,41 @@ static Operand call_on_field(ProgramBuilder *builder, const Method *method, cons
     if (method == library_methods(STR("size"), 0)->by_type[SCRIPT_LIST])
         return field_count(builder, field);
     if (method == library_methods(STR("isEmpty"), 0)->by_type[SCRIPT_LIST])
-        return operand_binary(builder, OP_EQUAL, field_count(builder, field), operand_constant(script_int(0)));
+        return operand_binary(builder, OP_EQUAL, field_count(builder, field),
+                              operand_constant(script_int(0)));
     return operand_fail(builder);
 }
 
 /* `params._source` is read from the document, so it is no constant. */
 static bool names_source(Operand key)
 {
-    return key.value.type == SCRIPT_STRING && !key.lanes && str_is(script_str(key.value), "_source");
+    return key.value.type == SCRIPT_STRING && !key.lanes &&
+           str_is(script_str(key.value), "_source");
 }
 
 /* Calls it with the constants, and with zero for the lanes. */
-static ScriptValue try_call(ProgramBuilder *builder, const Node *node, const Method *method, const Operand *args, uint32_t count)
+static ScriptValue try_call(ProgramBuilder *builder, const Node *node, const Method *method,
+                            const Operand *args, uint32_t count)
 {
     ScriptValue values[ARGUMENTS_MAX + 1] = {0};
     for (uint32_t i = 0; i < count; i++)
         values[i] = args[i].value;
-    return method_invoke(method, &(Call){.run = builder->run, .self = values[0], .args = values + 1, .count = count - 1, .owner = node->target});
+    return method_invoke(method, &(Call){.run = builder->run,
+                                         .self = values[0],
+                                         .args = values + 1,
+                                         .count = count - 1,
+                                         .owner = node->target});
 }
 
-static Operand call_by_lane(ProgramBuilder *builder, const Node *node, const Method *method, const Operand *args, uint32_t count)
+static Operand call_by_lane(ProgramBuilder *builder, const Node *node, const Method *method,
+                            const Operand *args, uint32_t count)
 {
     bool plain = method->result <= SCRIPT_DOUBLE;
-    ScriptValue prototype = plain ? SIGNAL(method->result) : try_call(builder, node, method, args, count);
-    if (prototype.type == SCRIPT_NULL || (prototype.type > SCRIPT_DOUBLE && !(TYPE_BIT(prototype.type) & (ON_TEMPORALS | ON(DURATION) | ON(ENUM)))))
+    ScriptValue prototype =
+        plain ? SIGNAL(method->result) : try_call(builder, node, method, args, count);
+    if (prototype.type == SCRIPT_NULL ||
+        (prototype.type > SCRIPT_DOUBLE &&
+         !(TYPE_BIT(prototype.type) & (ON_TEMPORALS | ON(DURATION) | ON(ENUM)))))
         return operand_fail(builder);
     prototype.integer = prototype.len = 0;
     Argument *arguments = arena_array(builder->arena, Argument, count);
@@ -92,21 +106,29 @@ static Operand call_by_lane(ProgramBuilder *builder, const Node *node, const Met
         arguments[i] = (Argument){args[i].value, args[i].lanes};
     }
     Operand result = operand_emit(builder, prototype.type,
-                                  (Instruction){.opcode = DO_CALL, .a = operand_lanes(builder, builder->active), .method = method,
-                                                .owner = node->target, .arguments = arguments, .count = count, .prototype = prototype});
+                                  (Instruction){.opcode = DO_CALL,
+                                                .a = operand_lanes(builder, builder->active),
+                                                .method = method,
+                                                .owner = node->target,
+                                                .arguments = arguments,
+                                                .count = count,
+                                                .prototype = prototype});
     result.value = prototype;
     return builder->failed ? operand_fail(builder) : result;
 }
 
-static Operand call_on_lanes(ProgramBuilder *builder, const Node *node, const Method *method, Operand *args, uint32_t count)
+static Operand call_on_lanes(ProgramBuilder *builder, const Node *node, const Method *method,
+                             Operand *args, uint32_t count)
 {
     for (uint32_t i = 1; i < count; i++)
         if (method->parameters[i - 1] == 'd')
             args[i] = operand_convert(builder, args[i], class_of_primitive(SCRIPT_DOUBLE), false);
     if (method->call == call_unary_math || method->call == call_binary_math)
         return operand_emit(builder, SCRIPT_DOUBLE,
-                            (Instruction){.opcode = count > 2 ? DO_BINARY_MATH : DO_UNARY_MATH, .method = method,
-                                          .a = operand_lanes(builder, args[1]), .b = count > 2 ? operand_lanes(builder, args[2]) : NULL});
+                            (Instruction){.opcode = count > 2 ? DO_BINARY_MATH : DO_UNARY_MATH,
+                                          .method = method,
+                                          .a = operand_lanes(builder, args[1]),
+                                          .b = count > 2 ? operand_lanes(builder, args[2]) : NULL});
     /* A date's lanes are its epoch milliseconds already. */
     if (count == 1 && (method == library_methods(STR("toEpochMilli"), 0)->by_type[SCRIPT_DATE] ||
                        method == library_methods(STR("toInstant"), 0)->by_type[SCRIPT_DATE]))
@@ -115,7 +137,8 @@ static Operand call_on_lanes(ProgramBuilder *builder, const Node *node, const Me
 }
 
 /* args[0] is the receiver, or null. */
-static Operand call(ProgramBuilder *builder, const Node *node, const Method *method, Operand *args, uint32_t count)
+static Operand call(ProgramBuilder *builder, const Node *node, const Method *method, Operand *args,
+                    uint32_t count)
 {
     if (!method || builder->failed || args[0].yes)
         return operand_fail(builder);
@@ -123,7 +146,8 @@ static Operand call(ProgramBuilder *builder, const Node *node, const Method *met
         return call_on_field(builder, method, args, count);
     if (method->call == call_field_or_default && count == 3 && !args[1].lanes) {
         ScriptValue field = doc_lookup(builder->run, args[1].value, SCRIPT_DOC_FIELD);
-        return field.type == THROWN ? operand_fail(builder) : field_or_default(builder, field.object, args[2]);
+        return field.type == THROWN ? operand_fail(builder)
+                                    : field_or_default(builder, field.object, args[2]);
     }
     bool varies = false;
     for (uint32_t i = 0; i < count; i++) {
@@ -132,7 +156,8 @@ static Operand call(ProgramBuilder *builder, const Node *node, const Method *met
     }
     if (builder->failed || !method->result)
         return operand_fail(builder);
-    return varies ? call_on_lanes(builder, node, method, args, count) : operand_folded(builder, try_call(builder, node, method, args, count));
+    return varies ? call_on_lanes(builder, node, method, args, count)
+                  : operand_folded(builder, try_call(builder, node, method, args, count));
 }
 
 static Operand plan_call(Planner *planner, const Node *node)
@@ -141,7 +166,8 @@ static Operand plan_call(Planner *planner, const Node *node)
     args[0] = node->a ? plan(planner, node->a) : operand_constant(script_null());
     for (size_t i = 0; i < node->items.len; i++)
         args[i + 1] = plan(planner, node->items.items[i]);
-    const Method *method = node->methods ? node->methods->by_type[args[0].value.type] : node->method;
+    const Method *method =
+        node->methods ? node->methods->by_type[args[0].value.type] : node->method;
     return call(&planner->builder, node, method, args, (uint32_t)node->items.len + 1);
 }
 
@@ -151,7 +177,9 @@ static Operand plan_access(Planner *planner, const Node *node)
     Operand receiver = plan(planner, node->a);
     Operand key = node->b ? plan(planner, node->b) : operand_constant(node->value);
     if (!node->b && receiver.value.type != SCRIPT_MAP)
-        return call(builder, node, node->methods ? node->methods->by_type[receiver.value.type] : NULL, &receiver, 1);
+        return call(builder, node,
+                    node->methods ? node->methods->by_type[receiver.value.type] : NULL, &receiver,
+                    1);
     if (receiver.lanes || key.lanes || is_field(receiver) || is_field(key) || names_source(key))
         return operand_fail(builder);
     return operand_folded(builder, element_read(builder->run, receiver.value, key.value));
@@ -162,7 +190,8 @@ static Operand plan_where(Planner *planner, Operand test, const Node *node)
 {
     ProgramBuilder *builder = &planner->builder;
     builder->active = operand_and(builder, builder->active, test);
-    return node && !operand_is(builder->active, false) ? plan(planner, node) : operand_constant(script_boolean(false));
+    return node && !operand_is(builder->active, false) ? plan(planner, node)
+                                                       : operand_constant(script_boolean(false));
 }
 
 static Operand either(ProgramBuilder *builder, Operand a, Operand b)
@@ -187,7 +216,9 @@ static Operand plan_logical(Planner *planner, const Node *node)
 {
     ProgramBuilder *builder = &planner->builder;
     Operand left = operand_test(builder, plan(planner, node->a)), before = builder->active;
-    Operand right = operand_test(builder, plan_where(planner, node->op == OP_AND ? left : operand_not(builder, left), node->b));
+    Operand right = operand_test(
+        builder,
+        plan_where(planner, node->op == OP_AND ? left : operand_not(builder, left), node->b));
     builder->active = before;
     return node->op == OP_AND ? operand_and(builder, left, right) : either(builder, left, right);
 }
@@ -201,7 +232,8 @@ static Operand plan_assignment(Planner *planner, const Node *node)
     if (node->op && !script_is_number(old.value))
         return operand_fail(builder);
     if (node->op)
-        value = operand_convert(builder, operand_binary(builder, node->op, old, value), class_of_primitive(old.value.type), true);
+        value = operand_convert(builder, operand_binary(builder, node->op, old, value),
+                                class_of_primitive(old.value.type), true);
     *local = operand_select(builder, builder->active, value, *local);
     return node->flag ? old : value;
 }
@@ -222,8 +254,11 @@ static Operand finish(Planner *planner, Operand value)
 {
     ProgramBuilder *builder = &planner->builder;
     const ScriptClass *wanted = builder->run->script->main.result;
-    value = operand_convert(builder, value, wanted ? wanted : class_of_primitive(SCRIPT_DOUBLE), false);
-    planner->result = planner->has_result ? operand_select(builder, builder->active, value, planner->result) : value;
+    value =
+        operand_convert(builder, value, wanted ? wanted : class_of_primitive(SCRIPT_DOUBLE), false);
+    planner->result = planner->has_result
+                          ? operand_select(builder, builder->active, value, planner->result)
+                          : value;
     planner->has_result = true;
     builder->active = operand_constant(script_boolean(false));
     return value;
@@ -243,7 +278,9 @@ static Operand plan(Planner *planner, const Node *node)
     case NODE_VARIABLE:
         if (node->slot == SCRIPT_VARIABLE_SCORE)
             return operand_emit(builder, SCRIPT_DOUBLE, (Instruction){.opcode = DO_SCORE});
-        return node->slot <= SCRIPT_VARIABLE_DOC ? operand_constant(builder->run->variables[node->slot]) : operand_fail(builder);
+        return node->slot <= SCRIPT_VARIABLE_DOC
+                   ? operand_constant(builder->run->variables[node->slot])
+                   : operand_fail(builder);
     case NODE_DOC_VALUES:
         return operand_folded(builder, doc_lookup(builder->run, node->value, SCRIPT_DOC_VALUES));
     case NODE_UNARY:
@@ -251,8 +288,10 @@ static Operand plan(Planner *planner, const Node *node)
     case NODE_BINARY: {
         first = plan(planner, node->a);
         Operand second = plan(planner, node->b);
-        bool reads_values = (is_field(first) && (second.value.type || second.yes)) || (is_field(second) && (first.value.type || first.yes));
-        return reads_values ? operand_fail(builder) : operand_binary(builder, node->op, first, second);
+        bool reads_values = (is_field(first) && (second.value.type || second.yes)) ||
+                            (is_field(second) && (first.value.type || first.yes));
+        return reads_values ? operand_fail(builder)
+                            : operand_binary(builder, node->op, first, second);
     }
     case NODE_LOGICAL:
         return plan_logical(planner, node);
@@ -261,7 +300,9 @@ static Operand plan(Planner *planner, const Node *node)
         return plan_branch(planner, node);
     case NODE_ELVIS:
         first = plan(planner, node->a);
-        return first.yes ? operand_fail(builder) : first.value.type ? first : plan(planner, node->b);
+        return first.yes          ? operand_fail(builder)
+               : first.value.type ? first
+                                  : plan(planner, node->b);
     case NODE_CONVERT:
         return operand_convert(builder, plan(planner, node->a), node->target, node->flag);
     case NODE_ASSIGN:
@@ -288,8 +329,9 @@ ScriptBatch *script_batch_plan(ScriptRun *run)
     const Function *main_function = &run->script->main;
     Arena *arena = arena_create_child(run->home), *values = run->values;
     ScriptBatch *batch = arena_new(arena, ScriptBatch);
-    Planner planner = {.builder = {batch, run, arena, operand_constant(script_boolean(true)), 0, false},
-                       .locals = arena_array(arena, Operand, main_function->slot_count + 1)};
+    Planner planner = {
+        .builder = {batch, run, arena, operand_constant(script_boolean(true)), 0, false},
+        .locals = arena_array(arena, Operand, main_function->slot_count + 1)};
     ProgramBuilder *builder = &planner.builder;
     batch->run = run;
     /* The program's constants outlive the run's resets. */
@@ -297,10 +339,13 @@ ScriptBatch *script_batch_plan(ScriptRun *run)
     run_prepare(run);
     plan(&planner, main_function->body);
     if (!operand_is(builder->active, false))
-        finish(&planner, operand_constant(main_function->result ? class_default(main_function->result) : script_null()));
+        finish(&planner,
+               operand_constant(main_function->result ? class_default(main_function->result)
+                                                      : script_null()));
     Operand result = planner.result;
     if (result.value.type == SCRIPT_BOOLEAN)
-        result = operand_select(builder, result, operand_constant(script_double(1)), operand_constant(script_double(0)));
+        result = operand_select(builder, result, operand_constant(script_double(1)),
+                                operand_constant(script_double(0)));
     batch->result = operand_lanes(builder, result);
     run->values = values;
     run->tail = run->tail_end = NULL;

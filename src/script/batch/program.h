@@ -23,7 +23,7 @@ typedef enum Opcode {
     DO_SELECT,  /* a ? b : c */
     DO_UNARY_MATH,
     DO_BINARY_MATH,
-    DO_CALL, /* method(arguments), where `a` is true */
+    DO_CALL,  /* method(arguments), where `a` is true */
     DO_FAULT, /* where a is true and b is 0; b is the count of `field`, if there is one */
 } Opcode;
 

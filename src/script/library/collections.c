@@ -21,12 +21,16 @@ static ScriptValue new_list(const Call *call)
 {
     if (call->count == 0 || call->args[0].type == SCRIPT_INT)
         return list_new(call->run, 0);
-    return TYPE_BIT(call->args[0].type) & ON_ITERABLES ? copy(call) : throw_cannot_cast(call->run, call->args[0], "Collection");
+    return TYPE_BIT(call->args[0].type) & ON_ITERABLES
+               ? copy(call)
+               : throw_cannot_cast(call->run, call->args[0], "Collection");
 }
 
 static ScriptValue list_of(const Call *call)
 {
-    return copy(&(Call){.run = call->run, .self = object_value(SCRIPT_LIST, &(ScriptList){.items = call->args, .len = call->count})});
+    return copy(&(Call){
+        .run = call->run,
+        .self = object_value(SCRIPT_LIST, &(ScriptList){.items = call->args, .len = call->count})});
 }
 
 static ScriptValue to_array(const Call *call)
@@ -92,8 +96,8 @@ static uint32_t find_item(ScriptRun *run, ScriptValue collection, ScriptValue wa
         return entry ? (uint32_t)(entry - collection.map->entries) + 1 : 0;
     }
     COLLECTION_FOR_EACH(item, run, collection)
-        if (values_equal(run, item.value, wanted))
-            return item.cursor;
+    if (values_equal(run, item.value, wanted))
+        return item.cursor;
     return 0;
 }
 
@@ -104,7 +108,8 @@ static ScriptValue contains(const Call *call)
 
 static ScriptValue contains_all(const Call *call)
 {
-    COLLECTION_FOR_EACH(item, call->run, call->args[0]) {
+    COLLECTION_FOR_EACH(item, call->run, call->args[0])
+    {
         TRY(run_spend(call->run, 1));
         if (!find_item(call->run, call->self, item.value))
             return script_boolean(false);
@@ -121,8 +126,8 @@ static ScriptValue last_index_of(const Call *call)
 {
     int32_t last = -1;
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        if (values_equal(call->run, item.value, call->args[0]))
-            last = (int32_t)item.cursor - 1;
+    if (values_equal(call->run, item.value, call->args[0]))
+        last = (int32_t)item.cursor - 1;
     return script_int(last);
 }
 
@@ -130,13 +135,14 @@ static ScriptValue frequency(const Call *call)
 {
     int32_t count = 0;
     COLLECTION_FOR_EACH(item, call->run, call->args[0])
-        count += values_equal(call->run, item.value, call->args[1]);
+    count += values_equal(call->run, item.value, call->args[1]);
     return script_int(count);
 }
 
 static ScriptValue get(const Call *call)
 {
-    return call->self.list->items[TRY(index_check(call->run, call->args[0].integer, call->self.list->len)).integer];
+    return call->self.list
+        ->items[TRY(index_check(call->run, call->args[0].integer, call->self.list->len)).integer];
 }
 
 static ScriptValue set(const Call *call)
@@ -154,7 +160,10 @@ static ScriptValue add(const Call *call)
 static ScriptValue insert(const Call *call)
 {
     ScriptList *list = call->self.list;
-    int64_t index = call->count > 1 ? TRY(index_check(call->run, call->args[0].integer, list->len + 1ULL)).integer : 0;
+    int64_t index =
+        call->count > 1
+            ? TRY(index_check(call->run, call->args[0].integer, list->len + 1ULL)).integer
+            : 0;
     list_insert(call->run, list, (uint32_t)index, call->args[call->count - 1]);
     return script_null();
 }
@@ -185,7 +194,9 @@ static ScriptValue take_end(const Call *call)
 {
     ScriptList *list = call->self.type == SCRIPT_LIST ? call->self.list : copy(call).list;
     if (list->len == 0)
-        return call->variant & END_MAY_BE_EMPTY ? script_null() : run_throw(call->run, "NoSuchElement", "the collection is empty");
+        return call->variant & END_MAY_BE_EMPTY
+                   ? script_null()
+                   : run_throw(call->run, "NoSuchElement", "the collection is empty");
     uint32_t index = call->variant & END_LAST ? list->len - 1 : 0;
     return call->variant & END_REMOVES ? list_remove(call->run, list, index) : list->items[index];
 }
@@ -198,7 +209,8 @@ static ScriptValue is_doomed(const Call *call, ScriptValue item)
     TRY(run_spend(run, 1));
     if (call->variant == REMOVE_MATCHING)
         return value_test(run, call_with(run, call->args[0], item));
-    return script_boolean(call->variant == REMOVE_ALL || !find_item(run, call->args[0], item) == (call->variant == REMOVE_UNLISTED));
+    return script_boolean(call->variant == REMOVE_ALL || !find_item(run, call->args[0], item) ==
+                                                             (call->variant == REMOVE_UNLISTED));
 }
 
 static ScriptValue remove_some(const Call *call)
@@ -207,7 +219,8 @@ static ScriptValue remove_some(const Call *call)
     ScriptValue self = call->self;
     uint32_t before = collection_size(run, self);
     ScriptList *kept = self.type == SCRIPT_LIST ? list_new(run, before).list : NULL;
-    COLLECTION_FOR_EACH(item, run, self) {
+    COLLECTION_FOR_EACH(item, run, self)
+    {
         bool doomed = TRY(is_doomed(call, item.value)).integer;
         if (kept && !doomed)
             list_add(run, kept, item.value);
@@ -231,7 +244,8 @@ static ScriptValue sub_list(const Call *call)
     return collection_copy(call->run, object_value(SCRIPT_LIST, &whole));
 }
 
-static ScriptValue merge_sort(ScriptRun *run, ScriptValue *items, ScriptValue *spare, size_t len, ScriptValue comparator)
+static ScriptValue merge_sort(ScriptRun *run, ScriptValue *items, ScriptValue *spare, size_t len,
+                              ScriptValue comparator)
 {
     if (len < 2)
         return script_null();
@@ -240,7 +254,8 @@ static ScriptValue merge_sort(ScriptRun *run, ScriptValue *items, ScriptValue *s
     TRY(merge_sort(run, items + half, spare, len - half, comparator));
     memcpy(spare, items, half * sizeof *items);
     while (left < half) {
-        bool swap = right < len && TRY(compare_by(run, comparator, spare[left], items[right])).integer > 0;
+        bool swap =
+            right < len && TRY(compare_by(run, comparator, spare[left], items[right])).integer > 0;
         items[out++] = swap ? items[right++] : spare[left++];
     }
     return script_null();
@@ -250,7 +265,8 @@ static ScriptValue merge_sort(ScriptRun *run, ScriptValue *items, ScriptValue *s
 ScriptValue list_sort(ScriptRun *run, ScriptList *list, ScriptValue comparator)
 {
     ScriptList *sorted = collection_copy(run, object_value(SCRIPT_LIST, list)).list;
-    TRY(merge_sort(run, sorted->items, list_new(run, sorted->len / 2).list->items, sorted->len, comparator));
+    TRY(merge_sort(run, sorted->items, list_new(run, sorted->len / 2).list->items, sorted->len,
+                   comparator));
     list_touch(run, list);
     *list = *sorted;
     return script_null();
@@ -259,13 +275,16 @@ ScriptValue list_sort(ScriptRun *run, ScriptList *list, ScriptValue comparator)
 static ScriptValue writable_list(const Call *call)
 {
     ScriptValue list = subject(call);
-    return list.type == SCRIPT_LIST || list.type == SCRIPT_ARRAY ? list : throw_cannot_cast(call->run, list, "ArrayList");
+    return list.type == SCRIPT_LIST || list.type == SCRIPT_ARRAY
+               ? list
+               : throw_cannot_cast(call->run, list, "ArrayList");
 }
 
 static ScriptValue sort(const Call *call)
 {
     bool has_comparator = call->count > (call->owner != NULL);
-    return list_sort(call->run, TRY(writable_list(call)).list, has_comparator ? call->args[call->count - 1] : script_null());
+    return list_sort(call->run, TRY(writable_list(call)).list,
+                     has_comparator ? call->args[call->count - 1] : script_null());
 }
 
 static ScriptValue reverse(const Call *call)
@@ -283,7 +302,8 @@ static ScriptValue reverse(const Call *call)
 static ScriptValue replace_each(const Call *call)
 {
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        TRY(element_write(call->run, call->self, script_int((int32_t)item.cursor - 1), TRY(call_with(call->run, call->args[0], item.value))));
+    TRY(element_write(call->run, call->self, script_int((int32_t)item.cursor - 1),
+                      TRY(call_with(call->run, call->args[0], item.value))));
     return script_null();
 }
 
@@ -309,8 +329,10 @@ static ScriptValue next(const Call *call)
 {
     Iterator *iterator = call->self.object;
     ScriptValue item;
-    iterator->may_remove = collection_next(call->run, iterator->collection, &iterator->cursor, &item);
-    return iterator->may_remove ? item : run_throw(call->run, "NoSuchElement", "the iterator has ended");
+    iterator->may_remove =
+        collection_next(call->run, iterator->collection, &iterator->cursor, &item);
+    return iterator->may_remove ? item
+                                : run_throw(call->run, "NoSuchElement", "the iterator has ended");
 }
 
 static ScriptValue remove_last_seen(const Call *call)
@@ -356,7 +378,8 @@ const Method collection_methods[] = {
     METHOD("remove", ON(LIST), "i", remove_at),
     METHOD("remove", ON(SET), "o", remove_item),
     METHOD("getFirst first, getLast last", ON_COLLECTIONS, "", take_end),
-    METHOD("removeFirst pop, removeLast, peek peekFirst, peekLast, poll pollFirst, pollLast", ON(LIST), "", take_end, END_REMOVES),
+    METHOD("removeFirst pop, removeLast, peek peekFirst, peekLast, poll pollFirst, pollLast",
+           ON(LIST), "", take_end, END_REMOVES),
     METHOD("removeAll, retainAll", ON_WRITABLE, "c", remove_some),
     METHOD("removeIf", ON_WRITABLE, "f", remove_some, REMOVE_MATCHING),
     METHOD("clear", ON_WRITABLE, "", remove_some, REMOVE_ALL),

@@ -41,8 +41,12 @@ static ScriptValue field_name(const Call *call)
 
 static ScriptValue point_of(const Call *call)
 {
-    ScriptValue point = call->self.type == SCRIPT_GEO_POINT ? call->self : TRY(doc_value(call->run, call->self.object, 0));
-    return point.type == SCRIPT_GEO_POINT ? point : run_throw(call->run, "IllegalArgument", "the field is no geo_point");
+    ScriptValue point = call->self.type == SCRIPT_GEO_POINT
+                            ? call->self
+                            : TRY(doc_value(call->run, call->self.object, 0));
+    return point.type == SCRIPT_GEO_POINT
+               ? point
+               : run_throw(call->run, "IllegalArgument", "the field is no geo_point");
 }
 
 static ScriptValue coordinate(const Call *call)
@@ -61,7 +65,8 @@ static ScriptValue distance(const Call *call)
     if (call->count > 2 && collection_size(call->run, call->self) == 0)
         return call->args[2];
     const ScriptPoint *point = TRY(point_of(call)).object;
-    return script_double(call->run->docs->geometry->distance(*point, (ScriptPoint){call->args[0].real, call->args[1].real}, call->variant));
+    return script_double(call->run->docs->geometry->distance(
+        *point, (ScriptPoint){call->args[0].real, call->args[1].real}, call->variant));
 }
 
 const Method field_methods[] = {

@@ -1,8 +1,8 @@
 /* String.format, for %s, %b, %d, %x, %f and %e. */
-#include "json/number.h"
 #include "script/library/library.h"
 #include "script/run/containers.h"
 #include "script/run/text.h"
+#include "json/number.h"
 #include <ctype.h>
 #include <math.h>
 
@@ -25,7 +25,8 @@ static bool take(Str *rest, char c)
 static int take_number(Str *rest)
 {
     int number = 0;
-    for (; rest->len && isdigit((unsigned char)rest->ptr[0]) && number <= WIDTH_MAX; *rest = str_skip(*rest, 1))
+    for (; rest->len && isdigit((unsigned char)rest->ptr[0]) && number <= WIDTH_MAX;
+         *rest = str_skip(*rest, 1))
         number = number * 10 + rest->ptr[0] - '0';
     return number;
 }
@@ -81,16 +82,22 @@ static ScriptValue convert(ScriptRun *run, ScriptValue value, const Specifier *s
     char c = spec->conversion;
     if (c == 'b')
         value = script_boolean(value.type == SCRIPT_BOOLEAN ? value.integer : value.type);
-    if (c == 's' || c == 'b' || value.type == SCRIPT_NULL || (c == 'd' && script_is_integer(value))) {
+    if (c == 's' || c == 'b' || value.type == SCRIPT_NULL ||
+        (c == 'd' && script_is_integer(value))) {
         ScriptValue text = TRY(value_to_string(run, value));
-        return spec->precision < 0 ? text : string_slice(text, 0, string_offset(run, text, (uint32_t)spec->precision));
+        return spec->precision < 0
+                   ? text
+                   : string_slice(text, 0, string_offset(run, text, (uint32_t)spec->precision));
     }
     if ((c == 'x' || c == 'X') && script_is_integer(value))
-        buf_format(&run->text, c == 'x' ? "%llx" : "%llX", value.type == SCRIPT_LONG ? (unsigned long long)value.integer : (uint32_t)value.integer);
+        buf_format(&run->text, c == 'x' ? "%llx" : "%llX",
+                   value.type == SCRIPT_LONG ? (unsigned long long)value.integer
+                                             : (uint32_t)value.integer);
     else if ((c == 'f' || c == 'e') && (value.type == SCRIPT_FLOAT || value.type == SCRIPT_DOUBLE))
         append_real(&run->text, value.real, spec);
     else
-        return run_throw(run, "IllegalArgument", "%%%c is not supported for [%s]", c & 0x7f, type_name(value.type));
+        return run_throw(run, "IllegalArgument", "%%%c is not supported for [%s]", c & 0x7f,
+                         type_name(value.type));
     return text_take(run, start, script_null());
 }
 
@@ -110,7 +117,8 @@ static ScriptValue append_field(ScriptRun *run, ScriptValue value, const Specifi
         while (spec->grouped && whole < text.len && isdigit((unsigned char)text.ptr[whole]))
             whole++;
     }
-    int64_t padding = spec->width - (int64_t)(string_length(run, script_string(text)) + sign.len + (whole ? (whole - 1) / 3 : 0));
+    int64_t padding = spec->width - (int64_t)(string_length(run, script_string(text)) + sign.len +
+                                              (whole ? (whole - 1) / 3 : 0));
     append_repeated(&run->text, ' ', spec->left || spec->zeros ? 0 : padding);
     buf_append_str(&run->text, sign);
     append_repeated(&run->text, '0', spec->zeros ? padding : 0);
@@ -133,7 +141,8 @@ static ScriptValue append_formatted(ScriptRun *run, Str rest, const ScriptList *
         if (!take(&rest, '%'))
             return script_null();
         if (!take_specifier(&rest, &spec))
-            return run_throw(run, "IllegalArgument", "a format specifier is incomplete, or wider than [%d]", WIDTH_MAX);
+            return run_throw(run, "IllegalArgument",
+                             "a format specifier is incomplete, or wider than [%d]", WIDTH_MAX);
         if (spec.conversion == '%' || spec.conversion == 'n') {
             buf_append_char(&run->text, spec.conversion == 'n' ? '\n' : '%');
             continue;
@@ -149,7 +158,9 @@ static ScriptValue format(const Call *call)
 {
     const ScriptValue *args = call->args + call->count - 2;
     size_t start = call->run->text.len;
-    return text_take(call->run, start, append_formatted(call->run, script_str(args[0]), collection_copy(call->run, args[1]).list));
+    return text_take(
+        call->run, start,
+        append_formatted(call->run, script_str(args[0]), collection_copy(call->run, args[1]).list));
 }
 
 const Method format_methods[] = {

@@ -5,9 +5,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
-static const Method *const tables[] = {string_methods, format_methods, pattern_methods, number_methods,
-    field_methods, source_field_methods, collection_methods, map_methods, stream_methods, time_methods,
-    time_text_methods, score_methods, object_methods};
+static const Method *const tables[] = {
+    string_methods,       format_methods,     pattern_methods, number_methods, field_methods,
+    source_field_methods, collection_methods, map_methods,     stream_methods, time_methods,
+    time_text_methods,    score_methods,      object_methods};
 
 /* Keys are `name/arity` for methods, and `Owner.name/arity` for the rest. */
 static StrMap entries;
@@ -15,7 +16,8 @@ static Arena *arena;
 
 static void add_method(const Method *method, Str name, int arity)
 {
-    StrMapEntry *entry = str_map_entry(arena, &entries, arena_format(arena, "%.*s/%d", STR_ARG(name), arity));
+    StrMapEntry *entry =
+        str_map_entry(arena, &entries, arena_format(arena, "%.*s/%d", STR_ARG(name), arity));
     if (!entry->value)
         entry->value = arena_new(arena, MethodSet);
     MethodSet *set = entry->value;
@@ -51,7 +53,8 @@ static void build(void)
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const Method *row = tables[i]; row->names; row++) {
             int variant = row->variant;
-            for (Str rest = str_from(row->names), synonyms; str_split_next(&rest, ',', &synonyms);) {
+            for (Str rest = str_from(row->names), synonyms;
+                 str_split_next(&rest, ',', &synonyms);) {
                 Method *method = arena_copy(arena, row, sizeof *row);
                 method->variant = variant++;
                 for (Str name; str_split_next(&synonyms, ' ', &name);)
@@ -67,7 +70,8 @@ static const void *find(const char *owner, Str name, int arity)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build);
     char key[128];
-    int len = snprintf(key, sizeof key, "%s%s%.*s/%d", owner ? owner : "", owner ? "." : "", STR_ARG(name), arity);
+    int len = snprintf(key, sizeof key, "%s%s%.*s/%d", owner ? owner : "", owner ? "." : "",
+                       STR_ARG(name), arity);
     return len < (int)sizeof key ? str_map_get(&entries, (Str){key, (size_t)len}) : NULL;
 }
 
@@ -94,13 +98,20 @@ static const struct {
     uint64_t accepts;
     const char *name;
 } parameter_kinds['z' + 1] = {
-    ['o'] = {ON_ANY | ON(NULL), "def"},       ['i'] = {ON(INT), "int"},
-    ['l'] = {ON(LONG), "long"},               ['d'] = {ON(DOUBLE), "double"},
-    ['s'] = {ON(STRING), "String"},           ['c'] = {ON_ITERABLES, "Collection"},
-    ['m'] = {ON(MAP), "Map"},                 ['f'] = {ON(FUNCTION), "Function"},
-    ['p'] = {ON(PATTERN), "Pattern"},         ['t'] = {ON_TEMPORALS, "Temporal"},
-    ['z'] = {ON(ZONE), "ZoneId"},             ['e'] = {ON(ENUM), "Enum"},
-    ['F'] = {ON(FORMATTER), "DateTimeFormatter"}, ['D'] = {ON(DURATION), "Duration"},
+    ['o'] = {ON_ANY | ON(NULL), "def"},
+    ['i'] = {ON(INT), "int"},
+    ['l'] = {ON(LONG), "long"},
+    ['d'] = {ON(DOUBLE), "double"},
+    ['s'] = {ON(STRING), "String"},
+    ['c'] = {ON_ITERABLES, "Collection"},
+    ['m'] = {ON(MAP), "Map"},
+    ['f'] = {ON(FUNCTION), "Function"},
+    ['p'] = {ON(PATTERN), "Pattern"},
+    ['t'] = {ON_TEMPORALS, "Temporal"},
+    ['z'] = {ON(ZONE), "ZoneId"},
+    ['e'] = {ON(ENUM), "Enum"},
+    ['F'] = {ON(FORMATTER), "DateTimeFormatter"},
+    ['D'] = {ON(DURATION), "Duration"},
 };
 
 static ScriptValue convert_argument(ScriptRun *run, ScriptValue value, int kind)
@@ -129,7 +140,8 @@ ScriptValue method_invoke(const Method *method, Call *call)
 ScriptValue throw_no_method(ScriptRun *run, const Node *node, ScriptValue receiver)
 {
     if (receiver.type == SCRIPT_NULL)
-        return run_throw(run, "NullPointer", "cannot access method/field [%.*s] from a null def reference",
+        return run_throw(run, "NullPointer",
+                         "cannot access method/field [%.*s] from a null def reference",
                          STR_ARG(script_str(node->value)));
     return run_throw(run, "IllegalArgument", "dynamic method [%s, %.*s/%zu] not found",
                      type_name(receiver.type), STR_ARG(script_str(node->value)), node->items.len);

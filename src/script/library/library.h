@@ -29,12 +29,23 @@ struct Method {
     ScriptType result;
 };
 
-#define METHOD(text, receivers, signature, ...) {.names = (text), .where = (receivers), .parameters = (signature), .call = __VA_ARGS__}
-#define STATIC(classes, text, signature, ...) {.names = (text), .owners = (classes), .parameters = (signature), .call = __VA_ARGS__}
-#define FUNCTION(text, contexts, signature, ...) {.names = (text), .owners = "", .where = (contexts), .parameters = (signature), .call = __VA_ARGS__}
+#define METHOD(text, receivers, signature, ...)                                               \
+    {                                                                                         \
+        .names = (text), .where = (receivers), .parameters = (signature), .call = __VA_ARGS__ \
+    }
+#define STATIC(classes, text, signature, ...)                                                \
+    {                                                                                        \
+        .names = (text), .owners = (classes), .parameters = (signature), .call = __VA_ARGS__ \
+    }
+#define FUNCTION(text, contexts, signature, ...)                                       \
+    {                                                                                  \
+        .names = (text), .owners = "", .where = (contexts), .parameters = (signature), \
+        .call = __VA_ARGS__                                                            \
+    }
 
 #define IN(context) (1U << SCRIPT_FOR_##context)
-#define CONTEXTS_WITH_DOC (IN(FILTER) | IN(SCORE) | IN(SORT) | IN(FIELD) | IN(TERMS_SET) | IN(AGGREGATION))
+#define CONTEXTS_WITH_DOC \
+    (IN(FILTER) | IN(SCORE) | IN(SORT) | IN(FIELD) | IN(TERMS_SET) | IN(AGGREGATION))
 #define CONTEXTS_WITH_CTX (IN(UPDATE) | IN(INGEST))
 
 /* Each ends with a zeroed row. */

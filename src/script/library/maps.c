@@ -23,7 +23,8 @@ static ScriptValue new_map(const Call *call)
     map.map->sorted = call->variant;
     if (call->count == 0 || call->args[0].type == SCRIPT_INT)
         return map;
-    return call->args[0].type == SCRIPT_MAP ? put_each(call->run, map, call->args[0].map) : throw_cannot_cast(call->run, call->args[0], "Map");
+    return call->args[0].type == SCRIPT_MAP ? put_each(call->run, map, call->args[0].map)
+                                            : throw_cannot_cast(call->run, call->args[0], "Map");
 }
 
 static ScriptValue clone(const Call *call)
@@ -65,8 +66,8 @@ static ScriptValue contains_key(const Call *call)
 static ScriptValue contains_value(const Call *call)
 {
     COLLECTION_FOR_EACH(item, call->run, map_view(call->self.map, VIEW_VALUES))
-        if (values_equal(call->run, item.value, call->args[0]))
-            return script_boolean(true);
+    if (values_equal(call->run, item.value, call->args[0]))
+        return script_boolean(true);
     return script_boolean(false);
 }
 
@@ -104,7 +105,7 @@ static ScriptValue remove_key(const Call *call)
 static ScriptValue clear(const Call *call)
 {
     COLLECTION_FOR_EACH(key, call->run, map_view(call->self.map, VIEW_KEYS))
-        collection_remove(call->run, map_view(call->self.map, VIEW_KEYS), &key.cursor);
+    collection_remove(call->run, map_view(call->self.map, VIEW_KEYS), &key.cursor);
     return script_null();
 }
 
@@ -117,14 +118,17 @@ static ScriptValue view(const Call *call)
 static ScriptValue store(const Call *call, ScriptValue value)
 {
     TRY(value);
-    TRY(value.type == SCRIPT_NULL ? remove_key(call) : map_put(call->run, call->self.map, call->args[0], value));
+    TRY(value.type == SCRIPT_NULL ? remove_key(call)
+                                  : map_put(call->run, call->self.map, call->args[0], value));
     return value;
 }
 
 static ScriptValue compute_if_absent(const Call *call)
 {
     ScriptValue old = TRY(get(call));
-    return old.type != SCRIPT_NULL ? old : store(call, call_with(call->run, call->args[1], call->args[0]));
+    return old.type != SCRIPT_NULL
+               ? old
+               : store(call, call_with(call->run, call->args[1], call->args[0]));
 }
 
 static ScriptValue compute(const Call *call)
@@ -138,7 +142,9 @@ static ScriptValue compute(const Call *call)
 static ScriptValue merge(const Call *call)
 {
     ScriptValue old = TRY(get(call));
-    return store(call, old.type == SCRIPT_NULL ? call->args[1] : call_with_pair(call->run, call->args[2], old, call->args[1]));
+    return store(call, old.type == SCRIPT_NULL
+                           ? call->args[1]
+                           : call_with_pair(call->run, call->args[2], old, call->args[1]));
 }
 
 /* The variant stores each result. */
@@ -147,7 +153,8 @@ static ScriptValue for_each(const Call *call)
     uint32_t cursor = 0;
     call->run->steps += call->self.map->used;
     for (const MapEntry *entry; (entry = map_next(call->self.map, &cursor));) {
-        ScriptValue key = entry->key, result = TRY(call_with_pair(call->run, call->args[0], key, entry->value));
+        ScriptValue key = entry->key,
+                    result = TRY(call_with_pair(call->run, call->args[0], key, entry->value));
         if (call->variant)
             TRY(map_put(call->run, call->self.map, key, result));
     }

@@ -1,8 +1,8 @@
 /* Math, and the boxed numbers. */
-#include "json/number.h"
 #include "script/library/numbers.h"
 #include "script/run/arithmetic.h"
 #include "script/run/text.h"
+#include "json/number.h"
 #include <float.h>
 #include <unicode/uchar.h>
 
@@ -29,9 +29,11 @@ static double power(double base, double exponent)
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
 }
 
-double (*const unary_math[])(double) = {fabs, sqrt, floor, ceil, log, log10, log1p, exp, expm1, cbrt, rint,
-    sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, signum, to_radians, to_degrees};
-double (*const binary_math[])(double, double) = {real_min, real_max, power, atan2, hypot, copysign, remainder};
+double (*const unary_math[])(double) = {
+    fabs, sqrt, floor, ceil, log,  log10, log1p, exp,  expm1,  cbrt,       rint,      sin,
+    cos,  tan,  asin,  acos, atan, sinh,  cosh,  tanh, signum, to_radians, to_degrees};
+double (*const binary_math[])(double, double) = {real_min, real_max, power,    atan2,
+                                                 hypot,    copysign, remainder};
 
 ScriptValue call_unary_math(const Call *call)
 {
@@ -82,7 +84,10 @@ static ScriptValue extreme(const Call *call)
     ScriptType type = call->owner->plain;
     if (type >= SCRIPT_FLOAT)
         return (ScriptValue){.type = type, .real = reals[type - SCRIPT_FLOAT][call->variant]};
-    int64_t max = type == SCRIPT_BYTE ? INT8_MAX : type == SCRIPT_SHORT ? INT16_MAX : type == SCRIPT_INT ? INT32_MAX : INT64_MAX;
+    int64_t max = type == SCRIPT_BYTE    ? INT8_MAX
+                  : type == SCRIPT_SHORT ? INT16_MAX
+                  : type == SCRIPT_INT   ? INT32_MAX
+                                         : INT64_MAX;
     return (ScriptValue){.type = type, .integer = call->variant ? max : -max - 1};
 }
 
@@ -97,7 +102,9 @@ static bool parse_integer(Str text, int64_t radix, int64_t *value)
     size_t start = negative || str_starts_with(text, STR("+"));
     *value = 0;
     for (size_t i = start; i < text.len; i++) {
-        int digit = radix >= 2 && radix <= 36 ? u_digit(text.ptr[i] & 0x80 ? 0 : text.ptr[i], (int8_t)radix) : -1;
+        int digit = radix >= 2 && radix <= 36
+                        ? u_digit(text.ptr[i] & 0x80 ? 0 : text.ptr[i], (int8_t)radix)
+                        : -1;
         if (digit < 0 || __builtin_mul_overflow(*value, radix, value) ||
             __builtin_add_overflow(*value, negative ? -digit : digit, value))
             return false;
@@ -157,7 +164,9 @@ static ScriptValue itself(const Call *call)
 static ScriptValue classify_real(const Call *call)
 {
     double x = script_real(call->count ? call->args[0] : call->self);
-    return script_boolean(call->variant == 0 ? isnan(x) : call->variant == 1 ? isinf(x) != 0 : isfinite(x));
+    return script_boolean(call->variant == 0   ? isnan(x)
+                          : call->variant == 1 ? isinf(x) != 0
+                                               : isfinite(x));
 }
 
 static ScriptValue combine(const Call *call)
@@ -197,7 +206,8 @@ static ScriptValue to_digits(const Call *call)
 
 static ScriptValue classify_char(const Call *call)
 {
-    static UBool (*const tests[])(UChar32) = {u_isdigit, u_isalpha, u_isalnum, u_isWhitespace, u_isUUppercase, u_isULowercase};
+    static UBool (*const tests[])(UChar32) = {u_isdigit,      u_isalpha,      u_isalnum,
+                                              u_isWhitespace, u_isUUppercase, u_isULowercase};
     return script_boolean(tests[call->variant]((UChar32)call->args[0].integer));
 }
 
@@ -211,13 +221,18 @@ static ScriptValue change_char_case(const Call *call)
 #define NUMBERS "Byte Short Integer Long Float Double"
 
 const Method number_methods[] = {
-    STATIC(MATH, "abs, sqrt, floor, ceil, log, log10, log1p, exp, expm1, cbrt, rint, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, signum, toRadians, toDegrees", "d", call_unary_math, .result = SCRIPT_DOUBLE),
-    STATIC(MATH, "min, max, pow, atan2, hypot, copySign, IEEEremainder", "dd", call_binary_math, .result = SCRIPT_DOUBLE),
+    STATIC(MATH,
+           "abs, sqrt, floor, ceil, log, log10, log1p, exp, expm1, cbrt, rint, sin, cos, tan, "
+           "asin, acos, atan, sinh, cosh, tanh, signum, toRadians, toDegrees",
+           "d", call_unary_math, .result = SCRIPT_DOUBLE),
+    STATIC(MATH, "min, max, pow, atan2, hypot, copySign, IEEEremainder", "dd", call_binary_math,
+           .result = SCRIPT_DOUBLE),
     STATIC(MATH, "round", "d", round_half_up, .result = SCRIPT_LONG),
     STATIC(MATH, "floorDiv, floorMod", "ll", floor_division, .result = SCRIPT_LONG),
     STATIC(MATH, "random", "", random_double),
     STATIC(MATH, "PI, E", NULL, math_constant, .result = SCRIPT_DOUBLE),
-    STATIC("Float Double", "NaN, POSITIVE_INFINITY, NEGATIVE_INFINITY", NULL, real_constant, .result = PURE),
+    STATIC("Float Double", "NaN, POSITIVE_INFINITY, NEGATIVE_INFINITY", NULL, real_constant,
+           .result = PURE),
     STATIC(NUMBERS, "MIN_VALUE, MAX_VALUE", NULL, extreme, .result = PURE),
     STATIC("Boolean", "FALSE, TRUE", NULL, truth, .result = PURE),
     STATIC(NUMBERS " Boolean", "valueOf", "o", value_of, .result = PURE),
@@ -237,8 +252,10 @@ const Method number_methods[] = {
     METHOD("floatValue", ON_NUMBERS, "", unbox, SCRIPT_FLOAT, SCRIPT_FLOAT),
     METHOD("doubleValue", ON_NUMBERS, "", unbox, SCRIPT_DOUBLE, SCRIPT_DOUBLE),
     METHOD("booleanValue", ON(BOOLEAN), "", itself, .result = SCRIPT_BOOLEAN),
-    METHOD("isNaN, isInfinite", ON(FLOAT) | ON(DOUBLE), "", classify_real, .result = SCRIPT_BOOLEAN),
-    STATIC("Float Double", "isNaN, isInfinite, isFinite", "d", classify_real, .result = SCRIPT_BOOLEAN),
+    METHOD("isNaN, isInfinite", ON(FLOAT) | ON(DOUBLE), "", classify_real,
+           .result = SCRIPT_BOOLEAN),
+    STATIC("Float Double", "isNaN, isInfinite, isFinite", "d", classify_real,
+           .result = SCRIPT_BOOLEAN),
     STATIC("Integer Long Float Double", "min, max, sum", "oo", combine, .result = PURE),
     STATIC("Integer", "bitCount", "i", bit_count, .result = SCRIPT_INT),
     STATIC("Long", "bitCount", "l", bit_count, .result = SCRIPT_INT),
@@ -246,7 +263,9 @@ const Method number_methods[] = {
     STATIC("Long", "toBinaryString", "l", to_digits, 1, SCRIPT_STRING),
     STATIC("Integer", "toOctalString, toHexString", "i", to_digits, 3, SCRIPT_STRING),
     STATIC("Long", "toOctalString, toHexString", "l", to_digits, 3, SCRIPT_STRING),
-    STATIC("Character", "isDigit, isLetter, isLetterOrDigit, isWhitespace, isUpperCase, isLowerCase", "i", classify_char, .result = SCRIPT_BOOLEAN),
+    STATIC("Character",
+           "isDigit, isLetter, isLetterOrDigit, isWhitespace, isUpperCase, isLowerCase", "i",
+           classify_char, .result = SCRIPT_BOOLEAN),
     STATIC("Character", "toLowerCase, toUpperCase", "i", change_char_case, .result = SCRIPT_CHAR),
     {0},
 };

@@ -1,4 +1,5 @@
-/* The functions of Math, which batches call without boxing. They are indexed by a method's variant. */
+/* The functions of Math, which batches call without boxing. They are indexed by a method's variant.
+ */
 #pragma once
 #include "script/library/library.h"
 #include <math.h>

@@ -35,7 +35,8 @@ static ScriptValue is_null(const Call *call)
 
 static ScriptValue new_exception(const Call *call)
 {
-    return run_object(call->run, SCRIPT_EXCEPTION, Exception, call->owner, call->count ? call->args[0] : script_null());
+    return run_object(call->run, SCRIPT_EXCEPTION, Exception, call->owner,
+                      call->count ? call->args[0] : script_null());
 }
 
 static ScriptValue exception_message(const Call *call)
@@ -54,10 +55,12 @@ ScriptValue compare_by(ScriptRun *run, ScriptValue comparator, ScriptValue a, Sc
         return values_compare(run, a, b);
     if (comparator.type != SCRIPT_FUNCTION)
         return throw_cannot_cast(run, comparator, "Comparator");
-    return value_convert(run, TRY(call_with_pair(run, comparator, a, b)), class_of_primitive(SCRIPT_INT), true);
+    return value_convert(run, TRY(call_with_pair(run, comparator, a, b)),
+                         class_of_primitive(SCRIPT_INT), true);
 }
 
-static ScriptValue compare_naturally(ScriptRun *run, UNUSED const Closure *closure, const ScriptValue *args)
+static ScriptValue compare_naturally(ScriptRun *run, UNUSED const Closure *closure,
+                                     const ScriptValue *args)
 {
     return values_compare(run, args[0], args[1]);
 }
@@ -70,7 +73,8 @@ static ScriptValue compare_reversed(ScriptRun *run, const Closure *closure, cons
 static ScriptValue compare_keys(ScriptRun *run, const Closure *closure, const ScriptValue *args)
 {
     ScriptValue first = TRY(call_with(run, closure->captured[0], args[0]));
-    return compare_by(run, closure->captured[1], first, TRY(call_with(run, closure->captured[0], args[1])));
+    return compare_by(run, closure->captured[1], first,
+                      TRY(call_with(run, closure->captured[0], args[1])));
 }
 
 static ScriptValue compare_in_turn(ScriptRun *run, const Closure *closure, const ScriptValue *args)
@@ -81,7 +85,8 @@ static ScriptValue compare_in_turn(ScriptRun *run, const Closure *closure, const
 
 typedef ScriptValue Native(ScriptRun *run, const Closure *closure, const ScriptValue *args);
 
-static ScriptValue comparator_of(ScriptRun *run, Native *native, ScriptValue first, ScriptValue second)
+static ScriptValue comparator_of(ScriptRun *run, Native *native, ScriptValue first,
+                                 ScriptValue second)
 {
     Closure *closure = run_alloc(run, sizeof *closure + 2 * sizeof first);
     *closure = (Closure){.native = native, .native_arity = 2};
@@ -102,15 +107,18 @@ static ScriptValue reversed(const Call *call)
 
 static ScriptValue comparing(const Call *call)
 {
-    return comparator_of(call->run, compare_keys, call->args[0], call->count > 1 ? call->args[1] : script_null());
+    return comparator_of(call->run, compare_keys, call->args[0],
+                         call->count > 1 ? call->args[1] : script_null());
 }
 
 /* The argument is a comparator, or a function that gives a key. */
 static ScriptValue then_comparing(const Call *call)
 {
     const Function *function = ((const Closure *)call->args[0].object)->function;
-    bool gives_key = function && (function->body ? function->arity == 1 : function->overloads[1] != NULL);
-    return comparator_of(call->run, compare_in_turn, call->self, gives_key ? comparing(call) : call->args[0]);
+    bool gives_key =
+        function && (function->body ? function->arity == 1 : function->overloads[1] != NULL);
+    return comparator_of(call->run, compare_in_turn, call->self,
+                         gives_key ? comparing(call) : call->args[0]);
 }
 
 static ScriptValue read_clock(const Call *call)
@@ -126,18 +134,21 @@ static ScriptValue new_uuid(const Call *call)
     bytes[8] = (bytes[8] & 0x3f) | 0x80;
     size_t start = call->run->text.len;
     for (size_t i = 0; i < sizeof bytes; i++)
-        buf_format(&call->run->text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
+        buf_format(&call->run->text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
+                   bytes[i]);
     return text_take(call->run, start, script_null());
 }
 
 const Method object_methods[] = {
     METHOD("toString", ON_ANY, "", to_string, .result = SCRIPT_STRING),
     STATIC("String", "valueOf", "o", to_string, .result = SCRIPT_STRING),
-    STATIC("Objects Arrays Integer Long Float Double Boolean Character", "toString", "o", to_string, .result = SCRIPT_STRING),
+    STATIC("Objects Arrays Integer Long Float Double Boolean Character", "toString", "o", to_string,
+           .result = SCRIPT_STRING),
     METHOD("equals", ON_ANY, "o", equals, .result = SCRIPT_BOOLEAN),
     STATIC("Objects", "equals", "oo", equals, .result = SCRIPT_BOOLEAN),
     METHOD("compareTo", ON_ANY, "o", compare, .result = SCRIPT_INT),
-    STATIC("Integer Long Float Double Boolean Character", "compare", "oo", compare, .result = SCRIPT_INT),
+    STATIC("Integer Long Float Double Boolean Character", "compare", "oo", compare,
+           .result = SCRIPT_INT),
     STATIC("Objects", "isNull, nonNull", "o", is_null, .result = SCRIPT_BOOLEAN),
     STATIC("Exception", "new", "", new_exception),
     STATIC("Exception", "new", "o", new_exception),
@@ -150,7 +161,8 @@ const Method object_methods[] = {
     METHOD("reversed", ON(FUNCTION), "", reversed),
     STATIC("Comparator", "comparing comparingInt comparingLong comparingDouble", "f", comparing),
     STATIC("Comparator", "comparing", "ff", comparing),
-    METHOD("thenComparing thenComparingInt thenComparingLong thenComparingDouble", ON(FUNCTION), "f", then_comparing),
+    METHOD("thenComparing thenComparingInt thenComparingLong thenComparingDouble", ON(FUNCTION),
+           "f", then_comparing),
     STATIC("System", "currentTimeMillis, nanoTime", "", read_clock),
     STATIC("UUID", "randomUUID", "", new_uuid),
     {0},

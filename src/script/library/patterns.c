@@ -16,7 +16,8 @@ static TextMatcher *matcher_open(ScriptRun *run, ScriptValue pattern, ScriptValu
 {
     enum { ENGINE_BYTES = 1024 };
     TextMatcher *matcher = run_alloc(run, sizeof *matcher);
-    *matcher = (TextMatcher){pattern.constant, regex_matcher_create(run->values, pattern.constant), text, false};
+    *matcher = (TextMatcher){pattern.constant, regex_matcher_create(run->values, pattern.constant),
+                             text, false};
     run->bytes += ENGINE_BYTES + 16 * regex_group_count(pattern.constant);
     regex_begin(matcher->inner, script_str(text));
     return matcher;
@@ -27,7 +28,8 @@ static ScriptValue advance(ScriptRun *run, TextMatcher *matcher, bool whole)
     enum { CALL_STEPS = 20 };
     Error err;
     uint64_t before = regex_steps(matcher->inner);
-    RegexOutcome outcome = whole ? regex_match_whole(matcher->inner, &err) : regex_find(matcher->inner, &err);
+    RegexOutcome outcome =
+        whole ? regex_match_whole(matcher->inner, &err) : regex_find(matcher->inner, &err);
     matcher->matched = outcome == REGEX_MATCH;
     if (outcome == REGEX_FAILED)
         return run_halt(run, "%s", err.reason);
@@ -72,7 +74,9 @@ static ScriptValue group(const Call *call)
 {
     const TextMatcher *matcher = call->self.object;
     ScriptValue which = call->count ? call->args[0] : script_int(0);
-    int64_t number = which.type == SCRIPT_STRING ? regex_group_number(matcher->regex, script_str(which)) : which.integer;
+    int64_t number = which.type == SCRIPT_STRING
+                         ? regex_group_number(matcher->regex, script_str(which))
+                         : which.integer;
     if (!matcher->matched)
         return run_throw(call->run, "IllegalState", "No match found");
     if (number < 0 || number > regex_group_count(matcher->regex))
@@ -95,10 +99,12 @@ static ScriptValue expand(ScriptRun *run, const TextMatcher *matcher, ScriptValu
     size_t start = run->text.len;
     bool ok = regex_expand(matcher->inner, script_str(replacement), &run->text, &err);
     run->steps += replacement.len;
-    return text_take(run, start, ok ? script_null() : run_throw_error(run, "IllegalArgument", &err));
+    return text_take(run, start,
+                     ok ? script_null() : run_throw_error(run, "IllegalArgument", &err));
 }
 
-static ScriptValue replace(ScriptRun *run, TextMatcher *matcher, ScriptValue replacement, bool first_only)
+static ScriptValue replace(ScriptRun *run, TextMatcher *matcher, ScriptValue replacement,
+                           bool first_only)
 {
     Builder result = {.text = script_string(STR(""))};
     size_t copied = 0;
@@ -123,7 +129,8 @@ static ScriptValue replace_matches(const Call *call)
 
 static ScriptValue replace_in_string(const Call *call)
 {
-    return replace(call->run, matcher_open(call->run, call->args[0], call->self), call->args[1], call->variant);
+    return replace(call->run, matcher_open(call->run, call->args[0], call->self), call->args[1],
+                   call->variant);
 }
 
 static ScriptValue split(const Call *call)

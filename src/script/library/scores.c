@@ -37,7 +37,8 @@ static ScriptValue decayed(const Call *call, const DecayMemo *memo, double dista
     if (call->variant == DECAY_EXP)
         return script_double(exp(memo->log_decay / memo->scale * distance));
     if (call->variant == DECAY_GAUSS)
-        return script_double(exp(0.5 * distance * distance / (0.5 * memo->scale * memo->scale / memo->log_decay)));
+        return script_double(
+            exp(0.5 * distance * distance / (0.5 * memo->scale * memo->scale / memo->log_decay)));
     double reach = memo->scale / (1 - call->args[3].real);
     return script_double(fmax(0, (reach - distance) / reach));
 }
@@ -54,12 +55,14 @@ static ScriptValue read_dates(ScriptRun *run, DecayMemo *memo)
     Error err;
     Instant origin;
     int64_t scale, offset;
-    if (!date_math_parse(&(DateReading){.format = &date_format_default}, script_str(memo->args[0]), clock_epoch_millis(), &origin, &err) ||
+    if (!date_math_parse(&(DateReading){.format = &date_format_default}, script_str(memo->args[0]),
+                         clock_epoch_millis(), &origin, &err) ||
         !units_parse_millis(script_str(memo->args[1]), "scale", &scale, &err) ||
         !units_parse_millis(script_str(memo->args[2]), "offset", &offset, &err))
         return run_throw_error(run, "IllegalArgument", &err);
     if (str_starts_with(script_str(memo->args[0]), STR("now")))
-        return run_throw(run, "IllegalArgument", "a decay's origin cannot be [now]; pass the time as a parameter");
+        return run_throw(run, "IllegalArgument",
+                         "a decay's origin cannot be [now]; pass the time as a parameter");
     memo->origin_millis = origin.millis;
     memo->scale = (double)scale;
     memo->offset = (double)offset;
@@ -90,8 +93,11 @@ static ScriptValue recall(const Call *call, ScriptValue (*read)(ScriptRun *, Dec
     }
     DecayMemo memo = {.next = run->decay, .read = read, .log_decay = log(call->args[3].real)};
     memcpy(memo.args, call->args, sizeof memo.args);
-    if (count == DECAYS_MAX || MAX(MAX(memo.args[0].len, memo.args[1].len), memo.args[2].len) > ARGUMENT_MAX_BYTES)
-        return run_halt(run, "a script may use at most [%d] different decays, with arguments of [%d] bytes", DECAYS_MAX, ARGUMENT_MAX_BYTES);
+    if (count == DECAYS_MAX ||
+        MAX(MAX(memo.args[0].len, memo.args[1].len), memo.args[2].len) > ARGUMENT_MAX_BYTES)
+        return run_halt(
+            run, "a script may use at most [%d] different decays, with arguments of [%d] bytes",
+            DECAYS_MAX, ARGUMENT_MAX_BYTES);
     TRY(read(run, &memo));
     for (int i = 0; i < 3; i++)
         memo.args[i].text = arena_copy_str(run->home, script_str(memo.args[i])).ptr;
@@ -102,7 +108,8 @@ static ScriptValue recall(const Call *call, ScriptValue (*read)(ScriptRun *, Dec
 static ScriptValue decay_date(const Call *call)
 {
     const DecayMemo *memo = TRY(recall(call, read_dates)).object;
-    return decayed(call, memo, fabs((double)((__int128)call->args[4].integer - memo->origin_millis)));
+    return decayed(call, memo,
+                   fabs((double)((__int128)call->args[4].integer - memo->origin_millis)));
 }
 
 static ScriptValue decay_geo(const Call *call)
@@ -110,7 +117,9 @@ static ScriptValue decay_geo(const Call *call)
     if (call->args[4].type != SCRIPT_GEO_POINT || !call->run->docs)
         return throw_cannot_cast(call->run, call->args[4], "GeoPoint");
     const DecayMemo *memo = TRY(recall(call, read_distances)).object;
-    return decayed(call, memo, call->run->docs->geometry->distance(memo->point, *(const ScriptPoint *)call->args[4].object, false));
+    return decayed(call, memo,
+                   call->run->docs->geometry->distance(
+                       memo->point, *(const ScriptPoint *)call->args[4].object, false));
 }
 
 static ScriptValue random_score(const Call *call)
@@ -118,9 +127,11 @@ static ScriptValue random_score(const Call *call)
     ScriptDocs *docs = call->run->docs;
     if (!docs)
         return run_throw(call->run, "IllegalArgument", "there is no document to score here");
-    uint64_t seed = hash_mix(docs->salt + (uint64_t)call->args[0].integer), key = docs->number(docs);
+    uint64_t seed = hash_mix(docs->salt + (uint64_t)call->args[0].integer),
+             key = docs->number(docs);
     if (call->count > 1) {
-        ScriptValue values = TRY(doc_lookup(call->run, call->args[1], SCRIPT_DOC_VALUES)), first = script_null();
+        ScriptValue values = TRY(doc_lookup(call->run, call->args[1], SCRIPT_DOC_VALUES)),
+                    first = script_null();
         uint32_t cursor = 0;
         collection_next(call->run, values, &cursor, &first);
         key = first.type == SCRIPT_STRING      ? hash_bytes(first.text, first.len, 0)
@@ -133,8 +144,10 @@ static ScriptValue random_score(const Call *call)
 const Method score_methods[] = {
     FUNCTION("saturation", IN(SCORE), "dd", saturation, .result = SCRIPT_DOUBLE),
     FUNCTION("sigmoid", IN(SCORE), "ddd", sigmoid, .result = SCRIPT_DOUBLE),
-    FUNCTION("decayNumericLinear, decayNumericExp, decayNumericGauss", IN(SCORE), "ddddd", decay_number, .result = SCRIPT_DOUBLE),
-    FUNCTION("decayDateLinear, decayDateExp, decayDateGauss", IN(SCORE), "sssdt", decay_date, .result = SCRIPT_DOUBLE),
+    FUNCTION("decayNumericLinear, decayNumericExp, decayNumericGauss", IN(SCORE), "ddddd",
+             decay_number, .result = SCRIPT_DOUBLE),
+    FUNCTION("decayDateLinear, decayDateExp, decayDateGauss", IN(SCORE), "sssdt", decay_date,
+             .result = SCRIPT_DOUBLE),
     FUNCTION("decayGeoLinear, decayGeoExp, decayGeoGauss", IN(SCORE), "sssdo", decay_geo),
     FUNCTION("randomScore", IN(SCORE), "i", random_score),
     FUNCTION("randomScore", IN(SCORE), "is", random_score),

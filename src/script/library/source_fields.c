@@ -29,7 +29,8 @@ static Place locate(const Call *call, bool creates)
             break;
         ScriptValue name = string_slice(place.key, 0, dot);
         const MapEntry *step = map_find(call->run, place.map, name);
-        if ((step ? step->value.type != SCRIPT_MAP : !creates) || run_spend(call->run, dot).type == THROWN)
+        if ((step ? step->value.type != SCRIPT_MAP : !creates) ||
+            run_spend(call->run, dot).type == THROWN)
             return (Place){0};
         ScriptValue inner = step ? step->value : script_new_map(call->run);
         if (!step)
@@ -77,7 +78,8 @@ static ScriptValue get(const Call *call)
 
 static ScriptValue get_by_name(const Call *call)
 {
-    return get(&(Call){.run = call->run, .self = TRY(open_field(call)), .args = call->args + 1, .count = 1});
+    return get(&(Call){
+        .run = call->run, .self = TRY(open_field(call)), .args = call->args + 1, .count = 1});
 }
 
 static ScriptValue exists(const Call *call)
@@ -95,7 +97,8 @@ static ScriptValue store(const Call *call, ScriptValue value)
 {
     Place place = locate(call, true);
     if (!place.map)
-        return run_throw(call->run, "IllegalArgument", "a value that is no object is in the way of [%.*s]",
+        return run_throw(call->run, "IllegalArgument",
+                         "a value that is no object is in the way of [%.*s]",
                          STR_ARG(script_str(((const SourceField *)call->self.object)->path)));
     TRY(map_put(call->run, place.map, place.key, value));
     return call->self;
@@ -142,7 +145,8 @@ static ScriptValue transform(const Call *call)
     if (value.type != SCRIPT_LIST)
         return store(call, TRY(call_with(call->run, call->args[0], value)));
     COLLECTION_FOR_EACH(item, call->run, value)
-        TRY(element_write(call->run, value, script_int((int32_t)item.cursor - 1), TRY(call_with(call->run, call->args[0], item.value))));
+    TRY(element_write(call->run, value, script_int((int32_t)item.cursor - 1),
+                      TRY(call_with(call->run, call->args[0], item.value))));
     return call->self;
 }
 
@@ -159,7 +163,8 @@ static ScriptValue get_metadata(const Call *call)
     const char *key = metadata_keys[call->variant];
     const MapEntry *entry = map_find(call->run, call->self.map, script_string(str_from(key)));
     if (!entry && call->run->script->context == SCRIPT_FOR_UPDATE)
-        return run_throw(call->run, "UnsupportedOperation", "%s is unavailable for insert", key + (key[0] == '_'));
+        return run_throw(call->run, "UnsupportedOperation", "%s is unavailable for insert",
+                         key + (key[0] == '_'));
     if (entry && call->variant == METADATA_NOW && entry->value.type == SCRIPT_LONG)
         return (ScriptValue){.type = SCRIPT_DATE, .integer = entry->value.integer};
     return entry ? entry->value : script_null();
@@ -167,7 +172,8 @@ static ScriptValue get_metadata(const Call *call)
 
 static ScriptValue set_metadata(const Call *call)
 {
-    return map_put(call->run, call->self.map, script_string(str_from(metadata_keys[call->variant])), call->args[0]);
+    return map_put(call->run, call->self.map, script_string(str_from(metadata_keys[call->variant])),
+                   call->args[0]);
 }
 
 const Method source_field_methods[] = {
@@ -184,7 +190,8 @@ const Method source_field_methods[] = {
     METHOD("remove", ON(SOURCE_FIELD), "", remove_field),
     METHOD("transform", ON(SOURCE_FIELD), "f", transform),
     FUNCTION("metadata", CONTEXTS_WITH_CTX, "", metadata),
-    METHOD("getIndex, getId, getRouting, getVersion, getOp, getNow", ON(METADATA), "", get_metadata),
+    METHOD("getIndex, getId, getRouting, getVersion, getOp, getNow", ON(METADATA), "",
+           get_metadata),
     METHOD("setIndex, setId, setRouting, setVersion, setOp", ON(METADATA), "o", set_metadata),
     {0},
 };

@@ -1,4 +1,5 @@
-/* Streams, which are lists that each step makes anew; Optional; and the like methods of collections. */
+/* Streams, which are lists that each step makes anew; Optional; and the like methods of
+ * collections. */
 #include "script/library/library.h"
 #include "script/run/arithmetic.h"
 #include "script/run/containers.h"
@@ -26,12 +27,14 @@ static ScriptValue optional_of(ScriptRun *run, ScriptValue value)
 
 static ScriptValue open_stream(const Call *call)
 {
-    return stream_of(collection_copy(call->run, call->owner ? call->args[0] : call->self), SCRIPT_NULL);
+    return stream_of(collection_copy(call->run, call->owner ? call->args[0] : call->self),
+                     SCRIPT_NULL);
 }
 
 static ScriptValue range(const Call *call)
 {
-    int64_t start = call->args[0].integer, count = MAX(call->args[1].integer + call->variant - start, 0);
+    int64_t start = call->args[0].integer,
+            count = MAX(call->args[1].integer + call->variant - start, 0);
     TRY(run_reserve(call->run, (size_t)count * sizeof(ScriptValue)));
     ScriptValue list = list_new(call->run, (size_t)count);
     for (int64_t i = 0; i < count; i++)
@@ -48,8 +51,8 @@ static ScriptValue filter(const Call *call)
 {
     ScriptValue kept = list_new(call->run, 0);
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        if (TRY(accepts(call, item.value)).integer)
-            list_add(call->run, kept.list, item.value);
+    if (TRY(accepts(call, item.value)).integer)
+        list_add(call->run, kept.list, item.value);
     return like_receiver(call, kept, call->self.detail);
 }
 
@@ -57,7 +60,8 @@ static ScriptValue filter(const Call *call)
 static ScriptValue map(const Call *call)
 {
     ScriptValue results = list_new(call->run, collection_size(call->run, call->self));
-    COLLECTION_FOR_EACH(item, call->run, call->self) {
+    COLLECTION_FOR_EACH(item, call->run, call->self)
+    {
         ScriptValue result = TRY(call_with(call->run, call->args[0], item.value));
         if (call->variant)
             result = TRY(value_convert(call->run, result, class_of_primitive(call->variant), true));
@@ -69,7 +73,8 @@ static ScriptValue map(const Call *call)
 static ScriptValue flat_map(const Call *call)
 {
     ScriptValue results = list_new(call->run, 0);
-    COLLECTION_FOR_EACH(item, call->run, call->self) {
+    COLLECTION_FOR_EACH(item, call->run, call->self)
+    {
         ScriptValue inner = TRY(call_with(call->run, call->args[0], item.value));
         if (inner.type != SCRIPT_STREAM)
             return throw_cannot_cast(call->run, inner, "Stream");
@@ -82,7 +87,7 @@ static ScriptValue flat_map(const Call *call)
 static ScriptValue for_each(const Call *call)
 {
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        TRY(call_with(call->run, call->args[0], item.value));
+    TRY(call_with(call->run, call->args[0], item.value));
     return script_null();
 }
 
@@ -100,7 +105,8 @@ static ScriptValue sorted(const Call *call)
 
 static ScriptValue distinct(const Call *call)
 {
-    return stream_of(collection_copy(call->run, TRY(set_of(call->run, call->self))), call->self.detail);
+    return stream_of(collection_copy(call->run, TRY(set_of(call->run, call->self))),
+                     call->self.detail);
 }
 
 static ScriptValue limit_or_skip(const Call *call)
@@ -109,8 +115,8 @@ static ScriptValue limit_or_skip(const Call *call)
         return run_throw(call->run, "IllegalArgument", "a count cannot be negative");
     ScriptValue list = list_new(call->run, 0);
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        if ((item.cursor > call->args[0].integer) == call->variant)
-            list_add(call->run, list.list, item.value);
+    if ((item.cursor > call->args[0].integer) == call->variant)
+        list_add(call->run, list.list, item.value);
     return stream_of(list, call->self.detail);
 }
 
@@ -124,9 +130,11 @@ enum { MATCH_ANY, MATCH_ALL, MATCH_NONE, MATCH_FIRST };
 static ScriptValue match(const Call *call)
 {
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        if (TRY(accepts(call, item.value)).integer != (call->variant == MATCH_ALL))
-            return call->variant == MATCH_FIRST ? item.value : script_boolean(call->variant == MATCH_ANY);
-    return call->variant == MATCH_FIRST ? script_null() : script_boolean(call->variant != MATCH_ANY);
+    if (TRY(accepts(call, item.value)).integer != (call->variant == MATCH_ALL))
+        return call->variant == MATCH_FIRST ? item.value
+                                            : script_boolean(call->variant == MATCH_ANY);
+    return call->variant == MATCH_FIRST ? script_null()
+                                        : script_boolean(call->variant != MATCH_ANY);
 }
 
 static ScriptValue find_first(const Call *call)
@@ -139,7 +147,8 @@ static ScriptValue total(ScriptRun *run, ScriptValue items, ScriptType type)
 {
     ScriptValue sum = SIGNAL(type);
     double lost = 0, plain = 0;
-    COLLECTION_FOR_EACH(item, run, items) {
+    COLLECTION_FOR_EACH(item, run, items)
+    {
         ScriptValue term = TRY(value_convert(run, item.value, class_of_primitive(type), true));
         if (type != SCRIPT_DOUBLE) {
             sum = apply_binary(run, OP_ADD, sum, term);
@@ -156,21 +165,26 @@ static ScriptValue total(ScriptRun *run, ScriptValue items, ScriptType type)
 static ScriptValue sum(const Call *call)
 {
     bool typed = call->self.type == SCRIPT_STREAM && call->self.detail;
-    return total(call->run, call->count ? TRY(map(call)) : call->self, typed ? call->self.detail : SCRIPT_DOUBLE);
+    return total(call->run, call->count ? TRY(map(call)) : call->self,
+                 typed ? call->self.detail : SCRIPT_DOUBLE);
 }
 
 static ScriptValue average(const Call *call)
 {
     uint32_t len = call->self.list->len;
-    return optional_of(call->run, len ? script_double(TRY(total(call->run, call->self, SCRIPT_DOUBLE)).real / len) : script_null());
+    return optional_of(
+        call->run, len ? script_double(TRY(total(call->run, call->self, SCRIPT_DOUBLE)).real / len)
+                       : script_null());
 }
 
 static ScriptValue extreme(const Call *call)
 {
     bool of_collection = call->owner != NULL, any = false;
     ScriptValue items = of_collection ? call->args[0] : call->self, best = script_null();
-    ScriptValue comparator = call->count > of_collection ? call->args[of_collection] : script_null();
-    COLLECTION_FOR_EACH(item, call->run, items) {
+    ScriptValue comparator =
+        call->count > of_collection ? call->args[of_collection] : script_null();
+    COLLECTION_FOR_EACH(item, call->run, items)
+    {
         int64_t order = any ? TRY(compare_by(call->run, comparator, item.value, best)).integer : 0;
         if (!any || (call->variant ? order > 0 : order < 0))
             best = item.value;
@@ -186,7 +200,9 @@ static ScriptValue reduce(const Call *call)
     bool seeded = call->count > 1;
     ScriptValue result = seeded ? call->args[0] : script_null();
     COLLECTION_FOR_EACH(item, call->run, call->self)
-        result = seeded || item.cursor > 1 ? TRY(call_with_pair(call->run, call->args[seeded], result, item.value)) : item.value;
+    result = seeded || item.cursor > 1
+                 ? TRY(call_with_pair(call->run, call->args[seeded], result, item.value))
+                 : item.value;
     return seeded ? result : optional_of(call->run, result);
 }
 
@@ -206,10 +222,12 @@ static ScriptValue new_collector(const Call *call)
 
 static ScriptValue collect_with(ScriptRun *run, ScriptValue items, ScriptValue collector);
 
-static ScriptValue group(ScriptRun *run, ScriptValue items, ScriptValue classifier, ScriptValue downstream)
+static ScriptValue group(ScriptRun *run, ScriptValue items, ScriptValue classifier,
+                         ScriptValue downstream)
 {
     ScriptValue groups = script_new_map(run);
-    COLLECTION_FOR_EACH(item, run, items) {
+    COLLECTION_FOR_EACH(item, run, items)
+    {
         ScriptValue key = TRY(call_with(run, classifier, item.value));
         const MapEntry *entry = map_find(run, groups.map, key);
         ScriptValue members = entry ? entry->value : list_new(run, 4);
@@ -225,13 +243,15 @@ static ScriptValue group(ScriptRun *run, ScriptValue items, ScriptValue classifi
 static ScriptValue to_map(ScriptRun *run, ScriptValue items, const ScriptValue *functions)
 {
     ScriptValue made = script_new_map(run);
-    COLLECTION_FOR_EACH(item, run, items) {
+    COLLECTION_FOR_EACH(item, run, items)
+    {
         ScriptValue key = TRY(call_with(run, functions[0], item.value));
         ScriptValue value = TRY(call_with(run, functions[1], item.value));
         const MapEntry *old = map_find(run, made.map, key);
         if (old && !functions[2].type)
             return run_throw(run, "IllegalState", "Duplicate key");
-        map_put(run, made.map, key, old ? TRY(call_with_pair(run, functions[2], old->value, value)) : value);
+        map_put(run, made.map, key,
+                old ? TRY(call_with_pair(run, functions[2], old->value, value)) : value);
     }
     return made;
 }
@@ -254,7 +274,9 @@ static ScriptValue collect_with(ScriptRun *run, ScriptValue items, ScriptValue c
         return to_map(run, items, args);
     default: {
         ScriptValue joined = TRY(collection_join(run, items, script_str(args[0])));
-        return args[1].type ? string_concatenate(run, TRY(string_concatenate(run, args[1], joined)), args[2]) : joined;
+        return args[1].type
+                   ? string_concatenate(run, TRY(string_concatenate(run, args[1], joined)), args[2])
+                   : joined;
     }
     }
 }
@@ -301,7 +323,8 @@ static ScriptValue or_else(const Call *call)
 static ScriptValue map_optional(const Call *call)
 {
     ScriptValue held = held_by(call);
-    return held.type ? optional_of(call->run, TRY(call_with(call->run, call->args[0], held))) : call->self;
+    return held.type ? optional_of(call->run, TRY(call_with(call->run, call->args[0], held)))
+                     : call->self;
 }
 
 const Method stream_methods[] = {

@@ -9,7 +9,8 @@
 /* The receiver's text, paid for as one pass over it if `scans`. */
 static ScriptValue text_of(const Call *call, bool scans)
 {
-    ScriptValue text = call->self.type == SCRIPT_BUILDER ? ((const Builder *)call->self.object)->text : call->self;
+    ScriptValue text =
+        call->self.type == SCRIPT_BUILDER ? ((const Builder *)call->self.object)->text : call->self;
     call->run->steps += scans ? text.len / 8 : 0;
     return text;
 }
@@ -28,21 +29,26 @@ static ScriptValue char_at(const Call *call)
 {
     ScriptValue text = text_of(call, false);
     TRY(index_check(call->run, call->args[0].integer, string_length(call->run, text)));
-    return (ScriptValue){.type = SCRIPT_CHAR, .integer = string_char_at(call->run, text, (uint32_t)call->args[0].integer)};
+    return (ScriptValue){.type = SCRIPT_CHAR,
+                         .integer =
+                             string_char_at(call->run, text, (uint32_t)call->args[0].integer)};
 }
 
 static ScriptValue slice_units(ScriptRun *run, ScriptValue text, int64_t begin, int64_t end)
 {
     int64_t len = string_length(run, text);
     if (begin < 0 || begin > end || end > len)
-        return run_throw(run, "StringIndexOutOfBounds", "begin %lld, end %lld, length %lld", (long long)begin, (long long)end, (long long)len);
-    return string_slice(text, string_offset(run, text, (uint32_t)begin), string_offset(run, text, (uint32_t)end));
+        return run_throw(run, "StringIndexOutOfBounds", "begin %lld, end %lld, length %lld",
+                         (long long)begin, (long long)end, (long long)len);
+    return string_slice(text, string_offset(run, text, (uint32_t)begin),
+                        string_offset(run, text, (uint32_t)end));
 }
 
 static ScriptValue substring(const Call *call)
 {
     ScriptValue text = text_of(call, false);
-    return slice_units(call->run, text, call->args[0].integer, call->count > 1 ? call->args[1].integer : string_length(call->run, text));
+    return slice_units(call->run, text, call->args[0].integer,
+                       call->count > 1 ? call->args[1].integer : string_length(call->run, text));
 }
 
 /* In bytes, or -1. */
@@ -54,13 +60,16 @@ static int64_t find_from(ScriptValue text, ScriptValue part, size_t from)
 
 static ScriptValue unit_index(ScriptRun *run, ScriptValue text, int64_t offset)
 {
-    return script_int(offset < 0 ? -1 : (int32_t)string_length(run, string_slice(text, 0, (size_t)offset)));
+    return script_int(
+        offset < 0 ? -1 : (int32_t)string_length(run, string_slice(text, 0, (size_t)offset)));
 }
 
 static ScriptValue index_of(const Call *call)
 {
     ScriptValue text = text_of(call, false);
-    uint32_t from = call->count > 1 ? string_offset(call->run, text, (uint32_t)MAX(call->args[1].integer, 0)) : 0;
+    uint32_t from = call->count > 1
+                        ? string_offset(call->run, text, (uint32_t)MAX(call->args[1].integer, 0))
+                        : 0;
     int64_t at = find_from(text, call->args[0], from);
     call->run->steps += ((at < 0 ? text.len : (uint64_t)at) - from + call->args[0].len) / 8;
     return unit_index(call->run, text, at);
@@ -69,7 +78,8 @@ static ScriptValue index_of(const Call *call)
 static ScriptValue last_index_of(const Call *call)
 {
     ScriptValue text = text_of(call, false), part = call->args[0];
-    int64_t at = (int64_t)text.len - part.len, from = call->count > 1 ? call->args[1].integer : INT32_MAX;
+    int64_t at = (int64_t)text.len - part.len,
+            from = call->count > 1 ? call->args[1].integer : INT32_MAX;
     int64_t limit = from < 0 ? -1 : (int64_t)string_offset(call->run, text, (uint32_t)from);
     for (at = MIN(at, limit); at >= 0 && memcmp(text.text + at, part.text, part.len) != 0; at--)
         TRY(run_spend(call->run, 1 + part.len / BYTES_PER_STEP));
@@ -85,7 +95,8 @@ static ScriptValue has_affix(const Call *call)
 {
     Str text = script_str(call->self), affix = script_str(call->args[0]);
     call->run->steps += affix.len / BYTES_PER_STEP;
-    return script_boolean(call->variant ? str_ends_with(text, affix) : str_starts_with(text, affix));
+    return script_boolean(call->variant ? str_ends_with(text, affix)
+                                        : str_starts_with(text, affix));
 }
 
 static ScriptValue trim(const Call *call)
@@ -112,7 +123,8 @@ static ScriptValue with_case(ScriptRun *run, ScriptValue text, bool upper)
         size_t used = 0;
         char *out = buf_reserve(&run->text, rest.len);
         for (; used < rest.len && (text.detail || !rest.ptr[used]); used++)
-            out[used] = (char)(upper ? g_ascii_toupper(rest.ptr[used]) : g_ascii_tolower(rest.ptr[used]));
+            out[used] =
+                (char)(upper ? g_ascii_toupper(rest.ptr[used]) : g_ascii_tolower(rest.ptr[used]));
         run->text.len += used;
         if (used == 0) { /* GLib stops at a NUL, and needs valid text. */
             used = MIN(str_find(rest, '\0'), rest.len);
@@ -140,7 +152,8 @@ static ScriptValue compare_ignoring_case(const Call *call)
 
 static ScriptValue equals_ignoring_case(const Call *call)
 {
-    return script_boolean(call->args[0].type == SCRIPT_STRING && TRY(compare_ignoring_case(call)).integer == 0);
+    return script_boolean(call->args[0].type == SCRIPT_STRING &&
+                          TRY(compare_ignoring_case(call)).integer == 0);
 }
 
 static ScriptValue concat(const Call *call)
@@ -148,14 +161,18 @@ static ScriptValue concat(const Call *call)
     return string_concatenate(call->run, call->self, call->args[0]);
 }
 
-static ScriptValue append_replaced(ScriptRun *run, ScriptValue text, ScriptValue old, Str replacement)
+static ScriptValue append_replaced(ScriptRun *run, ScriptValue text, ScriptValue old,
+                                   Str replacement)
 {
     size_t copied = 0;
-    for (int64_t at, from = 0; from <= text.len && (at = find_from(text, old, (size_t)from)) >= 0;) {
+    for (int64_t at, from = 0;
+         from <= text.len && (at = find_from(text, old, (size_t)from)) >= 0;) {
         TRY(text_append_str(run, str_slice(script_str(text), copied, (size_t)at)));
         TRY(text_append_str(run, replacement));
         copied = (size_t)at + old.len;
-        from = (int64_t)(copied + (old.len ? 0 : MAX(str_utf8_char_len(str_skip(script_str(text), copied)), 1)));
+        from = (int64_t)(copied +
+                         (old.len ? 0
+                                  : MAX(str_utf8_char_len(str_skip(script_str(text), copied)), 1)));
     }
     return text_append_str(run, str_skip(script_str(text), copied));
 }
@@ -163,7 +180,9 @@ static ScriptValue append_replaced(ScriptRun *run, ScriptValue text, ScriptValue
 static ScriptValue replace(const Call *call)
 {
     size_t start = call->run->text.len;
-    return text_take(call->run, start, append_replaced(call->run, text_of(call, true), call->args[0], script_str(call->args[1])));
+    return text_take(
+        call->run, start,
+        append_replaced(call->run, text_of(call, true), call->args[0], script_str(call->args[1])));
 }
 
 static ScriptValue repeat(const Call *call)
@@ -181,7 +200,8 @@ static ScriptValue split_on_token(const Call *call)
     ScriptValue text = text_of(call, true), token = call->args[0], parts = list_new(call->run, 4);
     int64_t limit = call->count > 1 ? call->args[1].integer : 0;
     size_t from = 0;
-    for (int64_t at; token.len && parts.list->len + 1 != limit && (at = find_from(text, token, from)) >= 0;) {
+    for (int64_t at;
+         token.len && parts.list->len + 1 != limit && (at = find_from(text, token, from)) >= 0;) {
         list_add(call->run, parts.list, string_slice(text, from, (size_t)at));
         from = (size_t)at + token.len;
         TRY(run_spend(call->run, 1));
@@ -197,7 +217,10 @@ static ScriptValue utf16_units(ScriptRun *run, ScriptValue text)
     for (Str rest = script_str(text); rest.len;) {
         size_t len = MAX(str_utf8_char_len(rest), 1);
         for (uint32_t i = 0; i < (len == 4 ? 2 : 1); i++)
-            list_add(run, units.list, (ScriptValue){.type = SCRIPT_CHAR, .integer = string_char_at(run, script_string(str_slice(rest, 0, len)), i)});
+            list_add(run, units.list,
+                     (ScriptValue){.type = SCRIPT_CHAR,
+                                   .integer = string_char_at(
+                                       run, script_string(str_slice(rest, 0, len)), i)});
         rest = str_skip(rest, len);
     }
     return (ScriptValue){.type = SCRIPT_ARRAY, .detail = SCRIPT_CHAR, .list = units.list};
@@ -235,28 +258,34 @@ static ScriptValue decode_base64(const Call *call)
     while (len && call->self.text[len - 1] == '=' && call->self.len - len < 2)
         len--;
     for (size_t i = 0; i < len; i++)
-        if (!g_ascii_isalnum(call->self.text[i]) && call->self.text[i] != '+' && call->self.text[i] != '/')
-            return run_throw(call->run, "IllegalArgument", "Illegal base64 character %x", (uint8_t)call->self.text[i]);
+        if (!g_ascii_isalnum(call->self.text[i]) && call->self.text[i] != '+' &&
+            call->self.text[i] != '/')
+            return run_throw(call->run, "IllegalArgument", "Illegal base64 character %x",
+                             (uint8_t)call->self.text[i]);
     guchar *bytes = run_alloc(call->run, len + 4);
     gint state = 0;
     guint saved = 0;
     gsize size = g_base64_decode_step(call->self.text, len, bytes, &state, &saved);
     size += g_base64_decode_step("===", (4 - len % 4) % 4, bytes + size, &state, &saved);
     Str text = {(const char *)bytes, size};
-    return str_is_utf8(text) ? script_string(text) : adopt(call->run, g_utf8_make_valid(text.ptr, (gssize)size));
+    return str_is_utf8(text) ? script_string(text)
+                             : adopt(call->run, g_utf8_make_valid(text.ptr, (gssize)size));
 }
 
 static ScriptValue digest(const Call *call)
 {
     static const GChecksumType kinds[] = {G_CHECKSUM_SHA1, G_CHECKSUM_SHA256, G_CHECKSUM_SHA512};
     call->run->steps += call->self.len;
-    return adopt(call->run, g_compute_checksum_for_data(kinds[call->variant], (const guchar *)call->self.text, call->self.len));
+    return adopt(call->run,
+                 g_compute_checksum_for_data(kinds[call->variant], (const guchar *)call->self.text,
+                                             call->self.len));
 }
 
 static ScriptValue append_joined(ScriptRun *run, ScriptValue collection, Str separator)
 {
     Str before = STR("");
-    COLLECTION_FOR_EACH(item, run, collection) {
+    COLLECTION_FOR_EACH(item, run, collection)
+    {
         TRY(text_append_str(run, before));
         TRY(text_append(run, item.value));
         before = separator;
@@ -272,13 +301,15 @@ ScriptValue collection_join(ScriptRun *run, ScriptValue collection, Str separato
 
 static ScriptValue join(const Call *call)
 {
-    return collection_join(call->run, call->owner ? call->args[1] : call->self, script_str(call->args[0]));
+    return collection_join(call->run, call->owner ? call->args[1] : call->self,
+                           script_str(call->args[0]));
 }
 
 static ScriptValue new_builder(const Call *call)
 {
     bool given = call->count && call->args[0].type == SCRIPT_STRING;
-    return run_object(call->run, SCRIPT_BUILDER, Builder, .text = given ? call->args[0] : script_string(STR("")));
+    return run_object(call->run, SCRIPT_BUILDER, Builder,
+                      .text = given ? call->args[0] : script_string(STR("")));
 }
 
 static ScriptValue append(const Call *call)
@@ -308,7 +339,10 @@ static ScriptValue insert(const Call *call)
 static ScriptValue replace_range(const Call *call)
 {
     int64_t begin = call->args[0].integer;
-    return splice(call, begin, call->count > 1 ? call->args[1].integer : call->variant ? INT32_MAX : begin + 1,
+    return splice(call, begin,
+                  call->count > 1 ? call->args[1].integer
+                  : call->variant ? INT32_MAX
+                                  : begin + 1,
                   call->count > 2 ? call->args[2] : script_string(STR("")));
 }
 

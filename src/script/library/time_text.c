@@ -7,10 +7,16 @@
 /* A SCRIPT_FORMATTER's `detail`. With FORMAT_PATTERN its `constant` is the DateFormat. `len` says
  * that its `zone` was set. */
 typedef enum FormatKind {
-    FORMAT_PATTERN, FORMAT_LOCAL_DATE, FORMAT_LOCAL_DATE_TIME, FORMAT_OFFSET_DATE_TIME, FORMAT_ZONED_DATE_TIME, FORMAT_INSTANT,
+    FORMAT_PATTERN,
+    FORMAT_LOCAL_DATE,
+    FORMAT_LOCAL_DATE_TIME,
+    FORMAT_OFFSET_DATE_TIME,
+    FORMAT_ZONED_DATE_TIME,
+    FORMAT_INSTANT,
 } FormatKind;
 
-/* The patterns that the run has compiled, since a script makes its formatter anew for each document. */
+/* The patterns that the run has compiled, since a script makes its formatter anew for each
+ * document. */
 typedef struct FormatMemo {
     struct FormatMemo *next;
     Str pattern;
@@ -19,7 +25,8 @@ typedef struct FormatMemo {
 
 static Str enum_name(ScriptValue value)
 {
-    static const char *const names[] = {UNIT_NAMES, FIELD_NAMES, WEEKDAY_NAMES, MONTH_NAMES, TEXT_STYLE_NAMES, "en"};
+    static const char *const names[] = {UNIT_NAMES,  FIELD_NAMES,      WEEKDAY_NAMES,
+                                        MONTH_NAMES, TEXT_STYLE_NAMES, "en"};
     Str rest = str_from(names[value.detail]), name = STR("");
     for (int64_t i = 0; i <= value.integer; i++)
         str_split_next(&rest, ',', &name);
@@ -49,13 +56,18 @@ static ScriptValue append_iso(ScriptRun *run, ScriptValue value, FormatKind kind
     int64_t local = kind == FORMAT_INSTANT ? value.integer : time_local(run, value);
     int millis = (int)floor_remainder(local, MILLIS_PER_DAY);
     CivilDate date = calendar_date(floor_divide(local, MILLIS_PER_DAY));
-    buf_format(out, "%s%04lld-%02d-%02d", date.year < 0 ? "-" : date.year > 9999 ? "+" : "", llabs(date.year), date.month, date.day);
+    buf_format(out, "%s%04lld-%02d-%02d",
+               date.year < 0      ? "-"
+               : date.year > 9999 ? "+"
+                                  : "",
+               llabs(date.year), date.month, date.day);
     if (kind == FORMAT_LOCAL_DATE)
         return script_null();
     buf_format(out, "T%02d:%02d", millis / MILLIS_PER_HOUR, millis / MILLIS_PER_MINUTE % 60);
     if (!terse || millis % MILLIS_PER_MINUTE || value.len)
         buf_format(out, ":%02d", millis / MILLIS_PER_SECOND % 60);
-    append_fraction(out, (int64_t)(millis % MILLIS_PER_SECOND) * NANOS_PER_MILLI + value.len, terse || kind == FORMAT_INSTANT ? 3 : 1);
+    append_fraction(out, (int64_t)(millis % MILLIS_PER_SECOND) * NANOS_PER_MILLI + value.len,
+                    terse || kind == FORMAT_INSTANT ? 3 : 1);
     if (kind == FORMAT_LOCAL_DATE_TIME)
         return script_null();
     ScriptValue offset = TRY(time_zone_of_offset(run, local - value.integer));
@@ -99,14 +111,17 @@ ScriptValue time_append(ScriptRun *run, ScriptValue value)
     case SCRIPT_DATE:
         return append_iso(run, value, FORMAT_ZONED_DATE_TIME, true);
     default:
-        return append_iso(run, value, value.type == SCRIPT_LOCAL_DATE ? FORMAT_LOCAL_DATE : FORMAT_LOCAL_DATE_TIME, true);
+        return append_iso(
+            run, value,
+            value.type == SCRIPT_LOCAL_DATE ? FORMAT_LOCAL_DATE : FORMAT_LOCAL_DATE_TIME, true);
     }
 }
 
 ScriptValue time_to_timestamp(ScriptRun *run, ScriptValue value)
 {
     size_t start = run->text.len;
-    date_print(&date_format_default_nanos, time_zone_of(run, value), time_instant(value), &run->text);
+    date_print(&date_format_default_nanos, time_zone_of(run, value), time_instant(value),
+               &run->text);
     return text_take(run, start, script_null());
 }
 
@@ -125,12 +140,14 @@ static ScriptValue of_pattern(const Call *call)
         if (memo->format && str_equals(memo->pattern, pattern))
             return object_value(SCRIPT_FORMATTER, memo->format);
     if (count == PATTERNS_MAX || pattern.len > PATTERN_MAX_BYTES)
-        return run_halt(run, "a script may use at most [%d] date patterns of [%d] bytes", PATTERNS_MAX, PATTERN_MAX_BYTES);
+        return run_halt(run, "a script may use at most [%d] date patterns of [%d] bytes",
+                        PATTERNS_MAX, PATTERN_MAX_BYTES);
     Error err;
     FormatMemo memo = {.next = run->format, .pattern = arena_copy_str(run->home, pattern)};
     memo.format = date_format_compile(run->home, memo.pattern, &err);
     run->format = arena_copy(run->home, &memo, sizeof memo);
-    return memo.format ? object_value(SCRIPT_FORMATTER, memo.format) : run_throw_error(run, "IllegalArgument", &err);
+    return memo.format ? object_value(SCRIPT_FORMATTER, memo.format)
+                       : run_throw_error(run, "IllegalArgument", &err);
 }
 
 static ScriptValue with_zone(const Call *call)
@@ -151,7 +168,8 @@ static ScriptValue format(const Call *call)
     enum { FORMAT_STEPS = 100 };
     ScriptRun *run = call->run;
     bool by_formatter = call->self.type == SCRIPT_FORMATTER;
-    ScriptValue formatter = by_formatter ? call->self : call->args[0], value = by_formatter ? call->args[0] : call->self;
+    ScriptValue formatter = by_formatter ? call->self : call->args[0],
+                value = by_formatter ? call->args[0] : call->self;
     if (formatter.len && (value.type == SCRIPT_DATE || value.type == SCRIPT_INSTANT))
         value.zone = formatter.zone;
     size_t start = run->text.len;
@@ -167,20 +185,30 @@ static ScriptValue parse_with(ScriptRun *run, ScriptValue formatter, Str whole, 
     Str text = whole;
     const TimeZone *region = NULL;
     Error err;
-    size_t bracket = formatter.detail != FORMAT_PATTERN && str_ends_with(text, STR("]")) ? str_find(text, '[') : STR_NOT_FOUND;
-    if (bracket != STR_NOT_FOUND && time_zone_find(str_slice(text, bracket + 1, text.len - 1), &region, &err))
+    size_t bracket = formatter.detail != FORMAT_PATTERN && str_ends_with(text, STR("]"))
+                         ? str_find(text, '[')
+                         : STR_NOT_FOUND;
+    if (bracket != STR_NOT_FOUND &&
+        time_zone_find(str_slice(text, bracket + 1, text.len - 1), &region, &err))
         text.len = bracket;
     NamedZone named = {0};
-    DateReading reading = {.format = formatter.detail == FORMAT_PATTERN ? formatter.constant : &date_format_default_nanos,
+    DateReading reading = {.format = formatter.detail == FORMAT_PATTERN
+                                         ? formatter.constant
+                                         : &date_format_default_nanos,
                            .zone = time_zone_of(run, formatter)};
     Instant instant;
     bool local = type == SCRIPT_LOCAL_DATE || type == SCRIPT_LOCAL_DATE_TIME;
-    bool iso_shaped = formatter.detail == FORMAT_PATTERN || (text.len >= 10 && str_find(str_skip(text, 1), '-') != STR_NOT_FOUND);
+    bool iso_shaped = formatter.detail == FORMAT_PATTERN ||
+                      (text.len >= 10 && str_find(str_skip(text, 1), '-') != STR_NOT_FOUND);
     TRY(run_spend(run, whole.len));
-    if (!iso_shaped || !date_try_parse_zoned(&reading, text, &instant, &named) || !(local || named.present || formatter.len))
-        return run_throw(run, "DateTimeParse", "Text '%.*s' could not be parsed as a [%s]", STR_ARG(whole), type_name(type));
+    if (!iso_shaped || !date_try_parse_zoned(&reading, text, &instant, &named) ||
+        !(local || named.present || formatter.len))
+        return run_throw(run, "DateTimeParse", "Text '%.*s' could not be parsed as a [%s]",
+                         STR_ARG(whole), type_name(type));
     region = region ? region : named.zone;
-    ScriptValue zone = region ? TRY(time_zone_value(run, region)) : named.present ? TRY(time_zone_of_offset(run, named.offset)) : formatter;
+    ScriptValue zone = region          ? TRY(time_zone_value(run, region))
+                       : named.present ? TRY(time_zone_of_offset(run, named.offset))
+                                       : formatter;
     instant.millis += local ? time_zone_offset(time_zone_of(run, zone), instant.millis) : 0;
     return time_of_nanos(run, type, type == SCRIPT_DATE ? zone.zone : 0, instant_nanos(instant));
 }
@@ -188,7 +216,8 @@ static ScriptValue parse_with(ScriptRun *run, ScriptValue formatter, Str whole, 
 static ScriptValue parse(const Call *call)
 {
     ScriptValue iso = {.type = SCRIPT_FORMATTER, .detail = FORMAT_ZONED_DATE_TIME};
-    return parse_with(call->run, call->count > 1 ? call->args[1] : iso, script_str(call->args[0]), __builtin_ctzll(call->owner->holds & ~ON(NULL)));
+    return parse_with(call->run, call->count > 1 ? call->args[1] : iso, script_str(call->args[0]),
+                      __builtin_ctzll(call->owner->holds & ~ON(NULL)));
 }
 
 static ScriptValue parse_any(const Call *call)
@@ -200,7 +229,8 @@ static ScriptValue parse_any(const Call *call)
 
 static ScriptValue enum_constant(const Call *call)
 {
-    static const char *const owners[] = {"ChronoUnit", "ChronoField", "DayOfWeek", "Month", "TextStyle", "Locale"};
+    static const char *const owners[] = {"ChronoUnit", "ChronoField", "DayOfWeek",
+                                         "Month",      "TextStyle",   "Locale"};
     uint8_t kind = 0;
     while (kind < ENUM_LOCALE && strcmp(call->owner->name, owners[kind]) != 0)
         kind++;
@@ -229,7 +259,10 @@ static ScriptValue display_name(const Call *call)
 #define PARSED "ZonedDateTime OffsetDateTime Instant LocalDate LocalDateTime"
 
 const Method time_text_methods[] = {
-    STATIC("DateTimeFormatter", "ISO_LOCAL_DATE, ISO_LOCAL_DATE_TIME, ISO_OFFSET_DATE_TIME, ISO_ZONED_DATE_TIME ISO_DATE_TIME, ISO_INSTANT", NULL, named_formatter, FORMAT_LOCAL_DATE, PURE),
+    STATIC("DateTimeFormatter",
+           "ISO_LOCAL_DATE, ISO_LOCAL_DATE_TIME, ISO_OFFSET_DATE_TIME, ISO_ZONED_DATE_TIME "
+           "ISO_DATE_TIME, ISO_INSTANT",
+           NULL, named_formatter, FORMAT_LOCAL_DATE, PURE),
     STATIC("DateTimeFormatter", "ofPattern", "s", of_pattern, .result = PURE),
     STATIC("DateTimeFormatter", "ofPattern", "se", of_pattern, .result = PURE),
     METHOD("withZone", ON(FORMATTER), "z", with_zone, .result = PURE),

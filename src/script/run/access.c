@@ -7,7 +7,8 @@ ScriptValue index_check(ScriptRun *run, int64_t index, size_t size)
 {
     if ((uint64_t)index < size)
         return script_int((int32_t)index);
-    return run_throw(run, "ArrayIndexOutOfBounds", "Index %lld out of bounds for length %zu", (long long)index, size);
+    return run_throw(run, "ArrayIndexOutOfBounds", "Index %lld out of bounds for length %zu",
+                     (long long)index, size);
 }
 
 ScriptValue doc_lookup(ScriptRun *run, ScriptValue name, ScriptType type)
@@ -22,7 +23,8 @@ ScriptValue doc_lookup(ScriptRun *run, ScriptValue name, ScriptType type)
     if (!field)
         return run_throw_error(run, "IllegalArgument", &err);
     if (field->type == SCRIPT_NULL && type == SCRIPT_DOC_VALUES)
-        return run_throw(run, "IllegalArgument", "No field found for [%.*s] in mapping", STR_ARG(script_str(name)));
+        return run_throw(run, "IllegalArgument", "No field found for [%.*s] in mapping",
+                         STR_ARG(script_str(name)));
     return object_value(type, field);
 }
 
@@ -43,8 +45,8 @@ static ScriptValue map_read(ScriptRun *run, ScriptMap *map, ScriptValue key)
     const MapEntry *entry = map_find(run, map, key);
     if (entry)
         return entry->value;
-    if (!run->docs || map != run->variables[SCRIPT_VARIABLE_PARAMS].map || key.type != SCRIPT_STRING ||
-        !str_is(script_str(key), "_source"))
+    if (!run->docs || map != run->variables[SCRIPT_VARIABLE_PARAMS].map ||
+        key.type != SCRIPT_STRING || !str_is(script_str(key), "_source"))
         return script_null();
     if (run->source.type == SCRIPT_NULL) {
         Error err;
@@ -67,7 +69,8 @@ static ScriptValue position_of(ScriptRun *run, ScriptValue key, uint32_t size)
 static ScriptValue throw_not_indexable(ScriptRun *run, ScriptValue receiver)
 {
     return run_throw(run, receiver.type ? "IllegalArgument" : "NullPointer",
-                     "Attempting to address a non-array-like type [%s] as an array.", type_name(receiver.type));
+                     "Attempting to address a non-array-like type [%s] as an array.",
+                     type_name(receiver.type));
 }
 
 ScriptValue element_read(ScriptRun *run, ScriptValue receiver, ScriptValue key)
@@ -100,7 +103,8 @@ ScriptValue element_write(ScriptRun *run, ScriptValue receiver, ScriptValue key,
     if (receiver.type != SCRIPT_LIST && receiver.type != SCRIPT_ARRAY)
         return throw_not_indexable(run, receiver);
     if (receiver.detail) /* An int may narrow, as a constant does in Java. */
-        value = TRY(value_convert(run, value, class_of_primitive(receiver.detail), value.type == SCRIPT_INT));
+        value = TRY(value_convert(run, value, class_of_primitive(receiver.detail),
+                                  value.type == SCRIPT_INT));
     list_touch(run, receiver.list);
     return receiver.list->items[TRY(position_of(run, key, receiver.list->len)).integer] = value;
 }
@@ -108,7 +112,8 @@ ScriptValue element_write(ScriptRun *run, ScriptValue receiver, ScriptValue key,
 static ScriptValue throw_no_property(ScriptRun *run, const Node *node, ScriptValue receiver)
 {
     if (receiver.type == SCRIPT_NULL)
-        return run_throw(run, "NullPointer", "cannot access method/field [%.*s] from a null def reference",
+        return run_throw(run, "NullPointer",
+                         "cannot access method/field [%.*s] from a null def reference",
                          STR_ARG(script_str(node->value)));
     return run_throw(run, "IllegalArgument", "dynamic getter or setter [%s, %.*s] not found",
                      type_name(receiver.type), STR_ARG(script_str(node->value)));
@@ -121,10 +126,12 @@ ScriptValue property_read(ScriptRun *run, const Node *node, ScriptValue receiver
     const Method *getter = node->methods ? node->methods->by_type[receiver.type] : NULL;
     if (getter)
         return getter->call(&(Call){.run = run, .self = receiver, .variant = getter->variant});
-    return receiver.type == SCRIPT_NULL && node->flag ? receiver : throw_no_property(run, node, receiver);
+    return receiver.type == SCRIPT_NULL && node->flag ? receiver
+                                                      : throw_no_property(run, node, receiver);
 }
 
-ScriptValue property_write(ScriptRun *run, const Node *node, ScriptValue receiver, ScriptValue value)
+ScriptValue property_write(ScriptRun *run, const Node *node, ScriptValue receiver,
+                           ScriptValue value)
 {
     if (receiver.type == SCRIPT_MAP)
         return element_write(run, receiver, node->value, value);

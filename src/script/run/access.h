@@ -3,7 +3,8 @@
 #include "script/run/run.h"
 
 ScriptValue property_read(ScriptRun *run, const Node *node, ScriptValue receiver);
-ScriptValue property_write(ScriptRun *run, const Node *node, ScriptValue receiver, ScriptValue value);
+ScriptValue property_write(ScriptRun *run, const Node *node, ScriptValue receiver,
+                           ScriptValue value);
 ScriptValue element_read(ScriptRun *run, ScriptValue receiver, ScriptValue key);
 /* Gives the value as it was stored. */
 ScriptValue element_write(ScriptRun *run, ScriptValue receiver, ScriptValue key, ScriptValue value);

@@ -33,17 +33,20 @@ ScriptValue number_cast(ScriptValue number, ScriptType type)
     if (type == SCRIPT_DOUBLE)
         return script_double(script_real(number));
     if (type == SCRIPT_FLOAT)
-        return (ScriptValue){.type = type, .real = real ? (float)number.real : (float)number.integer};
+        return (ScriptValue){.type = type,
+                             .real = real ? (float)number.real : (float)number.integer};
     if (!real)
         return integer_of(type, number.integer);
-    return integer_of(type, type == SCRIPT_LONG ? real_to_long(number.real) : real_to_int(number.real));
+    return integer_of(type,
+                      type == SCRIPT_LONG ? real_to_long(number.real) : real_to_int(number.real));
 }
 
 ScriptValue number_negate(ScriptValue number)
 {
     if (number.type >= SCRIPT_FLOAT)
         return (ScriptValue){.type = number.type, .real = -number.real};
-    return integer_of(type_promote(number.type, SCRIPT_INT), (int64_t)(0 - (uint64_t)number.integer));
+    return integer_of(type_promote(number.type, SCRIPT_INT),
+                      (int64_t)(0 - (uint64_t)number.integer));
 }
 
 ScriptValue class_default(const ScriptClass *declared)
@@ -53,26 +56,28 @@ ScriptValue class_default(const ScriptClass *declared)
 
 ScriptValue throw_cannot_cast(ScriptRun *run, ScriptValue value, const char *target)
 {
-    return run_throw(run, value.type ? "ClassCast" : "NullPointer", "Cannot cast from [%s] to [%s].",
-                     type_name(value.type), target);
+    return run_throw(run, value.type ? "ClassCast" : "NullPointer",
+                     "Cannot cast from [%s] to [%s].", type_name(value.type), target);
 }
 
 ScriptValue value_convert(ScriptRun *run, ScriptValue value, const ScriptClass *target, bool cast)
 {
     if (LIKELY(target->holds & TYPE_BIT(value.type)))
         return value;
-    if (script_is_number(value) && target->plain >= SCRIPT_BYTE && (cast || type_widens(value.type, target->plain)))
+    if (script_is_number(value) && target->plain >= SCRIPT_BYTE &&
+        (cast || type_widens(value.type, target->plain)))
         return number_cast(value, target->plain);
     if (cast && value.type == SCRIPT_CHAR && target->holds & ON(STRING))
         return value_to_string(run, value);
-    if (cast && value.type == SCRIPT_STRING && target->plain == SCRIPT_CHAR && string_length(run, value) == 1)
+    if (cast && value.type == SCRIPT_STRING && target->plain == SCRIPT_CHAR &&
+        string_length(run, value) == 1)
         return integer_of(SCRIPT_CHAR, string_char_at(run, value, 0));
     return throw_cannot_cast(run, value, target->name);
 }
 
-static const char *const operator_names[] = {"",  "+",  "-",  "*",   "/",   "%",  "&",   "|",  "^", "<<",
-                                             ">>", ">>>", "<", "<=", ">",   ">=", "==",  "!=", "===", "!==",
-                                             "=~", "==~", "&&", "||", "-",  "+",  "!",   "~"};
+static const char *const operator_names[] = {
+    "",  "+",  "-",  "*",  "/",   "%",   "&",  "|",   "^",  "<<", ">>", ">>>", "<", "<=",
+    ">", ">=", "==", "!=", "===", "!==", "=~", "==~", "&&", "||", "-",  "+",   "!", "~"};
 
 ScriptValue apply_unary(ScriptRun *run, Operator op, ScriptValue value)
 {
@@ -81,7 +86,8 @@ ScriptValue apply_unary(ScriptRun *run, Operator op, ScriptValue value)
         return script_boolean(!TRY(value_test(run, value)).integer);
     if (!type || (op == OP_COMPLEMENT && type >= SCRIPT_FLOAT))
         return run_throw(run, value.type ? "ClassCast" : "NullPointer",
-                         "Cannot apply [%s] operation to type [%s].", operator_names[op], type_name(value.type));
+                         "Cannot apply [%s] operation to type [%s].", operator_names[op],
+                         type_name(value.type));
     if (op == OP_COMPLEMENT)
         return integer_of(type, ~value.integer);
     return op == OP_NEGATE ? number_negate(value) : number_cast(value, type);
@@ -110,7 +116,8 @@ static ScriptValue throw_inapplicable(ScriptRun *run, Operator op, ScriptValue a
     case OP_NOT_SAME:                      \
         return script_boolean((a) != (b))
 
-static ScriptValue apply_to_integers(ScriptRun *run, Operator op, ScriptValue left, ScriptValue right)
+static ScriptValue apply_to_integers(ScriptRun *run, Operator op, ScriptValue left,
+                                     ScriptValue right)
 {
     int64_t a = left.integer, b = right.integer;
     bool wide = left.type == SCRIPT_LONG || (right.type == SCRIPT_LONG && op < OP_SHIFT_LEFT);
@@ -161,7 +168,8 @@ static ScriptValue apply_to_integers(ScriptRun *run, Operator op, ScriptValue le
 }
 
 /* A double has room enough that rounding its result gives what float arithmetic would. */
-static ScriptValue apply_to_reals(ScriptRun *run, Operator op, ScriptValue left, ScriptValue right, ScriptType type)
+static ScriptValue apply_to_reals(ScriptRun *run, Operator op, ScriptValue left, ScriptValue right,
+                                  ScriptType type)
 {
     bool narrow = type == SCRIPT_FLOAT;
     double a = narrow ? number_cast(left, type).real : script_real(left);
@@ -194,10 +202,12 @@ static ScriptValue apply_to_others(ScriptRun *run, Operator op, ScriptValue a, S
     if (op == OP_EQUAL || op == OP_NOT_EQUAL)
         return script_boolean(values_equal(run, a, b) == (op == OP_EQUAL));
     if (op == OP_SAME || op == OP_NOT_SAME)
-        return script_boolean((a.type == b.type && a.len == b.len && a.integer == b.integer) == (op == OP_SAME));
+        return script_boolean((a.type == b.type && a.len == b.len && a.integer == b.integer) ==
+                              (op == OP_SAME));
     if (op == OP_ADD && (a.type == SCRIPT_STRING || b.type == SCRIPT_STRING))
         return string_concatenate(run, a, b);
-    if (op >= OP_BIT_AND && op <= OP_BIT_XOR && a.type == SCRIPT_BOOLEAN && b.type == SCRIPT_BOOLEAN)
+    if (op >= OP_BIT_AND && op <= OP_BIT_XOR && a.type == SCRIPT_BOOLEAN &&
+        b.type == SCRIPT_BOOLEAN)
         return script_boolean(apply_to_integers(run, op, a, b).integer);
     if (op >= OP_FIND && a.type == SCRIPT_STRING && b.type == SCRIPT_PATTERN)
         return pattern_test(run, b, a, op == OP_MATCH);

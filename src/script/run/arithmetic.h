@@ -13,12 +13,18 @@ static inline ScriptType type_promote(ScriptType a, ScriptType b)
 /* These two saturate, and give 0 for NaN. */
 static inline int64_t real_to_long(double value)
 {
-    return value >= 0x1p63 ? INT64_MAX : value <= -0x1p63 ? INT64_MIN : value == value ? (int64_t)value : 0;
+    return value >= 0x1p63    ? INT64_MAX
+           : value <= -0x1p63 ? INT64_MIN
+           : value == value   ? (int64_t)value
+                              : 0;
 }
 
 static inline int32_t real_to_int(double value)
 {
-    return value >= INT32_MAX ? INT32_MAX : value <= INT32_MIN ? INT32_MIN : value == value ? (int32_t)value : 0;
+    return value >= INT32_MAX   ? INT32_MAX
+           : value <= INT32_MIN ? INT32_MIN
+           : value == value     ? (int32_t)value
+                                : 0;
 }
 
 /* From any number type to any other. */
@@ -33,7 +39,9 @@ ScriptValue throw_cannot_cast(ScriptRun *run, ScriptValue value, const char *tar
 /* A boolean, or THROWN. */
 static inline ScriptValue value_test(ScriptRun *run, ScriptValue value)
 {
-    return value.type == SCRIPT_BOOLEAN || value.type == THROWN ? value : throw_cannot_cast(run, value, "boolean");
+    return value.type == SCRIPT_BOOLEAN || value.type == THROWN
+               ? value
+               : throw_cannot_cast(run, value, "boolean");
 }
 
 ScriptValue apply_unary(ScriptRun *run, Operator op, ScriptValue value);

@@ -28,8 +28,9 @@ static bool lists_equal(ScriptRun *run, ScriptValue a, ScriptValue b, unsigned d
     uint32_t cursor = 0;
     ScriptValue other;
     COLLECTION_FOR_EACH(item, run, a)
-        if (!collection_next(run, b, &cursor, &other) || !equal_within(run, item.value, other, depth + 1))
-            return false;
+    if (!collection_next(run, b, &cursor, &other) ||
+        !equal_within(run, item.value, other, depth + 1))
+        return false;
     return true;
 }
 
@@ -42,8 +43,10 @@ static int64_t real_key(double value)
 /* Keys are compared by way of map_find, so the stack is watched as well as the depth. */
 static bool may_descend(ScriptRun *run, unsigned depth)
 {
-    if (depth > VALUE_MAX_DEPTH || run->stack_base - (const char *)__builtin_frame_address(0) > 2L * STACK_MAX_BYTES)
-        run_halt(run, "values nested more than [%d] levels deep cannot be compared", VALUE_MAX_DEPTH);
+    if (depth > VALUE_MAX_DEPTH ||
+        run->stack_base - (const char *)__builtin_frame_address(0) > 2L * STACK_MAX_BYTES)
+        run_halt(run, "values nested more than [%d] levels deep cannot be compared",
+                 VALUE_MAX_DEPTH);
     return run_spend(run, 1).type != THROWN;
 }
 
@@ -63,7 +66,8 @@ static bool equal_within(ScriptRun *run, ScriptValue a, ScriptValue b, unsigned 
         return real_key(a.real) == real_key(b.real);
     case SCRIPT_SET:
     case SCRIPT_MAP:
-        return (a.map == b.map && a.detail == b.detail) || (may_descend(run, depth) && maps_equal(run, a, b, depth));
+        return (a.map == b.map && a.detail == b.detail) ||
+               (may_descend(run, depth) && maps_equal(run, a, b, depth));
     case SCRIPT_ENTRY: {
         const BoundEntry *x = a.object, *y = b.object;
         return may_descend(run, depth) && equal_within(run, x->key, y->key, depth + 1) &&
@@ -104,8 +108,8 @@ ScriptValue values_compare(ScriptRun *run, ScriptValue a, ScriptValue b)
 {
     uint64_t comparable = ON(BOOLEAN) | ON(STRING) | ON_TEMPORALS | ON(DURATION) | ON(ENUM);
     if (!type_promote(a.type, b.type) && (a.type != b.type || !(comparable & TYPE_BIT(a.type))))
-        return run_throw(run, a.type && b.type ? "ClassCast" : "NullPointer", "cannot compare [%s] with [%s]",
-                         type_name(a.type), type_name(b.type));
+        return run_throw(run, a.type && b.type ? "ClassCast" : "NullPointer",
+                         "cannot compare [%s] with [%s]", type_name(a.type), type_name(b.type));
     TRY(run_spend(run, 1 + (a.type == SCRIPT_STRING ? MIN(a.len, b.len) / 4 : 0)));
     return script_int(order_of(&a, &b));
 }
@@ -122,7 +126,8 @@ void list_insert(ScriptRun *run, ScriptList *list, uint32_t index, ScriptValue v
     list_touch(run, list);
     if (list->len == list->capacity) {
         list->capacity = MAX(list->capacity * 2, 8);
-        list->items = memcpy(run_alloc(run, list->capacity * sizeof value), list->items, list->len * sizeof value);
+        list->items = memcpy(run_alloc(run, list->capacity * sizeof value), list->items,
+                             list->len * sizeof value);
     }
     if (index < list->len)
         memmove(list->items + index + 1, list->items + index, (list->len - index) * sizeof value);
@@ -158,13 +163,14 @@ static uint64_t hash_of(ScriptRun *run, ScriptValue value, bool descend)
         return hash_mix((uint64_t)real_key(value.real) ^ hash);
     if (descend && TYPE_BIT(value.type) & ON_LISTS) {
         COLLECTION_FOR_EACH(item, run, value)
-            hash = hash_mix(hash + hash_of(run, item.value, false));
+        hash = hash_mix(hash + hash_of(run, item.value, false));
     } else if (descend && (value.type == SCRIPT_MAP || value.type == SCRIPT_SET)) {
         uint32_t cursor = 0;
         run->steps += value.map->used;
         for (const MapEntry *entry; (entry = map_next(value.map, &cursor));)
-            hash += hash_mix(hash_of(run, entry->key, false) +
-                             (value.type == SCRIPT_MAP ? hash_of(run, entry->value, false) * 31 : 0));
+            hash +=
+                hash_mix(hash_of(run, entry->key, false) +
+                         (value.type == SCRIPT_MAP ? hash_of(run, entry->value, false) * 31 : 0));
     } else if (!(TYPE_BIT(value.type) & (ON_COLLECTIONS | ON(MAP) | ON(ENTRY) | ON(GEO_POINT)))) {
         return hash_mix((uint64_t)value.integer ^ hash);
     }
@@ -329,7 +335,8 @@ bool collection_next(ScriptRun *run, ScriptValue collection, uint32_t *cursor, S
         const MapEntry *entry = map_next(collection.map, cursor);
         run->steps += *cursor > start ? *cursor - start : 0;
         if (entry && collection.detail == VIEW_ENTRIES)
-            *item = run_object(run, SCRIPT_ENTRY, BoundEntry, entry->key, entry->value, collection.map);
+            *item =
+                run_object(run, SCRIPT_ENTRY, BoundEntry, entry->key, entry->value, collection.map);
         else if (entry)
             *item = collection.detail == VIEW_KEYS ? entry->key : entry->value;
         return entry != NULL;
@@ -351,7 +358,7 @@ ScriptValue collection_copy(ScriptRun *run, ScriptValue collection)
 {
     ScriptValue copy = list_new(run, collection_size(run, collection));
     COLLECTION_FOR_EACH(item, run, collection)
-        list_add(run, copy.list, item.value);
+    list_add(run, copy.list, item.value);
     return copy;
 }
 

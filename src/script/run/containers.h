@@ -13,7 +13,7 @@ typedef struct MapEntry {
 struct ScriptMap {
     MapEntry *entries;
     uint32_t len, used, capacity;
-    uint32_t first; /* No entry before it is left. */
+    uint32_t first;  /* No entry before it is left. */
     uint32_t *slots; /* Twice the capacity, each an entry's index plus one. NULL in a small map. */
     bool lasting;
     bool sorted, needs_sorting;
@@ -64,6 +64,9 @@ ScriptValue collection_copy(ScriptRun *run, ScriptValue collection);
 /* Removes from a list or set what collection_next gave last. */
 void collection_remove(ScriptRun *run, ScriptValue collection, uint32_t *cursor);
 
-#define COLLECTION_FOR_EACH(item, run, collection)                   \
-    for (struct { uint32_t cursor; ScriptValue value; } item = {0};  \
+#define COLLECTION_FOR_EACH(item, run, collection) \
+    for (struct {                                  \
+             uint32_t cursor;                      \
+             ScriptValue value;                    \
+         } item = {0};                             \
          collection_next(run, collection, &(item).cursor, &(item).value);)

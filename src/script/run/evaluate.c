@@ -89,7 +89,8 @@ static ScriptValue assign(ScriptRun *run, ScriptValue *frame, const Node *node)
     if (place->kind == NODE_LOCAL)
         old = frame[place->slot];
     else if (node->op)
-        old = TRY(place->kind == NODE_INDEX ? element_read(run, receiver, key) : property_read(run, place, receiver));
+        old = TRY(place->kind == NODE_INDEX ? element_read(run, receiver, key)
+                                            : property_read(run, place, receiver));
     ScriptValue value = VALUE_OF(node->b);
     if (node->op)
         value = TRY(apply_compound(run, node->op, old, value));
@@ -115,7 +116,8 @@ static ScriptValue element(ScriptRun *run, ScriptValue *frame, const Node *node)
 static ScriptValue call(ScriptRun *run, ScriptValue *frame, const Node *node)
 {
     ScriptValue args[node->items.len + 1];
-    Call made = {.run = run, .args = args, .count = (uint32_t)node->items.len, .owner = node->target};
+    Call made = {
+        .run = run, .args = args, .count = (uint32_t)node->items.len, .owner = node->target};
     const Method *method = node->method;
     if (node->kind == NODE_METHOD) {
         made.self = VALUE_OF(node->a);
@@ -164,17 +166,21 @@ static ScriptValue as_array(const Node *node, ScriptValue made, uint32_t dimensi
     return made;
 }
 
-static ScriptValue empty_array(ScriptRun *run, const Node *node, const ScriptList *sizes, uint32_t dimension)
+static ScriptValue empty_array(ScriptRun *run, const Node *node, const ScriptList *sizes,
+                               uint32_t dimension)
 {
-    int64_t size = TRY(value_convert(run, sizes->items[dimension], class_of_primitive(SCRIPT_INT), false)).integer;
+    int64_t size =
+        TRY(value_convert(run, sizes->items[dimension], class_of_primitive(SCRIPT_INT), false))
+            .integer;
     if (size < 0)
         return run_throw(run, "Runtime", "negative array size [%lld]", (long long)size);
     TRY(run_reserve(run, (size_t)size * sizeof(ScriptValue)));
     TRY(run_spend(run, 1));
     ScriptValue made = as_array(node, list_new(run, (size_t)size), dimension);
     while (made.list->len < size)
-        made.list->items[made.list->len++] =
-            dimension + 1 < sizes->len ? TRY(empty_array(run, node, sizes, dimension + 1)) : SIGNAL(made.detail);
+        made.list->items[made.list->len++] = dimension + 1 < sizes->len
+                                                 ? TRY(empty_array(run, node, sizes, dimension + 1))
+                                                 : SIGNAL(made.detail);
     return made;
 }
 
@@ -222,11 +228,14 @@ static ScriptValue each(ScriptRun *run, ScriptValue *frame, const Node *node)
     if (!(TYPE_BIT(items.type) & ON_ITERABLES))
         return throw_cannot_cast(run, items, "Iterable");
     uint32_t size = collection_size(run, items);
-    COLLECTION_FOR_EACH(item, run, items) {
+    COLLECTION_FOR_EACH(item, run, items)
+    {
         TRY(run_spend(run, node->weight));
         if (items.type == SCRIPT_LIST && items.list->len != size)
-            return run_throw(run, "ConcurrentModification", "a list changed size during a loop over it");
-        frame[node->slot] = node->target ? TRY(value_convert(run, item.value, node->target, true)) : item.value;
+            return run_throw(run, "ConcurrentModification",
+                             "a list changed size during a loop over it");
+        frame[node->slot] =
+            node->target ? TRY(value_convert(run, item.value, node->target, true)) : item.value;
         ScriptValue flow = evaluate(run, frame, node->b);
         if (flow.type == FLOW_BREAK)
             break;
@@ -268,24 +277,46 @@ static ScriptValue jump(ScriptRun *run, ScriptValue *frame, const Node *node)
 }
 
 static Evaluator *const evaluators[NODE_CONTINUE + 1] = {
-    [NODE_DOC_VALUES] = doc_values, [NODE_UNARY] = unary, [NODE_BINARY] = binary,
-    [NODE_LOGICAL] = logical, [NODE_CONDITIONAL] = branch, [NODE_ELVIS] = elvis,
-    [NODE_CONVERT] = convert, [NODE_INSTANCEOF] = instance_of, [NODE_ASSIGN] = assign,
-    [NODE_PROPERTY] = property, [NODE_INDEX] = element, [NODE_METHOD] = call, [NODE_STATIC] = call,
-    [NODE_CALL] = call, [NODE_LAMBDA] = lambda, [NODE_LIST] = list, [NODE_MAP] = map,
-    [NODE_ARRAY] = array, [NODE_BLOCK] = block, [NODE_EVALUATE] = discard, [NODE_IF] = branch,
-    [NODE_LOOP] = loop, [NODE_EACH] = each, [NODE_TRY] = attempt, [NODE_THROW] = throw_value,
-    [NODE_RETURN] = jump, [NODE_BREAK] = jump, [NODE_CONTINUE] = jump,
+    [NODE_DOC_VALUES] = doc_values,
+    [NODE_UNARY] = unary,
+    [NODE_BINARY] = binary,
+    [NODE_LOGICAL] = logical,
+    [NODE_CONDITIONAL] = branch,
+    [NODE_ELVIS] = elvis,
+    [NODE_CONVERT] = convert,
+    [NODE_INSTANCEOF] = instance_of,
+    [NODE_ASSIGN] = assign,
+    [NODE_PROPERTY] = property,
+    [NODE_INDEX] = element,
+    [NODE_METHOD] = call,
+    [NODE_STATIC] = call,
+    [NODE_CALL] = call,
+    [NODE_LAMBDA] = lambda,
+    [NODE_LIST] = list,
+    [NODE_MAP] = map,
+    [NODE_ARRAY] = array,
+    [NODE_BLOCK] = block,
+    [NODE_EVALUATE] = discard,
+    [NODE_IF] = branch,
+    [NODE_LOOP] = loop,
+    [NODE_EACH] = each,
+    [NODE_TRY] = attempt,
+    [NODE_THROW] = throw_value,
+    [NODE_RETURN] = jump,
+    [NODE_BREAK] = jump,
+    [NODE_CONTINUE] = jump,
 };
 
 static ScriptValue enter_call(ScriptRun *run, uint32_t steps)
 {
     if (UNLIKELY(run->stack_base - (const char *)__builtin_frame_address(0) > STACK_MAX_BYTES))
-        return run_halt(run, "a script's calls may use at most [%d] KB of stack", STACK_MAX_BYTES >> 10);
+        return run_halt(run, "a script's calls may use at most [%d] KB of stack",
+                        STACK_MAX_BYTES >> 10);
     return run_spend(run, steps);
 }
 
-ScriptValue function_run(ScriptRun *run, const Function *function, const ScriptValue *captured, const ScriptValue *args)
+ScriptValue function_run(ScriptRun *run, const Function *function, const ScriptValue *captured,
+                         const ScriptValue *args)
 {
     TRY(enter_call(run, function->body->weight + function->slot_count));
     ScriptValue frame[function->slot_count + 1];
@@ -293,15 +324,18 @@ ScriptValue function_run(ScriptRun *run, const Function *function, const ScriptV
         frame[i] = captured && i < function->captured ? captured[i] : script_null();
     for (uint32_t i = 0; args && i < function->arity; i++) {
         const ScriptClass *declared = function->parameters[i];
-        frame[function->captured + i] = declared ? TRY(value_convert(run, args[i], declared, false)) : args[i];
+        frame[function->captured + i] =
+            declared ? TRY(value_convert(run, args[i], declared, false)) : args[i];
     }
     ScriptValue result = VALUE_OF(function->body);
     if (!function->result)
         return result.type == FLOW_NEXT ? script_null() : result;
-    return result.type == FLOW_NEXT ? class_default(function->result) : value_convert(run, result, function->result, false);
+    return result.type == FLOW_NEXT ? class_default(function->result)
+                                    : value_convert(run, result, function->result, false);
 }
 
-ScriptValue closure_call(ScriptRun *run, ScriptValue closure, uint32_t count, const ScriptValue *args)
+ScriptValue closure_call(ScriptRun *run, ScriptValue closure, uint32_t count,
+                         const ScriptValue *args)
 {
     const Closure *called = closure.object;
     const Function *function = called->function;
@@ -312,6 +346,7 @@ ScriptValue closure_call(ScriptRun *run, ScriptValue closure, uint32_t count, co
     if (function && !function->body)
         function = count < COUNT_OF(function->overloads) ? function->overloads[count] : NULL;
     if (!function || function->arity != count)
-        return run_throw(run, "IllegalArgument", "Incorrect number of parameters: the function must take [%u]", count);
+        return run_throw(run, "IllegalArgument",
+                         "Incorrect number of parameters: the function must take [%u]", count);
     return function_run(run, function, called->captured, args);
 }

@@ -12,15 +12,18 @@ struct Closure {
     ScriptValue captured[];
 };
 
-ScriptValue function_run(ScriptRun *run, const Function *function, const ScriptValue *captured, const ScriptValue *args);
-ScriptValue closure_call(ScriptRun *run, ScriptValue closure, uint32_t count, const ScriptValue *args);
+ScriptValue function_run(ScriptRun *run, const Function *function, const ScriptValue *captured,
+                         const ScriptValue *args);
+ScriptValue closure_call(ScriptRun *run, ScriptValue closure, uint32_t count,
+                         const ScriptValue *args);
 
 static inline ScriptValue call_with(ScriptRun *run, ScriptValue closure, ScriptValue argument)
 {
     return closure_call(run, closure, 1, &argument);
 }
 
-static inline ScriptValue call_with_pair(ScriptRun *run, ScriptValue closure, ScriptValue a, ScriptValue b)
+static inline ScriptValue call_with_pair(ScriptRun *run, ScriptValue closure, ScriptValue a,
+                                         ScriptValue b)
 {
     return closure_call(run, closure, 2, (ScriptValue[]){a, b});
 }

@@ -10,10 +10,12 @@ ScriptValue script_from_json(ScriptRun *run, const Json *json)
     case JSON_BOOL:
         return script_boolean(json->boolean);
     case JSON_INT:
-        return json->integer == (int32_t)json->integer ? script_int((int32_t)json->integer) : script_long(json->integer);
+        return json->integer == (int32_t)json->integer ? script_int((int32_t)json->integer)
+                                                       : script_long(json->integer);
     case JSON_REAL:
         vec_push(run->home, &run->spellings, json->text);
-        return (ScriptValue){.type = SCRIPT_DOUBLE, .len = (uint32_t)run->spellings.len, .real = json->real};
+        return (ScriptValue){
+            .type = SCRIPT_DOUBLE, .len = (uint32_t)run->spellings.len, .real = json->real};
     case JSON_STRING:
         return script_string(json->text);
     case JSON_ARRAY:
@@ -59,7 +61,8 @@ static ScriptValue write_container(Output *out, ScriptValue value)
         for (unsigned i = 0; i < out->depth; i++)
             if (out->open[i] == value.object)
                 return run_halt(out->run, "Iterable object is self-referencing itself");
-        return run_halt(out->run, "a script's result may nest at most [%d] levels deep", VALUE_MAX_DEPTH);
+        return run_halt(out->run, "a script's result may nest at most [%d] levels deep",
+                        VALUE_MAX_DEPTH);
     }
     out->open[out->depth++] = value.object;
     if (value.type == SCRIPT_MAP) {
@@ -67,7 +70,7 @@ static ScriptValue write_container(Output *out, ScriptValue value)
     } else {
         json_begin_array(out->writer);
         COLLECTION_FOR_EACH(item, out->run, value)
-            TRY(write_value(out, item.value));
+        TRY(write_value(out, item.value));
         json_end_array(out->writer);
     }
     out->depth--;
@@ -102,7 +105,8 @@ static ScriptValue write_value(Output *out, ScriptValue value)
         json_end_object(writer);
     } else if (value.type == SCRIPT_DATE || value.type == SCRIPT_INSTANT) {
         json_string(writer, script_str(TRY(time_to_timestamp(run, value))));
-    } else if (TYPE_BIT(value.type) & (ON(STRING) | ON(CHAR) | ON(BUILDER) | ON_TEMPORALS | ON(DURATION) | ON(ZONE) | ON(ENUM))) {
+    } else if (TYPE_BIT(value.type) & (ON(STRING) | ON(CHAR) | ON(BUILDER) | ON_TEMPORALS |
+                                       ON(DURATION) | ON(ZONE) | ON(ENUM))) {
         json_string(writer, script_str(TRY(value_to_string(run, value))));
     } else {
         return run_halt(run, "cannot write a value of type [%s] as JSON", type_name(value.type));

@@ -26,12 +26,12 @@ static ScriptValue stop(ScriptRun *run, const Error *err)
     return SIGNAL(THROWN);
 }
 
-#define FORMAT_ARGUMENTS(text, format)              \
-    do {                                            \
-        va_list args;                               \
-        va_start(args, format);                     \
+#define FORMAT_ARGUMENTS(text, format)               \
+    do {                                             \
+        va_list args;                                \
+        va_start(args, format);                      \
         vsnprintf(text, sizeof(text), format, args); \
-        va_end(args);                               \
+        va_end(args);                                \
     } while (0)
 
 ScriptValue run_halt(ScriptRun *run, const char *format, ...)
@@ -46,7 +46,8 @@ ScriptValue run_halt(ScriptRun *run, const char *format, ...)
 ScriptValue run_reserve(ScriptRun *run, size_t size)
 {
     if (size > MEMORY_MAX_BYTES || run->bytes + size > run->byte_limit)
-        return run_halt(run, "a script may allocate at most [%d] MB in one run", MEMORY_MAX_BYTES >> 20);
+        return run_halt(run, "a script may allocate at most [%d] MB in one run",
+                        MEMORY_MAX_BYTES >> 20);
     return script_null();
 }
 
@@ -71,7 +72,8 @@ ScriptValue run_throw(ScriptRun *run, const char *name, const char *format, ...)
     FORMAT_ARGUMENTS(message, format);
     snprintf(full_name, sizeof full_name, "%sException", name);
     run->exception = run_object(run, SCRIPT_EXCEPTION, Exception, class_find(str_from(full_name)),
-                                script_copy_string(run, str_from(message))).object;
+                                script_copy_string(run, str_from(message)))
+                         .object;
     run->steps += THROW_STEPS;
     return SIGNAL(THROWN);
 }
@@ -185,7 +187,8 @@ bool script_run(ScriptRun *run, ScriptValue *result, Error *err)
     run_report(run, err);
     if (run->halted && !blames_script(err))
         return false;
-    return script_blame(run->script, run->fault_offset == UINT32_MAX ? 0 : run->fault_offset, "runtime", err);
+    return script_blame(run->script, run->fault_offset == UINT32_MAX ? 0 : run->fault_offset,
+                        "runtime", err);
 }
 
 void script_reset(ScriptRun *run)

@@ -1,4 +1,5 @@
-/* The state of a running script. Whatever can throw returns a ScriptValue, which is THROWN if it did. */
+/* The state of a running script. Whatever can throw returns a ScriptValue, which is THROWN if it
+ * did. */
 #pragma once
 #include "script/docs.h"
 #include "script/syntax/tree.h"
@@ -101,4 +102,5 @@ static inline ScriptValue object_value(ScriptType type, const void *object)
 }
 
 #define run_object(run, type, Struct, ...) \
-    object_value(type, memcpy(run_alloc(run, sizeof(Struct)), &(Struct){__VA_ARGS__}, sizeof(Struct)))
+    object_value(type,                     \
+                 memcpy(run_alloc(run, sizeof(Struct)), &(Struct){__VA_ARGS__}, sizeof(Struct)))

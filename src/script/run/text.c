@@ -1,8 +1,8 @@
 #include "script/run/text.h"
 #include "base/regex.h"
-#include "json/number.h"
 #include "script/library/library.h"
 #include "script/run/containers.h"
+#include "json/number.h"
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
@@ -11,12 +11,16 @@ ScriptValue script_string(Str text)
     uint8_t bits = 0;
     for (size_t i = 0; i < text.len; i++)
         bits |= (uint8_t)text.ptr[i];
-    return (ScriptValue){.type = SCRIPT_STRING, .detail = bits < 0x80, .len = (uint32_t)text.len, .text = text.ptr ? text.ptr : ""};
+    return (ScriptValue){.type = SCRIPT_STRING,
+                         .detail = bits < 0x80,
+                         .len = (uint32_t)text.len,
+                         .text = text.ptr ? text.ptr : ""};
 }
 
 ScriptValue script_copy_string(ScriptRun *run, Str text)
 {
-    return script_string((Str){text.len ? memcpy(run_alloc(run, text.len), text.ptr, text.len) : "", text.len});
+    return script_string(
+        (Str){text.len ? memcpy(run_alloc(run, text.len), text.ptr, text.len) : "", text.len});
 }
 
 static uint32_t units_opened_by(char byte)
@@ -40,7 +44,8 @@ uint32_t string_offset(ScriptRun *run, ScriptValue string, uint32_t index)
     if (string.detail)
         return MIN(index, string.len);
     uint32_t at = 0;
-    for (uint32_t units = 0; at < string.len && (units += units_opened_by(string.text[at])) <= index;)
+    for (uint32_t units = 0;
+         at < string.len && (units += units_opened_by(string.text[at])) <= index;)
         at++;
     run->steps += at / 4;
     return at;
@@ -69,7 +74,8 @@ static ScriptValue append_container(ScriptRun *run, ScriptValue value, unsigned 
     bool map = value.type == SCRIPT_MAP, first = true;
     ScriptValue items = map ? map_view(value.map, VIEW_ENTRIES) : value;
     buf_append_char(&run->text, map ? '{' : '[');
-    COLLECTION_FOR_EACH(item, run, items) {
+    COLLECTION_FOR_EACH(item, run, items)
+    {
         TRY(text_append_str(run, first ? STR("") : STR(", ")));
         TRY(append_within(run, item.value, depth + 1));
         first = false;
@@ -87,7 +93,8 @@ static size_t encode_char(int64_t unit, char *out)
 static ScriptValue append_object(ScriptRun *run, ScriptValue value, unsigned depth)
 {
     if (depth > VALUE_MAX_DEPTH)
-        return run_halt(run, "values nested more than [%d] levels deep have no text", VALUE_MAX_DEPTH);
+        return run_halt(run, "values nested more than [%d] levels deep have no text",
+                        VALUE_MAX_DEPTH);
     if (TYPE_BIT(value.type) & (ON_ITERABLES | ON(MAP)))
         return append_container(run, value, depth);
     if (TYPE_BIT(value.type) & (ON_TEMPORALS | ON(DURATION) | ON(ZONE) | ON(ENUM)))

@@ -14,8 +14,8 @@
 
 typedef struct ScriptClass {
     const char *name;
-    uint64_t holds;   /* The types of its values. */
-    ScriptType plain; /* The primitive that it is or boxes, or null. */
+    uint64_t holds;     /* The types of its values. */
+    ScriptType plain;   /* The primitive that it is or boxes, or null. */
     const char *parent; /* Of an exception. */
     ErrorKind kind;     /* Of an exception. */
 } ScriptClass;
@@ -37,6 +37,6 @@ static inline bool class_is_primitive(const ScriptClass *target)
 /* Whether Java converts between two primitives without a cast. */
 static inline bool type_widens(ScriptType from, ScriptType to)
 {
-    return from == to || (from >= SCRIPT_BYTE && from < to && to != SCRIPT_CHAR &&
-                          to <= SCRIPT_DOUBLE);
+    return from == to ||
+           (from >= SCRIPT_BYTE && from < to && to != SCRIPT_CHAR && to <= SCRIPT_DOUBLE);
 }

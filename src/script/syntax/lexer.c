@@ -105,7 +105,9 @@ static bool read_number(Lexer *lexer, Token *token)
         ok = read_integer(digits, digits.ptr[0] == '0' ? 8 : 10, suffix == 'l', token);
     advance(lexer, end + (real ? suffix == 'f' || suffix == 'd' : suffix == 'l'));
     return ok || error_set(lexer->err, ERR_ILLEGAL_ARGUMENT, "Invalid %s constant [%.*s].",
-                           type_name(real ? token->value.type : suffix == 'l' ? SCRIPT_LONG : SCRIPT_INT),
+                           type_name(real            ? token->value.type
+                                     : suffix == 'l' ? SCRIPT_LONG
+                                                     : SCRIPT_INT),
                            STR_ARG(digits));
 }
 
@@ -161,8 +163,9 @@ static bool read_pattern(Lexer *lexer, Token *token)
                              peek(lexer, 0));
         flags |= 1U << (letter - letters);
     }
-    token->value = (ScriptValue){.type = SCRIPT_PATTERN,
-                                 .constant = regex_compile(lexer->arena, pattern, flags, lexer->err)};
+    token->value =
+        (ScriptValue){.type = SCRIPT_PATTERN,
+                      .constant = regex_compile(lexer->arena, pattern, flags, lexer->err)};
     return token->value.constant != NULL;
 }
 

@@ -38,7 +38,8 @@ static Node *static_call(Parser *parser, const Token *where, const Method *metho
     ScriptType type = method->result <= SCRIPT_STRING ? method->result : SCRIPT_NULL;
     return parser_node(
         parser, where,
-        (Node){.kind = NODE_STATIC, .method = method, .target = owner, .items = items, .type = type});
+        (Node){
+            .kind = NODE_STATIC, .method = method, .target = owner, .items = items, .type = type});
 }
 
 static Node *method_call(Parser *parser, const Token *name, Node *receiver, NodeList items)
@@ -58,8 +59,9 @@ static Node *method_call(Parser *parser, const Token *name, Node *receiver, Node
 static Node *user_call(Parser *parser, const Token *name, const Function *function, NodeList items)
 {
     ScriptType type = class_is_primitive(function->result) ? function->result->plain : SCRIPT_NULL;
-    return parser_node(parser, name,
-                       (Node){.kind = NODE_CALL, .function = function, .items = items, .type = type});
+    return parser_node(
+        parser, name,
+        (Node){.kind = NODE_CALL, .function = function, .items = items, .type = type});
 }
 
 /* The body of `owner::name` or `receiver::name`, or else `this::name`. NULL if there is none. */
@@ -95,7 +97,8 @@ static Node *parse_reference(Parser *parser, const ScriptClass *owner, Node *rec
     for (uint32_t arity = 0; arity < COUNT_OF(reference->overloads); arity++) {
         Node *body = reference_body(parser, owner, receiver, name,
                                     (NodeList){.items = arguments, .len = arity});
-        arguments[arity] = parser_node(parser, name, (Node){.kind = NODE_LOCAL, .slot = captured + arity});
+        arguments[arity] =
+            parser_node(parser, name, (Node){.kind = NODE_LOCAL, .slot = captured + arity});
         if (!body)
             continue;
         Function overload = {.captured = captured, .arity = arity, .slot_count = captured + arity};
@@ -116,9 +119,11 @@ static Node *parse_static(Parser *parser, const ScriptClass *owner, const Token 
     bool called = token_is(parser->at, "(");
     if (called && !parse_arguments(parser, &items))
         return NULL;
-    const Method *method = library_static(owner, name->text, called ? (int)items.len : NO_ARGUMENTS);
+    const Method *method =
+        library_static(owner, name->text, called ? (int)items.len : NO_ARGUMENTS);
     if (!method)
-        return parser_fail(parser, name, "[%s.%.*s] is unknown or not supported with [%zu] arguments",
+        return parser_fail(parser, name,
+                           "[%s.%.*s] is unknown or not supported with [%zu] arguments",
                            owner->name, STR_ARG(name->text), items.len);
     return static_call(parser, name, method, owner, items);
 }
@@ -139,11 +144,13 @@ static Node *parse_new(Parser *parser, const Token *where)
         parser_expect(parser, "]");
     }
     if (node.slot > ARGUMENTS_MAX)
-        return parser_fail(parser, where, "an array may have at most [%d] dimensions", ARGUMENTS_MAX);
+        return parser_fail(parser, where, "an array may have at most [%d] dimensions",
+                           ARGUMENTS_MAX);
     node.flag = node.items.len == 0;
     if (node.flag && parser_expect(parser, "{") && parse_items(parser, "}", &node.items))
         VEC_FOR_EACH(item, &node.items)
-            *item = parser_convert(parser, *item, node.slot > 1 ? &array_class : node.target, false);
+            *item =
+                parser_convert(parser, *item, node.slot > 1 ? &array_class : node.target, false);
     return parser_node(parser, where, node);
 }
 
@@ -191,7 +198,8 @@ static Node *parse_name(Parser *parser, const Token *name)
         return parser_accept(parser, "::") ? parse_reference(parser, NULL, local) : local;
     }
     for (uint32_t i = 0; parser->in_main && i < SCRIPT_VARIABLE_COUNT; i++) {
-        if (!token_is(name, variables[i].name) || !(variables[i].contexts >> parser->script->context & 1))
+        if (!token_is(name, variables[i].name) ||
+            !(variables[i].contexts >> parser->script->context & 1))
             continue;
         parser->script->variables_used |= 1U << i;
         ScriptType type = i == SCRIPT_VARIABLE_SCORE ? SCRIPT_DOUBLE : SCRIPT_NULL;
@@ -237,8 +245,9 @@ static bool is_doc(const Node *node)
 
 static Node *doc_values(Parser *parser, const Token *where, ScriptValue name)
 {
-    return parser_node(parser, where,
-                       (Node){.kind = NODE_DOC_VALUES, .value = name, .slot = parser->script->doc_sites++});
+    return parser_node(
+        parser, where,
+        (Node){.kind = NODE_DOC_VALUES, .value = name, .slot = parser->script->doc_sites++});
 }
 
 static const MethodSet *accessor(Parser *parser, const char *prefix, Str name, size_t arity)
@@ -257,12 +266,16 @@ static Node *parse_member(Parser *parser, Node *receiver, bool null_safe)
     parser->at++;
     if (token_is(parser->at, "(")) {
         NodeList items = {0};
-        Node *call = parse_arguments(parser, &items) ? method_call(parser, name, receiver, items) : NULL;
+        Node *call =
+            parse_arguments(parser, &items) ? method_call(parser, name, receiver, items) : NULL;
         if (call)
             call->flag = null_safe;
         return call;
     }
-    Node node = {.kind = NODE_PROPERTY, .a = receiver, .flag = null_safe, .value = script_string(name->text)};
+    Node node = {.kind = NODE_PROPERTY,
+                 .a = receiver,
+                 .flag = null_safe,
+                 .value = script_string(name->text)};
     if (is_doc(receiver))
         return doc_values(parser, name, node.value);
     node.methods = accessor(parser, "get", name->text, 0);

@@ -9,14 +9,29 @@ static const struct {
     Operator op;
     int level;
 } binary_operators[] = {
-    {"||", OP_OR, 1},          {"&&", OP_AND, 2},           {"|", OP_BIT_OR, 3},
-    {"^", OP_BIT_XOR, 4},      {"&", OP_BIT_AND, 5},        {"==", OP_EQUAL, 6},
-    {"!=", OP_NOT_EQUAL, 6},   {"===", OP_SAME, 6},         {"!==", OP_NOT_SAME, 6},
-    {"<", OP_LESS, 8},         {"<=", OP_LESS_EQUAL, 8},    {">", OP_GREATER, 8},
-    {">=", OP_GREATER_EQUAL, 8}, {"<<", OP_SHIFT_LEFT, 9},  {">>", OP_SHIFT_RIGHT, 9},
-    {">>>", OP_SHIFT_UNSIGNED, 9}, {"=~", OP_FIND, 10},     {"==~", OP_MATCH, 10},
-    {"+", OP_ADD, 11},         {"-", OP_SUBTRACT, 11},      {"*", OP_MULTIPLY, 12},
-    {"/", OP_DIVIDE, 12},      {"%", OP_REMAINDER, 12},
+    {"||", OP_OR, 1},
+    {"&&", OP_AND, 2},
+    {"|", OP_BIT_OR, 3},
+    {"^", OP_BIT_XOR, 4},
+    {"&", OP_BIT_AND, 5},
+    {"==", OP_EQUAL, 6},
+    {"!=", OP_NOT_EQUAL, 6},
+    {"===", OP_SAME, 6},
+    {"!==", OP_NOT_SAME, 6},
+    {"<", OP_LESS, 8},
+    {"<=", OP_LESS_EQUAL, 8},
+    {">", OP_GREATER, 8},
+    {">=", OP_GREATER_EQUAL, 8},
+    {"<<", OP_SHIFT_LEFT, 9},
+    {">>", OP_SHIFT_RIGHT, 9},
+    {">>>", OP_SHIFT_UNSIGNED, 9},
+    {"=~", OP_FIND, 10},
+    {"==~", OP_MATCH, 10},
+    {"+", OP_ADD, 11},
+    {"-", OP_SUBTRACT, 11},
+    {"*", OP_MULTIPLY, 12},
+    {"/", OP_DIVIDE, 12},
+    {"%", OP_REMAINDER, 12},
 };
 
 /* Its level, or 0. */
@@ -69,7 +84,8 @@ static Node *parse_prefixed(Parser *parser, Operator op)
     if (op == OP_NEGATE && operand->kind == NODE_CONSTANT && script_is_number(operand->value))
         return parser_constant(parser, where, number_negate(operand->value));
     ScriptType type = op == OP_NOT ? SCRIPT_BOOLEAN : type_promote(operand->type, SCRIPT_INT);
-    return parser_node(parser, where, (Node){.kind = NODE_UNARY, .op = op, .a = operand, .type = type});
+    return parser_node(parser, where,
+                       (Node){.kind = NODE_UNARY, .op = op, .a = operand, .type = type});
 }
 
 static Node *read_unary(Parser *parser)
@@ -126,7 +142,8 @@ static Node *parse_binary(Parser *parser, int least_level)
             if (level < least_level)
                 break;
             parser->at++;
-            node.b = parser_enter(parser) ? parser_leave(parser, parse_binary(parser, level + 1)) : NULL;
+            node.b =
+                parser_enter(parser) ? parser_leave(parser, parse_binary(parser, level + 1)) : NULL;
             if (!node.b)
                 return NULL;
             node.kind = node.op >= OP_AND ? NODE_LOGICAL : NODE_BINARY;
@@ -143,7 +160,8 @@ static Node *parse_conditional(Parser *parser, const Token *where, Node *test)
     node.c = parser_expect(parser, ":") ? parse_expression(parser) : NULL;
     if (!node.b || !node.c)
         return NULL;
-    node.type = node.b->type == node.c->type ? node.b->type : type_promote(node.b->type, node.c->type);
+    node.type =
+        node.b->type == node.c->type ? node.b->type : type_promote(node.b->type, node.c->type);
     if (node.b->type != node.c->type && node.type) {
         node.b = parser_convert(parser, node.b, class_of_primitive(node.type), false);
         node.c = parser_convert(parser, node.c, class_of_primitive(node.type), false);

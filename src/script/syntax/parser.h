@@ -1,5 +1,5 @@
-/* What the parsers of statements, operators and operands share. Names are resolved as they are read.
- * Each function gives NULL or false once it has reported a fault. */
+/* What the parsers of statements, operators and operands share. Names are resolved as they are
+ * read. Each function gives NULL or false once it has reported a fault. */
 #pragma once
 #include "script/syntax/lexer.h"
 

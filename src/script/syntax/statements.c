@@ -47,7 +47,8 @@ static Node *parse_body(Parser *parser)
 
 static Node *parse_test(Parser *parser)
 {
-    return parser_convert(parser, parse_expression(parser), class_of_primitive(SCRIPT_BOOLEAN), false);
+    return parser_convert(parser, parse_expression(parser), class_of_primitive(SCRIPT_BOOLEAN),
+                          false);
 }
 
 static Node *parse_bracketed_test(Parser *parser)
@@ -158,7 +159,8 @@ static Node *parse_for(Parser *parser, const Token *where)
         return NULL;
     const Token *start = parser->at;
     const ScriptClass *declared = accept_declared(parser);
-    if (parser->at->kind == TOKEN_WORD && (token_is(parser->at + 1, ":") || token_is(parser->at + 1, "in")))
+    if (parser->at->kind == TOKEN_WORD &&
+        (token_is(parser->at + 1, ":") || token_is(parser->at + 1, "in")))
         return parse_each(parser, where, declared);
     parser->at = start;
     Node block = {.kind = NODE_BLOCK}, loop = {.kind = NODE_LOOP};
@@ -291,7 +293,8 @@ static bool parse_parameters(Parser *parser, Function *function)
         return true;
     do {
         if (function->arity == ARGUMENTS_MAX) {
-            parser_fail(parser, parser->at, "a function may have at most [%d] parameters", ARGUMENTS_MAX);
+            parser_fail(parser, parser->at, "a function may have at most [%d] parameters",
+                        ARGUMENTS_MAX);
             return false;
         }
         uint32_t slot;
@@ -307,8 +310,8 @@ bool at_lambda(const Parser *parser)
     if (token_is(at, "(")) {
         do
             at++;
-        while (at->kind == TOKEN_WORD || token_is(at, ",") || token_is(at, ".") || token_is(at, "[") ||
-               token_is(at, "]"));
+        while (at->kind == TOKEN_WORD || token_is(at, ",") || token_is(at, ".") ||
+               token_is(at, "[") || token_is(at, "]"));
         return token_is(at, ")") && token_is(at + 1, "->");
     }
     return at->kind == TOKEN_WORD && token_is(at + 1, "->");
@@ -356,7 +359,8 @@ static void declare_functions(Parser *parser)
             parser_fail(parser, parser->at, "found duplicate function [%.*s/%u].",
                         STR_ARG(function->name), function->arity);
         if (parser->functions.len == FUNCTIONS_MAX)
-            parser_fail(parser, parser->at, "a script may have at most [%d] functions", FUNCTIONS_MAX);
+            parser_fail(parser, parser->at, "a script may have at most [%d] functions",
+                        FUNCTIONS_MAX);
         vec_push(parser->scratch, &parser->functions, function);
         if (!parser_expect(parser, "{"))
             return;
@@ -388,21 +392,24 @@ static void parse_script(Parser *parser)
     if (parser->at->kind != TOKEN_END)
         parser_unexpected(parser);
     if (script->context == SCRIPT_FOR_FILTER || script->context == SCRIPT_FOR_SCORE)
-        script->main.result =
-            class_of_primitive(script->context == SCRIPT_FOR_FILTER ? SCRIPT_BOOLEAN : SCRIPT_DOUBLE);
+        script->main.result = class_of_primitive(
+            script->context == SCRIPT_FOR_FILTER ? SCRIPT_BOOLEAN : SCRIPT_DOUBLE);
 }
 
 Script *script_parse(Str source, ScriptContext context, Error *err)
 {
     if (source.len > SOURCE_MAX_BYTES) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
-                  "exceeded max allowed script size in bytes [%d] with size [%zu]", SOURCE_MAX_BYTES,
-                  source.len);
+                  "exceeded max allowed script size in bytes [%d] with size [%zu]",
+                  SOURCE_MAX_BYTES, source.len);
         return NULL;
     }
     Arena *arena = arena_create(NULL), *scratch = arena_create(NULL);
     Script *script = arena_new(arena, Script);
-    *script = (Script){.references = 1, .arena = arena, .source = arena_copy_str(arena, source), .context = context};
+    *script = (Script){.references = 1,
+                       .arena = arena,
+                       .source = arena_copy_str(arena, source),
+                       .context = context};
     Parser parser = {.script = script, .arena = arena, .scratch = scratch, .err = err};
     parser.at = script_tokenize(script, scratch, err);
     if (parser.at)

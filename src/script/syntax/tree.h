@@ -104,7 +104,8 @@ struct Function {
     const ScriptClass *parameters[ARGUMENTS_MAX];
     const ScriptClass *result; /* NULL for any. */
     Node *body;
-    /* Of a method reference, which has no body: a lambda for each number of arguments it can take. */
+    /* Of a method reference, which has no body: a lambda for each number of arguments it can take.
+     */
     const Function *overloads[3];
 };
 
