@@ -38,7 +38,11 @@ static bool read_count(const Json *value, int *count, Error *err)
 
 static bool read_from(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
 {
-    return read_count(value, &request->from, err);
+    if (!json_read_int(value, INT32_MIN, INT32_MAX, &request->from, err))
+        return false;
+    return request->from >= 0 ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "[from] parameter cannot be negative but was [%d]",
+                     request->from);
 }
 
 static bool read_size(Arena *arena UNUSED, const Json *value, SearchRequest *request, Error *err)
@@ -192,7 +196,6 @@ static const struct {
     {"profile", read_profile},
     {"stats", read_stat_groups},
     {"indices_boost", read_index_boosts},
-    {"script_fields", read_only_if_off},
     {"runtime_mappings", read_only_if_off},
 };
 

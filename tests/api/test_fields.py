@@ -100,3 +100,20 @@ def test_fields_of_inner_hits(boats: Client) -> None:
 ])
 def test_refusals(boats: Client, body: Any, reason: str) -> None:
     assert reason in boats.error(400, "POST", "/boats/_search", body)["root_cause"][0]["reason"]
+
+
+def test_script_fields(boats: Client) -> None:
+    def script(source: str, **options: Any) -> Any:
+        return {"script": {"source": source, "params": {"by": 10}}, **options}
+
+    found = hit(boats, script_fields={"sails": script("doc['masts'].value * params.by"),
+                                      "names": script("params._source.name")})
+    assert found["fields"] == {"sails": [20], "names": ["Tern", "Albatross"]}
+    assert "_source" not in found
+    failing = "params.by / (doc['masts'].value - 2)"
+    assert "fields" not in hit(boats, script_fields={"x": script(failing, ignore_failure=True)})
+    error = boats.error(400, "POST", "/boats/_search", {"script_fields": {"x": script(failing)}})
+    assert error["root_cause"][0]["type"] == "script_exception"
+    error = boats.error(400, "POST", "/boats/_search",
+                        {"script_fields": {name: script("1") for name in "abc"}})
+    assert "index.max_script_fields" in error["root_cause"][0]["reason"]

@@ -97,5 +97,5 @@ FEATURE = Feature(
               density=0.5, array_share=0.2),
         Field("stocked", {"type": "integer", "store": True}, lambda r, _: r.randrange(99),
               density=0.8, array_share=0.3)],
-    options=[fields, doc_values, stored_fields, highlight_unified,
+    options=[fields, doc_values, stored_fields, script_fields, highlight_unified,
              highlight_unified, highlight_plain, highlight_fvh])

@@ -1,5 +1,6 @@
 #include "fetch/fields/part.h"
 #include "fetch/fields/from_columns.h"
+#include "fetch/fields/from_scripts.h"
 #include "fetch/fields/from_source.h"
 #include "fetch/fields/request.h"
 #include "fetch/options.h"
@@ -17,17 +18,21 @@ const Setting setting_max_script_fields = {.name = "index.max_script_fields",
 
 typedef struct FieldsSpec {
     FieldRequests fields, doc_values;
+    ScriptFieldList scripts;
 } FieldsSpec;
 
 typedef struct FieldsState {
     const FetchScope *scope; /* While it is bound. */
     SourceFields *from_source, *stored;
     ColumnFields columns;
+    ScriptFields *scripts;
 } FieldsState;
 
 static bool read(Arena *arena, const Json *member, void **slot, Error *err)
 {
     FieldsSpec *spec = *slot = *slot ? *slot : arena_new(arena, FieldsSpec);
+    if (json_key_is(member, "script_fields"))
+        return script_fields_read(arena, member, &spec->scripts, err);
     return field_requests_read(
         arena, member, json_key_is(member, "fields") ? &spec->fields : &spec->doc_values, err);
 }
@@ -146,7 +151,13 @@ static bool bind_doc_values(FieldsState *state, const FieldRequests *requests, E
 
 static bool bind_spec(FieldsState *state, const FieldsSpec *spec, Error *err)
 {
-    return bind_doc_values(state, &spec->doc_values, err) && bind_fields(state, &spec->fields, err);
+    const ShardContext *shard = state->scope->shard;
+    if (!bind_doc_values(state, &spec->doc_values, err) ||
+        !bind_fields(state, &spec->fields, err) ||
+        !check_count(&setting_max_script_fields, "script_fields", spec->scripts.len, shard, err))
+        return false;
+    return spec->scripts.len == 0 ||
+           (state->scripts = script_fields_bind(&spec->scripts, shard, err));
 }
 
 static bool bind(const void *spec, const FetchScope *scope, void **result, Error *err)
@@ -166,7 +177,7 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
     state.stored =
         stored_fields_bind(shard->mapping, options->stored_fields, shard->level, shard->arena);
     state.scope = NULL;
-    if (state.from_source || state.stored || state.columns.by_name.len)
+    if (state.from_source || state.stored || state.columns.by_name.len || state.scripts)
         *result = arena_copy(shard->arena, &state, sizeof state);
     return true;
 }
@@ -178,13 +189,17 @@ static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
     if ((state->from_source || state->stored) && !(source = fetched_source_json(doc, err)))
         return false;
     FieldsOutput output = fields_output_begin(out, "fields", doc->scratch);
-    output.names_repeat = !!state->from_source + !!state->stored + !!state->columns.by_name.len > 1;
+    output.names_repeat =
+        !!state->from_source + !!state->stored + !!state->columns.by_name.len + !!state->scripts >
+        1;
     IgnoredValues ignored = {0};
     if (state->from_source)
         source_fields_write(state->from_source, source, &output, &ignored);
     column_fields_write(&state->columns, doc, &output);
     if (state->stored)
         source_fields_write(state->stored, source, &output, NULL);
+    if (state->scripts && !script_fields_write(state->scripts, doc, &output, err))
+        return false;
     fields_output_end(&output);
     if (ignored.len)
         ignored_values_write(&ignored, doc->scratch, out);
@@ -192,7 +207,7 @@ static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
 }
 
 const FetchPart fields_part = {
-    .options = (const char *const[]){"fields", "docvalue_fields", NULL},
+    .options = (const char *const[]){"fields", "docvalue_fields", "script_fields", NULL},
     .read = read,
     .bind = bind,
     .write = write,
