@@ -51,6 +51,9 @@ typedef enum ScriptContext {
     SCRIPT_CONTEXT_COUNT,
 } ScriptContext;
 
+/* By Elasticsearch's name, such as `score`. */
+bool script_context_find(Str name, ScriptContext *context, Error *err);
+
 typedef enum ScriptVariable {
     SCRIPT_VARIABLE_PARAMS,
     SCRIPT_VARIABLE_DOC,
