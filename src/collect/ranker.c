@@ -3,6 +3,7 @@
  * before, equal to and after the sort's `missing` term. */
 #include "collect/ranker.h"
 #include "collect/geo_distance.h"
+#include "collect/script_sort.h"
 #include <math.h>
 
 enum { TERM_STEP = 4, TERM_PRESENT = 3, NANOS_IN_MILLI = 1000000 };
@@ -48,6 +49,8 @@ void ranker_init(Ranker *ranker, const BoundKey *key, Arena *arena)
         ranker->reader = column_reader_create(arena);
     if (key->field && has_terms(ranker))
         ranker->cursor = terms_cursor_create(arena);
+    if (key->script)
+        ranker->script = script_keys_create(key, arena);
     if (key->nested)
         ranker->nested = nested_values_create(key->nested, key->spec->mode == MODE_MEDIAN, arena);
 }
@@ -59,6 +62,8 @@ void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
         ranker->nested ? nested_values_enter(ranker->nested, segment) : segment->segment;
     const SegmentField *stored = key->field ? segment_field(holder, key->field->schema.name) : NULL;
     ranker->segment = segment;
+    if (ranker->script)
+        script_keys_enter(ranker->script, segment);
     ranker->column = stored ? stored->column : NULL;
     ranker->terms = stored && has_terms(ranker) ? stored->terms : NULL;
     if (ranker->column) {
@@ -79,8 +84,25 @@ void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
         ranker->missing = ranker_rank_of(ranker, &key->missing);
 }
 
+bool ranker_is_windowed(const Ranker *ranker)
+{
+    return ranker->script && has_terms(ranker);
+}
+
+void ranker_enter_window(Ranker *ranker, uint32_t window, const WindowBits *docs,
+                         const float *scores)
+{
+    if (ranker_is_windowed(ranker))
+        script_keys_prepare(ranker->script, window, docs, scores);
+}
+
 static int64_t term_key(Ranker *ranker, Str term)
 {
+    if (ranker->script) {
+        bool present;
+        int64_t place = script_keys_find(ranker->script, term, &present);
+        return place * TERM_STEP + (present ? TERM_PRESENT : 1);
+    }
     int64_t below = ranker->run.count;
     Str stored = term_with_prefix(ranker->run.prefix, term, ranker->arena);
     if (ranker->terms && terms_seek_ceiling(ranker->cursor, stored)) {
@@ -122,6 +144,11 @@ SortValue ranker_value_of(Ranker *ranker, int64_t rank)
         return (SortValue){.type =
                                value_kind_is_real(ranker->key->format.kind) ? SORT_REAL : SORT_LONG,
                            .key = key};
+    if (ranker->script)
+        return (SortValue){
+            .type = SORT_TERM,
+            .term = arena_copy_str(
+                ranker->arena, script_keys_string(ranker->script, (uint32_t)(key / TERM_STEP)))};
     if (rank == ranker->missing || !ranker->terms ||
         !terms_seek_ordinal(ranker->cursor, ranker->run.first + (uint32_t)(key / TERM_STEP)))
         return ranker->key->missing;
@@ -211,6 +238,11 @@ void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int
     int64_t flip = flip_of(ranker);
     if (spec->source == SORT_BY_FIELD) {
         read_field(ranker, batch, ranks);
+    } else if (ranker->script) {
+        script_keys_read(ranker->script, batch, scores, ranks);
+        bool terms = has_terms(ranker);
+        for (uint32_t i = 0; i < batch->count; i++)
+            ranks[i] = (terms ? ranks[i] * TERM_STEP + TERM_PRESENT : ranks[i]) ^ flip;
     } else if (spec->source == SORT_BY_DOC) {
         for (uint32_t i = 0; i < batch->count; i++)
             ranks[i] = (base + batch->offsets[i]) ^ flip;

@@ -13,7 +13,8 @@ typedef struct Ranker {
     TermRun run; /* Those of the terms that are the field's. */
     ColumnReader *reader;
     TermsCursor *cursor;
-    NestedValues *nested; /* If set, the column is of a level below the segment. */
+    NestedValues *nested;      /* If set, the column is of a level below the segment. */
+    struct ScriptKeys *script; /* If set, it gives the keys. */
     int64_t missing;
     /* A document's rank follows from one of its stored keys, so block bounds hold for ranks. */
     bool follows_keys;
@@ -21,6 +22,11 @@ typedef struct Ranker {
 
 void ranker_init(Ranker *ranker, const BoundKey *key, Arena *arena);
 void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment);
+
+/* Whether its ranks hold only within the window that ranker_enter_window was last given. */
+bool ranker_is_windowed(const Ranker *ranker);
+void ranker_enter_window(Ranker *ranker, uint32_t window, const WindowBits *docs,
+                         const float *scores);
 
 /* A rank for each document of the batch. `scores` go by offset, and only a score key reads them. */
 void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int64_t *ranks);

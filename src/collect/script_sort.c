@@ -32,6 +32,7 @@ bool script_sort_parse(Arena *arena, const Json *options, SortKey *key, Error *e
     Error ignored;
     const Script *compiled = script_compile(&sort->spec, SCRIPT_FOR_SORT, arena, &ignored);
     sort->uses_score = compiled && script_uses(compiled, SCRIPT_VARIABLE_SCORE);
+    key->source = SORT_BY_SCRIPT;
     key->script = sort;
     return true;
 }
@@ -40,7 +41,8 @@ bool script_sort_bind(BoundKey *key, const ShardContext *shard, Error *err)
 {
     bool strings = key->spec->script->gives_strings;
     if (strings && key->spec->mode > MODE_MAX)
-        return error_set(err, ERR_QUERY_SHARD, "a script sort of type [string] supports only the modes [min] and [max]");
+        return error_set(err, ERR_QUERY_SHARD,
+                         "a script sort of type [string] supports only the modes [min] and [max]");
     key->format = value_format_of(strings ? VALUE_STRING : VALUE_DOUBLE);
     key->missing = (SortValue){.type = strings ? SORT_NO_TERM : SORT_REAL};
     key->shard = shard;
@@ -94,16 +96,20 @@ static const float *scores_by_row(const DocBatch *batch, const float *scores, fl
     return scores ? rows : NULL;
 }
 
-void script_keys_prepare(ScriptKeys *keys, uint32_t window, const WindowBits *docs, const float *scores)
+void script_keys_prepare(ScriptKeys *keys, uint32_t window, const WindowBits *docs,
+                         const float *scores)
 {
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     float row_scores[WINDOW_DOCS];
-    DocBatch batch = {.window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
+    DocBatch batch = {
+        .window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
     arena_reset(keys->texts);
     for (uint32_t i = 0; i < batch.count; i++)
         keys->strings[i] = (DocString){.offset = offsets[i]};
     Error err;
-    if (!keys->failed && !doc_script_each(keys->run, &batch, scores_by_row(&batch, scores, row_scores), keep_string, keys, &err))
+    if (!keys->failed &&
+        !doc_script_each(keys->run, &batch, scores_by_row(&batch, scores, row_scores), keep_string,
+                         keys, &err))
         fail(keys, &err);
     qsort(keys->strings, batch.count, sizeof *keys->strings, str_compare_indirect);
     keys->count = 0;
@@ -125,7 +131,9 @@ void script_keys_read(ScriptKeys *keys, const DocBatch *batch, const float *scor
     double numbers[WINDOW_DOCS];
     float row_scores[WINDOW_DOCS];
     Error err;
-    if (!keys->failed && !doc_script_doubles(keys->run, batch, scores_by_row(batch, scores, row_scores), numbers, &err))
+    if (!keys->failed &&
+        !doc_script_doubles(keys->run, batch, scores_by_row(batch, scores, row_scores), numbers,
+                            &err))
         fail(keys, &err);
     if (keys->failed) {
         memset(out, 0, batch->count * sizeof *out);

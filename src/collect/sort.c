@@ -1,6 +1,7 @@
 #include "collect/sort.h"
 #include "base/vec.h"
 #include "collect/geo_distance.h"
+#include "collect/script_sort.h"
 
 static const SortKey relevance = {.source = SORT_BY_SCORE, .descending = true};
 
@@ -17,7 +18,7 @@ bool sort_is_relevance(Sort sort)
 bool sort_uses_score(Sort sort)
 {
     VEC_FOR_EACH(key, &sort) {
-        if (key->source == SORT_BY_SCORE)
+        if (key->source == SORT_BY_SCORE || (key->script && key->script->uses_score))
             return true;
     }
     return false;
@@ -62,6 +63,11 @@ static bool read_option(Arena *arena, const Json *option, SortKey *key, int *mod
         return read_order(option, key, err);
     if (key->geo && !json_key_is(option, "mode") && !json_key_is(option, "nested"))
         return true; /* geo_sort_parse has read it. */
+    if (key->script && (json_key_is(option, "script") || json_key_is(option, "type")))
+        return true; /* So has script_sort_parse. */
+    if (key->script && !json_key_is(option, "mode"))
+        return error_set(err, ERR_CONTENT_PARSE, "[_script] does not support the field [%.*s]",
+                         STR_ARG(option->key));
     if (key->source != SORT_BY_SCORE) {
         if (json_key_is(option, "missing"))
             return read_missing(option, key, err);
@@ -85,9 +91,7 @@ static bool read_option(Arena *arena, const Json *option, SortKey *key, int *mod
 /* `options` is NULL, an order or an object. */
 static bool parse_key(Arena *arena, Str name, const Json *options, SortKey *key, Error *err)
 {
-    if (str_is(name, "_script"))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "sorting by [%.*s] is not supported",
-                         STR_ARG(name));
+
     *key = str_is(name, "_score")
                ? relevance
                : (SortKey){.source = str_is(name, "_doc") || str_is(name, "_shard_doc")
@@ -95,6 +99,8 @@ static bool parse_key(Arena *arena, Str name, const Json *options, SortKey *key,
                                          : SORT_BY_FIELD,
                            .field = name};
     if (str_is(name, "_geo_distance") && !geo_sort_parse(arena, options, key, err))
+        return false;
+    if (str_is(name, "_script") && !script_sort_parse(arena, options, key, err))
         return false;
     int mode = -1;
     if (options && options->type == JSON_OBJECT) {

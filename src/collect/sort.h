@@ -5,10 +5,11 @@
 
 enum { SORT_MAX_KEYS = 64 };
 
-typedef enum SortSource { SORT_BY_FIELD, SORT_BY_SCORE, SORT_BY_DOC } SortSource;
+typedef enum SortSource { SORT_BY_FIELD, SORT_BY_SCORE, SORT_BY_DOC, SORT_BY_SCRIPT } SortSource;
 typedef enum SortMode { MODE_MIN, MODE_MAX, MODE_SUM, MODE_AVG, MODE_MEDIAN } SortMode;
 
 typedef struct GeoSort GeoSort;
+typedef struct ScriptSort ScriptSort;
 
 typedef struct SortKey {
     SortSource source;
@@ -23,6 +24,7 @@ typedef struct SortKey {
     ValueKind cast_to;
     const NestedSort *nested; /* NULL unless given. */
     const GeoSort *geo;       /* NULL unless the values are the distances of the field's points. */
+    const ScriptSort *script;
 } SortKey;
 
 typedef struct Sort {
@@ -55,6 +57,8 @@ typedef struct BoundKey {
     SortValue missing;
     const NestedScan *nested; /* NULL if the values are the document's own. */
     int64_t first_doc;        /* Added to a document's number, which makes `_shard_doc` unique. */
+    const struct DocScript *script;
+    const ShardContext *shard; /* Takes the failures of `script`. */
 } BoundKey;
 
 typedef struct SortPlan {

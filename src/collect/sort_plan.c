@@ -1,5 +1,6 @@
 /* A sort bound to one shard's mapping, and its values in requests and replies. */
 #include "collect/geo_distance.h"
+#include "collect/script_sort.h"
 #include <math.h>
 
 static bool is_number(ValueKind kind)
@@ -130,10 +131,10 @@ const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err)
         key->spec = &sort.items[i];
         if (sort_key_is_shard_doc(key->spec))
             key->first_doc = (int64_t)shard->position << 32;
-        if (key->spec->source != SORT_BY_FIELD)
+        if (key->spec->source == SORT_BY_SCORE || key->spec->source == SORT_BY_DOC)
             key->format =
                 value_format_of(key->spec->source == SORT_BY_SCORE ? VALUE_FLOAT : VALUE_LONG);
-        else if (!bind_field(key, shard, err))
+        else if (!(key->spec->script ? script_sort_bind : bind_field)(key, shard, err))
             return NULL;
     }
     return plan;

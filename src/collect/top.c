@@ -19,6 +19,7 @@ struct TopCollector {
     size_t lead;   /* The first of them that differs between documents. */
     size_t stride; /* All the words of a row. */
     bool has_terms;
+    bool windowed;        /* Some ranks hold only within a window. */
     bool doc_breaks_ties; /* Of the leading rank. */
     bool presorted;       /* The segment keeps its documents in the order of their rows. */
     Ranker *rankers;
@@ -61,7 +62,7 @@ TopOrder top_order(const TopSpec *spec)
         return key->descending ? TOP_BY_SCORE : TOP_UNORDERED;
     if (key->source == SORT_BY_DOC && !key->descending)
         return TOP_BY_DOC;
-    return spec->scored ? TOP_UNORDERED : TOP_BY_BOUNDS;
+    return spec->scored || key->script ? TOP_UNORDERED : TOP_BY_BOUNDS;
 }
 
 static size_t row_bytes(const TopCollector *top)
@@ -106,6 +107,7 @@ TopCollector *top_create(const TopSpec *spec, Arena *arena)
         const BoundKey *key = i + 1 < top->width ? &spec->plan->keys[i] : &doc_key;
         ranker_init(&top->rankers[i], key, arena);
         top->has_terms |= value_kind_has_terms(key->format.kind);
+        top->windowed |= ranker_is_windowed(&top->rankers[i]);
         if (i > top->lead && (key->spec->source != SORT_BY_DOC || key->spec->descending))
             top->doc_breaks_ties = false;
         if (is_fixed(spec, i))
@@ -246,6 +248,17 @@ static int compare_doc(const TopCollector *top, uint32_t window, uint32_t offset
     return 0;
 }
 
+static void rank_limits(TopCollector *top)
+{
+    if (top->after)
+        rank_values(top, top->spec.after, top->spec.after_doc, top->after);
+    if (top->settled.len == top->spec.size) {
+        const Hit *worst = &top->settled.items[top->settled.len - 1];
+        rank_values(top, worst->values, worst->doc, top->worst_settled);
+        top->threshold = top->worst_settled;
+    }
+}
+
 void top_enter_segment(TopCollector *top, const ViewSegment *segment)
 {
     if (top->has_terms)
@@ -255,13 +268,7 @@ void top_enter_segment(TopCollector *top, const ViewSegment *segment)
     for (size_t i = 0; i < top->width; i++)
         ranker_enter_segment(&top->rankers[i], segment);
     top->presorted = is_presorted(top, segment);
-    if (top->after)
-        rank_values(top, top->spec.after, top->spec.after_doc, top->after);
-    if (top->settled.len == top->spec.size) {
-        const Hit *worst = &top->settled.items[top->settled.len - 1];
-        rank_values(top, worst->values, worst->doc, top->worst_settled);
-        top->threshold = top->worst_settled;
-    }
+    rank_limits(top);
 }
 
 /* The leading ranks that a document may have and still be kept. */
@@ -339,6 +346,12 @@ static uint32_t list_candidates(TopCollector *top, uint32_t window, WindowBits *
 
 void top_collect(TopCollector *top, uint32_t window, WindowBits *docs, const float *scores)
 {
+    if (top->windowed) {
+        settle(top);
+        for (size_t i = 0; i < top->width; i++)
+            ranker_enter_window(&top->rankers[i], window, docs, scores);
+        rank_limits(top);
+    }
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     DocBatch batch = {.window = window, .offsets = offsets};
     batch.count = list_candidates(top, window, docs, scores, offsets);

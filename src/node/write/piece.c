@@ -4,6 +4,7 @@
 #include "node/write/field_routing.h"
 #include "node/write/plan.h"
 #include "node/write/update.h"
+#include "node/write/update_script.h"
 #include "shard/get.h"
 #include "shard/write.h"
 
@@ -121,17 +122,31 @@ static bool keep_updated(Runner *runner, BulkItem *item, const SourceFilter *fil
     return true;
 }
 
-static bool merge_stored(Runner *runner, const StoredDoc *stored, const Update *update,
-                         Document *document, bool *differs, Error *err)
+/* Makes the new source from the stored one, or else from the upsert. */
+static bool apply_update(Runner *runner, const StoredDoc *stored, const Update *update,
+                         Document *document, UpdateAction *action, Error *err)
 {
-    const Json *source = json_parse_padded(runner->scratch, stored->source, err);
+    if (!stored && !(update->scripted && update->scripted_upsert)) {
+        document->source = update->upsert->text;
+        return true;
+    }
+    const Json *source =
+        stored ? json_parse_padded(runner->scratch, stored->source, err) : update->upsert;
     if (!source)
         return false;
-    *differs = update_merge(source, update->doc, runner->scratch, fresh_text(runner));
-    Str merged = buf_str(&runner->text.buf);
+    UpdateSubject subject = {runner->meta->name, document->id, stored, source};
+    JsonWriter *out = fresh_text(runner);
+    if (update->scripted) {
+        if (!update_run_script(&update->script, &subject, runner->plan->task, runner->scratch,
+                               action, out, err))
+            return false;
+    } else if (!update_merge(source, update->doc, runner->scratch, out) && update->detect_noop) {
+        *action = UPDATE_DOES_NOTHING;
+    }
+    Str text = buf_str(&out->buf);
     document->source =
-        (Str){arena_copy(runner->scratch, merged.ptr, merged.len + JSON_PADDING), merged.len};
-    if (stored->routing.len > 0)
+        (Str){arena_copy(runner->scratch, text.ptr, text.len + JSON_PADDING), text.len};
+    if (stored && stored->routing.len > 0)
         document->routing = arena_copy_str(runner->scratch, stored->routing);
     return true;
 }
@@ -148,7 +163,7 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
                    &stored, err))
         return false;
 
-    bool found = stored.state.presence == DOC_LIVE, differs = true;
+    bool found = stored.state.presence == DOC_LIVE;
     if (!found && !update.upsert) {
         error_set(err, ERR_DOCUMENT_MISSING, "[%.*s]: document missing", STR_ARG(item->id));
         return blame_shard(runner, err);
@@ -158,18 +173,20 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
         return blame_shard(runner, err);
     }
     Document *document = &operation.document;
-    if (!found)
-        document->source = update.upsert->text;
-    else if (!merge_stored(runner, &stored, &update, document, &differs, err))
+    UpdateAction action = UPDATE_WRITES;
+    if (!apply_update(runner, found ? &stored : NULL, &update, document, &action, err))
         return false;
     if (!keep_updated(runner, item, update.fetch ? update.fetch : item->fetch, document, err))
         return false;
-    if (differs || !update.detect_noop) {
+    if (action == UPDATE_DELETES)
+        operation = (Operation){.kind = OPERATION_DELETE,
+                                .document = {.id = document->id, .routing = document->routing}};
+    if (action != UPDATE_DOES_NOTHING) {
         Condition unchanged = {found ? CONDITION_SEQ_NO : CONDITION_ABSENT, stored.state.stamp};
         return add_write(runner, item, operation, unchanged, err);
     }
     item->result = RESULT_NOOP;
-    item->stamp = stored.state.stamp;
+    item->stamp = found ? stored.state.stamp : (DocStamp){.seq_no = -1, .version = -1};
     runner->noops++;
     return true;
 }
@@ -201,7 +218,7 @@ static bool record_outcome(Runner *runner, BulkItem *item, const Write *write)
     }
     bool existed = write->previous.presence == DOC_LIVE;
     item->stamp = write->operation.stamp;
-    if (item->action == ACTION_DELETE)
+    if (write->operation.kind == OPERATION_DELETE)
         item->result = existed ? RESULT_DELETED : RESULT_NOT_FOUND;
     else
         item->result = existed ? RESULT_UPDATED : RESULT_CREATED;

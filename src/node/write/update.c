@@ -28,15 +28,13 @@ static bool read_member(const Json *member, Arena *arena, Update *update, bool *
         update->fetch = filter;
         return source_filter_parse(member, arena, filter, err);
     }
-    bool scripted = json_key_is(member, "script");
-    if (!scripted && !json_key_is(member, "scripted_upsert"))
-        return error_set(
-            err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]%s", STR_ARG(member->key),
-            spelling_hint(arena, member->key,
-                          "doc upsert doc_as_upsert detect_noop _source script scripted_upsert"));
-    return (scripted || json_read_bool(member, &scripted, err)) &&
-           (!scripted || error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported in updates",
-                                   STR_ARG(member->key)));
+    if (json_key_is(member, "scripted_upsert"))
+        return json_read_bool(member, &update->scripted_upsert, err);
+    if (!json_key_is(member, "script"))
+        return error_set(err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]",
+                         STR_ARG(member->key));
+    update->scripted = true;
+    return script_spec_parse(member, &update->script, err);
 }
 
 bool update_parse(Str body, bool conditional, Arena *arena, Update *update, Error *err)
@@ -53,7 +51,14 @@ bool update_parse(Str body, bool conditional, Arena *arena, Update *update, Erro
     JSON_FOR_EACH(member, root)
         if (!read_member(member, arena, update, &doc_as_upsert, err))
             return false;
-    if (!update->doc)
+    if (update->doc && update->scripted)
+        return error_set(err, ERR_VALIDATION,
+                         "Validation Failed: 1: can't provide both script and doc;");
+    if (update->scripted && doc_as_upsert)
+        return error_set(
+            err, ERR_VALIDATION,
+            "Validation Failed: 1: doc must be specified if doc_as_upsert is enabled;");
+    if (!update->doc && !update->scripted)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: script or doc is missing;");
     if (doc_as_upsert)
         update->upsert = update->doc;

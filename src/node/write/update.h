@@ -1,9 +1,12 @@
 /* The body of an update request, and the merging of its partial document into the stored one. */
 #pragma once
 #include "fetch/source_filter.h"
+#include "script/script.h"
 
 typedef struct Update {
-    const Json *doc;
+    const Json *doc; /* NULL if there is a script. */
+    ScriptSpec script;
+    bool scripted, scripted_upsert;
     const Json *upsert;        /* What to index if the document is missing; may be NULL. */
     const SourceFilter *fetch; /* NULL if the body does not say. */
     bool detect_noop;

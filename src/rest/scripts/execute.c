@@ -1,6 +1,7 @@
 /* `_scripts/painless/_execute`: runs a script alone, or on one document that is not stored. */
 #include "base/clock.h"
 #include "mapping/document.h"
+#include "node/node.h"
 #include "query/script/doc_script.h"
 #include "rest/call.h"
 #include "segment/build/builder.h"
