@@ -1,6 +1,7 @@
 #include "node/node.h"
 #include "base/cpu.h"
 #include "base/log.h"
+#include "node/admin/scripts.h"
 #include "node/indices.h"
 #include "node/search/pins.h"
 #include <limits.h>
@@ -72,6 +73,7 @@ Node *node_start(const Settings *settings, Error *err)
         node->shard_runtime =
             shard_runtime_start((size_t)setting_int(&setting_index_buffer, settings));
         node->pins = pins_start();
+        node_serve_scripts(node);
         if (node_load_settings(node, err) && node_open_indices(node, err))
             return node;
     }
@@ -92,6 +94,7 @@ void node_stop(Node *node)
         node_close_indices(node);
         shard_runtime_stop(node->shard_runtime);
         cpu_stop();
+        node_serve_scripts(NULL);
         cluster_close(node->cluster);
     }
     if (node->data_lock.fd >= 0)

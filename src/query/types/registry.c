@@ -1,5 +1,7 @@
 #include "query/types/type.h"
 
+extern const QueryType script_query_type;
+
 static const QueryType *const query_types[] = {
     &bool_query_type,
     &boosting_query_type,
@@ -40,6 +42,7 @@ static const QueryType *const query_types[] = {
     &span_or_query_type,
     &span_term_query_type,
     &span_within_query_type,
+    &script_query_type,
     &term_query_type,
     &terms_query_type,
     &terms_set_query_type,
