@@ -124,8 +124,11 @@ static bool find_hits(InnerSearch *search, const FetchedDoc *doc, InnerResult *r
     }
     if (top)
         result->hits = top_finish(top);
-    if (!inner->track_scores && !sort_is_relevance(inner->sort))
+    if (!inner->track_scores && !sort_is_relevance(inner->sort)) {
         result->max_score = NAN;
+        VEC_FOR_EACH(hit, &result->hits)
+            hit->score = NAN;
+    }
     return context_check(search->level, err);
 }
 
