@@ -79,9 +79,10 @@ static float phrase_freq(RuleMatcher *matcher)
                                            .offset = phrase->offsets[i],
                                            .may_collide = phrase->extra};
     }
-    return phrase->amount ? positions_sloppy_freq(matcher->words, phrase->parts.len,
-                                                  (uint32_t)phrase->amount, !matcher->freqs)
-                          : positions_exact_freq(matcher->words, phrase->parts.len, !matcher->freqs);
+    return phrase->amount
+               ? positions_sloppy_freq(matcher->words, phrase->parts.len, (uint32_t)phrase->amount,
+                                       !matcher->freqs)
+               : positions_exact_freq(matcher->words, phrase->parts.len, !matcher->freqs);
 }
 
 /* A match counts less the looser it is. */

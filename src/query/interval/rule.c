@@ -126,8 +126,8 @@ static const Rule *any_of(RuleBuilder *builder, RuleList parts, const Rule *comp
     flat.len = kept;
     if (kept == 1)
         return flat.items[0];
-    return rule_create(builder,
-                       (Rule){.kind = kept ? RULE_ANY : RULE_TERMS, .parts = flat, .compact = compact});
+    return rule_create(
+        builder, (Rule){.kind = kept ? RULE_ANY : RULE_TERMS, .parts = flat, .compact = compact});
 }
 
 const Rule *rule_any(RuleBuilder *builder, RuleList parts)
@@ -194,7 +194,8 @@ static bool spell_out(RuleBuilder *builder, const Rule *rule, RuleList *out)
 static const Rule *pulled_up(RuleBuilder *builder, const Rule *rule, size_t first, size_t last)
 {
     RuleList copies = {0};
-    return rule && multiply(builder, rule, first, last, &copies) ? any_of(builder, copies, rule) : NULL;
+    return rule && multiply(builder, rule, first, last, &copies) ? any_of(builder, copies, rule)
+                                                                 : NULL;
 }
 
 /* Equal neighbours must match different intervals. */
@@ -232,7 +233,8 @@ const Rule *rule_filtered(RuleBuilder *builder, RuleKind kind, const Rule *sourc
                           const Rule *filter)
 {
     Rule both = {.kind = kind};
-    if (!rule_list_add(builder, &both.parts, source) || !rule_list_add(builder, &both.parts, filter))
+    if (!rule_list_add(builder, &both.parts, source) ||
+        !rule_list_add(builder, &both.parts, filter))
         return NULL;
     const Rule *rule = rule_create(builder, both);
     if (kind == RULE_CONTAINING || kind == RULE_NOT_CONTAINING)

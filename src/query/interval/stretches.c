@@ -138,7 +138,8 @@ static void repeated(const Combiner *combiner, const Rule *rule, StretchList *ou
 static void each_alone(const Combiner *combiner, const Rule *rule, StretchList *out)
 {
     VEC_FOR_EACH(own, part_list(combiner, rule, 0)) {
-        int32_t start = rule->kind == RULE_EXTENDED ? MAX(own->start - rule->amount, 0) : own->start;
+        int32_t start =
+            rule->kind == RULE_EXTENDED ? MAX(own->start - rule->amount, 0) : own->start;
         if (rule->kind == RULE_EXTENDED ||
             (rule->kind == RULE_MAX_GAPS ? own->gaps <= rule->amount : own->end < rule->amount))
             vec_push(combiner->arena, out, stretch_of(start, own->end, own->gaps));

@@ -56,7 +56,8 @@ static bool gather_source(TermPositions *positions, const Source *source, uint32
             list.at = postings_positions(source->postings, window_base(window) + offsets[i], &freq);
             list.end = list.at + freq;
         }
-        vec_reserve(positions->arena, &positions->keys, positions->keys.len + (size_t)(list.end - list.at));
+        vec_reserve(positions->arena, &positions->keys,
+                    positions->keys.len + (size_t)(list.end - list.at));
         for (; list.at < list.end; list.at++)
             positions->keys.items[positions->keys.len++] =
                 (int64_t)offsets[i] << 32 | MIN(*list.at - list.base, INT32_MAX - 1u);

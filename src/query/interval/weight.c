@@ -62,7 +62,8 @@ static void collect_terms(Arena *arena, const Rule *rule, bool *visited, StrMap 
     visited[rule->id] = true;
     VEC_FOR_EACH(term, &rule->terms) {
         size_t id_size = sizeof term->field->schema.id;
-        char *key = memcpy(arena_alloc_raw(arena, id_size + term->text.len), &term->field->schema.id, id_size);
+        char *key = memcpy(arena_alloc_raw(arena, id_size + term->text.len),
+                           &term->field->schema.id, id_size);
         if (term->text.len)
             memcpy(key + id_size, term->text.ptr, term->text.len);
         str_map_put(arena, terms, (Str){key, id_size + term->text.len}, term);

@@ -16,12 +16,20 @@ typedef struct SimpleParser {
 
 bool simple_read_flags(Str names, unsigned *flags, Error *err)
 {
-    static const NamedFlag known[] = {
-        {"AND", SIMPLE_AND},       {"NOT", SIMPLE_NOT},       {"OR", SIMPLE_OR},
-        {"PREFIX", SIMPLE_PREFIX}, {"PHRASE", SIMPLE_PHRASE}, {"PRECEDENCE", SIMPLE_PRECEDENCE},
-        {"ESCAPE", SIMPLE_ESCAPE}, {"WHITESPACE", SIMPLE_WHITESPACE}, {"FUZZY", SIMPLE_FUZZY},
-        {"NEAR", SIMPLE_NEAR},     {"SLOP", SIMPLE_NEAR},     {"ALL", SIMPLE_ALL},
-        {"NONE", 0},               {0}};
+    static const NamedFlag known[] = {{"AND", SIMPLE_AND},
+                                      {"NOT", SIMPLE_NOT},
+                                      {"OR", SIMPLE_OR},
+                                      {"PREFIX", SIMPLE_PREFIX},
+                                      {"PHRASE", SIMPLE_PHRASE},
+                                      {"PRECEDENCE", SIMPLE_PRECEDENCE},
+                                      {"ESCAPE", SIMPLE_ESCAPE},
+                                      {"WHITESPACE", SIMPLE_WHITESPACE},
+                                      {"FUZZY", SIMPLE_FUZZY},
+                                      {"NEAR", SIMPLE_NEAR},
+                                      {"SLOP", SIMPLE_NEAR},
+                                      {"ALL", SIMPLE_ALL},
+                                      {"NONE", 0},
+                                      {0}};
     int64_t number = SIMPLE_ALL;
     if (names.len && !str_to_int64(names, &number))
         return flags_read(names, known, "simple_query_string", flags, err);
@@ -48,8 +56,8 @@ static size_t after(const SimpleParser *parser, size_t at)
 
 static bool ends_word(const SimpleParser *parser, size_t at)
 {
-    return at == parser->end ||
-           operator_at(parser, at) & (SIMPLE_PHRASE | SIMPLE_OR | SIMPLE_AND | SIMPLE_PRECEDENCE | SIMPLE_WHITESPACE);
+    return at == parser->end || operator_at(parser, at) & (SIMPLE_PHRASE | SIMPLE_OR | SIMPLE_AND |
+                                                           SIMPLE_PRECEDENCE | SIMPLE_WHITESPACE);
 }
 
 /* From the end, so that a run of `(` costs one pass and not one each. */
@@ -87,7 +95,8 @@ static int take_distance(SimpleParser *parser)
     while (!ends_word(parser, parser->at))
         parser->at++;
     int64_t distance = 2;
-    if (parser->at > start && !str_to_int64((Str){parser->text + start, parser->at - start}, &distance))
+    if (parser->at > start &&
+        !str_to_int64((Str){parser->text + start, parser->at - start}, &distance))
         return 0;
     return distance > 0 && distance <= INT32_MAX ? (int)distance : 0;
 }
@@ -137,7 +146,8 @@ static bool parse_group(SimpleParser *parser, Piece *group)
             break;
     if (++parser->depth > SYNTAX_MAX_DEPTH)
         return error_set(parser->err, ERR_ILLEGAL_ARGUMENT,
-                         "[simple_query_string] nests groups deeper than the limit of [%d]", SYNTAX_MAX_DEPTH);
+                         "[simple_query_string] nests groups deeper than the limit of [%d]",
+                         SYNTAX_MAX_DEPTH);
     group->kind = end == start ? PIECE_EMPTY : PIECE_GROUP;
     parser->end = end;
     bool parsed = parse_pieces(parser, group);
@@ -149,7 +159,8 @@ static bool parse_group(SimpleParser *parser, Piece *group)
 
 static bool follows_operator(const Piece *group)
 {
-    PieceKind last = group->pieces.len ? group->pieces.items[group->pieces.len - 1].kind : PIECE_AND;
+    PieceKind last =
+        group->pieces.len ? group->pieces.items[group->pieces.len - 1].kind : PIECE_AND;
     return last == PIECE_AND || last == PIECE_OR;
 }
 
@@ -185,7 +196,8 @@ static bool parse_pieces(SimpleParser *parser, Piece *group)
     return true;
 }
 
-bool simple_parse(Arena *arena, Str text, unsigned flags, size_t *leaf_count, Piece *root, Error *err)
+bool simple_parse(Arena *arena, Str text, unsigned flags, size_t *leaf_count, Piece *root,
+                  Error *err)
 {
     SimpleParser parser = {arena, text.ptr, flags, NULL, 0, text.len, 0, leaf_count, err};
     pair_parentheses(&parser);

@@ -39,4 +39,5 @@ typedef struct Piece {
 
 bool simple_read_flags(Str names, unsigned *flags, Error *err);
 /* Fills in a group, and adds its leaves to `leaf_count`. */
-bool simple_parse(Arena *arena, Str text, unsigned flags, size_t *leaf_count, Piece *root, Error *err);
+bool simple_parse(Arena *arena, Str text, unsigned flags, size_t *leaf_count, Piece *root,
+                  Error *err);

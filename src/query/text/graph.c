@@ -4,7 +4,8 @@
 static bool follows_lengths(const TokenList *tokens)
 {
     VEC_FOR_EACH(token, tokens)
-        if (token->position_length > 1 && (token->type == TOKEN_SHINGLE || token->type == TOKEN_DOUBLE))
+        if (token->position_length > 1 &&
+            (token->type == TOKEN_SHINGLE || token->type == TOKEN_DOUBLE))
             return false;
     return true;
 }
@@ -72,7 +73,8 @@ bool graph_paths(Binding binding, const TokenList *tokens, PathList *paths, Erro
         vec_push(arena, paths, path_of(arena, tokens, steps, depth));
         for (; depth; depth--) {
             size_t other = ++steps[depth - 1];
-            if (other < tokens->len && tokens->items[other].position == tokens->items[other - 1].position)
+            if (other < tokens->len &&
+                tokens->items[other].position == tokens->items[other - 1].position)
                 break;
         }
     }

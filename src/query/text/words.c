@@ -49,8 +49,8 @@ static Weight *bind_word(const WordSearch *search, const Json *word, bool prefix
         return bind_pattern(search->binding, field,
                             (Pattern){.kind = PATTERN_PREFIX, .text = word->text}, search->err);
     if (search->options->fuzzy.fuzziness.given)
-        return bind_pattern(search->binding, field, fuzzy_pattern(word->text, search->options->fuzzy),
-                            search->err);
+        return bind_pattern(search->binding, field,
+                            fuzzy_pattern(word->text, search->options->fuzzy), search->err);
     return bind_value(search->binding, field, word, search->err);
 }
 
@@ -95,12 +95,13 @@ static Weight *bind_phrases(const WordSearch *search, const TokenList *tokens, i
     PhraseOptions options = {slop, open_end, search->options->fuzzy.max_expansions};
     WeightList parts = {0};
     VEC_FOR_EACH(each, &search->fields) {
-        Weight *part = bind_phrase(binding_boosted(search->binding, each->boost), each->field, tokens,
-                                   options, search->err);
+        Weight *part = bind_phrase(binding_boosted(search->binding, each->boost), each->field,
+                                   tokens, options, search->err);
         if (!add_part(search, &parts, weight_seal_if_boosted(part, each->boost)))
             return NULL;
     }
-    return parts.len == 1 ? parts.items[0] : weight_of_best(search->binding, &parts, search->tie_breaker);
+    return parts.len == 1 ? parts.items[0]
+                          : weight_of_best(search->binding, &parts, search->tie_breaker);
 }
 
 static bool add_sections(const WordSearch *search, const TokenList *tokens, bool required,
@@ -253,9 +254,12 @@ Weight *bind_text_in_fields(Binding binding, const BoostedFields *fields, const 
         BoostedFields group = take_group(binding, fields, i, options, taken);
         WordSearch search = {binding, group, options, SPREAD_BLENDED, tie_breaker, err};
         float boost = group.items->boost;
-        Weight *part = group.len > 1 ? bind_search(&search, text)
-                                     : weight_seal_if_boosted(bind_text(binding_boosted(binding, boost),
-                                                                        group.items->field, text, options, err), boost);
+        Weight *part =
+            group.len > 1
+                ? bind_search(&search, text)
+                : weight_seal_if_boosted(bind_text(binding_boosted(binding, boost),
+                                                   group.items->field, text, options, err),
+                                         boost);
         if (!add_part(&search, &parts, part))
             return NULL;
     }

@@ -33,7 +33,8 @@ static bool next_in_range(TermWalk *walk, Error *err)
     if (more && seek && !range->include_lower && str_equals(terms_term(cursor), range->lower))
         more = terms_next(cursor);
     return more && count_visit(walk, err) &&
-           (!range->upper.ptr || str_compare(terms_term(cursor), range->upper) < range->include_upper);
+           (!range->upper.ptr ||
+            str_compare(terms_term(cursor), range->upper) < range->include_upper);
 }
 
 /* `read` is the length of what an automaton took of the dead term. */

@@ -16,7 +16,8 @@ static Word nth_word(Arena *arena, unsigned number)
     Word word = {.text = STR("")};
     for (; number; number = (number - 1) / LETTERS) {
         word.letters[word.len++] = (number - 1) % LETTERS;
-        word.text = arena_format(arena, "%.*s%s", STR_ARG(word.text), letters[(number - 1) % LETTERS]);
+        word.text =
+            arena_format(arena, "%.*s%s", STR_ARG(word.text), letters[(number - 1) % LETTERS]);
     }
     return word;
 }
@@ -30,7 +31,8 @@ static unsigned distance(const Word *a, const Word *b, bool swaps)
             if (i && j)
                 best = MIN(table[i - 1][j - 1] + (a->letters[i - 1] != b->letters[j - 1]),
                            MIN(table[i - 1][j], table[i][j - 1]) + 1);
-            if (swaps && i > 1 && j > 1 && a->letters[i - 1] == b->letters[j - 2] && a->letters[i - 2] == b->letters[j - 1])
+            if (swaps && i > 1 && j > 1 && a->letters[i - 1] == b->letters[j - 2] &&
+                a->letters[i - 2] == b->letters[j - 1])
                 best = MIN(best, table[i - 2][j - 2] + 1);
             table[i][j] = best;
         }
@@ -50,7 +52,8 @@ static void it_counts_edits_and_skips_no_near_word(UNUSED void **state)
         const Word *word = &words[rng_below(&rng, WORDS)];
         unsigned most = round % 3;
         bool swaps = round % 2;
-        const Levenshtein *near = levenshtein_create(arena, word->text, most, round % 5 == 0, swaps);
+        const Levenshtein *near =
+            levenshtein_create(arena, word->text, most, round % 5 == 0, swaps);
         Str resume = STR("");
         for (const Word *other = words; other < words + WORDS; other++) {
             unsigned edits = distance(word, other, swaps);
@@ -62,7 +65,8 @@ static void it_counts_edits_and_skips_no_near_word(UNUSED void **state)
                 continue;
             char *target = arena_alloc(arena, other->text.len + levenshtein_skip_room(near));
             size_t len = 0;
-            resume = levenshtein_skip_ahead(near, other->text, target, &len) ? (Str){target, len} : STR("\xff");
+            resume = levenshtein_skip_ahead(near, other->text, target, &len) ? (Str){target, len}
+                                                                             : STR("\xff");
             assert_true(str_compare(resume, other->text) > 0);
         }
     }

@@ -1,6 +1,7 @@
 #include "query/types/text/options.h"
 
-const char *const text_type_names[] = {"best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"};
+const char *const text_type_names[] = {"best_fields", "most_fields",   "cross_fields",
+                                       "phrase",      "phrase_prefix", "bool_prefix"};
 
 bool option_fuzziness(OptionInput in, Error *err)
 {
@@ -33,7 +34,8 @@ bool option_rewrite(OptionInput in, Error *err)
         int64_t size = 0;
         if (rewrite.method < REWRITE_TOP_SCORED
                 ? str_equals(text, name)
-                : str_starts_with(text, name) && str_to_int64(str_skip(text, name.len), &size) && size > 0) {
+                : str_starts_with(text, name) && str_to_int64(str_skip(text, name.len), &size) &&
+                      size > 0) {
             rewrite.size = (uint32_t)MIN(size, QUERY_MAX_CLAUSES);
             *(Rewrite *)in.target = rewrite;
             return true;

@@ -10,10 +10,10 @@ OptionReader option_rewrite;   /* Rewrite */
 OptionReader option_text_type; /* TextType */
 
 /* For a `member` that is a TextOptions. Query strings put a `prefix` before two of the names. */
-#define WORD_OPTIONS(prefix, Type, member)                                                   \
-    OPTION(prefix "max_expansions", option_positive, Type, member.fuzzy.max_expansions),     \
-        OPTION(prefix "prefix_length", option_count, Type, member.fuzzy.prefix_length),      \
-        OPTION("fuzzy_transpositions", option_bool, Type, member.fuzzy.transpositions),      \
+#define WORD_OPTIONS(prefix, Type, member)                                               \
+    OPTION(prefix "max_expansions", option_positive, Type, member.fuzzy.max_expansions), \
+        OPTION(prefix "prefix_length", option_count, Type, member.fuzzy.prefix_length),  \
+        OPTION("fuzzy_transpositions", option_bool, Type, member.fuzzy.transpositions),  \
         OPTION("auto_generate_synonyms_phrase_query", option_bool, Type, member.synonym_phrases)
 #define FUZZINESS_OPTIONS(Type, member)                                  \
     OPTION("fuzziness", option_fuzziness, Type, member.fuzzy.fuzziness), \

@@ -49,7 +49,8 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
     unsigned flags;
     return options_read(parser, body, options, query, err) &&
            simple_read_flags(simple->flags, &flags, err) &&
-           simple_parse(parser->arena, simple->text, flags, &parser->leaf_count, &simple->root, err);
+           simple_parse(parser->arena, simple->text, flags, &parser->leaf_count, &simple->root,
+                        err);
 }
 
 static Weight *bind_pattern_piece(const Binder *binder, Binding binding, const Piece *piece)
@@ -61,11 +62,12 @@ static Weight *bind_pattern_piece(const Binder *binder, Binding binding, const P
         Binding own = binding_boosted(binding, each->boost);
         Weight *part = NULL;
         if (field_check_searchable(each->field, binder->err))
-            part = piece->kind == PIECE_FUZZY
-                       ? bind_normalized_pattern(own, each->field, fuzzy_pattern(piece->text, fuzzy),
-                                                 &binder->options, binder->err)
-                       : bind_text_prefix(own, each->field, piece->text, &binder->options,
-                                          binder->query->analyze_wildcard, (Rewrite){0}, binder->err);
+            part =
+                piece->kind == PIECE_FUZZY
+                    ? bind_normalized_pattern(own, each->field, fuzzy_pattern(piece->text, fuzzy),
+                                              &binder->options, binder->err)
+                    : bind_text_prefix(own, each->field, piece->text, &binder->options,
+                                       binder->query->analyze_wildcard, (Rewrite){0}, binder->err);
         if (!(part = bind_outcome(binding, part, binder->options.lenient, binder->err)))
             return NULL;
         vec_push(binding.shard->arena, &parts, weight_seal_if_boosted(part, each->boost));
@@ -91,11 +93,13 @@ static bool bind_leaf(const Binder *binder, Binding binding, const Piece *piece,
     options.phrase = piece->kind == PIECE_PHRASE;
     options.slop = piece->distance;
     if (piece->kind == PIECE_WORD && fields->len == 1 && fields->items->boost == 1)
-        return bind_words(binding, fields->items->field, &text, &options, &branch->clauses, binder->err);
-    Weight *weight = piece->kind == PIECE_FUZZY || piece->kind == PIECE_PREFIX
-                         ? bind_pattern_piece(binder, binding, piece)
-                         : bind_text_in_fields(binding, options.phrase ? &binder->quoted_fields : fields,
-                                               &text, &options, !options.phrase, binder->err);
+        return bind_words(binding, fields->items->field, &text, &options, &branch->clauses,
+                          binder->err);
+    Weight *weight =
+        piece->kind == PIECE_FUZZY || piece->kind == PIECE_PREFIX
+            ? bind_pattern_piece(binder, binding, piece)
+            : bind_text_in_fields(binding, options.phrase ? &binder->quoted_fields : fields, &text,
+                                  &options, !options.phrase, binder->err);
     if (weight && !weight_is_blank(weight))
         add_clause(binding, branch, weight, OCCUR_MUST);
     return weight != NULL;
@@ -145,8 +149,10 @@ static bool bind_group(const Binder *binder, Binding binding, const Piece *group
         }
         add_clause(binding, top, closed(binding, &branch), occur);
         if ((top->levels = MAX(top->levels, branch.levels + 1)) > MAX_LEVELS)
-            return error_set(binder->err, ERR_ILLEGAL_ARGUMENT,
-                             "[simple_query_string] changes operator more often than the limit of [%d]", MAX_LEVELS);
+            return error_set(
+                binder->err, ERR_ILLEGAL_ARGUMENT,
+                "[simple_query_string] changes operator more often than the limit of [%d]",
+                MAX_LEVELS);
         previous = pending;
         pending = PIECE_EMPTY;
     }
@@ -158,7 +164,8 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     const SimpleQuery *simple = (const SimpleQuery *)query;
     Binder binder = {.query = simple, .options = simple->options, .err = err};
     if (!text_check_analyzer(binding, &binder.options, query->type->name, err) ||
-        !fields_resolve(binding, simple->fields, simple->lenient, &binder.fields, &binder.options.lenient, err))
+        !fields_resolve(binding, simple->fields, simple->lenient, &binder.fields,
+                        &binder.options.lenient, err))
         return NULL;
     if (str_is(str_trim(simple->text), "*"))
         return weight_all(binding);
@@ -166,7 +173,9 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     Branch top = {0};
     if (!bind_group(&binder, binding, &simple->root, &top))
         return NULL;
-    return top.clauses.len ? weight_of_words(binding, &top.clauses, simple->min_match) : weight_none(binding);
+    return top.clauses.len ? weight_of_words(binding, &top.clauses, simple->min_match)
+                           : weight_none(binding);
 }
 
-const QueryType simple_query_string_query_type = {"simple_query_string", sizeof(SimpleQuery), parse, bind};
+const QueryType simple_query_string_query_type = {"simple_query_string", sizeof(SimpleQuery), parse,
+                                                  bind};
