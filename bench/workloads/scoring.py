@@ -84,6 +84,9 @@ SHAPES: dict[str, Shape] = {
     "many_functions": lambda r: scored(
         words(r), popularity(r), recency(r),
         {"filter": term("colours", COLOURS.one(r)), "weight": 1.5}, score_mode="sum"),
+    "script_score": lambda r: {"query": {"script_score": {"query": words(r), "script": {
+        "source": "_score * Math.log(params.base + doc['views'].value)",
+        "params": {"base": r.randint(2, 9)}}}}},
     "boosting": lambda r: {"query": {"boosting": {
         "positive": words(r), "negative": term("colours", COLOURS.one(r)), "negative_boost": 0.3}}},
     "rank_feature": lambda r: lifted(r, {"rank_feature": {"field": "seller_rank"}}),

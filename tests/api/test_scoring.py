@@ -93,8 +93,6 @@ CASES = [
     ({"rank_feature": {"field": "topics.art", "linear": {}, "boost": 2}}, [4, 12, None]),
     ({"rank_feature": {"field": "topics.ar"}}, [None] * 3),
     ({"wrapper": {"query": base64.b64encode(json.dumps(fixed(3)).encode()).decode()}}, [3] * 3),
-]
-SCRIPT_CASES = [
     (functions({"script_score": script("_score * doc['price'].value")}, query=fixed(2)),
      [40, 120, 80]),
     ({"script_score": {"query": fixed(2), **script("_score + doc['price'].value * params.k", k=2),
@@ -118,6 +116,8 @@ def test_terms_set(shop):
     assert matches(minimum_should_match_field="needed") == ["a", "c"]
     assert matches(minimum_should_match_field="votes") == []
     assert matches(minimum_should_match="100%") == ["a"]
+    source = "Math.min(params.num_terms, doc['needed'].value)"
+    assert matches(minimum_should_match_script={"source": source}) == ["a", "c"]
 
 
 def test_pinned_documents_come_first_in_their_order(shop):
@@ -179,6 +179,7 @@ def test_refusals(shop):
     for query, words in [
         (functions(votes()), "Missing value for field [votes]"),
         (functions(votes(modifier="ln", missing=0.5)), "must not produce negative scores"),
+        (functions({"script_score": script("-1")}), "invalid score"),
         (functions(votes(modifier="cube")), "cube"),
         (functions({"field_value_factor": {"field": "tags"}}), "only numeric types"),
         (functions({"field_value_factor": {"field": "none"}}), "Unable to find a field mapper"),

@@ -39,6 +39,16 @@ def value_factor(q: Queries) -> Json:
                                    "modifier": modifier, **q.maybe(0.5, factor=1.2)}}
 
 
+def script(q: Queries) -> Json:
+    source = q.r.choice(["_score * Math.log(2 + doc['quality'].value)",
+                         "doc['votes'].size() == 0 ? 1 : doc['votes'].value / params.k"])
+    return {"script": {"source": source, "params": {"k": q.r.randint(2, 9)}}}
+
+
+def script_score(q: Queries) -> Json:
+    return {"script_score": {"query": q.query(1), **script(q), **q.boost()}}
+
+
 def function(q: Queries) -> Json:
     weight = {"weight": q.r.choice([0.25, 2, 7.5])}
     return q.r.choice([decay, value_factor])(q) | q.maybe(0.4, **weight) \
@@ -116,5 +126,5 @@ FEATURE = Feature(
               lambda r, _: {topic: positive(r, 0) for topic in r.sample(TOPICS, 2)}),
     ],
     queries=[function_score, function_score, function_score, boosting, terms_set,
-             distance_feature, rank_feature, wrapper, named],
+             script_score, distance_feature, rank_feature, wrapper, named],
     options=[explain])

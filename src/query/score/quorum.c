@@ -48,8 +48,13 @@ static void quorum_match(Matcher *matcher, uint32_t window, WindowBits *docs)
     uint16_t counts[WINDOW_DOCS] = {0};
     count_matches(quorum, window, docs, counts, list);
     DocBatch batch = {.window = window, .count = list->count, .offsets = list->offsets};
-    if (batch.count > 0)
+    Error err;
+    if (batch.count > 0 && !quorum->script) {
         measure_read(&quorum->measure, &batch, wanted);
+    } else if (batch.count > 0 && !doc_script_doubles(quorum->script, &batch, NULL, wanted, &err)) {
+        context_fail(quorum->shard, &err);
+        batch.count = 0;
+    }
     list->count = 0;
     for (uint32_t i = 0; i < batch.count; i++) {
         uint16_t offset = list->offsets[list->count] = list->offsets[i];
@@ -73,7 +78,14 @@ static Matcher *quorum_open(const Weight *base, Workspace *workspace, UNUSED boo
     VEC_FOR_EACH(clause, clauses)
         if (!(quorum->parts[quorum->count++] = weight_open(clause->weight, workspace, false, err)))
             return NULL;
-    quorum->measure = measure_open(&weight->measure, workspace);
+    if (!weight->quorum.script) {
+        quorum->measure = measure_open(&weight->measure, workspace);
+        return &quorum->base;
+    }
+    quorum->script = doc_script_open(weight->quorum.script, workspace->arena);
+    script_put_param(doc_script_run(quorum->script), STR("num_terms"),
+                     script_int((int32_t)clauses->len));
+    doc_script_enter(quorum->script, workspace->segment);
     return &quorum->base;
 }
 

@@ -45,6 +45,7 @@ static const QueryType *const query_types[] = {
     &script_query_type,
     &term_query_type,
     &terms_query_type,
+    &script_score_query_type,
     &terms_set_query_type,
     &wildcard_query_type,
     &wrapper_query_type,

@@ -36,7 +36,7 @@ bool field_check_numeric(const Field *field, Error *err)
 
 bool option_script(OptionInput in, Error *err)
 {
-    return option_unsupported(in.query_name, in.value->key, err);
+    return script_spec_parse(in.value, in.target, err);
 }
 
 static bool option_modifier(OptionInput in, Error *err)
@@ -205,6 +205,19 @@ static const ScoreFunction *bind_random(const FunctionSpec *spec, const ShardCon
     return function_of_chance(shard, seed, name);
 }
 
+static bool parse_script(QueryParser *parser, const Json *body, FunctionSpec *spec, Error *err)
+{
+    static const QueryOption options[] = {
+        REQUIRED_OPTION("script", option_script, FunctionSpec, script), {0}};
+    return options_read_object(parser, body, options, spec, err);
+}
+
+static const ScoreFunction *bind_script(const FunctionSpec *spec, const ShardContext *shard,
+                                        Error *err)
+{
+    return function_of_script(shard, &spec->script, err);
+}
+
 static const FunctionKind *find_kind(Str name)
 {
     static const FunctionKind kinds[] = {
@@ -213,6 +226,7 @@ static const FunctionKind *find_kind(Str name)
         {"exp", parse_decay, bind_decay, CURVE_EXP},
         {"linear", parse_decay, bind_decay, CURVE_LINEAR},
         {"random_score", parse_random, bind_random, CURVE_NONE},
+        {"script_score", parse_script, bind_script, CURVE_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (str_is(name, kinds[i].name))

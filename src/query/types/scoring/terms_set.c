@@ -36,6 +36,9 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
 static bool bind_quorum(const TermsSetQuery *set, const ShardContext *shard, Quorum *quorum,
                         Error *err)
 {
+    if (!set->min_match_field.ptr)
+        return (quorum->script = doc_script_bind(&set->min_match_script, SCRIPT_FOR_TERMS_SET,
+                                                 shard, err)) != NULL;
     quorum->field = mapping_field(shard->mapping, set->min_match_field);
     return quorum->field
                ? field_check_numeric(quorum->field, err)
