@@ -117,9 +117,10 @@ static bool explain_score(const Formula *formula, const ExplainedDoc *doc, Expla
     bool ok = explain_factors(formula, &subject, factors, err);
     arena_free(scratch);
     capped->value = MIN(factors->value, (double)formula->max_boost);
-    if (formula->boost_mode == BOOST_REPLACE && formula_needs_query_score(formula))
-        vec_push(arena, &explanation_add(factors, arena, (float)query->value, "_score: ")->details,
-                 query);
+    if (formula->boost_mode == BOOST_REPLACE && formula_needs_query_score(formula)) {
+        Explanation *score = explanation_add(factors, arena, (float)query->value, "_score: ");
+        vec_push(arena, &score->details, query);
+    }
     if (boosted != node) {
         boosted->description = STR("product of:");
         explanation_add(boosted, arena, formula->boost, "boost");
