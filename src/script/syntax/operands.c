@@ -45,6 +45,8 @@ static Node *static_call(Parser *parser, const Token *where, const Method *metho
 static Node *method_call(Parser *parser, const Token *name, Node *receiver, NodeList items)
 {
     const MethodSet *methods = library_methods(name->text, items.len);
+    if (!methods && parser->unresolved)
+        return receiver;
     if (!methods)
         return parser_fail(parser, name, "method [%.*s/%zu] is unknown or not supported",
                            STR_ARG(name->text), items.len);
@@ -205,7 +207,9 @@ static Node *parse_name(Parser *parser, const Token *name)
         ScriptType type = i == SCRIPT_VARIABLE_SCORE ? SCRIPT_DOUBLE : SCRIPT_NULL;
         return parser_node(parser, name, (Node){.kind = NODE_VARIABLE, .slot = i, .type = type});
     }
-    return parser_fail(parser, name, "cannot resolve symbol [%.*s]", STR_ARG(name->text));
+    if (!parser->unresolved)
+        parser->unresolved = name;
+    return parser_node(parser, name, (Node){.kind = NODE_LOCAL});
 }
 
 static Node *parse_primary(Parser *parser)

@@ -13,6 +13,7 @@ typedef struct Parser {
     Arena *arena, *scratch;
     Error *err;
     bool failed;
+    const Token *unresolved; /* The first unknown name. Faults of syntax are reported before it. */
     const Token *at;
     unsigned depth;
     VEC(Function *) functions;

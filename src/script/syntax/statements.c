@@ -96,6 +96,10 @@ static Node *parse_simple(Parser *parser)
 {
     const Token *where = parser->at;
     const ScriptClass *declared = accept_declared(parser);
+    if (!declared && where->kind == TOKEN_WORD && where[1].kind == TOKEN_WORD &&
+        !token_is(where, "new") && !token_is(where + 1, "instanceof"))
+        return parser_fail(parser, where, "type [%.*s] is unknown or not supported",
+                           STR_ARG(where->text));
     return declared ? parse_declarations(parser, declared)
                     : evaluation(parser, where, parse_expression(parser));
 }
@@ -391,6 +395,9 @@ static void parse_script(Parser *parser)
     script->main.body = return_last(parse_statements(parser));
     if (parser->at->kind != TOKEN_END)
         parser_unexpected(parser);
+    if (parser->unresolved)
+        parser_fail(parser, parser->unresolved, "cannot resolve symbol [%.*s]",
+                    STR_ARG(parser->unresolved->text));
     if (script->context == SCRIPT_FOR_FILTER || script->context == SCRIPT_FOR_SCORE)
         script->main.result = class_of_primitive(
             script->context == SCRIPT_FOR_FILTER ? SCRIPT_BOOLEAN : SCRIPT_DOUBLE);
