@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { TURN_NANOS = 500000, SPIN_NANOS = 30000, BACKGROUND_NICENESS = 10 };
+enum { TURN_NANOS = 500000, SPIN_NANOS = 30000, QUICK_NANOS = 20000, BACKGROUND_NICENESS = 10 };
 
 typedef struct Waiter {
     struct Waiter *next;
@@ -22,6 +22,7 @@ typedef struct Job {
     void *context;
     size_t count;
     size_t claimed;
+    int64_t start_nanos; /* 0 once it wants help at once. */
     size_t failed_piece; /* `count` while none has failed. */
     Error *err;
     _Atomic unsigned helpers_inside;
@@ -43,6 +44,9 @@ static struct {
 static _Thread_local bool holds_slot;
 /* When this thread first saw others waiting for its slot; 0 before that. */
 static _Thread_local int64_t contended_since;
+
+/* When this thread's newest job stops being too quick to call a helper for; 0 if it has none. */
+static _Thread_local int64_t help_due;
 
 static bool has_free_slot(void)
 {
@@ -131,6 +135,10 @@ void cpu_resume(bool held)
 
 void cpu_yield(void)
 {
+    if (UNLIKELY(help_due) && clock_nanos() > help_due) {
+        help_due = 0;
+        pthread_cond_signal(&cpu.work_ready);
+    }
     if (LIKELY(!cpu.has_waiters) || !holds_slot)
         return;
     int64_t now = clock_nanos();
@@ -159,12 +167,20 @@ static void run_next_piece_locked(Job *job)
     size_t piece = job->claimed++;
     if (job->claimed == job->count)
         close_job_locked(job);
-    bool room_for_help = cpu.jobs && has_free_slot();
+    /* The clock starts anew for each piece, unless the rest would take long at this pace. */
+    int64_t now = job->start_nanos ? clock_nanos() : 0;
+    if (job->start_nanos && piece > 0 &&
+        (now - job->start_nanos) * (int64_t)(job->count - piece) > 3 * QUICK_NANOS * (int64_t)piece)
+        job->start_nanos = 0;
+    bool waits = job->start_nanos && cpu.jobs == job && !job->next;
+    bool room_for_help = cpu.jobs && has_free_slot() && !waits;
+    help_due = waits ? now + QUICK_NANOS : 0;
     pthread_mutex_unlock(&cpu.lock);
     if (room_for_help)
         pthread_cond_signal(&cpu.work_ready); /* Whoever wakes calls the next in turn. */
     Error err;
     bool ok = job->work(job->context, piece, &err);
+    help_due = 0;
     pthread_mutex_lock(&cpu.lock);
     if (!ok && piece < job->failed_piece) {
         job->failed_piece = piece;
@@ -218,7 +234,7 @@ static void await_helpers_locked(Job *job)
         take_slot_locked(); /* Without queueing: it stands in for the helper that just ended. */
 }
 
-bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err)
+static bool run_job(size_t count, CpuWork work, void *context, bool may_be_quick, Error *err)
 {
     if (count <= 1 || cpu.slots <= 1) {
         Error ignored;
@@ -230,6 +246,7 @@ bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err)
     Job job = {.work = work,
                .context = context,
                .count = count,
+               .start_nanos = may_be_quick ? clock_nanos() : 0,
                .failed_piece = count,
                .err = err,
                .helpers_left = PTHREAD_COND_INITIALIZER};
@@ -245,6 +262,16 @@ bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err)
     pthread_mutex_unlock(&cpu.lock);
     pthread_cond_destroy(&job.helpers_left);
     return job.failed_piece == count;
+}
+
+bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err)
+{
+    return run_job(count, work, context, false, err);
+}
+
+bool cpu_parallel_if_slow(size_t count, CpuWork work, void *context, Error *err)
+{
+    return run_job(count, work, context, true, err);
 }
 
 void cpu_start(unsigned slots)

@@ -23,6 +23,9 @@ void cpu_yield(void);
  * the lowest failed piece. May be nested. */
 typedef bool (*CpuWork)(void *context, size_t piece, Error *err);
 bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err);
+/* The same for work that may well end before a helper could wake. None is called until it has run
+ * for a while, which cpu_yield notices. */
+bool cpu_parallel_if_slow(size_t count, CpuWork work, void *context, Error *err);
 
 /* For background threads, such as merges. */
 void cpu_lower_priority(void);

@@ -58,6 +58,7 @@ typedef struct Ranking {
     uint32_t matcher_at; /* The first window that the matcher may still be asked about. */
     bool *pending;       /* By window: to be matched in this round. */
     bool costly;         /* A matcher takes long to make, so the next round is the last. */
+    size_t passed_over;  /* Windows that the matcher ruled out without reading them. */
 } Ranking;
 
 static void queue_windows(Ranking *ranking)
@@ -101,6 +102,7 @@ static bool match_pending(Ranking *ranking, uint32_t first, uint32_t last, Error
         ranking->pending[window - slice->from] = false;
         if (next_match <= window)
             next_match = matcher_next_window(slice->matcher, window);
+        ranking->passed_over += next_match != window;
         if (next_match != window || piece->result->timed_out)
             continue;
         if (!piece_check(piece, err))
@@ -142,6 +144,27 @@ static bool run_round(Ranking *ranking, size_t size, Error *err)
     return piece_check(piece, err);
 }
 
+/* Where the query leaves most windows empty, asking it which is cheaper than ranking them all. */
+static bool drop_unmatched(Ranking *ranking, Error *err)
+{
+    Slice *slice = ranking->slice;
+    if (!piece_restart_matcher(ranking->piece, slice, err))
+        return false;
+    bool *may_match = arena_array(ranking->piece->arena, bool, slice->end - slice->from);
+    for (uint32_t window = slice->from;
+         (window = matcher_next_window(slice->matcher, window)) < slice->end; window++)
+        may_match[window - slice->from] = true;
+    ranking->matcher_at = NO_WINDOW;
+    Queue *queue = &ranking->queue;
+    size_t kept = 0;
+    for (size_t i = 0; i < queue->len; i++)
+        if (may_match[queue->items[i].at - slice->from])
+            queue->items[kept++] = queue->items[i];
+    queue->len = kept;
+    queue_order(queue);
+    return true;
+}
+
 static bool rank_slice(Piece *piece, Slice *slice, Error *err)
 {
     Ranking ranking = {.piece = piece, .slice = slice, .matcher_at = slice->scanned_end};
@@ -152,9 +175,13 @@ static bool rank_slice(Piece *piece, Slice *slice, Error *err)
     const Queue *queue = &ranking.queue;
     for (size_t size = FIRST_ROUND;
          queue->len && top_competes(piece->top, queue->items[0].bound, queue->items[0].at);
-         size *= ROUND_GROWTH)
-        if (!run_round(&ranking, ranking.costly ? queue->len : size, err))
+         size *= ROUND_GROWTH) {
+        bool is_sparse = size == (size_t)FIRST_ROUND * ROUND_GROWTH * ROUND_GROWTH &&
+                         !ranking.costly && ranking.passed_over > size / ROUND_GROWTH / 2;
+        if ((is_sparse && !drop_unmatched(&ranking, err)) ||
+            !run_round(&ranking, ranking.costly ? queue->len : size, err))
             return false;
+    }
     return true;
 }
 

@@ -15,6 +15,10 @@ Matcher *matcher_of_presence(Workspace *workspace, const Column *column);
 Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRange *ranges,
                          size_t count, Error *err);
 
+/* Returns a matcher of the same documents, or NULL to go on scanning. */
+typedef Matcher *(*MatcherMaker)(void *context, Workspace *workspace);
+Matcher *matcher_deferring(Matcher *scan, uint32_t allowance, MatcherMaker make, void *context);
+
 Matcher *matcher_with_constant_score(Matcher *inner, float score);
 
 /* Without `bm25`, these do not score. */

@@ -58,6 +58,49 @@ static void union_match(Matcher *matcher, uint32_t window, WindowBits *docs)
     window_and(docs, union_window(matcher, window));
 }
 
+/* So few documents that most windows have none, and get no bits. */
+typedef struct SparseMatcher {
+    Matcher base;
+    WindowBits **docs;
+} SparseMatcher;
+
+static uint32_t sparse_next_window(Matcher *matcher, uint32_t from)
+{
+    WindowBits *const *docs = ((SparseMatcher *)matcher)->docs;
+    while (from < matcher->window_count && !docs[from])
+        from++;
+    return from < matcher->window_count ? from : NO_WINDOW;
+}
+
+static void sparse_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+{
+    const WindowBits *own = ((SparseMatcher *)matcher)->docs[window];
+    if (own)
+        window_and(docs, own);
+    else
+        window_clear(docs);
+}
+
+static Matcher *sparse_union(Workspace *workspace, const Terms *terms, const TermInfo *infos,
+                             size_t count, uint64_t cost)
+{
+    static const MatcherType type = {.next_window = sparse_next_window, .match = sparse_match};
+    SparseMatcher *set = matcher_create(workspace, &type, sizeof *set, cost);
+    uint32_t end = set->base.window_count;
+    set->docs = arena_array(workspace->arena, WindowBits *, end);
+    Postings *postings = postings_create(workspace->arena);
+    for (size_t i = 0; i < count; i++) {
+        postings_open(postings, terms, &infos[i]);
+        for (uint32_t window = 0; (window = postings_next_window(postings, window)) < end;
+             window++) {
+            if (!set->docs[window])
+                set->docs[window] = arena_new(workspace->arena, WindowBits);
+            postings_add_window(postings, window, set->docs[window]);
+        }
+    }
+    return &set->base;
+}
+
 Matcher *matcher_of_union(Workspace *workspace, const Terms *terms, TermInfo *infos, size_t count,
                           Task *task, Error *err)
 {
@@ -65,6 +108,8 @@ Matcher *matcher_of_union(Workspace *workspace, const Terms *terms, TermInfo *in
     uint64_t cost = 0;
     for (size_t i = 0; i < count; i++)
         cost += infos[i].doc_freq;
+    if (cost < window_count(workspace->segment->doc_count) / 2)
+        return sparse_union(workspace, terms, infos, count, cost);
     UnionMatcher *set = matcher_create(workspace, &type, sizeof *set, cost);
     set->docs = arena_try_alloc(workspace->arena, set->base.window_count * sizeof(WindowBits),
                                 "matching documents", err);

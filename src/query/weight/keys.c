@@ -7,10 +7,13 @@ typedef struct KeysWeight {
     Str field;
     bool may_have_index, real;
     KeyRangeList ranges;
+    const TermRange *terms; /* The same ranges, in a value index. */
 } KeysWeight;
 
 /* The most terms of a value index that are read just to count. */
 enum { COUNTED_TERMS_MAX = 64 };
+/* A range is scanned until that has cost this fraction of reading the value index. */
+enum { SCAN_SHARE_DIVISOR = 4 };
 
 static bool covers(const KeysWeight *keys, const Column *column)
 {
@@ -25,18 +28,45 @@ static bool misses(const KeysWeight *keys, const SegmentField *field)
            keys->ranges.items[keys->ranges.len - 1].max < field->column->bounds.min;
 }
 
-static bool select_from_index(const KeysWeight *keys, Selection *selection, Error *err)
+/* NULL in `matcher` if a scan is cheaper. */
+static bool open_index(const KeysWeight *keys, const SegmentField *field, Workspace *workspace,
+                       Matcher **matcher, Error *err)
 {
-    VEC_FOR_EACH(range, &keys->ranges) {
-        char lower[KEY_TERM_LEN], upper[KEY_TERM_LEN];
-        TermRange terms = {key_to_term(range->min, lower), key_to_term(range->max, upper), true,
-                           true};
-        if (!selection_add_range(selection, terms, err))
+    Selection selection =
+        selection_start(&keys->base, workspace->segment, field, true, workspace->arena);
+    for (size_t i = 0; i < keys->ranges.len && !selection.too_costly; i++)
+        if (!selection_add_range(&selection, keys->terms[i], err))
             return false;
-        if (selection->too_costly)
-            break;
-    }
-    return true;
+    selection_end_ranges(&selection);
+    *matcher = selection.too_costly ? NULL : selection_open_postings(&selection, workspace, err);
+    return selection.too_costly || *matcher;
+}
+
+static Matcher *open_index_late(void *context, Workspace *workspace)
+{
+    const KeysWeight *keys = context;
+    Matcher *matcher = NULL;
+    Error err;
+    if (!open_index(keys, segment_field(workspace->segment->segment, keys->field), workspace,
+                    &matcher, &err))
+        context_fail(keys->base.shard, &err);
+    return matcher;
+}
+
+static bool is_one_span(const KeysWeight *keys)
+{
+    return keys->ranges.len == 1 && keys->ranges.items[0].min != keys->ranges.items[0].max;
+}
+
+/* The number of distinct keys in the weight's one range, and what their postings would cost. */
+static uint64_t count_keys(const KeysWeight *keys, const ViewSegment *segment,
+                           const SegmentField *field, Arena *arena, uint64_t *cost)
+{
+    Selection selection = selection_start(&keys->base, segment, field, true, arena);
+    KeyRange ordinals = selection_ordinals_of(&selection, keys->terms[0]);
+    uint64_t count = (uint64_t)MAX(ordinals.max + 1 - ordinals.min, 0);
+    *cost = selection_cost_in_windows(&selection, count);
+    return count;
 }
 
 static Matcher *keys_open(const Weight *weight, Workspace *workspace, UNUSED bool scored,
@@ -46,19 +76,32 @@ static Matcher *keys_open(const Weight *weight, Workspace *workspace, UNUSED boo
     const SegmentField *field = segment_field(workspace->segment->segment, keys->field);
     if (misses(keys, field))
         return matcher_none(workspace);
-    if (keys->may_have_index && field->terms && !covers(keys, field->column)) {
-        Selection selection =
-            selection_start(weight, workspace->segment, field, true, workspace->arena);
-        if (!select_from_index(keys, &selection, err))
-            return NULL;
-        if (!selection.too_costly)
-            return selection_open_postings(&selection, workspace, err);
-    }
-    return matcher_of_keys(workspace, field->column, keys->ranges.items, keys->ranges.len, err);
+    bool has_index = keys->may_have_index && field->terms && !covers(keys, field->column);
+    uint64_t cost = 0;
+    if (has_index && is_one_span(keys))
+        count_keys(keys, workspace->segment, field, workspace->arena, &cost);
+    uint64_t allowance = cost / SCAN_SHARE_DIVISOR;
+    Matcher *matcher = NULL;
+    if (has_index && allowance == 0 &&
+        (!open_index(keys, field, workspace, &matcher, err) || matcher))
+        return matcher;
+    matcher = matcher_of_keys(workspace, field->column, keys->ranges.items, keys->ranges.len, err);
+    if (!matcher || allowance == 0 || cost >= matcher->window_count)
+        return matcher;
+    return matcher_deferring(matcher, (uint32_t)allowance, open_index_late, (void *)keys);
 }
 
-static bool count_from_index(const KeysWeight *keys, const SegmentField *field, uint32_t *count)
+static bool count_from_index(const KeysWeight *keys, const ViewSegment *segment,
+                             const SegmentField *field, uint32_t *count)
 {
+    if (is_one_span(keys) && field->column->single &&
+        field->terms->count == field->column->doc_count) {
+        Arena *scratch = arena_create(NULL);
+        uint64_t cost;
+        *count = (uint32_t)count_keys(keys, segment, field, scratch, &cost);
+        arena_free(scratch);
+        return true;
+    }
     if (keys->ranges.len > COUNTED_TERMS_MAX || (keys->ranges.len > 1 && !field->column->single))
         return false;
     *count = 0;
@@ -82,7 +125,8 @@ static bool keys_count(const Weight *weight, const ViewSegment *segment, uint32_
     else if (covers(keys, field->column))
         *count = field->column->doc_count;
     else
-        return keys->may_have_index && field->terms && count_from_index(keys, field, count);
+        return keys->may_have_index && field->terms &&
+               count_from_index(keys, segment, field, count);
     return true;
 }
 
@@ -119,6 +163,16 @@ static void keys_describe(const Weight *weight, UNUSED bool scored, Buf *out)
         buf_append_char(out, '}');
 }
 
+static const TermRange *as_terms(KeyRangeList ranges, Arena *arena)
+{
+    TermRange *terms = arena_alloc_raw(arena, ranges.len * sizeof *terms);
+    char *bytes = arena_alloc_raw(arena, ranges.len * 2 * KEY_TERM_LEN);
+    for (size_t i = 0; i < ranges.len; i++, bytes += (size_t)2 * KEY_TERM_LEN)
+        terms[i] = (TermRange){key_to_term(ranges.items[i].min, bytes),
+                               key_to_term(ranges.items[i].max, bytes + KEY_TERM_LEN), true, true};
+    return terms;
+}
+
 Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
 {
     static const WeightType type = {keys_open, keys_count};
@@ -131,6 +185,7 @@ Weight *weight_of_keys(Binding binding, const Field *field, KeyRangeList ranges)
     keys->may_have_index =
         field->schema.column == COLUMN_LONG && field->format.kind != VALUE_BOOLEAN;
     keys->ranges = ranges;
+    keys->terms = keys->may_have_index ? as_terms(ranges, binding.shard->arena) : NULL;
     keys->real = field->schema.column == COLUMN_DOUBLE || field->schema.column == COLUMN_FLOAT;
     keys->base.explainer = &explainer;
     return &keys->base;

@@ -84,19 +84,46 @@ static uint32_t rank_of(Selection *selection, Str term, bool inclusive)
            (inclusive && str_equals(terms_term(selection->cursor), term));
 }
 
+void selection_end_ranges(Selection *selection)
+{
+    TermInfo infos[TERMS_FIND_MAX];
+    size_t count = selection->waiting_count;
+    size_t found =
+        count ? terms_find_many(selection->field->terms, selection->waiting, count, infos) : 0;
+    for (size_t i = 0; i < found; i++)
+        selection_add_term(selection, &infos[i]);
+    selection->waiting_count = 0;
+}
+
+KeyRange selection_ordinals_of(Selection *selection, TermRange range)
+{
+    uint32_t first = range.lower.ptr ? rank_of(selection, range.lower, !range.include_lower) : 0;
+    uint32_t end = range.upper.ptr ? rank_of(selection, range.upper, range.include_upper)
+                                   : selection->field->terms->count;
+    return (KeyRange){first, (int64_t)end - 1};
+}
+
 bool selection_add_range(Selection *selection, TermRange range, Error *err)
 {
-    const Terms *terms = selection->field->terms;
     if (range.lower.ptr && range.upper.ptr && str_equals(range.lower, range.upper)) {
-        TermInfo info;
-        if (range.include_lower && range.include_upper && terms_find(terms, range.lower, &info))
-            selection_add_term(selection, &info);
+        if (range.include_lower && range.include_upper)
+            selection->waiting[selection->waiting_count++] = range.lower;
+        if (selection->waiting_count < TERMS_FIND_MAX)
+            return true;
+        selection_end_ranges(selection);
         return task_check(selection->task, err);
     }
-    uint32_t first = range.lower.ptr ? rank_of(selection, range.lower, !range.include_lower) : 0;
-    uint32_t end =
-        range.upper.ptr ? rank_of(selection, range.upper, range.include_upper) : terms->count;
-    return selection_add_ordinals(selection, first, end, err) && task_check(selection->task, err);
+    KeyRange ordinals = selection_ordinals_of(selection, range);
+    return selection_add_ordinals(selection, (uint32_t)ordinals.min, (uint32_t)(ordinals.max + 1),
+                                  err) &&
+           task_check(selection->task, err);
+}
+
+uint64_t selection_cost_in_windows(const Selection *selection, uint64_t term_count)
+{
+    const Terms *terms = selection->field->terms;
+    uint64_t docs_per_term = terms->total_tokens / MAX(terms->count, 1U);
+    return term_count * (TERM_COST + docs_per_term) * SCANNED_DOCS_PER_UNIT / WINDOW_DOCS;
 }
 
 Matcher *selection_open_postings(Selection *selection, Workspace *workspace, Error *err)

@@ -21,6 +21,9 @@ typedef struct Selection {
     uint64_t doc_freq_sum;
     uint64_t budget;
     bool too_costly;
+    /* Single terms wait here, to be looked up together. */
+    Str waiting[TERMS_FIND_MAX];
+    size_t waiting_count;
 } Selection;
 
 /* The field must have terms. Without `can_scan`, postings are used whatever they cost. */
@@ -30,7 +33,13 @@ Selection selection_start(const Weight *weight, const ViewSegment *segment,
 void selection_add_term(Selection *selection, const TermInfo *info);
 /* The ordinals from `first` up to but without `end`. Moves the cursor. */
 bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, Error *err);
+/* The range's terms must stay until selection_end_ranges, which follows the last one. */
 bool selection_add_range(Selection *selection, TermRange range, Error *err);
+void selection_end_ranges(Selection *selection);
+/* The ordinals of a range's terms. Moves the cursor. */
+KeyRange selection_ordinals_of(Selection *selection, TermRange range);
+/* What reading the postings of so many terms is likely to cost, in scanned windows. */
+uint64_t selection_cost_in_windows(const Selection *selection, uint64_t term_count);
 
 /* Unless too_costly. */
 Matcher *selection_open_postings(Selection *selection, Workspace *workspace, Error *err);

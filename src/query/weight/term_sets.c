@@ -22,6 +22,7 @@ static bool select_ranges(const TermSetWeight *set, Selection *selection, Error 
     VEC_FOR_EACH(range, &set->ranges)
         if (!selection_add_range(selection, *range, err))
             return false;
+    selection_end_ranges(selection);
     return true;
 }
 

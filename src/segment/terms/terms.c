@@ -4,6 +4,8 @@
 
 #define NO_BLOCK UINT32_MAX
 
+enum { CACHE_LINE = 64, PREFETCHED_BYTES = 5 * CACHE_LINE };
+
 struct TermsCursor {
     Arena *arena;
     const Terms *terms;
@@ -134,17 +136,60 @@ static bool passes_filter(const Terms *terms, Str term)
     return block && filter_block_has(block, probe);
 }
 
-bool terms_find(const Terms *terms, Str term, TermInfo *info)
+static uint32_t block_to_search(const Terms *terms, Str term)
 {
-    if (terms->filter_blocks && !passes_filter(terms, term))
-        return false;
-    uint32_t number = find_block(terms, term, NO_BLOCK);
+    return terms->filter_blocks && !passes_filter(terms, term) ? NO_BLOCK
+                                                               : find_block(terms, term, NO_BLOCK);
+}
+
+static bool find_in_block(const Terms *terms, uint32_t number, Str term, TermInfo *info)
+{
     TermBlock block;
     if (number == NO_BLOCK || !load_block(&block, terms, number))
         return false;
     bool exact;
     uint32_t index = term_block_search(&block, term, &exact);
     return exact && read_info(&block, number * BLOCK_TERMS + index, info);
+}
+
+bool terms_find(const Terms *terms, Str term, TermInfo *info)
+{
+    return find_in_block(terms, block_to_search(terms, term), term, info);
+}
+
+/* Brings in the keys that the searches for many terms will compare, a level of all at a time. */
+static void touch_keys(const Terms *terms, const LooseU64 *keys, const Str *wanted, size_t count)
+{
+    uint64_t sought[TERMS_FIND_MAX];
+    uint32_t low[TERMS_FIND_MAX] = {0}, blocks = index_block_count(terms);
+    for (size_t i = 0; i < count; i++)
+        sought[i] = term_key(str_skip(wanted[i], MIN(wanted[i].len, terms->prefix_len)));
+    for (uint32_t span = blocks; span > 1; span -= span / 2)
+        for (size_t i = 0; i < count; i++)
+            low[i] += keys[low[i] + span / 2] <= sought[i] ? span / 2 : 0;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(keys + blocks + low[i]);
+}
+
+size_t terms_find_many(const Terms *terms, const Str *wanted, size_t count, TermInfo *infos)
+{
+    const LooseU64 *keys = index_keys(terms);
+    if (!keys)
+        return 0;
+    if (count > 1 && !terms->filter_blocks)
+        touch_keys(terms, keys, wanted, count);
+    uint32_t numbers[TERMS_FIND_MAX];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = block_to_search(terms, wanted[i]);
+    for (size_t i = 0; i < count; i++) {
+        Str bytes = numbers[i] == NO_BLOCK ? STR_NONE : block_bytes(terms, keys, numbers[i]);
+        for (size_t at = 0; at < MIN(bytes.len, (size_t)PREFETCHED_BYTES); at += CACHE_LINE)
+            __builtin_prefetch(bytes.ptr + at);
+    }
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += find_in_block(terms, numbers[i], wanted[i], &infos[found]);
+    return found;
 }
 
 TermsCursor *terms_cursor_create(Arena *arena)

@@ -40,6 +40,11 @@ typedef struct TermInfo {
 /* An exact look-up that allocates nothing. On `_id`, a filter answers for most absent terms. */
 bool terms_find(const Terms *terms, Str term, TermInfo *info);
 
+enum { TERMS_FIND_MAX = 32 };
+/* The same for up to that many terms, whose cache misses then overlap. Lists the infos of those
+ * that are found, in order, and returns their number. */
+size_t terms_find_many(const Terms *terms, const Str *wanted, size_t count, TermInfo *infos);
+
 /* Serves one thread. Cheap to create. A seek a little way forward continues in the same block. */
 typedef struct TermsCursor TermsCursor;
 
