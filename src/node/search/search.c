@@ -4,10 +4,6 @@
 #include "node/node.h"
 #include "node/search/point_in_time.h"
 #include "node/search/prepare.h"
-#include "shard/narrow.h"
-
-/* Fewer documents than this are searched sooner than another thread wakes. */
-enum { PARALLEL_MIN_DOCS = 16 * 1024 };
 
 typedef struct FanOut {
     const Snapshot *snapshot;
@@ -36,16 +32,6 @@ static bool search_one(void *context, size_t position, Error *err)
                        err->kind != ERR_TOO_MANY_BUCKETS);
 }
 
-static bool search_all(FanOut *fan_out, uint64_t docs, Error *err)
-{
-    if (docs >= PARALLEL_MIN_DOCS)
-        return cpu_parallel(fan_out->snapshot->len, search_one, fan_out, err);
-    for (size_t position = 0; position < fan_out->snapshot->len; position++)
-        if (!search_one(fan_out, position, err))
-            return false;
-    return true;
-}
-
 static bool check_sorts(const SearchShard *shards, size_t count, Error *err)
 {
     const SortPlan *first = NULL;
@@ -68,15 +54,14 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
                                .shard_count = count,
                                .max_buckets = scope->max_buckets,
                                .start_nanos = clock_nanos()};
-    uint64_t docs = 0;
     for (size_t i = 0; i < count; i++) {
         const ShardSnapshot *shard = &snapshot->items[i];
         fan_out.shards[i].context = snapshot_context(shard, (uint32_t)i, now_millis, task,
                                                      count > 1 ? arena_create_child(arena) : arena);
         fan_out.shards[i].context.refuses_expensive = scope->refuses_expensive;
-        docs += shard->view ? view_doc_count(shard->view) : 0;
     }
-    return search_all(&fan_out, docs, err) && check_sorts(fan_out.shards, count, err) &&
+    return cpu_parallel_if_slow(count, search_one, &fan_out, err) &&
+           check_sorts(fan_out.shards, count, err) &&
            search_partials_merge(scope->request, fan_out.partials, count,
                                  search_window(scope->request), arena, &outcome->partial, err);
 }
