@@ -70,8 +70,8 @@ Node *node_start(const Settings *settings, Error *err)
 
     if (open_data(node, err)) {
         cpu_start(processor_count(settings));
-        node->shard_runtime =
-            shard_runtime_start((size_t)setting_int(&setting_index_buffer, settings));
+        node->shard_runtime = shard_runtime_start(
+            (size_t)setting_int(&setting_index_buffer, settings), &node->total_budget);
         node->pins = pins_start();
         node_serve_scripts(node);
         if (node_load_settings(node, err) && node_open_indices(node, err))

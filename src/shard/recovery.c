@@ -17,7 +17,7 @@ typedef struct Replay {
 
 bool shard_create(const char *path, Error *err)
 {
-    Manifest manifest = {.primary_term = 1, .max_seq_no = -1, .log_generation = 1};
+    Manifest manifest = {.max_seq_no = -1, .log_generation = 1};
     char *log_path = numbered_file_path(path, LOG_PREFIX, manifest.log_generation);
     Wal *wal = folder_create(path, err) ? wal_create(log_path, manifest.log_generation, err) : NULL;
     bool ok = wal && manifest_write(&manifest, path, err);
@@ -118,6 +118,7 @@ static bool replay_record(void *context, Str payload, Error *err)
     Document *document = &operation.document;
     if (!operation_decode(payload, &operation, err))
         return false;
+    replay->shard->primary_term = MAX(replay->shard->primary_term, operation.stamp.primary_term);
     if (operation.stamp.seq_no <= replay->shard->flushed_seq_no)
         return true;
     if (operation.stamp.seq_no != ++replay->last_seq_no)
@@ -180,6 +181,11 @@ bool shard_recover(Shard *shard, const Mapping *mapping, Error *err)
               open_segments(shard, &manifest, err) &&
               tidy_folder(shard, &manifest, arena, &last_generation, err) &&
               replay_log(shard, mapping, arena, last_generation, err);
+    /* A get may have shown a sequence number that a power cut then took back. In a new term, its
+     * second use cannot pass for the first. */
+    shard_lock(shard);
+    shard->primary_term++;
+    shard_unlock(shard);
     arena_free(arena);
     return ok;
 }

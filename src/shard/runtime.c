@@ -18,11 +18,17 @@ struct ShardRuntime {
     pthread_cond_t chore_ended, room_freed;
     LaneQueue lanes[LANE_COUNT];
     bool stopping;
+    Budget *budget;
     size_t limit;
     size_t open_bytes;
     _Atomic size_t held_bytes;     /* Open and closed. */
     VEC(BufferAccount *) accounts; /* Those with open bytes. */
 };
+
+Budget *runtime_budget(const ShardRuntime *runtime)
+{
+    return runtime->budget;
+}
 
 int64_t runtime_millis(void)
 {
@@ -95,10 +101,11 @@ static void *serve_lane(void *context)
     return NULL;
 }
 
-ShardRuntime *shard_runtime_start(size_t write_buffer_bytes)
+ShardRuntime *shard_runtime_start(size_t write_buffer_bytes, Budget *budget)
 {
     ShardRuntime *runtime = memory_new(ShardRuntime);
     runtime->limit = write_buffer_bytes;
+    runtime->budget = budget;
     pthread_mutex_init(&runtime->lock, NULL);
     pthread_cond_init(&runtime->chore_ended, NULL);
     pthread_cond_init(&runtime->room_freed, NULL);

@@ -24,6 +24,7 @@ typedef struct Chore {
     bool queued, running, retired;
 } Chore;
 
+Budget *runtime_budget(const ShardRuntime *runtime);
 /* Monotonic. */
 int64_t runtime_millis(void);
 /* A chore that is already queued keeps the earlier time. */

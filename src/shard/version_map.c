@@ -37,8 +37,11 @@ void version_map_clear(VersionMap *map)
     *map = (VersionMap){0};
 }
 
-void tombstones_add(Tombstones *tombstones, Str id, DocStamp stamp, int64_t now_millis)
+void tombstones_add(Tombstones *tombstones, Str id, DocStamp stamp, int64_t now_millis,
+                    Budget *budget)
 {
+    if (!tombstones->young.arena)
+        tombstones->young.arena = arena_create(budget);
     version_map_add(&tombstones->young, id, stamp)->deleted_millis = now_millis;
     tombstones->young_latest_millis = now_millis;
 }

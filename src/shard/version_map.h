@@ -37,7 +37,8 @@ typedef struct Tombstones {
     int64_t young_latest_millis, old_latest_millis;
 } Tombstones;
 
-void tombstones_add(Tombstones *tombstones, Str id, DocStamp stamp, int64_t now_millis);
+void tombstones_add(Tombstones *tombstones, Str id, DocStamp stamp, int64_t now_millis,
+                    Budget *budget);
 /* The id's latest deletion, if that came after `since_millis`. */
 const VersionEntry *tombstones_find(Tombstones *tombstones, Str id, int64_t since_millis);
 /* Frees deletions from up to `since_millis`, a generation at a time. True if any are left. */

@@ -164,7 +164,8 @@ static void apply_write(Writing *writing, const Operation *operation, const Pend
     if (operation->kind == OPERATION_DELETE) {
         if (!shard->tombstones.young.arena)
             shard_schedule(shard, CHORE_EXPIRE, shard->gc_deletes_millis);
-        tombstones_add(&shard->tombstones, id, operation->stamp, now_millis);
+        tombstones_add(&shard->tombstones, id, operation->stamp, now_millis,
+                       runtime_budget(shard->runtime));
         shard->counters.delete_total += !writing->replaying;
         return;
     }
@@ -258,6 +259,11 @@ static bool apply_batch(Shard *shard, WriteBatch *batch, bool replaying, Error *
 
 bool shard_write(Shard *shard, WriteBatch *batch, Error *err)
 {
+    /* A deletion is remembered for a while, whatever is refreshed or flushed. */
+    for (size_t i = 0; i < batch->len; i++)
+        if (batch->items[i].operation.kind == OPERATION_DELETE &&
+            !budget_check(runtime_budget(shard->runtime), err))
+            return false;
     return apply_batch(shard, batch, false, err);
 }
 

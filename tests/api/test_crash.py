@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.client import HttpError
+from harness.client import HttpError, ndjson
 
 WRITERS, IDS_PER_WRITER, KILLS = 3, 150, 12
 
@@ -169,3 +169,24 @@ def test_a_damaged_file_is_an_error_that_names_the_shard(start_server, name, har
     assert (error["index"], error["shard"]) == ("books", "0")
     assert client.request("POST", "/books/_search").status >= 500
     assert client.count("sound") == 1
+
+
+def test_a_restart_begins_a_new_term(start_server):
+    server = start_server()
+    assert server.client.put("/a/_doc/1", {})["_primary_term"] == 1
+    server.kill()
+    server.start()
+    assert server.client.get("/a/_doc/1")["_primary_term"] == 1
+    assert server.client.put("/a/_doc/2", {})["_primary_term"] == 2
+
+
+def test_remembered_deletions_count_against_the_memory_limit(start_server):
+    client = start_server(settings={"indices.breaker.total.limit": "8mb"}).client
+    client.create("a")
+    statuses = set()
+    for bulk in range(40):
+        lines = [{"delete": {"_id": f"{bulk}-{n:0400}"}} for n in range(1000)]
+        reply = client.request("POST", "/a/_bulk", ndjson(lines))
+        statuses |= {item["delete"]["status"] for item in reply.json.get("items", [])}
+        statuses.add(reply.status)
+    assert 429 in statuses

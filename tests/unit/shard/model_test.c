@@ -266,7 +266,7 @@ static void run_model(uint64_t seed, size_t buffer_limit, bool sorted)
                                   &settings,
                                   mapping,
                                   source_codec_create(),
-                                  shard_runtime_start(buffer_limit)};
+                                  shard_runtime_start(buffer_limit, NULL)};
     for (int i = 0; i < WRITERS; i++) {
         model->writers[i] = (Writer){.model = model, .number = i, .rng = {hash_mix(seed + i)}};
         memset(model->writers[i].values, ABSENT, sizeof model->writers[i].values);
