@@ -1,7 +1,7 @@
 """A part of the API that random scenarios exercise against the peer, though the model lacks it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.probe import Json
@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from harness.scenario.queries import Queries
 
 
+def no_settings(_: "Queries") -> Json:
+    return {}
+
+
 @dataclass(frozen=True)
 class Feature:
     # Mapped and filled in every index of the scenario, but left alone by the general generators.
     fields: Sequence[Field] = ()
-    settings: Callable[["Queries"], Json] = field(default=lambda _: {})
+    settings: Callable[["Queries"], Json] = no_settings
     # Each makes a query, which may stand anywhere in a tree of others.
     queries: Sequence[Callable[["Queries"], Json]] = ()
     # Each returns members to set in the body of a search, which it is given.

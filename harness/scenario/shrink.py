@@ -24,7 +24,8 @@ def simpler_queries(query: Json) -> Iterator[Json]:
     if inner := query.get("constant_score", {}).get("filter"):
         for smaller in simpler_queries(inner):
             yield {"constant_score": {"filter": smaller}}
-    clauses = query.get("bool", {})
+    clauses = {name: [value] if isinstance(value, dict) else value
+               for name, value in query.get("bool", {}).items()}
     for occur in OCCURS:
         yield from clauses.get(occur, [])
     for occur in OCCURS:

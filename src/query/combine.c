@@ -1,4 +1,5 @@
 #include "query/combine.h"
+#include "query/score/formula.h"
 #include "query/types/type.h"
 #include "query/weight/compound.h"
 
@@ -47,4 +48,26 @@ const Query *query_boosted(Arena *arena, const Query *query, float boost)
     Query *boosted = arena_copy(arena, query, query->type->size);
     boosted->boost = fminf(query->boost * boost, BOOST_MAX);
     return boosted;
+}
+
+typedef struct MinScoreQuery {
+    Query base;
+    const Query *query;
+    float least;
+} MinScoreQuery;
+
+static Weight *bind_min_score(const Query *query, Binding binding, Error *err)
+{
+    const MinScoreQuery *own = (const MinScoreQuery *)query;
+    Formula formula = formula_of(NULL);
+    formula.min_score = own->least;
+    return bind_formula(binding, own->query, binding.boost, formula, err);
+}
+
+const Query *query_with_min_score(Arena *arena, const Query *query, float least)
+{
+    static const QueryType type = {
+        .name = "min_score", .size = sizeof(MinScoreQuery), .bind = bind_min_score};
+    MinScoreQuery wrapper = {{.type = &type, .boost = 1}, query, least};
+    return least > 0 ? arena_copy(arena, &wrapper, sizeof wrapper) : query;
 }

@@ -143,7 +143,15 @@ static bool read_pit(Arena *arena UNUSED, const Json *value, SearchRequest *requ
 static bool read_terminate_after(Arena *arena UNUSED, const Json *value, SearchRequest *request,
                                  Error *err)
 {
-    return read_count(value, &request->terminate_after, err);
+    return json_read_int(value, INT32_MIN, INT32_MAX, &request->terminate_after, err) &&
+           (request->terminate_after >= 0 ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "terminateAfter must be > 0"));
+}
+
+static bool read_min_score(Arena *arena UNUSED, const Json *value, SearchRequest *request,
+                           Error *err)
+{
+    return json_read_float(value, &request->min_score, err);
 }
 
 static bool read_stat_groups(Arena *arena, const Json *value, SearchRequest *request, Error *err)
@@ -194,6 +202,7 @@ static const struct {
     {"pit", read_pit},
     {"terminate_after", read_terminate_after},
     {"profile", read_profile},
+    {"min_score", read_min_score},
     {"stats", read_stat_groups},
     {"indices_boost", read_index_boosts},
     {"runtime_mappings", read_only_if_off},

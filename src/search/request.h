@@ -30,6 +30,7 @@ typedef struct SearchRequest {
     IndexBoosts index_boosts;
     Slicing slicing;
     PointInTime point_in_time;
+    float min_score;
     int terminate_after; /* 0 for never. */
     bool sort_given;
     bool profile;

@@ -36,6 +36,8 @@ static bool read_member(Arena *arena, const Json *member, Rescorer *rescorer, Er
 {
     if (json_key_is(member, "window_size"))
         return json_read_int(member, 0, INT32_MAX, &rescorer->window, err);
+    if (json_key_is(member, "script") && member->len == 1 && json_get(member, "script"))
+        return script_spec_parse(json_get(member, "script"), &rescorer->script, err);
     if (!json_key_is(member, "query") || member->type != JSON_OBJECT)
         return error_set(err, ERR_PARSING, "rescore doesn't support [%.*s]", STR_ARG(member->key));
     JSON_FOR_EACH(option, member) {
@@ -127,11 +129,32 @@ static void rescore_by_query(const Rescoring *run, const DocBatch *batch, Hit *h
                                     scores[batch->offsets[i]] * run->rescorer->rescore_weight);
 }
 
+static bool rescore_by_script(const Rescoring *run, const DocBatch *batch, Hit *hits, Error *err)
+{
+    float before[WINDOW_DOCS];
+    double after[WINDOW_DOCS];
+    for (uint32_t i = 0; i < batch->count; i++)
+        before[i] = hits[i].score;
+    if (!doc_script_doubles(run->script, batch, before, after, err))
+        return false;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (!(after[i] >= 0))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "a rescore script returned the invalid score [%g]", after[i]);
+        hits[i].score = (float)after[i];
+    }
+    return true;
+}
+
 static bool enter_segment(Rescoring *run, const ViewSegment *segment, Error *err)
 {
     if (segment == run->segment)
         return true;
     run->segment = segment;
+    if (run->script) {
+        doc_script_enter(run->script, segment);
+        return true;
+    }
     run->matcher = weight_matcher(run->weight, segment, run->shard->arena, err);
     return run->matcher != NULL;
 }
@@ -152,14 +175,21 @@ static bool rescore_window(Rescoring *run, HitList *rest, Error *err)
     *rest = (HitList){hits + batch.count, rest->len - batch.count};
     if (!enter_segment(run, segment, err))
         return false;
-    rescore_by_query(run, &batch, hits);
+    if (run->script && !rescore_by_script(run, &batch, hits, err))
+        return false;
+    if (!run->script)
+        rescore_by_query(run, &batch, hits);
     return task_check(run->shard->task, err);
 }
 
 static bool bind(Rescoring *run, Error *err)
 {
     const Rescorer *rescorer = run->rescorer;
-    return (run->weight = query_bind(rescorer->query, run->shard, true, err)) != NULL;
+    if (rescorer->query)
+        return (run->weight = query_bind(rescorer->query, run->shard, true, err)) != NULL;
+    const DocScript *script = doc_script_bind(&rescorer->script, SCRIPT_FOR_SCORE, run->shard, err);
+    run->script = script ? doc_script_open(script, run->shard->arena) : NULL;
+    return script != NULL;
 }
 
 bool rescorers_apply(const Rescorers *rescorers, const ShardContext *shard, Sort sort, HitList hits,

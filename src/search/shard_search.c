@@ -132,7 +132,9 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     const float *boost = str_map_get(&scope->index_boosts, context->index_name);
     const Query *own =
         boost ? query_boosted(context->arena, request->query, *boost) : request->query;
-    const Query *query = query_filtered(context->arena, own, context->filter);
+    const Query *query = query_filtered(
+        context->arena, query_with_min_score(context->arena, own, request->min_score),
+        context->filter);
     Pass pass = {.request = request,
                  .context = context,
                  .query = query_filtered(context->arena, query, request->post_filter),

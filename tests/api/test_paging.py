@@ -188,3 +188,18 @@ def test_profile_shows_the_strategy_and_what_it_skipped(client):
 def test_options_that_do_not_go_together(client, body, reason):
     client.create("a", FIELDS)
     assert reason in client.error(400, "POST", "/a/_search", body)["reason"]
+
+
+def test_min_score_drops_matches_everywhere(client, docs):
+    steps = [{"constant_score": {"filter": {"range": {"n": {"lt": end}}}}} for end in (10, 20)]
+    found = client.search("a,b", {"query": {"bool": {"should": steps}}, "min_score": 2,
+                                  "aggs": {"top": {"max": {"field": "n"}}}})
+    assert found["hits"]["total"]["value"] == sum(doc["n"] < 10 for doc in docs.values())
+    assert found["aggregations"]["top"]["value"] == 9
+
+
+def test_a_script_rescores_its_window(client):
+    client.load("a", [{"n": n} for n in range(4)])
+    rescore = {"window_size": 3, "script": {"script": "_score + doc['n'].value"}}
+    hits = hits_of(client, {"rescore": rescore}, "a")
+    assert [(hit["_id"], hit["_score"]) for hit in hits] == [("2", 3), ("1", 2), ("0", 1), ("3", 1)]

@@ -85,7 +85,7 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
     json_begin_object(&out);
     put_params(call,
                "from size track_total_hits track_scores version seq_no_primary_term timeout "
-               "explain include_named_queries_score terminate_after",
+               "explain include_named_queries_score terminate_after min_score",
                &out);
     put_query(call, &out);
     if (rest_param(call, "stats").ptr)

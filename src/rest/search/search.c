@@ -56,15 +56,17 @@ static bool count(RestCall *call, Error *err)
     return true;
 }
 
-#define COUNT_PARAMS "routing preference terminate_after " QUERY_PARAMS " " REST_INDICES_PARAMS
+#define COUNT_PARAMS \
+    "routing preference terminate_after stats " QUERY_PARAMS " " REST_INDICES_PARAMS
 #define SEARCH_PARAMS                                                                      \
     SEARCH_HINT_PARAMS                                                                     \
-    " stats scroll from size sort track_total_hits track_scores version "                  \
+    " scroll from size sort track_total_hits track_scores version "                        \
     "seq_no_primary_term timeout explain include_named_queries_score "                     \
     "stored_fields docvalue_fields search_type allow_partial_search_results " STYLE_PARAMS \
     " " REST_SOURCE_PARAMS " " COUNT_PARAMS
 
 ROUTE_LIST(search_routes, {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, COUNT_PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_count", count, BODY_OPTIONAL, COUNT_PARAMS});
+           {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, "min_score " COUNT_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_count", count, BODY_OPTIONAL,
+            "min_score " COUNT_PARAMS});
