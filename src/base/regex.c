@@ -217,6 +217,14 @@ Str regex_pattern(const Regex *regex)
     return regex->pattern;
 }
 
+size_t regex_size(const Regex *regex)
+{
+    size_t compiled = 0, native = 0;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_SIZE, &compiled);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &native);
+    return compiled + native;
+}
+
 uint32_t regex_group_count(const Regex *regex)
 {
     return regex->group_count;

@@ -21,6 +21,8 @@ bool regex_parse_flags(Str names, unsigned *flags, Error *err);
 /* The result lives in `arena`. NULL on failure. */
 const Regex *regex_compile(Arena *arena, Str pattern, unsigned flags, Error *err);
 Str regex_pattern(const Regex *regex);
+/* The bytes that it holds outside its arena. */
+size_t regex_size(const Regex *regex);
 uint32_t regex_group_count(const Regex *regex);
 /* The number of a named group, or -1. */
 int regex_group_number(const Regex *regex, Str name);

@@ -19,11 +19,16 @@ static void release(void *subject)
         arena_free(script->arena);
 }
 
+static size_t size_of(const Script *script)
+{
+    return arena_size(script->arena) + script->pattern_bytes;
+}
+
 static void evict(Script **place)
 {
     if (!*place)
         return;
-    cache.bytes -= arena_size((*place)->arena);
+    cache.bytes -= size_of(*place);
     release(*place);
     *place = NULL;
 }
@@ -54,7 +59,7 @@ static void insert(Script **set, Script *script)
     pthread_mutex_lock(&cache.lock);
     evict(&set[WAYS - 1]);
     move_to_front(set, WAYS - 1, script);
-    cache.bytes += arena_size(script->arena);
+    cache.bytes += size_of(script);
     for (; cache.bytes > CACHE_MAX_BYTES; cache.sweep++)
         evict(&cache.sets[cache.sweep / WAYS % SETS][cache.sweep % WAYS]);
     pthread_mutex_unlock(&cache.lock);

@@ -227,6 +227,8 @@ const Token *script_tokenize(Script *script, Arena *scratch, Error *err)
             return NULL;
         }
         token.text = str_slice(script->source, token.offset, script->source.len - lexer.rest.len);
+        if (token.value.type == SCRIPT_PATTERN)
+            script->pattern_bytes += regex_size(token.value.constant);
         vec_push(scratch, &tokens, token);
         previous = token;
     } while (previous.kind != TOKEN_END);

@@ -116,6 +116,7 @@ struct Script {
     ScriptContext context;
     unsigned variables_used;
     uint32_t doc_sites;
+    size_t pattern_bytes; /* Held outside the arena. */
     Function main;
 };
 
