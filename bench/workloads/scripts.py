@@ -27,7 +27,7 @@ SHAPES: dict[str, Shape] = {
     "filter_hour": lambda r: counted(
         "doc['listed'].value.getHour() == params.hour", hour=r.randrange(24)),
     "filter_loop": lambda r: counted(
-        "for (c in doc['colours']) { if (c.startsWith(params.start)) return true } return false",
+        "for (c in doc['colours']) { if (c.startsWith(params.start)) return true; } return false",
         start=COLOURS.one(r)[:2]),
     "score_popularity": lambda r: {"query": {"script_score": {"query": words(r), **script(
         "_score * Math.log(params.base + doc['views'].value)", base=r.randint(2, 20))}}},

@@ -89,11 +89,11 @@ bool ranker_is_windowed(const Ranker *ranker)
     return ranker->script && has_terms(ranker);
 }
 
-void ranker_enter_window(Ranker *ranker, uint32_t window, const WindowBits *docs,
-                         const float *scores)
+void ranker_enter_window(Ranker *ranker, uint32_t window, WindowBits *docs, const float *scores,
+                         const SortValue *worst)
 {
     if (ranker_is_windowed(ranker))
-        script_keys_prepare(ranker->script, window, docs, scores);
+        script_keys_prepare(ranker->script, window, docs, scores, worst);
 }
 
 static int64_t term_key(Ranker *ranker, Str term)

@@ -25,8 +25,9 @@ void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment);
 
 /* Whether its ranks hold only within the window that ranker_enter_window was last given. */
 bool ranker_is_windowed(const Ranker *ranker);
-void ranker_enter_window(Ranker *ranker, uint32_t window, const WindowBits *docs,
-                         const float *scores);
+/* May drop the documents that sort after `worst`, if that is given. */
+void ranker_enter_window(Ranker *ranker, uint32_t window, WindowBits *docs, const float *scores,
+                         const SortValue *worst);
 
 /* A rank for each document of the batch. `scores` go by offset, and only a score key reads them. */
 void ranker_read(Ranker *ranker, const DocBatch *batch, const float *scores, int64_t *ranks);

@@ -12,6 +12,8 @@ struct ScriptKeys {
     DocScriptRun *run;
     bool failed;
     Arena *texts;
+    const SortValue *worst;
+    const uint16_t *offsets; /* Of the rows being run. */
     uint32_t count;
     DocString *strings; /* Distinct and ascending. */
     uint16_t *places;   /* By offset. */
@@ -82,9 +84,13 @@ static bool keep_string(void *context, uint32_t row, ScriptValue value, Error *e
         return error_set(err, ERR_NULL_POINTER, "a script sort of type [string] gave null");
     if (!script_text(doc_script_run(keys->run), value, &text, err))
         return false;
+    int order = keys->worst ? str_compare(text, keys->worst->term) : 0;
+    if (keys->key->spec->descending ? order < 0 : order > 0)
+        return true;
     char *copy = arena_try_alloc_raw(keys->texts, text.len + 1, "script sort", err);
     if (copy)
-        keys->strings[row].text = (Str){memcpy(copy, text.ptr, text.len), text.len};
+        keys->strings[keys->count++] =
+            (DocString){{memcpy(copy, text.ptr, text.len), text.len}, keys->offsets[row]};
     return copy != NULL;
 }
 
@@ -96,25 +102,30 @@ static const float *scores_by_row(const DocBatch *batch, const float *scores, fl
     return scores ? rows : NULL;
 }
 
-void script_keys_prepare(ScriptKeys *keys, uint32_t window, const WindowBits *docs,
-                         const float *scores)
+void script_keys_prepare(ScriptKeys *keys, uint32_t window, WindowBits *docs, const float *scores,
+                         const SortValue *worst)
 {
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     float row_scores[WINDOW_DOCS];
     DocBatch batch = {
         .window = window, .count = window_list(docs, offsets), .offsets = offsets, .bits = docs};
     arena_reset(keys->texts);
-    for (uint32_t i = 0; i < batch.count; i++)
-        keys->strings[i] = (DocString){.offset = offsets[i]};
+    keys->count = 0;
+    keys->worst = worst;
+    keys->offsets = offsets;
     Error err;
     if (!keys->failed &&
         !doc_script_each(keys->run, &batch, scores_by_row(&batch, scores, row_scores), keep_string,
                          keys, &err))
         fail(keys, &err);
-    qsort(keys->strings, batch.count, sizeof *keys->strings, str_compare_indirect);
+    uint32_t kept = keys->count;
+    qsort(keys->strings, kept, sizeof *keys->strings, str_compare_indirect);
     keys->count = 0;
-    for (uint32_t i = 0; i < batch.count; i++) {
+    keys->offsets = NULL;
+    window_clear(docs);
+    for (uint32_t i = 0; i < kept; i++) {
         DocString string = keys->strings[i];
+        window_add(docs, string.offset);
         if (keys->count == 0 || !str_equals(keys->strings[keys->count - 1].text, string.text))
             keys->strings[keys->count++] = string;
         keys->places[string.offset] = (uint16_t)(keys->count - 1);

@@ -19,8 +19,9 @@ typedef struct ScriptKeys ScriptKeys;
 ScriptKeys *script_keys_create(const BoundKey *key, Arena *arena);
 void script_keys_enter(ScriptKeys *keys, const ViewSegment *segment);
 /* Of strings: runs the script, and makes the window's distinct strings the present ones. `scores`
- * go by offset, and may be NULL. */
-void script_keys_prepare(ScriptKeys *keys, uint32_t window, const WindowBits *docs, const float *scores);
+ * go by offset, and may be NULL. Drops the documents that sort after `worst`, if that is given. */
+void script_keys_prepare(ScriptKeys *keys, uint32_t window, WindowBits *docs, const float *scores,
+                         const SortValue *worst);
 /* A number's key, or a string's place among the present ones. */
 void script_keys_read(ScriptKeys *keys, const DocBatch *batch, const float *scores, int64_t *out);
 /* How many present strings are below `text`. */

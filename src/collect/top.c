@@ -348,8 +348,10 @@ void top_collect(TopCollector *top, uint32_t window, WindowBits *docs, const flo
 {
     if (top->windowed) {
         settle(top);
+        bool full = top->settled.len == top->spec.size;
+        const SortValue *worst = full ? top->settled.items[top->settled.len - 1].values : NULL;
         for (size_t i = 0; i < top->width; i++)
-            ranker_enter_window(&top->rankers[i], window, docs, scores);
+            ranker_enter_window(&top->rankers[i], window, docs, scores, i == 0 ? worst : NULL);
         rank_limits(top);
     }
     uint16_t offsets[WINDOW_OFFSETS_MAX];

@@ -68,12 +68,25 @@ bool script_spec_resolve(ScriptSpec *spec, Arena *arena, Error *err)
 
 bool script_context_find(Str name, ScriptContext *context, Error *err)
 {
-    static const struct { const char *name; ScriptContext context; } known[] = {
-        {"painless_test", SCRIPT_FOR_TEST}, {"filter", SCRIPT_FOR_FILTER}, {"score", SCRIPT_FOR_SCORE},
-        {"number_sort", SCRIPT_FOR_SORT}, {"string_sort", SCRIPT_FOR_SORT}, {"field", SCRIPT_FOR_FIELD},
-        {"terms_set", SCRIPT_FOR_TERMS_SET}, {"aggs", SCRIPT_FOR_AGGREGATION}, {"bucket_aggregation", SCRIPT_FOR_BUCKETS},
-        {"aggregation_selector", SCRIPT_FOR_BUCKETS}, {"update", SCRIPT_FOR_UPDATE}, {"update_by_query", SCRIPT_FOR_UPDATE},
-        {"reindex", SCRIPT_FOR_UPDATE}, {"ingest", SCRIPT_FOR_INGEST}, {"processor_conditional", SCRIPT_FOR_INGEST},
+    static const struct {
+        const char *name;
+        ScriptContext context;
+    } known[] = {
+        {"painless_test", SCRIPT_FOR_TEST},
+        {"filter", SCRIPT_FOR_FILTER},
+        {"score", SCRIPT_FOR_SCORE},
+        {"number_sort", SCRIPT_FOR_SORT},
+        {"string_sort", SCRIPT_FOR_SORT},
+        {"field", SCRIPT_FOR_FIELD},
+        {"terms_set", SCRIPT_FOR_TERMS_SET},
+        {"aggs", SCRIPT_FOR_AGGREGATION},
+        {"bucket_aggregation", SCRIPT_FOR_BUCKETS},
+        {"aggregation_selector", SCRIPT_FOR_BUCKETS},
+        {"update", SCRIPT_FOR_UPDATE},
+        {"update_by_query", SCRIPT_FOR_UPDATE},
+        {"reindex", SCRIPT_FOR_UPDATE},
+        {"ingest", SCRIPT_FOR_INGEST},
+        {"processor_conditional", SCRIPT_FOR_INGEST},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (str_is(name, known[i].name)) {
@@ -81,5 +94,6 @@ bool script_context_find(Str name, ScriptContext *context, Error *err)
             return true;
         }
     }
-    return error_set(err, ERR_ILLEGAL_ARGUMENT, "script context [%.*s] is unknown or not supported", STR_ARG(name));
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "script context [%.*s] is unknown or not supported",
+                     STR_ARG(name));
 }

@@ -5,7 +5,8 @@ enum { STORED_SCRIPTS_MAX = 10000, STORED_MAX_BYTES = 65535 };
 
 const Json *node_find_script(Node *node, Str id, Arena *arena)
 {
-    const Definition *found = definitions_find(cluster_state(node->cluster, arena)->definitions[DEFINITION_SCRIPT], id);
+    const Definition *found =
+        definitions_find(cluster_state(node->cluster, arena)->definitions[DEFINITION_SCRIPT], id);
     return found ? found->body : NULL;
 }
 
@@ -25,9 +26,11 @@ static bool commit(Node *node, Str id, Str body, Error *err)
     const Definitions *scripts = change.state->definitions[DEFINITION_SCRIPT];
     bool exists = definitions_find(scripts, id), ok;
     if (!exists && !body.ptr)
-        ok = error_set(err, ERR_NOT_FOUND, "stored script [%.*s] does not exist and cannot be deleted", STR_ARG(id));
+        ok = error_set(err, ERR_NOT_FOUND,
+                       "stored script [%.*s] does not exist and cannot be deleted", STR_ARG(id));
     else if (!exists && scripts->len >= STORED_SCRIPTS_MAX)
-        ok = error_set(err, ERR_ILLEGAL_ARGUMENT, "at most [%d] scripts may be stored", STORED_SCRIPTS_MAX);
+        ok = error_set(err, ERR_ILLEGAL_ARGUMENT, "at most [%d] scripts may be stored",
+                       STORED_SCRIPTS_MAX);
     else
         ok = cluster_commit_definition(node->cluster, DEFINITION_SCRIPT, id, body, err);
     change_end(&change);
@@ -38,7 +41,8 @@ bool node_put_script(Node *node, Str id, Str lang, Str source, Error *err)
 {
     if (source.len > STORED_MAX_BYTES)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "exceeded max allowed stored script size in bytes [%d] with size [%zu] for script [%.*s]",
+                         "exceeded max allowed stored script size in bytes [%d] with size [%zu] "
+                         "for script [%.*s]",
                          STORED_MAX_BYTES, source.len, STR_ARG(id));
     JsonWriter body = {0};
     json_begin_object(&body);

@@ -10,7 +10,8 @@ static ScriptValue make_context(ScriptRun *run, const UpdateSubject *subject, in
     script_map_put(run, ctx, STR("_now"), script_long(now));
     if (stored) {
         script_map_put(run, ctx, STR("_version"), script_long(stored->state.stamp.version));
-        script_map_put(run, ctx, STR("_routing"), stored->routing.len ? script_string(stored->routing) : script_null());
+        script_map_put(run, ctx, STR("_routing"),
+                       stored->routing.len ? script_string(stored->routing) : script_null());
     }
     return ctx;
 }
@@ -26,14 +27,18 @@ static bool check_metadata(ScriptRun *run, ScriptValue ctx, ScriptValue original
         if (str_is(name, "_source") || str_is(name, "op"))
             continue;
         ScriptValue was = script_map_get(run, original, name);
-        bool same = was.type == value.type && (value.type == SCRIPT_STRING ? str_equals(script_str(was), script_str(value)) : was.integer == value.integer);
+        bool same = was.type == value.type &&
+                    (value.type == SCRIPT_STRING ? str_equals(script_str(was), script_str(value))
+                                                 : was.integer == value.integer);
         if (!same)
-            return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] of [ctx] cannot be updated", STR_ARG(name));
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] of [ctx] cannot be updated",
+                             STR_ARG(name));
     }
     return true;
 }
 
-static bool read_action(ScriptRun *run, ScriptValue op, bool inserts, UpdateAction *action, Error *err)
+static bool read_action(ScriptRun *run, ScriptValue op, bool inserts, UpdateAction *action,
+                        Error *err)
 {
     Str name;
     if (!script_text(run, op, &name, err))
@@ -56,19 +61,23 @@ static bool blame_script(Error *err)
     /* An error has room for one cause, so the script's own joins its reason. */
     if (err->kind == ERR_SCRIPT) {
         Error inner = *err;
-        error_set(err, ERR_SCRIPT, "%s at offset [%u]: %s", inner.reason, inner.excerpt.offset, inner.cause_reason);
+        error_set(err, ERR_SCRIPT, "%s at offset [%u]: %s", inner.reason, inner.excerpt.offset,
+                  inner.cause_reason);
     }
     return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "failed to execute script");
 }
 
-static bool run_script(ScriptRun *run, const UpdateSubject *subject, UpdateAction *action, JsonWriter *out, Error *err)
+static bool run_script(ScriptRun *run, const UpdateSubject *subject, UpdateAction *action,
+                       JsonWriter *out, Error *err)
 {
     int64_t now = clock_epoch_millis();
     ScriptValue ctx = make_context(run, subject, now), result;
-    script_map_put(run, ctx, STR("op"), script_string(subject->stored ? STR("index") : STR("create")));
+    script_map_put(run, ctx, STR("op"),
+                   script_string(subject->stored ? STR("index") : STR("create")));
     script_map_put(run, ctx, STR("_source"), script_from_json(run, subject->source));
     script_set(run, SCRIPT_VARIABLE_CTX, ctx);
-    if (!script_run(run, &result, err) || !check_metadata(run, ctx, make_context(run, subject, now), err) ||
+    if (!script_run(run, &result, err) ||
+        !check_metadata(run, ctx, make_context(run, subject, now), err) ||
         !read_action(run, script_map_get(run, ctx, STR("op")), !subject->stored, action, err))
         return blame_script(err);
     ScriptValue source = script_map_get(run, ctx, STR("_source"));
@@ -79,12 +88,14 @@ static bool run_script(ScriptRun *run, const UpdateSubject *subject, UpdateActio
     return script_write_json(run, source, out, err);
 }
 
-bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Task *task, Arena *scratch,
-                       UpdateAction *action, JsonWriter *out, Error *err)
+bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Task *task,
+                       Arena *scratch, UpdateAction *action, JsonWriter *out, Error *err)
 {
     Arena *arena = arena_create_child(scratch);
     const Script *script = script_compile(spec, SCRIPT_FOR_UPDATE, arena, err);
-    bool ok = script ? run_script(script_run_create(script, spec->params, task, arena), subject, action, out, err) : blame_script(err);
+    bool ok = script ? run_script(script_run_create(script, spec->params, task, arena), subject,
+                                  action, out, err)
+                     : blame_script(err);
     arena_free(arena);
     return ok;
 }

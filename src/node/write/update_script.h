@@ -12,5 +12,5 @@ typedef struct UpdateSubject {
 } UpdateSubject;
 
 /* Writes the source, as the script leaves it, to `out`. */
-bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Task *task, Arena *scratch,
-                       UpdateAction *action, JsonWriter *out, Error *err);
+bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Task *task,
+                       Arena *scratch, UpdateAction *action, JsonWriter *out, Error *err);

@@ -130,12 +130,14 @@ bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Err
     return true;
 }
 
-bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores, DocScriptVisitor *visit, void *context, Error *err)
+bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores,
+                     DocScriptVisitor *visit, void *context, Error *err)
 {
     enter_batch(run, batch);
     for (uint32_t row = 0; row < batch->count; row++) {
         ScriptValue result;
-        if (!run_row(run, row, scores ? scores[row] : 0, script_null(), &result, err) || !visit(context, row, result, err))
+        if (!run_row(run, row, scores ? scores[row] : 0, script_null(), &result, err) ||
+            !visit(context, row, result, err))
             return false;
     }
     return true;

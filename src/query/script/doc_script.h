@@ -28,7 +28,8 @@ bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Err
 /* Takes the result for a row of the batch, which is valid only during the call. */
 typedef bool DocScriptVisitor(void *context, uint32_t row, ScriptValue result, Error *err);
 /* For results of any type. The batch has at most WINDOW_DOCS rows. */
-bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores, DocScriptVisitor *visit, void *context, Error *err);
+bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores,
+                     DocScriptVisitor *visit, void *context, Error *err);
 
 /* One document of the segment, with `_value` (script_null() if there is none). The result is valid
  * until the run's next call. */

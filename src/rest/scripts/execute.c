@@ -9,7 +9,8 @@
 static bool run_alone(RestCall *call, const ScriptSpec *spec, Error *err)
 {
     const Script *script = script_compile(spec, SCRIPT_FOR_TEST, call->arena, err);
-    ScriptRun *run = script ? script_run_create(script, spec->params, &call->task, call->arena) : NULL;
+    ScriptRun *run =
+        script ? script_run_create(script, spec->params, &call->task, call->arena) : NULL;
     ScriptValue result;
     Str text;
     if (!run || !script_run(run, &result, err) || !script_text(run, result, &text, err))
@@ -47,7 +48,9 @@ static bool parse_document(ShardContext *shard, Document *document, Error *err)
     arena_defer(shard->arena, release_mapping, extended);
     shard->mapping = extended;
     outcome = document_parse(extended, shard->arena, document, &update, err);
-    return outcome == PARSE_NEEDS_MAPPING ? error_set(err, ERR_DOCUMENT_PARSING, "the document cannot be mapped") : outcome == PARSE_DONE;
+    return outcome == PARSE_NEEDS_MAPPING
+               ? error_set(err, ERR_DOCUMENT_PARSING, "the document cannot be mapped")
+               : outcome == PARSE_DONE;
 }
 
 static Segment *build_segment(const Document *document, Arena *arena, Error *err)
@@ -63,22 +66,30 @@ static Segment *build_segment(const Document *document, Arena *arena, Error *err
     return segment;
 }
 
-static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContext context, const Json *setup, Error *err)
+static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContext context,
+                            const Json *setup, Error *err)
 {
     const Json *index = json_get(setup, "index"), *source = json_get(setup, "document");
     if (!index || !source || setup->len != 2)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[context_setup] needs [index] and [document], and supports nothing else");
-    const IndexMeta *meta = cluster_state_index(cluster_state(call->node->cluster, call->arena), index->text);
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "[context_setup] needs [index] and [document], and supports nothing else");
+    const IndexMeta *meta =
+        cluster_state_index(cluster_state(call->node->cluster, call->arena), index->text);
     if (!meta) {
         error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s]", STR_ARG(index->text));
         return error_locate(err, index->text, -1);
     }
-    ShardContext shard = {.task = &call->task, .arena = call->arena, .index_name = meta->name, .mapping = meta->mapping,
-                          .settings = &meta->settings, .now_millis = clock_epoch_millis()};
+    ShardContext shard = {.task = &call->task,
+                          .arena = call->arena,
+                          .index_name = meta->name,
+                          .mapping = meta->mapping,
+                          .settings = &meta->settings,
+                          .now_millis = clock_epoch_millis()};
     Document document = {.id = STR("_id"), .source = source->text};
     if (!json_expect(source, JSON_OBJECT, err) || !parse_document(&shard, &document, err))
         return false;
-    ViewSegment segment = {.segment = build_segment(&document, call->arena, err), .doc_count = 1, .live_count = 1};
+    ViewSegment segment = {
+        .segment = build_segment(&document, call->arena, err), .doc_count = 1, .live_count = 1};
     const DocScript *script = segment.segment ? doc_script_bind(spec, context, &shard, err) : NULL;
     if (!script)
         return false;
@@ -95,23 +106,31 @@ static bool execute(RestCall *call, Error *err)
     if (!body)
         return false;
     JSON_FOR_EACH(member, body)
-        if (!json_key_is(member, "script") && !json_key_is(member, "context") && !json_key_is(member, "context_setup"))
-            return error_set(err, ERR_CONTENT_PARSE, "[painless_execute_request] unknown field [%.*s]", STR_ARG(member->key));
+        if (!json_key_is(member, "script") && !json_key_is(member, "context") &&
+            !json_key_is(member, "context_setup"))
+            return error_set(err, ERR_CONTENT_PARSE,
+                             "[painless_execute_request] unknown field [%.*s]",
+                             STR_ARG(member->key));
     const Json *script = json_get(body, "script"), *name = json_get(body, "context");
     ScriptSpec spec;
     ScriptContext context = SCRIPT_FOR_TEST;
     if (!script)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "Required [script]");
-    if (!script_spec_parse(script, &spec, err) || (name && !script_context_find(name->text, &context, err)))
+    if (!script_spec_parse(script, &spec, err) ||
+        (name && !script_context_find(name->text, &context, err)))
         return false;
     if (name && context > SCRIPT_FOR_SCORE)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "unsupported script context name [%.*s]", STR_ARG(name->text));
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "unsupported script context name [%.*s]",
+                         STR_ARG(name->text));
     call->reads_only = true;
     json_begin_object(&call->out);
     json_key(&call->out, "result");
-    bool ok = context == SCRIPT_FOR_TEST ? run_alone(call, &spec, err) : run_on_document(call, &spec, context, json_get(body, "context_setup"), err);
+    bool ok = context == SCRIPT_FOR_TEST
+                  ? run_alone(call, &spec, err)
+                  : run_on_document(call, &spec, context, json_get(body, "context_setup"), err);
     json_end_object(&call->out);
     return ok;
 }
 
-ROUTE_LIST(execute_script_routes, {HTTP_GET | HTTP_POST, "/_scripts/painless/_execute", execute, BODY_REQUIRED, ""});
+ROUTE_LIST(execute_script_routes,
+           {HTTP_GET | HTTP_POST, "/_scripts/painless/_execute", execute, BODY_REQUIRED, ""});

@@ -9,11 +9,15 @@ static bool check_compiles(RestCall *call, const ScriptSpec *spec, Error *err)
     ScriptContext context = SCRIPT_FOR_TEST;
     if (str_is(spec->lang, "mustache"))
         return !name.ptr || str_is(name, "template") ||
-               error_set(err, ERR_ILLEGAL_ARGUMENT, "mustache does not support the context [%.*s]", STR_ARG(name));
+               error_set(err, ERR_ILLEGAL_ARGUMENT, "mustache does not support the context [%.*s]",
+                         STR_ARG(name));
     if (name.ptr)
-        return script_context_find(name, &context, err) && script_compile(spec, context, call->arena, err);
+        return script_context_find(name, &context, err) &&
+               script_compile(spec, context, call->arena, err);
     return str_is(spec->lang, "painless") ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "unable to put stored script with unsupported lang [%.*s]", STR_ARG(spec->lang));
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "unable to put stored script with unsupported lang [%.*s]",
+                     STR_ARG(spec->lang));
 }
 
 static bool put_script(RestCall *call, Error *err)
@@ -28,16 +32,19 @@ static bool put_script(RestCall *call, Error *err)
     if (!script_spec_parse(script, &spec, err))
         return false;
     if (!spec.lang.len || !spec.source.len)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "must specify %s for stored script", spec.source.len ? "lang" : "source");
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "must specify %s for stored script",
+                         spec.source.len ? "lang" : "source");
     if (str_find(id, '#') != STR_NOT_FOUND)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: id cannot contain '#' for stored script;");
+        return error_set(err, ERR_VALIDATION,
+                         "Validation Failed: 1: id cannot contain '#' for stored script;");
     const Json *source = json_get(script, "source");
     if (source && source->type == JSON_OBJECT) {
         JsonWriter compact = {0};
         json_value(&compact, source);
         spec.source = buf_move_to_arena(&compact.buf, call->arena);
     }
-    return check_compiles(call, &spec, err) && node_put_script(call->node, id, spec.lang, spec.source, err) && rest_acknowledge(call);
+    return check_compiles(call, &spec, err) &&
+           node_put_script(call->node, id, spec.lang, spec.source, err) && rest_acknowledge(call);
 }
 
 static bool get_script(RestCall *call, UNUSED Error *err)
@@ -62,7 +69,9 @@ static bool delete_script(RestCall *call, Error *err)
 }
 
 ROUTE_LIST(stored_script_routes,
-           {HTTP_PUT | HTTP_POST, "/_scripts/{id}", put_script, BODY_REQUIRED, "context " REST_TIMEOUT_PARAMS},
-           {HTTP_PUT | HTTP_POST, "/_scripts/{id}/{context}", put_script, BODY_REQUIRED, REST_TIMEOUT_PARAMS},
+           {HTTP_PUT | HTTP_POST, "/_scripts/{id}", put_script, BODY_REQUIRED,
+            "context " REST_TIMEOUT_PARAMS},
+           {HTTP_PUT | HTTP_POST, "/_scripts/{id}/{context}", put_script, BODY_REQUIRED,
+            REST_TIMEOUT_PARAMS},
            {HTTP_GET, "/_scripts/{id}", get_script, BODY_NONE, "master_timeout"},
            {HTTP_DELETE, "/_scripts/{id}", delete_script, BODY_NONE, REST_TIMEOUT_PARAMS});

@@ -178,19 +178,27 @@ SIMD_CLONES static void on_math(const Instruction *step, double *restrict out, s
 
 static void call_each(ScriptRun *run, const Instruction *step, int64_t *faults, size_t count)
 {
-    ScriptValue args[ARGUMENTS_MAX + 1], wanted = step->prototype;
-    Call call = {.run = run, .args = args + 1, .count = step->count - 1, .owner = step->owner};
+    ScriptValue args[ARGUMENTS_MAX], wanted = step->prototype;
+    const Argument *receiver = step->arguments, *given = receiver + 1;
+    Call call = {.run = run,
+                 .self = receiver->value,
+                 .args = args,
+                 .count = step->count - 1,
+                 .variant = step->method->variant,
+                 .owner = step->owner};
     run_prepare(run);
     for (size_t i = 0; i < count; i++) {
         if (!step->a->integers[i] || faults[i])
             continue;
-        for (uint32_t at = 0; at < step->count; at++) {
-            args[at] = step->arguments[at].value;
-            if (step->arguments[at].lanes)
-                args[at].integer = step->arguments[at].lanes->integers[i];
+        if (receiver->lanes)
+            call.self.integer = receiver->lanes->integers[i];
+        for (uint32_t at = 0; at < call.count; at++) {
+            args[at] = given[at].value;
+            if (given[at].lanes)
+                args[at].integer = given[at].lanes->integers[i];
         }
-        call.self = args[0];
-        ScriptValue result = method_invoke(step->method, &call);
+        ScriptValue result =
+            call.count ? method_invoke(step->method, &call) : step->method->call(&call);
         faults[i] = result.type != wanted.type || result.detail != wanted.detail ||
                     result.zone != wanted.zone || result.len;
         step->out->integers[i] = result.integer;

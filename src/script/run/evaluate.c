@@ -116,6 +116,7 @@ static ScriptValue element(ScriptRun *run, ScriptValue *frame, const Node *node)
 static ScriptValue call(ScriptRun *run, ScriptValue *frame, const Node *node)
 {
     ScriptValue args[node->items.len + 1];
+    memset(args, 0, sizeof args);
     Call made = {
         .run = run, .args = args, .count = (uint32_t)node->items.len, .owner = node->target};
     const Method *method = node->method;
