@@ -22,6 +22,7 @@ network.host: 127.0.0.1
 http.port: 0
 transport.port: 0
 node.portsfile: true
+script.disable_max_compilations_rate: true
 cluster.routing.allocation.disk.threshold_enabled: false
 """
 
