@@ -106,7 +106,7 @@ static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Su
  * on the data, so floating-point sums come out the same in every run. */
 static void deal(const Survey *survey, Piece *pieces, size_t count)
 {
-    uint64_t share = survey->total_work / count + 1, dealt = 0;
+    uint64_t share = survey->total_work / MAX(count, 1U) + 1, dealt = 0;
     size_t current = 0;
     for (size_t i = 0; i < survey->len; i++) {
         Slice rest = survey->slices[i];

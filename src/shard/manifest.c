@@ -26,7 +26,8 @@ void manifest_encode(const Manifest *manifest, Buf *out)
 bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
 {
     WireReader in = wire_reader(bytes);
-    bool known = wire_get_u32(&in) == MANIFEST_MAGIC && wire_get_u32(&in) == MANIFEST_FORMAT;
+    uint32_t magic = wire_get_u32(&in), format = wire_get_u32(&in);
+    bool known = magic == MANIFEST_MAGIC && format == MANIFEST_FORMAT;
     *manifest = (Manifest){.primary_term = (int64_t)wire_get_varint(&in)};
     manifest->max_seq_no = wire_get_signed(&in);
     manifest->log_generation = wire_get_varint(&in);

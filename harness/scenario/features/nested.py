@@ -78,7 +78,7 @@ def inner_hits(q: Queries, body: Json) -> Json:
 
 def nested_sort(q: Queries, _: Json) -> Json:
     field = q.r.choice(["notes.stars", "notes.tag", "notes.votes.weight"])
-    steps = {"path": "notes", **q.maybe(0.5, filter=on_notes(q, 0))}
+    steps: Json = {"path": "notes", **q.maybe(0.5, filter=on_notes(q, 0))}
     if field == "notes.votes.weight":
         # OpenSearch fails if the upper filter could match a document of the lower level.
         steps = {"path": "notes", **q.maybe(0.5, filter={"exists": {"field": "notes.tag"}})}

@@ -22,12 +22,13 @@ def point(r: Random) -> str:
 
 def decay(q: Queries) -> Json:
     r = q.r
-    field, options = r.choice([
+    choices: list[tuple[str, Json]] = [
         ("votes", {"origin": r.randint(0, 300), "scale": 150, **q.maybe(0.4, offset=20)}),
         ("quality", {"origin": r.uniform(1, 9), "scale": 4.5}),
         ("published", {"origin": iso(moment(r, None)), "scale": "150d",
                        **q.maybe(0.4, offset="36h")}),
-        ("venue", {"origin": point(r), "scale": "5000km", **q.maybe(0.4, offset="90km")})])
+        ("venue", {"origin": point(r), "scale": "5000km", **q.maybe(0.4, offset="90km")})]
+    field, options = r.choice(choices)
     return {r.choice(["gauss", "exp", "linear"]): {
         field: {**options, **q.maybe(0.4, decay=0.3)},
         **q.maybe(0.4, multi_value_mode=r.choice(["min", "max", "avg", "sum"]))}}

@@ -359,7 +359,7 @@ Matcher *matcher_of_disjunction(Workspace *workspace, Matcher **parts, size_t co
     qsort(parts, kept, sizeof(Matcher *), scored ? compare_ceilings : compare_yields);
 
     Disjunction *any =
-        matcher_create(workspace, &disjunction_type, sizeof *any, cost / rule.min_match);
+        matcher_create(workspace, &disjunction_type, sizeof *any, cost / MAX(rule.min_match, 1U));
     any->parts = parts;
     any->count = kept;
     any->rule = rule;

@@ -149,7 +149,7 @@ static void list_contenders(PhraseMatcher *phrase, uint32_t window, float floor,
     uint32_t freqs[WINDOW_OFFSETS_MAX], most[WINDOW_OFFSETS_MAX];
     uint32_t count = window_population(docs);
     for (uint32_t i = 0; i < count; i++)
-        most[i] = phrase->slop ? 0 : INT32_MAX;
+        most[i] = freqs[i] = phrase->slop ? 0 : INT32_MAX;
     for (size_t word = 0; word < phrase->count; word++) {
         Postings *postings = phrase->words[word].postings;
         if (postings && postings_read_window(postings, window, docs, out->offsets, freqs) != count)

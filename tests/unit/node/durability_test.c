@@ -82,7 +82,7 @@ static void write_bulk(World *world, const char *script)
     Task task;
     task_begin(&task, NULL, INT64_MAX);
     BulkItem items[IDS] = {0};
-    int values[IDS];
+    int values[IDS] = {0};
     Bulk bulk = {.items = items};
     for (; *script; script += 2, bulk.len++) {
         int value = values[bulk.len] = *script == 'd' ? ABSENT : ++world->last_value;
