@@ -1,8 +1,9 @@
-/* `_msearch`. All searches are parsed first. They then run a few at a time, side by side, and each
- * is freed once its reply is written. */
+/* `_msearch` and its templates. All searches are parsed first. They then run a few at a time, side
+ * by side, and each is freed once its reply is written. */
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "rest/search/common.h"
+#include "rest/search/template.h"
 
 enum { SEARCHES_PER_SLOT = 4 };
 
@@ -18,6 +19,7 @@ typedef struct Item {
 typedef struct MultiSearch {
     RestCall *call;
     ResponseStyle style;
+    bool of_templates;
     VEC(Item) items;
     size_t next;           /* The item being written. */
     size_t run_end;        /* Those before it have run. */
@@ -72,6 +74,25 @@ static const Json *parse_line(Arena *arena, Str line, Error *err)
     return json && json_expect(json, JSON_OBJECT, err) ? json : NULL;
 }
 
+static bool read_request(MultiSearch *search, const Json *body, Item *item, Error *err)
+{
+    return search_request_parse(search->call->arena, body, search->overrides, &item->request,
+                                err) &&
+           search_style_apply(search->style, &item->request, err);
+}
+
+/* What goes wrong once a template is rendered is the failure of that one search. */
+static bool read_template(MultiSearch *search, const Json *body, Item *item, Error *err)
+{
+    SearchTemplate template;
+    if (!search_template_read(search->call, body, &template, err))
+        return false;
+    body = search_template_render(search->call, &template, err);
+    if (!body || !read_request(search, body, item, err))
+        item->error = arena_copy(search->call->arena, err, sizeof *err);
+    return true;
+}
+
 static bool read_item(MultiSearch *search, Str header_line, Str body_line, Item *item, Error *err)
 {
     Arena *arena = search->call->arena;
@@ -83,8 +104,7 @@ static bool read_item(MultiSearch *search, Str header_line, Str body_line, Item 
             return false;
     }
     const Json *body = parse_line(arena, body_line, err);
-    return body && search_request_parse(arena, body, search->overrides, &item->request, err) &&
-           search_style_apply(search->style, &item->request, err);
+    return body && (search->of_templates ? read_template : read_request)(search, body, item, err);
 }
 
 static bool read_items(MultiSearch *search, const SearchTarget *defaults, Error *err)
@@ -119,6 +139,8 @@ static bool run_item(void *context, size_t piece, Error *err)
     RestCall *call = search->call;
     Item *item = &search->items.items[search->next + piece];
     item->arena = arena_create_child(call->arena);
+    if (item->error)
+        return true;
     bool ok = node_search_target(call->node, &item->target, &item->request, &call->task,
                                  item->arena, &item->outcome, err);
     if (ok && item->outcome.partial.timed_out && !item->target.allow_partial)
@@ -193,11 +215,12 @@ static bool produce(RestCall *call, void *state, bool *done, Error *err)
     return true;
 }
 
-static bool msearch(RestCall *call, Error *err)
+static bool begin(RestCall *call, bool of_templates, Error *err)
 {
     call->reads_only = true;
     MultiSearch *search = arena_new(call->arena, MultiSearch);
     search->call = call;
+    search->of_templates = of_templates;
     SearchTarget defaults;
     if (!search_style_read(call, &search->style, err) ||
         !search_target_read(call, &defaults, err) || !read_items(search, &defaults, err))
@@ -209,10 +232,24 @@ static bool msearch(RestCall *call, Error *err)
     return true;
 }
 
+static bool msearch(RestCall *call, Error *err)
+{
+    return begin(call, false, err);
+}
+
+static bool msearch_by_template(RestCall *call, Error *err)
+{
+    return begin(call, true, err);
+}
+
 #define MSEARCH_PARAMS                                                                            \
     "search_type include_named_queries_score routing max_concurrent_searches " SEARCH_HINT_PARAMS \
     " " STYLE_PARAMS " " REST_INDICES_PARAMS
 
 ROUTE_LIST(msearch_routes,
+           {HTTP_GET | HTTP_POST, "/_msearch/template", msearch_by_template, BODY_REQUIRED,
+            MSEARCH_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_msearch/template", msearch_by_template, BODY_REQUIRED,
+            MSEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS});

@@ -1,6 +1,7 @@
 /* `_search` and `_count`. */
 #include "node/search/scroll.h"
 #include "rest/search/common.h"
+#include "rest/search/template.h"
 
 static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *spec,
                         SearchOutcome *page, Error *err)
@@ -14,16 +15,15 @@ static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *
            scroll_open(call->node, spec, &call->task, call->arena, page, err);
 }
 
-static bool search(RestCall *call, Error *err)
+static bool run_search(RestCall *call, const Json *body, Error *err)
 {
     call->reads_only = true;
-    const Json *body = rest_body(call, err);
     const Json *overrides;
     SearchTarget target;
     ResponseStyle style;
     SearchOutcome outcome;
-    if (!body || !search_params_read(call, &overrides, err) ||
-        !search_target_read(call, &target, err) || !search_style_read(call, &style, err))
+    if (!search_params_read(call, &overrides, err) || !search_target_read(call, &target, err) ||
+        !search_style_read(call, &style, err))
         return false;
     if (rest_param(call, "scroll").ptr) {
         ScrollSpec spec = {.body = body, .overrides = overrides};
@@ -36,6 +36,20 @@ static bool search(RestCall *call, Error *err)
            node_search_target(call->node, &target, request, &call->task, call->arena, &outcome,
                               err) &&
            search_reply(call, &outcome, style, target.allow_partial, err);
+}
+
+static bool search(RestCall *call, Error *err)
+{
+    const Json *body = rest_body(call, err);
+    return body && run_search(call, body, err);
+}
+
+static bool search_by_template(RestCall *call, Error *err)
+{
+    SearchTemplate template;
+    const Json *body = rest_body(call, err);
+    return body && search_template_read(call, body, &template, err) &&
+           (body = search_template_render(call, &template, err)) && run_search(call, body, err);
 }
 
 static bool count(RestCall *call, Error *err)
@@ -67,6 +81,10 @@ static bool count(RestCall *call, Error *err)
 
 ROUTE_LIST(search_routes, {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_search/template", search_by_template, BODY_REQUIRED,
+            "profile " SEARCH_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_search/template", search_by_template, BODY_REQUIRED,
+            "profile " SEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, "min_score " COUNT_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_count", count, BODY_OPTIONAL,
             "min_score " COUNT_PARAMS});
