@@ -4,12 +4,14 @@
 #include "mapping/geo/point.h"
 #include "segment/terms/run.h"
 
-enum { FIELDS_MAX = 1000, TERMS_REMEMBERED = 256, REMEMBERED_MAX_BYTES = 47 };
+enum { FIELDS_MAX = 1000, TERMS_REMEMBERED = 256, REMEMBERED_MAX_BYTES = 42 };
 
-/* A short term, kept to save seeking its ordinal again. */
+/* A short term, kept to save seeking its ordinal again. If each term has a place of its own, none
+ * is replaced within the segment, and values can borrow the text. */
 typedef struct KnownTerm {
     uint32_t ordinal_plus_one;
     uint8_t len;
+    bool ascii;
     char text[REMEMBERED_MAX_BYTES];
 } KnownTerm;
 
@@ -149,6 +151,9 @@ static ScriptValue term_value(SegmentDocs *docs, DocField *field, uint32_t ordin
     if (!field->terms)
         return script_string(STR(""));
     KnownTerm *known = &field->known[ordinal % TERMS_REMEMBERED];
+    if (known->ordinal_plus_one == ordinal + 1 && field->terms->count <= TERMS_REMEMBERED)
+        return (ScriptValue){
+            .type = SCRIPT_STRING, .detail = known->ascii, .len = known->len, .text = known->text};
     if (known->ordinal_plus_one == ordinal + 1)
         return script_copy_string(docs->run, (Str){known->text, known->len});
     Str term = terms_seek_ordinal(field->cursor, field->run.first + ordinal)
@@ -165,6 +170,7 @@ static ScriptValue term_value(SegmentDocs *docs, DocField *field, uint32_t ordin
     if (value.len <= REMEMBERED_MAX_BYTES) {
         known->ordinal_plus_one = ordinal + 1;
         known->len = (uint8_t)value.len;
+        known->ascii = value.detail;
         memcpy(known->text, value.text, value.len);
     }
     return value;

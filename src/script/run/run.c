@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { STEPS_PER_CHECK = 1 << 16 };
+enum { STEPS_PER_CHECK = 1 << 16, GARBAGE_MAX_BYTES = 8 << 10 };
 
 void *run_alloc(ScriptRun *run, size_t size)
 {
@@ -193,13 +193,14 @@ bool script_run(ScriptRun *run, ScriptValue *result, Error *err)
 
 void script_reset(ScriptRun *run)
 {
-    if (run->bytes) {
+    /* Emptying the arena for each document would cost more than a small script does. */
+    if (run->bytes > GARBAGE_MAX_BYTES) {
         arena_reset(run->values);
         run->bytes = 0;
         run->tail = run->tail_end = NULL;
-        run->source = run->variables[SCRIPT_VARIABLE_CTX] = script_null();
-        run->variables[SCRIPT_VARIABLE_VALUE] = script_null();
     }
+    run->source = run->variables[SCRIPT_VARIABLE_CTX] = script_null();
+    run->variables[SCRIPT_VARIABLE_VALUE] = script_null();
     run->spellings.len = run->param_spellings;
     if (UNLIKELY(run->params_stale))
         build_params(run);
