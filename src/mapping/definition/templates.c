@@ -85,7 +85,8 @@ static bool parse_template(DynamicTemplate *template, const Json *entry, Arena *
     int regular = 0;
     unsigned refused;
     if (!check_members(body, err) ||
-        (syntax && !json_read_choice(syntax, (const char *const[]){"simple", "regex", NULL}, &regular, err)) ||
+        (syntax && !json_read_choice(syntax, (const char *const[]){"simple", "regex", NULL},
+                                     &regular, err)) ||
         !read_kinds(kinds, arena, &template->kinds, err) ||
         !read_kinds(json_get(body, "unmatch_mapping_type"), arena, &refused, err))
         return false;
@@ -93,7 +94,8 @@ static bool parse_template(DynamicTemplate *template, const Json *entry, Arena *
         if (!read_patterns(json_get(body, test_names[i]), regular, arena, &template->tests[i], err))
             return false;
     /* One that asks for nothing is used only by name. */
-    if (!kinds && (refused || template->tests[MATCH].texts.len || template->tests[PATH_MATCH].texts.len))
+    if (!kinds &&
+        (refused || template->tests[MATCH].texts.len || template->tests[PATH_MATCH].texts.len))
         template->kinds = ALL_KINDS;
     template->kinds &= ~refused;
     template->name = body->key;
@@ -107,8 +109,8 @@ bool templates_parse(DynamicTemplates *templates, const Json *array, Arena *aren
         return error_set(err, ERR_MAPPER_PARSING,
                          "Dynamic template syntax error. An array of named objects is expected.");
     if (array->len > TEMPLATES_MAX)
-        return error_set(err, ERR_MAPPER_PARSING, "[dynamic_templates] may have at most [%d] entries",
-                         TEMPLATES_MAX);
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[dynamic_templates] may have at most [%d] entries", TEMPLATES_MAX);
     JsonWriter text = {0};
     json_value(&text, array);
     *templates = (DynamicTemplates){arena_array(arena, DynamicTemplate, array->len + 1), 0,
@@ -182,8 +184,8 @@ static RegexOutcome match_template(const DynamicTemplate *template, const NewFie
     for (Test test = 0; test < TEST_COUNT; test++) {
         if (template->tests[test].texts.len == 0)
             continue;
-        RegexOutcome outcome = match_any(&template->tests[test],
-                                         test < PATH_MATCH ? field->name : field->path, scratch, err);
+        RegexOutcome outcome = match_any(
+            &template->tests[test], test < PATH_MATCH ? field->name : field->path, scratch, err);
         if (outcome == REGEX_FAILED)
             return outcome;
         if ((outcome == REGEX_MATCH) != (test == MATCH || test == PATH_MATCH))
@@ -198,7 +200,8 @@ bool templates_find(const DynamicTemplates *templates, const NewField *field, St
     *found = NULL;
     VEC_FOR_EACH(template, templates) {
         RegexOutcome outcome = !wanted.len ? match_template(template, field, scratch, err)
-                               : str_equals(wanted, template->name) ? REGEX_MATCH : REGEX_NO_MATCH;
+                               : str_equals(wanted, template->name) ? REGEX_MATCH
+                                                                    : REGEX_NO_MATCH;
         if (outcome != REGEX_NO_MATCH) {
             *found = template;
             return outcome == REGEX_MATCH;
@@ -213,14 +216,15 @@ bool templates_find(const DynamicTemplates *templates, const NewField *field, St
 static void write_filled(Str text, const NewField *field, void (*write)(JsonWriter *, Str),
                          JsonWriter *out)
 {
-    static const Str marks[] = {STR_INIT("{name}"), STR_INIT("{dynamic_type}"), STR_INIT("{dynamicType}")};
+    static const Str marks[] = {STR_INIT("{name}"), STR_INIT("{dynamic_type}"),
+                                STR_INIT("{dynamicType}")};
     Buf filled = {0};
     while (text.len) {
         size_t mark = 0;
         while (mark < COUNT_OF(marks) && !str_starts_with(text, marks[mark]))
             mark++;
         bool plain = mark == COUNT_OF(marks);
-        buf_append_str(&filled, plain ? str_slice(text, 0, 1)
+        buf_append_str(&filled, plain       ? str_slice(text, 0, 1)
                                 : mark == 0 ? field->name
                                             : str_from(detected_type_name(field->kind)));
         text = str_skip(text, plain ? 1 : marks[mark].len);

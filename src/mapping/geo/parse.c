@@ -202,7 +202,8 @@ bool geo_parse_distance(Str text, double unit_meters, double *meters, Error *err
 bool geo_read_validation(const Json *value, bool *coerce, Error *err)
 {
     int method = 0;
-    bool ok = json_read_choice(value, (const char *const[]){"strict", "coerce", "ignore_malformed", NULL}, &method, err);
+    bool ok = json_read_choice(
+        value, (const char *const[]){"strict", "coerce", "ignore_malformed", NULL}, &method, err);
     *coerce = method != 0;
     return ok;
 }

@@ -18,9 +18,11 @@ GeoArea geo_area_of_circle(GeoPoint centre, double meters)
     double angle = fmin(meters / EARTH_RADIUS_METERS, M_PI);
     double reach = angle / RADIANS_PER_DEGREE + BOX_MARGIN;
     double cosine = cos(centre.lat * RADIANS_PER_DEGREE);
-    GeoPoint low = {fmax(centre.lat - reach, -90), -180}, high = {fmin(centre.lat + reach, 90), 180};
+    GeoPoint low = {fmax(centre.lat - reach, -90), -180},
+             high = {fmin(centre.lat + reach, 90), 180};
     if (fabs(centre.lat) + reach < 90) {
-        double sideways = asin(fmin(1, sin(reach * RADIANS_PER_DEGREE) / cosine)) / RADIANS_PER_DEGREE;
+        double sideways =
+            asin(fmin(1, sin(reach * RADIANS_PER_DEGREE) / cosine)) / RADIANS_PER_DEGREE;
         low = geo_normalize((GeoPoint){low.lat, centre.lon - sideways});
         high = geo_normalize((GeoPoint){high.lat, centre.lon + sideways});
     }
@@ -60,7 +62,8 @@ SIMD_CLONES static void test_distances(const GeoArea *area, const int64_t *keys,
         double apart = fabs(point.lon - centre.lon), around = 360 - apart;
         double north = sine_of_degrees(fabs(point.lat - centre.lat) / 2);
         double east = sine_of_degrees((apart < around ? apart : around) / 2);
-        inside[i] = north * north + cosine * sine_of_degrees(90 - fabs(point.lat)) * east * east <= most;
+        inside[i] =
+            north * north + cosine * sine_of_degrees(90 - fabs(point.lat)) * east * east <= most;
     }
 }
 
@@ -129,7 +132,8 @@ Matcher *matcher_of_area(Workspace *workspace, const Column *column, const GeoAr
     if (column->doc_count == 0 || band < 0)
         return matcher_none(workspace);
     double share = (band + 1) / ((double)all.max - (double)all.min + 1);
-    AreaMatcher *scan = matcher_create(workspace, &type, sizeof *scan, (uint64_t)(column->doc_count * share) + 1);
+    AreaMatcher *scan =
+        matcher_create(workspace, &type, sizeof *scan, (uint64_t)(column->doc_count * share) + 1);
     scan->base.effort = READS_COLUMN;
     scan->column = column;
     scan->area = area;

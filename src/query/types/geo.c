@@ -27,7 +27,8 @@ static bool option_distance(OptionInput in, Error *err)
 {
     double *meters = in.target;
     return geo_parse_distance(in.value->text, 1, meters, err) &&
-           (*meters > 0 || error_set(err, ERR_ILLEGAL_ARGUMENT, "distance must be greater than zero"));
+           (*meters > 0 ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "distance must be greater than zero"));
 }
 
 /* A query always measures along the arc, as Elasticsearch's does. */
@@ -78,8 +79,8 @@ static bool parse_distance(QueryParser *parser, const Json *body, Query *query, 
     };
     GeoQuery *geo = (GeoQuery *)query;
     GeoPoint centre;
-    if (!read_members(parser, body, options, geo, err) || !geo_parse_point(geo->shape, &centre, err) ||
-        !geo_validate(&centre, geo->coerce, err))
+    if (!read_members(parser, body, options, geo, err) ||
+        !geo_parse_point(geo->shape, &centre, err) || !geo_validate(&centre, geo->coerce, err))
         return false;
     geo->area = geo_area_of_circle(geo_decode(geo_encode(centre)), geo->meters);
     return true;
@@ -125,7 +126,8 @@ static bool parse_box(QueryParser *parser, const Json *body, Query *query, Error
 {
     static const QueryOption options[] = {GEO_OPTIONS, {0}};
     GeoQuery *geo = (GeoQuery *)query;
-    if (!read_members(parser, body, options, geo, err) || !json_expect(geo->shape, JSON_OBJECT, err))
+    if (!read_members(parser, body, options, geo, err) ||
+        !json_expect(geo->shape, JSON_OBJECT, err))
         return false;
     double edges[EDGE_COUNT] = {NAN, NAN, NAN, NAN};
     JSON_FOR_EACH(member, geo->shape)
@@ -156,7 +158,8 @@ static Matcher *area_open(const Weight *weight, Workspace *workspace, UNUSED boo
 {
     const AreaWeight *points = (const AreaWeight *)weight;
     const SegmentField *field = segment_field(workspace->segment->segment, points->field);
-    return field ? matcher_of_area(workspace, field->column, points->area) : matcher_none(workspace);
+    return field ? matcher_of_area(workspace, field->column, points->area)
+                 : matcher_none(workspace);
 }
 
 static Weight *bind(const Query *query, Binding binding, Error *err)
@@ -170,7 +173,8 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
         return weight_none(binding);
     if (!field || field->format.kind != VALUE_GEO_POINT) {
         if (field)
-            error_set(err, ERR_QUERY_SHARD, "Field [%.*s] is of unsupported type [%s] for [%s] query",
+            error_set(err, ERR_QUERY_SHARD,
+                      "Field [%.*s] is of unsupported type [%s] for [%s] query",
                       STR_ARG(geo->field), field_type_name(field), query->type->name);
         else
             error_set(err, ERR_QUERY_SHARD, "failed to find geo field [%.*s]", STR_ARG(geo->field));
@@ -182,5 +186,7 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     return &points->base;
 }
 
-const QueryType geo_distance_query_type = {.name = "geo_distance", .size = sizeof(GeoQuery), .parse = parse_distance, .bind = bind};
-const QueryType geo_bounding_box_query_type = {.name = "geo_bounding_box", .size = sizeof(GeoQuery), .parse = parse_box, .bind = bind};
+const QueryType geo_distance_query_type = {
+    .name = "geo_distance", .size = sizeof(GeoQuery), .parse = parse_distance, .bind = bind};
+const QueryType geo_bounding_box_query_type = {
+    .name = "geo_bounding_box", .size = sizeof(GeoQuery), .parse = parse_box, .bind = bind};
