@@ -212,3 +212,16 @@ def test_refusals_name_their_cause(books):
     ]:
         error = books.error(400, "POST", "/books/_search", {"query": query})
         assert named in error["root_cause"][0]["reason"], (str(query)[:200], error)
+
+
+def test_rules_times_positions_stop_at_the_memory_limit(start_server):
+    client = start_server(settings={"indices.breaker.request.limit": "32mb"}).client
+    client.load("long", [{"text": "a b " * 50_000}])
+    rules = [{"match": {"query": "a b", "ordered": True, "max_gaps": n}} for n in range(1, 2000)]
+    same = [{"span_term": {"text": "a"}}] * 4000
+    for query in ({"intervals": {"text": {"any_of": {"intervals": rules}}}},
+                  {"span_or": {"clauses": same}}):
+        error = client.error(429, "POST", "/long/_search", {"query": query})
+        assert error["root_cause"][0]["type"] == "circuit_breaking_exception"
+        used = int(re.findall(r"\[(\d+)/", error["root_cause"][0]["reason"])[0])
+        assert used < 128 << 20

@@ -17,6 +17,7 @@ typedef struct RuleMatcher {
     Matcher *candidates;
     const Rule *root;
     size_t segment;
+    WorkMeter meter;
     RuleState *states; /* By id, as are the lists. */
     StretchList *lists;
     VEC(size_t) cursors;
@@ -35,7 +36,8 @@ static const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
         state->positions =
             term_positions_create(matcher->base.workspace->arena, &rule->terms, matcher->segment);
     if (state->gathered != matcher->window_stamp)
-        term_positions_gather(state->positions, matcher->window, &matcher->docs);
+        work_meter_add(&matcher->meter,
+                       term_positions_gather(state->positions, matcher->window, &matcher->docs));
     if (state->evaluated != matcher->doc_stamp)
         state->found = term_positions_of(state->positions, matcher->offset, &state->found_count);
     state->gathered = matcher->window_stamp;
@@ -59,11 +61,15 @@ static const StretchList *evaluate(RuleMatcher *matcher, const Rule *rule)
         return list;
     }
     matcher->states[rule->id].evaluated = matcher->doc_stamp;
-    for (size_t i = 0; i < rule->parts.len; i++)
-        if (evaluate(matcher, rule->parts.items[i])->len == 0 && rule_requires_part(rule, i))
+    for (size_t i = 0; i < rule->parts.len; i++) {
+        size_t found = evaluate(matcher, rule->parts.items[i])->len;
+        if (!work_meter_add(&matcher->meter, 1 + found) ||
+            (found == 0 && rule_requires_part(rule, i)))
             return list;
+    }
     vec_reserve(arena, &matcher->cursors, rule->parts.len);
-    stretches_combine(&(Combiner){arena, matcher->lists, matcher->cursors.items}, rule, list);
+    stretches_combine(&(Combiner){arena, &matcher->meter, matcher->lists, matcher->cursors.items},
+                      rule, list);
     return list;
 }
 
@@ -72,7 +78,7 @@ static float phrase_freq(RuleMatcher *matcher)
     const Rule *phrase = matcher->root;
     for (size_t i = 0; i < phrase->parts.len; i++) {
         const RuleState *state = read_terms(matcher, phrase->parts.items[i]);
-        if (state->found_count == 0)
+        if (state->found_count == 0 || !work_meter_add(&matcher->meter, state->found_count))
             return 0;
         matcher->words[i] = (PositionList){.at = state->found,
                                            .end = state->found + state->found_count,
@@ -119,7 +125,7 @@ static void rule_match(Matcher *base, uint32_t window, WindowBits *docs)
     for (uint32_t i = 0, count = window_list(docs, offsets); i < count; i++) {
         matcher->offset = offsets[i];
         matcher->doc_stamp++;
-        float freq = rule_freq(matcher);
+        float freq = matcher->meter.failed ? 0 : rule_freq(matcher);
         if (freq == 0)
             window_remove(docs, offsets[i]);
         else if (matcher->freqs)
@@ -149,8 +155,8 @@ static float rule_max_score(Matcher *base, UNUSED uint32_t window, uint32_t *las
     return base->ceiling;
 }
 
-Matcher *matcher_of_rule(Matcher *candidates, const Rule *root, size_t rule_count, size_t segment,
-                         const RuleScoring *scoring)
+Matcher *matcher_of_rule(const ShardContext *shard, Matcher *candidates, const Rule *root,
+                         size_t rule_count, size_t segment, const RuleScoring *scoring)
 {
     static const MatcherType type = {.next_window = rule_next_window,
                                      .match = rule_match,
@@ -162,6 +168,7 @@ Matcher *matcher_of_rule(Matcher *candidates, const Rule *root, size_t rule_coun
     matcher->base.effort = READS_POSITIONS;
     matcher->candidates = candidates;
     matcher->root = root;
+    matcher->meter.shard = shard;
     matcher->segment = segment;
     matcher->states = arena_array(arena, RuleState, rule_count);
     matcher->lists = arena_array(arena, StretchList, rule_count);

@@ -10,5 +10,5 @@ typedef struct RuleScoring {
 } RuleScoring;
 
 /* `scoring` may be NULL. `rule_count` is above every id in the tree. */
-Matcher *matcher_of_rule(Matcher *candidates, const Rule *root, size_t rule_count, size_t segment,
-                         const RuleScoring *scoring);
+Matcher *matcher_of_rule(const ShardContext *shard, Matcher *candidates, const Rule *root,
+                         size_t rule_count, size_t segment, const RuleScoring *scoring);

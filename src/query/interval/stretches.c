@@ -45,6 +45,8 @@ static void any(const Combiner *combiner, const Rule *rule, StretchList *out)
 {
     size_t sources = 0;
     for (size_t i = 0; i < rule->parts.len; i++) {
+        if (!work_meter_add(combiner->meter, part_list(combiner, rule, i)->len))
+            return;
         sources += part_list(combiner, rule, i)->len > 0;
         VEC_FOR_EACH(stretch, part_list(combiner, rule, i))
             vec_push(combiner->arena, out, stretch_of(stretch->start, stretch->end, stretch->gaps));
@@ -64,6 +66,8 @@ static void any(const Combiner *combiner, const Rule *rule, StretchList *out)
 static void in_order(const Combiner *combiner, const Rule *rule, StretchList *out)
 {
     VEC_FOR_EACH(first, part_list(combiner, rule, 0)) {
+        if (!work_meter_add(combiner->meter, rule->parts.len))
+            return;
         int64_t end = first->end, accounted = first->width, between = 0;
         for (size_t i = 1; i < rule->parts.len; i++) {
             if (rule->parts.items[i]->kind == RULE_SPAN_GAP) {
@@ -92,7 +96,7 @@ static void in_order(const Combiner *combiner, const Rule *rule, StretchList *ou
 static void in_any_order(const Combiner *combiner, const Rule *rule, StretchList *out)
 {
     bool minimal = rule->kind == RULE_UNORDERED;
-    for (int32_t end = 0;;) {
+    for (int32_t end = 0; work_meter_add(combiner->meter, rule->parts.len);) {
         const Stretch *earliest = NULL;
         size_t moved = 0;
         int64_t accounted = 0;

@@ -65,7 +65,7 @@ static bool gather_source(TermPositions *positions, const Source *source, uint32
     return count > 0;
 }
 
-void term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs)
+size_t term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs)
 {
     positions->keys.len = positions->next = 0;
     size_t sources = 0;
@@ -76,6 +76,7 @@ void term_positions_gather(TermPositions *positions, uint32_t window, const Wind
     /* By document only: the few positions of each are merged when it is asked for. */
     if (sources > 1)
         sort_keys(positions->keys.items, count, 32, positions->keys.items + count);
+    return count;
 }
 
 const uint32_t *term_positions_of(TermPositions *positions, uint32_t offset, uint32_t *count)

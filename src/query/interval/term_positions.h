@@ -5,6 +5,7 @@
 typedef struct TermPositions TermPositions;
 
 TermPositions *term_positions_create(Arena *arena, const ShardTermList *terms, size_t segment);
-void term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs);
+/* Returns how many positions it read. */
+size_t term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs);
 /* Ascending and distinct. Documents are asked for in order. */
 const uint32_t *term_positions_of(TermPositions *positions, uint32_t offset, uint32_t *count);

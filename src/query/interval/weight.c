@@ -30,7 +30,8 @@ static Matcher *rule_open(const Weight *weight, Workspace *workspace, bool score
     size_t at = weight_segment_index(weight, workspace->segment);
     const SegmentField *field = own->stats ? own->stats->by_segment[at] : NULL;
     RuleScoring scoring = {!own->stats, own->bm25, field ? field->column : NULL};
-    return matcher_of_rule(candidates, own->root, own->rule_count, at, scored ? &scoring : NULL);
+    return matcher_of_rule(weight->shard, candidates, own->root, own->rule_count, at,
+                           scored ? &scoring : NULL);
 }
 
 static bool is_choice(const Rule *rule)
