@@ -3,11 +3,13 @@
 #include <ctype.h>
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <unicode/utf16.h>
 
 enum {
     PATTERN_MAX_BYTES = 16 << 10,
     BASE_STEPS = 1000000,
     STEPS_PER_BYTE = 200,
+    CHECKED_BYTES_PER_STEP = 64,
     BACKTRACK_MAX_KB = 16 << 10,
     /* What replacing may add to a text. */
     GROWTH_MAX_BYTES = 64 << 20,
@@ -70,13 +72,30 @@ static void translate_property(Str name, bool negated, bool in_class, Buf *out)
     buf_format(out, "\\%c{%.*s}", negated ? 'P' : 'p', STR_ARG(name));
 }
 
+enum { UNIT_ESCAPE_LEN = 6 };
+
+/* The UTF-16 unit of a leading `\uXXXX`, or -1. */
+static int32_t escaped_unit(Str rest)
+{
+    if (rest.len < UNIT_ESCAPE_LEN || !str_starts_with(rest, STR("\\u")))
+        return -1;
+    char digits[UNIT_ESCAPE_LEN - 1] = {0};
+    memcpy(digits, rest.ptr + 2, sizeof digits - 1);
+    return strspn(digits, "0123456789abcdefABCDEF") == sizeof digits - 1
+               ? (int32_t)strtol(digits, NULL, 16)
+               : -1;
+}
+
 /* `rest` opens with a backslash. Returns the bytes used. */
 static size_t translate_escape(Str rest, bool in_class, Buf *out)
 {
     size_t len = MIN(rest.len, 2);
-    if (str_starts_with(rest, STR("\\u")) && rest.len >= 6) {
-        buf_format(out, "\\x{%.4s}", rest.ptr + 2);
-        return 6;
+    int32_t unit = escaped_unit(rest);
+    if (unit >= 0) {
+        int32_t next = escaped_unit(str_skip(rest, UNIT_ESCAPE_LEN));
+        bool paired = U16_IS_LEAD(unit) && U16_IS_TRAIL(next);
+        buf_format(out, "\\x{%x}", (unsigned)(paired ? U16_GET_SUPPLEMENTARY(unit, next) : unit));
+        return paired ? 2 * UNIT_ESCAPE_LEN : UNIT_ESCAPE_LEN;
     }
     /* Compiled for text that may be malformed, PCRE2 10.42 matches only ASCII with these bare. */
     if (!in_class && len == 2 && (rest.ptr[1] == 'W' || rest.ptr[1] == 'S' || rest.ptr[1] == 'D')) {
@@ -126,6 +145,12 @@ static size_t translate_class(Str rest, unsigned depth, Buf *out)
             at = used ? at + used : rest.len;
         } else if (here.ptr[0] == '\\') {
             at += translate_escape(here, true, &plain);
+            /* Java takes the hyphen of `[\w-.]` literally. */
+            if (at < rest.len && rest.ptr[at] == '-' && here.ptr[1] &&
+                strchr("dDsSwWhHvVpP", here.ptr[1])) {
+                buf_append_str(&plain, STR("\\-"));
+                at++;
+            }
         } else {
             /* Java has no POSIX brackets, so these are never special at the start. */
             if (plain.len == 0 && strchr("^:.=", here.ptr[0]))
@@ -151,6 +176,10 @@ static void translate(Str pattern, Buf *out)
             used = translate_escape(pattern, false, out);
         else if (pattern.ptr[0] == '[')
             used = translate_class(pattern, 0, out);
+        else if (str_starts_with(pattern, STR("(*")))
+            /* Not Java, and PCRE2's verbs could switch off what keeps matching linear. This
+             * spelling is refused as the dangling `*` that it is. */
+            buf_append_str(out, STR("(?:"));
         else
             buf_append_char(out, pattern.ptr[0]);
         if (used == 0) { /* PCRE2 describes the fault. */
@@ -280,9 +309,12 @@ static RegexOutcome search(RegexMatcher *matcher, size_t from, uint32_t options,
     Str text = matcher->text;
     int result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from, options,
                              matcher->data, matcher->context);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT)
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT) {
+        /* The interpreter first checks the encoding of all the remaining text. */
+        matcher->steps += (text.len - from) / CHECKED_BYTES_PER_STEP;
         result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from,
                              options | PCRE2_NO_JIT, matcher->data, matcher->context);
+    }
     if (result == PCRE2_ERROR_NOMATCH) {
         matcher->next = text.len + 1;
         return REGEX_NO_MATCH;

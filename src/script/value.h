@@ -54,7 +54,12 @@ typedef struct ScriptValue {
     uint8_t type; /* A ScriptType. */
     /* Of a string: it is ASCII. Of an array: the type of its elements. Of a set: a MapView. */
     uint8_t detail;
-    uint16_t zone; /* Of a date: its place among the run's zones. */
+    union {
+        uint16_t zone; /* Of a date: its place among the run's zones. */
+        /* Of a string: the lead surrogate that its last `?` stands for, or the trail surrogate of
+         * its first. Joining the two gives their character. */
+        uint16_t half;
+    };
     /* Of a string: bytes of UTF-8. Of a date: nanoseconds within `integer`, its millisecond. Of a
      * double from JSON: its place among the run's spellings. */
     uint32_t len;

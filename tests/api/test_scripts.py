@@ -9,6 +9,12 @@ PARAMS = {"n": 3, "r": 0.5, "s": "tide", "list": [3, 1, 2], "map": {"a": {"b": 7
 NOON = "ZonedDateTime.parse('2024-03-30T12:00:00+01:00[Europe/Paris]')"
 
 RESULTS = [
+    ("String s = ''; for (char c : 'a😀😁b'.toCharArray()) { s += c } s + s.length()", "a😀😁b6"),
+    ("def b = new StringBuilder().append('😀'.charAt(0)); def half = b.toString();"
+     "b.append('😀'.charAt(1)).toString() + half + 'x' + '😀'.charAt(1)", "😀?x?"),
+    ("def m = new TreeMap(['b': 1]).clone(); m.a = 2; m", "{a=2, b=1}"),
+    (r"'a-b.c' ==~ /[\w-.]+/ && !(',' =~ /[\w-.]/) && '-' ==~ /[\p{L}-z]/", "true"),
+    (r"'😁' ==~ /[\uD83D\uDE00-\uD83D\uDE4F]/ && 'é' ==~ /\u00e9/", "true"),
     ("7 / 2 + ' ' + -7 % 3 + ' ' + 7 / 2.0 + ' ' + 1 / 3f", "3 -1 3.5 0.33333334"),
     ("int i = Integer.MAX_VALUE; i++; [i, i - 1L, -2147483648 / -1]",
      "[-2147483648, -2147483649, -2147483648]"),
@@ -56,6 +62,7 @@ RESULTS = [
 ]
 
 ERRORS = [
+    ("'a' =~ /(*NO_JIT)a/", "compile error", "invalid regular expression"),
     ("1 +", "compile error", "unexpected end"),
     ("int x = 1.5; x", "compile error", "Cannot cast from [double] to [int]"),
     ("doc['a']", "compile error", "cannot resolve symbol [doc]"),

@@ -29,7 +29,9 @@ static ScriptValue new_map(const Call *call)
 
 static ScriptValue clone(const Call *call)
 {
-    return put_each(call->run, script_new_map(call->run), call->self.map);
+    ScriptValue copy = script_new_map(call->run);
+    copy.map->sorted = call->self.map->sorted;
+    return put_each(call->run, copy, call->self.map);
 }
 
 static ScriptValue size(const Call *call)

@@ -356,6 +356,7 @@ static ScriptValue reverse(const Call *call)
         rest = str_skip(rest, len);
     }
     text.text = reversed;
+    text.half = 0;
     *(Builder *)call->self.object = (Builder){.text = text};
     return call->self;
 }

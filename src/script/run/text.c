@@ -160,7 +160,12 @@ ScriptValue value_to_string(ScriptRun *run, ScriptValue value)
     if (value.type == SCRIPT_STRING)
         return value;
     size_t start = run->text.len;
-    return text_take(run, start, text_append(run, value));
+    ScriptValue text = text_take(run, start, text_append(run, value));
+    if (value.type == SCRIPT_BUILDER)
+        text.half = ((const Builder *)value.object)->text.half;
+    else if (value.type == SCRIPT_CHAR && U16_IS_SURROGATE(value.integer))
+        text.half = (uint16_t)value.integer;
+    return text;
 }
 
 bool script_text(ScriptRun *run, ScriptValue value, Str *text, Error *err)
@@ -170,9 +175,9 @@ bool script_text(ScriptRun *run, ScriptValue value, Str *text, Error *err)
     return value.type != THROWN || run_report(run, err);
 }
 
-ScriptValue builder_append(ScriptRun *run, Builder *builder, ScriptValue value)
+static ScriptValue append_bytes(ScriptRun *run, Builder *builder, ScriptValue added)
 {
-    ScriptValue added = TRY(value_to_string(run, value)), *text = &builder->text;
+    ScriptValue *text = &builder->text;
     if (added.len > builder->room) {
         size_t size = (size_t)text->len * 2 + added.len + 16;
         TRY(run_reserve(run, size));
@@ -185,6 +190,25 @@ ScriptValue builder_append(ScriptRun *run, Builder *builder, ScriptValue value)
     text->len += added.len;
     text->detail &= added.detail;
     return run_spend(run, added.len / BYTES_PER_STEP);
+}
+
+ScriptValue builder_append(ScriptRun *run, Builder *builder, ScriptValue value)
+{
+    ScriptValue added = TRY(value_to_string(run, value)), *text = &builder->text;
+    uint16_t half = text->half;
+    if (UNLIKELY(U16_IS_LEAD(half) && U16_IS_TRAIL(added.half))) {
+        char bytes[U8_MAX_LENGTH];
+        size_t len = encode_char(U16_GET_SUPPLEMENTARY(half, added.half), bytes);
+        /* Other strings may share the `?`, so the text moves. */
+        *builder = (Builder){.text = string_slice(*text, 0, text->len - 1)};
+        TRY(append_bytes(run, builder, script_string((Str){bytes, len})));
+        added = string_slice(added, 1, added.len);
+    } else if (text->len == 0 || U16_IS_LEAD(added.half)) {
+        text->half = added.half;
+    } else if (added.len && U16_IS_LEAD(half)) {
+        text->half = 0;
+    }
+    return append_bytes(run, builder, added);
 }
 
 ScriptValue string_concatenate(ScriptRun *run, ScriptValue a, ScriptValue b)

@@ -28,6 +28,7 @@ uint16_t string_char_at(ScriptRun *run, ScriptValue string, uint32_t index);
 /* By bytes. */
 static inline ScriptValue string_slice(ScriptValue string, size_t start, size_t end)
 {
+    string.half = 0;
     string.text += start;
     string.len = (uint32_t)(end - start);
     return string;
