@@ -128,6 +128,17 @@ def test_inner_hits_show_each_object_and_its_place(posts):
                   "_score": None, "_source": {"by": "ann"}, "sort": [1]}]}
 
 
+def test_scripts_read_the_source_of_the_root_or_of_the_inner_hit(posts):
+    assert found(posts, nested({"script": {"script": "params._source.title == 'y'"}})) == "d"
+    query = nested({"script": {"script": "params._source.title == 'x'"}}, "notes.votes")
+    assert found(posts, query) == "a"
+    shown = {"script_fields": {"by": {"script": "params._source.notes.by"}}}
+    query = both({"ids": {"values": "a"}}, nested({"match_all": {}}, inner_hits=shown))
+    [hit] = posts.search("posts", {"query": query})["hits"]["hits"]
+    assert [each["fields"]["by"] for each in hit["inner_hits"]["notes"]["hits"]["hits"]] \
+        == [["ann"], ["bob"]]
+
+
 def test_inner_hits_within_inner_hits(posts):
     heavy = nested(at_least("notes.votes.weight", 9), "notes.votes", inner_hits={})
     [note] = inner(posts, nested(heavy, inner_hits={}))["a"]["hits"]

@@ -70,13 +70,17 @@ static bool write_result(DocScriptRun *run, const FetchedDoc *doc, JsonWriter *o
     return true;
 }
 
-bool script_fields_write(ScriptFields *fields, const FetchedDoc *doc, FieldsOutput *output,
-                         Error *err)
+bool script_fields_write(ScriptFields *fields, FetchedDoc *doc, FieldsOutput *output, Error *err)
 {
+    /* An inner hit shows its scripts only its own object. */
+    const Json *own_source = NULL;
+    if (doc->shard->level.len && !(own_source = fetched_source_json(doc, err)))
+        return false;
     for (size_t i = 0; i < fields->list->len; i++) {
         const ScriptField *field = &fields->list->items[i];
         if (fields->segment != doc->segment)
             doc_script_enter(fields->runs[i], doc->segment);
+        doc_script_use_source(fields->runs[i], own_source);
         if (!fields_output_open(output, field->name))
             continue;
         size_t count = 0;

@@ -19,5 +19,4 @@ typedef struct ScriptFields ScriptFields;
 
 ScriptFields *script_fields_bind(const ScriptFieldList *list, const ShardContext *shard,
                                  Error *err);
-bool script_fields_write(ScriptFields *fields, const FetchedDoc *doc, FieldsOutput *output,
-                         Error *err);
+bool script_fields_write(ScriptFields *fields, FetchedDoc *doc, FieldsOutput *output, Error *err);

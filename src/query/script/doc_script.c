@@ -49,6 +49,11 @@ void doc_script_enter(DocScriptRun *run, const ViewSegment *segment)
     run->docs.segment = segment;
 }
 
+void doc_script_use_source(DocScriptRun *run, const Json *source)
+{
+    run->docs.given_source = source;
+}
+
 static void enter_batch(DocScriptRun *run, const DocBatch *batch)
 {
     run->docs.batch = batch;

@@ -17,6 +17,8 @@ DocScriptRun *doc_script_open(const DocScript *script, Arena *arena);
 ScriptRun *doc_script_run(DocScriptRun *run);
 /* Before a segment's documents, which may then come in any order. */
 void doc_script_enter(DocScriptRun *run, const ViewSegment *segment);
+/* What `params._source` is from now on, in place of the source of each document's root. */
+void doc_script_use_source(DocScriptRun *run, const Json *source);
 
 /* Sets out[i] for the ith document of `batch`, whose `_score` is scores[i] (0 if `scores` is NULL).
  * Plain arithmetic runs on whole columns, so pass as many documents at once as there are. */

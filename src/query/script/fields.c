@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "mapping/geo/point.h"
+#include "segment/level.h"
 #include "segment/terms/run.h"
 
 enum { FIELDS_MAX = 1000, TERMS_REMEMBERED = 256, REMEMBERED_MAX_BYTES = 42 };
@@ -208,16 +209,14 @@ static uint32_t present_doc(const SegmentDocs *docs)
 static const Json *read_source(ScriptDocs *base, Arena *arena, Error *err)
 {
     SegmentDocs *docs = (SegmentDocs *)base;
-    if (docs->shard->root) {
-        error_set(err, ERR_ILLEGAL_ARGUMENT,
-                  "[params._source] is not supported for nested documents");
-        return NULL;
-    }
+    if (docs->given_source)
+        return docs->given_source;
     if (!docs->source)
         docs->source = source_reader_create(docs->arena);
+    const Segment *level = docs->segment->segment, *root = segment_root(level);
     Str source;
-    return source_read(docs->source, segment_source(docs->segment->segment), present_doc(docs),
-                       &source, err)
+    return source_read(docs->source, segment_source(root),
+                       level_ancestor(root, level, present_doc(docs)), &source, err)
                ? json_parse_padded(arena, source, err)
                : NULL;
 }

@@ -17,6 +17,7 @@ typedef struct SegmentDocs {
     const DocBatch *batch; /* Of at most WINDOW_DOCS rows. */
     uint64_t epoch;
     uint32_t row;
+    const Json *given_source; /* If not NULL, it stands for the source of the root document. */
 } SegmentDocs;
 
 void segment_docs_init(SegmentDocs *docs, const ShardContext *shard, ScriptRun *run, Arena *arena);
