@@ -31,4 +31,4 @@ bool weight_count(const Weight *weight, const ViewSegment *segment, uint32_t *co
 Matcher *weight_matcher(const Weight *weight, const ViewSegment *segment, Arena *arena, Error *err);
 
 extern const Setting setting_default_field, setting_query_string_lenient, setting_max_terms_count,
-    setting_max_regex_length;
+    setting_max_regex_length, setting_max_result_window;

@@ -5,13 +5,6 @@
 
 enum { DEFAULT_SIZE = 10, DEFAULT_COUNT_UP_TO = 10000 };
 
-const Setting setting_max_result_window = {.name = "index.max_result_window",
-                                           .type = SETTING_INT,
-                                           .fallback = "10000",
-                                           .flags = SETTING_DYNAMIC,
-                                           .min = 1,
-                                           .max = INT32_MAX};
-
 static bool read_query(Arena *arena, const Json *value, SearchRequest *request, Error *err)
 {
     request->routable_query = value;

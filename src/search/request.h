@@ -53,5 +53,3 @@ static inline size_t search_window(const SearchRequest *request)
  * points into both. */
 bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
                           SearchRequest *request, Error *err);
-
-extern const Setting setting_max_result_window;

@@ -192,6 +192,7 @@ def test_refusals_name_their_cause(books):
         (string(words.replace(" ", " OR ")), "4096"),
         ({"bool": {"should": [{"match_all": {}}] * 4097}}, "4096"),
         ({"terms": {"year": list(range(65537))}}, "index.max_terms_count"),
+        ({"ids": {"values": list(range(10001))}}, "max result window is [10000]"),
         ({"prefix": {"tag": "a" * 1001}}, "index.max_regex_length"),
         ({"wildcard": {"tag": "*a" + "?" * 40}}, "too complex"),
         (string("*a" + "?" * 40), "too complex"),
@@ -202,6 +203,7 @@ def test_refusals_name_their_cause(books):
 
 def test_queries_at_the_limits_run(books):
     assert found(books, nested(30)) == "abcd"
+    assert found(books, {"ids": {"values": ["b", *range(9999)]}}) == "b"
     assert found(books, string("(fox AND " * 100 + "cat" + ")" * 100, default_field="title")) == "c"
     assert found(books, {"match": {"title": "x " * 4095 + "cat"}}) == "c"
     assert found(books, {"terms": {"year": list(range(2001, 2001 + 65536))}}) == "c"

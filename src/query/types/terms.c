@@ -10,6 +10,12 @@ const Setting setting_max_terms_count = {.name = "index.max_terms_count",
                                          .flags = SETTING_DYNAMIC,
                                          .min = 1,
                                          .max = INT32_MAX};
+const Setting setting_max_result_window = {.name = "index.max_result_window",
+                                           .type = SETTING_INT,
+                                           .fallback = "10000",
+                                           .flags = SETTING_DYNAMIC,
+                                           .min = 1,
+                                           .max = INT32_MAX};
 
 typedef struct TermsQuery {
     Query base;
@@ -122,5 +128,16 @@ static Weight *bind(const Query *query, Binding binding, Error *err)
     return bind_outcome(binding, bind_any_value(binding, field, values, err), false, err);
 }
 
+static Weight *bind_ids(const Query *query, Binding binding, Error *err)
+{
+    const Json *ids = ((const TermsQuery *)query)->values;
+    int64_t limit = setting_int(&setting_max_result_window, binding.shard->settings);
+    if (!ids || ids->len <= limit)
+        return bind(query, binding, err);
+    error_set(err, ERR_ILLEGAL_ARGUMENT,
+              "Too many ids specified, allowed max result window is [%lld]", (long long)limit);
+    return bind_outcome(binding, NULL, false, err);
+}
+
 const QueryType terms_query_type = {"terms", sizeof(TermsQuery), parse_terms, bind};
-const QueryType ids_query_type = {"ids", sizeof(TermsQuery), parse_ids, bind};
+const QueryType ids_query_type = {"ids", sizeof(TermsQuery), parse_ids, bind_ids};
