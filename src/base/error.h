@@ -52,6 +52,7 @@
     X(ERR_UNAVAILABLE_SHARDS, "unavailable_shards_exception", 503)       \
     X(ERR_CORRUPT, "corrupt_index_exception", 500)                       \
     X(ERR_IO, "i_o_exception", 500)                                      \
+    X(ERR_NO_SUCH_NODE, "no_such_node_exception", 500)                   \
     X(ERR_INTERNAL, "illegal_state_exception", 500)
 
 typedef enum ErrorKind {

@@ -58,3 +58,13 @@ void hit_list_sort(Sort sort, HitList hits)
     if (hits.len > 1)
         qsort_r(hits.items, hits.len, sizeof(Hit), compare_hits, &sort);
 }
+
+Hit hit_copy(const Hit *hit, size_t value_count, Arena *arena)
+{
+    SortValue *values = arena_copy(arena, hit->values, value_count * sizeof(SortValue));
+    for (size_t i = 0; i < value_count; i++)
+        values[i].term = arena_copy_str(arena, values[i].term);
+    Hit copy = *hit;
+    copy.values = values;
+    return copy;
+}

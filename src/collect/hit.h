@@ -9,6 +9,9 @@ typedef struct Hit {
     uint32_t doc;   /* The document's number in the shard's view. */
 } Hit;
 
+/* With its own copy of the first `value_count` sort values. */
+Hit hit_copy(const Hit *hit, size_t value_count, Arena *arena);
+
 /* Best first. */
 typedef struct HitList {
     Hit *items;

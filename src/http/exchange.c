@@ -178,6 +178,9 @@ static enum MHD_Result queue_reply(Exchange *exchange)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
     if (response->allow)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_ALLOW, response->allow);
+    const char *opaque_id = http_request_header(&exchange->request, "X-Opaque-Id").ptr;
+    if (opaque_id)
+        MHD_add_response_header(reply, "X-Opaque-Id", opaque_id);
     if (compress)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     enum MHD_Result result =

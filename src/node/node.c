@@ -4,6 +4,7 @@
 #include "node/admin/scripts.h"
 #include "node/indices.h"
 #include "node/search/pins.h"
+#include "node/tasks/registry.h"
 #include <limits.h>
 #include <sched.h>
 #include <unistd.h>
@@ -63,6 +64,7 @@ Node *node_start(const Settings *settings, Error *err)
     settings_apply(arena, &node->settings, settings);
     pthread_mutex_init(&node->live.lock, NULL);
     node->live.arena = arena_create_child(arena);
+    node->tasks = tasks_create(arena);
     set_budgets(node);
     set_names(node);
     if (settings_find(settings, str_from(setting_transport_port.name)))
@@ -90,6 +92,8 @@ void node_interrupt(Node *node)
 void node_stop(Node *node)
 {
     if (node->cluster) {
+        node->stopping = true;
+        tasks_stop(node->tasks);
         pins_stop(node->pins);
         node_close_indices(node);
         shard_runtime_stop(node->shard_runtime);

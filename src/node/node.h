@@ -13,6 +13,7 @@
 
 typedef struct Index Index;
 typedef struct Pins Pins;
+typedef struct Tasks Tasks;
 
 typedef struct Node {
     Arena *arena;
@@ -32,6 +33,7 @@ typedef struct Node {
     IdClaims id_claims;
     ShardRuntime *shard_runtime;
     Pins *pins;
+    Tasks *tasks;
     _Atomic bool stopping;
 
     pthread_mutex_t change_lock; /* Held while metadata changes. */

@@ -76,3 +76,13 @@ bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDo
                               memory_order_relaxed);
     return ok || shard_blame(shard, err);
 }
+
+bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,
+              Str *id, StoredDoc *doc, Error *err)
+{
+    const ViewSegment *holder = view_segment_holding(view, number);
+    number -= holder->base;
+    *id = arena_copy_str(arena, segment_doc_meta(holder->segment, number, META_ID, reader->terms));
+    *doc = (StoredDoc){.state = {DOC_LIVE, segment_doc_stamp(holder->segment, number)}};
+    return read_from_segment(holder->segment, number, flags, reader, doc, err);
+}

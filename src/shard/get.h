@@ -21,3 +21,6 @@ typedef struct StoredDoc {
 } StoredDoc;
 
 bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);
+/* The document numbered `number` in a view, and its id, which is copied to `arena`. */
+bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,
+              Str *id, StoredDoc *doc, Error *err);

@@ -77,12 +77,23 @@ static const char *find_objection(const Change *change, Str name)
         return NULL;
     if (rules.len == 1 && str_is(rules.items[0], "false"))
         return "[action.auto_create_index] is [false]";
+    Str listed = STR("");
     VEC_FOR_EACH(rule, &rules) {
         bool forbids = rule->ptr[0] == '-';
         if (str_matches_glob(name, str_skip(*rule, forbids || rule->ptr[0] == '+')))
-            return forbids ? "[action.auto_create_index] forbids its automatic creation" : NULL;
+            return forbids ? arena_format(change->scratch,
+                                          "[action.auto_create_index] contains [%.*s] which "
+                                          "forbids automatic creation of the index",
+                                          STR_ARG(*rule))
+                                 .ptr
+                           : NULL;
+        if (listed.len < ERROR_TEXT_MAX)
+            listed = arena_format(change->scratch, "%s%s%.*s", listed.ptr, listed.len ? "," : "",
+                                  STR_ARG(*rule));
     }
-    return "[action.auto_create_index] doesn't match";
+    return arena_format(change->scratch, "[action.auto_create_index] ([%s]) doesn't match",
+                        listed.ptr)
+        .ptr;
 }
 
 static bool auto_create(Change *change, Str provided, Error *err)

@@ -30,12 +30,7 @@ static void remember_last(Scroll *scroll, const Hit *hit)
         arena_reset(scroll->last_arena);
     else
         scroll->last_arena = arena_create_child(scroll->arena);
-    size_t count = scroll->request.sort.len;
-    SortValue *values = arena_copy(scroll->last_arena, hit->values, count * sizeof(SortValue));
-    for (size_t i = 0; i < count; i++)
-        values[i].term = arena_copy_str(scroll->last_arena, values[i].term);
-    scroll->last = *hit;
-    scroll->last.values = values;
+    scroll->last = hit_copy(hit, scroll->request.sort.len, scroll->last_arena);
 }
 
 static void end_page(void *subject)

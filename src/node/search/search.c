@@ -66,20 +66,26 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
                                  search_window(scope->request), arena, &outcome->partial, err);
 }
 
-bool snapshot_slice(Snapshot *snapshot, const SearchRequest *request, Task *task, Arena *arena,
-                    Error *err)
+bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views, Task *task,
+                  Arena *arena, Error *err)
 {
-    if (request->slicing.max == 0)
+    if (slicing->max == 0)
         return true;
     snapshot->items = arena_copy(arena, snapshot->items, snapshot->len * sizeof(ShardSnapshot));
     VEC_FOR_EACH(shard, snapshot) {
         ShardContext context = snapshot_context(shard, 0, 0, task, arena);
-        if (shard->view &&
-            !(shard->view = slicing_apply(&request->slicing, &context, shard->rank, shard->peers,
-                                          request->point_in_time.id.ptr != NULL, err)))
+        if (shard->view && !(shard->view = slicing_apply(slicing, &context, shard->rank,
+                                                         shard->peers, shares_views, err)))
             return false;
     }
     return true;
+}
+
+bool snapshot_slice(Snapshot *snapshot, const SearchRequest *request, Task *task, Arena *arena,
+                    Error *err)
+{
+    return snapshot_cut(snapshot, &request->slicing, request->point_in_time.id.ptr != NULL, task,
+                        arena, err);
 }
 
 static const char *target_fault(const SearchTarget *target, const SearchRequest *request)

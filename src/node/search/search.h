@@ -13,3 +13,6 @@ bool node_search_target(Node *node, const SearchTarget *target, const SearchRequ
 /* Narrows the snapshot's views to one slice. `snapshot` becomes a copy in `arena`. */
 bool snapshot_slice(Snapshot *snapshot, const SearchRequest *request, Task *task, Arena *arena,
                     Error *err);
+/* The same for any slicing: see slicing_apply. */
+bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views, Task *task,
+                  Arena *arena, Error *err);

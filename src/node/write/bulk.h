@@ -52,14 +52,15 @@ typedef struct BulkItem {
 
 typedef enum RefreshPolicy { REFRESH_NONE, REFRESH_NOW, REFRESH_WAIT } RefreshPolicy;
 
-enum { ALL_COPIES = -1 };
+enum { ALL_COPIES = -1, ID_BYTES_MAX = 512, DEFAULT_WRITE_TIMEOUT_MILLIS = 60000 };
 
 typedef struct Bulk {
     BulkItem *items;
     size_t len;
     RefreshPolicy refresh;
-    int required_copies; /* That must be active, or ALL_COPIES. */
-    bool *only_waiting;  /* Optional. Set once all that is left is to wait for a refresh. */
+    int required_copies;    /* That must be active, or ALL_COPIES. */
+    int64_t timeout_millis; /* For those copies. A single node has none to wait for. */
+    bool *only_waiting;     /* Optional. Set once all that is left is to wait for a refresh. */
 } Bulk;
 
 /* Fills in the outcomes, in the task's arena. What it reports as done is durable. Writes to one id

@@ -1,5 +1,6 @@
 #include "node/write/plan.h"
 #include "base/hash.h"
+#include "base/units.h"
 #include "node/indices.h"
 #include "node/locate.h"
 #include "node/node.h"
@@ -70,14 +71,17 @@ static void survey_items(Planner *planner)
 }
 
 /* A node has one copy of a shard, and waiting would bring no other. */
-static bool check_copies(const IndexMeta *meta, int required, Error *err)
+static bool check_copies(const IndexMeta *meta, const Bulk *bulk, Error *err)
 {
+    int required = bulk->required_copies;
     int needed = required == ALL_COPIES ? 1 + meta->replica_count : required;
     return needed <= 1 ||
            error_set(
                err, ERR_UNAVAILABLE_SHARDS,
-               "[%.*s] Not enough active copies to meet shard count of [%d] (have 1, needed %d)",
-               STR_ARG(meta->name), needed, needed);
+               "[%.*s] Not enough active copies to meet shard count of [%d] (have 1, needed %d). "
+               "Timeout: [%s], request: [%zu writes]",
+               STR_ARG(meta->name), needed, needed, units_format_millis(bulk->timeout_millis).text,
+               bulk->len);
 }
 
 static bool open_target(Planner *planner, Node *node, Target *target, Error *err)
@@ -96,7 +100,7 @@ static bool open_target(Planner *planner, Node *node, Target *target, Error *err
     if (!entry->value)
         entry->value = arena_array(arena, ShardWork *, target->meta->shard_count);
     target->shards = entry->value;
-    return check_copies(target->meta, planner->plan->bulk->required_copies, err);
+    return check_copies(target->meta, planner->plan->bulk, err);
 }
 
 /* Turns the item's name for its index into the index's own. */

@@ -16,25 +16,57 @@ static ScriptValue make_context(ScriptRun *run, const UpdateSubject *subject, in
     return ctx;
 }
 
-/* Only `_source` and `op` are the script's to change. */
-static bool check_metadata(ScriptRun *run, ScriptValue ctx, ScriptValue original, Error *err)
+static bool same_value(ScriptValue a, ScriptValue b)
+{
+    return a.type == b.type && (a.type == SCRIPT_STRING ? str_equals(script_str(a), script_str(b))
+                                                        : a.integer == b.integer);
+}
+
+static bool is_address(Str name)
+{
+    return str_is(name, "_index") || str_is(name, "_id") || str_is(name, "_routing") ||
+           str_is(name, "_version");
+}
+
+/* Only `_source` and `op` are the script's to change, and the address of a document that `moves`.
+ */
+static bool check_metadata(ScriptRun *run, ScriptValue ctx, ScriptValue original, bool moves,
+                           Error *err)
 {
     ScriptValue key, value;
     for (uint32_t cursor = 0; script_map_next(ctx, &cursor, &key, &value);) {
-        Str name;
+        Str name, text;
         if (!script_text(run, key, &name, err))
             return false;
-        if (str_is(name, "_source") || str_is(name, "op"))
+        if (str_is(name, "_source") || str_is(name, "op") || (moves && is_address(name)) ||
+            same_value(script_map_get(run, original, name), value))
             continue;
-        ScriptValue was = script_map_get(run, original, name);
-        bool same = was.type == value.type &&
-                    (value.type == SCRIPT_STRING ? str_equals(script_str(was), script_str(value))
-                                                 : was.integer == value.integer);
-        if (!same)
-            return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] of [ctx] cannot be updated",
-                             STR_ARG(name));
+        if (is_address(name) || str_is(name, "_now"))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "%.*s cannot be updated", STR_ARG(name));
+        return script_text(run, value, &text, err) &&
+               error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Cannot put key [%.*s] with value [%.*s] into ctx", STR_ARG(name),
+                         STR_ARG(text));
     }
     return true;
+}
+
+static bool read_name(ScriptRun *run, ScriptValue ctx, Str key, Str *name, Error *err)
+{
+    ScriptValue value = script_map_get(run, ctx, key);
+    *name = STR_NONE;
+    return value.type == SCRIPT_NULL || script_text(run, value, name, err);
+}
+
+static bool read_address(ScriptRun *run, ScriptValue ctx, DocAddress *address, Error *err)
+{
+    ScriptValue version = script_map_get(run, ctx, STR("_version"));
+    if (version.type != SCRIPT_NULL && !script_is_integer(version))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "_version may only be set to an int or a long");
+    address->version = version.type == SCRIPT_NULL ? -1 : version.integer;
+    return read_name(run, ctx, STR("_index"), &address->index, err) &&
+           read_name(run, ctx, STR("_id"), &address->id, err) &&
+           read_name(run, ctx, STR("_routing"), &address->routing, err);
 }
 
 static bool read_action(ScriptRun *run, ScriptValue op, bool inserts, UpdateAction *action,
@@ -52,7 +84,7 @@ static bool read_action(ScriptRun *run, ScriptValue op, bool inserts, UpdateActi
         *action = UPDATE_WRITES;
     else
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[op] must be one of %s, not [%.*s]",
-                         inserts ? "create or noop" : "delete, index or noop", STR_ARG(name));
+                         inserts ? "create, noop" : "delete, index, noop", STR_ARG(name));
     return true;
 }
 
@@ -67,8 +99,8 @@ static bool blame_script(Error *err)
     return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "failed to execute script");
 }
 
-static bool run_script(ScriptRun *run, const UpdateSubject *subject, UpdateAction *action,
-                       JsonWriter *out, Error *err)
+bool update_apply_script(ScriptRun *run, const UpdateSubject *subject, DocAddress *address,
+                         UpdateAction *action, JsonWriter *out, Error *err)
 {
     int64_t now = clock_epoch_millis();
     ScriptValue ctx = make_context(run, subject, now), result;
@@ -77,9 +109,10 @@ static bool run_script(ScriptRun *run, const UpdateSubject *subject, UpdateActio
     script_map_put(run, ctx, STR("_source"), script_from_json(run, subject->source));
     script_set(run, SCRIPT_VARIABLE_CTX, ctx);
     if (!script_run(run, &result, err) ||
-        !check_metadata(run, ctx, make_context(run, subject, now), err) ||
+        !check_metadata(run, ctx, make_context(run, subject, now), address != NULL, err) ||
+        (address && !read_address(run, ctx, address, err)) ||
         !read_action(run, script_map_get(run, ctx, STR("op")), !subject->stored, action, err))
-        return blame_script(err);
+        return false;
     ScriptValue source = script_map_get(run, ctx, STR("_source"));
     if (source.type != SCRIPT_MAP && *action != UPDATE_WRITES)
         source = script_new_map(run);
@@ -93,9 +126,9 @@ bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Tas
 {
     Arena *arena = arena_create_child(scratch);
     const Script *script = script_compile(spec, SCRIPT_FOR_UPDATE, arena, err);
-    bool ok = script ? run_script(script_run_create(script, spec->params, task, arena), subject,
-                                  action, out, err)
-                     : blame_script(err);
+    bool ok = (script && update_apply_script(script_run_create(script, spec->params, task, arena),
+                                             subject, NULL, action, out, err)) ||
+              blame_script(err);
     arena_free(arena);
     return ok;
 }

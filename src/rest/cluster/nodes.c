@@ -1,6 +1,6 @@
 /* `_nodes`: who the nodes are. */
+#include "rest/cluster/nodes.h"
 #include "node/node.h"
-#include "rest/call.h"
 #include "rest/cluster/root.h"
 #include "json/compose.h"
 
@@ -23,10 +23,17 @@ static bool selects(const RestCall *call, Str filter)
     return attribute && str_matches_glob(attribute->value, value);
 }
 
-static void put_node(const Node *node, JsonWriter *out)
+bool rest_selects_node(const RestCall *call, StrList filters)
+{
+    VEC_FOR_EACH(filter, &filters)
+        if (selects(call, *filter))
+            return true;
+    return filters.len == 0;
+}
+
+void rest_put_node(const Node *node, JsonWriter *out)
 {
     const Str prefix = STR("node.attr.");
-    json_put_object(out, node->id);
     json_put_string(out, "name", node->name);
     json_put_text(out, "version", API_VERSION);
     json_put_strings(out, "roles", (StrList){roles, COUNT_OF(roles)});
@@ -38,7 +45,6 @@ static void put_node(const Node *node, JsonWriter *out)
         json_string(out, entry->value);
     }
     json_end_object(out);
-    json_end_object(out);
 }
 
 static bool get_nodes(RestCall *call, Error *err)
@@ -47,13 +53,12 @@ static bool get_nodes(RestCall *call, Error *err)
         "stats", "usage",   "hot_threads", "http",    "settings",  "os",          "process",
         "jvm",   "plugins", "ingest",      "indices", "transport", "thread_pool", "aggregations"};
     StrList filters = rest_param_list(call, "node_id");
-    bool selected = filters.len == 0;
+    bool selected = rest_selects_node(call, filters);
     VEC_FOR_EACH(filter, &filters) {
         for (size_t i = 0; i < COUNT_OF(reports); i++)
             if (str_is(*filter, reports[i]))
                 return error_set(err, ERR_ILLEGAL_ARGUMENT, "[_nodes/%s] is not supported",
                                  reports[i]);
-        selected |= selects(call, *filter);
     }
     JsonWriter *out = &call->out;
     json_begin_object(out);
@@ -64,8 +69,11 @@ static bool get_nodes(RestCall *call, Error *err)
     json_end_object(out);
     json_put_string(out, "cluster_name", call->node->cluster_name);
     json_put_object(out, "nodes");
-    if (selected)
-        put_node(call->node, out);
+    if (selected) {
+        json_put_object(out, call->node->id);
+        rest_put_node(call->node, out);
+        json_end_object(out);
+    }
     json_end_object(out);
     json_end_object(out);
     return true;

@@ -3,6 +3,7 @@
 #include "rest/documents/bulk_body.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_reply.h"
+#include "rest/tasks/common.h"
 
 typedef struct BulkReply {
     Bulk bulk;
@@ -55,6 +56,7 @@ static bool produce_items(RestCall *call, void *state, bool *done, Error *err UN
 
 bool handle_bulk(RestCall *call, Error *err)
 {
+    rest_list_call(call, CALL_BULK);
     BulkReply *reply = arena_new(call->arena, BulkReply);
     WriteOptions defaults = {0};
     if (!bulk_read_params(&reply->bulk, call, err) ||

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-enum { ID_BYTES_MAX = 512, ID_BYTES_SHOWN = 600 };
+enum { ID_BYTES_SHOWN = 600 };
 
 bool refuse_request(Error *err, const char *problem)
 {
@@ -216,9 +216,8 @@ bool bulk_read_params(Bulk *bulk, RestCall *call, Error *err)
     else
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unknown value for refresh: [%.*s].",
                          STR_ARG(refresh));
-    /* It bounds the wait for a shard to become available, and no write waits for that. */
-    int64_t timeout = 0;
-    return rest_param_millis(call, "timeout", &timeout, err) &&
+    bulk->timeout_millis = DEFAULT_WRITE_TIMEOUT_MILLIS;
+    return rest_param_millis(call, "timeout", &bulk->timeout_millis, err) &&
            read_required_copies(rest_param(call, "wait_for_active_shards"), &bulk->required_copies,
                                 err);
 }

@@ -1,4 +1,5 @@
 #include "rest/search/common.h"
+#include "rest/tasks/common.h"
 #include <inttypes.h>
 
 static void put_params(const RestCall *call, const char *names, JsonWriter *out)
@@ -155,7 +156,7 @@ bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
 
 bool search_count(RestCall *call, SearchOutcome *outcome, Error *err)
 {
-    call->reads_only = true;
+    rest_list_call(call, CALL_SEARCH);
     const Json *body = rest_body(call, err);
     SearchTarget target;
     SearchRequest *request = arena_new(call->arena, SearchRequest);

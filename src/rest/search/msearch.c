@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "rest/search/common.h"
 #include "rest/search/template.h"
+#include "rest/tasks/common.h"
 
 enum { SEARCHES_PER_SLOT = 4 };
 
@@ -217,7 +218,7 @@ static bool produce(RestCall *call, void *state, bool *done, Error *err)
 
 static bool begin(RestCall *call, bool of_templates, Error *err)
 {
-    call->reads_only = true;
+    rest_list_call(call, CALL_MULTI_SEARCH);
     MultiSearch *search = arena_new(call->arena, MultiSearch);
     search->call = call;
     search->of_templates = of_templates;

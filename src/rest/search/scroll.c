@@ -4,6 +4,7 @@
 #include "node/node.h"
 #include "node/search/pins.h"
 #include "rest/search/common.h"
+#include "rest/tasks/common.h"
 
 static bool unknown_member(const Json *member, Error *err)
 {
@@ -15,7 +16,7 @@ static bool unknown_member(const Json *member, Error *err)
 
 static bool next_page(RestCall *call, Error *err)
 {
-    call->reads_only = true;
+    rest_list_call(call, CALL_SCROLL);
     const Json *body = rest_body(call, err);
     Str id = rest_param(call, "scroll_id");
     int64_t keep_alive = -1;

@@ -2,6 +2,7 @@
 #include "node/search/scroll.h"
 #include "rest/search/common.h"
 #include "rest/search/template.h"
+#include "rest/tasks/common.h"
 
 static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *spec,
                         SearchOutcome *page, Error *err)
@@ -17,7 +18,7 @@ static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *
 
 static bool run_search(RestCall *call, const Json *body, Error *err)
 {
-    call->reads_only = true;
+    rest_list_call(call, CALL_SEARCH);
     const Json *overrides;
     SearchTarget target;
     ResponseStyle style;

@@ -1,0 +1,75 @@
+/* The tasks that run on a node, as `_tasks` shows them. Listing one costs a short lock and no
+ * allocation: its description and status are only written when someone asks. */
+#pragma once
+#include "base/task.h"
+#include "base/vec.h"
+#include "json/writer.h"
+
+typedef struct Tasks Tasks;
+
+/* The functions are optional, and run on any thread under the registry's lock. */
+typedef struct TaskKind {
+    const char *action;
+    bool cancellable;
+    void (*describe)(void *subject, Buf *out);
+    void (*write_status)(void *subject, JsonWriter *out);
+    /* Fails for a task that has no pace of its own. */
+    bool (*rethrottle)(void *subject, double per_second);
+} TaskKind;
+
+/* Its owner sets the public members. They stay valid until it has left. */
+typedef struct ListedTask {
+    const TaskKind *kind;
+    void *subject;
+    Task *task;
+    int64_t parent; /* 0 for none. */
+    Str opaque_id;
+
+    int64_t id; /* From 1. Set on entering. */
+    /* Private. */
+    Tasks *registry;
+    bool awaited;
+    struct ListedTask *previous, *next;
+} ListedTask;
+
+Tasks *tasks_create(Arena *arena);
+/* Waits for the background threads, which must have been told to stop. */
+void tasks_stop(Tasks *tasks);
+
+void tasks_enter(Tasks *tasks, ListedTask *listed);
+/* Does nothing for one that is not listed. */
+void tasks_leave(ListedTask *listed);
+/* Runs `work` on a thread of its own, with a CPU slot. Refuses when there are too many. */
+bool tasks_spawn(Tasks *tasks, void (*work)(void *subject), void *subject, Error *err);
+
+/* A task at one moment. */
+typedef struct TaskInfo {
+    int64_t id, parent;
+    const TaskKind *kind;
+    bool cancelled;
+    int64_t start_millis, running_nanos;
+    Str opaque_id;
+    Str description, status; /* Each has a NULL `ptr` unless details were asked for. */
+} TaskInfo;
+
+typedef VEC(TaskInfo) TaskInfos;
+
+/* Zeroed, it selects every task. */
+typedef struct TaskSelector {
+    int64_t id, parent;
+    StrList actions; /* Patterns. */
+    bool detailed;
+    /* Each of these is done to the tasks, and leaves out those that do not allow it. */
+    bool cancels;
+    double new_rate;
+} TaskSelector;
+
+/* Oldest first. */
+TaskInfos tasks_select(Tasks *tasks, const TaskSelector *selector, Arena *arena);
+/* Returns once these have left, or `waiter` must stop. Gives up the CPU slot meanwhile. */
+bool tasks_await(Tasks *tasks, const TaskInfos *infos, Task *waiter, Error *err);
+
+/* The members of a task, inside an open object. */
+void task_info_write(const TaskInfo *info, const char *node_id, JsonWriter *out);
+/* `NODE:NUMBER`. */
+Str task_id_text(Arena *arena, const char *node_id, int64_t id);

@@ -1,0 +1,87 @@
+#include "node/tasks/results.h"
+#include "base/log.h"
+#include "node/admin/create.h"
+#include "node/change.h"
+#include "node/get.h"
+#include "node/node.h"
+#include "node/tasks/registry.h"
+#include "node/write/bulk.h"
+
+#define RESULTS_INDEX STR(".tasks")
+
+static const char mappings[] =
+    "{\"dynamic\":false,\"properties\":{\"completed\":{\"type\":\"boolean\"},"
+    "\"task\":{\"properties\":{\"action\":{\"type\":\"keyword\"},\"node\":{\"type\":\"keyword\"},"
+    "\"id\":{\"type\":\"long\"},\"description\":{\"type\":\"text\"},"
+    "\"start_time_in_millis\":{\"type\":\"long\"},\"running_time_in_nanos\":{\"type\":\"long\"}}}}"
+    "}";
+
+static bool create_index(Node *node, Arena *arena, Error *err)
+{
+    if (node_index(node, RESULTS_INDEX, arena, err))
+        return true;
+    IndexRecipe recipe = {.mappings = json_parse(arena, str_from(mappings), err)};
+    settings_put(arena, &recipe.settings, STR("index.hidden"), STR("true"));
+    settings_put(arena, &recipe.settings, STR("index.number_of_replicas"), STR("0"));
+    Change change = change_begin(node);
+    bool ok = !change_check_name(&change, RESULTS_INDEX, err) ||
+              (change_create_exactly(&change, RESULTS_INDEX, &recipe, err) &&
+               change_commit(&change, err));
+    change_end(&change);
+    return ok;
+}
+
+static void write_result(const Node *node, const TaskInfo *info, Str response, const Error *failure,
+                         JsonWriter *out)
+{
+    json_begin_object(out);
+    json_put_bool(out, "completed", true);
+    json_put_object(out, "task");
+    task_info_write(info, node->id, out);
+    json_end_object(out);
+    if (failure) {
+        json_put_object(out, "error");
+        json_error_members(out, failure);
+        json_end_object(out);
+    } else {
+        json_key(out, "response");
+        json_raw(out, response);
+    }
+    json_end_object(out);
+}
+
+void task_result_store(Node *node, int64_t id, Str response, const Error *failure)
+{
+    /* On no budget and never cancelled: the result matters most when the task ended that way. */
+    Task task;
+    task_begin(&task, NULL, INT64_MAX);
+    TaskInfos infos =
+        tasks_select(node->tasks, &(TaskSelector){.id = id, .detailed = true}, task.arena);
+    JsonWriter document = {0};
+    write_result(node, infos.items, response, failure, &document);
+    BulkItem item = {.index = RESULTS_INDEX,
+                     .id = task_id_text(task.arena, node->id, id),
+                     .body = buf_str(&document.buf)};
+    Error err;
+    bool ok = create_index(node, task.arena, &err);
+    if (ok)
+        bulk_execute(node, &(Bulk){.items = &item, .len = 1}, &task);
+    if (!ok || (item.error && !item_error_unpack(item.error, &err)))
+        log_warn("cannot store the result of task [%s]: %s", item.id.ptr, err.reason);
+    buf_free(&document.buf);
+    task_end(&task);
+}
+
+bool task_result_write(Node *node, Str id, Arena *arena, JsonWriter *out, Error *err)
+{
+    GetRequest request = {.index = RESULTS_INDEX, .id = id, .flags = GET_REALTIME | GET_SOURCE};
+    StoredDoc doc = {0};
+    if (!getter_read(getter_create(node, arena), &request, &doc, err) &&
+        err->kind != ERR_INDEX_NOT_FOUND)
+        return false;
+    if (doc.state.presence != DOC_LIVE)
+        return error_set(err, ERR_NOT_FOUND,
+                         "task [%.*s] isn't running and hasn't stored its results", STR_ARG(id));
+    json_raw(out, doc.source);
+    return true;
+}
