@@ -59,11 +59,12 @@ static bool apply_batch(Cluster *cluster, Arena *scratch, Error *err)
     const Json *values = json_parse(scratch, entry.value, err);
     if (!values)
         return false;
+    StoreEntries entries = {0};
     JSON_FOR_EACH(value, values)
-        if (!overwrite(cluster, "", value->key, value->type == JSON_NULL ? STR_NONE : value->text,
-                       NULL, err))
-            return false;
-    return true;
+        vec_push(scratch, &entries,
+                 (StoreEntry){.key = value->key,
+                              .value = value->type == JSON_NULL ? STR_NONE : value->text});
+    return cluster->store->type->overwrite_all(cluster->store, entries, err);
 }
 
 /* A batch must be gone before an index changes again, or the next start would undo that change. */
@@ -207,22 +208,55 @@ const ClusterState *cluster_state(Cluster *cluster, Arena *arena)
     return state;
 }
 
-static bool remove_index(Cluster *cluster, const IndexMeta *meta, Error *err)
+/* Deleting is how a full disk is cured, so a tombstone that finds no room is done without. */
+static bool mark_deleted(Cluster *cluster, const IndexMeta *meta, Error *err)
 {
-    /* Deleting is how a full disk is cured, so a tombstone that finds no room is done without. */
-    return (cluster_put_tombstone(cluster, meta, err) || err->kind == ERR_DISK_FULL) &&
-           overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
+    return cluster_put_tombstone(cluster, meta, err) || err->kind == ERR_DISK_FULL;
+}
+
+static bool unlist(Cluster *cluster, const IndexMeta *meta, Error *err)
+{
+    return overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
+}
+
+/* False also when the store cannot tell. */
+static bool key_is(Cluster *cluster, const char *prefix, Str name, bool present)
+{
+    Arena *scratch = arena_create(NULL);
+    StoreEntry entry;
+    Error ignored;
+    bool is = cluster->store->type->get(cluster->store,
+                                        arena_format(scratch, "%s%.*s", prefix, STR_ARG(name)),
+                                        scratch, &entry, &ignored) &&
+              (entry.revision != 0) == present;
+    arena_free(scratch);
+    return is;
+}
+
+/* After a failed removal. Returns whether the next start is sure to find the index. */
+static bool keep_index(Cluster *cluster, const IndexMeta *meta, bool may_be_unlisted)
+{
+    Error ignored;
+    return (!may_be_unlisted || key_is(cluster, INDEX_PREFIX, meta->name, true)) &&
+           (key_is(cluster, TOMBSTONE_PREFIX, meta->uuid, false) ||
+            cluster_drop_tombstone(cluster, meta->uuid, &ignored));
 }
 
 static bool store_edit(Cluster *cluster, const IndexEdit *edit, Str value, bool *certain,
                        Error *err)
 {
-    if (edit->after
-            ? overwrite(cluster, INDEX_PREFIX, edit->name, value, &edit->after->revision, err)
-            : remove_index(cluster, edit->before, err))
+    if (!edit->after) {
+        bool marked = mark_deleted(cluster, edit->before, err);
+        if (marked && unlist(cluster, edit->before, err))
+            return true;
+        *certain = keep_index(cluster, edit->before, marked);
+        return false;
+    }
+    if (overwrite(cluster, INDEX_PREFIX, edit->name, value, &edit->after->revision, err))
         return true;
     Error ignored;
-    *certain = !edit->before && remove_index(cluster, edit->after, &ignored);
+    *certain = !edit->before && mark_deleted(cluster, edit->after, &ignored) &&
+               unlist(cluster, edit->after, &ignored);
     return false;
 }
 
@@ -249,6 +283,8 @@ static Str encode_batch(IndexEdits edits, Arena *arena)
 static bool store_batch(Cluster *cluster, Str batch, bool *certain, Error *err)
 {
     bool ok = overwrite(cluster, "", BATCH_KEY, batch, NULL, err);
+    if (!ok && key_is(cluster, "", BATCH_KEY, false))
+        return false;
     cluster->batch = ok ? BATCH_COMMITTED : BATCH_FAILED;
     Error later;
     if (!settle_batch(cluster, &later)) {

@@ -130,3 +130,15 @@ def test_a_search_never_sees_an_alias_between_two_indices(server, client):
         finally:
             done.set()
         assert reading.result() == {1}
+
+
+def test_an_alias_on_many_indices_outlives_a_restart(start_server, tmp_path):
+    names = {f"many-{n}" for n in range(34)}
+    server = start_server(data=tmp_path)
+    with server.connect() as client:
+        for name in names:
+            client.put(f"/{name}")
+        client.put("/many-*/_alias/all")
+    server.stop()
+    with start_server(data=tmp_path).connect() as client:
+        assert set(client.get("/_alias/all")) == names

@@ -53,7 +53,7 @@ static bool read_entry(const char *path, Arena *arena, StoreEntry *entry, Error 
     return ok;
 }
 
-static bool write_entry(const char *path, const StoreEntry *entry, Error *err)
+static Str encode_entry(const StoreEntry *entry, Arena *arena)
 {
     Buf content = {0};
     wire_put_u32(&content, MAGIC);
@@ -62,9 +62,7 @@ static bool write_entry(const char *path, const StoreEntry *entry, Error *err)
     wire_put_str(&content, entry->key);
     wire_put_str(&content, entry->value);
     wire_put_u64(&content, hash_bytes(content.data, content.len, 0));
-    bool ok = file_replace(path, buf_str(&content), err);
-    buf_free(&content);
-    return ok;
+    return buf_move_to_arena(&content, arena);
 }
 
 static bool file_store_get(Store *base, Str key, Arena *arena, StoreEntry *entry, Error *err)
@@ -109,13 +107,33 @@ static bool file_store_swap(Store *base, Str key, Str value, int64_t *revision, 
         ok = error_set(err, ERR_VERSION_CONFLICT, "metadata [%.*s] was changed meanwhile",
                        STR_ARG(key));
     else if (ok && value.ptr)
-        ok = write_entry(path, &next, err);
+        ok = file_replace(path, encode_entry(&next, arena), err);
     else if (ok)
         ok = file_remove(path, err) && folder_sync(store->folder, err);
     pthread_mutex_unlock(&store->lock);
 
     if (ok)
         *revision = next.revision;
+    arena_free(arena);
+    return ok;
+}
+
+static bool file_store_overwrite_all(Store *base, StoreEntries entries, Error *err)
+{
+    FileStore *store = (FileStore *)base;
+    Arena *arena = arena_create(NULL);
+    FileChange *changes = arena_array(arena, FileChange, entries.len);
+    bool ok = true;
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; ok && i < entries.len; i++) {
+        StoreEntry next = entries.items[i], current;
+        ok = file_store_get(base, next.key, arena, &current, err);
+        next.revision = current.revision + 1;
+        changes[i] = (FileChange){key_path(store, next.key, arena),
+                                  next.value.ptr ? encode_entry(&next, arena) : STR_NONE};
+    }
+    ok = ok && files_change(store->folder, changes, entries.len, err);
+    pthread_mutex_unlock(&store->lock);
     arena_free(arena);
     return ok;
 }
@@ -132,6 +150,7 @@ static const StoreType file_store_type = {
     .get = file_store_get,
     .list = file_store_list,
     .swap = file_store_swap,
+    .overwrite_all = file_store_overwrite_all,
     .close = file_store_close,
 };
 

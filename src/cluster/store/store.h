@@ -1,4 +1,4 @@
-/* Where the cluster's metadata lives: keys with revisions, changed only by compare-and-swap.
+/* Where the cluster's metadata lives: keys with revisions, changed by compare-and-swap.
  * A change is durable once it is reported. Safe from any thread. */
 #pragma once
 #include "base/vec.h"
@@ -20,6 +20,9 @@ typedef struct StoreType {
      * `revision`, which then becomes the new one. Otherwise fails with ERR_VERSION_CONFLICT. After
      * any other failure the change may or may not have been made. */
     bool (*swap)(Store *store, Str key, Str value, int64_t *revision, Error *err);
+    /* Writes or removes several keys, whatever their revisions. A failure or a crash may leave only
+     * some of them changed. */
+    bool (*overwrite_all)(Store *store, StoreEntries entries, Error *err);
     void (*close)(Store *store);
 } StoreType;
 

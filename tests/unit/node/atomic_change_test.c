@@ -1,6 +1,7 @@
 /* Runs a story of changes that touch several indices, once for each file operation in it, with that
  * operation failing. Then the power goes, and each change must be there whole or not at all. */
 #include "node/admin/aliases.h"
+#include "node/admin/alter.h"
 #include "node/admin/create.h"
 #include "node/admin/rollover.h"
 #include "node/faulty_disk.h"
@@ -122,11 +123,48 @@ static void survives_a_crash_anywhere(void **state UNUSED)
     fail_each_operation(FAULT_STOP);
 }
 
+/* Only a failure of the very last sync leaves it unknown whether the index is still there. */
+static void a_failed_delete_leaves_the_index_as_the_next_start_finds_it(void **state UNUSED)
+{
+    int kept = 0, hidden = 0;
+    for (long call = 0, deleted = 0; !deleted; call++) {
+        char *folder = temp_folder_create(), *remains = temp_folder_create();
+        disk_attach(folder);
+        Node *node = start_node(folder);
+        Arena *arena = arena_create(NULL);
+        Str name = STR("a-1");
+        Error err;
+        assert_true(take_step(node, 0, arena));
+        arena_reset(arena);
+        disk_plan_fault(FAULT_IO, call);
+        deleted = node_delete_indices(node, (IndexSelection){.expressions = {&name, 1}}, &err);
+        bool is_listed = describe(node, arena).len > 0;
+        kept += is_listed;
+        hidden += !deleted && !is_listed;
+        disk_freeze(true);
+        arena_free(arena);
+        node_stop(node);
+        disk_copy_remains(SURVIVE_SYNCED, remains);
+        disk_detach();
+        node = start_node(remains);
+        arena = arena_create(NULL);
+        if (deleted || is_listed)
+            assert_true(str_is(describe(node, arena), stages[is_listed]));
+        arena_free(arena);
+        node_stop(node);
+        temp_folder_remove(remains);
+        temp_folder_remove(folder);
+    }
+    assert_true(kept > 5);
+    assert_in_range(hidden, 0, 2); /* Opening the folder for that sync, and the sync. */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(survives_an_io_error_anywhere),
         cmocka_unit_test(survives_a_crash_anywhere),
+        cmocka_unit_test(a_failed_delete_leaves_the_index_as_the_next_start_finds_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
