@@ -9,18 +9,37 @@ struct HitWriter {
     Arena *scratch;
     Arena *arena;
     NestedSources *nested_sources; /* Made for the first nested hit. */
+    bool total_as_int;
 };
 
 HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena)
 {
     HitWriter *writer = arena_new(arena, HitWriter);
-    *writer = (HitWriter){options,
-                          source_reader_create(arena),
-                          terms_cursor_create(arena),
-                          arena_create_child(arena),
-                          arena,
-                          NULL};
+    *writer = (HitWriter){.options = options,
+                          .sources = source_reader_create(arena),
+                          .cursor = terms_cursor_create(arena),
+                          .scratch = arena_create_child(arena),
+                          .arena = arena};
     return writer;
+}
+
+void hit_writer_set_total_as_int(HitWriter *writer, bool as_int)
+{
+    writer->total_as_int = as_int;
+}
+
+bool hit_writer_total_as_int(const HitWriter *writer)
+{
+    return writer->total_as_int;
+}
+
+static void put_score(JsonWriter *out, const char *key, float score)
+{
+    json_key(out, key);
+    if (isnan(score))
+        json_null(out);
+    else
+        json_float(out, score);
 }
 
 static void write_stamp(const FetchOptions *options, const Segment *segment, uint32_t doc,
@@ -47,11 +66,7 @@ static void write_metadata(HitWriter *writer, const FetchedDoc *doc, JsonWriter 
         nested_put_identity(doc->segment->segment, doc->doc, out);
     if (options->version || options->seq_no)
         write_stamp(options, segment, doc->root_doc, out);
-    json_key(out, "_score");
-    if (isnan(doc->hit->score))
-        json_null(out);
-    else
-        json_float(out, doc->hit->score);
+    put_score(out, "_score", doc->hit->score);
     Str routing = options->hide_metadata
                       ? STR_NONE
                       : segment_doc_meta(segment, doc->root_doc, META_ROUTING, writer->cursor);
@@ -94,6 +109,7 @@ bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWri
                       .segment = segment,
                       .doc = hit->doc - segment->base,
                       .scratch = writer->scratch,
+                      .total_as_int = writer->total_as_int,
                       .sources = writer->sources,
                       .nested_sources = writer->nested_sources};
     doc.root = segment_root(segment->segment);
@@ -112,4 +128,19 @@ void hit_open_inner_hits(const FetchPlan *plan, JsonWriter *out)
         out->buf.len--; /* The closing brace of the hit's last member. */
     else
         json_put_object(out, "inner_hits");
+}
+
+void hits_open(HitsHead head, JsonWriter *out)
+{
+    json_put_object(out, "hits");
+    if (head.total_as_int) {
+        json_put_int(out, "total", head.total);
+    } else if (head.total >= 0) {
+        json_put_object(out, "total");
+        json_put_int(out, "value", head.total);
+        json_put_text(out, "relation", head.is_lower_bound ? "gte" : "eq");
+        json_end_object(out);
+    }
+    put_score(out, "max_score", head.max_score);
+    json_put_array(out, "hits");
 }

@@ -1,6 +1,5 @@
 #include "fetch/inner_hits.h"
 #include <inttypes.h>
-#include <math.h>
 
 enum { DEFAULT_SIZE = 3 };
 
@@ -63,17 +62,10 @@ bool inner_hits_check_window(const InnerHits *inner, const Settings *settings, E
 bool inner_hits_write(const InnerHits *inner, const InnerResult *result, HitWriter *writer,
                       const FetchPlan *plans, JsonWriter *out, Error *err)
 {
-    json_put_object(out, "hits");
-    json_put_object(out, "total");
-    json_put_int(out, "value", result->total);
-    json_put_text(out, "relation", "eq");
-    json_end_object(out);
-    json_key(out, "max_score");
-    if (isnan(result->max_score))
-        json_null(out);
-    else
-        json_float(out, result->max_score);
-    json_put_array(out, "hits");
+    hits_open((HitsHead){.total = result->total,
+                         .total_as_int = hit_writer_total_as_int(writer),
+                         .max_score = result->max_score},
+              out);
     for (size_t i = (size_t)inner->from; i < result->hits.len; i++) {
         const Hit *hit = &result->hits.items[i];
         const FetchPlan *plan = &plans[hit->shard];

@@ -139,6 +139,7 @@ static bool write(void *state, FetchedDoc *doc, JsonWriter *out, Error *err)
     for (size_t i = searches->len; i-- > 0;) {
         InnerSearch *search = searches->items[i];
         InnerResult result = {.max_score = NAN};
+        hit_writer_set_total_as_int(search->writer, doc->total_as_int);
         json_key_str(out, search->inner.name);
         json_begin_object(out);
         if (!find_hits(search, doc, &result, err) ||

@@ -25,6 +25,7 @@ typedef struct FetchedDoc {
     /* Where its metadata are: the same, unless it is a nested document. */
     const Segment *root;
     uint32_t root_doc;
+    bool total_as_int; /* For the lists of hits within it. */
 
     /* Private. */
     SourceReader *sources;

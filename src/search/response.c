@@ -1,7 +1,6 @@
 #include "search/response.h"
 #include "base/clock.h"
 #include "search/group_hits.h"
-#include <math.h>
 
 struct SearchResponse {
     SearchOutcome outcome;
@@ -102,8 +101,10 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
                                  .task = task,
                                  .arena = arena,
                                  .next_hit = (size_t)request->from};
-    if (outcome->partial.hits.len > response->next_hit)
+    if (outcome->partial.hits.len > response->next_hit) {
         response->hits = hit_writer_create(&request->fetch, arena);
+        hit_writer_set_total_as_int(response->hits, style.total_as_int);
+    }
     if (!outcome->partial.aggs)
         return response;
     response->aggs.buf.budget = &task->budget;
@@ -115,30 +116,15 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
                : NULL;
 }
 
-static void put_total(const SearchResponse *response, JsonWriter *out)
-{
-    int64_t limit = response->outcome.request->count_up_to, total = response->outcome.partial.total;
-    if (response->style.total_as_int) {
-        json_put_int(out, "total", MIN(total, limit));
-    } else if (limit != TOTAL_UNTRACKED) {
-        json_put_object(out, "total");
-        json_put_int(out, "value", MIN(total, limit));
-        json_put_text(out, "relation", total > limit ? "gte" : "eq");
-        json_end_object(out);
-    }
-}
-
 static void open_hits(const SearchResponse *response, JsonWriter *out)
 {
-    float max_score = response->outcome.partial.max_score;
-    json_put_object(out, "hits");
-    put_total(response, out);
-    json_key(out, "max_score");
-    if (isnan(max_score))
-        json_null(out);
-    else
-        json_float(out, max_score);
-    json_put_array(out, "hits");
+    const SearchPartial *partial = &response->outcome.partial;
+    int64_t limit = response->outcome.request->count_up_to;
+    hits_open((HitsHead){.total = MIN(partial->total, limit),
+                         .is_lower_bound = partial->total > limit,
+                         .total_as_int = response->style.total_as_int,
+                         .max_score = partial->max_score},
+              out);
 }
 
 static void write_head(const SearchResponse *response, JsonWriter *out)

@@ -199,3 +199,12 @@ def test_replay_keeps_objects_whole_whatever_has_changed_since(start_server):
     assert found(server.client, nested(both(by("ann"), at_least("notes.stars", 1)))) == "a"
     assert server.client.count("posts") == 1
     assert server.client.get("/_cat/indices/posts", format="json")[0]["docs.count"] == "3"
+
+
+def test_inner_totals_may_be_numbers(posts):
+    heavy = nested(at_least("notes.votes.weight", 9), "notes.votes", inner_hits={})
+    found = posts.search("posts", {"query": nested(heavy, inner_hits={})},
+                         rest_total_hits_as_int=True)
+    notes = {hit["_id"]: hit for hit in found["hits"]["hits"]}["a"]["inner_hits"]["notes"]["hits"]
+    votes = notes["hits"][0]["inner_hits"]["notes.votes"]["hits"]
+    assert (notes["total"], votes["total"]) == (1, 1)
