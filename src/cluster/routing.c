@@ -1,5 +1,6 @@
 #include "cluster/routing.h"
 #include "cluster/index_settings.h"
+#include "mapping/nested.h"
 #include <inttypes.h>
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
@@ -30,6 +31,12 @@ bool routing_read(const Settings *settings, const Mapping *mapping, Routing *rou
                                !str_equals(routing->mapped_field->schema.name, routing->field)))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[%s] names [%.*s], which must be mapped as a keyword or an integer type",
+                         setting_routing_field.name, STR_ARG(routing->field));
+    const NestedObject *above =
+        routing->field.len ? mapping_nested_above(mapping, routing->field) : NULL;
+    if (above && !nested_reaches_root(above))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "[%s] names [%.*s], which is in a nested object",
                          setting_routing_field.name, STR_ARG(routing->field));
     if (routing->partition_size == 1)
         return true;

@@ -19,13 +19,15 @@ bool group_hits_search(const SearchOutcome *outer, const GroupSearch *search, co
                                .fetch = search->hits.fetch};
     if (search->collapse)
         request->fetch.collapse_field = search->collapse->key.field;
-    SearchScope scope = {.request = request};
 
     SearchShard *shards = arena_copy(arena, outer->shards, outer->shard_count * sizeof *shards);
     SearchPartial *parts = arena_array(arena, SearchPartial, outer->shard_count);
     for (size_t i = 0; i < outer->shard_count; i++) {
         parts[i] = search_partial_empty();
         shards[i].context.arena = arena;
+        SearchScope scope = {.request = request,
+                             .corpus = shards[i].context.corpus,
+                             .node_id = shards[i].context.node_id};
         bool has_failed = !shards[i].fetch.sort;
         if (!has_failed && !shard_search(&scope, &shards[i], &parts[i], err))
             return false;

@@ -161,3 +161,53 @@ def test_an_alias_filters_and_routes(tenants):
     found = tenants.search("three")
     assert (found["_shards"]["total"], found["hits"]["total"]["value"]) == (1, 10)
     assert (tenants.count("three,low"), tenants.count("three,t")) == (13, 200)
+
+
+def test_explain_finds_a_document_by_its_id_alone(tenants):
+    for n in range(12):
+        assert tenants.post(f"/t/_explain/{n}", {"query": term("t3")})["matched"] == (n == 3)
+
+
+def test_a_write_under_another_routing_leaves_the_document_alone(tenants):
+    tenants.put("/t/_alias/three", {"routing": "t3"})
+    assert "[routing] is [t3]" in tenants.error(400, "DELETE", "/three/_doc/4")["reason"]
+    tenants.error(400, "POST", "/t/_update/4", {"doc": {"n": 0}}, routing="t3")
+    later = tenants.bulk("t", [{"index": {"_id": "4"}}, {"tenant": "t4"},
+                               {"delete": {"_id": "4", "routing": "t3"}}])
+    assert statuses(later) == [200, 400]
+    assert tenants.get("/t/_doc/4")["found"]
+    assert tenants.delete("/three/_doc/3")["result"] == "deleted"
+
+
+def test_a_refused_create_does_not_let_the_routing_value_change(client):
+    client.create("a", TENANT, routing_field="tenant")
+    client.put("/a/_doc/1", {"tenant": "x"})
+    assert statuses(client.bulk("a", [{"create": {"_id": "1"}}, {"tenant": "y"},
+                                      {"index": {"_id": "1"}}, {"tenant": "y"}])) == [409, 400]
+
+
+def test_a_copy_cannot_name_another_routing_field(tenants):
+    tenants.put("/t/_settings", {"blocks.write": True})
+    error = tenants.error(400, "POST", "/t/_clone/u", {"settings": {"routing_field": "n"}})
+    assert "cannot become [n]" in error["reason"]
+    tenants.post("/t/_shrink/u", {"settings": {"number_of_shards": 3}})
+    assert tenants.search("u", {"query": term("t3")})["hits"]["total"]["value"] == 10
+
+
+def test_a_nested_field_cannot_route(client):
+    body = {"settings": {"routing_field": "o.tenant"},
+            "mappings": {"properties": {"o": {"type": "nested", "properties": TENANT}}}}
+    assert "nested" in client.error(400, "PUT", "/a", body)["reason"]
+
+
+def test_shared_statistics_are_those_of_the_whole_index(client):
+    docs = [{"tenant": f"t{n % 20}", "text": "b" if n % 7 else "a"} for n in range(200)]
+    body = {"query": {"bool": {"must": {"match": {"text": "a"}}, "filter": term("t7")}},
+            "collapse": {"field": "tenant", "inner_hits": {"name": "all"}}}
+    scores = set()
+    for index, shards in (("one", 1), ("six", 6)):
+        client.create(index, TENANT, number_of_shards=shards, routing_field="tenant")
+        client.load(index, docs)
+        [hit] = client.search(index, body, search_type="dfs_query_then_fetch")["hits"]["hits"]
+        scores |= {hit["_score"], hit["inner_hits"]["all"]["hits"]["max_score"]}
+    assert len(scores) == 1

@@ -132,6 +132,15 @@ static bool check_shard_counts(ResizeKind kind, int from, int to, Error *err)
                              to, rules[kind], from);
 }
 
+/* Documents are copied with the routing that they have, which another field would not imply. */
+static bool check_routing_field(Str from, Str to, Error *err)
+{
+    return to.len == 0 || str_equals(from, to) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "[index.routing_field] cannot become [%.*s] when resizing; reindex instead",
+                     STR_ARG(to));
+}
+
 static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
                     IndexRecipe *recipe, Error *err)
 {
@@ -171,7 +180,8 @@ static bool plan_copy(Node *node, const Resize *resize, Copy *copy, Error *err)
     const IndexMeta *meta = change_create_exactly(&change, resize->target, &recipe, err);
     copy->meta = meta ? index_meta_hold(meta, arena) : NULL;
     change_end(&change);
-    return meta && check_shard_counts(resize->kind, source->shard_count, meta->shard_count, err);
+    return meta && check_routing_field(source->routing.field, meta->routing.field, err) &&
+           check_shard_counts(resize->kind, source->shard_count, meta->shard_count, err);
 }
 
 static bool publish_target(Node *node, Copy *copy, Error *err)

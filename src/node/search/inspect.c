@@ -52,10 +52,11 @@ bool node_explain(Node *node, const SearchTarget *target, Str id, const SearchRe
     for (size_t i = 0; i < snapshot.len && !result->explanation; i++) {
         const ShardSnapshot *shard = &snapshot.items[i];
         result->index = shard->meta->name;
-        /* An alias's routing may have chosen the shards already. */
+        /* An alias's routing may have chosen the shards already. With a routing field, an id alone
+         * may be on any of them. */
         int number = shard->number;
         Str routing = target->routing.len ? target->routing.items[0] : STR_NONE;
-        if (shard->peers == shard->meta->shard_count &&
+        if (shard->peers == shard->meta->shard_count && shard->meta->routing.field.len == 0 &&
             !locate_document(shard->meta, id, routing, &number, err))
             return false;
         if (number != shard->number)

@@ -39,7 +39,7 @@ static void keep_implied(const IndexScope *scope, const Json *query, Arena *aren
 }
 
 static void choose_shards(const IndexScope *scope, const Preference *preference, const Json *query,
-                          Arena *arena, Choice *choice)
+                          bool shares_statistics, Arena *arena, Choice *choice)
 {
     const IndexMeta *meta = scope->meta;
     choice->chosen = arena_array(arena, bool, meta->shard_count);
@@ -47,7 +47,8 @@ static void choose_shards(const IndexScope *scope, const Preference *preference,
         choice->chosen[i] = preference_allows(preference, i);
     if (scope->routing.len)
         keep_routed(meta, scope->routing, arena, choice->chosen);
-    if (meta->routing.field.len)
+    /* Shared statistics count the shards without a match too. */
+    if (meta->routing.field.len && !shares_statistics)
         keep_implied(scope, query, arena, choice->chosen);
     for (int i = 0; i < meta->shard_count; i++)
         choice->count += choice->chosen[i];
@@ -108,7 +109,7 @@ static bool take(Node *node, const SearchTarget *target, const Json *query, Task
     for (size_t i = 0; i < indices.len; i++) {
         const IndexScope *scope = &indices.items[i].scope;
         choices[i].index = indices.items[i].index;
-        choose_shards(scope, &preference, query, holder, &choices[i]);
+        choose_shards(scope, &preference, query, target->shares_statistics, holder, &choices[i]);
         most_shards = MAX(most_shards, scope->meta->shard_count);
         if (!parse_filters(scope, arena, &choices[i], err))
             return false;

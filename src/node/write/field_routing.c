@@ -50,6 +50,14 @@ static bool refuse_change(const IndexMeta *meta, Str id, Str from, Str to, Error
     return error_locate(err, meta->name, -1);
 }
 
+static bool check_given(const IndexMeta *meta, Str given, Str actual, Error *err)
+{
+    return given.len == 0 || actual.len == 0 || str_equals(given, actual) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "[routing] is [%.*s], but the routing field [%.*s] has [%.*s]", STR_ARG(given),
+                     STR_ARG(meta->routing.field), STR_ARG(actual));
+}
+
 /* A search must not see a deleted copy beside its successor on another shard, and an external
  * version must be above that copy's. */
 static bool pass_deleted(FieldRouter *router, const BulkItem *item, Shard *shard, DocState deleted,
@@ -89,16 +97,16 @@ static bool find_home(FieldRouter *router, const BulkItem *item, int *number, St
     return true;
 }
 
-static bool place_by_id(FieldRouter *router, BulkItem *item, Str own, int *shard, Error *err)
+/* `stored` is the routing of the id's live document, and empty if it has none. */
+static bool settle_routing(FieldRouter *router, BulkItem *item, Str own, Str stored, Error *err)
 {
-    Str stored;
-    if (!find_home(router, item, shard, &stored, err))
-        return false;
     if (stored.len && item->action == ACTION_INDEX && item->condition.kind != CONDITION_ABSENT &&
         !str_equals(stored, own))
         return refuse_change(router->meta, item->id, stored, own, err);
     /* A create goes to the live copy, to meet its conflict there. */
     bool brings_document = item->action == ACTION_INDEX || item->action == ACTION_CREATE;
+    if (!brings_document && !check_given(router->meta, item->routing, stored, err))
+        return false;
     item->routing = stored.len && !brings_document ? stored : own;
     return true;
 }
@@ -117,29 +125,29 @@ bool field_router_place(FieldRouter *router, BulkItem *item, int *shard, Error *
     }
     arena_reset(router->scratch);
     Str own;
-    if (!read_routing(router, item, &own, err))
+    if (!read_routing(router, item, &own, err) ||
+        !check_given(router->meta, item->routing, own, err))
         return false;
-    if (own.len && item->routing.len && !str_equals(own, item->routing))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "[routing] is [%.*s], but the routing field [%.*s] has [%.*s]",
-                         STR_ARG(item->routing), STR_ARG(router->meta->routing.field),
-                         STR_ARG(own));
-    *shard = routing_shard(router->meta->routing, item->id, own.len ? own : item->routing);
+    Str named = own.len ? own : item->routing;
+    *shard = routing_shard(router->meta->routing, item->id, named);
     if (item->generated_id) {
         item->routing = own;
         return true;
     }
     Placement *last = str_map_get(&router->earlier, item->id);
     if (last) {
-        if (own.len && !str_equals(own, last->routing))
+        if (named.len && !str_equals(named, last->routing))
             last->shard = -1;
         if ((*shard = last->shard) >= 0)
             item->routing = last->routing;
         return true;
     }
-    if (!place_by_id(router, item, own, shard, err))
+    Str stored;
+    if (!find_home(router, item, shard, &stored, err) ||
+        !settle_routing(router, item, own, stored, err))
         return false;
-    bool is_astray = *shard != routing_shard(router->meta->routing, item->id, item->routing);
+    bool is_astray = *shard != routing_shard(router->meta->routing, item->id, item->routing) ||
+                     (stored.len && !str_equals(stored, item->routing));
     Placement placement = {is_astray ? -1 : *shard, item->routing};
     str_map_put(router->arena, &router->earlier, item->id,
                 arena_copy(router->arena, &placement, sizeof placement));
