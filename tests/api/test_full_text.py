@@ -3,8 +3,11 @@
 import math
 import random
 import re
+import time
 
 import pytest
+
+from harness.client import Client
 
 FIELDS = {"title": {"type": "text"}, "body": {"type": "text"}, "tag": {"type": "keyword"},
           "year": {"type": "integer"}}
@@ -225,3 +228,19 @@ def test_rules_times_positions_stop_at_the_memory_limit(start_server):
         assert error["root_cause"][0]["type"] == "circuit_breaking_exception"
         used = int(re.findall(r"\[(\d+)/", error["root_cause"][0]["reason"])[0])
         assert used < 128 << 20
+
+
+def test_a_long_phrase_is_abandoned_within_one_document(server, client):
+    def searching():
+        return "indices:data/read/search" in client.request("GET", "/_tasks").text
+
+    client.load("long", [{"text": "a b " * 2_000_000}])
+    phrase = {"match_phrase": {"text": {"query": "a b " * 2000, "slop": 5}}}
+    with Client(server.port, timeout=0.3) as impatient:
+        with pytest.raises(TimeoutError):
+            impatient.search("long", {"query": phrase})
+        assert searching()
+    deadline = time.monotonic() + 10
+    while searching():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

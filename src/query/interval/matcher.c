@@ -87,8 +87,9 @@ static float phrase_freq(RuleMatcher *matcher)
     }
     return phrase->amount
                ? positions_sloppy_freq(matcher->words, phrase->parts.len, (uint32_t)phrase->amount,
-                                       !matcher->freqs)
-               : positions_exact_freq(matcher->words, phrase->parts.len, !matcher->freqs);
+                                       !matcher->freqs, &matcher->meter)
+               : positions_exact_freq(matcher->words, phrase->parts.len, !matcher->freqs,
+                                      &matcher->meter);
 }
 
 /* A match counts less the looser it is. */

@@ -1,6 +1,7 @@
 /* What each kind of rule makes of its parts' stretches, in one document. */
 #pragma once
 #include "query/interval/rule.h"
+#include "query/match/work_meter.h"
 
 typedef struct Stretch {
     int32_t start, end; /* Both included. */
@@ -12,27 +13,6 @@ typedef struct StretchList {
     Stretch *items;
     size_t len, capacity;
 } StretchList;
-
-/* One document can cost rules times positions, so limits are checked within it. */
-typedef struct WorkMeter {
-    const ShardContext *shard;
-    size_t unchecked;
-    bool failed;
-} WorkMeter;
-
-/* False once the request must stop. The failure is then noted in the shard's context. */
-static inline bool work_meter_add(WorkMeter *meter, size_t steps)
-{
-    enum { STEPS_PER_CHECK = 1 << 16 };
-    if (UNLIKELY((meter->unchecked += steps) > STEPS_PER_CHECK) && !meter->failed) {
-        Error err;
-        meter->unchecked = 0;
-        meter->failed = !context_check(meter->shard, &err);
-        if (meter->failed)
-            context_fail(meter->shard, &err);
-    }
-    return !meter->failed;
-}
 
 typedef struct Combiner {
     Arena *arena;

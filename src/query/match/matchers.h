@@ -31,8 +31,9 @@ typedef struct PhraseTerm {
 } PhraseTerm;
 
 /* At least two terms, by ascending position. */
-Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, const PhraseTerm *terms,
-                           size_t count, uint32_t slop, const Bm25 *bm25);
+Matcher *matcher_of_phrase(const ShardContext *shard, Workspace *workspace,
+                           const SegmentField *field, const PhraseTerm *terms, size_t count,
+                           uint32_t slop, const Bm25 *bm25);
 
 /* How often it stands in a document that such a matcher, with `bm25`, has just matched. */
 float matcher_phrase_freq(const Matcher *matcher, uint32_t offset);

@@ -21,6 +21,7 @@ typedef struct PhraseMatcher {
     const Terms *terms;
     const Column *norms;
     Bm25 bm25;
+    WorkMeter meter;
     float *freqs; /* By offset, of the window last matched. NULL without scores. */
 } PhraseMatcher;
 
@@ -97,8 +98,9 @@ static float phrase_freq(PhraseMatcher *phrase, uint32_t doc)
     }
     bool first_only = !phrase->freqs;
     return phrase->slop
-               ? positions_sloppy_freq(phrase->lists, phrase->count, phrase->slop, first_only)
-               : positions_exact_freq(phrase->lists, phrase->count, first_only);
+               ? positions_sloppy_freq(phrase->lists, phrase->count, phrase->slop, first_only,
+                                       &phrase->meter)
+               : positions_exact_freq(phrase->lists, phrase->count, first_only, &phrase->meter);
 }
 
 /* Keeps the listed documents that hold the phrase, and notes how often. */
@@ -235,8 +237,9 @@ static void open_words(PhraseMatcher *phrase)
     }
 }
 
-Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, const PhraseTerm *terms,
-                           size_t count, uint32_t slop, const Bm25 *bm25)
+Matcher *matcher_of_phrase(const ShardContext *shard, Workspace *workspace,
+                           const SegmentField *field, const PhraseTerm *terms, size_t count,
+                           uint32_t slop, const Bm25 *bm25)
 {
     PhraseWord *words = arena_array(workspace->arena, PhraseWord, count);
     for (size_t i = 0; i < count; i++)
@@ -251,6 +254,7 @@ Matcher *matcher_of_phrase(Workspace *workspace, const SegmentField *field, cons
     phrase->lists = arena_array(workspace->arena, PositionList, count);
     phrase->count = count;
     phrase->slop = slop;
+    phrase->meter.shard = shard;
     phrase->terms = field->terms;
     open_words(phrase);
     if (bm25) {

@@ -38,7 +38,7 @@ SIMD_CLONES uint32_t positions_narrow_starts(const BlockPositions *block, uint32
     return kept;
 }
 
-float positions_exact_freq(PositionList *lists, size_t count, bool first_only)
+float positions_exact_freq(PositionList *lists, size_t count, bool first_only, WorkMeter *meter)
 {
     uint32_t freq = 0;
     for (PositionList *lead = lists; lead->at < lead->end; lead->at++) {
@@ -53,7 +53,7 @@ float positions_exact_freq(PositionList *lists, size_t count, bool first_only)
                 break;
         }
         freq += i == count;
-        if (freq && first_only)
+        if ((freq && first_only) || !work_meter_add(meter, i))
             break;
     }
     return (float)freq;
@@ -85,8 +85,10 @@ static bool advance(PositionList *list, int64_t *latest)
     }
 }
 
-/* Until no two words share a token, moves on the one of them that is later in the phrase. */
-static bool part_words(PositionList *lists, size_t count, PositionList *moved, int64_t *latest)
+/* Until no two words share a token, moves on the one of them that is later in the phrase. False
+ * when a word runs out, or the request must stop. */
+static bool part_words(PositionList *lists, size_t count, PositionList *moved, int64_t *latest,
+                       WorkMeter *meter)
 {
     for (PositionList *other = lists; moved->may_collide && other < lists + count;) {
         if (other == moved || *other->at - other->base != *moved->at - moved->base) {
@@ -95,13 +97,14 @@ static bool part_words(PositionList *lists, size_t count, PositionList *moved, i
         }
         moved = other->offset > moved->offset ? other : moved;
         other = lists;
-        if (!advance(moved, latest))
+        if (!advance(moved, latest) || !work_meter_add(meter, count))
             return false;
     }
-    return true;
+    return work_meter_add(meter, count);
 }
 
-float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only)
+float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only,
+                            WorkMeter *meter)
 {
     int64_t latest = INT64_MIN;
     for (PositionList *list = lists; list < lists + count; list++) {
@@ -111,15 +114,16 @@ float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bo
         latest = MAX(latest, start_of(list));
     }
     for (PositionList *list = lists; list < lists + count; list++)
-        if (!part_words(lists, count, list, &latest))
+        if (!part_words(lists, count, list, &latest, meter))
             return 0;
     float freq = 0;
     for (bool more = true; more && !(first_only && freq > 0);) {
         PositionList *first = earliest(lists, count, NULL);
         int64_t second = start_of(earliest(lists, count, first));
         int64_t moves = latest - start_of(first);
-        while ((more = advance(first, &latest) && part_words(lists, count, first, &latest)) &&
-               start_of(first) <= second)
+        while (
+            (more = advance(first, &latest) && part_words(lists, count, first, &latest, meter)) &&
+            start_of(first) <= second)
             moves = MIN(moves, latest - start_of(first));
         if (moves <= slop)
             freq += 1.0f / (1.0f + (float)moves);

@@ -1,5 +1,6 @@
 /* How often a phrase stands in one document, from its terms' positions. */
 #pragma once
+#include "query/match/work_meter.h"
 #include "segment/terms/block_positions.h"
 
 /* One word of the phrase. A word that the phrase repeats has a list each time. */
@@ -28,6 +29,7 @@ uint32_t positions_narrow_starts(const BlockPositions *block, uint32_t word_offs
                                  uint16_t *offsets, uint64_t *masks, uint32_t count);
 
 /* With `first_only`, both stop at the first occurrence. */
-float positions_exact_freq(PositionList *lists, size_t count, bool first_only);
+float positions_exact_freq(PositionList *lists, size_t count, bool first_only, WorkMeter *meter);
 /* An occurrence that needs d moves counts 1 / (1 + d). They are found greedily, as in Lucene. */
-float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only);
+float positions_sloppy_freq(PositionList *lists, size_t count, uint32_t slop, bool first_only,
+                            WorkMeter *meter);

@@ -141,8 +141,8 @@ static Matcher *phrase_open(const Weight *weight, Workspace *workspace, bool sco
         if (terms[i].info.doc_freq == 0)
             return matcher_none(workspace);
     }
-    return matcher_of_phrase(workspace, phrase->stats->by_segment[at], terms, count, phrase->slop,
-                             scored ? &phrase->bm25 : NULL);
+    return matcher_of_phrase(weight->shard, workspace, phrase->stats->by_segment[at], terms, count,
+                             phrase->slop, scored ? &phrase->bm25 : NULL);
 }
 
 static void phrase_describe(const Weight *weight, bool scored, Buf *out)
