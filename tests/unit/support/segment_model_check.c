@@ -31,6 +31,9 @@ typedef struct ModelField {
     uint32_t term_count;
     bool *present;
     Keys *keys; /* By document. */
+    /* By document: the tokens at the position of the one before, which add no length. */
+    uint32_t *stacked;
+    uint32_t last_doc_end, last_position;
 } ModelField;
 
 typedef struct Checker {
@@ -69,14 +72,20 @@ static void add_value(Checker *checker, const FieldSchema *schema, uint32_t doc,
             checker->arena,
             &(ModelField){.schema = schema,
                           .present = arena_array(checker->arena, bool, checker->doc_count),
+                          .stacked = arena_array(checker->arena, uint32_t, checker->doc_count),
                           .keys = arena_array(checker->arena, Keys, checker->doc_count)},
             sizeof(ModelField));
     ModelField *field = entry->value;
     field->present[doc] = true;
     if (is_number(schema))
         vec_push(checker->arena, &field->keys[doc], value.key);
-    if (value.term)
-        add_occurrence(checker, field, (Str){value.term, value.term_len}, doc, value.position);
+    if (!value.term)
+        return;
+    add_occurrence(checker, field, (Str){value.term, value.term_len}, doc, value.position);
+    field->stacked[doc] += schema->postings >= POSTINGS_FREQS && field->last_doc_end == doc + 1 &&
+                           field->last_position == value.position;
+    field->last_doc_end = doc + 1;
+    field->last_position = value.position;
 }
 
 static void add_doc(Checker *checker, uint32_t doc, const ModelDoc *model)
@@ -133,7 +142,8 @@ static void derive_terms_and_keys(Checker *checker, ModelField *field, bool valu
     for (uint32_t doc = 0; doc < checker->doc_count; doc++)
         if (field->schema->column == COLUMN_NORM && field->present[doc])
             vec_push(arena, &field->keys[doc],
-                     norm_encode(field->schema->omit_norms ? lengths[doc] > 0 : lengths[doc]));
+                     norm_encode(field->schema->omit_norms ? lengths[doc] > 0
+                                                           : lengths[doc] - field->stacked[doc]));
 }
 
 static void check_column(Checker *checker, const ModelField *field, const Column *column)
