@@ -115,7 +115,7 @@ bool values_window(const ValuesReader *reader, uint32_t window, WindowValues *su
 
     uint32_t docs = MIN(reader->segment_docs - window_base(window), (uint32_t)WINDOW_DOCS);
     uint32_t filled = reader->fills ? docs - block.doc_count : 0;
-    summary->bounds = block.bounds;
+    *summary = (WindowValues){.bounds = block.bounds};
     summary->all_have = block.doc_count + filled == docs;
     summary->one_each = summary->all_have && block.value_count == block.doc_count;
     summary->count = block.value_count + filled;
