@@ -89,8 +89,11 @@ bool json_read_double(const Json *value, double *out, Error *err)
         *out = value->real;
         return true;
     case JSON_STRING:
-        return (number_parse_double(str_trim(value->text), out) && !isnan(*out)) ||
-               refuse_text(value, "a number", err);
+        if (number_parse_double(str_trim(value->text), out) && !isnan(*out))
+            return true;
+        error_set(err, ERR_NUMBER_FORMAT, "For input string: \"%.*s\"", STR_ARG(value->text));
+        return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] must be a number, but was [%.*s]",
+                          STR_ARG(name_of(value)), STR_ARG(value->text));
     default:
         return refuse_type(value, JSON_REAL, err);
     }

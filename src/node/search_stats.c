@@ -1,5 +1,6 @@
 #include "node/search_stats.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/vec.h"
 #include "cluster/names.h"
 #include <stdatomic.h>
@@ -10,10 +11,30 @@ enum { MAX_GROUPS = 1000 };
 void search_stats_init(SearchStats *stats)
 {
     pthread_mutex_init(&stats->groups_lock, NULL);
+    stats->holders = memory_new(_Atomic int64_t);
+    *stats->holders = 1;
+}
+
+static void drop_holder(void *holders)
+{
+    if (atomic_fetch_sub((_Atomic int64_t *)holders, 1) == 1)
+        free(holders);
+}
+
+void search_stats_open_context(SearchStats *stats, Arena *arena)
+{
+    atomic_fetch_add(stats->holders, 1);
+    arena_defer(arena, drop_holder, (void *)stats->holders);
+}
+
+int64_t search_stats_open_contexts(const SearchStats *stats)
+{
+    return *stats->holders - 1;
 }
 
 void search_stats_free(SearchStats *stats)
 {
+    drop_holder((void *)stats->holders);
     pthread_mutex_destroy(&stats->groups_lock);
     if (stats->arena)
         arena_free(stats->arena);

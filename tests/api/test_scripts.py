@@ -160,7 +160,7 @@ def test_updates(client):
     assert client.request("GET", "/log/_source/1").body == \
         b'{"z":1.50,"big":12345678901234567890,"n":3,"a":["1"],"o":{"p":1000.0}}'
     assert update("ctx._source.n = 9; ctx.op = 'noop'") == "noop"
-    for source, reason in [("ctx._id = '2'", "[_id]"), ("ctx.op = 'drop'", "[drop]"),
+    for source, reason in [("ctx._id = '2'", "_id cannot"), ("ctx.op = 'drop'", "[drop]"),
                            ("ctx._source.n = ctx", "self-referencing"), ("ctx.a.b", "null")]:
         assert reason in json.dumps(client.error(400, "POST", "/log/_update/1", {"script": source}))
     assert client.get("/log/_doc/1")["_version"] == 2

@@ -96,6 +96,24 @@ static const char *find_objection(const Change *change, Str name)
         .ptr;
 }
 
+static bool check_allowed(const Change *change, Str name, Error *err)
+{
+    const char *objection = find_objection(change, name);
+    if (!objection)
+        return true;
+    error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s] and %s", STR_ARG(name), objection);
+    return error_locate(err, name, -1);
+}
+
+bool node_may_auto_create_index(Node *node, Str name, Error *err)
+{
+    Change change = change_begin(node);
+    bool ok = name_expand_dates(&name, clock_epoch_millis(), change.scratch, err) &&
+              (!change_check_name(&change, name, err) || check_allowed(&change, name, err));
+    change_end(&change);
+    return ok;
+}
+
 static bool auto_create(Change *change, Str provided, Error *err)
 {
     Str name = provided;
@@ -103,12 +121,9 @@ static bool auto_create(Change *change, Str provided, Error *err)
         return false;
     if (!change_check_name(change, name, err))
         return true;
-    const char *objection = find_objection(change, name);
-    if (!objection)
-        return change_create_index(change, provided, &(IndexRecipe){0}, err) &&
-               change_commit(change, err);
-    error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s] and %s", STR_ARG(name), objection);
-    return error_locate(err, name, -1);
+    return check_allowed(change, name, err) &&
+           change_create_index(change, provided, &(IndexRecipe){0}, err) &&
+           change_commit(change, err);
 }
 
 bool node_auto_create_index(Node *node, Str name, Error *err)

@@ -18,3 +18,5 @@ const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *requ
 /* For a write to a missing index, if the cluster's settings and the templates allow it. Does
  * nothing if the name has been taken meanwhile. */
 bool node_auto_create_index(Node *node, Str name, Error *err);
+/* Refuses as that would, but creates nothing. */
+bool node_may_auto_create_index(Node *node, Str name, Error *err);

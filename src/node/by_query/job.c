@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "node/admin/create.h"
 #include "node/by_query/state.h"
 #include "node/node.h"
 #include "node/search/prepare.h"
@@ -102,7 +103,7 @@ static bool check_destination(Job *job, Error *err)
     /* Whatever else is wrong with the destination is reported by the writes. */
     bool exists = node_resolve_single(job->node, job->spec.destination.index, ACCESS_WRITE, false,
                                       scratch, &target, err);
-    bool ok = true;
+    bool ok = exists || node_may_auto_create_index(job->node, job->spec.destination.index, err);
     VEC_FOR_EACH(shard, &job->snapshot)
         if (exists && str_equals(shard->meta->name, index_name(target.index)))
             ok = error_set(err, ERR_VALIDATION,

@@ -133,8 +133,10 @@ bool snapshot_take_lasting(Node *node, const SearchTarget *target, const Json *q
 {
     Arena *holder = arena_create_child(arena);
     bool ok = take(node, target, query, task, holder, arena, snapshot, err);
-    VEC_FOR_EACH(shard, snapshot)
+    VEC_FOR_EACH(shard, snapshot) {
+        search_stats_open_context(shard->stats, arena);
         shard->stats = NULL;
+    }
     arena_free(holder);
     return ok;
 }

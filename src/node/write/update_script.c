@@ -99,8 +99,8 @@ static bool blame_script(Error *err)
     return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "failed to execute script");
 }
 
-bool update_apply_script(ScriptRun *run, const UpdateSubject *subject, DocAddress *address,
-                         UpdateAction *action, JsonWriter *out, Error *err)
+static bool run_on_context(ScriptRun *run, const UpdateSubject *subject, DocAddress *address,
+                           UpdateAction *action, ScriptValue *source, Error *err)
 {
     int64_t now = clock_epoch_millis();
     ScriptValue ctx = make_context(run, subject, now), result;
@@ -108,17 +108,30 @@ bool update_apply_script(ScriptRun *run, const UpdateSubject *subject, DocAddres
                    script_string(subject->stored ? STR("index") : STR("create")));
     script_map_put(run, ctx, STR("_source"), script_from_json(run, subject->source));
     script_set(run, SCRIPT_VARIABLE_CTX, ctx);
-    if (!script_run(run, &result, err) ||
-        !check_metadata(run, ctx, make_context(run, subject, now), address != NULL, err) ||
-        (address && !read_address(run, ctx, address, err)) ||
-        !read_action(run, script_map_get(run, ctx, STR("op")), !subject->stored, action, err))
+    if (!script_run(run, &result, err))
         return false;
-    ScriptValue source = script_map_get(run, ctx, STR("_source"));
-    if (source.type != SCRIPT_MAP && *action != UPDATE_WRITES)
+    *source = script_map_get(run, ctx, STR("_source"));
+    return check_metadata(run, ctx, make_context(run, subject, now), address != NULL, err) &&
+           (!address || read_address(run, ctx, address, err)) &&
+           read_action(run, script_map_get(run, ctx, STR("op")), !subject->stored, action, err);
+}
+
+static bool write_source(ScriptRun *run, ScriptValue source, UpdateAction action, JsonWriter *out,
+                         Error *err)
+{
+    if (source.type != SCRIPT_MAP && action != UPDATE_WRITES)
         source = script_new_map(run);
     if (source.type != SCRIPT_MAP)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[ctx._source] must be a map");
     return script_write_json(run, source, out, err);
+}
+
+bool update_apply_script(ScriptRun *run, const UpdateSubject *subject, DocAddress *address,
+                         UpdateAction *action, JsonWriter *out, Error *err)
+{
+    ScriptValue source;
+    return run_on_context(run, subject, address, action, &source, err) &&
+           write_source(run, source, *action, out, err);
 }
 
 bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Task *task,
@@ -126,9 +139,11 @@ bool update_run_script(const ScriptSpec *spec, const UpdateSubject *subject, Tas
 {
     Arena *arena = arena_create_child(scratch);
     const Script *script = script_compile(spec, SCRIPT_FOR_UPDATE, arena, err);
-    bool ok = (script && update_apply_script(script_run_create(script, spec->params, task, arena),
-                                             subject, NULL, action, out, err)) ||
-              blame_script(err);
+    ScriptRun *run = script ? script_run_create(script, spec->params, task, arena) : NULL;
+    ScriptValue source;
+    bool ok = run && run_on_context(run, subject, NULL, action, &source, err)
+                  ? write_source(run, source, *action, out, err)
+                  : blame_script(err);
     arena_free(arena);
     return ok;
 }

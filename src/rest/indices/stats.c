@@ -4,7 +4,7 @@
 
 typedef struct Figures {
     ShardStats shard;
-    int64_t gets, searches, search_millis;
+    int64_t gets, searches, open_contexts, search_millis;
     double write_load; /* The average number of threads that were indexing. */
     StrMap groups;     /* Of SearchTally. */
     int64_t none;      /* What Trawl does not have, such as caches, holds nothing. */
@@ -58,7 +58,9 @@ static const Section sections[] = {
      NULL},
     {"search",
      "search",
-     {{"query_total", AT(searches)}, {"query_time_in_millis", AT(search_millis)}},
+     {{"open_contexts", AT(open_contexts)},
+      {"query_total", AT(searches)},
+      {"query_time_in_millis", AT(search_millis)}},
      put_groups},
     {"merge",
      "merges",
@@ -204,6 +206,7 @@ static void add_figures(const Report *report, Figures *figures, Index *index, in
         figures->write_load += (double)(figures->shard.index_millis - earlier_millis) /
                                (double)millis_open(index, number);
         SearchStats *searches = index_search_stats(index, number);
+        figures->open_contexts += search_stats_open_contexts(searches);
         figures->searches += searches->total;
         figures->search_millis += searches->nanos / NANOS_PER_MILLI;
         if (report->groups.len)
