@@ -31,8 +31,10 @@ static bool read_member(const Json *member, Arena *arena, Update *update, bool *
     if (json_key_is(member, "scripted_upsert"))
         return json_read_bool(member, &update->scripted_upsert, err);
     if (!json_key_is(member, "script"))
-        return error_set(err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]",
-                         STR_ARG(member->key));
+        return error_set(
+            err, ERR_CONTENT_PARSE, "[UpdateRequest] unknown field [%.*s]%s", STR_ARG(member->key),
+            spelling_hint(arena, member->key,
+                          "doc upsert doc_as_upsert detect_noop _source scripted_upsert script"));
     update->scripted = true;
     return script_spec_parse(member, &update->script, err);
 }
