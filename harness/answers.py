@@ -213,6 +213,34 @@ def expect_hits(body: Json, actual: list[Json], expected: list[Json], rules: Rul
             raise fail("scores", scores, "a descending order")
 
 
+def expect_options(path: str, actual: list[Json], expected: list[Json], relative: bool) -> None:
+    """Options that tie with the last may be any of their like."""
+    def scores(options: list[Json]) -> list[float]:
+        values = [float(option.get("score", option.get("_score"))) for option in options]
+        return [value / values[0] for value in values] if relative else values
+
+    def above_last(options: list[Json]) -> list[Json]:
+        values = scores(options)
+        kept = [{key: value for key, value in option.items() if not key.endswith("score")}
+                for option, score in zip(options, values)
+                if "freq" in option or not math.isclose(score, values[-1], rel_tol=SCORE_TOLERANCE)]
+        return sorted(kept, key=lambda option: (option["text"], option.get("_id")))
+
+    expect_equal(f"{path} (scores)", scores(actual), scores(expected), SCORE_TOLERANCE)
+    expect_equal(path, above_last(actual), above_last(expected))
+
+
+def expect_suggestions(request: Json, actual: Json, expected: Json, rules: Rules) -> None:
+    expect_equal("suggest (names)", sorted(actual), sorted(expected))
+    for name, entries in expected.items():
+        expect_equal(f"suggest.{name}", [{**entry, "options": None} for entry in actual[name]],
+                     [{**entry, "options": None} for entry in entries])
+        for got, wanted in zip(actual[name], entries if rules.scores else []):
+            # The scores of phrases share a factor that depends on the number of segments.
+            expect_options(f"suggest.{name}[{got['text']}]", got["options"], wanted["options"],
+                           relative="phrase" in request[name])
+
+
 def expect_search(body: Json, actual: Json, expected: Json, rules: Rules,
                   ranking: list[Json] | None = None) -> None:
     if "hits" not in actual or actual["timed_out"] or actual["_shards"]["failed"]:
@@ -222,6 +250,8 @@ def expect_search(body: Json, actual: Json, expected: Json, rules: Rules,
     expect_hits(body, got["hits"], wanted["hits"], rules, ranking)
     if rules.scores and "sort" not in body:
         expect_equal("hits.max_score", got["max_score"], wanted["max_score"], SCORE_TOLERANCE)
+    expect_suggestions(body.get("suggest", {}), actual.get("suggest", {}),
+                       expected.get("suggest", {}), rules)
     expect_equal("aggregations", actual.get("aggregations"), expected.get("aggregations"),
                  SUM_TOLERANCE, near_zero=SUM_TOLERANCE)
 

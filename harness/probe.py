@@ -10,7 +10,7 @@ from harness.connection import Response, encode_request
 
 Json = dict[str, Any]
 Kind = Literal["search", "count", "msearch", "get", "mget", "scroll", "search_after",
-               "point_in_time"]
+               "point_in_time", "search/template"]
 MAX_PAGES = 10_000  # Ends a walk that would never end.
 
 

@@ -15,7 +15,7 @@ LAYERS = [
     "query ingest",
     "collect",
     "fetch",
-    "agg",
+    "agg suggest",
     "search",
     "cluster",
     "security",

@@ -50,6 +50,7 @@ typedef struct Field {
     uint32_t position_gap;
     uint32_t position_slot; /* Numbers the fields of a mapping that have positions. */
     const Json *null_value;
+    struct CompletionField *completion; /* NULL for other types. */
     Str *param_texts; /* For each of the type's parameters: its JSON, or empty for the default. */
 } Field;
 

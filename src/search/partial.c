@@ -42,6 +42,11 @@ bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, s
         merged->shards += part->shards;
         VEC_FOR_EACH(failure, &part->failures)
             vec_push(arena, &merged->failures, *failure);
+        if (!merged->suggest)
+            merged->suggest = part->suggest;
+        else if (part->suggest && !suggest_partial_merge(request->suggest, merged->suggest,
+                                                         part->suggest, arena, err))
+            return false;
         if (part->aggs)
             vec_push(arena, &aggs, part->aggs);
     }

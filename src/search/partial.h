@@ -9,8 +9,9 @@ typedef struct SearchPartial {
     int64_t total;
     float max_score; /* NaN for none. */
     bool timed_out, terminated_early;
-    HitList hits;     /* The best from + size. */
-    AggPartial *aggs; /* NULL for none. */
+    HitList hits;            /* The best from + size. */
+    AggPartial *aggs;        /* NULL for none. */
+    SuggestPartial *suggest; /* NULL for none. */
     uint32_t shards;
     VEC(const Error *) failures; /* One for each shard that gave nothing. */
     ShardProfiles profiles;

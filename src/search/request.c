@@ -20,6 +20,25 @@ static bool read_aggs(Arena *arena, const Json *value, SearchRequest *request, E
     return request->aggs != NULL;
 }
 
+static bool read_suggest(Arena *arena, const Json *value, SearchRequest *request, Error *err)
+{
+    if (value->type == JSON_OBJECT && value->len == 0)
+        return true;
+    request->suggest = suggesters_parse(arena, value, err);
+    return request->suggest != NULL;
+}
+
+/* A search that asks only for suggestions has no hits. */
+static bool settle_suggest(Arena *arena, SearchRequest *request, Error *err)
+{
+    bool alone = !request->routable_query && !request->aggs;
+    request->routable_query = NULL;
+    const Json nothing[] = {{JSON_OBJECT, .len = 1, .span = 2},
+                            {JSON_OBJECT, .span = 1, .key = STR("match_none")}};
+    return !alone ||
+           (request->query = query_parse(arena, arena_copy(arena, nothing, sizeof nothing), err));
+}
+
 static bool read_count(const Json *value, int *count, Error *err)
 {
     if (!json_read_int(value, INT32_MIN, INT32_MAX, count, err))
@@ -183,6 +202,7 @@ static const struct {
     {"aggs", read_aggs},
     {"aggregations", read_aggs},
     {"sort", read_sort},
+    {"suggest", read_suggest},
     {"from", read_from},
     {"track_total_hits", read_track_total_hits},
     {"search_after", read_search_after},
@@ -267,6 +287,8 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
     const char *fault = fault_of(request);
     if (fault)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    if (request->suggest && !settle_suggest(arena, request, err))
+        return false;
     if (gets_tie_break(request))
         request->sort = sort_with_shard_doc(request->sort, arena);
     if (request->aggs && aggs_look_past_matches(request->aggs))

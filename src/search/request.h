@@ -7,6 +7,7 @@
 #include "search/relevance.h"
 #include "search/rescore.h"
 #include "search/slicing.h"
+#include "suggest/suggest.h"
 
 enum { TOTAL_UNTRACKED = -1 };
 #define TOTAL_EXACT INT64_MAX
@@ -21,7 +22,8 @@ typedef struct SearchRequest {
     const Query *post_filter; /* NULL for none. */
     /* The query as written, unless the answer also depends on documents that it does not match. */
     const Json *routable_query;
-    const Aggs *aggs; /* NULL for none. */
+    const Aggs *aggs;          /* NULL for none. */
+    const Suggesters *suggest; /* NULL for none. */
     int from, size;
     Sort sort;
     const Json *search_after;

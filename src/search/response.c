@@ -8,7 +8,7 @@ struct SearchResponse {
     Task *task;
     Arena *arena;
     HitWriter *hits;
-    JsonWriter aggs;
+    JsonWriter aggs, suggest;
     bool started;
     size_t next_hit;
 };
@@ -86,9 +86,23 @@ int search_put_failure(JsonWriter *out, const SearchPartial *partial)
     return status;
 }
 
-static void free_aggs(void *aggs)
+static void free_buf(void *buf)
 {
-    buf_free(aggs);
+    buf_free(buf);
+}
+
+static bool render_suggest(SearchResponse *response, Error *err)
+{
+    const SearchOutcome *outcome = &response->outcome;
+    const FetchPlan **plans = arena_array(response->arena, const FetchPlan *, outcome->shard_count);
+    for (size_t i = 0; i < outcome->shard_count; i++)
+        plans[i] = &outcome->shards[i].fetch;
+    response->suggest.buf.budget = &response->task->budget;
+    arena_defer(response->arena, free_buf, &response->suggest.buf);
+    SuggestOutput output = {response->task, response->arena, response->style.typed_keys,
+                            &outcome->request->fetch, plans};
+    return suggesters_render(outcome->request->suggest, outcome->partial.suggest, &output,
+                             &response->suggest, err);
 }
 
 SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseStyle style,
@@ -105,10 +119,12 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
         response->hits = hit_writer_create(&request->fetch, arena);
         hit_writer_set_total_as_int(response->hits, style.total_as_int);
     }
+    if (outcome->partial.suggest && !render_suggest(response, err))
+        return NULL;
     if (!outcome->partial.aggs)
         return response;
     response->aggs.buf.budget = &task->budget;
-    arena_defer(arena, free_aggs, &response->aggs.buf);
+    arena_defer(arena, free_buf, &response->aggs.buf);
     AggRenderOptions options = {
         .task = task, .max_buckets = outcome->max_buckets, .typed_keys = style.typed_keys};
     return aggs_render(request->aggs, outcome->partial.aggs, &options, &response->aggs, err)
@@ -213,6 +229,10 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
     if (outcome->partial.aggs) {
         json_key(out, "aggregations");
         json_raw(out, buf_str(&response->aggs.buf));
+    }
+    if (outcome->partial.suggest) {
+        json_key(out, "suggest");
+        json_raw(out, buf_str(&response->suggest.buf));
     }
     if (outcome->request->profile)
         profile_put(out, &outcome->partial.profiles, outcome->node_id);

@@ -145,12 +145,17 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     if (request->timeout_millis >= 0 && request->timeout_millis < INT32_MAX)
         pass.deadline_nanos = clock_nanos() + request->timeout_millis * NANOS_PER_MILLI;
     bool terminated = false;
+    SuggestPartial *suggested = NULL;
+    if (request->suggest && !scope->after &&
+        !(suggested = suggesters_run(request->suggest, context, err)))
+        return false;
     if (!check_window(scope, context, err) ||
         (request->terminate_after &&
          !hide_after(pass.query, (uint32_t)request->terminate_after, context, &terminated, err)) ||
         !bind_top(scope, own, shard, &pass.top, err) || !run_passes(pass, query, result, err))
         return false;
     result->terminated_early = terminated;
+    result->suggest = suggested;
     if (request->rescorers.len == 0 || result->hits.len == 0)
         return true;
     if (!rescorers_apply(&request->rescorers, context, request->sort, result->hits, err))

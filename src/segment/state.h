@@ -4,6 +4,7 @@
 #include "segment/level.h"
 
 struct Segment {
+    _Atomic(const struct SegmentMemo *) memos;
     uint32_t doc_count;
     SegmentFile *file;
     VEC(SegmentField) fields;

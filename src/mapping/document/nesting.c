@@ -14,6 +14,7 @@ bool nesting_enter(Nesting *nesting, NestedScope *scope, const Mapping *mapping,
     vec_push(sink->arena, &nesting->documents, (NestedDocument){.level = &object->level});
     value_sink_begin(sink, sink->arena, value->span, mapping->position_slots);
     sink->ignored = scope->outer_sink.ignored;
+    sink->source = scope->outer_sink.source;
     sink->tokens = scope->outer_sink.tokens;
     return true;
 }

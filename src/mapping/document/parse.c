@@ -116,12 +116,29 @@ static bool copy_value(Walk *walk, const Field *field, const Json *value)
     return true;
 }
 
+/* Of a container that the multi-field's parent takes whole. */
+static bool index_in_multi_field(Walk *walk, const Field *parent, const Field *field,
+                                 const Json *value)
+{
+    if (!parent->type->plain_values || field->type == parent->type)
+        return index_value(walk, field, value);
+    const Json *plain = parent->type->plain_values(value);
+    if (!plain || plain->type != JSON_ARRAY)
+        return !plain || index_value(walk, field, plain);
+    JSON_FOR_EACH(element, plain)
+        if (!index_value(walk, field, element))
+            return false;
+    return true;
+}
+
 static inline bool walk_scalar(Walk *walk, const MappingNode *leaf, const Json *value)
 {
     if (!index_value(walk, leaf->field, value))
         return false;
     for (size_t i = 0; i < leaf->children.len; i++)
-        if (!index_value(walk, leaf->children.items[i]->field, value))
+        if (!(UNLIKELY(json_is_container(value))
+                  ? index_in_multi_field(walk, leaf->field, leaf->children.items[i]->field, value)
+                  : index_value(walk, leaf->children.items[i]->field, value)))
             return false;
     return LIKELY(leaf->field->copy_to.len == 0) || walk->copying ||
            copy_value(walk, leaf->field, value);
@@ -283,6 +300,7 @@ static bool walk_document(Walk *walk, const Mapping *mapping, Arena *arena, cons
     walk->mapping = mapping;
     value_sink_begin(&walk->sink, arena, root->span, mapping->position_slots);
     walk->sink.ignored = &mapping->ignored;
+    walk->sink.source = root;
     bool ok = walk_value(walk, &mapping->root, root);
     VEC_FOR_EACH(field, &mapping->constants)
         ok = ok && value_sink_put(&walk->sink, *field, (*field)->constant, 0, walk->err);

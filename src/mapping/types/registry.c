@@ -1,3 +1,4 @@
+#include "mapping/completion/entry.h"
 #include "mapping/types/type.h"
 #include "mapping/values/feature.h"
 
@@ -33,6 +34,7 @@ static const FieldType *const field_types[] = {
     &binary_field_type,
     &version_field_type,
     &token_count_field_type,
+    &completion_field_type,
     &rank_feature_field_type,
     &rank_features_field_type,
 };

@@ -9,7 +9,8 @@ typedef struct ValueSink {
     /* The unused part of the latest chunk. Values never move, as `fields` points at them. */
     FieldValue *next;
     size_t room, chunk_len;
-    TokenList tokens; /* Scratch. */
+    const Json *source; /* The whole document, or NULL. */
+    TokenList tokens;   /* Scratch. */
     /* By position_slot: where the field's next value starts. Valid once its bit is set. */
     uint32_t *next_positions;
     uint64_t *has_position;

@@ -77,6 +77,28 @@ static void put_source(const RestCall *call, JsonWriter *out)
     json_end_object(out);
 }
 
+static void put_suggest(const RestCall *call, JsonWriter *out)
+{
+    Str field = rest_param(call, "suggest_field"), text = rest_param(call, "suggest_text");
+    Str mode = rest_param(call, "suggest_mode"), size = rest_param(call, "suggest_size");
+    if (!field.ptr && !text.ptr && !mode.ptr && !size.ptr)
+        return;
+    json_put_object(out, "suggest");
+    json_key_str(out, field);
+    json_begin_object(out);
+    if (text.ptr || rest_param(call, "q").ptr)
+        json_put_string(out, "text", text.ptr ? text : rest_param(call, "q"));
+    json_put_object(out, "term");
+    json_put_string(out, "field", field);
+    if (mode.ptr)
+        json_put_string(out, "suggest_mode", mode);
+    if (size.ptr)
+        json_put_string(out, "size", size);
+    json_end_object(out);
+    json_end_object(out);
+    json_end_object(out);
+}
+
 bool search_params_read(RestCall *call, const Json **overrides, Error *err)
 {
     *overrides = NULL;
@@ -92,6 +114,7 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
     if (rest_param(call, "stats").ptr)
         put_list(&out, "stats", rest_param_list(call, "stats"));
     put_sort(call, &out);
+    put_suggest(call, &out);
     put_source(call, &out);
     json_end_object(&out);
     bool ok = str_is(buf_str(&out.buf), "{}") ||

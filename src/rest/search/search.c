@@ -73,7 +73,9 @@ static bool count(RestCall *call, Error *err)
 
 #define COUNT_PARAMS \
     "routing preference terminate_after stats " QUERY_PARAMS " " REST_INDICES_PARAMS
+#define SUGGEST_PARAMS "suggest_field suggest_text suggest_mode suggest_size "
 #define SEARCH_PARAMS                                                                      \
+    SUGGEST_PARAMS                                                                         \
     SEARCH_HINT_PARAMS                                                                     \
     " scroll from size sort track_total_hits track_scores version "                        \
     "seq_no_primary_term timeout explain include_named_queries_score "                     \

@@ -1,0 +1,26 @@
+/* The `suggest` part of a search: parsed once, run on each shard, merged, and finished once. */
+#pragma once
+#include "fetch/hit_writer.h"
+
+typedef struct Suggesters Suggesters;
+typedef struct SuggestPartial SuggestPartial;
+
+/* The result points into `json`. */
+const Suggesters *suggesters_parse(Arena *arena, const Json *json, Error *err);
+/* The result lives in the shard's arena. */
+SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext *shard, Error *err);
+/* Adds `other` to `into`, and uses it up. */
+bool suggest_partial_merge(const Suggesters *suggesters, SuggestPartial *into,
+                           SuggestPartial *other, Arena *arena, Error *err);
+
+typedef struct SuggestOutput {
+    Task *task;
+    Arena *arena;
+    bool typed_keys;
+    const FetchOptions *fetch;
+    const FetchPlan *const *plans; /* By the shard's position. */
+} SuggestOutput;
+
+/* Writes the object that is the reply's `suggest`. */
+bool suggesters_render(const Suggesters *suggesters, SuggestPartial *partial,
+                       const SuggestOutput *output, JsonWriter *out, Error *err);
