@@ -5,6 +5,8 @@ from random import Random
 
 import pytest
 
+from harness.client import ndjson
+
 FIELDS = {"n": {"type": "long"}, "g": {"type": "keyword"}, "k": {"type": "integer"},
           "text": {"type": "text"}}
 
@@ -203,3 +205,20 @@ def test_a_script_rescores_its_window(client):
     rescore = {"window_size": 3, "script": {"script": "_score + doc['n'].value"}}
     hits = hits_of(client, {"rescore": rescore}, "a")
     assert [(hit["_id"], hit["_score"]) for hit in hits] == [("2", 3), ("1", 2), ("0", 1), ("3", 1)]
+
+
+def test_a_point_in_time_takes_no_choice_of_indices(client):
+    client.create("a")
+    body = {"pit": {"id": client.post("/a/_pit", keep_alive="1m")["id"]}}
+    error = client.error(400, "POST", "/_msearch", ndjson([{}, {}, {"index": "a"}, body]))
+    assert "[indices] cannot be used" in error["reason"]
+    error = client.error(400, "POST", "/_search", body, ignore_unavailable=True)
+    assert "[indicesOptions] cannot be used" in error["reason"]
+
+
+@pytest.mark.parametrize("name, least", [("batched_reduce_size", 2), ("pre_filter_shard_size", 1),
+                                         ("max_concurrent_shard_requests", 1)])
+def test_hints_have_a_least_value(client, name, least):
+    client.get("/_search", **{name: least})
+    error = client.error(400, "GET", "/_search", **{name: least - 1})
+    assert f"must be >= {least}" in error["reason"]

@@ -97,17 +97,28 @@ static const char *target_fault(const SearchTarget *target, const SearchRequest 
     if (target->indices.len)
         return "[indices] cannot be used with point in time. Do not specify any index with point "
                "in time.";
+    IndicesOptions given = target->options, usual = INDICES_OPTIONS_DEFAULT;
+    if (given.ignore_unavailable != usual.ignore_unavailable ||
+        given.allow_no_indices != usual.allow_no_indices ||
+        given.expand_open != usual.expand_open || given.expand_closed != usual.expand_closed ||
+        given.expand_hidden != usual.expand_hidden)
+        return "[indicesOptions] cannot be used with point in time";
     if (target->routing.len)
         return "[routing] cannot be used with point in time";
     return target->preference.len ? "[preference] cannot be used with point in time" : NULL;
 }
 
+bool search_target_check(const SearchTarget *target, const SearchRequest *request, Error *err)
+{
+    const char *fault = target_fault(target, request);
+    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+}
+
 bool node_search_target(Node *node, const SearchTarget *target, const SearchRequest *request,
                         Task *task, Arena *arena, SearchOutcome *outcome, Error *err)
 {
-    const char *fault = target_fault(target, request);
-    if (fault)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    if (!search_target_check(target, request, err))
+        return false;
     Snapshot snapshot;
     SearchScope scope = {.request = request};
     int64_t now = clock_epoch_millis();

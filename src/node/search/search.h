@@ -6,6 +6,8 @@
 /* Ranks and aggregates. A shard's failure is part of the outcome, not a failure of this call. */
 bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now_millis, Task *task,
                  Arena *arena, SearchOutcome *outcome, Error *err);
+/* Refuses what a search that is no scroll cannot ask of this target. */
+bool search_target_check(const SearchTarget *target, const SearchRequest *request, Error *err);
 /* The whole of a search that is no scroll: on its point in time, or else on the target as it is
  * now. The outcome is held by `arena`. */
 bool node_search_target(Node *node, const SearchTarget *target, const SearchRequest *request,

@@ -163,6 +163,27 @@ bool search_type_read(Str search_type, SearchTarget *target, Error *err)
            error_set(err, ERR_ILLEGAL_ARGUMENT, "No search type for [%.*s]", STR_ARG(search_type));
 }
 
+/* These tune a fan-out across nodes, and cannot change an answer. */
+static bool check_hints(const RestCall *call, Error *err)
+{
+    static const struct {
+        const char *param, *name_in_error;
+        int least;
+    } hints[] = {{"batched_reduce_size", "batchedReduceSize", 2},
+                 {"pre_filter_shard_size", "preFilterShardSize", 1},
+                 {"max_concurrent_shard_requests", "maxConcurrentShardRequests", 1},
+                 {"max_concurrent_searches", "maxConcurrentSearchRequests", 1}};
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        int64_t value = hints[i].least;
+        if (!rest_param_int(call, hints[i].param, &value, err))
+            return false;
+        if (value < hints[i].least)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "%s must be >= %d", hints[i].name_in_error,
+                             hints[i].least);
+    }
+    return true;
+}
+
 bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
 {
     *target = (SearchTarget){
@@ -172,7 +193,7 @@ bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
         .preference = rest_param(call, "preference"),
         .allow_partial = true,
     };
-    return rest_param_indices_options(call, &target->options, err) &&
+    return check_hints(call, err) && rest_param_indices_options(call, &target->options, err) &&
            rest_param_bool(call, "allow_partial_search_results", &target->allow_partial, err) &&
            search_type_read(rest_param(call, "search_type"), target, err);
 }

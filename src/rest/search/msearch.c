@@ -79,7 +79,8 @@ static bool read_request(MultiSearch *search, const Json *body, Item *item, Erro
 {
     return search_request_parse(search->call->arena, body, search->overrides, &item->request,
                                 err) &&
-           search_style_apply(search->style, &item->request, err);
+           search_style_apply(search->style, &item->request, err) &&
+           search_target_check(&item->target, &item->request, err);
 }
 
 /* What goes wrong once a template is rendered is the failure of that one search. */
