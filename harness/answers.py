@@ -221,7 +221,8 @@ def expect_options(path: str, actual: list[Json], expected: list[Json], relative
 
     def above_last(options: list[Json]) -> list[Json]:
         values = scores(options)
-        kept = [{key: value for key, value in option.items() if not key.endswith("score")}
+        skipped = ("score", "_score", "_ignored")  # For the last, see expect_fetched.
+        kept = [{key: value for key, value in option.items() if key not in skipped}
                 for option, score in zip(options, values)
                 if "freq" in option or not math.isclose(score, values[-1], rel_tol=SCORE_TOLERANCE)]
         return sorted(kept, key=lambda option: (option["text"], option.get("_id")))

@@ -122,3 +122,9 @@ def test_contexts_and_alias_filters(client):
 ])
 def test_refusals(books, suggester, reason):
     assert reason in str(books.error(400, "POST", "/books/_search", {"suggest": {"s": suggester}}))
+
+
+def test_the_multi_fields_of_a_point_get_its_geohash(client):
+    client.create("spots", {"at": {"type": "geo_point", "fields": {"c": {"type": "completion"}}}})
+    client.load("spots", [{"at": {"lat": 57.64911, "lon": 10.40744}}])
+    assert texts(client, "spots", prefix="u", completion={"field": "at.c"})[0][:11] == "u4pruydqqvj"

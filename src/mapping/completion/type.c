@@ -123,7 +123,7 @@ static bool add_input(Suggestion *suggestion, const Json *value)
     return true;
 }
 
-static const Json *inputs_of(const Json *value)
+static const Json *inputs_of(const Json *value, Arena *arena UNUSED)
 {
     return value->type == JSON_OBJECT ? json_get(value, "input") : value;
 }
@@ -146,7 +146,7 @@ static bool completion_index(const Field *field, const Json *value, ValueSink *s
                 STR_ARG(member->text));
         suggestion.weight = (uint32_t)weight;
     }
-    const Json *inputs = inputs_of(value);
+    const Json *inputs = inputs_of(value, sink->arena);
     if (!inputs)
         return true;
     if (!read_contexts(&suggestion, json_get(value, "contexts")))

@@ -145,7 +145,7 @@ static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
     if (node->is_multi_field && (type == &alias_field_type || field->is_constant))
         return error_set(merge->err, ERR_MAPPER_PARSING, "Type [%s] cannot be used in multi field",
                          type->name);
-    if ((type->takes_whole || type == &alias_field_type) && multi_fields)
+    if (((type->takes_whole && !type->plain_values) || type == &alias_field_type) && multi_fields)
         return error_set(merge->err, ERR_MAPPER_PARSING,
                          "%s field [%.*s] does not support [fields]", type->name,
                          STR_ARG(node->path));

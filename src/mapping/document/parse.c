@@ -116,13 +116,12 @@ static bool copy_value(Walk *walk, const Field *field, const Json *value)
     return true;
 }
 
-/* Of a container that the multi-field's parent takes whole. */
-static bool index_in_multi_field(Walk *walk, const Field *parent, const Field *field,
-                                 const Json *value)
+static inline bool index_in_multi_field(Walk *walk, const Field *parent, const Field *field,
+                                        const Json *value)
 {
-    if (!parent->type->plain_values || field->type == parent->type)
+    if (LIKELY(!parent->type->plain_values) || field->type == parent->type)
         return index_value(walk, field, value);
-    const Json *plain = parent->type->plain_values(value);
+    const Json *plain = parent->type->plain_values(value, walk->sink.arena);
     if (!plain || plain->type != JSON_ARRAY)
         return !plain || index_value(walk, field, plain);
     JSON_FOR_EACH(element, plain)
@@ -136,9 +135,7 @@ static inline bool walk_scalar(Walk *walk, const MappingNode *leaf, const Json *
     if (!index_value(walk, leaf->field, value))
         return false;
     for (size_t i = 0; i < leaf->children.len; i++)
-        if (!(UNLIKELY(json_is_container(value))
-                  ? index_in_multi_field(walk, leaf->field, leaf->children.items[i]->field, value)
-                  : index_value(walk, leaf->children.items[i]->field, value)))
+        if (!index_in_multi_field(walk, leaf->field, leaf->children.items[i]->field, value))
             return false;
     return LIKELY(leaf->field->copy_to.len == 0) || walk->copying ||
            copy_value(walk, leaf->field, value);

@@ -1,5 +1,5 @@
 /* A point is one key; see mapping/geo/point.h. */
-#include "mapping/geo/point.h"
+#include "mapping/geo/geohash.h"
 #include "mapping/types/type.h"
 #include "json/number.h"
 
@@ -16,6 +16,18 @@ static bool point_index(const Field *field, const Json *value, ValueSink *sink, 
     GeoPoint point;
     return read_point(field, value, &point, err) &&
            value_sink_put(sink, field, STR_NONE, geo_encode(point), err);
+}
+
+static const Json *as_geohash(const Json *value, Arena *arena)
+{
+    GeoPoint point;
+    Error ignored;
+    if (value->type == JSON_NULL || !geo_parse_point(value, &point, &ignored) ||
+        !geo_validate(&point, true, &ignored))
+        return NULL;
+    Json text = json_of_string(value->key, geohash_encode(arena, point, GEOHASH_MAX_LENGTH));
+    text.offset = value->offset;
+    return arena_copy(arena, &text, sizeof text);
 }
 
 static size_t point_fetch(const FieldFetch *fetch, const Json *value, Arena *scratch,
@@ -59,6 +71,7 @@ const FieldType geo_point_field_type = {
                   .ignore_z_value = true},
     .params = params,
     .takes_whole = geo_is_one_point,
+    .plain_values = as_geohash,
     .index = point_index,
     .fetch = point_fetch,
 };

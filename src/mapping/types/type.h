@@ -48,9 +48,9 @@ struct FieldType {
     bool (*finish)(Field *field, Error *err);
     /* Optional: whether an array or an object is one value. */
     bool (*takes_whole)(const Json *container);
-    /* Optional: what multi-fields of other types get of such a value: a scalar, an array, or NULL.
+    /* Optional: what multi-fields of other types get of a value: a scalar, an array, or NULL.
      */
-    const Json *(*plain_values)(const Json *container);
+    const Json *(*plain_values)(const Json *value, Arena *arena);
     /* `value` is not null, and a container only if it is taken whole. Bounds are scalars. */
     bool (*index)(const Field *field, const Json *value, ValueSink *sink, Error *err);
     /* NULL for a type without keys. */
