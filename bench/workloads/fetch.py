@@ -1,5 +1,6 @@
 """What a results page shows of each hit: highlights and chosen fields, over the text corpus."""
 
+import json
 import re
 from dataclasses import replace
 from random import Random
@@ -14,10 +15,20 @@ PROPERTIES = {**text.PROPERTIES,
               "path": {"type": "keyword", "store": True}}
 # Java cuts sentences erratically at a period that markup follows, so those periods are taken out.
 STRAY_PERIOD = re.compile(rb'\.(?! ?[A-Za-z0-9]|")')
+# OpenSearch trims a value that is highlighted whole and Elasticsearch does not, so none is padded.
+BODY = re.compile(rb'"body": ("[^"\\]*(?:\\.[^"\\]*)*")')
+
+
+def tidied(bulk: bytes) -> bytes:
+    return BODY.sub(unpadded, STRAY_PERIOD.sub(b"", bulk))
+
+
+def unpadded(found: re.Match[bytes]) -> bytes:
+    return b'"body": ' + json.dumps(json.loads(found[1]).strip(), ensure_ascii=False).encode()
 
 
 def phases(scale: float) -> list[Phase]:
-    return [replace(each, bulks=[STRAY_PERIOD.sub(b"", bulk) for bulk in each.bulks])
+    return [replace(each, bulks=[tidied(bulk) for bulk in each.bulks])
             for each in text.phases(scale)]
 
 
