@@ -214,22 +214,37 @@ const Automaton *automaton_determinize_within(const Nfa *nfa, uint32_t max_state
     return built ? automaton : NULL;
 }
 
-StateVerdict automaton_run(const Automaton *automaton, Str text, size_t *read)
+static inline StateVerdict run_from(const Automaton *automaton, Str text, size_t at, uint32_t state,
+                                    uint16_t *trail, size_t *read)
 {
-    uint32_t state = AUTOMATON_START;
-    for (size_t i = 0; i < text.len; i++) {
-        if (automaton->verdicts[state] == STATE_ACCEPTS_ALL) {
-            *read = i;
-            return STATE_ACCEPTS_ALL;
-        }
-        state = automaton_step(automaton, state, text.ptr[i]);
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    while (at < text.len && automaton->verdicts[state] != STATE_ACCEPTS_ALL) {
+        /* While the state stays, no look-up has to wait for the one before. */
+        const uint16_t *row = automaton->next + (size_t)state * automaton->class_count;
+        uint32_t before = state;
+        do {
+            state = row[automaton->classes[bytes[at++]]];
+            if (trail)
+                trail[at] = (uint16_t)state;
+        } while (state == before && at < text.len);
         if (state == AUTOMATON_DEAD) {
-            *read = i;
+            *read = at - 1;
             return STATE_REJECTS;
         }
     }
-    *read = text.len;
+    *read = at;
     return automaton->verdicts[state];
+}
+
+StateVerdict automaton_run(const Automaton *automaton, Str text, size_t *read)
+{
+    return run_from(automaton, text, 0, AUTOMATON_START, NULL, read);
+}
+
+StateVerdict automaton_resume(const Automaton *automaton, Str text, uint16_t *trail, size_t *read)
+{
+    trail[0] = AUTOMATON_START;
+    return run_from(automaton, text, *read, trail[*read], trail, read);
 }
 
 bool automaton_skip_ahead(const Automaton *automaton, char *prefix, size_t *len)

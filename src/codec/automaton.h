@@ -66,6 +66,9 @@ static inline uint32_t automaton_step(const Automaton *automaton, uint32_t state
 /* Reads `text` until the outcome is certain. `read` counts the bytes that led there, without one
  * that leads to the dead state. */
 StateVerdict automaton_run(const Automaton *automaton, Str text, size_t *read);
+/* The same for one text after another. `trail` has room for one more state than `text` has bytes.
+ * `read` comes in as a number of bytes that the run before read, and that this text begins with. */
+StateVerdict automaton_resume(const Automaton *automaton, Str text, uint16_t *trail, size_t *read);
 /* For a `prefix` that leads to the dead state at its last byte: rewrites it into the least greater
  * string that does not, which is no longer. False when there is none. */
 bool automaton_skip_ahead(const Automaton *automaton, char *prefix, size_t *len);

@@ -1,9 +1,9 @@
 #include "segment/schema.h"
 
 const FieldSchema meta_schemas[FIRST_MAPPED_FIELD] = {
-    {STR_INIT("_id"), META_ID, COLUMN_ORDINAL, POSTINGS_DOCS, true},
-    {STR_INIT("_routing"), META_ROUTING, COLUMN_ORDINAL, POSTINGS_DOCS, true},
-    {STR_INIT("_seq_no"), META_SEQ_NO, COLUMN_LONG, POSTINGS_NONE, true},
-    {STR_INIT("_primary_term"), META_PRIMARY_TERM, COLUMN_LONG, POSTINGS_NONE, true},
-    {STR_INIT("_version"), META_VERSION, COLUMN_LONG, POSTINGS_NONE, true},
+    {STR_INIT("_id"), META_ID, COLUMN_ORDINAL, POSTINGS_DOCS, .omit_norms = true},
+    {STR_INIT("_routing"), META_ROUTING, COLUMN_ORDINAL, POSTINGS_DOCS, .omit_norms = true},
+    {STR_INIT("_seq_no"), META_SEQ_NO, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
+    {STR_INIT("_primary_term"), META_PRIMARY_TERM, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
+    {STR_INIT("_version"), META_VERSION, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
 };

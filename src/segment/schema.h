@@ -26,6 +26,9 @@ typedef struct FieldSchema {
     /* On a long column, POSTINGS_DOCS asks for a value index, which a segment builds if it pays. */
     PostingsDetail postings;
     bool omit_norms; /* Every document counts as one token long. */
+    /* With POSTINGS_FREQS: a token's `key`, from 1, is its frequency. Of repeats the least counts.
+     */
+    bool keyed_freqs;
 } FieldSchema;
 
 /* The builder adds these fields itself. Mappings number theirs from FIRST_MAPPED_FIELD. */

@@ -137,33 +137,72 @@ static uint32_t next_viable(const Levenshtein *automaton, const State *state, ui
     return least;
 }
 
-bool levenshtein_skip_ahead(const Levenshtein *automaton, Str text, char *out, size_t *len)
+/* A character of the text, where it ends, and the state after it. */
+typedef struct Stop {
+    State state;
+    uint32_t c, end;
+} Stop;
+
+struct LevenshteinTrail {
+    const Levenshtein *automaton;
+    uint32_t last; /* The first stop stands for the prefix. Only the last can be dead. */
+    Stop stops[];
+};
+
+LevenshteinTrail *levenshtein_trail_create(Arena *arena, const Levenshtein *automaton,
+                                           size_t max_len)
 {
-    Str prefix = automaton->prefix;
-    if (!str_starts_with(text, prefix)) {
+    size_t stops = MIN(max_len, (size_t)automaton->char_count) + LEVENSHTEIN_TOO_FAR + 1;
+    LevenshteinTrail *trail = arena_alloc_raw(arena, sizeof *trail + stops * sizeof(Stop));
+    trail->automaton = automaton;
+    trail->last = 0;
+    trail->stops[0] = (Stop){.state = start(automaton), .end = (uint32_t)automaton->prefix.len};
+    return trail;
+}
+
+unsigned levenshtein_follow(LevenshteinTrail *trail, Str text, bool *dead)
+{
+    const Levenshtein *automaton = trail->automaton;
+    if (automaton->prefix.len && !str_starts_with(text, automaton->prefix)) {
+        *dead = !str_starts_with(automaton->prefix, text);
+        return LEVENSHTEIN_TOO_FAR;
+    }
+    Stop *stop = trail->stops;
+    const Stop *known = stop + trail->last;
+    for (size_t at = stop->end; at < text.len && is_alive(automaton, &stop->state); stop++) {
+        uint32_t c = next_char(text, &at);
+        if (stop >= known || stop[1].c != c) {
+            stop[1].state = step(automaton, &stop->state, places_of(automaton, &stop->state, c));
+            stop[1].c = c;
+            known = stop;
+        }
+        stop[1].end = (uint32_t)at;
+    }
+    trail->last = (uint32_t)(stop - trail->stops);
+    *dead = !is_alive(automaton, &stop->state);
+    return *dead ? LEVENSHTEIN_TOO_FAR : edits_at(automaton, &stop->state);
+}
+
+bool levenshtein_skip_ahead(const LevenshteinTrail *trail, Str text, char *out, size_t *len)
+{
+    Str prefix = trail->automaton->prefix;
+    if (prefix.len && !str_starts_with(text, prefix)) {
         memcpy(out, prefix.ptr, *len = prefix.len);
         return str_compare(text, prefix) < 0;
     }
     /* The last place at which a greater character leads on gives the least string. */
     uint32_t best = NO_CHAR;
-    size_t kept = 0;
-    State state = start(automaton);
-    for (size_t at = prefix.len; at < text.len && is_alive(automaton, &state);) {
-        size_t before = at;
-        uint32_t c = next_char(text, &at), greater = next_viable(automaton, &state, c);
-        if (greater != NO_CHAR) {
-            best = greater;
-            kept = before;
-        }
-        state = step(automaton, &state, places_of(automaton, &state, c));
-    }
+    const Stop *stop = trail->stops + trail->last;
+    for (; best == NO_CHAR && stop > trail->stops; stop--)
+        best = next_viable(trail->automaton, &stop[-1].state, stop->c);
     if (best == NO_CHAR)
         return false;
+    size_t kept = stop->end;
     memcpy(out, text.ptr, kept);
     U8_APPEND_UNSAFE((uint8_t *)out, kept, best);
     *len = kept;
     /* Malformed text does not sort as its characters do. */
-    if (str_compare((Str){out, kept}, text) <= 0) {
+    if (stop[1].c >= 0x80 && str_compare((Str){out, kept}, text) <= 0) {
         memcpy(out, text.ptr, text.len);
         out[text.len] = 0;
         *len = text.len + 1;

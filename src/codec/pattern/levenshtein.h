@@ -29,15 +29,25 @@ typedef struct LevenshteinRun {
 
 LevenshteinRun levenshtein_run(const Levenshtein *automaton, Str text);
 
+/* For one text after another: keeps the states along the last, for the beginning that the next
+ * shares with it. Serves one thread. */
+typedef struct LevenshteinTrail LevenshteinTrail;
+
+/* No text may have more than `max_len` bytes. */
+LevenshteinTrail *levenshtein_trail_create(Arena *arena, const Levenshtein *automaton,
+                                           size_t max_len);
+/* The `edits` and `dead` of a run. */
+unsigned levenshtein_follow(LevenshteinTrail *trail, Str text, bool *dead);
+
 /* What a skip may write beyond the length of its text. */
 static inline size_t levenshtein_skip_room(const Levenshtein *automaton)
 {
     return automaton->prefix.len + 4;
 }
 
-/* For a dead `text`: writes a greater string, such that all between the two are dead. False when
- * all greater ones are. */
-bool levenshtein_skip_ahead(const Levenshtein *automaton, Str text, char *out, size_t *len);
+/* For a dead `text`, the last one followed: writes a greater string, such that all between the two
+ * are dead. False when all greater ones are. */
+bool levenshtein_skip_ahead(const LevenshteinTrail *trail, Str text, char *out, size_t *len);
 
 /* 1 for the word itself, less with each edit, and the more so the shorter the two words are. */
 float levenshtein_similarity(const Levenshtein *automaton, Str text, unsigned edits);

@@ -130,8 +130,8 @@ static void add_meta_fields(Mapping *mapping)
 {
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         mapping->meta_fields[i] = meta_field(meta_schemas[i]);
-    mapping->ignored = meta_field(
-        (FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL, POSTINGS_DOCS, true});
+    mapping->ignored = meta_field((FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL,
+                                                POSTINGS_DOCS, .omit_norms = true});
 }
 
 bool tree_seal(Mapping *mapping, Error *err)

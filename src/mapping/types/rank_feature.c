@@ -4,22 +4,6 @@
 #include "mapping/values/numeral.h"
 #include <float.h>
 
-static Str feature_term(Str name, int64_t key, Arena *arena)
-{
-    char *term = arena_alloc(arena, name.len + FEATURE_SUFFIX_LEN);
-    if (name.len)
-        memcpy(term, name.ptr, name.len);
-    term[name.len + 1] = (char)(key >> 8);
-    term[name.len + 2] = (char)key;
-    return (Str){term, name.len + FEATURE_SUFFIX_LEN};
-}
-
-TermRange feature_terms(Str name, Arena *arena)
-{
-    return (TermRange){feature_term(name, 0, arena), feature_term(name, UINT16_MAX, arena), true,
-                       false};
-}
-
 static bool is_positive_normal(double value)
 {
     return value >= FLT_MIN && value <= FLT_MAX;
@@ -57,14 +41,11 @@ static bool add_feature(const Field *field, const Json *member, ValueSink *sink,
                          "[rank_features] fields do not support dots in feature names but found "
                          "[%.*s]",
                          STR_ARG(member->key));
-    if (str_find(member->key, '\0') != STR_NOT_FOUND)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "[rank_features] fields do not support U+0000 in feature names");
-    if (member->key.len > TERM_MAX_BYTES - FEATURE_SUFFIX_LEN)
+    if (member->key.len > TERM_MAX_BYTES)
         return value_sink_refuse_term(field, member->key, err);
     return member->type == JSON_NULL ||
            (read_key(field, member, &key, err) &&
-            value_sink_put(sink, field, feature_term(member->key, key, sink->arena), 0, err));
+            value_sink_put(sink, field, member->key.len ? member->key : STR(""), key, err));
 }
 
 static bool features_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
@@ -148,7 +129,10 @@ const FieldType rank_feature_field_type = {
 
 const FieldType rank_features_field_type = {
     .name = "rank_features",
-    .prototype = {.schema = {.column = COLUMN_ORDINAL, .postings = POSTINGS_DOCS},
+    .prototype = {.schema = {.column = COLUMN_NORM,
+                             .postings = POSTINGS_FREQS,
+                             .omit_norms = true,
+                             .keyed_freqs = true},
                   .format = {.kind = VALUE_STRING},
                   .indexed = true,
                   .positive_score_impact = true},

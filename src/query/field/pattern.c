@@ -1,4 +1,6 @@
 #include "query/field/pattern.h"
+#include "codec/pattern/literals.h"
+#include "mapping/values/trigram.h"
 #include "query/field/values.h"
 #include "query/weight/filters.h"
 #include "query/weight/relevance.h"
@@ -181,9 +183,13 @@ Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error
         rewrite = (Rewrite){REWRITE_TOP_BLENDED,
                             MAX(rewrite.size, (uint32_t)pattern.fuzzy.max_expansions)};
     TermShape shape;
-    return pattern_shape(binding, pattern, &shape, err)
-               ? weight_of_shape(binding, field, shape, rewrite, err)
-               : NULL;
+    if (!pattern_shape(binding, pattern, &shape, err))
+        return NULL;
+    if (field_trigrams(field) && pattern.kind == PATTERN_WILDCARD)
+        shape.literals = wildcard_literals(binding.shard->arena, pattern.text);
+    else if (field_trigrams(field) && pattern.kind == PATTERN_REGEXP && !pattern.ignore_case)
+        shape.literals = regexp_literals(binding.shard->arena, pattern.text);
+    return weight_of_shape(binding, field, shape, rewrite, err);
 }
 
 static Weight *bind_index_pattern(Binding binding, Pattern pattern, Error *err)

@@ -22,33 +22,12 @@ bool measure_read_point(Measure *measure, const Json *point, Error *err)
             error_set(err, ERR_ILLEGAL_ARGUMENT, "[origin] is no point on the earth"));
 }
 
-static void read_features(MeasureRun *run, const Terms *terms)
-{
-    Arena *arena = run->workspace->arena;
-    TermsCursor *cursor = terms_cursor_create(arena);
-    terms_cursor_bind(cursor, terms);
-    uint32_t end = terms_rank(cursor, run->measure->feature_terms.upper);
-    uint32_t first = terms_rank(cursor, run->measure->feature_terms.lower);
-    run->ordinals = (KeyRange){first, (int64_t)end - 1};
-    if (first >= end) {
-        run->column = NULL;
-        return;
-    }
-    run->features = arena_array(arena, float, end - first);
-    bool more = terms_seek_ordinal(cursor, first);
-    for (uint32_t i = 0; more && i < end - first; i++, more = terms_next(cursor))
-        run->features[i] = feature_value(feature_term_key(terms_term(cursor)));
-}
-
 MeasureRun measure_open(const Measure *measure, Workspace *workspace)
 {
     const SegmentField *field = segment_field(workspace->segment->segment, measure->field);
     MeasureRun run = {.measure = measure, .workspace = workspace};
-    bool named = measure->kind == MEASURE_NAMED_FEATURE;
-    if (field && field->column->doc_count > 0 && (!named || field->terms))
+    if (field && field->column->doc_count > 0)
         run.column = field->column;
-    if (run.column && named)
-        read_features(&run, field->terms);
     return run;
 }
 
@@ -68,7 +47,6 @@ static inline double number_of(const MeasureRun *run, int64_t key)
     return (double)units;
 }
 
-/* NaN for a key that is another feature's. */
 static inline double measure_of_key(const MeasureRun *run, int64_t key)
 {
     const Measure *measure = run->measure;
@@ -79,12 +57,8 @@ static inline double measure_of_key(const MeasureRun *run, int64_t key)
         return distance_of(measure, number_of(run, key));
     case MEASURE_GEO_DISTANCE:
         return MAX(geo_arc_distance(measure->point, geo_decode(key)) - measure->offset, 0.0);
-    case MEASURE_FEATURE:
-        return feature_value(key);
     default:
-        return key < run->ordinals.min || key > run->ordinals.max
-                   ? NAN
-                   : run->features[key - run->ordinals.min];
+        return feature_value(key);
     }
 }
 
@@ -108,7 +82,7 @@ static double measure_of_keys(const MeasureRun *run, const int64_t *keys, uint32
         double next = measure_of_key(run, keys[i]);
         if (mode == MEASURE_AVG || mode == MEASURE_SUM)
             result += next;
-        else if (isnan(result) || (mode == MEASURE_MIN ? next < result : next > result))
+        else if (mode == MEASURE_MIN ? next < result : next > result)
             result = next;
     }
     return mode == MEASURE_AVG ? result / count : result;
@@ -157,8 +131,6 @@ static MeasureSpan span_of_keys(const MeasureRun *run, KeyRange keys)
             .low = MAX(degrees * METERS_PER_DEGREE - GEO_SLACK - measure->offset, 0.0),
             .high = 181 * METERS_PER_DEGREE};
     }
-    if (measure->kind == MEASURE_NAMED_FEATURE)
-        keys = run->ordinals;
     double a = measure_of_key(run, keys.min), b = measure_of_key(run, keys.max);
     bool spans_origin = measure->kind == MEASURE_DISTANCE &&
                         number_of(run, keys.min) <= measure->origin &&
@@ -173,9 +145,8 @@ MeasureSpan measure_span(const MeasureRun *run, uint32_t window)
     if (!run->column || (window != NO_WINDOW && !column_summary(run->column, window, &block)))
         return (MeasureSpan){INFINITY, -INFINITY, false};
     MeasureSpan span = span_of_keys(run, window == NO_WINDOW ? run->column->bounds : block.bounds);
-    span.complete = run->measure->kind != MEASURE_NAMED_FEATURE &&
-                    (window == NO_WINDOW ? run->column->dense
-                                         : block.doc_count == view_window_docs(segment, window));
+    span.complete = window == NO_WINDOW ? run->column->dense
+                                        : block.doc_count == view_window_docs(segment, window);
     return span;
 }
 
@@ -191,20 +162,6 @@ static KeyRange keys_of_numbers(const MeasureRun *run, double low, double high)
     __int128 max = (__int128)MIN(ceil(high) + 1, 0x1p64) * measure->keys_per_unit;
     return (KeyRange){saturate_int64(min + measure->zero_key),
                       saturate_int64(max + measure->zero_key)};
-}
-
-/* The first ordinal whose feature is at least `value`. */
-static int64_t ordinal_from(const MeasureRun *run, double value)
-{
-    int64_t first = run->ordinals.min, end = run->ordinals.max + 1;
-    while (first < end) {
-        int64_t middle = (first + end) / 2;
-        if (run->features[middle - run->ordinals.min] < value)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
 }
 
 KeyRange measure_keys(const MeasureRun *run, double low, double high)
@@ -223,9 +180,7 @@ KeyRange measure_keys(const MeasureRun *run, double low, double high)
         return (KeyRange){
             geo_key_of_steps(geo_lat_floor(MAX(measure->point.lat - reach, -90.0)), INT32_MIN),
             geo_key_of_steps(geo_lat_ceiling(MIN(measure->point.lat + reach, 90.0)), INT32_MAX)};
-    case MEASURE_FEATURE:
-        return (KeyRange){feature_key((float)low), feature_key((float)high)};
     default:
-        return (KeyRange){ordinal_from(run, low), run->ordinals.max};
+        return (KeyRange){feature_key((float)low), feature_key((float)high)};
     }
 }

@@ -7,11 +7,10 @@
 #include "query/score/function.h"
 
 typedef enum MeasureKind {
-    MEASURE_VALUE,         /* The least value, times `factor`. */
-    MEASURE_DISTANCE,      /* From `origin`, less `offset`. */
-    MEASURE_GEO_DISTANCE,  /* From `point`, less `offset`. */
-    MEASURE_FEATURE,       /* Of a rank_feature. */
-    MEASURE_NAMED_FEATURE, /* One of a rank_features. */
+    MEASURE_VALUE,        /* The least value, times `factor`. */
+    MEASURE_DISTANCE,     /* From `origin`, less `offset`. */
+    MEASURE_GEO_DISTANCE, /* From `point`, less `offset`. */
+    MEASURE_FEATURE,      /* Of a rank_feature. */
 } MeasureKind;
 
 /* Which of a document's distances counts. */
@@ -26,7 +25,6 @@ typedef struct Measure {
     int64_t zero_key, keys_per_unit;
     double factor, origin, offset;
     GeoPoint point;
-    TermRange feature_terms;
     double missing; /* The measure of a document without a value; NaN makes that a failure. */
 } Measure;
 
@@ -39,8 +37,6 @@ typedef struct MeasureRun {
     const Measure *measure;
     Workspace *workspace;
     const Column *column;
-    KeyRange ordinals; /* Of a named feature's terms, */
-    float *features;   /* and their values. */
 } MeasureRun;
 
 typedef struct MeasureSpan {

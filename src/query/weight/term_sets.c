@@ -1,6 +1,8 @@
 /* Selects by many terms: those in some ranges, or those that an automaton accepts. */
+#include "mapping/values/trigram.h"
 #include "query/explain/explainer.h"
 #include "query/weight/filters.h"
+#include "query/weight/trigrams.h"
 #include "segment/terms/run.h"
 #include <stdlib.h>
 
@@ -9,6 +11,7 @@ typedef struct TermSetWeight {
     Str field;
     TermRangeList ranges;
     const TermShape *shape; /* Not a range. */
+    const Field *trigrams;  /* Optional. */
     /* Or a test of each term that has the prefix, without it. */
     bool (*accepts)(const void *context, Str term);
     const void *context;
@@ -26,9 +29,15 @@ static bool select_ranges(const TermSetWeight *set, Selection *selection, Error 
     return true;
 }
 
-static bool select_shaped(const TermShape *shape, Selection *selection, Error *err)
+static bool select_shaped(const TermSetWeight *set, Selection *selection, Workspace *workspace,
+                          Error *err)
 {
-    TermWalk walk = {.shape = shape,
+    Matcher *candidates = set->trigrams ? trigram_candidates(set->trigrams, set->shape->literals,
+                                                             selection, workspace)
+                                        : NULL;
+    if (candidates)
+        return select_among(candidates, set->shape->automaton, selection, err);
+    TermWalk walk = {.shape = set->shape,
                      .cursor = selection->cursor,
                      .task = selection->task,
                      .arena = selection->arena};
@@ -61,7 +70,7 @@ static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED
     Selection selection = selection_start(weight, workspace->segment, field,
                                           field->column->kind == COLUMN_ORDINAL, workspace->arena);
     bool selected = set->accepts ? select_tested(set, &selection, err)
-                    : set->shape ? select_shaped(set->shape, &selection, err)
+                    : set->shape ? select_shaped(set, &selection, workspace, err)
                                  : select_ranges(set, &selection, err);
     return selected ? selection_open(&selection, workspace, err) : NULL;
 }
@@ -214,6 +223,7 @@ Weight *weight_of_terms_shaped(Binding binding, const Field *field, TermShape sh
         return weight_of_tested_terms(binding, field, shape_accepts, kept);
     TermSetWeight *set = term_set_create(binding, field);
     set->shape = kept;
+    set->trigrams = field_trigrams(field);
     if (shape.automaton)
         binding_report(
             binding,

@@ -2,7 +2,7 @@
 #include "query/weight/filters.h"
 
 /* Stepping over this many rejected terms costs about as much as a seek. */
-enum { STEPS_BEFORE_SEEK = 8, NEAR_STEPS_BEFORE_SEEK = 2 };
+enum { STEPS_BEFORE_SEEK = 4 };
 
 TermRange prefix_range(Arena *arena, Str prefix)
 {
@@ -37,43 +37,59 @@ static bool next_in_range(TermWalk *walk, Error *err)
             str_compare(terms_term(cursor), range->upper) < range->include_upper);
 }
 
-/* `read` is the length of what an automaton took of the dead term. */
-static bool seek_past(TermWalk *walk, Str term, size_t read)
+static bool next_accepted(TermWalk *walk, Error *err)
 {
-    const TermShape *shape = walk->shape;
-    size_t len = shape->automaton ? read + 1 : term.len + levenshtein_skip_room(shape->near);
-    vec_reserve(walk->arena, &walk->target, len);
-    char *target = walk->target.items;
-    bool more = shape->automaton
-                    ? automaton_skip_ahead(shape->automaton, memcpy(target, term.ptr, len), &len)
-                    : levenshtein_skip_ahead(shape->near, term, target, &len);
-    return more && terms_seek_ceiling(walk->cursor, (Str){target, len});
+    const Automaton *automaton = walk->shape->automaton;
+    TermsCursor *cursor = walk->cursor;
+    if (!walk->target) {
+        walk->target = arena_alloc_raw(walk->arena, terms_max_len(cursor) + 1);
+        walk->states = arena_alloc_raw(walk->arena, (terms_max_len(cursor) + 1) * sizeof(uint16_t));
+    }
+    unsigned refused = walk->visited ? 0 : STEPS_BEFORE_SEEK;
+    for (bool more = terms_next(cursor); more && count_visit(walk, err);) {
+        Str term = terms_term(cursor);
+        size_t shared = terms_shared_len(cursor);
+        walk->read = MIN(walk->read, shared);
+        if (automaton_resume(automaton, term, walk->states, &walk->read) != STATE_REJECTS)
+            return true;
+        refused = walk->read < term.len ? refused + 1 : 0;
+        if (refused < STEPS_BEFORE_SEEK) {
+            more = terms_next(cursor);
+            continue;
+        }
+        size_t len = walk->read + 1;
+        more = automaton_skip_ahead(automaton, memcpy(walk->target, term.ptr, len), &len) &&
+               terms_seek_onward(cursor, (Str){walk->target, len});
+        walk->read = refused = 0;
+    }
+    return false;
+}
+
+static bool next_near(TermWalk *walk, Error *err)
+{
+    const Levenshtein *near = walk->shape->near;
+    TermsCursor *cursor = walk->cursor;
+    if (!walk->target) {
+        walk->target =
+            arena_alloc_raw(walk->arena, terms_max_len(cursor) + levenshtein_skip_room(near));
+        walk->trail = levenshtein_trail_create(walk->arena, near, terms_max_len(cursor));
+    }
+    for (bool more = terms_next(cursor); more && count_visit(walk, err);) {
+        Str term = terms_term(cursor);
+        bool dead;
+        if ((walk->edits = levenshtein_follow(walk->trail, term, &dead)) != LEVENSHTEIN_TOO_FAR)
+            return true;
+        size_t len;
+        more = dead ? levenshtein_skip_ahead(walk->trail, term, walk->target, &len) &&
+                          terms_seek_onward(cursor, (Str){walk->target, len})
+                    : terms_next(cursor);
+    }
+    return false;
 }
 
 bool term_walk_next(TermWalk *walk, Error *err)
 {
-    const TermShape *shape = walk->shape;
-    if (!shape->automaton && !shape->near)
-        return next_in_range(walk, err);
-    unsigned patience = shape->automaton ? STEPS_BEFORE_SEEK : NEAR_STEPS_BEFORE_SEEK;
-    unsigned refused = walk->visited ? 0 : patience;
-    for (bool more = terms_next(walk->cursor); more && count_visit(walk, err);) {
-        Str term = terms_term(walk->cursor);
-        size_t read = 0;
-        bool dead;
-        if (shape->automaton) {
-            if (automaton_run(shape->automaton, term, &read) != STATE_REJECTS)
-                return true;
-            dead = read < term.len;
-        } else {
-            LevenshteinRun run = levenshtein_run(shape->near, term);
-            if ((walk->edits = run.edits) != LEVENSHTEIN_TOO_FAR)
-                return true;
-            dead = run.dead;
-        }
-        refused = dead ? refused + 1 : 0;
-        more = refused < patience ? terms_next(walk->cursor) : seek_past(walk, term, read);
-        refused = refused < patience ? refused : 0;
-    }
-    return false;
+    return walk->shape->automaton ? next_accepted(walk, err)
+           : walk->shape->near    ? next_near(walk, err)
+                                  : next_in_range(walk, err);
 }

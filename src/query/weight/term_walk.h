@@ -7,11 +7,12 @@
 #include "mapping/field.h"
 #include "segment/terms/terms.h"
 
-/* The first of these that is set. */
+/* The first of the three that is set. */
 typedef struct TermShape {
     const Automaton *automaton;
     const Levenshtein *near;
     TermRange range;
+    StrList literals; /* Optional: all that the automaton accepts has them, ASCII case aside. */
 } TermShape;
 
 /* Starts zeroed but for the first four. The cursor is before the first term. */
@@ -23,7 +24,11 @@ typedef struct TermWalk {
     unsigned edits; /* To the present term. */
     bool failed;
     size_t visited;
-    VEC(char) target;
+    char *target; /* Of a seek. */
+    /* Along the present term, of which an automaton has `read` so many bytes. */
+    LevenshteinTrail *trail;
+    uint16_t *states;
+    size_t read;
 } TermWalk;
 
 /* Puts the cursor on the next such term. False at the end, and when it has `failed`. */

@@ -38,7 +38,8 @@ static void add_keys(FieldBuffer *field, const FieldValue *values, size_t count)
 static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t count)
 {
     uint32_t *tokens = (uint32_t *)buf_reserve(&field->tokens, count * sizeof *tokens);
-    bool has_positions = field->schema.postings >= POSTINGS_FREQS; /* Norms need them too. */
+    bool has_positions = field->schema.postings >= POSTINGS_FREQS && /* Norms need them too. */
+                         !field->schema.keyed_freqs;
     uint32_t added = 0, expected = field->next_position;
     for (const FieldValue *value = values; value < values + count; value++) {
         if (!value->term)
@@ -76,6 +77,8 @@ void field_buffer_add(FieldBuffer *field, uint32_t doc, const FieldValue *values
     ColumnKind kind = field->schema.column;
     if (kind == COLUMN_ORDINAL || kind == COLUMN_NORM) {
         field->value_count += add_tokens(field, values, count);
+        if (field->schema.keyed_freqs)
+            add_keys(field, values, count);
     } else {
         add_keys(field, values, count);
         if (values[0].term && field->schema.postings != POSTINGS_NONE)

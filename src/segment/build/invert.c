@@ -175,6 +175,7 @@ typedef struct Occurrences {
     uint32_t *ends; /* By ordinal. */
     uint32_t *docs;
     uint32_t *positions; /* NULL if they are not kept. */
+    uint32_t *freqs;     /* NULL unless the tokens give them. */
 } Occurrences;
 
 static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
@@ -190,6 +191,8 @@ static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
         for (uint32_t token = span.start, position = 0; token < span.end; token++, position++) {
             uint32_t at = sorted->ends[inversion->ordinal_of[inversion->tokens[token]]]++;
             sorted->docs[at] = span.doc;
+            if (sorted->freqs)
+                sorted->freqs[at] = (uint32_t)((const int64_t *)field->keys.data)[token];
             if (!sorted->positions)
                 continue;
             if (jump < jump_count && jumps[jump].token == token)
@@ -204,7 +207,8 @@ static Occurrences sort_tokens(const Inversion *inversion)
     size_t size = inversion->token_count * sizeof(uint32_t);
     bool has_positions = inversion->field->schema.postings == POSTINGS_POSITIONS;
     Occurrences sorted = {memory_array(uint32_t, inversion->term_count), memory_alloc(size),
-                          has_positions ? memory_alloc(size) : NULL};
+                          has_positions ? memory_alloc(size) : NULL,
+                          inversion->field->schema.keyed_freqs ? memory_alloc(size) : NULL};
     for (uint32_t i = 0; i < inversion->token_count; i++)
         sorted.ends[inversion->ordinal_of[inversion->tokens[i]]]++;
     for (uint32_t ordinal = 0, start = 0; ordinal < inversion->term_count; ordinal++) {
@@ -231,7 +235,9 @@ static void add_postings(TermsWriter *writer, const Occurrences *sorted, uint32_
             for (uint32_t i = next - 1; positions && i > start; i--)
                 positions[i] -= positions[i - 1];
             docs[chunk.count] = doc;
-            freqs[chunk.count] = next - start;
+            freqs[chunk.count] = sorted->freqs ? sorted->freqs[start] : next - start;
+            for (uint32_t i = start + 1; sorted->freqs && i < next; i++)
+                freqs[chunk.count] = MIN(freqs[chunk.count], sorted->freqs[i]);
             start = next;
         }
         terms_writer_add(writer, chunk);
@@ -251,6 +257,7 @@ static void write_terms(const Inversion *inversion, SegmentOutput *output)
         free(sorted.ends);
         free(sorted.docs);
         free(sorted.positions);
+        free(sorted.freqs);
     }
     output_end_terms(output);
 }

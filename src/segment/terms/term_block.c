@@ -52,13 +52,18 @@ uint32_t term_block_search(const TermBlock *block, Str term, bool *exact)
 {
     int order = str_compare(block->first, term);
     *exact = order == 0;
-    if (order >= 0)
-        return 0;
+    return order >= 0 ? 0
+                      : term_block_search_after(block, 0, term_shared_len(block->first, term), term,
+                                                exact);
+}
 
-    /* What `term` shares with the term before, which is below it. A term that shares more with its
-     * predecessor is below too, and one that shares less is above. */
-    size_t matched = term_shared_len(block->first, term);
-    for (uint32_t i = 1; i < block->count; i++) {
+uint32_t term_block_search_after(const TermBlock *block, uint32_t index, size_t matched, Str term,
+                                 bool *exact)
+{
+    /* `matched` is what `term` shares with the term before, which is below it. A term that shares
+     * more with its predecessor is below too, and one that shares less is above. */
+    *exact = false;
+    for (uint32_t i = index + 1; i < block->count; i++) {
         if (block->shared[i] > matched)
             continue;
         if (block->shared[i] < matched)

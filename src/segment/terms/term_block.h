@@ -75,6 +75,9 @@ typedef struct TermBlock {
 bool term_block_open(TermBlock *block, const Terms *terms, Str bytes, uint32_t count);
 /* The index of the first term that is not below `term`; perhaps the count. */
 uint32_t term_block_search(const TermBlock *block, Str term, bool *exact);
+/* The same, given that the term at `index` is below `term` and shares `matched` bytes with it. */
+uint32_t term_block_search_after(const TermBlock *block, uint32_t index, size_t matched, Str term,
+                                 bool *exact);
 /* Writes the term to `out`, which has room for Terms.max_len and TERM_COPY_SLACK. The second
  * function expects the term before to be there. */
 enum { TERM_COPY_SLACK = 16 };

@@ -258,6 +258,34 @@ bool terms_seek_ceiling(TermsCursor *cursor, Str term)
     return terms_seek_ordinal(cursor, number * BLOCK_TERMS + index);
 }
 
+bool terms_seek_onward(TermsCursor *cursor, Str term)
+{
+    const TermBlock *block = &cursor->block;
+    size_t matched = term_shared_len(terms_term(cursor), term);
+    bool exact;
+    uint32_t index =
+        term_block_search_after(block, (cursor->next - 1) % BLOCK_TERMS, matched, term, &exact);
+    if (index == block->count)
+        return terms_seek_ceiling(cursor, term);
+    /* What the term found shares with the one before it, it also shares with `term`. */
+    for (; matched < block->shared[index]; matched++)
+        cursor->text[matched] = term.ptr[matched];
+    term_block_copy_next(block, index, cursor->text);
+    cursor->len = block->lengths[index];
+    cursor->next = cursor->loaded * BLOCK_TERMS + index + 1;
+    return true;
+}
+
+size_t terms_shared_len(const TermsCursor *cursor)
+{
+    return cursor->block.shared[(cursor->next - 1) % BLOCK_TERMS];
+}
+
+size_t terms_max_len(const TermsCursor *cursor)
+{
+    return cursor->terms->max_len;
+}
+
 uint32_t terms_rank(TermsCursor *cursor, Str term)
 {
     return terms_seek_ceiling(cursor, term) ? cursor->next - 1 : cursor->terms->count;

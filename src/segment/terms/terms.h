@@ -55,6 +55,11 @@ void terms_cursor_bind(TermsCursor *cursor, const Terms *terms);
 bool terms_next(TermsCursor *cursor);
 bool terms_seek_ceiling(TermsCursor *cursor, Str term);
 bool terms_seek_ordinal(TermsCursor *cursor, uint32_t ordinal);
+/* terms_seek_ceiling from a term that is below `term`; faster over a short way. */
+bool terms_seek_onward(TermsCursor *cursor, Str term);
+/* The present term begins with at least so many bytes of the one before it in the dictionary. */
+size_t terms_shared_len(const TermsCursor *cursor);
+size_t terms_max_len(const TermsCursor *cursor);
 /* Valid until the cursor moves. */
 Str terms_term(const TermsCursor *cursor);
 const TermInfo *terms_info(const TermsCursor *cursor);

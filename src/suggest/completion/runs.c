@@ -12,6 +12,7 @@ typedef struct Finder {
     EntryRuns *runs;
     Buf target; /* The context's head, and where to seek behind it. */
     Error *err;
+    LevenshteinTrail *trail; /* Of a fuzzy start. */
 } Finder;
 
 /* Adds the entries that begin with the target, and moves that past them. */
@@ -46,7 +47,8 @@ static Verdict judge_by_automaton(const Automaton *automaton, Str key, Buf *targ
     return more ? KEY_PASSED : KEYS_EXHAUSTED;
 }
 
-static Verdict judge_by_edits(const Levenshtein *near, Str key, Buf *target)
+static Verdict judge_by_edits(const Levenshtein *near, LevenshteinTrail *trail, Str key,
+                              Buf *target)
 {
     LevenshteinRun run = levenshtein_run(near, key);
     size_t len = 0;
@@ -57,13 +59,15 @@ static Verdict judge_by_edits(const Levenshtein *near, Str key, Buf *target)
         buf_append(target, key.ptr, len);
         return KEY_ACCEPTED;
     }
-    if (!run.dead) {
+    bool dead;
+    levenshtein_follow(trail, key, &dead);
+    if (!dead) {
         buf_append_str(target, key);
         buf_append_char(target, 1);
         return KEY_PASSED;
     }
     bool more = levenshtein_skip_ahead(
-        near, key, buf_reserve(target, key.len + levenshtein_skip_room(near)), &len);
+        trail, key, buf_reserve(target, key.len + levenshtein_skip_room(near)), &len);
     target->len += len;
     return more ? KEY_PASSED : KEYS_EXHAUSTED;
 }
@@ -92,7 +96,7 @@ static bool find_behind(Finder *finder, Str head)
            str_starts_with(terms_term(cursor), head)) {
         Str key = completion_entry_decode(terms_term(cursor), head.len).key;
         target->len = head.len;
-        Verdict verdict = start->near ? judge_by_edits(start->near, key, target)
+        Verdict verdict = start->near ? judge_by_edits(start->near, finder->trail, key, target)
                                       : judge_by_automaton(start->automaton, key, target);
         if (verdict == KEYS_EXHAUSTED)
             break;
@@ -128,6 +132,8 @@ bool completion_find_runs(const RankingScope *scope, const ContextChoice *contex
                           const KeyStart *start, EntryRuns *runs, Error *err)
 {
     Finder finder = {scope, start, context->boost, runs, .err = err};
+    if (start->near)
+        finder.trail = levenshtein_trail_create(scope->shard->arena, start->near, TERM_MAX_BYTES);
     bool ok =
         context->is_prefix
             ? find_in_each_context(&finder, str_slice(context->head, 0, context->head.len - 1))

@@ -75,6 +75,12 @@ static void it_accepts_the_same_strings_and_skips_none_of_them(UNUSED void **sta
             Str text = nth_string(i, room);
             size_t read;
             assert_int_equal(automaton_run(automaton, text, &read) != STATE_REJECTS, accepted[i]);
+            uint16_t trail[MAX_LEN + 1];
+            size_t resumed = 0;
+            automaton_resume(automaton, str_slice(text, 0, text.len / 2), trail, &resumed);
+            assert_int_equal(automaton_resume(automaton, text, trail, &resumed) != STATE_REJECTS,
+                             accepted[i]);
+            assert_int_equal(resumed, read);
             if (!accepted[i] && read < text.len)
                 check_skip(automaton, text, read, accepted);
         }

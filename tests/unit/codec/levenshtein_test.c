@@ -54,19 +54,23 @@ static void it_counts_edits_and_skips_no_near_word(UNUSED void **state)
         bool swaps = round % 2;
         const Levenshtein *near =
             levenshtein_create(arena, word->text, most, round % 5 == 0, swaps);
+        LevenshteinTrail *trail = levenshtein_trail_create(arena, near, (size_t)3 * MAX_LEN);
         Str resume = STR("");
         for (const Word *other = words; other < words + WORDS; other++) {
             unsigned edits = distance(word, other, swaps);
             bool is_near = edits <= most && str_starts_with(other->text, near->prefix);
             LevenshteinRun run = levenshtein_run(near, other->text);
             assert_int_equal(run.edits, is_near ? edits : LEVENSHTEIN_TOO_FAR);
+            bool dead;
+            assert_int_equal(levenshtein_follow(trail, other->text, &dead), run.edits);
+            assert_int_equal(dead, run.dead);
             assert_false(is_near && str_compare(other->text, resume) < 0);
             if (!run.dead || str_compare(other->text, resume) < 0)
                 continue;
             char *target = arena_alloc(arena, other->text.len + levenshtein_skip_room(near));
             size_t len = 0;
-            resume = levenshtein_skip_ahead(near, other->text, target, &len) ? (Str){target, len}
-                                                                             : STR("\xff");
+            resume = levenshtein_skip_ahead(trail, other->text, target, &len) ? (Str){target, len}
+                                                                              : STR("\xff");
             assert_true(str_compare(resume, other->text) > 0);
         }
     }

@@ -11,7 +11,7 @@ enum { MAX_INPUTS = 5, MAX_DOCS = 1500, SORT_FIELD_IDS = 200 };
 static const LevelSchema items = {STR_INIT("items"), {0}};
 static const LevelSchema parts = {STR_INIT("items.parts"), STR_INIT("items")};
 static const FieldSchema mark = {STR_INIT("mark"), SORT_FIELD_IDS, COLUMN_LONG, POSTINGS_NONE,
-                                 true};
+                                 .omit_norms = true};
 
 typedef struct Scene {
     Rng rng;

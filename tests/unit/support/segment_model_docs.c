@@ -17,9 +17,9 @@ enum {
     FIELDS
 };
 
-#define FIELD(id, name, ...)                                   \
-    {                                                          \
-        STR_INIT(name), FIRST_MAPPED_FIELD + (id), __VA_ARGS__ \
+#define FIELD(id, name, ...)                                                         \
+    {                                                                                \
+        STR_INIT(name), FIRST_MAPPED_FIELD + (id), __VA_ARGS__, .keyed_freqs = false \
     }
 static const FieldSchema schemas[FIELDS] = {
     FIELD(TEXT, "text", COLUMN_NORM, POSTINGS_POSITIONS, false),

@@ -2,6 +2,7 @@
 #include "mapping/values/feature.h"
 #include "query/field/values.h"
 #include "query/score/measure.h"
+#include "query/score/named_feature.h"
 #include "query/types/scoring/functions.h"
 #include "query/weight/filters.h"
 
@@ -79,39 +80,28 @@ static void add_column_keys(const Column *column, uint32_t doc_count, KeyMean *m
             *mean = (KeyMean){mean->sum + block.sum, mean->count + block.value_count};
 }
 
-static void add_term_keys(TermsCursor *cursor, TermRange range, KeyMean *mean)
-{
-    for (bool more = terms_seek_ceiling(cursor, range.lower);
-         more && str_compare(terms_term(cursor), range.upper) < 0; more = terms_next(cursor)) {
-        double docs = terms_info(cursor)->doc_freq;
-        *mean = (KeyMean){mean->sum + docs * (double)feature_term_key(terms_term(cursor)),
-                          mean->count + docs};
-    }
-}
-
 /* Keys grow as logarithms do, so their mean is near the geometric mean of the values. */
-static float typical_value(const ShardContext *shard, const Measure *measure)
+static float typical_value(const ShardContext *shard, Str field_name, Str name)
 {
-    TermsCursor *cursor = terms_cursor_create(shard->arena);
     KeyMean mean = {0};
     VEC_FOR_EACH(segment, shard->view) {
-        const SegmentField *field = segment_field(segment->segment, measure->field);
-        if (field && measure->kind == MEASURE_FEATURE) {
+        const SegmentField *field = segment_field(segment->segment, field_name);
+        TermInfo info;
+        if (field && !name.ptr)
             add_column_keys(field->column, segment->doc_count, &mean);
-        } else if (field && field->terms) {
-            terms_cursor_bind(cursor, field->terms);
-            add_term_keys(cursor, measure->feature_terms, &mean);
-        }
+        else if (field && field->terms && terms_find(field->terms, name, &info))
+            mean = (KeyMean){mean.sum + (double)info.total_freq, mean.count + info.doc_freq};
     }
     return mean.count > 0 ? feature_value((int64_t)(float)(mean.sum / mean.count)) : 1;
 }
 
 /* As in Elasticsearch, a pivot meets the stored value, which a negative impact has inverted. */
-static Curve curve_of(FeatureFunction function, const Measure *measure, const ShardContext *shard)
+static Curve curve_of(FeatureFunction function, const Field *field, Str name,
+                      const ShardContext *shard)
 {
     Curve curve = {function.kind, function.scale, function.exponent};
     if (function.kind == CURVE_SATURATION && isnan(function.scale))
-        curve.scale = typical_value(shard, measure);
+        curve.scale = typical_value(shard, field->schema.name, name);
     if (function.kind == CURVE_SIGMOID)
         curve.scale = pow(curve.scale, curve.exponent);
     return curve;
@@ -132,19 +122,17 @@ static Weight *bind_feature(const RankFeatureQuery *query, const Field *field, S
     }
     Arena *arena = binding.shard->arena;
     Binding filtering = binding_unreported(binding_unscored(binding));
-    Measure measure = measure_of_field(name.ptr ? MEASURE_NAMED_FEATURE : MEASURE_FEATURE, field);
-    TermRangeList ranges = {0};
-    if (name.ptr)
-        vec_push(arena, &ranges, measure.feature_terms = feature_terms(name, arena));
-    Weight *filter = name.ptr ? weight_of_term_ranges(filtering, field, ranges)
-                              : weight_of_presence(filtering, field);
-    if (!binding.scored)
-        return filter;
-    Curve curve = curve_of(query->function, &measure, binding.shard);
+    if (!binding.scored && !name.ptr)
+        return weight_of_presence(filtering, field);
+    Curve curve = curve_of(query->function, field, name, binding.shard);
     Str label = arena_format(arena, "%s of the feature S = [%.*s]%s%s", formulas[curve.kind],
                              STR_ARG(query->field), curve.kind ? ", with k=" : "",
                              curve.kind ? float_text((float)curve.scale).text : "");
-    return weight_of_function(binding, filter, function_of_measure(arena, measure, curve, label));
+    if (name.ptr)
+        return weight_of_named_feature(binding, field, name, curve, label);
+    Measure measure = measure_of_field(MEASURE_FEATURE, field);
+    return weight_of_function(binding, weight_of_presence(filtering, field),
+                              function_of_measure(arena, measure, curve, label));
 }
 
 static Weight *bind(const Query *base, Binding binding, Error *err)

@@ -1,0 +1,102 @@
+"""Indexes and walks that save work give the answers of the plain way."""
+
+import fnmatch
+import random
+
+import pytest
+
+PIECES = ["ab", "abc", "Bc", "é", "日本", "/", "cab", "x", "*", "."]
+OPERATORS = [".*", ".", "?", "*", "+", "{0,2}", "[a-c]", "[^x]", "(ab|x)", "(abc)?",
+             "|", "\\w", "@"]
+FEATURES = {"common": 0.9, "some": 0.3, "few": 0.04, "rare": 0.005}
+
+
+def word(r, most=5):
+    return "".join(r.choices(PIECES, k=r.randint(1, most)))
+
+
+def found(client, query, size=5000, **body):
+    hits = client.search("things", {"query": query, "size": size, "_source": False, **body})
+    return [(hit["_id"], hit["_score"]) for hit in hits["hits"]["hits"]]
+
+
+def ids(client, query):
+    return {name for name, _ in found(client, query)}
+
+
+def escaped(text):
+    return text.replace("*", "\\*").replace(".", "\\.")
+
+
+def test_a_wildcard_field_finds_what_a_keyword_does(client):
+    r = random.Random(1)
+    values = {str(n): [word(r) for _ in range(r.choice([0, 1, 1, 2]))] for n in range(1500)}
+    client.create("things", {"text": {"type": "wildcard", "ignore_above": 12, "fields": {
+        "plain": {"type": "keyword", "ignore_above": 12}}}})
+    client.load("things", {name: {"text": texts} for name, texts in values.items()})
+    matched = 0
+    for _ in range(100):
+        parts = [r.choice("**?") + word(r, 2) for _ in range(r.randint(1, 2))]
+        glob = "".join(parts) + r.choice(["", "*"])
+        expected = {name for name, texts in values.items()
+                    if any(len(text) <= 12 and fnmatch.fnmatchcase(text, glob) for text in texts)}
+        assert ids(client, {"wildcard": {"text": glob}}) == expected, glob
+        matched += bool(expected)
+        regexp = ".*" + r.choice(OPERATORS[6:10]).join(
+            escaped(word(r, 2)) + r.choice(OPERATORS) + escaped(word(r, 1))
+            for _ in range(r.choice([1, 1, 2]))) + ".*"
+        for kind, options in [("regexp", {"value": regexp}),
+                              ("wildcard", {"value": f"*{escaped(word(r, 3))}*"}),
+                              ("wildcard", {"value": glob.upper(), "case_insensitive": True})]:
+            assert ids(client, {kind: {"text": options}}) == ids(
+                client, {kind: {"text.plain": options}}), options
+    assert matched > 50
+
+
+def edits(a, b):
+    row = list(range(len(b) + 1))
+    for i, x in enumerate(a, 1):
+        before, row = row, [i]
+        for j, y in enumerate(b):
+            row.append(min(before[j] + (x != y), before[j + 1] + 1, row[j] + 1))
+    return row[-1]
+
+
+def test_a_fuzzy_walk_misses_no_term(client):
+    r = random.Random(2)
+    words = sorted({word(r, 4) for _ in range(1500)})
+    client.create("things", {"text": {"type": "keyword"}})
+    client.load("things", {str(n): {"text": text} for n, text in enumerate(words)})
+    for value in r.sample(words, 24):
+        most, kept = r.randint(1, 2), r.choice([0, 0, 2])
+        assert ids(client, {"fuzzy": {"text": {
+            "value": value, "fuzziness": most, "prefix_length": kept, "transpositions": False,
+            "rewrite": "constant_score"}}}) == {
+                str(n) for n, text in enumerate(words)
+                if text.startswith(value[:kept]) and edits(value, text) <= most}
+
+
+@pytest.mark.parametrize("order", [{}, {"sort.field": "place"}])
+def test_named_features_score_and_prune_as_single_ones(client, order):
+    r = random.Random(3)
+    client.put("/things", {"settings": {"index": order}, "mappings": {"properties": {
+        "all": {"type": "rank_features"}, "place": {"type": "long"},
+        **{name: {"type": "rank_feature"} for name in FEATURES}}}})
+    for first in (0, 2000):
+        rows = [{name: r.lognormvariate(0, 1) for name, share in FEATURES.items()
+                 if r.random() < share} for _ in range(2000)]
+        client.load("things", {str(n): {"all": row, "place": r.randrange(10 ** 9), **row}
+                               for n, row in enumerate(rows, first)})
+    client.post("/things/_forcemerge", max_num_segments=1)
+    client.post("/things/_refresh")
+    curves = [{}, {"linear": {}}, {"log": {"scaling_factor": 2}},
+              {"sigmoid": {"pivot": 2, "exponent": 0.6}}]
+    for _ in range(16):
+        chosen = [(name, r.choice(curves), r.uniform(0.5, 2))
+                  for name in r.sample(list(FEATURES), r.randint(1, 4))]
+        named, single = ({"bool": {"should": [
+            {"rank_feature": {"field": prefix + name, "boost": boost, **curve}}
+            for name, curve, boost in chosen]}} for prefix in ("all.", ""))
+        expected = found(client, single)
+        assert expected and found(client, named) == expected
+        assert found(client, named, 10, track_total_hits=False) == expected[:10]
