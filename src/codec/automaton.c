@@ -5,6 +5,8 @@
 
 /* Edges followed, which bounds both the time and the memory that a pattern can take. */
 enum { MAX_WORK = 8 << 20 };
+/* With more possible last bytes, most words have one of them. */
+enum { MAX_LAST_BYTES = 16 };
 
 uint32_t nfa_add_state(Nfa *nfa)
 {
@@ -191,6 +193,27 @@ static bool build_states(Determinizer *builder, Automaton *automaton)
     return true;
 }
 
+static void find_endings(Automaton *automaton, Arena *scratch)
+{
+    uint32_t classes = automaton->class_count, last_bytes = 0;
+    bool *nearly_accepts = arena_array(scratch, bool, automaton->state_count);
+    uint8_t by_class[256] = {0};
+    for (uint32_t i = 0; i < automaton->state_count * classes; i++) {
+        if (automaton->verdicts[automaton->next[i]] != STATE_REJECTS) {
+            by_class[i % classes] |= 1;
+            nearly_accepts[i / classes] = true;
+        }
+    }
+    for (uint32_t i = 0; i < automaton->state_count * classes; i++)
+        if (nearly_accepts[automaton->next[i]])
+            by_class[i % classes] |= 2;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        automaton->endings[byte] = by_class[automaton->classes[byte]];
+        last_bytes += automaton->endings[byte] & 1;
+    }
+    automaton->ends_anyhow = last_bytes > MAX_LAST_BYTES;
+}
+
 const Automaton *automaton_determinize(const Nfa *nfa, Error *err)
 {
     return automaton_determinize_within(nfa, AUTOMATON_MAX_STATES, err);
@@ -206,6 +229,8 @@ const Automaton *automaton_determinize_within(const Nfa *nfa, uint32_t max_state
                             .is_member = arena_array(scratch, bool, nfa->states.len)};
     Automaton *automaton = arena_new(nfa->arena, Automaton);
     bool built = build_states(&builder, automaton);
+    if (built)
+        find_endings(automaton, scratch);
     arena_free(scratch);
     if (!built)
         error_set(err, ERR_ILLEGAL_ARGUMENT,

@@ -50,6 +50,9 @@ typedef struct Automaton {
     uint32_t class_count, state_count;
     const uint16_t *next;    /* By state, then class. */
     const uint8_t *verdicts; /* A StateVerdict for each state. */
+    /* By byte: bit 0 if it can be the last of an accepted string, bit 1 if the one before that. */
+    uint8_t endings[256];
+    bool ends_anyhow; /* The endings rule out too little to be worth a look. */
 } Automaton;
 
 /* Refuses a pattern that needs too many states or too much work. The result is in the Nfa's arena.

@@ -41,6 +41,7 @@ def test_a_wildcard_field_finds_what_a_keyword_does(client):
         expected = {name for name, texts in values.items()
                     if any(len(text) <= 12 and fnmatch.fnmatchcase(text, glob) for text in texts)}
         assert ids(client, {"wildcard": {"text": glob}}) == expected, glob
+        assert ids(client, {"wildcard": {"text.plain": glob}}) == expected, glob
         matched += bool(expected)
         regexp = ".*" + r.choice(OPERATORS[6:10]).join(
             escaped(word(r, 2)) + r.choice(OPERATORS) + escaped(word(r, 1))

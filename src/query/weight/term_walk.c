@@ -53,6 +53,11 @@ static bool next_accepted(TermWalk *walk, Error *err)
         if (automaton_resume(automaton, term, walk->states, &walk->read) != STATE_REJECTS)
             return true;
         refused = walk->read < term.len ? refused + 1 : 0;
+        if (refused == 0 && !automaton->ends_anyhow) {
+            more = terms_next_ending(cursor, automaton->endings);
+            walk->read = 0;
+            continue;
+        }
         if (refused < STEPS_BEFORE_SEEK) {
             more = terms_next(cursor);
             continue;

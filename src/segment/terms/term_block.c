@@ -84,6 +84,18 @@ uint32_t term_block_search_after(const TermBlock *block, uint32_t index, size_t 
     return block->count;
 }
 
+uint32_t term_block_endings(const TermBlock *block, const uint8_t endings[256])
+{
+    uint32_t mask = 1;
+    for (uint32_t i = 1; i < block->count; i++) {
+        uint32_t len = block->lengths[i] - block->shared[i], last = block->suffix_at[i] + len - 1;
+        uint32_t has_two = len > 1;
+        uint32_t before = endings[suffix_byte(block, last - has_two)] >> 1 | !has_two;
+        mask |= (endings[suffix_byte(block, last)] & before & 1) << i;
+    }
+    return mask;
+}
+
 /* Whole steps are cheaper than an exact copy; both sides have room for the excess. */
 static inline void copy_roughly(char *out, const void *from, size_t len)
 {

@@ -78,6 +78,8 @@ uint32_t term_block_search(const TermBlock *block, Str term, bool *exact);
 /* The same, given that the term at `index` is below `term` and shares `matched` bytes with it. */
 uint32_t term_block_search_after(const TermBlock *block, uint32_t index, size_t matched, Str term,
                                  bool *exact);
+/* A bit for each term that may end so (see terms_next_ending), and for the first. */
+uint32_t term_block_endings(const TermBlock *block, const uint8_t endings[256]);
 /* Writes the term to `out`, which has room for Terms.max_len and TERM_COPY_SLACK. The second
  * function expects the term before to be there. */
 enum { TERM_COPY_SLACK = 16 };

@@ -15,6 +15,7 @@ struct TermsCursor {
     uint32_t len;
     char *text;
     size_t capacity;
+    uint32_t sifted, sifted_mask; /* The block that terms_next_ending last saw, or NO_BLOCK. */
     TermInfo info;
     TermBlock block;
 };
@@ -205,7 +206,7 @@ void terms_cursor_bind(TermsCursor *cursor, const Terms *terms)
     cursor->next = 0;
     cursor->len = 0;
     cursor->on_term = false;
-    cursor->loaded = NO_BLOCK;
+    cursor->loaded = cursor->sifted = NO_BLOCK;
     size_t needed = (size_t)terms->max_len + TERM_COPY_SLACK;
     if (needed > cursor->capacity) {
         cursor->capacity = MAX(needed, 2 * cursor->capacity);
@@ -246,6 +247,19 @@ bool terms_seek_ordinal(TermsCursor *cursor, uint32_t ordinal)
 bool terms_next(TermsCursor *cursor)
 {
     return terms_seek_ordinal(cursor, cursor->next);
+}
+
+bool terms_next_ending(TermsCursor *cursor, const uint8_t endings[256])
+{
+    uint32_t index = cursor->next % BLOCK_TERMS;
+    if (index == 0 || !cursor->on_term)
+        return terms_next(cursor);
+    if (cursor->sifted != cursor->loaded) {
+        cursor->sifted = cursor->loaded;
+        cursor->sifted_mask = term_block_endings(&cursor->block, endings);
+    }
+    uint64_t stops = cursor->sifted_mask | 1ULL << BLOCK_TERMS;
+    return terms_seek_ordinal(cursor, cursor->next + (uint32_t)__builtin_ctzll(stops >> index));
 }
 
 bool terms_seek_ceiling(TermsCursor *cursor, Str term)

@@ -55,6 +55,10 @@ void terms_cursor_bind(TermsCursor *cursor, const Terms *terms);
 bool terms_next(TermsCursor *cursor);
 bool terms_seek_ceiling(TermsCursor *cursor, Str term);
 bool terms_seek_ordinal(TermsCursor *cursor, uint32_t ordinal);
+/* terms_next, but free to pass over up to a block of terms whose last byte lacks bit 0 in
+ * `endings`, or whose byte before that lacks bit 1. The table stays the same until the cursor is
+ * bound again. */
+bool terms_next_ending(TermsCursor *cursor, const uint8_t endings[256]);
 /* terms_seek_ceiling from a term that is below `term`; faster over a short way. */
 bool terms_seek_onward(TermsCursor *cursor, Str term);
 /* The present term begins with at least so many bytes of the one before it in the dictionary. */

@@ -75,6 +75,8 @@ static void it_accepts_the_same_strings_and_skips_none_of_them(UNUSED void **sta
             Str text = nth_string(i, room);
             size_t read;
             assert_int_equal(automaton_run(automaton, text, &read) != STATE_REJECTS, accepted[i]);
+            for (size_t back = 0; accepted[i] && back < MIN(text.len, (size_t)2); back++)
+                assert_true(automaton->endings[(uint8_t)text.ptr[text.len - 1 - back]] >> back & 1);
             uint16_t trail[MAX_LEN + 1];
             size_t resumed = 0;
             automaton_resume(automaton, str_slice(text, 0, text.len / 2), trail, &resumed);
