@@ -24,7 +24,7 @@ static size_t write_indexed(const FieldFetch *fetch, const Json *value, Arena *s
     const Field *field = fetch->field;
     ValueSink sink;
     Error ignored;
-    value_sink_begin(&sink, scratch, 1, 0);
+    value_sink_begin(&sink, scratch, 1, field->position_slot + 1);
     if (!field->type->index(field, value, &sink, &ignored) || sink.fields.len == 0)
         return 0;
     const FieldValue *indexed = sink.fields.items[0].items;

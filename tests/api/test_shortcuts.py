@@ -101,3 +101,14 @@ def test_named_features_score_and_prune_as_single_ones(client, order):
         expected = found(client, single)
         assert expected and found(client, named) == expected
         assert found(client, named, 10, track_total_hits=False) == expected[:10]
+
+
+def test_null_values_and_aliases_reach_the_same_indexes(client):
+    ranks = {f"rank{n}": {"type": "rank_feature", "null_value": 4} for n in range(50)}
+    client.create("things", {"text": {"type": "wildcard", "null_value": "unknown"},
+                             "other": {"type": "alias", "path": "text"}, **ranks})
+    client.load("things", {"a": {"text": None, "rank7": None}, "b": {"text": "known"}})
+    assert ids(client, {"wildcard": {"other": "*nkno*"}}) == {"a"}
+    assert found(client, {"rank_feature": {"field": "rank7", "linear": {}}}) == [("a", 4)]
+    hits = client.search("things", {"query": {"term": {"text": "known"}}, "fields": ["other"]})
+    assert hits["hits"]["hits"][0]["fields"] == {"other": ["known"]}

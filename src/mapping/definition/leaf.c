@@ -123,7 +123,7 @@ static bool check_null_value(Arena *arena, const Field *field, Error *err)
     if (!field->null_value)
         return true;
     ValueSink sink;
-    value_sink_begin(&sink, arena, 1, 0);
+    value_sink_begin(&sink, arena, 1, field->position_slot + 1);
     return field->type->index(field, field->null_value, &sink, err) ||
            error_wrap(err, ERR_ILLEGAL_ARGUMENT, "Error parsing [null_value] on field [%.*s]: %s",
                       STR_ARG(field->schema.name), err->reason);
