@@ -1,0 +1,1 @@
+"""The aggregations of the analytics workload: each module here defines some SHAPES."""
