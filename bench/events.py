@@ -1,4 +1,4 @@
-"""Generated shop visits, with a field of few and one of many values for each kind of aggregation."""
+"""Generated shop visits, with fields of few and of many values for each kind of aggregation."""
 
 import json
 from collections.abc import Iterator
