@@ -38,6 +38,7 @@ class Read:
     kind: Kind
     body: Any
     pages: int = MAX_PAGES
+    search_type: str | None = None
     routing: str | None = None
     routing_is_implied: bool = False  # By the query, for an engine with `index.routing_field`.
 
@@ -74,7 +75,7 @@ class Workload:
         read = self.shapes[shape](random)
         if isinstance(read, Read):
             routing = None if read.routing_is_implied and infers_routing else read.routing
-            return Probe(read.kind, self.name, read.body, read.pages, routing)
+            return Probe(read.kind, self.name, read.body, read.pages, routing, read.search_type)
         return Probe("search", self.name, read)
 
 

@@ -21,6 +21,7 @@ class Probe:
     body: Any  # An id for get, and a list of search bodies for msearch.
     pages: int = MAX_PAGES
     routing: str | None = None
+    search_type: str | None = None
     encoded: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -37,7 +38,8 @@ class Probe:
             lines = (line for body in self.body for line in ({}, body))
             return "POST", f"/{self.index}/_msearch", ndjson(lines)
         path = f"/{self.index}/_{'search' if self.walks else self.kind}"
-        params = {"scroll": "1m" if self.kind == "scroll" else None, "routing": self.routing}
+        params = {"scroll": "1m" if self.kind == "scroll" else None, "routing": self.routing,
+                  "search_type": self.search_type}
         given = {name: value for name, value in params.items() if value}
         return "POST", with_params(path, given), encode_body(self.body)
 

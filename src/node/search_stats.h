@@ -1,5 +1,5 @@
-/* The searches of a shard since the node started. Scrolls are counted once. Safe from any thread.
- */
+/* The searches of a shard since the node started, but for those on a snapshot that outlasts its
+ * request. Safe from any thread. */
 #pragma once
 #include "base/map.h"
 #include <pthread.h>

@@ -35,7 +35,13 @@ def collapse(q: Queries, body: Json) -> Json:
             "collapse": {"field": q.r.choice(["family", "rung"]), **inner}}
 
 
+def dis_max(q: Queries) -> Json:
+    return {"dis_max": {"queries": [q.query(1) for _ in range(q.r.randint(1, 3))],
+                        **q.maybe(0.5, tie_breaker=0.4), **q.boost()}}
+
+
 FEATURE = Feature(
     fields=[Field("family", {"type": "keyword"}, lambda r, _: f"f{r.randrange(25)}", density=0.9),
             Field("rung", {"type": "integer"}, lambda r, _: r.randrange(12), density=0.9)],
+    queries=[dis_max, dis_max, dis_max, lambda _: {"match_none": {}}],
     options=[post_filter, min_score, rescore, collapse])
