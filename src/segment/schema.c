@@ -6,4 +6,6 @@ const FieldSchema meta_schemas[FIRST_MAPPED_FIELD] = {
     {STR_INIT("_seq_no"), META_SEQ_NO, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
     {STR_INIT("_primary_term"), META_PRIMARY_TERM, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
     {STR_INIT("_version"), META_VERSION, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
+    {STR_INIT("_tsid"), META_TSID, COLUMN_ORDINAL, POSTINGS_NONE, .omit_norms = true,
+     .dimension = true},
 };

@@ -29,6 +29,9 @@ typedef struct FieldSchema {
     /* With POSTINGS_FREQS: a token's `key`, from 1, is its frequency. Of repeats the least counts.
      */
     bool keyed_freqs;
+    /* Points of equal `tsid` have equal values here, so only one point's need be read and kept.
+     * Not for text. A time series keeps no postings for it, and no value index for any number. */
+    bool dimension;
 } FieldSchema;
 
 /* The builder adds these fields itself. Mappings number theirs from FIRST_MAPPED_FIELD. */
@@ -38,6 +41,7 @@ typedef enum MetaField {
     META_SEQ_NO,
     META_PRIMARY_TERM,
     META_VERSION,
+    META_TSID, /* Only in a time series, which has no META_ID. */
     FIRST_MAPPED_FIELD,
 } MetaField;
 
@@ -81,6 +85,13 @@ typedef struct Document {
     /* Each belongs to the latest one before it of its level's parent. */
     const NestedDocument *nested;
     size_t nested_count;
+
+    /* Set in all documents of a time series and in no others; nothing else tells a shard what it
+     * holds. `id` is then series_id_print's, `fields` has exactly one value of SERIES_TIME_FIELD,
+     * and there is no routing and nothing nested. The builder adds the field `_tsid` itself. */
+    Str tsid;
+    /* What a time series stores in place of `source`, which only the log keeps. Usually empty. */
+    Str residue;
 } Document;
 
 /* What a shard decides about a write. */

@@ -89,7 +89,8 @@ static bool read_directory(Segment *segment)
     }
     for (MetaField meta = 0; meta < FIRST_MAPPED_FIELD; meta++) {
         const SegmentField *field = segment_field(segment, meta_schemas[meta].name);
-        if (field ? field->column->kind != meta_schemas[meta].column : meta != META_ROUTING)
+        if (field ? field->column->kind != meta_schemas[meta].column
+                  : meta != META_ROUTING && meta != META_TSID)
             return false;
         segment->meta[meta] = field;
     }

@@ -19,6 +19,7 @@ typedef struct Column {
     float overlap;
     uint64_t stored_bytes;
     const SegmentFile *file;
+    const struct Column *by_run; /* Of a dimension: see segment/series.h. */
 
     /* Private; see segment/column/block.h. */
     uint32_t segment_docs;
