@@ -115,7 +115,10 @@ def spans(q: Queries) -> Json:
                           "in_order": q.r.random() < 0.5}}
     return q.one_of(near, {"span_or": {"clauses": [a, b]}}, {"span_first": {"match": a, "end": 3}},
                     {"span_not": {"include": near, "exclude": c, "dist": 1}},
-                    {"span_containing": {"big": near, "little": c}})
+                    {"span_containing": {"big": near, "little": c}},
+                    {"span_within": {"big": near, "little": c}},
+                    {"span_near": {"slop": 2, "clauses": [
+                        a, {"span_multi": {"match": {"prefix": {"body": word(q)[:3]}}}}]}})
 
 
 def synonyms(q: Queries) -> Json:
