@@ -55,6 +55,30 @@ def score_keywords(mapping: Json) -> Json:
     return result
 
 
+def without_series_roles(mapping: Json) -> Json:
+    return {name: {k: without_series_roles(v) for k, v in value.items()}
+            if name == "properties" else value
+            for name, value in mapping.items() if not name.startswith("time_series_")}
+
+
+def compact_plain_index(definition: Json) -> Json:
+    """OpenSearch has no time-series mode. The nearest is an index sorted by dimensions and time,
+    with its strongest codec and no stored source."""
+    settings = dict(definition["settings"])
+    del settings["mode"]
+    dimensions = settings.pop("routing_path")
+    return {
+        "settings": {
+            **settings,
+            "sort.field": [*dimensions, "@timestamp"],
+            "sort.order": ["asc"] * len(dimensions) + ["desc"],
+            "codec": "best_compression",
+            "derived_source.enabled": True,
+        },
+        "mappings": without_series_roles(definition["mappings"]),
+    }
+
+
 class OpenSearchClient(Client):
     def open_point_in_time(self, index: str) -> str:
         return str(self.post(f"/{index}/_search/point_in_time", keep_alive="1m")["pit_id"])
@@ -130,6 +154,8 @@ class OpenSearch(Engine):
             self.client.put("/_cluster/settings", {"transient": {FILTER_REWRITE: None}})
 
     def adapt(self, definition: Json) -> Json:
+        if definition["settings"].get("mode") == "time_series":
+            definition = compact_plain_index(definition)
         settings = {name: value for name, value in definition["settings"].items()
                     if name != "routing_field"}
         return {
