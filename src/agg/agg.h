@@ -34,6 +34,8 @@ struct Agg {
     bool drops_buckets;
     /* Set by parse: it also reads documents that the query does not match. */
     bool looks_past_matches;
+    /* Set by parse: it reads AggRun.scores. */
+    bool needs_scores;
 };
 
 struct Aggs {
@@ -62,6 +64,7 @@ struct AggPlan {
     const ShardContext *shard;
     int64_t max_buckets;
     BoundAgg **bound; /* By id. */
+    AggSearch search;
 };
 
 typedef struct Collector {
@@ -82,6 +85,9 @@ struct AggRun {
     uint32_t seen_docs;
     uint32_t calls;
     const WindowBits *window_docs; /* All that the query matches in the present window. */
+    /* Of those documents, by offset. NULL unless some aggregation `needs_scores`. An aggregation
+     * that gives its children other documents sets theirs meanwhile. */
+    const float *scores;
 };
 
 /* At most WINDOW_DOCS rows, and at least one. A collector may get several batches of one window. */

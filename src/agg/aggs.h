@@ -4,6 +4,8 @@
  *
  * Aggs and AggPlan are constant and shared. An AggRun belongs to one thread. */
 #pragma once
+#include "collect/rescore.h"
+#include "fetch/options.h"
 #include "query/context.h"
 #include "json/writer.h"
 
@@ -17,16 +19,25 @@ typedef struct AggPartial AggPartial;
 const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err);
 /* Whether documents that the query does not match may change the result. */
 bool aggs_look_past_matches(const Aggs *aggs);
-const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, int64_t max_buckets,
-                         Error *err);
+bool aggs_need_scores(const Aggs *aggs);
+
+/* What aggregations that show hits take from the search around them. */
+typedef struct AggSearch {
+    const Query *query;
+    const FetchOptions *fetch;
+    const Rescorers *rescorers;
+} AggSearch;
+
+const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, AggSearch search,
+                         int64_t max_buckets, Error *err);
 
 AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err);
 /* A run sees segments in the view's order, and within each an ascending range of windows. Two runs
  * may share a segment. `expected_docs` estimates how many documents will follow. */
 bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t expected_docs,
                            Error *err);
-/* `batch` has its `bits`. */
-bool agg_run_collect(AggRun *run, const DocBatch *batch, Error *err);
+/* `batch` has its `bits`. `scores` go by offset, and are NULL unless aggs_need_scores. */
+bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Error *err);
 /* Whether the plan can take all live documents of this segment from its statistics, such as
  * document frequencies and bounds. If so, and all match, the search calls agg_run_summarize once,
  * after entering the segment, instead of collecting. */

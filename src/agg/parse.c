@@ -153,6 +153,15 @@ bool aggs_look_past_matches(const Aggs *aggs)
     return false;
 }
 
+bool aggs_need_scores(const Aggs *aggs)
+{
+    VEC_FOR_EACH(agg, &aggs->all) {
+        if ((*agg)->needs_scores)
+            return true;
+    }
+    return false;
+}
+
 bool agg_shows_all_buckets(const Agg *agg)
 {
     while (agg && !agg->drops_buckets)

@@ -20,12 +20,15 @@ static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
     return task_check(shard->task, err) ? bound : NULL;
 }
 
-const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, int64_t max_buckets,
-                         Error *err)
+const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, AggSearch search,
+                         int64_t max_buckets, Error *err)
 {
     AggPlan *plan = arena_new(shard->arena, AggPlan);
-    *plan =
-        (AggPlan){aggs, shard, max_buckets, arena_array(shard->arena, BoundAgg *, aggs->all.len)};
+    *plan = (AggPlan){.aggs = aggs,
+                      .shard = shard,
+                      .max_buckets = max_buckets,
+                      .bound = arena_array(shard->arena, BoundAgg *, aggs->all.len),
+                      .search = search};
     for (size_t id = 0; id < aggs->all.len; id++) {
         plan->bound[id] = bind_agg(aggs->all.items[id], plan, err);
         if (!plan->bound[id])
@@ -126,8 +129,9 @@ static bool collect_top(AggRun *run, AggList list, const DocBatch *docs, Error *
     return docs->count == 0 || agg_collect_list(run, list, &batch, err);
 }
 
-bool agg_run_collect(AggRun *run, const DocBatch *batch, Error *err)
+bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Error *err)
 {
+    run->scores = scores;
     return collect_top(run, run->plan->aggs->top, batch, err);
 }
 

@@ -24,7 +24,8 @@ static bool bind(const Pass *pass, ShardPlan *plan, Error *err)
                         .top = pass->top,
                         .count_up_to = pass->count_up_to,
                         .deadline_nanos = pass->deadline_nanos};
-    plan->weight = query_bind(pass->query, context, scored, err);
+    plan->scores_for_aggs = pass->aggs && aggs_need_scores(pass->aggs);
+    plan->weight = query_bind(pass->query, context, scored || plan->scores_for_aggs, err);
     if (!plan->weight)
         return false;
     TopSpec *top = &plan->top;
@@ -33,7 +34,9 @@ static bool bind(const Pass *pass, ShardPlan *plan, Error *err)
     plan->order = top_order(top);
     plan->track_max_score =
         top->scored && request->track_scores && !sort_is_relevance(request->sort);
-    return !pass->aggs || (plan->aggs = aggs_bind(pass->aggs, context, pass->max_buckets, err));
+    AggSearch search = {pass->asked, &request->fetch, &request->rescorers};
+    return !pass->aggs ||
+           (plan->aggs = aggs_bind(pass->aggs, context, search, pass->max_buckets, err));
 }
 
 /* The shard's segments as whole slices, with the work that each is expected to take. */

@@ -7,7 +7,8 @@ typedef struct Pass {
     const SearchRequest *request;
     const ShardContext *context;
     const Query *query;
-    const Aggs *aggs; /* NULL for none. */
+    const Query *asked; /* The query without the filters that were added to it. */
+    const Aggs *aggs;   /* NULL for none. */
     int64_t max_buckets;
     TopSpec top; /* Without its scoring, which the query decides. Its size may be 0. */
     int64_t count_up_to;

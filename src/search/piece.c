@@ -57,15 +57,31 @@ static void track_max_score(Piece *piece, const WindowBits *docs, const float *s
         piece->result->max_score = fmaxf(piece->result->max_score, scores[offset]);
 }
 
-/* Offers a window's matches to the collector. */
-static void offer(Piece *piece, Slice *slice, uint32_t window, WindowBits *docs)
+/* Offers a window's matches to the collector. `known` are their scores, if they were computed. */
+static void offer(Piece *piece, Slice *slice, uint32_t window, WindowBits *docs, const float *known)
 {
-    float scores[WINDOW_DOCS];
-    if (piece->plan->top.scored)
-        matcher_score(slice->matcher, window, docs, scores);
+    float computed[WINDOW_DOCS];
+    const float *scores = known ? known : computed;
+    if (piece->plan->top.scored && !known)
+        matcher_score(slice->matcher, window, docs, computed);
     if (piece->plan->track_max_score)
         track_max_score(piece, docs, scores);
     top_collect(piece->top, window, docs, piece->plan->top.scored ? scores : NULL);
+}
+
+static const float *score_for_aggs(const ShardPlan *plan, Slice *slice, uint32_t window,
+                                   const WindowBits *docs, float scores[WINDOW_DOCS])
+{
+    float constant;
+    if (!plan->scores_for_aggs || slice->summarized)
+        return NULL;
+    if (!weight_constant_score(plan->weight, &constant)) {
+        matcher_score(slice->matcher, window, docs, scores);
+        return scores;
+    }
+    for (size_t i = 0; i < WINDOW_DOCS; i++)
+        scores[i] = constant;
+    return scores;
 }
 
 static void keep_for_later(Piece *piece, Slice *slice, uint32_t window, const WindowBits *docs)
@@ -76,7 +92,7 @@ static void keep_for_later(Piece *piece, Slice *slice, uint32_t window, const Wi
 }
 
 static bool aggregate(Piece *piece, const Slice *slice, uint32_t window, const WindowBits *docs,
-                      uint32_t count, Error *err)
+                      uint32_t count, const float *scores, Error *err)
 {
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     DocBatch batch = {.window = window, .count = count, .offsets = offsets, .bits = docs};
@@ -85,7 +101,7 @@ static bool aggregate(Piece *piece, const Slice *slice, uint32_t window, const W
         batch.offsets = window_all_offsets;
     else
         window_list(docs, offsets);
-    return agg_run_collect(piece->aggs, &batch, err);
+    return agg_run_collect(piece->aggs, &batch, scores, err);
 }
 
 static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
@@ -99,10 +115,13 @@ static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
         return true;
     if (!slice->counted)
         piece->result->total += count;
-    if (piece->aggs && !slice->summarized && !aggregate(piece, slice, window, &docs, count, err))
+    float room[WINDOW_DOCS];
+    const float *scores = score_for_aggs(plan, slice, window, &docs, room);
+    if (piece->aggs && !slice->summarized &&
+        !aggregate(piece, slice, window, &docs, count, scores, err))
         return false;
     if (ranks_now)
-        offer(piece, slice, window, &docs);
+        offer(piece, slice, window, &docs, scores);
     else if (piece->top && plan->order == TOP_BY_BOUNDS)
         keep_for_later(piece, slice, window, &docs);
     return true;
@@ -162,7 +181,7 @@ static bool rank_in_order(Piece *piece, Slice *slice, Error *err)
             return false;
         WindowBits docs;
         if (piece_match(piece, slice, window, &docs))
-            offer(piece, slice, window, &docs);
+            offer(piece, slice, window, &docs, NULL);
     }
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct ShardPlan {
     TopSpec top;         /* Its size is 0 when no hits are wanted. */
     TopOrder order;
     bool track_max_score;
+    bool scores_for_aggs;
     int64_t count_up_to;    /* What is left of it, after the segments that know their count. */
     int64_t deadline_nanos; /* 0 for none. */
 } ShardPlan;

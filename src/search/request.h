@@ -1,11 +1,11 @@
 /* A search as its body states it. It knows no index, and is constant once parsed. */
 #pragma once
 #include "agg/aggs.h"
+#include "collect/rescore.h"
 #include "fetch/hit_writer.h"
 #include "query/lookup.h"
 #include "search/collapse.h"
 #include "search/relevance.h"
-#include "search/rescore.h"
 #include "search/slicing.h"
 #include "suggest/suggest.h"
 

@@ -138,6 +138,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     Pass pass = {.request = request,
                  .context = context,
                  .query = query_filtered(context->arena, query, request->post_filter),
+                 .asked = own,
                  .aggs = request->aggs,
                  .max_buckets = scope->max_buckets,
                  .count_up_to = request->count_up_to,

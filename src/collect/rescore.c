@@ -1,4 +1,4 @@
-#include "search/rescore.h"
+#include "collect/rescore.h"
 #include "query/matcher.h"
 #include "query/script/doc_script.h"
 #include <inttypes.h>
