@@ -1,5 +1,6 @@
 #include "cluster/alias.h"
 #include "cluster/names.h"
+#include "mapping/series.h"
 #include "query/query.h"
 #include "json/compose.h"
 #include <stdlib.h>
@@ -185,4 +186,10 @@ bool alias_route(const Alias *alias, Str *routing, Error *err)
                          STR_ARG(alias->name), STR_ARG(alias->index_routing), STR_ARG(*routing));
     *routing = alias->index_routing;
     return true;
+}
+
+bool alias_check_index(const Alias *alias, const Mapping *mapping, Error *err)
+{
+    return alias->index_routing.len + alias->search_routing.len == 0 ||
+           series_forbid_fixed_routing(mapping, err);
 }

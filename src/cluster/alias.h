@@ -2,6 +2,7 @@
 #pragma once
 #include "base/map.h"
 #include "base/vec.h"
+#include "mapping/mapping.h"
 #include "json/writer.h"
 
 typedef enum Tristate { TRISTATE_UNSET, TRISTATE_FALSE, TRISTATE_TRUE } Tristate;
@@ -44,3 +45,5 @@ Aliases aliases_copy(Arena *arena, const Aliases *aliases);
 
 /* The routing of a request for one document that goes through `alias`, which may be NULL. */
 bool alias_route(const Alias *alias, Str *routing, Error *err);
+/* Refuses an alias that the index of this mapping cannot have. */
+bool alias_check_index(const Alias *alias, const Mapping *mapping, Error *err);

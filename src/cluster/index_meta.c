@@ -81,7 +81,8 @@ typedef Mapping *(*MappingBuilder)(const Mapping *, const Json *, const Settings
 static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Mapping *base,
                                 const Json *mappings, Error *err)
 {
-    if (expand_replicas(meta, err) && check_mode(meta, err))
+    if (expand_replicas(meta, err) && check_mode(meta, err) &&
+        series_settings_check(&meta->settings, meta->arena, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
     if (!meta->mapping || !routing_read(&meta->settings, meta->mapping, &meta->routing, err)) {
         index_meta_release(meta);
@@ -153,6 +154,10 @@ IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *updat
     VEC_FOR_EACH(entry, &base->settings)
         if (!may_change(entry->name, closed))
             settings_put_entry(meta->arena, &meta->settings, entry);
+    if (!series_settings_check_update(&base->settings, &meta->settings, err)) {
+        index_meta_release(meta);
+        return NULL;
+    }
     return meta_complete(meta, mapping_merge, base->mapping, NULL, err);
 }
 

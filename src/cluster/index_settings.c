@@ -25,8 +25,6 @@ const Setting setting_auto_expand_replicas = {
     .name = "index.auto_expand_replicas", .fallback = "false", .flags = SETTING_DYNAMIC};
 const Setting setting_hidden = {
     .name = "index.hidden", .type = SETTING_BOOL, .fallback = "false", .flags = SETTING_DYNAMIC};
-const Setting setting_index_mode = {
-    .name = "index.mode", .fallback = "standard", .choices = "standard,lookup"};
 const Setting setting_index_uuid = {.name = "index.uuid", .flags = SETTING_PRIVATE};
 const Setting setting_creation_date = {
     .name = "index.creation_date", .type = SETTING_INT, .flags = SETTING_PRIVATE};
@@ -88,6 +86,14 @@ static const Setting *const index_settings[] = {
     &setting_routing_field,
     &setting_max_inner_result_window,
     &setting_index_mode,
+    &setting_routing_path,
+    &setting_index_dimensions,
+    &setting_start_time,
+    &setting_end_time,
+    &setting_look_ahead_time,
+    &setting_look_back_time,
+    &setting_dimension_limit,
+    &setting_source_mode,
     &setting_similarity_type,
     &setting_similarity_k1,
     &setting_similarity_b,

@@ -1,11 +1,12 @@
 /* The settings that an index may have. */
 #pragma once
 #include "base/settings.h"
+#include "mapping/series.h"
 #include "json/json.h"
 
 extern const Setting setting_shard_count, setting_replica_count, setting_auto_expand_replicas,
-    setting_hidden, setting_index_mode, setting_index_uuid, setting_creation_date,
-    setting_provided_name, setting_version_created;
+    setting_hidden, setting_index_uuid, setting_creation_date, setting_provided_name,
+    setting_version_created;
 
 SettingTable index_setting_table(void);
 /* Reads the settings of a request, in which the prefix `index.` is optional, and validates them. */

@@ -1,6 +1,7 @@
 #include "cluster/routing.h"
 #include "cluster/index_settings.h"
 #include "mapping/nested.h"
+#include "segment/series_id.h"
 #include <inttypes.h>
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
@@ -25,7 +26,8 @@ bool routing_read(const Settings *settings, const Mapping *mapping, Routing *rou
 {
     *routing = (Routing){.shard_count = (int)setting_int(&setting_shard_count, settings),
                          .partition_size = (int)setting_int(&setting_partition_size, settings),
-                         .field = setting_str(&setting_routing_field, settings)};
+                         .field = setting_str(&setting_routing_field, settings),
+                         .by_series = mapping_is_time_series(mapping)};
     routing->mapped_field = routing->field.len ? mapping_field(mapping, routing->field) : NULL;
     if (routing->field.len && (!can_route(routing->mapped_field) ||
                                !str_equals(routing->mapped_field->schema.name, routing->field)))
@@ -103,10 +105,18 @@ static int shard_at(Routing routing, int32_t hash, int offset)
     return floor_mod((int32_t)((uint32_t)hash + (uint32_t)offset), routing.shard_count);
 }
 
+int routing_shard_of_series(Routing routing, Str tsid)
+{
+    return (int)(tsid_routing_hash(tsid.ptr) % (uint32_t)routing.shard_count);
+}
+
 int routing_shard(Routing routing, Str id, Str value)
 {
     if (routing.shard_count == 1)
         return 0;
+    SeriesId point;
+    if (routing.by_series && series_id_parse(id, &point))
+        return routing_shard_of_series(routing, (Str){point.tsid_prefix, TSID_PREFIX_LEN});
     int offset =
         routing.partition_size > 1 ? floor_mod(routing_hash(id), routing.partition_size) : 0;
     return shard_at(routing, routing_hash(value.len ? value : id), offset);

@@ -7,6 +7,7 @@ typedef struct Routing {
     int partition_size; /* The shards that one routing value is spread over. */
     Str field;          /* Whose value routes a document; empty for none. */
     const Field *mapped_field;
+    bool by_series; /* An id begins with the hash that routes it. */
 } Routing;
 
 /* Refuses settings that do not go together, or with the mapping. */
@@ -16,6 +17,7 @@ bool routing_read(const Settings *settings, const Mapping *mapping, Routing *rou
 int32_t routing_hash(Str value);
 /* `value` may be empty, and then the id decides. */
 int routing_shard(Routing routing, Str id, Str value);
+int routing_shard_of_series(Routing routing, Str tsid);
 /* Sets, by their numbers, the shards that may hold documents with this routing value. */
 void routing_mark_shards(Routing routing, Str value, bool *shards);
 

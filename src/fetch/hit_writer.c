@@ -4,7 +4,7 @@
 
 struct HitWriter {
     const FetchOptions *options;
-    SourceReader *sources;
+    SourceLoader *sources;
     TermsCursor *cursor;
     Arena *scratch;
     Arena *arena;
@@ -16,7 +16,7 @@ HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena)
 {
     HitWriter *writer = arena_new(arena, HitWriter);
     *writer = (HitWriter){.options = options,
-                          .sources = source_reader_create(arena),
+                          .sources = source_loader_create(arena),
                           .cursor = terms_cursor_create(arena),
                           .scratch = arena_create_child(arena),
                           .arena = arena};

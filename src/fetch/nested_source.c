@@ -1,7 +1,7 @@
 #include "fetch/nested_source.h"
 
 struct NestedSources {
-    SourceReader *reader;
+    SourceLoader *reader;
     Arena *arena;
     const Segment *segment;
     uint32_t doc;
@@ -48,7 +48,7 @@ void nested_put_identity(const Segment *level, uint32_t doc, JsonWriter *out)
         json_end_object(out);
 }
 
-NestedSources *nested_sources_create(SourceReader *reader, Arena *arena)
+NestedSources *nested_sources_create(SourceLoader *reader, Arena *arena)
 {
     NestedSources *sources = arena_new(arena, NestedSources);
     sources->reader = reader;
@@ -101,7 +101,7 @@ static bool load_root(NestedSources *sources, const Segment *root, uint32_t doc,
     sources->segment = root;
     sources->doc = doc;
     Str source;
-    sources->root = source_read(sources->reader, segment_source(root), doc, &source, err)
+    sources->root = source_load(sources->reader, NULL, root, doc, &source, err)
                         ? json_parse_padded(sources->arena, source, err)
                         : NULL;
     return sources->root != NULL;

@@ -5,7 +5,7 @@ static bool load_source(FetchedDoc *doc, Error *err)
 {
     const Segment *segment = doc->segment->segment;
     if (segment == doc->root)
-        return source_read(doc->sources, segment_source(segment), doc->doc, &doc->source, err);
+        return source_load(doc->sources, doc->shard->mapping, segment, doc->doc, &doc->source, err);
     return nested_source_read(doc->nested_sources, segment, doc->doc, doc->scratch, &doc->source,
                               err);
 }

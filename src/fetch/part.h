@@ -2,6 +2,7 @@
  * options.c. */
 #pragma once
 #include "collect/hit.h"
+#include "mapping/source.h"
 #include "query/query.h"
 
 typedef struct FetchOptions FetchOptions;
@@ -28,7 +29,7 @@ typedef struct FetchedDoc {
     bool total_as_int; /* For the lists of hits within it. */
 
     /* Private. */
-    SourceReader *sources;
+    SourceLoader *sources;
     struct NestedSources *nested_sources;
     Str source;
     const Json *parsed;

@@ -27,19 +27,28 @@ static Str labels_of(const Field *field)
     return STR_NONE;
 }
 
+static bool is_dimension_key(const Field *field)
+{
+    Str prefix = field->term_prefix;
+    return prefix.len && field->keyed_dimensions &&
+           str_map_get(field->keyed_dimensions, str_slice(prefix, 0, prefix.len - 1));
+}
+
 static Capability capability_of(const Mapping *mapping, const Field *field)
 {
     const MappingNode *node = str_map_get(&mapping->nodes, field->path);
     const FieldType *type = field->type;
-    return (Capability){.name = field->path,
-                        .type = type->family ? type->family : type->name,
-                        .field = field,
-                        .searchable =
-                            field->indexed || (field->doc_values && type != &binary_field_type),
-                        .aggregatable = field->doc_values && !type->element,
-                        .is_multi_field = node && node->is_multi_field,
-                        .is_in_nested = mapping_nested_above(mapping, field->path),
-                        .labels = labels_of(field)};
+    return (Capability){
+        .name = field->path,
+        .type = type->family ? type->family : type->name,
+        .field = field,
+        .searchable = field->indexed || (field->doc_values && type != &binary_field_type),
+        .aggregatable = field->doc_values && !type->element,
+        .is_dimension = field->in_time_series && (field->dimension || is_dimension_key(field)),
+        .metric = field->in_time_series ? field->metric : METRIC_NONE,
+        .is_multi_field = node && node->is_multi_field,
+        .is_in_nested = mapping_nested_above(mapping, field->path),
+        .labels = labels_of(field)};
 }
 
 Capabilities mapping_capabilities(const Mapping *mapping, StrList patterns, Arena *arena)
@@ -52,6 +61,9 @@ Capabilities mapping_capabilities(const Mapping *mapping, StrList patterns, Aren
                      (Capability){name, name.ptr, NULL, metadata[i].searchable,
                                   metadata[i].aggregatable, .is_metadata = true});
     }
+    if (mapping->series.enabled && matches_any(patterns, STR("_tsid")))
+        vec_push(arena, &found,
+                 (Capability){STR("_tsid"), "_tsid", .aggregatable = true, .is_metadata = true});
     VEC_FOR_EACH(field, &mapping->fields)
         if (matches_any(patterns, (*field)->path))
             vec_push(arena, &found, capability_of(mapping, *field));

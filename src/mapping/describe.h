@@ -10,6 +10,8 @@ typedef struct Capability {
     const Field *field; /* NULL unless it has a column. */
     bool searchable, aggregatable;
     bool is_metadata, is_multi_field, is_in_nested, is_object;
+    bool is_dimension;
+    MetricKind metric;
     Str labels; /* Its `meta`, as JSON; may be empty. */
 } Capability;
 

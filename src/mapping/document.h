@@ -4,8 +4,9 @@
 
 typedef enum ParseOutcome { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MAPPING } ParseOutcome;
 
-/* Fills in the fields of `document` from its source, which is padded for json_parse_padded. They
- * point into `arena`, the source and the mapping.
+/* Fills in the fields of `document`, and in a time series its identity and residue, from its
+ * source, which is padded for json_parse_padded. They point into `arena`, the source and the
+ * mapping.
  *
  * A document with new fields gives PARSE_NEEDS_MAPPING and a `mappings` object in `update`. The
  * caller commits that and parses again. A document that would then fail gives no update. */

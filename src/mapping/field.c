@@ -12,6 +12,8 @@ bool field_takes_whole(const Field *field, const Json *container)
 
 bool field_check_searchable(const Field *field, Error *err)
 {
+    if (str_is(field->path, "_tsid"))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[_tsid] is not searchable");
     return field->indexed || field->doc_values ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Cannot search on field [%.*s] since it is not indexed%s.",
@@ -27,6 +29,9 @@ bool field_check_columnar(const Field *field, Error *err)
             "require per-document field data like aggregations and sorting, so these operations "
             "are disabled by default. Please use a keyword field instead.",
             STR_ARG(field->schema.name));
+    if (field->in_time_series && field->schema.id == META_ID)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Fielddata is not supported on [_id] field in [time_series] indices");
     if (field->type->element)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Field [%.*s] of type [%s] is not supported in sorts, aggregations, "

@@ -8,6 +8,8 @@
 
 typedef struct FieldType FieldType;
 
+typedef enum MetricKind { METRIC_NONE, METRIC_GAUGE, METRIC_COUNTER, METRIC_POSITION } MetricKind;
+
 typedef struct Field {
     FieldSchema schema; /* Where its values are stored. */
     /* Its name in requests, and where the source has its values: a multi-field's are its parent's,
@@ -36,6 +38,16 @@ typedef struct Field {
     const struct Field *prefixes, *shingles;
     uint32_t min_prefix, max_prefix, max_shingle_size;
 
+    /* As the mapping says, in any index. They take effect `in_time_series`. */
+    bool dimension;
+    MetricKind metric;
+    StrList dimension_keys; /* Of a flattened field. */
+    bool in_time_series;
+    bool routes;  /* It is a dimension that chooses the shard. */
+    bool rebuilt; /* `_source` is rebuilt from its column. */
+    uint64_t name_hash;
+    struct StrMap *keyed_dimensions; /* Of a flattened field's part: a Field for each such key. */
+
     /* The rest is for the field's type. */
     bool coerce, norms, ignore_malformed, ignore_z_value;
     struct Field *parts;      /* Hidden fields, one for each of the type's `part_names`. */
@@ -56,6 +68,8 @@ typedef struct Field {
 
 /* The `type` in the mapping. */
 const char *field_type_name(const Field *field);
+/* Empty for METRIC_NONE. */
+const char *metric_kind_name(MetricKind kind);
 /* A parameter of the mapping or its default, without quotes. Empty if the type has no such one. */
 Str field_param(const Field *field, const char *name);
 /* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */

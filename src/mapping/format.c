@@ -8,6 +8,7 @@
 #include "mapping/values/decimal.h"
 #include "mapping/values/numeral.h"
 #include "mapping/values/version.h"
+#include "segment/series_id.h"
 #include "json/number.h"
 #include <inttypes.h>
 #include <math.h>
@@ -99,6 +100,28 @@ void value_format_double(const ValueFormat *format, double value, Buf *out)
     }
 }
 
+/* A `_tsid` is as long as an id's bytes, and is spelled the same way. */
+static void print_tsid(Str term, Buf *out)
+{
+    uint64_t tail;
+    char text[SERIES_ID_LEN];
+    memcpy(&tail, term.ptr + TSID_PREFIX_LEN, sizeof tail);
+    buf_append_str(out, series_id_print(term.ptr, (int64_t)__builtin_bswap64(tail), text));
+}
+
+static bool parse_tsid(Str text, Arena *arena, Str *term, Error *err)
+{
+    SeriesId id;
+    if (!series_id_parse(text, &id))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not a value of [_tsid]",
+                         STR_ARG(text));
+    uint64_t tail = __builtin_bswap64((uint64_t)id.time);
+    char *bytes = memcpy(arena_alloc_raw(arena, TSID_LEN), id.tsid_prefix, TSID_PREFIX_LEN);
+    memcpy(bytes + TSID_PREFIX_LEN, &tail, sizeof tail);
+    *term = (Str){bytes, TSID_LEN};
+    return true;
+}
+
 void value_format_term(const ValueFormat *format, Str term, Buf *out)
 {
     if (format->kind == VALUE_IP)
@@ -107,6 +130,8 @@ void value_format_term(const ValueFormat *format, Str term, Buf *out)
         base64_print(term, out);
     else if (format->kind == VALUE_VERSION)
         version_print(term, out);
+    else if (format->kind == VALUE_TSID && term.len == TSID_LEN)
+        print_tsid(term, out);
     else
         buf_append_str(out, term);
 }
@@ -242,6 +267,8 @@ bool value_parse_term(const ValueFormat *format, const Json *value, Arena *arena
         return address_parse(value->text, arena, term, err);
     if (format->kind == VALUE_BINARY)
         return base64_parse(value->text, arena, term, err);
+    if (format->kind == VALUE_TSID)
+        return parse_tsid(value->text, arena, term, err);
     *term = value->text.ptr ? value->text : STR("");
     if (format->kind == VALUE_VERSION)
         *term = version_to_term(*term, arena);

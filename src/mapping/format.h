@@ -18,6 +18,7 @@ typedef enum ValueKind {
     VALUE_IP,
     VALUE_BINARY,
     VALUE_VERSION,
+    VALUE_TSID,
 } ValueKind;
 
 typedef struct ValueFormat {

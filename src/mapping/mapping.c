@@ -23,11 +23,13 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
     mapping->date_detection.on = true;
     if (settings)
         settings_apply(arena, &mapping->settings, settings);
-    if (catalog_open(&mapping->settings, base ? base->catalog : NULL, check_limits, arena,
+    if (series_read_settings(&mapping->settings, arena, &mapping->series, err) &&
+        catalog_open(&mapping->settings, base ? base->catalog : NULL, check_limits, arena,
                      &mapping->catalog, err) &&
         (!base || copy_base(mapping, base, err)) &&
         (!update || tree_merge(mapping, base, update, check_limits, err)) &&
-        tree_seal(mapping, err))
+        tree_add_timestamp(mapping, base, err) && tree_seal(mapping, err) &&
+        (!check_limits || tree_check_series(mapping, err)))
         return mapping;
     arena_free(arena);
     return NULL;
@@ -78,7 +80,7 @@ const Field *mapping_field(const Mapping *mapping, Str name)
         return part;
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         if (str_equals(name, meta_schemas[i].name))
-            return &mapping->meta_fields[i];
+            return i != META_TSID || mapping->series.enabled ? &mapping->meta_fields[i] : NULL;
     return str_equals(name, mapping->ignored.path) ? &mapping->ignored : NULL;
 }
 

@@ -8,7 +8,9 @@
 typedef struct TypeCaps {
     const char *type;
     bool is_metadata;
-    uint64_t *mapped, *searchable, *aggregatable;
+    uint64_t *mapped, *searchable, *aggregatable, *dimension;
+    MetricKind metric;
+    bool metrics_differ;
     StrMap labels; /* By key: a StrMap of the values. */
     struct TypeCaps *next;
 } TypeCaps;
@@ -41,9 +43,14 @@ static TypeCaps *caps_of(Survey *survey, Str name, const char *type)
         caps = caps->next;
     if (caps)
         return caps;
-    uint64_t *sets = arena_array(survey->arena, uint64_t, 3 * survey->words);
+    uint64_t *sets = arena_array(survey->arena, uint64_t, 4 * survey->words);
     caps = arena_new(survey->arena, TypeCaps);
-    *caps = (TypeCaps){type,         false, sets, sets + survey->words, sets + 2 * survey->words,
+    *caps = (TypeCaps){type,
+                       false,
+                       sets,
+                       sets + survey->words,
+                       sets + 2 * survey->words,
+                       sets + 3 * survey->words,
                        .next = first};
     str_map_put(survey->arena, &survey->fields, first ? name : arena_copy_str(survey->arena, name),
                 caps);
@@ -71,6 +78,10 @@ static TypeCaps *add_capability(Survey *survey, const Capability *capability)
     TypeCaps *caps = caps_of(survey, capability->name, capability->type);
     size_t index = survey->indices.len - 1;
     caps->is_metadata = capability->is_metadata;
+    for (size_t i = 0; i < survey->words; i++)
+        caps->metrics_differ |= caps->mapped[i] && caps->metric != capability->metric;
+    caps->metric = capability->metric;
+    set_bit(caps->dimension, index, capability->is_dimension);
     set_bit(caps->mapped, index, true);
     set_bit(caps->searchable, index, capability->searchable);
     set_bit(caps->aggregatable, index, capability->aggregatable);
@@ -180,6 +191,23 @@ static void write_ability(const Survey *survey, const char *key, const char *lac
         write_indices(survey, lacking_key, mapped, able, out);
 }
 
+static void write_series_roles(const Survey *survey, const TypeCaps *caps, JsonWriter *out)
+{
+    bool any = false, all = true;
+    for (size_t i = 0; i < survey->words; i++) {
+        any |= caps->dimension[i] != 0;
+        all &= caps->dimension[i] == caps->mapped[i];
+    }
+    if (any && all)
+        json_put_bool(out, "time_series_dimension", true);
+    else if (any)
+        write_indices(survey, "non_dimension_indices", caps->mapped, caps->dimension, out);
+    if (caps->metrics_differ)
+        write_indices(survey, "metric_conflicts_indices", caps->mapped, NULL, out);
+    else if (caps->metric)
+        json_put_text(out, "time_series_metric", metric_kind_name(caps->metric));
+}
+
 /* After this, the map can only be walked. */
 static void sort_entries(StrMap *map)
 {
@@ -213,6 +241,7 @@ static void write_types(const Survey *survey, TypeCaps *first, JsonWriter *out)
                       caps->mapped, out);
         write_ability(survey, "aggregatable", "non_aggregatable_indices", caps->aggregatable,
                       caps->mapped, out);
+        write_series_roles(survey, caps, out);
         if (first->next)
             write_indices(survey, "indices", caps->mapped, NULL, out);
         if (caps->labels.len)

@@ -1,4 +1,5 @@
 #include "node/get.h"
+#include "mapping/series.h"
 #include "node/indices.h"
 #include "node/locate.h"
 #include <inttypes.h>
@@ -70,11 +71,23 @@ static bool read_from_shards(Getter *getter, const GetRequest *request, int *num
     }
 }
 
+static bool rebuild_source(Getter *getter, StoredDoc *doc, Error *err)
+{
+    if (!mapping_is_time_series(getter->meta->mapping))
+        return true;
+    /* The point may have fields that are newer than the mapping at hand. */
+    getter->meta = index_meta(getter->index, getter->index_arena);
+    return doc_reader_load_source(getter->reader, getter->meta->mapping, doc, err);
+}
+
 bool getter_read(Getter *getter, GetRequest *request, StoredDoc *doc, Error *err)
 {
     int number;
     if (!select_index(getter, request, err) ||
         !read_from_shards(getter, request, &number, doc, err))
+        return false;
+    if (doc->state.presence == DOC_LIVE && request->flags & GET_SOURCE &&
+        !rebuild_source(getter, doc, err))
         return false;
     if (doc->state.presence != DOC_LIVE || !request->has_version ||
         request->version == doc->state.stamp.version)

@@ -1,5 +1,6 @@
 #include "node/locate.h"
 #include "cluster/routing.h"
+#include "mapping/series.h"
 
 bool locate_document(const IndexMeta *meta, Str id, Str routing, int *shard, Error *err)
 {
@@ -9,6 +10,8 @@ bool locate_document(const IndexMeta *meta, Str id, Str routing, int *shard, Err
         error_locate(err, meta->name, -1);
         return false;
     }
+    if (routing.len && !series_forbid(meta->mapping, meta->name, "specifying routing", err))
+        return false;
     *shard = routing_shard(meta->routing, id, routing);
     return true;
 }

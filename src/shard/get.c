@@ -1,10 +1,13 @@
 #include "shard/get.h"
+#include "mapping/series.h"
+#include "mapping/source.h"
 #include "shard/lookup.h"
 
 struct DocReader {
-    SourceReader *sources;
+    SourceLoader *sources;
     TermsCursor *terms;
     Segment *segment; /* The one that those two last read, and may still point into. */
+    uint32_t number;  /* Of the last document in it; NO_DOC if that came from the log. */
     Buf record;
 };
 
@@ -20,7 +23,7 @@ DocReader *doc_reader_create(Arena *arena)
 {
     DocReader *reader = arena_new(arena, DocReader);
     arena_defer(arena, doc_reader_free, reader);
-    reader->sources = source_reader_create(arena);
+    reader->sources = source_loader_create(arena);
     reader->terms = terms_cursor_create(arena);
     return reader;
 }
@@ -33,6 +36,7 @@ static bool read_from_log(const Lookup *lookup, DocReader *reader, StoredDoc *do
         return false;
     doc->routing = operation.document.routing;
     doc->source = operation.document.source;
+    reader->number = NO_DOC;
     return true;
 }
 
@@ -41,9 +45,10 @@ static bool read_from_segment(Segment *segment, uint32_t number, unsigned flags,
 {
     Segment *earlier = reader->segment;
     reader->segment = segment_retain(segment);
+    reader->number = number;
     doc->routing = segment_doc_meta(segment, number, META_ROUTING, reader->terms);
     bool ok = !(flags & GET_SOURCE) ||
-              source_read(reader->sources, segment_source(segment), number, &doc->source, err);
+              source_load(reader->sources, NULL, segment, number, &doc->source, err);
     if (earlier)
         segment_release(earlier);
     return ok && segment_check(segment, err);
@@ -75,6 +80,13 @@ bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDo
     atomic_fetch_add_explicit(found ? &shard->gets_found : &shard->gets_missing, 1,
                               memory_order_relaxed);
     return ok || shard_blame(shard, err);
+}
+
+bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err)
+{
+    return !mapping_is_time_series(mapping) || reader->number == NO_DOC ||
+           source_load(reader->sources, mapping, reader->segment, reader->number, &doc->source,
+                       err);
 }
 
 bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,

@@ -10,7 +10,7 @@ DocReader *doc_reader_create(Arena *arena);
 
 typedef enum GetFlags {
     GET_REALTIME = 1, /* Sees every write, refreshed or not. */
-    GET_SOURCE = 2,
+    GET_SOURCE = 2,   /* As it is stored; see doc_reader_load_source. */
 } GetFlags;
 
 /* Valid until the reader's next use. */
@@ -21,6 +21,9 @@ typedef struct StoredDoc {
 } StoredDoc;
 
 bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);
+/* In a time series, rebuilds the source of the document that was last found. `mapping` was read
+ * after that. */
+bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err);
 /* The document numbered `number` in a view, and its id, which is copied to `arena`. */
 bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,
               Str *id, StoredDoc *doc, Error *err);

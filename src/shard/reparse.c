@@ -91,5 +91,6 @@ void document_reparse(const Mapping *mapping, Arena *arena, Document *document)
         kept.field_count = salvage.fields.len;
     }
     kept.source = document->source;
+    kept.residue = kept.tsid.len ? document->source : STR_NONE;
     *document = kept;
 }

@@ -5,6 +5,7 @@ struct ColumnField {
     Str stored_name, term_prefix;
     ValueFormat format;
     bool of_root;           /* A nested document has its root's. */
+    bool is_id;             /* A time series has no column for it. */
     const Segment *segment; /* The one that `stored` was looked up in. */
     const SegmentField *stored;
 };
@@ -32,7 +33,8 @@ bool column_fields_add(ColumnFields *fields, Str name, const Field *field, Str f
         column.format.kind = VALUE_DOUBLE;
     if (str_is(format, "use_field_mapping"))
         format = STR_NONE;
-    if (!field_check_columnar(field, err) ||
+    column.is_id = field->schema.id == META_ID;
+    if ((!column.is_id && !field_check_columnar(field, err)) ||
         !value_format_customize(&column.format, shard->arena, format, STR_NONE, err))
         return false;
     add(fields, name, column, shard->arena);
@@ -62,6 +64,10 @@ static size_t write_column(ColumnFields *fields, ColumnField *field, const Fetch
     }
     const Segment *segment = field->of_root ? doc->root : doc->segment->segment;
     uint32_t number = field->of_root ? doc->root_doc : doc->doc;
+    if (field->is_id) {
+        json_string(out, segment_doc_meta(segment, number, META_ID, fields->cursor));
+        return 1;
+    }
     if (field->segment != segment) {
         field->segment = segment;
         field->stored = segment_field(segment, field->stored_name);

@@ -181,7 +181,8 @@ Field *leaf_parse(Arena *arena, const Settings *settings, const struct AnalyzerC
     if (!field->indexed)
         field->schema.postings = POSTINGS_NONE;
     add_parts(arena, field);
-    return (!type->finish || type->finish(field, err)) && check_null_value(arena, field, err)
+    return (!type->finish || type->finish(field, err)) && field_check_series_params(field, err) &&
+                   check_null_value(arena, field, err)
                ? field
                : NULL;
 }

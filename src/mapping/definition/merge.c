@@ -295,17 +295,23 @@ static bool merge_routing(Merge *merge, bool existed, const Json *value)
 }
 
 /* The source is always kept whole, so only options that say so are taken. */
-static bool check_source(const Json *options, Error *err)
+static bool check_source(const Mapping *mapping, const Json *options, Error *err)
 {
     if (options->type != JSON_OBJECT)
         return error_set(err, ERR_MAPPER_PARSING, "[_source] config must be an object");
     JSON_FOR_EACH(option, options) {
         bool is_list = json_key_is(option, "includes") || json_key_is(option, "excludes");
-        if (is_list ? option->type != JSON_ARRAY || option->len
-                    : !(json_key_is(option, "enabled") && str_is(option->text, "true")))
-            return error_set(err, ERR_MAPPER_PARSING,
-                             "[%.*s] of [%.*s] is not supported on metadata field [_source]",
-                             STR_ARG(option->key), STR_ARG(option->text));
+        if (is_list ? option->type == JSON_ARRAY && option->len == 0
+                    : json_key_is(option, "enabled") && str_is(option->text, "true"))
+            continue;
+        if (mapping->series.enabled && (is_list || json_key_is(option, "enabled")))
+            return error_set(
+                err, ERR_MAPPER_PARSING, "%s",
+                is_list ? "filtering the stored _source is incompatible with synthetic source"
+                        : "_source can not be disabled in index using [time_series] index mode");
+        return error_set(err, ERR_MAPPER_PARSING,
+                         "[%.*s] of [%.*s] is not supported on metadata field [_source]",
+                         STR_ARG(option->key), STR_ARG(option->text));
     }
     return true;
 }
@@ -321,7 +327,9 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
     if (json_key_is(member, "dynamic_templates"))
         return merge_templates(merge, member);
     if (json_key_is(member, "_source"))
-        return check_source(member, merge->err);
+        return check_source(merge->mapping, member, merge->err);
+    if (json_key_is(member, "_data_stream_timestamp"))
+        return tree_merge_timestamp_switch(merge->mapping, member, merge->err);
     if (json_key_is(member, "_meta"))
         return merge_meta(merge, member);
     if (json_key_is(member, "_routing"))
@@ -340,14 +348,17 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
 static bool merge_object(Merge *merge, MappingNode *object, bool existed, const Json *definition)
 {
     if (object->depth &&
-        !tree_merge_nesting(merge->mapping, object, existed, definition, merge->err))
+        (!tree_merge_nesting(merge->mapping, object, existed, definition, merge->err) ||
+         !tree_merge_passthrough(merge->mapping, object, existed, definition, merge->err)))
         return conflict(merge);
-    const Json *subobjects = json_get(definition, "subobjects");
+    const Json *subobjects = object->passthrough ? NULL : json_get(definition, "subobjects");
     if (subobjects && !merge_subobjects(merge, object, existed, subobjects))
         return false;
     JSON_FOR_EACH(member, definition) {
         bool ok;
-        if (member == subobjects)
+        if (member == subobjects ||
+            (object->passthrough &&
+             (json_key_is(member, "priority") || json_key_is(member, param_dimension.name))))
             continue;
         if (json_key_is(member, "properties"))
             ok = merge_children(merge, object, member);
@@ -389,7 +400,8 @@ static bool read_type(const Json *definition, bool is_multi_field, const FieldTy
                                       json_get(definition, "enabled") || definition->len == 0)))
         return error_set(err, ERR_MAPPER_PARSING, "No type specified for field [%.*s]",
                          STR_ARG(field));
-    if (name && !str_is(name->text, "object") && !str_is(name->text, "nested"))
+    if (name && !str_is(name->text, "object") && !str_is(name->text, "nested") &&
+        !str_is(name->text, "passthrough"))
         return error_set(
             err, ERR_MAPPER_PARSING,
             "The mapper type [%.*s] declared on field [%.*s] does not exist or is not supported.",
@@ -447,8 +459,12 @@ static bool merge_child(Merge *merge, MappingNode *parent, Str name, const Json 
     if (!node)
         return false;
     bool existed = merge->mapping->nodes.len == node_count && base_node(merge, node->path);
-    return type ? merge_leaf(merge, node, type, definition)
-                : merge_object(merge, node, existed, definition);
+    if (!type)
+        return merge_object(merge, node, existed, definition);
+    if (!merge_leaf(merge, node, type, definition))
+        return false;
+    passthrough_adopt(parent, node->field);
+    return true;
 }
 
 static bool merge_children(Merge *merge, MappingNode *parent, const Json *children)

@@ -5,7 +5,12 @@
 static void print_object_options(const MappingNode *object, JsonWriter *out)
 {
     const NestedObject *nested = object->nested;
-    if (nested || (object->depth && object->children.len == 0))
+    if (object->passthrough) {
+        json_put_text(out, "type", "passthrough");
+        json_put_int(out, "priority", object->passthrough->priority);
+        if (object->passthrough->has_dimensions)
+            json_put_bool(out, param_dimension.name, true);
+    } else if (nested || (object->depth && object->children.len == 0))
         json_put_text(out, "type", nested ? "nested" : "object");
     if (nested && nested->include_in_parent)
         json_put_bool(out, "include_in_parent", true);
@@ -13,7 +18,7 @@ static void print_object_options(const MappingNode *object, JsonWriter *out)
         json_put_bool(out, "include_in_root", true);
     if (object->dynamic)
         json_put_text(out, "dynamic", dynamic_names[object->dynamic]);
-    if (object->flat)
+    if (object->flat && !object->passthrough)
         json_put_bool(out, "subobjects", false);
     if (object->disabled)
         json_put_bool(out, "enabled", false);
@@ -39,6 +44,11 @@ static void print_children(const MappingNode *parent, JsonWriter *out)
 
 static void print_root_options(const Mapping *mapping, JsonWriter *out)
 {
+    if (mapping->series.needs_timestamp) {
+        json_put_object(out, "_data_stream_timestamp");
+        json_put_bool(out, "enabled", true);
+        json_end_object(out);
+    }
     if (mapping->meta_json.len) {
         json_key(out, "_meta");
         json_raw(out, mapping->meta_json);

@@ -80,6 +80,8 @@ static bool list_fields(Mapping *mapping, Error *err)
         if (field && field->type->derive_parts)
             derive_parts(mapping, field);
     }
+    if (!tree_seal_passthrough(mapping, err))
+        return false;
     const Field **fields = arena_array(mapping->arena, const Field *,
                                        mapping->nodes.len + mapping->named_parts.len + 1);
     size_t count = 0;
@@ -130,13 +132,16 @@ static void add_meta_fields(Mapping *mapping)
 {
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         mapping->meta_fields[i] = meta_field(meta_schemas[i]);
+    mapping->meta_fields[META_TSID].format.kind = VALUE_TSID;
+    mapping->meta_fields[META_ID].in_time_series = mapping->series.enabled;
     mapping->ignored = meta_field((FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL,
                                                 POSTINGS_DOCS, .omit_norms = true});
 }
 
 bool tree_seal(Mapping *mapping, Error *err)
 {
-    if (!list_fields(mapping, err) || !choose_detected_formats(mapping, err))
+    if (!tree_seal_series(mapping, err) || !list_fields(mapping, err) ||
+        !choose_detected_formats(mapping, err))
         return false;
     seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
     add_meta_fields(mapping);

@@ -5,6 +5,7 @@
 #include "mapping/definition/templates.h"
 #include "mapping/index_sort.h"
 #include "mapping/nested.h"
+#include "mapping/series/rules.h"
 #include "mapping/types/type.h"
 
 typedef enum Dynamic { DYNAMIC_INHERIT, DYNAMIC_TRUE, DYNAMIC_FALSE, DYNAMIC_STRICT } Dynamic;
@@ -25,6 +26,11 @@ typedef struct ChildSlot {
     const MappingNode *node; /* NULL in a free slot. */
 } ChildSlot;
 
+typedef struct Passthrough {
+    int priority;        /* The highest gives a name that several have. */
+    bool has_dimensions; /* Its fields are dimensions without saying so. */
+} Passthrough;
+
 struct MappingNode {
     Field *field;          /* NULL for an object. */
     const Field *resolved; /* Of an alias: its target, under its own name. */
@@ -37,7 +43,8 @@ struct MappingNode {
     /* Objects only. */
     bool disabled;
     bool flat; /* `subobjects: false`: its children are all fields, whose names may have dots. */
-    NestedObject *nested; /* NULL for a plain one. */
+    NestedObject *nested;     /* NULL for a plain one. */
+    Passthrough *passthrough; /* NULL for a plain one. */
     Dynamic dynamic, effective_dynamic;
     ChildSlot *slots;
     unsigned slot_bits;
@@ -59,9 +66,9 @@ struct Mapping {
     Settings settings;
     const AnalyzerCatalog *catalog;
     MappingNode root;
-    StrMap nodes;                 /* By path. */
-    StrMap named_parts;           /* The parts of fields that have a path of their own. */
-    FieldList fields;             /* Sorted by name; without metadata fields. */
+    StrMap nodes;       /* By path. */
+    StrMap named_parts; /* Fields' named parts, and the short names of passthrough fields. */
+    FieldList fields;   /* Sorted by name; without metadata fields. */
     VEC(const Field *) constants; /* Those that have their value. */
     Field meta_fields[FIRST_MAPPED_FIELD];
     Field ignored; /* Names the fields of a document that had a value left out. */
@@ -77,6 +84,7 @@ struct Mapping {
     bool routing_required;
     int64_t nested_count, nested_objects_limit;
     SegmentOrder order;
+    SeriesRules series;
 };
 
 enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD };
@@ -98,6 +106,13 @@ bool tree_merge_inclusion(MappingNode *object, bool existed, const Json *member,
 bool tree_check_nested_count(const Mapping *mapping, Error *err);
 bool tree_seal_nested(Mapping *mapping, Error *err);
 bool tree_seal_index_sort(Mapping *mapping, Error *err);
+
+/* Reads whether an object is a passthrough one, and its options. */
+bool tree_merge_passthrough(Mapping *mapping, MappingNode *object, bool existed,
+                            const Json *definition, Error *err);
+/* Makes a new field a dimension if its parent says so. */
+void passthrough_adopt(const MappingNode *parent, Field *field);
+bool tree_seal_passthrough(Mapping *mapping, Error *err);
 
 /* Refuses a name that is blank, or has a blank part between dots. Drops any trailing dots. */
 bool field_name_check(Str *name, Error *err);

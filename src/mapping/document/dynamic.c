@@ -8,6 +8,7 @@ typedef struct Choice {
     /* In place of both: a mapped field that learns its value. */
     const Field *constant;
     Str value;
+    bool as_keyword; /* A string is a dimension, which text cannot be. */
 } Choice;
 
 typedef struct Discovery {
@@ -15,6 +16,7 @@ typedef struct Discovery {
     const Mapping *mapping;
     Arena *arena;
     bool flat; /* The parent has no subobjects. */
+    bool of_dimensions;
     Error *err;
 } Discovery;
 
@@ -74,6 +76,7 @@ static const Choice *record(const Discovery *discovery, size_t name_len, const J
         str_map_put(discovery->arena, &found->by_path, path, choice);
     }
     choice->field.kind = detect(mapping, value, &choice->field.format);
+    choice->as_keyword = discovery->of_dimensions && choice->field.kind == DETECTED_STRING;
     const Json *wanted = json_get_str(found->wanted, choice->field.path);
     return templates_find(&mapping->templates, &choice->field, wanted ? wanted->text : STR_NONE,
                           discovery->arena, &choice->template, discovery->err)
@@ -137,7 +140,9 @@ bool new_fields_add(NewFields *found, const Mapping *mapping, Arena *arena,
     found->path.len = 0;
     if (parent->depth)
         buf_append_str(&found->path, parent->path);
-    return discover_member(&(Discovery){found, mapping, arena, parent->flat, err}, name, value);
+    bool of_dimensions = parent->passthrough && parent->passthrough->has_dimensions;
+    return discover_member(&(Discovery){found, mapping, arena, parent->flat, of_dimensions, err},
+                           name, value);
 }
 
 void new_fields_learn(NewFields *found, Arena *arena, const Field *constant, Str value)
@@ -160,11 +165,12 @@ static void write_definition(const Choice *choice, JsonWriter *out)
         leaf_print(choice->constant, out);
         json_put_string(out, "value", choice->value);
     } else {
-        json_put_text(out, "type", detected_type_name(field->kind));
+        json_put_text(out, "type",
+                      choice->as_keyword ? "keyword" : detected_type_name(field->kind));
     }
     if (field->format)
         json_put_string(out, "format", date_format_pattern(field->format));
-    if (field->kind == DETECTED_STRING) {
+    if (field->kind == DETECTED_STRING && !choice->as_keyword) {
         json_key(out, "fields");
         json_raw(out, STR("{\"keyword\":{\"type\":\"keyword\",\"ignore_above\":256}}"));
     }

@@ -19,7 +19,8 @@ typedef struct Walk {
     ValueSink sink;
     NewFields new_fields;
     Nesting nesting;
-    bool copying; /* A copy is not copied again. */
+    bool accepted; /* The document was, earlier. */
+    bool copying;  /* A copy is not copied again. */
     Error *err;
 } Walk;
 
@@ -216,8 +217,12 @@ static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str 
                          "[%.*s] is not allowed",
                          place.line, place.column, STR_ARG(first), STR_ARG(object->path));
     }
-    return object->effective_dynamic == DYNAMIC_FALSE ||
-           new_fields_add(&walk->new_fields, walk->mapping, walk->sink.arena, object, name, value,
+    if (object->effective_dynamic == DYNAMIC_FALSE)
+        return !walk->mapping->series.enabled || walk->accepted ||
+               series_check_unmapped(walk->mapping, object->depth ? object->path : STR_NONE, first,
+                                     walk->err) ||
+               fail_document(walk, value);
+    return new_fields_add(&walk->new_fields, walk->mapping, walk->sink.arena, object, name, value,
                           walk->err) ||
            fail_document(walk, value);
 }
@@ -305,6 +310,21 @@ static bool walk_document(Walk *walk, const Mapping *mapping, Arena *arena, cons
     return ok;
 }
 
+/* Takes over the fields of a walk that found no new ones. */
+static bool finish_document(const Walk *walk, const Json *root, Document *document)
+{
+    const Mapping *mapping = walk->mapping;
+    document->fields = walk->sink.fields.items;
+    document->field_count = walk->sink.fields.len;
+    document->nested = walk->nesting.documents.items;
+    document->nested_count = walk->nesting.documents.len;
+    if (mapping->series.timestamp && !walk->accepted &&
+        !series_check_document(mapping, document, walk->err))
+        return fail_document(walk, root);
+    return !mapping->series.enabled ||
+           series_identify(mapping, root, walk->accepted, walk->sink.arena, document, walk->err);
+}
+
 /* A document that is refused must not change the mapping, so it is tried against the new one. If
  * that finds more new fields, the update becomes the whole mapping that has them all. */
 static bool try_update(const Walk *first, const Json *root, Str *update)
@@ -322,6 +342,7 @@ static bool try_update(const Walk *first, const Json *root, Str *update)
         arena_reset(scratch);
         Walk walk = {.document = first->document,
                      .new_fields.wanted = first->new_fields.wanted,
+                     .accepted = first->accepted,
                      .err = first->err};
         ok = trial ? walk_document(&walk, trial, scratch, root) : fail_document(first, root);
         step = ok && walk.new_fields.by_path.len ? new_fields_update(&walk.new_fields, scratch)
@@ -329,6 +350,8 @@ static bool try_update(const Walk *first, const Json *root, Str *update)
         if (step.len && round == DISCOVERY_ROUNDS_MAX)
             ok = error_set(first->err, ERR_DOCUMENT_PARSING,
                            "dynamic templates still add fields after [%d] rounds", round);
+        Document tried = *first->document;
+        ok = ok && (step.len || finish_document(&walk, root, &tried));
         if (ok && round > 0 && step.len == 0)
             *update = (Str){memcpy(arena_alloc(arena, trial->json.len + JSON_PADDING),
                                    trial->json.ptr, trial->json.len),
@@ -375,6 +398,7 @@ static ParseOutcome parse(const Mapping *mapping, const Json *templates, Arena *
     Walk walk = {.document = document,
                  .new_fields.wanted = templates,
                  .nesting.unlimited = accepted,
+                 .accepted = accepted,
                  .err = err};
     if (root->type != JSON_OBJECT) {
         error_set(err, ERR_ILLEGAL_ARGUMENT, "Malformed content, must start with an object");
@@ -388,11 +412,7 @@ static ParseOutcome parse(const Mapping *mapping, const Json *templates, Arena *
         *update = new_fields_update(&walk.new_fields, arena);
         return try_update(&walk, root, update) ? PARSE_NEEDS_MAPPING : PARSE_FAILED;
     }
-    document->fields = walk.sink.fields.items;
-    document->field_count = walk.sink.fields.len;
-    document->nested = walk.nesting.documents.items;
-    document->nested_count = walk.nesting.documents.len;
-    return PARSE_DONE;
+    return finish_document(&walk, root, document) ? PARSE_DONE : PARSE_FAILED;
 }
 
 ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,

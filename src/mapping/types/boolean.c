@@ -38,8 +38,8 @@ static bool boolean_term(const Field *field UNUSED, const Json *value, Arena *ar
 }
 
 static const Param *const params[] = {
-    &param_index,      &param_doc_values, &param_store, &param_ignore_malformed,
-    &param_null_value, &param_meta,       NULL};
+    &param_index,      &param_doc_values, &param_store,     &param_ignore_malformed,
+    &param_null_value, &param_meta,       &param_dimension, NULL};
 
 const FieldType boolean_field_type = {
     .name = "boolean",

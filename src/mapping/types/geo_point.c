@@ -58,9 +58,15 @@ static const Param ignore_z_value = {"ignore_z_value", PARAM_BOOL, "true", PARAM
                                      .member = offsetof(Field, ignore_z_value)};
 static const Param null_value = {"null_value", PARAM_ANY, "null", .apply = field_apply_null_value};
 
-static const Param *const params[] = {
-    &param_index,    &param_doc_values, &param_store, &param_ignore_malformed,
-    &ignore_z_value, &null_value,       &param_meta,  NULL};
+static const Param *const params[] = {&param_index,
+                                      &param_doc_values,
+                                      &param_store,
+                                      &param_ignore_malformed,
+                                      &ignore_z_value,
+                                      &null_value,
+                                      &param_meta,
+                                      &param_metric,
+                                      NULL};
 
 const FieldType geo_point_field_type = {
     .name = "geo_point",

@@ -96,7 +96,8 @@ const FieldType unsigned_long_field_type = {
                   .indexed = true,
                   .doc_values = true},
     .params = (const Param *const[]){&param_index, &param_doc_values, &param_store,
-                                     &param_ignore_malformed, &param_null_value, &param_meta, NULL},
+                                     &param_ignore_malformed, &param_null_value, &param_meta,
+                                     &param_dimension, &param_metric, NULL},
     .index = unsigned_index,
     .key_range = integer_key_range,
 };

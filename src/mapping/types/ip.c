@@ -22,8 +22,8 @@ static bool ip_match(const Field *field UNUSED, const Json *value, Arena *arena,
 }
 
 static const Param *const params[] = {
-    &param_index,      &param_doc_values, &param_store, &param_ignore_malformed,
-    &param_null_value, &param_meta,       NULL};
+    &param_index,      &param_doc_values, &param_store,     &param_ignore_malformed,
+    &param_null_value, &param_meta,       &param_dimension, NULL};
 
 const FieldType ip_field_type = {
     .name = "ip",

@@ -54,6 +54,7 @@ static const Param *const params[] = {&param_index,
                                       &param_normalizer,
                                       &param_similarity,
                                       &param_meta,
+                                      &param_dimension,
                                       NULL};
 
 const FieldType keyword_field_type = {

@@ -15,7 +15,7 @@ static double round_to_half(double value)
     return fabs(value) > HALF_MAX ? value * INFINITY : value;
 }
 
-static double round_to_precision(const Field *field, double value)
+double real_field_round(const Field *field, double value)
 {
     if (field->type == &half_float_field_type)
         return round_to_half(value);
@@ -32,7 +32,7 @@ static bool read_key(const Field *field, const Json *value, bool is_value, int64
     if (!numeral_read_real(value, field->format.kind == VALUE_FLOAT, &real, err))
         return false;
     if (is_value)
-        real = round_to_precision(field, real);
+        real = real_field_round(field, real);
     *key = key_from_double(real);
     return (is_value ? isfinite(real) : !isnan(real)) ||
            error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] supports only finite values, but got [%s]",
@@ -70,7 +70,7 @@ static bool rounded_match(const Field *field, const Json *value, Arena *arena UN
     int64_t key;
     if (!read_key(field, value, false, &key, err))
         return false;
-    key = key_from_double(round_to_precision(field, key_to_double(key)));
+    key = key_from_double(real_field_round(field, key_to_double(key)));
     *match = (ValueMatch){.how = MATCH_KEY_RANGE, .keys = {key, key}};
     return true;
 }
@@ -94,9 +94,8 @@ static bool scaled_finish(Field *field, Error *err)
 static const Param scaling_factor = {"scaling_factor", PARAM_REAL, "null",
                                      .apply = apply_scaling_factor};
 static const Param *const scaled_params[] = {
-    &param_index,  &param_doc_values, &param_store,      &param_ignore_malformed,
-    &param_coerce, &scaling_factor,   &param_null_value, &param_meta,
-    NULL};
+    &param_index,    &param_doc_values, &param_store, &param_ignore_malformed, &param_coerce,
+    &scaling_factor, &param_null_value, &param_meta,  &param_metric,           NULL};
 
 #define REAL_TYPE(type_name, column_kind, value_kind, ...)            \
     {                                                                 \

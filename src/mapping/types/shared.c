@@ -54,8 +54,8 @@ const Param param_ignore_above = {"ignore_above",
                                   .setting = &setting_ignore_above};
 
 const Param *const number_params[] = {
-    &param_index,  &param_doc_values, &param_store, &param_ignore_malformed,
-    &param_coerce, &param_null_value, &param_meta,  NULL};
+    &param_index,      &param_doc_values, &param_store,     &param_ignore_malformed, &param_coerce,
+    &param_null_value, &param_meta,       &param_dimension, &param_metric,           NULL};
 
 bool field_parse_term(const Field *field, const Json *value, Arena *arena, Str *term, Error *err)
 {

@@ -84,11 +84,17 @@ const FieldType *field_type_find(Str name);
 /* Parameters that several types share. */
 extern const Param param_index, param_doc_values, param_store, param_null_value, param_meta,
     param_eager_global_ordinals, param_similarity, param_ignore_malformed, param_ignore_above,
-    param_coerce, param_date_format, param_date_locale;
+    param_coerce, param_date_format, param_date_locale, param_dimension, param_dimension_keys,
+    param_metric;
 extern const Param *const number_params[];
 
 /* `path` is the flattened field's, a dot and a key. */
-const Field *flattened_key_field(const Field *field, Str path, Arena *arena);
+Field *flattened_key_field(const Field *field, Str path, Arena *arena);
+
+/* Refuses a dimension or a metric that the field's other parameters rule out. */
+bool field_check_series_params(const Field *field, Error *err);
+/* What a field of a real type keeps of a value, before any rounding to a float. */
+double real_field_round(const Field *field, double value);
 
 bool field_apply_null_value(Field *field, const Json *value, Arena *arena, Error *err);
 /* The `term` of a type whose format knows its terms. */

@@ -52,6 +52,8 @@ static bool add(Updater *updater, const AliasAction *action, Error *err)
         VEC_FOR_EACH(meta, &action->resolved) {
             if (!change_index(&updater->change, (*meta)->name))
                 return error_index_not_found(err, (*meta)->name);
+            if (!alias_check_index(alias, (*meta)->mapping, err))
+                return false;
             draft(updater, *meta, *name, alias);
         }
     }

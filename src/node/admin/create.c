@@ -34,6 +34,9 @@ static IndexMeta *create(Change *change, Str provided, const IndexRecipe *reques
     IndexMeta *meta = index_meta_create(name, &recipe.settings, recipe.mappings, err);
     if (!change_put(change, meta))
         return NULL;
+    VEC_FOR_EACH(alias, &recipe.aliases)
+        if (!alias_check_index(alias, meta->mapping, err))
+            return NULL;
     change_set_aliases(change, meta, &recipe.aliases);
     return meta;
 }

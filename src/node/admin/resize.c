@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "cluster/index_settings.h"
 #include "cluster/resolve.h"
+#include "mapping/source.h"
 #include "node/admin/create.h"
 #include "node/change.h"
 #include "node/index_internal.h"
@@ -21,7 +22,7 @@ typedef struct Copy {
 typedef struct Copier {
     const Copy *copy;
     Arena *arena, *scratch;
-    SourceReader *reader;
+    SourceLoader *reader;
     TermsCursor *ids, *routings;
     WriteBatch **batches; /* For each shard of the target, once needed. */
 } Copier;
@@ -61,7 +62,7 @@ static bool copy_document(Copier *copier, const Segment *segment, uint32_t doc, 
     document->id = arena_copy_str(scratch, segment_doc_meta(segment, doc, META_ID, copier->ids));
     document->routing =
         arena_copy_str(scratch, segment_doc_meta(segment, doc, META_ROUTING, copier->routings));
-    if (!source_read(copier->reader, segment_source(segment), doc, &source, err) ||
+    if (!source_load(copier->reader, meta->mapping, segment, doc, &source, err) ||
         !locate_document(meta, document->id, document->routing, &number, err))
         return false;
     document->source =
@@ -101,7 +102,7 @@ static bool copy_shard(void *context, size_t number, Error *err)
     Copier copier = {.copy = copy,
                      .arena = arena,
                      .scratch = arena_create_child(arena),
-                     .reader = source_reader_create(arena),
+                     .reader = source_loader_create(arena),
                      .ids = terms_cursor_create(arena),
                      .routings = terms_cursor_create(arena),
                      .batches = arena_array(arena, WriteBatch *, copy->meta->shard_count)};
@@ -151,6 +152,9 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: index.number_of_shards is required for split "
                          "operations;");
+    if (resize->kind == RESIZE_SPLIT &&
+        !series_forbid(source->mapping, source->name, "index-split", err))
+        return false;
     if (source->closed)
         return error_index_closed(err, source->name);
     if (!(source->blocks & ACCESS_WRITE))
@@ -162,7 +166,17 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
     if (resize->kind == RESIZE_SHRINK)
         settings_put(arena, &recipe->settings, shards, STR("1"));
     recipe->mappings = json_parse(arena, mapping_json(source->mapping), err);
-    return recipe->mappings && recipe_overlay(recipe, &resize->recipe, arena, err);
+    if (!recipe->mappings || !recipe_overlay(recipe, &resize->recipe, arena, err))
+        return false;
+    /* Points are copied under the ids that they have. */
+    const Setting *const fixed[] = {&setting_routing_path, &setting_start_time};
+    bool kept = settings_are_time_series(&recipe->settings) == source->routing.by_series;
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        kept &= str_equals(setting_str(fixed[i], &recipe->settings),
+                           setting_str(fixed[i], &source->settings));
+    return kept || error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "the mode, routing path and start time of a time series cannot change "
+                             "when resizing; reindex instead");
 }
 
 /* Works out the target's metadata, which is not yet committed. */

@@ -89,6 +89,7 @@ static void aim_at_destination(const Destination *destination, const DocAddress 
                                BulkItem *item)
 {
     item->require_alias = destination->require_alias;
+    item->id_is_inherited = true;
     item->condition = (Condition){address->version < 0 ? CONDITION_NONE : destination->version_type,
                                   {.version = address->version}};
     if (destination->only_creates && item->action == ACTION_INDEX) {
@@ -178,7 +179,9 @@ static bool take_hit(Batch *batch, const Hit *hit, Error *err)
     DocAddress origin = {.index = shard->meta->name};
     StoredDoc doc;
     if (!view_get(shard->view, hit->doc, spec->kind == JOB_DELETE ? 0 : GET_SOURCE, *reader,
-                  batch->scratch, &origin.id, &doc, err))
+                  batch->scratch, &origin.id, &doc, err) ||
+        (spec->kind != JOB_DELETE &&
+         !doc_reader_load_source(*reader, shard->meta->mapping, &doc, err)))
         return error_locate(err, origin.index, shard->number);
     /* Routing by a field is the source's own affair: a copy is found by its id alone. */
     if (spec->kind != JOB_REINDEX || shard->meta->routing.field.len == 0)

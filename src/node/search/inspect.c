@@ -1,5 +1,6 @@
 #include "node/search/inspect.h"
 #include "base/clock.h"
+#include "mapping/source.h"
 #include "node/locate.h"
 #include "node/search/lookups.h"
 #include "query/combine.h"
@@ -26,8 +27,8 @@ static bool explain_in(const ShardContext *context, Str id, const Query *query,
             const Weight *weight = bind_visible(query, context, err);
             result->stamp = segment_doc_stamp(segment->segment, doc.doc);
             return weight && (result->explanation = weight_explain(weight, &doc, err)) &&
-                   source_read(source_reader_create(context->arena),
-                               segment_source(segment->segment), doc.doc, &result->source, err) &&
+                   source_load(source_loader_create(context->arena), context->mapping,
+                               segment->segment, doc.doc, &result->source, err) &&
                    segment_check(segment->segment, err);
         }
         if (!segment_check(segment->segment, err))

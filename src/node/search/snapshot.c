@@ -1,6 +1,7 @@
 #include "node/search/snapshot.h"
 #include "base/clock.h"
 #include "cluster/routing.h"
+#include "mapping/series.h"
 #include "node/search/implied_routing.h"
 #include "node/search/lookups.h"
 #include "node/search/preference.h"
@@ -108,6 +109,9 @@ static bool take(Node *node, const SearchTarget *target, const Json *query, Task
     int most_shards = 0;
     for (size_t i = 0; i < indices.len; i++) {
         const IndexScope *scope = &indices.items[i].scope;
+        if (scope->routing.len && !series_forbid(scope->meta->mapping, scope->meta->name,
+                                                 "searching with a specified routing", err))
+            return false;
         choices[i].index = indices.items[i].index;
         choose_shards(scope, &preference, query, target->shares_statistics, holder, &choices[i]);
         most_shards = MAX(most_shards, scope->meta->shard_count);

@@ -13,6 +13,8 @@ static bool settle_shard(void *context, size_t number, Error *err)
 {
     Plan *plan = context;
     ShardWork *work = plan->shards.items[number];
+    if (work->idle)
+        return true;
     work->forced_refresh = plan->bulk->refresh == REFRESH_NOW;
     bool held = cpu_pause();
     bool ok = shard_sync(work->shard, err);
@@ -32,8 +34,9 @@ static void await_refreshes(Plan *plan)
     VEC_FOR_EACH(slot, &plan->shards) {
         ShardWork *work = *slot;
         Error err;
-        if (!work->error && !shard_await_refresh(work->shard, work->max_seq_no, plan->task,
-                                                 &work->forced_refresh, &err))
+        if (!work->error && !work->idle &&
+            !shard_await_refresh(work->shard, work->max_seq_no, plan->task, &work->forced_refresh,
+                                 &err))
             work->error = item_error_pack(plan->task->arena, &err);
     }
 }
@@ -45,7 +48,7 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
                  .task = task,
                  .writing = arena_create_child(task->arena),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .piece_ended = PTHREAD_COND_INITIALIZER};
+                 .piece_advanced = PTHREAD_COND_INITIALIZER};
     plan_bulk(&plan, node);
     Error unused;
     cpu_parallel(plan.pieces.len, run_piece, &plan, &unused);
@@ -61,7 +64,7 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
         if (item->shard->error)
             item->error = item->shard->error;
     }
-    pthread_cond_destroy(&plan.piece_ended);
+    pthread_cond_destroy(&plan.piece_advanced);
     pthread_mutex_destroy(&plan.lock);
     return plan.items_wait;
 }

@@ -28,8 +28,9 @@ typedef struct BulkItem {
     WriteAction action;
     int retries; /* Of an update that meets a conflict. */
     bool require_alias;
-    Str index; /* An index or an alias. It becomes the name of the index. */
-    Str id;    /* With a NULL `ptr`, one is generated. */
+    bool id_is_inherited; /* From a document that is copied. A time series derives its own. */
+    Str index;            /* An index or an alias. It becomes the name of the index. */
+    Str id;               /* With a NULL `ptr`, one is generated. */
     Str routing;
     Str body; /* A document or an update, padded for json_parse_padded. */
     Condition condition;

@@ -2,11 +2,9 @@
 #include "base/cpu.h"
 #include "mapping/document.h"
 #include "node/write/field_routing.h"
-#include "node/write/plan.h"
+#include "node/write/runner.h"
 #include "node/write/update.h"
 #include "node/write/update_script.h"
-#include "shard/get.h"
-#include "shard/write.h"
 
 enum {
     /* An update waits in a batch between its read and its write, which widens the race with other
@@ -17,23 +15,7 @@ enum {
     SCRATCH_BYTES_MAX = 4 << 20,
 };
 
-typedef struct Runner {
-    Plan *plan;
-    size_t number;
-    ShardWork *work;
-    Arena *kept;    /* For outcomes. */
-    Arena *scratch; /* For the batch. */
-    Arena *tools;   /* For the piece. */
-    const IndexMeta *meta;
-    DocReader *reader;
-    JsonWriter text;
-    bool leading; /* No earlier piece of this index is still running. */
-    int64_t failures, noops;
-    BulkItem *items[BATCH_WRITES_MAX];
-    WriteBatch batch;
-} Runner;
-
-static void fail_item(Runner *runner, BulkItem *item, const Error *err)
+void runner_fail_item(Runner *runner, BulkItem *item, const Error *err)
 {
     item->error = item_error_pack(runner->kept, err);
     runner->failures += item->action != ACTION_DELETE;
@@ -45,36 +27,47 @@ static bool blame_shard(const Runner *runner, Error *err)
     return false;
 }
 
-/* A new field takes its type from the first document that has it, which may be in an earlier
- * piece. Pieces start in order, so those are running and do not wait for this one. */
-static void await_earlier_pieces(Runner *runner)
+/* Pieces start in order, so the earlier ones are running and do not wait for this one. */
+void runner_await(Runner *runner, PieceStage stage)
 {
     Plan *plan = runner->plan;
-    bool held = cpu_pause();
+    bool held = false;
     pthread_mutex_lock(&plan->lock);
     for (size_t i = 0; i < runner->number; i++) {
         const Piece *earlier = plan->pieces.items[i];
-        while (earlier->shard->index == runner->work->index && !earlier->ended)
-            pthread_cond_wait(&plan->piece_ended, &plan->lock);
+        while (earlier->shard->index == runner->work->index && earlier->stage < stage) {
+            held = held || cpu_pause();
+            pthread_cond_wait(&plan->piece_advanced, &plan->lock);
+        }
     }
     pthread_mutex_unlock(&plan->lock);
     cpu_resume(held);
-    runner->leading = true;
+    runner->leading |= stage == PIECE_ENDED;
+}
+
+void runner_reach(Runner *runner, PieceStage stage)
+{
+    Plan *plan = runner->plan;
+    pthread_mutex_lock(&plan->lock);
+    plan->pieces.items[runner->number]->stage = stage;
+    pthread_cond_broadcast(&plan->piece_advanced);
+    pthread_mutex_unlock(&plan->lock);
 }
 
 /* Brings `meta` up to date, committing `update` unless another writer has changed the mapping. */
 static bool extend_mapping(Runner *runner, Str update, Error *err)
 {
     Index *index = runner->work->index;
+    /* A new field takes its type from the first document that has it. */
     if (!runner->leading)
-        await_earlier_pieces(runner);
+        runner_await(runner, PIECE_ENDED);
     const Json *json = json_parse(runner->scratch, update, err);
     bool ok = json && index_extend_mapping(index, json, runner->meta->mapping_version, err);
     runner->meta = index_meta(index, runner->scratch);
     return ok;
 }
 
-static bool parse_document(Runner *runner, const BulkItem *item, Document *document, Error *err)
+bool runner_parse(Runner *runner, const BulkItem *item, Document *document, Error *err)
 {
     for (int round = 0; round < MAPPING_ROUNDS_MAX; round++) {
         Str update;
@@ -94,8 +87,7 @@ static bool parse_document(Runner *runner, const BulkItem *item, Document *docum
 static bool add_write(Runner *runner, BulkItem *item, Operation operation, Condition condition,
                       Error *err)
 {
-    if (operation.kind != OPERATION_DELETE &&
-        !parse_document(runner, item, &operation.document, err))
+    if (operation.kind != OPERATION_DELETE && !runner_parse(runner, item, &operation.document, err))
         return false;
     runner->items[runner->batch.len] = item;
     write_batch_add(&runner->batch, &operation, condition);
@@ -201,7 +193,7 @@ static void add_item(Runner *runner, BulkItem *item)
     Error err;
     if (item->action == ACTION_UPDATE ? !add_update(runner, item, operation, &err)
                                       : !add_write(runner, item, operation, item->condition, &err))
-        fail_item(runner, item, &err);
+        runner_fail_item(runner, item, &err);
 }
 
 /* False if the item is to be tried again. */
@@ -211,9 +203,12 @@ static bool record_outcome(Runner *runner, BulkItem *item, const Write *write)
         return false;
     if (write->conflict) {
         Error err;
-        condition_conflict(&write->condition, &write->previous, item->id, &err);
+        if (write->operation.document.tsid.len && write->condition.kind == CONDITION_ABSENT)
+            series_explain_duplicate(runner, write, &err);
+        else
+            condition_conflict(&write->condition, &write->previous, item->id, &err);
         blame_shard(runner, &err);
-        fail_item(runner, item, &err);
+        runner_fail_item(runner, item, &err);
         return true;
     }
     bool existed = write->previous.presence == DOC_LIVE;
@@ -227,14 +222,14 @@ static bool record_outcome(Runner *runner, BulkItem *item, const Write *write)
 
 static void fail_batch(Runner *runner, const Error *err)
 {
-    fail_item(runner, runner->items[0], err);
+    runner_fail_item(runner, runner->items[0], err);
     for (size_t i = 1; i < runner->batch.len; i++) {
         runner->items[i]->error = runner->items[0]->error;
         runner->failures += runner->items[i]->action != ACTION_DELETE;
     }
 }
 
-static void start_batch(Runner *runner)
+void runner_start_batch(Runner *runner)
 {
     write_batch_clear(&runner->batch);
     arena_reset(runner->scratch);
@@ -242,7 +237,7 @@ static void start_batch(Runner *runner)
 }
 
 /* Updates that lost a race go again at once, before any later item of their ids. */
-static void commit_batch(Runner *runner)
+void runner_commit_batch(Runner *runner)
 {
     while (runner->batch.len > 0) {
         BulkItem *again[BATCH_WRITES_MAX];
@@ -255,7 +250,7 @@ static void commit_batch(Runner *runner)
             for (size_t i = 0; i < runner->batch.len; i++)
                 if (!record_outcome(runner, runner->items[i], &runner->batch.items[i]))
                     again[again_count++] = runner->items[i];
-        start_batch(runner);
+        runner_start_batch(runner);
         for (size_t i = 0; i < again_count; i++)
             add_item(runner, again[i]);
     }
@@ -263,23 +258,30 @@ static void commit_batch(Runner *runner)
 
 static void run_items(Runner *runner, BulkItem *item)
 {
-    start_batch(runner);
+    runner_start_batch(runner);
     for (; item; item = item->next) {
         if (write_batch_is_full(&runner->batch) ||
             (!item->generated_id && write_batch_has(&runner->batch, item->id)))
-            commit_batch(runner);
+            runner_commit_batch(runner);
         /* Items that fail or change nothing fill no batch, but they do use memory and time. */
         if (arena_size(runner->scratch) > SCRATCH_BYTES_MAX) {
-            commit_batch(runner);
-            start_batch(runner);
+            runner_commit_batch(runner);
+            runner_start_batch(runner);
         }
         Error err;
         if (item->action == ACTION_UPDATE && !task_check(runner->plan->task, &err))
-            fail_item(runner, item, &err);
+            runner_fail_item(runner, item, &err);
         else
             add_item(runner, item);
     }
-    commit_batch(runner);
+    runner_commit_batch(runner);
+}
+
+void runner_count_unwritten(Runner *runner)
+{
+    if (runner->work->shard && (runner->failures > 0 || runner->noops > 0))
+        shard_count_unwritten(runner->work->shard, runner->failures, runner->noops);
+    runner->failures = runner->noops = 0;
 }
 
 void plan_run_piece(Plan *plan, size_t number)
@@ -295,14 +297,12 @@ void plan_run_piece(Plan *plan, size_t number)
     runner.tools = arena_create_child(runner.kept);
     runner.scratch = arena_create_child(runner.tools);
     runner.text.buf.budget = &plan->task->budget;
-    run_items(&runner, piece->first);
-    if (runner.failures > 0 || runner.noops > 0)
-        shard_count_unwritten(runner.work->shard, runner.failures, runner.noops);
+    if (piece->series)
+        series_piece_run(&runner, piece);
+    else
+        run_items(&runner, piece->first);
+    runner_count_unwritten(&runner);
     buf_free(&runner.text.buf);
     arena_free(runner.tools);
-
-    pthread_mutex_lock(&plan->lock);
-    piece->ended = true;
-    pthread_cond_broadcast(&plan->piece_ended);
-    pthread_mutex_unlock(&plan->lock);
+    runner_reach(&runner, PIECE_ENDED);
 }

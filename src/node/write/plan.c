@@ -1,6 +1,7 @@
 #include "node/write/plan.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "mapping/series.h"
 #include "node/indices.h"
 #include "node/locate.h"
 #include "node/node.h"
@@ -9,6 +10,8 @@
 
 /* A weight is about the bytes to parse. */
 enum { ITEM_WEIGHT = 64, SMALL_BULK_WEIGHT = 256 * 1024, PIECE_WEIGHT = 64 * 1024 };
+/* A piece of a time series is shared out between shards, so with several it is larger. */
+enum { SERIES_PIECE_SCALE_MAX = 4 };
 
 typedef struct Target {
     Str name;
@@ -18,6 +21,7 @@ typedef struct Target {
     const IndexMeta *meta;
     const ItemError *error;
     ShardWork **shards;
+    SeriesWork *series;  /* Once it has an item, if it is a time series. */
     FieldRouter *router; /* NULL unless the index has a routing field. */
 } Target;
 
@@ -28,6 +32,7 @@ typedef struct Planner {
     StrMap shards; /* By the id of their index, which several targets may stand for. */
     Target *last_target;
     StrMap routers; /* By index, which may have several names. */
+    StrMap series;  /* Likewise. */
     bool split;
     uint64_t next_serial;
     char *next_id;
@@ -156,9 +161,9 @@ static ShardWork *shard_work(Planner *planner, Target *target, int number, Error
     return target->shards[number] = work;
 }
 
-static Piece *open_piece(Planner *planner, ShardWork *work)
+static Piece *open_piece(Planner *planner, ShardWork *work, size_t weight)
 {
-    if (!work->open_piece || (planner->split && work->open_piece->weight >= PIECE_WEIGHT)) {
+    if (!work->open_piece || (planner->split && work->open_piece->weight >= weight)) {
         work->open_piece = arena_new(planner->arena, Piece);
         work->open_piece->shard = work;
         vec_push(planner->arena, &planner->plan->pieces, work->open_piece);
@@ -169,11 +174,69 @@ static Piece *open_piece(Planner *planner, ShardWork *work)
 static Piece *choose_piece(Planner *planner, const BulkItem *item)
 {
     if (!planner->split || item->generated_id)
-        return open_piece(planner, item->shard);
+        return open_piece(planner, item->shard, PIECE_WEIGHT);
     StrMapEntry *entry = str_map_entry(planner->arena, &item->shard->id_pieces, item->id);
     if (!entry->value)
-        entry->value = open_piece(planner, item->shard);
+        entry->value = open_piece(planner, item->shard, PIECE_WEIGHT);
     return entry->value;
+}
+
+static void append_item(Piece *piece, const Target *target, BulkItem *item)
+{
+    item->copies = 1 + target->meta->replica_count;
+    *(piece->last ? &piece->last->next : &piece->first) = item;
+    piece->last = item;
+    piece->weight += item_weight(item);
+}
+
+static SeriesWork *series_work(Planner *planner, Target *target)
+{
+    Arena *arena = planner->arena;
+    StrMapEntry *entry = str_map_entry(arena, &planner->series, target->meta->uuid);
+    if (entry->value)
+        return entry->value;
+    for (int number = 0; number < target->meta->shard_count; number++) {
+        Error err;
+        if (!shard_work(planner, target, number, &err))
+            target->shards[number] = arena_copy(arena,
+                                                &(ShardWork){.index = target->index,
+                                                             .number = number,
+                                                             .error = item_error_pack(arena, &err)},
+                                                sizeof(ShardWork));
+        target->shards[number]->idle = true;
+    }
+    return entry->value =
+               arena_copy(arena, &(SeriesWork){.shards = target->shards}, sizeof(SeriesWork));
+}
+
+static void place_point(Planner *planner, Target *target, BulkItem *item)
+{
+    const IndexMeta *meta = target->meta;
+    Error err;
+    if ((item->action == ACTION_UPDATE || item->routing.len) &&
+        !series_forbid(meta->mapping, meta->name,
+                       item->action == ACTION_UPDATE ? "update" : "specifying routing", &err)) {
+        item->error = item_error_pack(planner->arena, &err);
+        return;
+    }
+    if (item->id_is_inherited && item->action != ACTION_DELETE)
+        item->id = STR_NONE;
+    if (!target->series)
+        target->series = series_work(planner, target);
+    size_t scale = (size_t)MIN(meta->shard_count, (int)SERIES_PIECE_SCALE_MAX);
+    Piece *piece = open_piece(planner, target->shards[0], scale * PIECE_WEIGHT);
+    piece->series = target->series;
+    target->series->item_count++;
+    append_item(piece, target, item);
+}
+
+static void add_id_table(Arena *arena, SeriesWork *series)
+{
+    size_t size = 2;
+    while (size < 2 * series->item_count)
+        size *= 2;
+    series->ids = arena_array(arena, SeenId, size);
+    series->id_mask = size - 1;
 }
 
 static void place_item(Planner *planner, BulkItem *item)
@@ -184,6 +247,10 @@ static void place_item(Planner *planner, BulkItem *item)
         item->error = item_error_pack(planner->arena, &err);
     if (item->error)
         return;
+    if (target->meta->routing.by_series) {
+        place_point(planner, target, item);
+        return;
+    }
     if (!item->id.ptr) {
         item->generated_id = true;
         item->id = generated_id_format(planner->next_serial++, planner->next_id);
@@ -202,11 +269,7 @@ static void place_item(Planner *planner, BulkItem *item)
         item->error = item_error_pack(planner->arena, &err);
         return;
     }
-    item->copies = 1 + target->meta->replica_count;
-    Piece *piece = choose_piece(planner, item);
-    *(piece->last ? &piece->last->next : &piece->first) = item;
-    piece->last = item;
-    piece->weight += item_weight(item);
+    append_item(choose_piece(planner, item), target, item);
 }
 
 void plan_bulk(Plan *plan, Node *node)
@@ -224,4 +287,6 @@ void plan_bulk(Plan *plan, Node *node)
     VEC_FOR_EACH(item, plan->bulk)
         if (!item->error && !item->shard)
             place_item(&planner, item);
+    for (size_t i = 0; planner.split && i < planner.series.len; i++)
+        add_id_table(planner.arena, planner.series.items[i].value);
 }

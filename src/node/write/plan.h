@@ -5,23 +5,43 @@
 #include "node/write/bulk.h"
 #include "node/write/id_claims.h"
 #include <pthread.h>
+#include <stdatomic.h>
 
-/* Items for one shard, in their order. All items of one id are in one piece. */
+typedef enum PieceStage { PIECE_OPEN, PIECE_PARSED, PIECE_ENDED } PieceStage;
+
+typedef struct SeenId {
+    uint64_t hash; /* 0 in a free slot. */
+    size_t piece;
+} SeenId;
+
+/* A bulk's items for one time series. */
+typedef struct SeriesWork {
+    ShardWork **shards; /* All of them. */
+    size_t item_count;
+    /* A hash table that the pieces fill in their order. NULL in a small bulk. */
+    SeenId *ids;
+    size_t id_mask;
+} SeriesWork;
+
+/* Items for one shard, in their order. All items of one id are in one piece. A piece of a time
+ * series knows neither ids nor shards yet: its `shard` is the first. */
 typedef struct Piece {
     ShardWork *shard;
+    SeriesWork *series; /* NULL for any other index. */
     BulkItem *first, *last;
     size_t weight;
-    bool ended; /* Under the plan's lock. */
+    PieceStage stage; /* Under the plan's lock. */
 } Piece;
 
 struct ShardWork {
     Index *index;
-    Shard *shard;
+    Shard *shard; /* NULL if a shard of a time series is unavailable, and then `error` says why. */
     int number;
     Piece *open_piece;
     StrMap id_pieces;
     int64_t max_seq_no; /* Of the bulk's items. */
     bool forced_refresh;
+    _Atomic bool idle;      /* No point of a time series has come its way. */
     const ItemError *error; /* Of the sync or the refresh: it overrides the items' outcomes. */
 };
 
@@ -34,7 +54,7 @@ typedef struct Plan {
     IdClaim claim;       /* To be released once the writes are durable. */
     bool items_wait;     /* For another round. */
     pthread_mutex_t lock;
-    pthread_cond_t piece_ended;
+    pthread_cond_t piece_advanced;
 } Plan;
 
 /* Creates missing indices, generates ids and routes the items that have no shard yet. Some may fail

@@ -212,10 +212,10 @@ static const Json *read_source(ScriptDocs *base, Arena *arena, Error *err)
     if (docs->given_source)
         return docs->given_source;
     if (!docs->source)
-        docs->source = source_reader_create(docs->arena);
+        docs->source = source_loader_create(docs->arena);
     const Segment *level = docs->segment->segment, *root = segment_root(level);
     Str source;
-    return source_read(docs->source, segment_source(root),
+    return source_load(docs->source, docs->shard->mapping, root,
                        level_ancestor(root, level, present_doc(docs)), &source, err)
                ? json_parse_padded(arena, source, err)
                : NULL;

@@ -1,6 +1,7 @@
 /* A segment's columns and source, as a script reads them. */
 #pragma once
 #include "base/map.h"
+#include "mapping/source.h"
 #include "query/context.h"
 #include "script/docs.h"
 
@@ -10,7 +11,7 @@ typedef struct SegmentDocs {
     Arena *arena;
     ScriptRun *run;
     StrMap fields;
-    SourceReader *source;
+    SourceLoader *source;
 
     /* Set by the owner. `epoch` changes with the batch, which makes fields read theirs anew. */
     const ViewSegment *segment;

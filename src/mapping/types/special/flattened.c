@@ -158,7 +158,7 @@ static bool flattened_finish(Field *field, Error *err UNUSED)
     return true;
 }
 
-const Field *flattened_key_field(const Field *field, Str path, Arena *arena)
+Field *flattened_key_field(const Field *field, Str path, Arena *arena)
 {
     Str key = str_skip(path, field->path.len + 1);
     Field *keyed = arena_copy(arena, field->parts, sizeof *keyed);
@@ -172,10 +172,10 @@ const Field *flattened_key_field(const Field *field, Str path, Arena *arena)
 static const Param depth_limit = {"depth_limit", PARAM_COUNT, "20", PARAM_UPDATABLE,
                                   .member = offsetof(Field, depth_limit)};
 
-static const Param *const params[] = {&param_index,        &param_doc_values,
-                                      &depth_limit,        &param_null_value,
-                                      &param_ignore_above, &param_eager_global_ordinals,
-                                      &param_meta,         NULL};
+static const Param *const params[] = {
+    &param_index,      &param_doc_values,     &depth_limit,
+    &param_null_value, &param_ignore_above,   &param_eager_global_ordinals,
+    &param_meta,       &param_dimension_keys, NULL};
 
 const FieldType flattened_field_type = {
     .name = "flattened",

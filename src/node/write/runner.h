@@ -1,0 +1,38 @@
+/* What the two kinds of piece share: that of one shard, and that of a time series. */
+#pragma once
+#include "node/write/plan.h"
+#include "shard/get.h"
+#include "shard/write.h"
+
+typedef struct Runner {
+    Plan *plan;
+    size_t number;
+    ShardWork *work; /* Of the batch. */
+    Arena *kept;     /* For outcomes. */
+    Arena *scratch;  /* For the batch. */
+    Arena *tools;    /* For the piece. */
+    const IndexMeta *meta;
+    DocReader *reader;
+    JsonWriter text;
+    bool leading; /* No earlier piece of this index is still running. */
+    int64_t failures, noops;
+    BulkItem *items[BATCH_WRITES_MAX];
+    WriteBatch batch;
+} Runner;
+
+void runner_fail_item(Runner *runner, BulkItem *item, const Error *err);
+/* Until each earlier piece of the same index has come so far. */
+void runner_await(Runner *runner, PieceStage stage);
+void runner_reach(Runner *runner, PieceStage stage);
+/* Commits any new fields to the mapping. */
+bool runner_parse(Runner *runner, const BulkItem *item, Document *document, Error *err);
+/* Empties the batch and `scratch`. */
+void runner_start_batch(Runner *runner);
+/* Writes the batch, records its outcomes, and starts another. */
+void runner_commit_batch(Runner *runner);
+/* Adds the failures and no-ops so far to the statistics of the batch's shard. */
+void runner_count_unwritten(Runner *runner);
+
+void series_piece_run(Runner *runner, const Piece *piece);
+/* The conflict of a point that exists already, which says whether the stored one differs. */
+void series_explain_duplicate(Runner *runner, const Write *write, Error *err);
