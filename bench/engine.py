@@ -11,6 +11,7 @@ from harness.probe import Json, Probe
 Answers = list[tuple[Probe, list[Response]]]
 
 QUIET_SECONDS = 0.5
+IDLE_SECONDS = 5.5  # Trawl merges further once a shard has had no write for five.
 QUIET_CPU_SHARE = 0.05
 SETTLE_LIMIT_SECONDS = 600
 
@@ -73,6 +74,7 @@ class Engine(ABC):
         raise SystemExit(f"{self.name} is still busy after {SETTLE_LIMIT_SECONDS} s without load")
 
     def settle(self, index: str) -> None:
+        time.sleep(IDLE_SECONDS)
         # A flush can start merges, whose inputs stay on disk until the next one.
         for _ in range(2):
             self.client.post(f"/{index}/_flush")

@@ -5,7 +5,9 @@ import pwd
 import shutil
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bench.cache import cache_folder
 from bench.engine import Answers, Engine
@@ -79,6 +81,18 @@ def compact_plain_index(definition: Json) -> Json:
     }
 
 
+def bounded(request: Any) -> Any:
+    """Gives date histograms bounds that exclude nothing. That turns off another shortcut, which can
+    add a bucket beyond the query's range."""
+    if isinstance(request, list):
+        return [bounded(item) for item in request]
+    if not isinstance(request, dict):
+        return request
+    return {key: {"hard_bounds": {"min": 0, "max": 2**42}, **value}
+            if key == "date_histogram" else value if key == "composite" else bounded(value)
+            for key, value in request.items()}
+
+
 class OpenSearchClient(Client):
     def open_point_in_time(self, index: str) -> str:
         return str(self.post(f"/{index}/_search/point_in_time", keep_alive="1m")["pit_id"])
@@ -150,7 +164,8 @@ class OpenSearch(Engine):
     def check_answers(self, answers: Answers) -> None:
         if answers and b'"date_histogram"' in answers[0][0].encoded:
             self.client.put("/_cluster/settings", {"transient": {FILTER_REWRITE: 0}})
-            answers[:] = [(probe, probe.send(self.client)) for probe, _ in answers]
+            answers[:] = [(probe, replace(probe, body=bounded(probe.body)).send(self.client))
+                          for probe, _ in answers]
             self.client.put("/_cluster/settings", {"transient": {FILTER_REWRITE: None}})
 
     def adapt(self, definition: Json) -> Json:

@@ -4,7 +4,7 @@
 #include "codec/key.h"
 #include "segment/build/sort.h"
 
-enum { MIN_SEGMENT_DOCS = 30000, MIN_DOCS_WITH_VALUE = 1000 };
+enum { MIN_SEGMENT_DOCS = 4096, MIN_DOCS_WITH_VALUE = 1000 };
 enum { MAX_PASSES = 32, SAMPLES_PER_PASS = 128 };
 static const float MIN_OVERLAP = 0.1F;
 
