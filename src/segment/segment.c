@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "segment/column/by_run.h"
 #include "segment/directory.h"
 #include "segment/state.h"
 #include "segment/terms/postings.h"
@@ -17,10 +18,13 @@ static bool read_field(Segment *segment, Str name, WireReader *in)
     Column *column = arena_new(arena, Column);
     if (!column_open(column, segment->file, segment->doc_count, in) || column->kind != kind)
         return false;
+    /* The terms of a dimension count documents, not runs. */
+    uint32_t term_docs =
+        (segment == segment->root->series.runs ? segment->root : segment)->doc_count;
     Terms *terms = NULL;
     if (terms_kind != FIELD_WITHOUT_TERMS) {
         terms = arena_new(arena, Terms);
-        if (!terms_open(terms, segment->file, segment->doc_count, in) || terms->detail != postings)
+        if (!terms_open(terms, segment->file, term_docs, in) || terms->detail != postings)
             return false;
     }
     vec_push(arena, &segment->fields,
@@ -43,7 +47,9 @@ static bool read_order(Segment *segment, WireReader *in)
         return true;
     Column *slots = arena_new(segment->arena, Column);
     source_store_permute(segment->source, slots);
-    return read_table(slots, segment, segment->doc_count, in);
+    return column_open(slots, segment->file, segment->doc_count, in) &&
+           slots->kind == COLUMN_LONG && slots->single &&
+           slots->doc_count == source_store_slot_count(segment->source);
 }
 
 static Segment *level_create(Segment *root)
@@ -54,10 +60,45 @@ static Segment *level_create(Segment *root)
     return level;
 }
 
+/* Shows the field that the runs just gained as a field of the documents. */
+static bool read_dimension(Segment *root, WireReader *in)
+{
+    const Segment *runs = root->series.runs;
+    SegmentField field = runs->fields.items[runs->fields.len - 1];
+    Column *column = arena_new(root->arena, Column);
+    if (field.postings != POSTINGS_NONE ||
+        !column_open_by_run(column, field.column, root->series.starts, in))
+        return false;
+    field.column = column;
+    vec_push(root->arena, &root->fields, field);
+    return true;
+}
+
+static bool read_series(Segment *root, Segment *runs, WireReader *in)
+{
+    const SegmentField *time = segment_field(root, STR(SERIES_TIME_FIELD));
+    if (!time || !time->column->dense || !time->column->single || !series_open(root, in))
+        return false;
+    root->series.timestamps = time->column;
+    root->series.runs = runs;
+    runs->doc_count = root->series.count;
+    while (in->at < in->end)
+        if (!read_field(runs, wire_get_str(in), in) || !read_dimension(root, in))
+            return false;
+    SegmentField *fields = root->fields.items;
+    qsort(fields, root->fields.len, sizeof *fields, str_compare_indirect);
+    for (size_t i = 1; i < root->fields.len; i++)
+        if (str_equals(fields[i - 1].name, fields[i].name))
+            return false;
+    return true;
+}
+
 static Segment *read_level(Segment *root, WireReader *in)
 {
     Segment *level = level_create(root);
     level->path = wire_get_str(in);
+    if (level->path.len == 0)
+        return read_series(root, level, in) ? level : NULL;
     level->parent = segment_level(root, wire_get_str(in));
     uint64_t doc_count = wire_get_varint(in);
     if (doc_count == 0 || doc_count > SEGMENT_MAX_DOCS || level->parent == root->empty_level ||
@@ -75,10 +116,11 @@ static bool read_directory(Segment *segment)
 {
     WireReader in = wire_reader(segment_file_directory(segment->file));
     uint64_t doc_count = wire_get_varint(&in);
-    if (doc_count == 0 || doc_count > SEGMENT_MAX_DOCS)
+    uint64_t source_count = wire_get_varint(&in);
+    if (doc_count == 0 || doc_count > SEGMENT_MAX_DOCS || source_count > doc_count)
         return false;
     segment->doc_count = (uint32_t)doc_count;
-    segment->source = source_store_open(segment->file, segment->doc_count, &in);
+    segment->source = source_store_open(segment->file, (uint32_t)source_count, &in);
     if (!segment->source || !read_order(segment, &in))
         return false;
     segment->empty_level = level_create(segment);
@@ -87,10 +129,11 @@ static bool read_directory(Segment *segment)
         if (name.len ? !read_field(level, name, &in) : !(level = read_level(segment, &in)))
             return false;
     }
+    MetaField absent = segment->series.count ? META_ID : META_TSID;
     for (MetaField meta = 0; meta < FIRST_MAPPED_FIELD; meta++) {
         const SegmentField *field = segment_field(segment, meta_schemas[meta].name);
         if (field ? field->column->kind != meta_schemas[meta].column
-                  : meta != META_ROUTING && meta != META_TSID)
+                  : meta != META_ROUTING && meta != absent)
             return false;
         segment->meta[meta] = field;
     }
@@ -175,6 +218,9 @@ bool segment_check(const Segment *segment, Error *err)
 
 uint32_t segment_find_id(const Segment *segment, Str id, const WindowBits *live)
 {
+    SeriesId point;
+    if (segment->series.count)
+        return series_id_parse(id, &point) ? series_find_point(segment, &point, live) : NO_DOC;
     const Terms *ids = segment->meta[META_ID]->terms;
     TermInfo info;
     return terms_find(ids, id, &info) ? postings_last_live(ids, &info, live) : NO_DOC;
@@ -193,8 +239,19 @@ DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc)
                       meta_number(segment, META_VERSION, doc)};
 }
 
+static Str point_id(const SeriesTable *series, uint32_t doc, TermsCursor *cursor)
+{
+    int64_t time;
+    if (!series || !column_first_key(series->timestamps, doc, &time))
+        return STR_NONE;
+    return series_id_print(series->tsids[series_run_of(series, doc)], time,
+                           terms_cursor_lend(cursor, SERIES_ID_LEN));
+}
+
 Str segment_doc_meta(const Segment *segment, uint32_t doc, MetaField field, TermsCursor *cursor)
 {
+    if (field == META_ID && segment->series.count)
+        return point_id(segment_series(segment), doc, cursor);
     const SegmentField *meta = segment->meta[field];
     int64_t ordinal;
     if (!meta || !column_first_key(meta->column, doc, &ordinal))

@@ -1,7 +1,8 @@
-/* The inside of a segment, for segment.c and level.c. */
+/* The inside of a segment, for segment.c, level.c and series.c. */
 #pragma once
 #include "base/vec.h"
 #include "segment/level.h"
+#include "segment/series.h"
 
 struct Segment {
     _Atomic(const struct SegmentMemo *) memos;
@@ -23,4 +24,10 @@ struct Segment {
     SegmentOrder order;
     VEC(const Segment *) levels;
     const Segment *empty_level;
+    SeriesTable series; /* Its count is 0 outside a time series. */
+    uint64_t series_offset;
+    _Atomic bool series_verified;
 };
+
+/* Reads the table's descriptor and checks the runs' starts. */
+bool series_open(Segment *root, WireReader *in);

@@ -11,6 +11,7 @@
  *   wide       = u32 low half of each code, packed high halves
  *   line       = u32 start, u32 slope, u32 slope fraction in 1/65536, packed distances above it
  *   runs       = u16 end of each run, packed code of each run
+ *   pieces     = each Piece, packed distances of each; see codec/number/pieces.h
  *   exceptions = u16 position of each, ascending; i64 key of each
  *
  * Exceptions are the keys that a decimal mapping cannot give. The prices 9.5, 12 and 10.25 are the
@@ -24,7 +25,13 @@
 /* What the keys stand for. */
 typedef enum NumberType { NUMBER_INTEGER, NUMBER_DOUBLE, NUMBER_FLOAT } NumberType;
 
-typedef enum NumberShape { SHAPE_FRAME, SHAPE_WIDE, SHAPE_LINE, SHAPE_RUNS } NumberShape;
+typedef enum NumberShape {
+    SHAPE_FRAME,
+    SHAPE_WIDE,
+    SHAPE_LINE,
+    SHAPE_RUNS,
+    SHAPE_PIECES
+} NumberShape;
 
 typedef enum NumberMapping {
     MAPPING_IDENTITY,
@@ -34,10 +41,13 @@ typedef enum NumberMapping {
 } NumberMapping;
 
 typedef struct NumberHead {
-    int64_t base;
+    union {
+        int64_t base;
+        uint64_t packed_size; /* Of pieces, which have bases and widths of their own. */
+    };
     uint64_t step;
     uint32_t count;
-    uint16_t run_count;
+    uint16_t run_count; /* Or of pieces. */
     uint16_t exception_count;
     uint8_t shape;
     uint8_t bits; /* Of the packed part. */
@@ -53,6 +63,9 @@ typedef struct NumberBlock {
 /* Appends the payload of at least one key to `out`. `scratch` may be kept between calls. */
 NumberHead number_block_encode(const int64_t *keys, uint32_t count, NumberType type, Buf *scratch,
                                Buf *out);
+/* The same for the samples of some series, one series after another, for which it tries pieces. */
+NumberHead number_block_encode_samples(const int64_t *keys, uint32_t count, NumberType type,
+                                       Buf *scratch, Buf *out);
 KeyRange number_bounds(const int64_t *keys, size_t count);
 /* The compensated sum of the values as doubles. */
 double number_sum(const int64_t *keys, size_t count, NumberType type);

@@ -1,14 +1,16 @@
 /* Reads values out of a block: codes by shape, then one vector loop from codes to the result. */
-#include "codec/number/layout.h"
+#include "codec/number/pieces.h"
 
 typedef uint32_t Codes8 __attribute__((vector_size(32), aligned(4), may_alias));
 
 bool number_head_check(const NumberHead *head, uint64_t *payload_size)
 {
     *payload_size = shape_size(head) + (uint64_t)head->exception_count * EXCEPTION_SIZE;
-    return head->bits <= 32 && head->shape <= SHAPE_RUNS && head->step != 0 &&
+    return head->bits <= 32 && head->shape <= SHAPE_PIECES && head->step != 0 &&
            head->mapping <= MAPPING_DECIMAL_FLOAT && head->exponent <= DOUBLE_EXPONENT_MAX &&
-           (head->shape != SHAPE_RUNS || head->run_count > 0) &&
+           (head->shape < SHAPE_RUNS || head->run_count > 0) &&
+           (head->shape != SHAPE_PIECES ||
+            (head->count <= CHUNK_VALUES && head->packed_size <= sizeof(CodeChunk))) &&
            (head->count <= SHORT_BLOCK_MAX ||
             (head->shape <= SHAPE_WIDE && head->bits > 0 && head->count <= INT32_MAX));
 }
@@ -41,7 +43,7 @@ static inline void apply_exception(NumberBlock block, uint32_t position, int64_t
         *key = ((const StoredI64 *)(positions + count))[index];
 }
 
-int64_t number_block_get(NumberBlock block, uint32_t position)
+static inline int64_t coded_integer(NumberBlock block, uint32_t position)
 {
     const NumberHead *head = block.head;
     uint64_t code = packed_get(packed_part(block),
@@ -50,7 +52,14 @@ int64_t number_block_get(NumberBlock block, uint32_t position)
         code = (uint32_t)(code + line_at(stored_line(block), position));
     else if (head->shape == SHAPE_WIDE)
         code = code << 32 | packed_get((Packed){block.payload, 32}, position);
-    int64_t key = mapped_key(head, (int64_t)((uint64_t)head->base + head->step * code));
+    return (int64_t)((uint64_t)head->base + head->step * code);
+}
+
+int64_t number_block_get(NumberBlock block, uint32_t position)
+{
+    const NumberHead *head = block.head;
+    int64_t key = mapped_key(head, head->shape == SHAPE_PIECES ? pieces_get(block, position)
+                                                               : coded_integer(block, position));
     if (head->exception_count)
         apply_exception(block, position, &key);
     return key;
@@ -185,15 +194,25 @@ static void apply_exceptions(NumberBlock block, NumberSelection selection, uint3
         keys[positions[i] - start] = stored[i];
 }
 
-void number_read_chunk(NumberBlock block, NumberSelection selection, uint32_t start, uint32_t count,
-                       int64_t *out)
+static inline void read_integers(NumberBlock block, NumberSelection selection, uint32_t start,
+                                 uint32_t count, int64_t *out)
 {
+    if (block.head->shape == SHAPE_PIECES) {
+        pieces_read(block, selection.positions ? selection.positions + start : NULL, count, out);
+        return;
+    }
     CodeChunk low, high;
     bool wide = block.head->shape == SHAPE_WIDE;
     number_read_codes(block, selection, start, count, low.codes);
     if (wide)
         read_packed(packed_part(block), selection, start, count, high.codes);
     codes_to_integers(block.head, low.codes, wide ? high.codes : NULL, count, out);
+}
+
+void number_read_chunk(NumberBlock block, NumberSelection selection, uint32_t start, uint32_t count,
+                       int64_t *out)
+{
+    read_integers(block, selection, start, count, out);
     if (block.head->mapping != MAPPING_IDENTITY)
         integers_to_keys(block.head, count, out);
     if (block.head->exception_count)
@@ -213,8 +232,8 @@ static bool fits_doubles(const NumberHead *head, NumberType type)
 {
     const int64_t limit = 1LL << 51;
     bool scaled = type == NUMBER_INTEGER || head->mapping >= MAPPING_DECIMAL_DOUBLE;
-    return scaled && head->shape != SHAPE_WIDE && !head->exception_count && head->base > -limit &&
-           head->base < limit && head->step < 1 << 19;
+    return scaled && !is_beyond_codes(head) && head->base > -limit && head->base < limit &&
+           head->step < 1 << 19;
 }
 
 SIMD_CLONES static void codes_to_doubles(const NumberHead *head, const uint32_t *codes,
@@ -268,8 +287,23 @@ SIMD_CLONES static void scale_codes(uint32_t base, uint32_t step, size_t count, 
         codes[i] = base + step * codes[i];
 }
 
+static void narrow_pieces(NumberBlock block, NumberSelection selection, uint32_t *out)
+{
+    for (uint32_t start = 0; start < selection.count; start += CHUNK_VALUES) {
+        int64_t integers[CHUNK_VALUES];
+        uint32_t count = MIN(selection.count - start, CHUNK_VALUES);
+        read_integers(block, selection, start, count, integers);
+        for (uint32_t i = 0; i < count; i++)
+            out[start + i] = (uint32_t)integers[i];
+    }
+}
+
 void number_block_narrow(NumberBlock block, NumberSelection selection, uint32_t *out)
 {
+    if (UNLIKELY(block.head->shape == SHAPE_PIECES)) {
+        narrow_pieces(block, selection, out);
+        return;
+    }
     number_read_codes(block, selection, 0, selection.count, out);
     if (block.head->base != 0 || block.head->step != 1)
         scale_codes((uint32_t)block.head->base, (uint32_t)block.head->step, selection.count, out);

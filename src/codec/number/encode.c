@@ -1,6 +1,6 @@
 /* Chooses a block's mapping and shape in a few passes, and writes it. */
 #include "codec/bitpack.h"
-#include "codec/number/layout.h"
+#include "codec/number/pieces.h"
 #include <math.h>
 
 enum { DECIMAL_SAMPLES = 32 };
@@ -150,20 +150,40 @@ static uint64_t common_step(const int64_t *integers, uint32_t count, KeyRange bo
     return MAX(step, 1);
 }
 
+/* An exact division is a multiplication by the inverse modulo 2^64, found by Newton's method. */
+typedef struct Coder {
+    uint64_t base, inverse;
+    unsigned zeros;
+} Coder;
+
+static inline Coder coder_for(const NumberHead *head)
+{
+    unsigned zeros = (unsigned)__builtin_ctzll(head->step);
+    uint64_t odd = head->step >> zeros, inverse = odd;
+    for (int i = 0; i < 5; i++)
+        inverse *= 2 - odd * inverse;
+    return (Coder){(uint64_t)head->base, inverse, zeros};
+}
+
+static inline uint64_t code_of(Coder coder, int64_t integer)
+{
+    return (((uint64_t)integer - coder.base) >> coder.zeros) * coder.inverse;
+}
+
+SIMD_CLONES static void compute_whole_codes(const Encoder *encoder, uint64_t *restrict codes)
+{
+    Coder coder = coder_for(&encoder->head);
+    for (size_t i = 0; i < encoder->head.count; i++)
+        codes[i] = code_of(coder, encoder->integers[i]);
+}
+
 /* Stores 32 bits of each code, from bit `shift` on. */
 SIMD_CLONES static void compute_codes(const Encoder *encoder, unsigned shift)
 {
-    /* An exact division is a multiplication by the inverse modulo 2^64, found by Newton's method.
-     */
-    unsigned zeros = (unsigned)__builtin_ctzll(encoder->head.step);
-    uint64_t odd = encoder->head.step >> zeros, inverse = odd;
-    for (int i = 0; i < 5; i++)
-        inverse *= 2 - odd * inverse;
-    uint64_t base = (uint64_t)encoder->head.base;
+    Coder coder = coder_for(&encoder->head);
     uint32_t count = encoder->head.count, *codes = encoder->codes;
     for (size_t i = 0; i < count; i++)
-        codes[i] =
-            (uint32_t)((((uint64_t)encoder->integers[i] - base) >> zeros) * inverse >> shift);
+        codes[i] = (uint32_t)(code_of(coder, encoder->integers[i]) >> shift);
 }
 
 SIMD_CLONES static uint32_t count_runs(const uint32_t *codes, size_t count)
@@ -207,12 +227,29 @@ static void choose_shape(Encoder *encoder, Line *line)
         encoder->head = runs;
 }
 
-static void write_narrow(Encoder *encoder, Buf *out)
+/* Writes pieces in place of the shape that was chosen, if they save enough. */
+static bool write_pieces(Encoder *encoder, Buf *out)
 {
-    Line line = {0};
+    NumberHead *head = &encoder->head;
+    uint64_t size = shape_size(head), least_saving = packed_size(head->count, LINE_MIN_SAVED_BITS);
+    if (head->count < RUN_MIN_LENGTH || head->count > CHUNK_VALUES || size <= least_saving)
+        return false;
+    uint64_t codes[CHUNK_VALUES];
+    PiecePlan plan;
+    compute_whole_codes(encoder, codes);
+    if (!pieces_plan(codes, head->count, &plan) ||
+        plan.count * sizeof(Piece) + plan.packed_size + least_saving > size)
+        return false;
+    pieces_write(&plan, codes, (uint64_t)head->base, head->step, out);
+    head->shape = SHAPE_PIECES;
+    head->run_count = (uint16_t)plan.count;
+    head->packed_size = plan.packed_size;
+    return true;
+}
+
+static void write_narrow(Encoder *encoder, Line line, Buf *out)
+{
     uint32_t count = encoder->head.count, *codes = encoder->codes, packed = count;
-    compute_codes(encoder, 0);
-    choose_shape(encoder, &line);
     if (encoder->head.shape == SHAPE_LINE) {
         buf_append(out, &line, sizeof line);
         for (uint32_t i = 0; i < count; i++)
@@ -231,16 +268,32 @@ static void write_narrow(Encoder *encoder, Buf *out)
 
 static void write_wide(Encoder *encoder, Buf *out)
 {
-    encoder->head.shape = SHAPE_WIDE;
-    encoder->head.bits -= 32;
     compute_codes(encoder, 0);
     buf_append(out, encoder->codes, encoder->head.count * sizeof(uint32_t));
     compute_codes(encoder, 32);
     packed_append(out, encoder->codes, encoder->head.count, encoder->head.bits);
 }
 
-NumberHead number_block_encode(const int64_t *keys, uint32_t count, NumberType type, Buf *scratch,
-                               Buf *out)
+static void write_shape(Encoder *encoder, bool tries_pieces, Buf *out)
+{
+    Line line = {0};
+    if (encoder->head.bits > 32) {
+        encoder->head.shape = SHAPE_WIDE;
+        encoder->head.bits -= 32;
+    } else {
+        compute_codes(encoder, 0);
+        choose_shape(encoder, &line);
+    }
+    if (tries_pieces && write_pieces(encoder, out))
+        return;
+    if (encoder->head.shape == SHAPE_WIDE)
+        write_wide(encoder, out);
+    else
+        write_narrow(encoder, line, out);
+}
+
+static NumberHead encode(const int64_t *keys, uint32_t count, NumberType type, bool tries_pieces,
+                         Buf *scratch, Buf *out)
 {
     Encoder encoder = {.head.count = count, .keys = keys, .integers = keys};
     size_t scratch_size = count * (sizeof(int64_t) + sizeof(uint32_t) + sizeof(uint16_t));
@@ -256,13 +309,23 @@ NumberHead number_block_encode(const int64_t *keys, uint32_t count, NumberType t
     head->bits = (uint8_t)bitpack_width(span_of(encoder.bounds) / head->step);
     if (count > SHORT_BLOCK_MAX && head->bits == 0)
         head->bits = 1;
-    if (head->bits > 32)
-        write_wide(&encoder, out);
-    else if (head->bits > 0)
-        write_narrow(&encoder, out);
+    if (head->bits > 0)
+        write_shape(&encoder, tries_pieces, out);
 
     buf_append(out, encoder.exceptions, head->exception_count * sizeof(uint16_t));
     for (uint32_t i = 0; i < head->exception_count; i++)
         buf_append(out, &keys[encoder.exceptions[i]], sizeof(int64_t));
     return *head;
+}
+
+NumberHead number_block_encode(const int64_t *keys, uint32_t count, NumberType type, Buf *scratch,
+                               Buf *out)
+{
+    return encode(keys, count, type, false, scratch, out);
+}
+
+NumberHead number_block_encode_samples(const int64_t *keys, uint32_t count, NumberType type,
+                                       Buf *scratch, Buf *out)
+{
+    return encode(keys, count, type, true, scratch, out);
 }

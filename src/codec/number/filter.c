@@ -59,7 +59,7 @@ SIMD_CLONES static void keep_keys(const int64_t *keys, uint32_t count, KeyRange 
 void number_block_keep_range(NumberBlock block, KeyRange range, uint64_t *mask)
 {
     const NumberHead *head = block.head;
-    bool by_keys = head->shape == SHAPE_WIDE || head->exception_count;
+    bool by_keys = is_beyond_codes(head);
     uint32_t min = 0, max = 0;
     if (!by_keys && !code_range(head, range, &min, &max)) {
         memset(mask, 0, DIV_CEIL(head->count, 64) * sizeof *mask);

@@ -20,6 +20,14 @@ static inline uint32_t line_at(Line line, uint32_t position)
     return line.start + line.slope * position + (line.fraction * position >> 16);
 }
 
+typedef struct Piece {
+    uint64_t start;
+    int32_t slope; /* In 1/256, once it is shifted left. */
+    uint8_t slope_shift;
+    uint8_t bits;
+    uint16_t count;
+} __attribute__((packed, may_alias)) Piece;
+
 /* The bytes before the packed part. */
 static inline uint64_t shape_prefix_size(const NumberHead *head)
 {
@@ -30,6 +38,8 @@ static inline uint64_t shape_prefix_size(const NumberHead *head)
         return sizeof(Line);
     case SHAPE_RUNS:
         return head->run_count * sizeof(uint16_t);
+    case SHAPE_PIECES:
+        return head->run_count * sizeof(Piece);
     default:
         return 0;
     }
@@ -37,6 +47,8 @@ static inline uint64_t shape_prefix_size(const NumberHead *head)
 
 static inline uint64_t shape_size(const NumberHead *head)
 {
+    if (head->shape == SHAPE_PIECES)
+        return shape_prefix_size(head) + head->packed_size;
     uint32_t packed = head->shape == SHAPE_RUNS ? head->run_count : head->count;
     return shape_prefix_size(head) + packed_size(packed, head->bits);
 }
@@ -106,8 +118,15 @@ typedef struct CodeChunk {
     _Alignas(64) uint32_t codes[CHUNK_VALUES + PACKED_OVERSHOOT];
 } CodeChunk;
 
+/* Whether a key needs more than a code of 32 bits. */
+static inline bool is_beyond_codes(const NumberHead *head)
+{
+    return head->shape == SHAPE_WIDE || head->shape == SHAPE_PIECES || head->exception_count;
+}
+
 /* Both read `count` values of a selection from `start` on, a multiple of CHUNK_VALUES. Of wide
- * codes, the first gives the low halves. The second takes no more than a chunk. */
+ * codes, the first gives the low halves, and it is not for pieces. The second takes no more than a
+ * chunk. */
 void number_read_codes(NumberBlock block, NumberSelection selection, uint32_t start, uint32_t count,
                        uint32_t *out);
 void number_read_chunk(NumberBlock block, NumberSelection selection, uint32_t start, uint32_t count,

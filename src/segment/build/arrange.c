@@ -71,6 +71,48 @@ Arrangement arrange_children(const Arrangement *above, const uint32_t *parents, 
     return result;
 }
 
+static inline uint32_t new_doc(const Arrangement *arrangement, uint32_t doc)
+{
+    return arrangement->new_docs ? arrangement->new_docs[doc] : doc;
+}
+
+/* The points come in the reverse of their arrival, which is usually right already. */
+static void sort_run(uint32_t *docs, uint32_t count, const int64_t *time_of)
+{
+    bool sorted = true;
+    for (uint32_t i = 1; i < count; i++)
+        sorted &= time_of[docs[i - 1]] > time_of[docs[i]];
+    if (sorted)
+        return;
+    SortItem *items = memory_alloc(2 * (size_t)count * sizeof *items);
+    for (uint32_t i = 0; i < count; i++)
+        items[count - 1 - i] = (SortItem){key_to_unsigned(~time_of[docs[i]]), docs[i], 0};
+    sort_items(items, items + count, count);
+    for (uint32_t i = 0; i < count; i++)
+        docs[i] = items[i].value;
+    free(items);
+}
+
+Arrangement arrange_points(const Arrangement *runs, const uint32_t *series_of,
+                           const int64_t *time_of, uint32_t doc_count, uint32_t *starts,
+                           KeyRange *times)
+{
+    for (uint32_t doc = 0; doc < doc_count; doc++)
+        starts[new_doc(runs, series_of[doc])]++;
+    sum_counts(starts, runs->doc_count); /* Each is its run's end, until that is filled. */
+    Arrangement result = arrangement_create(doc_count);
+    for (uint32_t doc = 0; doc < doc_count; doc++)
+        result.old_docs[--starts[new_doc(runs, series_of[doc])]] = doc;
+    for (uint32_t run = 0; run < runs->doc_count; run++) {
+        uint32_t *docs = result.old_docs + starts[run], count = starts[run + 1] - starts[run];
+        sort_run(docs, count, time_of);
+        times[run] = (KeyRange){time_of[docs[count - 1]], time_of[docs[0]]};
+    }
+    for (uint32_t at = 0; at < doc_count; at++)
+        result.new_docs[result.old_docs[at]] = at;
+    return result;
+}
+
 void arrangement_free(Arrangement *arrangement)
 {
     free(arrangement->new_docs);

@@ -16,6 +16,11 @@ Arrangement arrange_by_order(SegmentOrder order, const FieldBuffer *const *field
  * parents, with each one's first child by the new numbers. `parents` is by the old ones. */
 Arrangement arrange_children(const Arrangement *above, const uint32_t *parents, uint32_t doc_count,
                              uint32_t *starts);
+/* Points go by run, then newest first. `series_of` has each one's series, by the old numbers of
+ * `runs`. Fills in `starts`, which is zeroed and has one more than the runs, and `times`. */
+Arrangement arrange_points(const Arrangement *runs, const uint32_t *series_of,
+                           const int64_t *time_of, uint32_t doc_count, uint32_t *starts,
+                           KeyRange *times);
 void arrangement_free(Arrangement *arrangement);
 
 /* Turns counts, which stand one place late, into starts. */

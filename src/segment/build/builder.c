@@ -20,6 +20,11 @@ struct SegmentBuilder {
     LevelBuffer root;
     Arena *arena;  /* Made for the first nested level. */
     StrMap levels; /* By path, each after its parent. */
+    /* Of a time series. */
+    LevelBuffer runs; /* A document for each series, with its dimensions. */
+    TermTable tsids;  /* Numbers them. */
+    Buf series_of;    /* A uint32 for each point. */
+    Buf with_residue; /* The uint32 of each point that has one. */
 };
 
 SegmentBuilder *segment_builder_create(SourceCodec *codec)
@@ -27,6 +32,9 @@ SegmentBuilder *segment_builder_create(SourceCodec *codec)
     SegmentBuilder *builder = memory_new(SegmentBuilder);
     budget_init(&builder->memory, "write buffer", INT64_MAX, NULL);
     builder->source = source_writer_create(codec, NULL);
+    term_table_init(&builder->tsids, &builder->memory);
+    builder->tsids.always_looks_up = true;
+    builder->series_of.budget = builder->with_residue.budget = &builder->memory;
     return builder;
 }
 
@@ -45,6 +53,10 @@ void segment_builder_free(SegmentBuilder *builder)
     if (!builder)
         return;
     level_free(&builder->root);
+    level_free(&builder->runs);
+    term_table_free(&builder->tsids);
+    buf_free(&builder->series_of);
+    buf_free(&builder->with_residue);
     VEC_FOR_EACH(entry, &builder->levels)
         level_free(entry->value);
     if (builder->arena)
@@ -114,14 +126,49 @@ static void add_meta(SegmentBuilder *builder, MetaField meta, uint32_t doc, Str 
     field_buffer_add(field_for(builder, &builder->root, &meta_schemas[meta]), doc, &value, 1);
 }
 
+static void add_dimension(SegmentBuilder *builder, uint32_t series, const FieldValues *values)
+{
+    FieldSchema schema = *values->field;
+    schema.postings = POSTINGS_NONE;
+    field_buffer_add(field_for(builder, &builder->runs, &schema), series, values->items,
+                     values->len);
+}
+
+static void add_point(SegmentBuilder *builder, uint32_t doc, const Document *document)
+{
+    uint32_t series = term_table_add(&builder->tsids, document->tsid);
+    bool is_first = series == builder->runs.doc_count;
+    if (is_first) {
+        FieldValue tsid = {.term = document->tsid.ptr, .term_len = TSID_LEN};
+        add_dimension(builder, builder->runs.doc_count++,
+                      &(FieldValues){&meta_schemas[META_TSID], &tsid, 1});
+    }
+    buf_append(&builder->series_of, &series, sizeof series);
+    for (size_t i = 0; i < document->field_count; i++) {
+        const FieldValues *values = &document->fields[i];
+        if (!values->field->dimension)
+            add_fields(builder, &builder->root, doc, values, 1);
+        else if (is_first && values->len > 0)
+            add_dimension(builder, series, values);
+    }
+    if (document->residue.len > 0) {
+        buf_append(&builder->with_residue, &doc, sizeof doc);
+        source_writer_add(builder->source, document->residue);
+    }
+}
+
 uint32_t segment_builder_add(SegmentBuilder *builder, const Document *document)
 {
     uint32_t doc = builder->root.doc_count++;
+    for (MetaField meta = META_SEQ_NO; meta <= META_VERSION; meta++)
+        add_meta(builder, meta, doc, STR_NONE); /* A zero, until the stamp comes. */
+    if (document->tsid.len > 0) {
+        add_point(builder, doc, document);
+        return doc;
+    }
     add_meta(builder, META_ID, doc, document->id.ptr ? document->id : STR(""));
     if (document->routing.len > 0)
         add_meta(builder, META_ROUTING, doc, document->routing);
-    for (MetaField meta = META_SEQ_NO; meta <= META_VERSION; meta++)
-        add_meta(builder, meta, doc, STR_NONE); /* A zero, until the stamp comes. */
     add_fields(builder, &builder->root, doc, document->fields, document->field_count);
     add_nested(builder, document);
     source_writer_add(builder->source, document->source);
@@ -184,32 +231,95 @@ static void write_level(LevelBuffer *level, SegmentOutput *output)
     write_fields(level, output);
 }
 
-static Arrangement arrange_root(const SegmentBuilder *builder)
+static const FieldBuffer *field_named(const LevelBuffer *level, Str name)
 {
-    const LevelBuffer *root = &builder->root;
-    if (builder->order.len == 0)
-        return (Arrangement){.doc_count = root->doc_count};
+    VEC_FOR_EACH(field, &level->fields)
+        if (*field && str_equals((*field)->schema.name, name))
+            return *field;
+    return NULL;
+}
+
+static void sort_level(LevelBuffer *level, SegmentOrder order)
+{
     const FieldBuffer *fields[ORDER_MAX_KEYS] = {0};
-    for (size_t key = 0; key < builder->order.len; key++)
-        VEC_FOR_EACH(field, &root->fields)
-            if (*field && str_equals((*field)->schema.name, builder->order.items[key].field))
-                fields[key] = *field;
-    return arrange_by_order(builder->order, fields, root->doc_count);
+    for (size_t key = 0; key < order.len; key++)
+        fields[key] = field_named(level, order.items[key].field);
+    arrangement_free(&level->arrangement);
+    level->arrangement = order.len ? arrange_by_order(order, fields, level->doc_count)
+                                   : (Arrangement){.doc_count = level->doc_count};
+}
+
+static void write_documents(SegmentBuilder *builder, SegmentOutput *output)
+{
+    LevelBuffer *root = &builder->root;
+    sort_level(root, builder->order);
+    output_sources(output, builder->source, root->doc_count, builder->order,
+                   root->arrangement.old_docs);
+    write_fields(root, output);
+    VEC_FOR_EACH(entry, &builder->levels)
+        write_level(entry->value, output);
+}
+
+static void write_residues(SegmentBuilder *builder, SegmentOutput *output)
+{
+    const uint32_t *docs = (const uint32_t *)builder->with_residue.data;
+    uint32_t count = (uint32_t)(builder->with_residue.len / sizeof *docs), *slots = NULL;
+    if (count > 0) {
+        size_t size = builder->root.doc_count * sizeof *slots;
+        slots = memset(memory_alloc(size), 0xff, size);
+        for (uint32_t slot = 0; slot < count; slot++)
+            slots[builder->root.arrangement.new_docs[docs[slot]]] = slot;
+    }
+    output_sources(output, builder->source, count, series_order, slots);
+    free(slots);
+}
+
+static void write_points(SegmentBuilder *builder, const int64_t *time_of, SegmentOutput *output)
+{
+    LevelBuffer *root = &builder->root, *runs = &builder->runs;
+    sort_level(runs, (SegmentOrder){series_order.items, 1});
+    const uint32_t *old_runs = runs->arrangement.old_docs;
+    uint32_t *starts = memory_array(uint32_t, runs->doc_count + 1);
+    KeyRange *times = memory_array(KeyRange, runs->doc_count);
+    char(*tsids)[TSID_LEN] = memory_alloc(runs->doc_count * sizeof *tsids);
+    for (uint32_t run = 0; run < runs->doc_count; run++)
+        memcpy(tsids[run], term_table_get(&builder->tsids, old_runs ? old_runs[run] : run).ptr,
+               TSID_LEN);
+    arrangement_free(&root->arrangement);
+    root->arrangement =
+        arrange_points(&runs->arrangement, (const uint32_t *)builder->series_of.data, time_of,
+                       root->doc_count, starts, times);
+    output->is_series = true;
+    write_residues(builder, output);
+    write_fields(root, output);
+    output_begin_runs(
+        output,
+        &(SeriesTable){.count = runs->doc_count, .starts = starts, .times = times, .tsids = tsids});
+    write_fields(runs, output);
+    free(starts);
+    free(times);
+    free(tsids);
 }
 
 Segment *segment_builder_finish(SegmentBuilder *builder, const char *path, Error *err)
 {
-    LevelBuffer *root = &builder->root;
-    SegmentOutput output;
-    if (!output_open(&output, path, root->doc_count, err))
+    uint32_t doc_count = builder->root.doc_count;
+    bool is_series = builder->runs.doc_count > 0;
+    const FieldBuffer *time =
+        is_series ? field_named(&builder->root, STR(SERIES_TIME_FIELD)) : NULL;
+    if (is_series && (!time || time->keys.len != doc_count * sizeof(int64_t) ||
+                      time->regular_docs != doc_count ||
+                      builder->series_of.len != doc_count * sizeof(uint32_t))) {
+        error_set(err, ERR_INTERNAL, "a document of a time series lacks its series or its time");
         return NULL;
-    arrangement_free(&root->arrangement);
-    root->arrangement = arrange_root(builder);
-    source_writer_finish(builder->source, output.file, &output.directory);
-    output_order(&output, builder->order, root->arrangement.old_docs);
-    write_fields(root, &output);
-    VEC_FOR_EACH(entry, &builder->levels)
-        write_level(entry->value, &output);
+    }
+    SegmentOutput output;
+    if (!output_open(&output, path, doc_count, err))
+        return NULL;
+    if (is_series)
+        write_points(builder, (const int64_t *)time->keys.data, &output);
+    else
+        write_documents(builder, &output);
     return output_finish(&output, err);
 }
 

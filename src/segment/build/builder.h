@@ -1,5 +1,6 @@
 /* A write buffer: takes documents in memory and turns them into a segment, in the same order
- * unless it is told to sort. One thread uses it at a time. */
+ * unless it is told to sort or they are the points of a time series. One thread uses it at a time.
+ */
 #pragma once
 #include "segment/segment.h"
 #include "segment/source/writer.h"

@@ -146,6 +146,24 @@ static inline size_t doc_keys(const Inversion *inversion, uint32_t start, uint32
     return 1;
 }
 
+/* Of a number that every document has once. The loads do not wait for each other. */
+static void scan_regular(void *context, ValueSink sink)
+{
+    const Inversion *inversion = context;
+    const int64_t *logged = (const int64_t *)inversion->field->keys.data;
+    const uint32_t *order = inversion->entry_order;
+    uint32_t docs[WINDOW_DOCS], count = inversion->field->regular_docs;
+    int64_t keys[WINDOW_DOCS];
+    for (uint32_t base = 0; base < count; base += WINDOW_DOCS) {
+        uint32_t len = MIN(count - base, WINDOW_DOCS);
+        for (uint32_t i = 0; i < len; i++)
+            docs[i] = base + i;
+        for (uint32_t i = 0; order && i < len; i++)
+            keys[i] = logged[order[base + i]];
+        sink.add(sink.context, docs, order ? keys : logged + base, len);
+    }
+}
+
 static void scan_values(void *context, ValueSink sink)
 {
     const Inversion *inversion = context;
@@ -244,13 +262,27 @@ static void add_postings(TermsWriter *writer, const Occurrences *sorted, uint32_
     }
 }
 
+/* Of a dimension, whose occurrences are in runs. */
+static void add_doc_count(SegmentOutput *output, const Occurrences *sorted, uint32_t start,
+                          uint32_t end)
+{
+    PostingsChunk chunk = {0};
+    for (uint32_t i = start; i < end; i++)
+        if (i == start || sorted->docs[i] != sorted->docs[i - 1])
+            chunk.count += output_weight(output, sorted->docs[i]);
+    terms_writer_add(output->terms, chunk);
+}
+
 static void write_terms(const Inversion *inversion, SegmentOutput *output)
 {
     output_begin_terms(output);
     if (inversion->term_count > 0) {
         Occurrences sorted = sort_tokens(inversion);
         for (uint32_t i = 0, start = 0; i < inversion->term_count; start = sorted.ends[i++]) {
-            add_postings(output->terms, &sorted, start, sorted.ends[i]);
+            if (output->run_starts)
+                add_doc_count(output, &sorted, start, sorted.ends[i]);
+            else
+                add_postings(output->terms, &sorted, start, sorted.ends[i]);
             terms_writer_end_term(
                 output->terms, term_table_get(&inversion->field->terms, inversion->number_of[i]));
         }
@@ -302,7 +334,9 @@ void field_buffer_write(const FieldBuffer *field, const Arrangement *arrangement
     inversion.entry_order = own_order ? own_order : arrangement->old_docs;
 
     output_begin_field(output, schema);
-    output_column(output, (ValueSource){scan_values, &inversion});
+    bool regular = !is_text && schema->column != COLUMN_ORDINAL &&
+                   field->regular_docs == arrangement->doc_count;
+    output_column(output, (ValueSource){regular ? scan_regular : scan_values, &inversion});
     if (is_text || inversion.term_count > 0)
         write_terms(&inversion, output);
     output_end_field(output);

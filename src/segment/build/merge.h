@@ -85,6 +85,13 @@ void merge_open_source(MergeSource *source, Arena *arena, const Segment *segment
 void merge_forget_numbers(Merge *merge);
 /* Fails on damage, cancellation or a failed write. */
 bool merge_check_progress(const Merge *merge, Error *err);
+/* A level's fields, and then the levels under it. */
+bool merge_content(Merge *merge, Error *err);
+
+/* merge_runs.c */
+
+/* Writes the table and the dimensions of a time series whose points are numbered. */
+bool merge_runs(const Merge *points, Error *err);
 
 /* merge_order.c */
 

@@ -4,45 +4,53 @@
 #include "segment/build/merge.h"
 
 /* A source's live documents by their slots, and the new slot of each document. */
-static MergeSource map_slots(const MergeSource *source, Arena *arena, uint32_t *new_slots)
+static MergeSource map_slots(const MergeSource *source, Arena *arena, uint32_t first_slot,
+                             uint32_t *new_slots)
 {
-    uint32_t count = segment_doc_count(source->segment);
+    const SourceStore *store = segment_source(source->segment);
+    uint32_t count = segment_doc_count(source->segment), kept = 0;
     uint32_t *slots = arena_alloc_raw(arena, count * sizeof *slots);
-    source_store_slots(segment_source(source->segment), source->reader, slots);
-    WindowBits *live = source->live ? arena_array(arena, WindowBits, window_count(count)) : NULL;
-    for (uint32_t doc = 0; live && doc < count; doc++)
-        if (merge_is_live(source, doc))
+    source_store_slots(store, source->reader, count, slots);
+    WindowBits *live = arena_array(arena, WindowBits, window_count(count));
+    for (uint32_t doc = 0; doc < count; doc++) {
+        if (slots[doc] != NO_DOC && merge_is_live(source, doc)) {
             window_add(&live[window_of(slots[doc])], window_offset(slots[doc]));
+            kept++;
+        }
+    }
     MergeSource stored;
-    merge_open_source(&stored, arena, source->segment, live, source->first_doc);
-    if (stored.live_count != source->live_count)
+    merge_open_source(&stored, arena, source->segment, live, first_slot);
+    if (stored.live_count != kept)
         segment_file_mark_damaged(segment_file(source->segment));
     for (uint32_t doc = 0; doc < count; doc++)
         if (merge_is_live(source, doc))
-            new_slots[merge_new_doc(source, doc)] = merge_rank_by_source(&stored, slots[doc]);
+            new_slots[merge_new_doc(source, doc)] =
+                slots[doc] == NO_DOC ? NO_DOC : merge_rank_by_source(&stored, slots[doc]);
     return stored;
 }
 
 bool merge_stored_source(Merge *merge, SourceCodec *codec, SegmentOrder order, Error *err)
 {
     SegmentOutput *output = merge->output;
-    bool permuted = merge->interleaved;
-    VEC_FOR_EACH(source, &merge->sources)
-        permuted |= source_store_is_permuted(segment_source(source->segment));
-    uint32_t *slots = permuted ? memory_array(uint32_t, output->doc_count) : NULL;
+    bool permuted = merge->interleaved, any = false;
+    VEC_FOR_EACH(source, &merge->sources) {
+        const SourceStore *store = segment_source(source->segment);
+        permuted |= source_store_is_permuted(store) || source_store_slot_count(store) == 0;
+        any |= source_store_slot_count(store) > 0;
+    }
+    uint32_t count = 0, *slots = permuted && any ? memory_array(uint32_t, output->doc_count) : NULL;
     SourceWriter *writer = source_writer_create(codec, output->file);
     Arena *arena = arena_create(NULL);
     bool ok = true;
-    for (size_t i = 0; ok && i < merge->sources.len; i++, arena_reset(arena)) {
+    for (size_t i = 0; ok && any && i < merge->sources.len; i++, arena_reset(arena)) {
         const MergeSource *source = &merge->sources.items[i];
-        const WindowBits *live = permuted ? map_slots(source, arena, slots).live : source->live;
+        MergeSource stored = slots ? map_slots(source, arena, count, slots) : *source;
+        count += stored.live_count;
         ok = merge_check_progress(merge, err) &&
-             source_writer_add_store(writer, segment_source(source->segment), live, err);
+             source_writer_add_store(writer, segment_source(source->segment), stored.live, err);
     }
-    if (ok) {
-        source_writer_finish(writer, output->file, &output->directory);
-        output_order(output, order, slots);
-    }
+    if (ok)
+        output_sources(output, writer, count, order, count ? slots : NULL);
     arena_free(arena);
     source_writer_free(writer);
     free(slots);

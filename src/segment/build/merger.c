@@ -45,12 +45,16 @@ bool merge_check_progress(const Merge *merge, Error *err)
     return segment_writer_check(merge->output->file, err);
 }
 
-static void count_ordinals(void *context, const uint32_t *docs UNUSED, const int64_t *keys,
-                           size_t count)
+typedef struct TermCounts {
+    const SegmentOutput *output;
+    uint32_t *docs; /* By ordinal. */
+} TermCounts;
+
+static void count_ordinals(void *context, const uint32_t *docs, const int64_t *keys, size_t count)
 {
-    uint32_t *counts = context;
+    const TermCounts *counts = context;
     for (size_t i = 0; i < count; i++)
-        counts[keys[i]]++;
+        counts->docs[keys[i]] += output_weight(counts->output, docs[i]);
 }
 
 static bool merge_ordinal_field(Merge *merge, Error *err)
@@ -60,7 +64,9 @@ static bool merge_ordinal_field(Merge *merge, Error *err)
             continue;
         source->ordinals = memory_array(uint32_t, source->field->terms->count);
         if (source->field->postings == POSTINGS_NONE)
-            merge_scan_source(merge, source, NULL, (ValueSink){count_ordinals, source->ordinals});
+            merge_scan_source(
+                merge, source, NULL,
+                (ValueSink){count_ordinals, &(TermCounts){merge->output, source->ordinals}});
     }
     merge_terms(merge);
     bool ok = merge_check_progress(merge, err);
@@ -131,7 +137,8 @@ static bool next_field(Merge *merge)
         bool present = source->field && str_equals(source->field->name, least->name);
         if (present) {
             source->next_field++;
-            present = merge_has_live_values(merge, source);
+            /* Dimensions come later, with the runs. */
+            present = !source->field->column->by_run && merge_has_live_values(merge, source);
         }
         if (!present)
             source->field = NULL;
@@ -187,8 +194,6 @@ static void number_children(MergeSource *source, const MergeSource *above,
     }
 }
 
-static bool merge_content(Merge *merge, Error *err);
-
 static bool merge_level(const Merge *above, LevelSchema schema, Error *err)
 {
     Arena *arena = arena_create(NULL);
@@ -226,8 +231,7 @@ static bool is_first_with_level(const Merge *merge, const MergeSource *source, S
     return true;
 }
 
-/* A level's fields, and then the levels under it. */
-static bool merge_content(Merge *merge, Error *err)
+bool merge_content(Merge *merge, Error *err)
 {
     bool ok = true;
     while (ok && next_field(merge))
@@ -261,7 +265,10 @@ static Segment *write_merged(Merge *merge, SourceCodec *codec, const char *path,
         merge_number_in_order(merge, order);
     if (!output_open(merge->output, path, merge->doc_count, err))
         return NULL;
-    if (merge_stored_source(merge, codec, order, err) && merge_content(merge, err) &&
+    bool is_series = merge->output->is_series =
+        segment_meta_field(merge->sources.items[0].segment, META_TSID);
+    if (merge_check_progress(merge, err) && merge_stored_source(merge, codec, order, err) &&
+        merge_content(merge, err) && (!is_series || merge_runs(merge, err)) &&
         merge_check_progress(merge, err))
         return output_finish(merge->output, err);
     output_abandon(merge->output);

@@ -38,25 +38,29 @@ void output_abandon(SegmentOutput *output)
     release(output);
 }
 
-/* A column with one number for each of `count` documents. */
+/* A column with one number for each of `count` documents, but for those of NO_DOC. */
 static void write_table(SegmentOutput *output, const uint32_t *numbers, uint32_t count)
 {
     ColumnWriter *column = column_writer_create(output->file, COLUMN_LONG, count);
     uint32_t docs[WINDOW_DOCS];
     int64_t keys[WINDOW_DOCS];
     for (uint32_t base = 0; base < count; base += WINDOW_DOCS) {
-        uint32_t len = MIN(count - base, WINDOW_DOCS);
-        for (uint32_t i = 0; i < len; i++) {
-            docs[i] = base + i;
-            keys[i] = numbers[base + i];
+        uint32_t len = 0;
+        for (uint32_t doc = base; doc < MIN(count, base + WINDOW_DOCS); doc++) {
+            docs[len] = doc;
+            keys[len] = numbers[doc];
+            len += numbers[doc] != NO_DOC;
         }
         column_writer_add(column, docs, keys, len);
     }
     column_writer_finish(column, &output->directory);
 }
 
-void output_order(SegmentOutput *output, SegmentOrder order, const uint32_t *slots)
+void output_sources(SegmentOutput *output, SourceWriter *sources, uint32_t count,
+                    SegmentOrder order, const uint32_t *slots)
 {
+    wire_put_varint(&output->directory, count);
+    source_writer_finish(sources, output->file, &output->directory);
     segment_order_encode(order, &output->directory);
     wire_put_varint(&output->directory, slots != NULL);
     if (slots)
@@ -80,6 +84,20 @@ void output_begin_level(SegmentOutput *output, LevelSchema level, const uint32_t
     write_table(output, parents, output->doc_count);
     free(parents);
     write_table(output, starts, parent_count + 1);
+}
+
+void output_begin_runs(SegmentOutput *output, const SeriesTable *series)
+{
+    size_t count = output->doc_count = series->count;
+    output->run_starts = series->starts;
+    segment_writer_align(output->file, sizeof(int64_t));
+    wire_put_str(&output->directory, STR(""));
+    wire_put_str(&output->directory, STR(""));
+    wire_put_varint(&output->directory, count);
+    wire_put_varint(&output->directory, segment_writer_offset(output->file));
+    segment_writer_append(output->file, series->times, count * sizeof *series->times);
+    segment_writer_append(output->file, series->tsids, count * sizeof *series->tsids);
+    segment_writer_append(output->file, series->starts, (count + 1) * sizeof *series->starts);
 }
 
 void output_begin_field(SegmentOutput *output, const FieldSchema *field)
@@ -108,6 +126,12 @@ static void add_values(void *context, const uint32_t *docs, const int64_t *keys,
             norms[docs[i]] = (uint8_t)keys[i];
             new_docs += keys[i] != 0;
         }
+    } else if (output->run_starts) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t weight = output_weight(output, docs[i]);
+            new_docs += docs[i] != (i ? docs[i - 1] : output->last_doc) ? weight : 0;
+            output->value_count += weight - 1;
+        }
     } else {
         new_docs = docs[0] != output->last_doc;
         for (size_t i = 1; i < count; i++)
@@ -122,6 +146,8 @@ void output_column(SegmentOutput *output, ValueSource values)
 {
     output->values = values;
     output->column = column_writer_create(output->file, output->field.column, output->doc_count);
+    if (output->is_series && !output->run_starts)
+        column_writer_expect_samples(output->column);
     values.scan(values.context, (ValueSink){add_values, output});
     output->overlap = column_writer_finish(output->column, &output->column_descriptor);
 }
@@ -148,7 +174,8 @@ void output_end_field(SegmentOutput *output)
 {
     const FieldSchema *field = &output->field;
     FieldTerms terms = output->has_terms ? FIELD_OWN_TERMS : FIELD_WITHOUT_TERMS;
-    if (!output->has_terms && field->column == COLUMN_LONG && field->postings == POSTINGS_DOCS &&
+    if (!output->has_terms && !output->is_series && field->column == COLUMN_LONG &&
+        field->postings == POSTINGS_DOCS &&
         value_index_pays(output->doc_count, output->docs_with_value, output->overlap)) {
         output_begin_terms(output);
         value_index_write(output->terms, output->values, output->value_count,
@@ -164,4 +191,8 @@ void output_end_field(SegmentOutput *output)
     buf_append_str(directory, buf_str(&output->column_descriptor));
     if (output->has_terms)
         terms_writer_describe(output->terms, output->docs_with_value, directory);
+    if (output->run_starts) {
+        wire_put_varint(directory, output->docs_with_value);
+        wire_put_varint(directory, output->value_count);
+    }
 }

@@ -1,9 +1,10 @@
 /* A segment being written, by the builder or the merger: first its source and order, then each
- * field in the order of names, then each nested level with its fields. A field's column and terms
- * may be written in either order. */
+ * field in the order of names, then each nested level, or the runs of a time series, with its
+ * fields. A field's column and terms may be written in either order. */
 #pragma once
 #include "segment/build/values.h"
-#include "segment/segment.h"
+#include "segment/series.h"
+#include "segment/source/writer.h"
 #include "segment/terms/writer.h"
 
 typedef struct SegmentOutput {
@@ -11,6 +12,8 @@ typedef struct SegmentOutput {
     TermsWriter *terms;
     Buf directory;      /* The source's descriptor goes here. */
     uint32_t doc_count; /* Of the present level. */
+    bool is_series;
+    const uint32_t *run_starts; /* Set once the "documents" are runs. */
 
     /* The rest is private, and describes the present field. */
     FieldSchema field;
@@ -29,11 +32,21 @@ bool output_open(SegmentOutput *output, const char *path, uint32_t doc_count, Er
 Segment *output_finish(SegmentOutput *output, Error *err);
 void output_abandon(SegmentOutput *output);
 
-/* `slots` has each document's place among the sources; NULL if that is its number. */
-void output_order(SegmentOutput *output, SegmentOrder order, const uint32_t *slots);
+/* Finishes `sources`, of which there are `count`. `slots` has each document's place among them or
+ * NO_DOC; it is NULL if that is its number, or if there are none. */
+void output_sources(SegmentOutput *output, SourceWriter *sources, uint32_t count,
+                    SegmentOrder order, const uint32_t *slots);
 /* `starts` has the first child of each parent, and then the level's number of documents. */
 void output_begin_level(SegmentOutput *output, LevelSchema level, const uint32_t *starts,
                         uint32_t parent_count);
+/* Only the count, starts, times and tsids are read. The starts must serve until the end. */
+void output_begin_runs(SegmentOutput *output, const SeriesTable *series);
+
+/* The number of documents that one of the present level stands for. */
+static inline uint32_t output_weight(const SegmentOutput *output, uint32_t doc)
+{
+    return output->run_starts ? output->run_starts[doc + 1] - output->run_starts[doc] : 1;
+}
 
 /* Borrows the name until the field ends. Only the name, column and postings are read. */
 void output_begin_field(SegmentOutput *output, const FieldSchema *field);

@@ -78,7 +78,7 @@ static uint32_t insert(TermTable *table, TermSlot *slot, uint64_t head, Str term
     *slot = (TermSlot){head, (uint32_t)term.len, number + 1};
     if (table->count <= table->mask / 2)
         return number;
-    table->append_only = table->count >= UNIQUE_AFTER &&
+    table->append_only = !table->always_looks_up && table->count >= UNIQUE_AFTER &&
                          table->look_ups - table->count < table->count / UNIQUE_REPEAT_SHARE;
     if (table->append_only)
         drop_slots(table);

@@ -16,6 +16,7 @@ typedef struct TermTable {
     /* Set once look-ups are given up, because nearly all terms were new. Every term then gets a
      * new number, and sorting finds the equal ones. */
     bool append_only;
+    bool always_looks_up; /* For an owner that needs equal terms to have equal numbers. */
 
     TermSlot *slots;
     size_t mask;

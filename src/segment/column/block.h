@@ -66,5 +66,7 @@ static inline bool window_block_is_plain(const WindowBlock *block)
 bool column_block_bounds(const Column *column, uint32_t window, KeyRange *bounds);
 /* False when the window has no value, or is damaged. */
 bool window_block_open(const Column *column, uint32_t window, WindowBlock *block);
+/* The values of the document at `offset` are those in [*first, *end). False if it has none. */
+bool window_block_locate(const WindowBlock *block, uint32_t offset, uint32_t *first, uint32_t *end);
 /* The documents with a value. */
 void window_block_present(const WindowBlock *block, WindowBits *present);

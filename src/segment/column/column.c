@@ -1,5 +1,5 @@
 /* Opens a column, finds a window's block, and answers what needs no scratch memory. */
-#include "segment/column/block.h"
+#include "segment/column/by_run.h"
 
 /* Bounds are tested this many at a time, without a branch. */
 enum { SCAN_STRIDE = 16 };
@@ -208,6 +208,8 @@ bool column_summary(const Column *column, uint32_t window, BlockSummary *summary
 {
     ColumnTable table;
     uint32_t index;
+    if (column && column->by_run)
+        return by_run_summary(column, window, summary);
     if (!column || !find_block(column, window, &table, &index))
         return false;
     const BlockEntry *entry = &table.entries[index];
@@ -259,8 +261,11 @@ static uint32_t next_pooled(const Column *column, const BlockEntry *entry, uint3
 uint32_t column_next_window(const Column *column, uint32_t from, uint32_t end, KeyRange range)
 {
     ColumnTable table;
-    if (!column || from >= end || range.min > range.max || !ranges_meet(column->bounds, range) ||
-        !open_table(column, &table))
+    if (!column || from >= end || range.min > range.max || !ranges_meet(column->bounds, range))
+        return NO_WINDOW;
+    if (column->by_run)
+        return by_run_next_window(column, from, end, range);
+    if (!open_table(column, &table))
         return NO_WINDOW;
     end = MIN(end, window_count(column->segment_docs));
     uint32_t stop = block_near(column, &table, end - 1) + 1;
@@ -277,13 +282,15 @@ uint32_t column_next_window(const Column *column, uint32_t from, uint32_t end, K
     return NO_WINDOW;
 }
 
-static bool first_position(const WindowBlock *block, uint32_t offset, uint32_t *position)
+bool window_block_locate(const WindowBlock *block, uint32_t offset, uint32_t *first, uint32_t *end)
 {
     if (block->pooled) {
         uint32_t doc = window_base(window_of(block->pooled[0])) + offset;
         uint32_t index = stored_u16_search(block->pooled, block->value_count, doc);
-        *position = block->first_value + index;
-        return index < block->value_count && block->pooled[index] == doc;
+        *first = *end = block->first_value + index;
+        for (; index < block->value_count && block->pooled[index] == doc; index++)
+            ++*end;
+        return *first < *end;
     }
     uint32_t rank = offset;
     if (block->bitmap) {
@@ -295,17 +302,21 @@ static bool first_position(const WindowBlock *block, uint32_t offset, uint32_t *
         window_and(&before, &present);
         rank = window_population(&before);
     }
-    *position = block->ends.head && rank ? (uint32_t)number_block_get(block->ends, rank - 1) : rank;
-    return *position < block->value_count;
+    *first = block->ends.head && rank ? (uint32_t)number_block_get(block->ends, rank - 1) : rank;
+    *end = block->ends.head ? (uint32_t)number_block_get(block->ends, rank) : rank + 1;
+    return *first < *end && *end <= block->value_count;
 }
 
 bool column_first_key(const Column *column, uint32_t doc, int64_t *key)
 {
     WindowBlock block;
-    uint32_t position;
-    if (!column || doc >= column->segment_docs ||
-        !window_block_open(column, window_of(doc), &block) ||
-        !first_position(&block, window_offset(doc), &position))
+    uint32_t position, end;
+    if (!column || doc >= column->segment_docs)
+        return false;
+    if (column->by_run)
+        return column_first_key(column->by_run, column_run_of(column, doc), key);
+    if (!window_block_open(column, window_of(doc), &block) ||
+        !window_block_locate(&block, window_offset(doc), &position, &end))
         return false;
     *key = number_block_get(block.values, position);
     return true;

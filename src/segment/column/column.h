@@ -26,6 +26,7 @@ typedef struct Column {
     uint32_t block_count;
     uint64_t table_offset;
     _Atomic(const uint8_t *) table; /* Set once it is verified. */
+    const uint32_t *run_starts;     /* With `by_run`, which then has all the blocks. */
 } Column;
 
 bool column_open(Column *column, const SegmentFile *file, uint32_t segment_docs,

@@ -1,30 +1,7 @@
 /* Reads and filters a column in batches: finds the positions of a batch's values in their block. */
-#include "segment/column/block.h"
-
-/* Scratch arrays start on a cache line, and have room for stores that overshoot. */
-enum { SCRATCH_ALIGNMENT = 64, SCRATCH_SLACK = PACKED_OVERSHOOT * sizeof(int64_t) };
-
-/* Scratch for fewer values than this needs no reservation. */
-enum { FEW_VALUES = 1 << 20 };
+#include "segment/column/by_run.h"
 
 typedef uint32_t Lanes4 __attribute__((vector_size(16), aligned(4), may_alias));
-
-typedef struct Scratch {
-    void *data;
-    size_t size;
-} Scratch;
-
-struct ColumnReader {
-    Arena *arena;
-    const Column *column;
-    uint32_t window; /* The one that the next members describe. */
-    bool found;
-    WindowBlock block;
-    const uint32_t *starts; /* Of each present document's values, then their end. Made on demand. */
-    bool restricted;
-    uint32_t first_kept, kept_count;
-    Scratch kept_rows, start_space, doc_rows, doc_ranks, rows, positions, values;
-};
 
 ColumnReader *column_reader_create(Arena *arena)
 {
@@ -48,8 +25,7 @@ void column_reader_restrict(ColumnReader *reader, uint32_t first, uint32_t count
     reader->kept_count = count;
 }
 
-/* With an `err` the budget may refuse; without one it is overdrawn. */
-static bool grow_scratch(Arena *arena, Scratch *scratch, size_t size, Error *err)
+bool grow_scratch(Arena *arena, Scratch *scratch, size_t size, Error *err)
 {
     if (size <= scratch->size)
         return true;
@@ -59,15 +35,6 @@ static bool grow_scratch(Arena *arena, Scratch *scratch, size_t size, Error *err
     if (bytes)
         *scratch = (Scratch){bytes + (-(uintptr_t)bytes & (SCRATCH_ALIGNMENT - 1)), size};
     return bytes != NULL;
-}
-
-/* The content is undefined. */
-static inline void *reserve(ColumnReader *reader, Scratch *scratch, size_t count, size_t item_size)
-{
-    size_t size = count * item_size + SCRATCH_SLACK;
-    if (UNLIKELY(size > scratch->size))
-        grow_scratch(reader->arena, scratch, size, NULL);
-    return scratch->data;
 }
 
 static inline const WindowBlock *load_block(ColumnReader *reader, uint32_t window)
@@ -126,6 +93,10 @@ void column_keep_present(ColumnReader *reader, uint32_t window, WindowBits *docs
     const Column *column = reader->column;
     const WindowBlock *block;
     WindowBits present;
+    if (column && column->by_run && !column->dense) {
+        by_run_keep_range(reader, window, KEY_RANGE_ALL, docs);
+        return;
+    }
     if (column && column->dense && window < window_count(column->segment_docs))
         window_fill(&present, column_window_docs(column->segment_docs, window));
     else if ((block = load_block(reader, window)))
@@ -162,6 +133,10 @@ SIMD_CLONES static void keep_matching(const WindowBits *present, const uint32_t 
 void column_keep_range(ColumnReader *reader, uint32_t window, KeyRange range, WindowBits *docs)
 {
     KeyRange bounds;
+    if (reader->column && reader->column->by_run) {
+        by_run_keep_range(reader, window, range, docs);
+        return;
+    }
     if (!column_block_bounds(reader->column, window, &bounds) || range.min > range.max ||
         bounds.min > range.max || bounds.max < range.min) {
         window_clear(docs);
@@ -268,14 +243,22 @@ static size_t count_values(const uint32_t *starts, Located located)
     return total;
 }
 
+static size_t count_if_many(ColumnReader *reader, const DocBatch *batch)
+{
+    const WindowBlock *block = load_block(reader, batch->window);
+    if (!block || !uses_starts(block) || (uint64_t)batch->count * block->value_count < FEW_VALUES)
+        return 0;
+    return count_values(load_starts(reader), locate(reader, batch));
+}
+
 bool column_reserve_batch(ColumnReader *reader, const DocBatch *batch, Error *err)
 {
     if (batch->bits || !reader->column || reader->column->single)
         return true;
-    const WindowBlock *block = load_block(reader, batch->window);
-    if (!block || !uses_starts(block) || (uint64_t)batch->count * block->value_count < FEW_VALUES)
+    size_t total =
+        reader->column->by_run ? by_run_count_values(reader, batch) : count_if_many(reader, batch);
+    if (total < FEW_VALUES)
         return true;
-    size_t total = count_values(load_starts(reader), locate(reader, batch));
     if (total > INT32_MAX)
         return error_set(err, ERR_BREAKER, "Data too large, a batch would have [%zu] values",
                          total);
@@ -347,14 +330,16 @@ static inline void *reserve_values(ColumnReader *reader, const DocBatch *batch, 
     return reserve(reader, &reader->values, plan->selection.count, item_size);
 }
 
-static ColumnValues keep_restricted(ColumnReader *reader, const Plan *plan, uint32_t *ordinals)
+/* The values are in the reader's scratch. */
+static ColumnValues keep_restricted(ColumnReader *reader, ColumnValues values)
 {
-    uint32_t *rows = reserve(reader, &reader->kept_rows, plan->selection.count, sizeof *rows);
+    uint32_t *ordinals = reader->values.data;
+    uint32_t *rows = reserve(reader, &reader->kept_rows, values.count, sizeof *rows);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < plan->selection.count; i++) {
+    for (uint32_t i = 0; i < values.count; i++) {
         uint32_t ordinal = ordinals[i] - reader->first_kept;
         ordinals[count] = ordinal;
-        rows[count] = plan->rows ? plan->rows[i] : i;
+        rows[count] = values.rows ? values.rows[i] : i;
         count += ordinal < reader->kept_count;
     }
     return (ColumnValues){.count = count, .rows = rows, .ordinals = ordinals};
@@ -370,10 +355,17 @@ static ColumnValues read_restricted_keys(ColumnReader *reader, const DocBatch *b
     return values;
 }
 
+static inline bool is_by_run(const ColumnReader *reader)
+{
+    return reader->column && reader->column->by_run;
+}
+
 ColumnValues column_read_keys(ColumnReader *reader, const DocBatch *batch)
 {
     if (UNLIKELY(reader->restricted))
         return read_restricted_keys(reader, batch);
+    if (is_by_run(reader))
+        return by_run_read(reader, batch, READ_KEYS);
     Plan plan = plan_read(reader, batch);
     int64_t *keys = reserve_values(reader, batch, &plan, sizeof *keys);
     if (plan.selection.count)
@@ -383,6 +375,8 @@ ColumnValues column_read_keys(ColumnReader *reader, const DocBatch *batch)
 
 ColumnValues column_read_doubles(ColumnReader *reader, const DocBatch *batch)
 {
+    if (is_by_run(reader))
+        return by_run_read(reader, batch, READ_DOUBLES);
     Plan plan = plan_read(reader, batch);
     double *doubles = reserve_values(reader, batch, &plan, sizeof *doubles);
     if (plan.selection.count)
@@ -391,13 +385,19 @@ ColumnValues column_read_doubles(ColumnReader *reader, const DocBatch *batch)
     return (ColumnValues){.count = plan.selection.count, .rows = plan.rows, .doubles = doubles};
 }
 
-ColumnValues column_read_ordinals(ColumnReader *reader, const DocBatch *batch)
+static inline ColumnValues read_all_ordinals(ColumnReader *reader, const DocBatch *batch)
 {
+    if (is_by_run(reader))
+        return by_run_read(reader, batch, READ_ORDINALS);
     Plan plan = plan_read(reader, batch);
     uint32_t *ordinals = reserve_values(reader, batch, &plan, sizeof *ordinals);
     if (plan.selection.count)
         number_block_narrow(reader->block.values, plan.selection, ordinals);
-    if (UNLIKELY(reader->restricted))
-        return keep_restricted(reader, &plan, ordinals);
     return (ColumnValues){.count = plan.selection.count, .rows = plan.rows, .ordinals = ordinals};
+}
+
+ColumnValues column_read_ordinals(ColumnReader *reader, const DocBatch *batch)
+{
+    ColumnValues values = read_all_ordinals(reader, batch);
+    return UNLIKELY(reader->restricted) ? keep_restricted(reader, values) : values;
 }

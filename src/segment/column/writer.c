@@ -16,6 +16,7 @@ typedef struct Pending {
 struct ColumnWriter {
     SegmentWriter *out;
     ColumnKind kind;
+    bool has_samples;
     uint32_t segment_docs;
     uint64_t start_offset;
     uint32_t doc_count;
@@ -40,6 +41,11 @@ ColumnWriter *column_writer_create(SegmentWriter *out, ColumnKind kind, uint32_t
     return writer;
 }
 
+void column_writer_expect_samples(ColumnWriter *writer)
+{
+    writer->has_samples = true;
+}
+
 /* Completes the block that `payload` begins, and empties `pending`. */
 static void write_block(ColumnWriter *writer, Pending *pending, uint32_t doc_count)
 {
@@ -50,7 +56,9 @@ static void write_block(ColumnWriter *writer, Pending *pending, uint32_t doc_cou
     BlockEntry entry = {
         .offset = segment_writer_offset(writer->out),
         .sum = summed ? number_sum(keys, count, type) : 0,
-        .values = number_block_encode(keys, count, type, &writer->scratch, &writer->payload),
+        .values =
+            (summed && writer->has_samples ? number_block_encode_samples : number_block_encode)(
+                keys, count, type, &writer->scratch, &writer->payload),
         .doc_count = doc_count,
     };
     segment_writer_append(writer->out, writer->payload.data, writer->payload.len);

@@ -19,8 +19,7 @@ struct SourceReader {
     size_t next_at;
 };
 
-SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
-                               WireReader *descriptor)
+SourceStore *source_store_open(const SegmentFile *file, uint32_t slot_count, WireReader *descriptor)
 {
     uint64_t offsets[4];
     bool ok = true;
@@ -32,8 +31,8 @@ SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
     if (!ok || descriptor->failed)
         return NULL;
     SourceStore *store = memory_new(SourceStore);
-    *store = (SourceStore){file,       segment_docs, offsets[0], offsets[1],
-                           offsets[2], offsets[3],   NULL,       NULL};
+    *store =
+        (SourceStore){file, slot_count, offsets[0], offsets[1], offsets[2], offsets[3], NULL, NULL};
     return store;
 }
 
@@ -51,6 +50,11 @@ uint64_t source_store_bytes(const SourceStore *store)
            DIV_CEIL((uint64_t)store->doc_count, SIGNPOST_DOCS) * sizeof(Signpost);
 }
 
+uint32_t source_store_slot_count(const SourceStore *store)
+{
+    return store->doc_count;
+}
+
 void source_store_permute(SourceStore *store, const Column *slots)
 {
     store->slots = slots;
@@ -61,18 +65,19 @@ bool source_store_is_permuted(const SourceStore *store)
     return store->slots != NULL;
 }
 
-void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t *slots)
+void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t doc_count,
+                        uint32_t *slots)
 {
-    for (uint32_t doc = 0; doc < store->doc_count; doc++)
-        slots[doc] = doc;
+    for (uint32_t doc = 0; doc < doc_count; doc++)
+        slots[doc] = store->slots || doc >= store->doc_count ? NO_DOC : doc;
     column_reader_bind(reader, store->slots);
-    for (uint32_t window = 0; store->slots && window < window_count(store->doc_count); window++) {
-        uint32_t base = window_base(window), count = MIN(store->doc_count - base, WINDOW_DOCS);
+    for (uint32_t window = 0; store->slots && window < window_count(doc_count); window++) {
+        uint32_t base = window_base(window), count = MIN(doc_count - base, WINDOW_DOCS);
         ColumnValues values =
             column_read_keys(reader, &(DocBatch){window, count, window_all_offsets, NULL, true});
         for (uint32_t i = 0; i < MIN(values.count, count); i++) {
             if ((uint64_t)values.keys[i] < store->doc_count)
-                slots[base + i] = (uint32_t)values.keys[i];
+                slots[base + (values.rows ? values.rows[i] : i)] = (uint32_t)values.keys[i];
             else
                 segment_file_mark_damaged(store->file);
         }
@@ -226,8 +231,12 @@ bool source_read(SourceReader *reader, const SourceStore *store, uint32_t doc, S
                  Error *err)
 {
     int64_t slot = doc;
-    if (store->slots && doc < store->doc_count &&
-        (!column_first_key(store->slots, doc, &slot) || (uint64_t)slot >= store->doc_count))
+    if (store->doc_count == 0 || (store->slots && !column_first_key(store->slots, doc, &slot))) {
+        static const char nothing[BUF_PADDING];
+        *source = (Str){nothing, 0};
+        return segment_file_check(store->file, err);
+    }
+    if (store->slots && (uint64_t)slot >= store->doc_count)
         return report_damage(store, err);
     return source_read_slot(reader, store, (uint32_t)slot, source, err);
 }

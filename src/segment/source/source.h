@@ -7,17 +7,20 @@
 
 typedef struct SourceStore SourceStore;
 
-SourceStore *source_store_open(const SegmentFile *file, uint32_t segment_docs,
+SourceStore *source_store_open(const SegmentFile *file, uint32_t slot_count,
                                WireReader *descriptor);
 void source_store_close(SourceStore *store);
 uint64_t source_store_bytes(const SourceStore *store);
 
 /* Sources lie in slots, in the order of their arrival. A sorted segment says which slot each
- * document has; otherwise it is the document's number. */
+ * document has; otherwise it is the document's number. In a time series only documents with a
+ * residue have one, and the others read as empty. */
+uint32_t source_store_slot_count(const SourceStore *store);
 void source_store_permute(SourceStore *store, const Column *slots);
 bool source_store_is_permuted(const SourceStore *store);
-/* The slot of every document. */
-void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t *slots);
+/* The slot of every document, or NO_DOC. */
+void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t doc_count,
+                        uint32_t *slots);
 
 /* Serves one thread, for any segments. It keeps its last block, and goes with the arena. */
 typedef struct SourceReader SourceReader;

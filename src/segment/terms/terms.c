@@ -207,11 +207,17 @@ void terms_cursor_bind(TermsCursor *cursor, const Terms *terms)
     cursor->len = 0;
     cursor->on_term = false;
     cursor->loaded = cursor->sifted = NO_BLOCK;
-    size_t needed = (size_t)terms->max_len + TERM_COPY_SLACK;
+    terms_cursor_lend(cursor, terms->max_len);
+}
+
+char *terms_cursor_lend(TermsCursor *cursor, size_t len)
+{
+    size_t needed = len + TERM_COPY_SLACK;
     if (needed > cursor->capacity) {
         cursor->capacity = MAX(needed, 2 * cursor->capacity);
         cursor->text = arena_alloc_raw(cursor->arena, cursor->capacity);
     }
+    return cursor->text;
 }
 
 static bool move_to_end(TermsCursor *cursor)

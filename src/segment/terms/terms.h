@@ -51,6 +51,8 @@ typedef struct TermsCursor TermsCursor;
 TermsCursor *terms_cursor_create(Arena *arena);
 /* Puts the cursor before the first term. */
 void terms_cursor_bind(TermsCursor *cursor, const Terms *terms);
+/* Room for a term that is derived, valid until the cursor is bound again, as it then must be. */
+char *terms_cursor_lend(TermsCursor *cursor, size_t len);
 /* All three return false at the end. */
 bool terms_next(TermsCursor *cursor);
 bool terms_seek_ceiling(TermsCursor *cursor, Str term);
