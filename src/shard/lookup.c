@@ -1,4 +1,5 @@
 #include "shard/lookup.h"
+#include "segment/series.h"
 
 Lookup lookup_recent(Shard *shard, Str id)
 {
@@ -25,9 +26,15 @@ Lookup lookup_recent(Shard *shard, Str id)
 
 bool lookup_in_view(const View *view, Str id, Lookup *lookup, Error *err)
 {
+    SeriesId point;
+    bool is_series = view->len > 0 && segment_series(view->items[0].segment);
+    if (is_series && !series_id_parse(id, &point))
+        return true;
     for (size_t i = view->len; i-- > 0;) {
         const Segment *segment = view->items[i].segment;
-        uint32_t doc = segment_find_id(segment, id, view->items[i].live);
+        const WindowBits *live = view->items[i].live;
+        uint32_t doc = is_series ? series_find_point(segment, &point, live)
+                                 : segment_find_id(segment, id, live);
         if (doc != NO_DOC) {
             lookup->state = (DocState){DOC_LIVE, segment_doc_stamp(segment, doc)};
             lookup->segment = i;

@@ -4,7 +4,8 @@
 void operation_encode(const Operation *operation, Buf *out)
 {
     wire_put_varint(out, operation->kind);
-    wire_put_varint(out, (uint64_t)operation->stamp.seq_no);
+    wire_put_varint(out, (uint64_t)operation->seq_no);
+    wire_put_varint(out, (uint64_t)(operation->seq_no - operation->stamp.seq_no));
     wire_put_varint(out, (uint64_t)operation->stamp.primary_term);
     wire_put_varint(out, (uint64_t)operation->stamp.version);
     wire_put_str(out, operation->document.id);
@@ -17,7 +18,8 @@ bool operation_decode(Str bytes, Operation *operation, Error *err)
     WireReader in = wire_reader(bytes);
     uint64_t kind = wire_get_varint(&in);
     *operation = (Operation){.kind = (OperationKind)kind};
-    operation->stamp.seq_no = (int64_t)wire_get_varint(&in);
+    operation->seq_no = (int64_t)wire_get_varint(&in);
+    operation->stamp.seq_no = (int64_t)((uint64_t)operation->seq_no - wire_get_varint(&in));
     operation->stamp.primary_term = (int64_t)wire_get_varint(&in);
     operation->stamp.version = (int64_t)wire_get_varint(&in);
     operation->document.id = wire_get_str(&in);

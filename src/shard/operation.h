@@ -1,7 +1,7 @@
 /* A write as the log stores it.
  *
- *   operation = varint kind, varint seq_no, varint primary_term, varint version,
- *               string id, string routing, string source */
+ *   operation = varint kind, varint seq_no, varint that less the stamp's,
+ *               varint primary_term, varint version, string id, string routing, string source */
 #pragma once
 #include "base/buf.h"
 #include "segment/schema.h"
@@ -14,6 +14,7 @@ typedef enum OperationKind {
 
 typedef struct Operation {
     OperationKind kind;
+    int64_t seq_no; /* Its place in the log. Only a new point's stamp may have a lower one. */
     DocStamp stamp;
     Document document; /* Its fields are not stored. */
 } Operation;

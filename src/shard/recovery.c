@@ -119,9 +119,9 @@ static bool replay_record(void *context, Str payload, Error *err)
     if (!operation_decode(payload, &operation, err))
         return false;
     replay->shard->primary_term = MAX(replay->shard->primary_term, operation.stamp.primary_term);
-    if (operation.stamp.seq_no <= replay->shard->flushed_seq_no)
+    if (operation.seq_no <= replay->shard->flushed_seq_no)
         return true;
-    if (operation.stamp.seq_no != ++replay->last_seq_no)
+    if (operation.seq_no != ++replay->last_seq_no)
         return error_set(err, ERR_CORRUPT, "the log lacks operation [%" PRId64 "]",
                          replay->last_seq_no);
     if ((write_batch_is_full(&replay->batch) || write_batch_has(&replay->batch, document->id)) &&
@@ -185,6 +185,7 @@ bool shard_recover(Shard *shard, const Mapping *mapping, Error *err)
      * second use cannot pass for the first. */
     shard_lock(shard);
     shard->primary_term++;
+    shard->new_point_seq_no = shard->max_seq_no + 1;
     shard_unlock(shard);
     arena_free(arena);
     return ok;

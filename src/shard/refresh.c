@@ -235,6 +235,8 @@ bool shard_await_refresh(Shard *shard, int64_t seq_no, Task *task, bool *forced,
 {
     bool held = cpu_pause();
     shard_lock(shard);
+    if (seq_no >= 0) /* A shared number does not say how late its write was. */
+        seq_no = MAX(seq_no, shard->last_point_seq_no);
     bool ok = true, crowded = ++shard->refresh_waiters > REFRESH_WAITERS_MAX;
     while (ok && !crowded && shard->visible_seq_no < seq_no) {
         timed_condition_wait(&shard->changed, &shard->lock, runtime_millis() + WAIT_POLL_MILLIS);

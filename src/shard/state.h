@@ -75,6 +75,10 @@ struct Shard {
     Wal *wal;
     int64_t earlier_log_bytes; /* In the generations before `wal`. */
     int64_t max_seq_no;
+    /* A sequence number need only tell apart the documents that one id has had. So all new points
+     * of a time series share this one, which follows the last deletion, and it packs to nothing. */
+    int64_t new_point_seq_no;
+    int64_t last_point_seq_no; /* The place in the log of the last to get it. */
     int64_t last_write_millis;
     Epoch epoch, sealed;
     Tombstones tombstones;

@@ -142,8 +142,11 @@ static bool decide_and_log(Writing *writing, Error *err)
         }
         if (write->conflict || writing->replaying)
             continue;
-        operation->stamp = (DocStamp){++seq_no, shard->primary_term,
-                                      condition_next_version(&write->condition, &write->previous)};
+        operation->seq_no = ++seq_no;
+        bool is_new_point = operation->document.tsid.len && write->previous.presence == DOC_UNKNOWN;
+        operation->stamp =
+            (DocStamp){is_new_point ? shard->new_point_seq_no : seq_no, shard->primary_term,
+                       condition_next_version(&write->condition, &write->previous)};
         size_t start = wal_record_begin(&writing->records);
         operation_encode(operation, &writing->records);
         wal_record_end(shard->wal, &writing->records, start);
@@ -160,8 +163,11 @@ static void apply_write(Writing *writing, const Operation *operation, const Pend
     if (pending->lookup.part)
         vec_push(NULL, &pending->lookup.part->doomed, pending->lookup.doc);
     VersionEntry *entry = version_map_add(&shard->epoch.versions, id, operation->stamp);
-    shard->max_seq_no = operation->stamp.seq_no;
+    shard->max_seq_no = operation->seq_no;
+    if (operation->stamp.seq_no != operation->seq_no)
+        shard->last_point_seq_no = operation->seq_no;
     if (operation->kind == OPERATION_DELETE) {
+        shard->new_point_seq_no = operation->seq_no + 1;
         if (!shard->tombstones.young.arena)
             shard_schedule(shard, CHORE_EXPIRE, shard->gc_deletes_millis);
         tombstones_add(&shard->tombstones, id, operation->stamp, now_millis,
@@ -197,7 +203,9 @@ static void settle_writes(Writing *writing, bool logged)
             apply_write(writing, &write->operation, pending, now_millis);
         } else if (pending->doc != NO_DOC) {
             /* A stamp like its neighbours' packs best. */
-            DocStamp stamp = {MAX(shard->max_seq_no, 0), shard->primary_term, 1};
+            bool is_point = write->operation.document.tsid.len > 0;
+            DocStamp stamp = {is_point ? shard->new_point_seq_no : MAX(shard->max_seq_no, 0),
+                              shard->primary_term, 1};
             segment_builder_stamp(writing->buffer->builder, pending->doc, stamp);
             vec_push(NULL, &writing->buffer->part->doomed, pending->doc);
         }

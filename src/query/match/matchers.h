@@ -10,6 +10,8 @@ Matcher *matcher_all(Workspace *workspace);
 /* Documents with any of many terms. Takes over the array. */
 Matcher *matcher_of_union(Workspace *workspace, const Terms *terms, TermInfo *infos, size_t count,
                           Task *task, Error *err);
+/* A few documents, in any order. */
+Matcher *matcher_of_docs(Workspace *workspace, const uint32_t *docs, size_t count);
 Matcher *matcher_of_presence(Workspace *workspace, const Column *column);
 /* Documents with a key in one of the ranges, which ascend and do not overlap. */
 Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRange *ranges,

@@ -81,22 +81,40 @@ static void sparse_match(Matcher *matcher, uint32_t window, WindowBits *docs)
         window_clear(docs);
 }
 
-static Matcher *sparse_union(Workspace *workspace, const Terms *terms, const TermInfo *infos,
-                             size_t count, uint64_t cost)
+static SparseMatcher *sparse_create(Workspace *workspace, uint64_t cost)
 {
     static const MatcherType type = {.next_window = sparse_next_window, .match = sparse_match};
     SparseMatcher *set = matcher_create(workspace, &type, sizeof *set, cost);
+    set->docs = arena_array(workspace->arena, WindowBits *, set->base.window_count);
+    return set;
+}
+
+static WindowBits *sparse_window(SparseMatcher *set, uint32_t window, Arena *arena)
+{
+    if (!set->docs[window])
+        set->docs[window] = arena_new(arena, WindowBits);
+    return set->docs[window];
+}
+
+Matcher *matcher_of_docs(Workspace *workspace, const uint32_t *docs, size_t count)
+{
+    SparseMatcher *set = sparse_create(workspace, count);
+    for (size_t i = 0; i < count; i++)
+        window_add(sparse_window(set, window_of(docs[i]), workspace->arena),
+                   window_offset(docs[i]));
+    return &set->base;
+}
+
+static Matcher *sparse_union(Workspace *workspace, const Terms *terms, const TermInfo *infos,
+                             size_t count, uint64_t cost)
+{
+    SparseMatcher *set = sparse_create(workspace, cost);
     uint32_t end = set->base.window_count;
-    set->docs = arena_array(workspace->arena, WindowBits *, end);
     Postings *postings = postings_create(workspace->arena);
     for (size_t i = 0; i < count; i++) {
         postings_open(postings, terms, &infos[i]);
-        for (uint32_t window = 0; (window = postings_next_window(postings, window)) < end;
-             window++) {
-            if (!set->docs[window])
-                set->docs[window] = arena_new(workspace->arena, WindowBits);
-            postings_add_window(postings, window, set->docs[window]);
-        }
+        for (uint32_t window = 0; (window = postings_next_window(postings, window)) < end; window++)
+            postings_add_window(postings, window, sparse_window(set, window, workspace->arena));
     }
     return &set->base;
 }

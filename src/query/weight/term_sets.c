@@ -60,10 +60,42 @@ static bool select_tested(const TermSetWeight *set, Selection *selection, Error 
     return true;
 }
 
+static bool is_one_term(const TermRange *range)
+{
+    return range->lower.ptr && range->upper.ptr && range->include_lower && range->include_upper &&
+           str_equals(range->lower, range->upper);
+}
+
+static bool is_on_derived_ids(const TermSetWeight *set, const Segment *segment)
+{
+    return str_equals(set->field, meta_schemas[META_ID].name) &&
+           segment_meta_field(segment, META_TSID);
+}
+
+static Matcher *open_derived_ids(const TermSetWeight *set, Workspace *workspace, Error *err)
+{
+    const ViewSegment *segment = workspace->segment;
+    bool listed = !set->accepts && !set->shape;
+    VEC(uint32_t) docs = {0};
+    VEC_FOR_EACH(range, &set->ranges) {
+        listed &= is_one_term(range);
+        uint32_t doc = segment_find_id(segment->segment, range->lower, segment->live);
+        if (doc != NO_DOC)
+            vec_push(workspace->arena, &docs, doc);
+    }
+    if (listed)
+        return matcher_of_docs(workspace, docs.items, docs.len);
+    error_set(err, ERR_ILLEGAL_ARGUMENT,
+              "[_id] can only be queried by exact values in [time_series] indices");
+    return NULL;
+}
+
 static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED bool scored,
                               Error *err)
 {
     const TermSetWeight *set = (const TermSetWeight *)weight;
+    if (is_on_derived_ids(set, workspace->segment->segment))
+        return open_derived_ids(set, workspace, err);
     const SegmentField *field = segment_field(workspace->segment->segment, set->field);
     if (!field || !field->terms)
         return matcher_none(workspace);
@@ -75,12 +107,6 @@ static Matcher *term_set_open(const Weight *weight, Workspace *workspace, UNUSED
     return selected ? selection_open(&selection, workspace, err) : NULL;
 }
 
-static bool is_one_term(const TermRange *range)
-{
-    return range->lower.ptr && range->upper.ptr && range->include_lower && range->include_upper &&
-           str_equals(range->lower, range->upper);
-}
-
 /* Distinct terms of a field with one value in each document have no document in common. */
 static bool term_set_count(const Weight *weight, const ViewSegment *segment, uint32_t *count)
 {
@@ -88,7 +114,7 @@ static bool term_set_count(const Weight *weight, const ViewSegment *segment, uin
     const SegmentField *field = segment_field(segment->segment, set->field);
     *count = 0;
     if (!field || !field->terms)
-        return true;
+        return !is_on_derived_ids(set, segment->segment);
     if (set->accepts || set->shape || set->ranges.len > COUNTED_TERMS_MAX ||
         field->terms->detail == POSTINGS_NONE || field->column->kind != COLUMN_ORDINAL ||
         (set->ranges.len > 1 && !field->column->single))

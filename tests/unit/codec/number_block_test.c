@@ -8,10 +8,11 @@ typedef struct Encoded {
     uint8_t *payload; /* With exactly the padding that readers may use. */
 } Encoded;
 
-static Encoded encode(const int64_t *keys, uint32_t count, NumberType type)
+static Encoded encode(const int64_t *keys, uint32_t count, NumberType type, bool of_samples)
 {
     Buf scratch = {0}, out = {0};
-    Encoded encoded = {.head = number_block_encode(keys, count, type, &scratch, &out)};
+    Encoded encoded = {.head = (of_samples ? number_block_encode_samples : number_block_encode)(
+                           keys, count, type, &scratch, &out)};
     assert_true(number_head_check(&encoded.head, &encoded.size));
     assert_int_equal(encoded.size, out.len);
     encoded.payload = memory_zeroed(out.len + PACKED_PADDING);
@@ -79,7 +80,7 @@ static void blocks_agree_with_their_keys(void **state UNUSED)
             count = UINT16_MAX + round / 100 % 2;
         int64_t *keys = memory_array(int64_t, count);
         numbers_generate(&rng, type, keys, count);
-        Encoded encoded = encode(keys, count, type);
+        Encoded encoded = encode(keys, count, type, rng_below(&rng, 2));
         NumberBlock block = {&encoded.head, encoded.payload};
 
         check_selection(block, type, keys, (NumberSelection){.count = count});
@@ -95,19 +96,20 @@ static void blocks_agree_with_their_keys(void **state UNUSED)
         free(encoded.payload);
         free(keys);
     }
-    assert_int_equal(shapes, 15);
+    assert_int_equal(shapes, 31);
     assert_int_equal(mappings, 15);
     assert_true(with_exceptions > 0);
 }
 
 enum { COUNT = 1024 };
+static const int64_t epoch = 1700000000000;
 
 #define assert_bits_at_most(bits, type, expression)              \
     do {                                                         \
         int64_t keys[COUNT];                                     \
         for (int64_t i = 0; i < COUNT; i++)                      \
             keys[i] = (expression);                              \
-        Encoded encoded = encode(keys, COUNT, type);             \
+        Encoded encoded = encode(keys, COUNT, type, of_samples); \
         assert_in_range(encoded.size, 0, (bits)*COUNT / 8 + 16); \
         free(encoded.payload);                                   \
     } while (0)
@@ -115,7 +117,7 @@ enum { COUNT = 1024 };
 static void common_data_takes_few_bits(void **state UNUSED)
 {
     Rng rng = {2};
-    const int64_t epoch = 1700000000000;
+    const bool of_samples = false;
     assert_bits_at_most(0, NUMBER_INTEGER, epoch);
     assert_bits_at_most(0, NUMBER_INTEGER, epoch + i);
     assert_bits_at_most(0, NUMBER_INTEGER, epoch - 15000 * i);
@@ -127,6 +129,23 @@ static void common_data_takes_few_bits(void **state UNUSED)
     assert_bits_at_most(15, NUMBER_DOUBLE,
                         key_from_double(i % 100 ? rng_below(&rng, 10000) / 100.0 : M_PI));
     assert_bits_at_most(32, NUMBER_FLOAT, key_from_double((float)sin((double)i)));
+}
+
+static void series_in_one_block_take_few_bits(void **state UNUSED)
+{
+    Rng rng = {3};
+    const bool of_samples = true;
+    int64_t total = 0;
+    assert_bits_at_most(1, NUMBER_INTEGER, epoch + i / 300 - 10000 * (i % 300));
+    assert_bits_at_most(6, NUMBER_INTEGER, epoch - 10000 * (i % 300) + rng_below(&rng, 16));
+    assert_bits_at_most(26, NUMBER_INTEGER,
+                        (epoch - 10000 * (i % 300)) * 1000000 + rng_below(&rng, 1 << 24));
+    assert_bits_at_most(12, NUMBER_INTEGER,
+                        total = i % 400 ? total + 5000 + rng_below(&rng, 200) : 0);
+    assert_bits_at_most(
+        8, NUMBER_DOUBLE,
+        key_from_double((double)(hash_mix((uint64_t)i / 200) % 1000000000 + rng_below(&rng, 50)) /
+                        100));
 }
 
 static void sums_lose_nothing_to_cancellation(void **state UNUSED)
@@ -144,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_agree_with_their_keys),
         cmocka_unit_test(common_data_takes_few_bits),
+        cmocka_unit_test(series_in_one_block_take_few_bits),
         cmocka_unit_test(sums_lose_nothing_to_cancellation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

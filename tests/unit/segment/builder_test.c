@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "codec/simd.h"
 #include "segment/norm.h"
+#include "segment/series.h"
 #include "support/segment_model.h"
 
 static void check_random_segment(uint64_t seed, uint32_t first, uint32_t count)
@@ -21,6 +22,42 @@ static void segments_of_any_size_match_the_model(void **state UNUSED)
     const uint32_t sizes[] = {1, 2, 31, 32, 33, 127, 128, 129, 1023, 1024, 1025, 7000};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         check_random_segment(i, i % 2 * 280, sizes[i]);
+}
+
+static void time_series_of_any_shape_match_the_model(void **state UNUSED)
+{
+    /* Points, series, and the period of residues. */
+    const uint32_t shapes[][3] = {{1, 1, 0},    {1, 1, 1},      {40, 3, 1},
+                                  {3000, 1, 0}, {3000, 7, 200}, {6000, 5000, 2}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        Rng rng = {i};
+        Arena *arena = arena_create(NULL);
+        SourceCodec *codec = source_codec_create();
+        uint32_t count = shapes[i][0];
+        ModelDoc *docs = model_points_create(arena, &rng, 0, count, shapes[i][1], shapes[i][2]);
+        Segment *segment = model_segment_build(docs, count, codec, NULL);
+        model_points_sort(docs, count);
+        model_segment_check(segment, docs, count, &rng);
+        assert_int_equal(source_store_bytes(segment_source(segment)) > 0, shapes[i][2] > 0);
+        segment_release(segment);
+        source_codec_free(codec);
+        arena_free(arena);
+    }
+}
+
+static void only_printed_ids_name_a_point(void **state UNUSED)
+{
+    char text[SERIES_ID_LEN];
+    Str id = series_id_print("\xfb\xff\xfe"
+                             "defghijkl",
+                             -2, text);
+    assert_true(str_is(id, "-__-ZGVmZ2hpamts__________4"));
+    SeriesId parsed;
+    assert_true(series_id_parse(id, &parsed) && parsed.time == -2);
+    assert_int_equal(tsid_routing_hash(parsed.tsid_prefix), 0x64fefffb);
+    assert_false(series_id_parse(STR("-__-ZGVmZ2hpamts__________5"), &parsed));
+    assert_false(series_id_parse(STR("+__-ZGVmZ2hpamts__________4"), &parsed));
+    assert_false(series_id_parse(str_skip(id, 1), &parsed));
 }
 
 static void every_kernel_matches_the_model(void **state UNUSED)
@@ -77,6 +114,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(segments_of_any_size_match_the_model),
+        cmocka_unit_test(time_series_of_any_shape_match_the_model),
+        cmocka_unit_test(only_printed_ids_name_a_point),
         cmocka_unit_test(every_kernel_matches_the_model),
         cmocka_unit_test(finishing_can_be_retried_and_the_file_reopened),
         cmocka_unit_test(norms_round_as_elasticsearch_does),

@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "segment/column/block.h"
+#include "segment/column/by_run.h"
 #include "segment/column/writer.h"
 #include "support/numbers.h"
 #include <math.h>
@@ -46,6 +46,8 @@ static void store(Rng *rng, Model *model)
     SegmentWriter *out = segment_writer_create(NULL, &err);
     segment_writer_append(out, "odd", 3);
     ColumnWriter *writer = column_writer_create(out, model->kind, model->docs);
+    if (rng_below(rng, 2))
+        column_writer_expect_samples(writer);
     for (uint32_t done = 0, part; done < total; done += part) {
         part = rng_below(rng, 2U << rng_below(rng, 12));
         part = MIN(part, total - done);
@@ -73,6 +75,36 @@ static void create_model(Rng *rng, Arena *arena, uint32_t docs, Model *model)
     for (uint32_t *start = model->starts; start < model->starts + docs; start++)
         qsort(model->keys + start[0], start[1] - start[0], sizeof(int64_t), compare_keys);
     store(rng, model);
+}
+
+/* Repeats each document of the model, which becomes a run. */
+static void spread_over_runs(Rng *rng, Arena *arena, Model *model)
+{
+    Model *runs = arena_copy(arena, model, sizeof *model);
+    uint32_t *starts = arena_array(arena, uint32_t, runs->docs + 1), present = 0, total = 0;
+    uint32_t longest = 1 + rng_below(rng, 12000 / runs->docs + 1);
+    for (uint32_t run = 0; run < runs->docs; run++) {
+        uint32_t docs = 1 + rng_below(rng, longest),
+                 width = runs->starts[run + 1] - runs->starts[run];
+        starts[run + 1] = starts[run] + docs;
+        present += width ? docs : 0;
+        total += width * docs;
+    }
+    model->docs = starts[runs->docs];
+    model->starts = arena_array(arena, uint32_t, model->docs + 1);
+    model->keys = arena_array(arena, int64_t, total + 1);
+    for (uint32_t doc = 0, run = 0; doc < model->docs; run += ++doc == starts[run + 1]) {
+        uint32_t width = runs->starts[run + 1] - runs->starts[run];
+        memcpy(model->keys + model->starts[doc], runs->keys + runs->starts[run],
+               width * sizeof(int64_t));
+        model->starts[doc + 1] = model->starts[doc] + width;
+    }
+    Buf descriptor = {0};
+    wire_put_varint(&descriptor, present);
+    wire_put_varint(&descriptor, total);
+    WireReader in = wire_reader(buf_str(&descriptor));
+    assert_true(column_open_by_run(&model->column, &runs->column, starts, &in));
+    buf_free(&descriptor);
 }
 
 static bool has_value_in(const Model *model, uint32_t first_doc, uint32_t end_doc, KeyRange range)
@@ -175,7 +207,11 @@ static uint32_t check_summary(const Model *model, uint32_t window)
     assert_int_equal(summary.doc_count, present);
     assert_int_equal(summary.value_count, count);
     assert_memory_equal(&summary.bounds, &bounds, sizeof bounds);
-    assert_true(model->kind == COLUMN_ORDINAL || summary.sum == sum ||
+    double size = MAX(fabs(model_double(model, bounds.min)), fabs(model_double(model, bounds.max)));
+    /* Runs are multiplied out, which rounds differently. */
+    bool near = model->column.by_run &&
+                (!isfinite(size * count) || fabs(summary.sum - sum) <= size * count * 1e-12);
+    assert_true(model->kind == COLUMN_ORDINAL || summary.sum == sum || near ||
                 (isnan(sum) && isnan(summary.sum)));
     return present;
 }
@@ -208,6 +244,8 @@ static void columns_agree_with_a_model(void **state UNUSED)
         uint32_t sizes[] = {1 + rng_below(&rng, 70), 2048, 1 + rng_below(&rng, 7000)};
         Model model;
         create_model(&rng, arena, round % 25 ? sizes[rng_below(&rng, 3)] : 200000, &model);
+        if (round % 4 == 1)
+            spread_over_runs(&rng, arena, &model);
         uint32_t windows = window_count(model.docs), total = model.starts[model.docs], present = 0;
         for (uint32_t window = 0; window < windows; window++)
             present += check_summary(&model, window);

@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "segment/build/merger.h"
 #include "support/segment_model.h"
 #include "support/segment_walk.h"
@@ -75,12 +76,36 @@ static void nonsense_behind_good_checksums_is_survived(void **state)
     assert_true(noticed > ROUNDS / 2);
 }
 
+/* Opening checks the runs' starts, so here the damage comes first. */
+static void nonsense_in_a_time_series_is_survived(void **state UNUSED)
+{
+    Rng rng = {4};
+    Segment *sound = model_series_sample(DOCS);
+    const SegmentFile *original = segment_file(sound);
+    unsigned noticed = 0;
+    for (int round = 0; round < 3 * ROUNDS; round++) {
+        Error err;
+        uint8_t *bytes = memcpy(memory_alloc(original->size), original->data, original->size);
+        SegmentFile *file = segment_file_from_memory(bytes, original->size, &err);
+        assert_ok(file && segment_file_verify(file, 0, file->paged_size), err);
+        uint32_t end = (uint32_t)file->directory_offset, reach = round % 2 ? end - 16 : 6000;
+        for (uint32_t changes = 1U << rng_below(&rng, 8); changes > 0; changes--)
+            bytes[end - 1 - rng_below(&rng, reach)] = (uint8_t)rng_next(&rng);
+        Segment *copy = segment_open(file, &err);
+        noticed += !copy || !segment_exercise(copy);
+        segment_release(copy);
+    }
+    assert_true(noticed > ROUNDS);
+    segment_release(sound);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flipped_bit_is_reported_or_changes_no_answer),
         cmocka_unit_test(a_merge_refuses_a_flipped_bit),
         cmocka_unit_test(nonsense_behind_good_checksums_is_survived),
+        cmocka_unit_test(nonsense_in_a_time_series_is_survived),
     };
     return cmocka_run_group_tests(tests, build_segment, release_segment);
 }

@@ -31,8 +31,11 @@ static void scene_free(Scene *scene)
     arena_free(scene->arena);
 }
 
-static void add_input(Scene *scene, const ModelDoc *docs, uint32_t count, uint32_t live_percent)
+static void add_input(Scene *scene, ModelDoc *docs, uint32_t count, uint32_t live_percent)
 {
+    Segment *segment = model_segment_build(docs, count, scene->codec, NULL);
+    if (docs->document.tsid.len)
+        model_points_sort(docs, count);
     WindowBits *live = arena_array(scene->arena, WindowBits, window_count(count));
     for (uint32_t doc = 0; doc < count; doc++) {
         if (rng_below(&scene->rng, 100) >= live_percent)
@@ -40,8 +43,7 @@ static void add_input(Scene *scene, const ModelDoc *docs, uint32_t count, uint32
         window_add(&live[window_of(doc)], window_offset(doc));
         scene->survivors[scene->survivor_count++] = docs[doc];
     }
-    scene->inputs[scene->input_count++] = (MergeInput){
-        model_segment_build(docs, count, scene->codec, NULL), live_percent < 100 ? live : NULL};
+    scene->inputs[scene->input_count++] = (MergeInput){segment, live_percent < 100 ? live : NULL};
 }
 
 static void add_random_input(Scene *scene, uint32_t count, uint32_t live_percent)
@@ -57,19 +59,42 @@ static Segment *merge_and_check(Scene *scene)
     Segment *merged =
         segment_merge(scene->inputs, scene->input_count, scene->codec, NULL, NULL, &err);
     assert_ok(merged, err);
+    if (scene->survivors->document.tsid.len)
+        model_points_sort(scene->survivors, scene->survivor_count);
     model_segment_check(merged, scene->survivors, scene->survivor_count, &scene->rng);
     return merged;
 }
 
+static const uint32_t live_percents[] = {100, 100, 99, 50, 2, 0};
+
 static void merges_match_the_model(void **state UNUSED)
 {
-    const uint32_t live_percents[] = {100, 100, 99, 50, 2, 0};
     for (uint64_t seed = 0; seed < 12; seed++) {
         Scene scene = scene_create(seed, MAX_INPUTS * 2048);
         add_random_input(&scene, 1 + (uint32_t)seed, 100);
         for (uint32_t i = rng_below(&scene.rng, MAX_INPUTS); i > 0; i--)
             add_random_input(&scene, 1 + rng_below(&scene.rng, 8U << rng_below(&scene.rng, 9)),
                              live_percents[rng_below(&scene.rng, COUNT_OF(live_percents))]);
+        segment_release(merge_and_check(&scene));
+        scene_free(&scene);
+    }
+}
+
+static void merged_time_series_match_the_model(void **state UNUSED)
+{
+    const uint32_t series_counts[] = {1, 9, 200, 3000}, residue_periods[] = {0, 0, 1, 300};
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        Scene scene = scene_create(seed, MAX_INPUTS * 2048);
+        Rng *rng = &scene.rng;
+        for (uint64_t i = 0; i <= seed % 6; i++) {
+            uint32_t count = 1 + rng_below(rng, 2048 >> rng_below(rng, 3));
+            ModelDoc *docs = model_points_create(scene.arena, rng, scene.numbered, count,
+                                                 series_counts[seed % 4],
+                                                 seed % 3 ? residue_periods[rng_below(rng, 4)] : 0);
+            add_input(&scene, docs, count,
+                      i ? live_percents[rng_below(rng, COUNT_OF(live_percents))] : 80);
+            scene.numbered += count;
+        }
         segment_release(merge_and_check(&scene));
         scene_free(&scene);
     }
@@ -142,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(merges_match_the_model),
+        cmocka_unit_test(merged_time_series_match_the_model),
         cmocka_unit_test(dense_lists_survive_deletions),
         cmocka_unit_test(scattered_numbers_gain_a_value_index),
         cmocka_unit_test(a_cancelled_merge_leaves_no_file),

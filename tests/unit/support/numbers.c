@@ -5,7 +5,7 @@
 
 static void generate_integers(Rng *rng, int64_t *keys, size_t count)
 {
-    uint32_t pattern = rng_below(rng, 6), run_length = 1 + rng_below(rng, 300);
+    uint32_t pattern = rng_below(rng, 8), run_length = 1 + rng_below(rng, 300);
     uint64_t mask = UINT64_MAX >> rng_below(rng, 64);
     uint64_t base = (uint64_t)((int64_t)rng_next(rng) >> rng_below(rng, 64));
     uint64_t step = rng_below(rng, 2) ? 1 : 1 + (rng_next(rng) >> (24 + rng_below(rng, 40)));
@@ -15,6 +15,10 @@ static void generate_integers(Rng *rng, int64_t *keys, size_t count)
             code = rng_next(rng) & mask;
         else if (pattern == 4)
             code = (uint64_t)((int64_t)(slope * i) / 7) + (rng_next(rng) & mask >> 54);
+        else if (pattern >= 6 && rng_below(rng, run_length) == 0)
+            code = rng_next(rng) & mask;
+        else if (pattern >= 6) /* Series, each with a trend. */
+            code += (slope << (pattern == 7 ? 20 : 0)) + (rng_next(rng) & mask >> 40);
         keys[i] = (int64_t)(base + step * code);
         if (pattern == 5)
             keys[i] = (int64_t[]){INT64_MIN, INT64_MAX, 0, -1}[rng_below(rng, 4)];

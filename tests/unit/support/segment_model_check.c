@@ -1,6 +1,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "segment/norm.h"
+#include "segment/series.h"
 #include "segment/terms/postings.h"
 #include "support/segment_model.h"
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static void add_value(Checker *checker, const FieldSchema *schema, uint32_t doc,
     field->present[doc] = true;
     if (is_number(schema))
         vec_push(checker->arena, &field->keys[doc], value.key);
-    if (!value.term)
+    if (!value.term || (is_number(schema) && schema->dimension))
         return;
     add_occurrence(checker, field, (Str){value.term, value.term_len}, doc, value.position);
     field->stacked[doc] += schema->postings >= POSTINGS_FREQS && field->last_doc_end == doc + 1 &&
@@ -96,9 +97,11 @@ static void add_doc(Checker *checker, uint32_t doc, const ModelDoc *model)
         {.term = document->routing.ptr, .term_len = (uint32_t)document->routing.len},
         {.key = model->stamp.seq_no},
         {.key = model->stamp.primary_term},
-        {.key = model->stamp.version}};
+        {.key = model->stamp.version},
+        {.term = document->tsid.ptr, .term_len = (uint32_t)document->tsid.len}};
+    int absent = document->tsid.len ? META_ID : META_TSID;
     for (int meta = 0; meta < FIRST_MAPPED_FIELD; meta++)
-        if (meta != META_ROUTING || document->routing.len)
+        if (meta != absent && (meta != META_ROUTING || document->routing.len))
             add_value(checker, &meta_schemas[meta], doc, metas[meta]);
     for (size_t i = 0; i < document->field_count; i++)
         VEC_FOR_EACH(value, &document->fields[i])
@@ -150,15 +153,19 @@ static void check_column(Checker *checker, const ModelField *field, const Column
 {
     ColumnReader *reader = column_reader_create(checker->arena);
     column_reader_bind(reader, column);
-    expect(column->kind == field->schema->column);
+    expect(column->kind == field->schema->column && !column->by_run == !field->schema->dimension);
+    uint64_t doc_count = 0, value_count = 0;
     for (uint32_t doc = 0; doc < checker->doc_count; doc++) {
         uint16_t offset = (uint16_t)window_offset(doc);
         DocBatch batch = {.window = window_of(doc), .count = 1, .offsets = &offset};
         ColumnValues values = column_read_keys(reader, &batch);
         expect(values.count == field->keys[doc].len);
+        doc_count += values.count > 0;
+        value_count += values.count;
         for (uint32_t i = 0; i < values.count; i++)
             expect(values.keys[i] == field->keys[doc].items[i]);
     }
+    expect(column->doc_count == doc_count && column->value_count == value_count);
 }
 
 static void check_impacts(Checker *checker, const ModelField *field, const ModelTerm *term)
@@ -320,7 +327,8 @@ static void check_terms(Checker *checker, const ModelField *field, const Terms *
             check_postings(checker, field, term, terms, info);
     }
     expect(!terms_next(checker->cursor));
-    expect(terms->count == field->term_count && terms->detail == field->schema->postings);
+    expect(terms->count == field->term_count &&
+           terms->detail == (field->schema->dimension ? POSTINGS_NONE : field->schema->postings));
     expect(terms->total_tokens == tokens && terms->doc_count == docs);
     check_seeks(checker, field, terms);
 }
@@ -335,7 +343,7 @@ static void check_docs(Checker *checker, const ModelDoc *docs)
         Str source;
         Error err;
         assert_ok(source_read(sources, segment_source(segment), doc, &source, &err), err);
-        expect(str_equals(source, document->source));
+        expect(str_equals(source, document->tsid.len ? document->residue : document->source));
         expect(str_equals(segment_doc_meta(segment, doc, META_ID, checker->cursor), document->id));
         expect(str_equals(segment_doc_meta(segment, doc, META_ROUTING, checker->cursor),
                           document->routing));
@@ -347,6 +355,28 @@ static void check_docs(Checker *checker, const ModelDoc *docs)
     }
     expect(segment_find_id(segment, docs[checker->doc_count - 1].document.id, NULL) ==
            checker->doc_count - 1);
+}
+
+static void check_run(Checker *checker, const SeriesTable *series, uint32_t run,
+                      const ModelDoc *docs)
+{
+    uint32_t first = series->starts[run], end = series->starts[run + 1];
+    expect(run == 0 || memcmp(series->tsids[run - 1], series->tsids[run], TSID_LEN) < 0);
+    expect(series->times[run].max == model_point_time(&docs[first]));
+    expect(series->times[run].min == model_point_time(&docs[end - 1]));
+    expect(series_seek_time(series, run, INT64_MAX) == first);
+    expect(series_seek_time(series, run, INT64_MIN) == end);
+    for (uint32_t doc = first; doc < end; doc++) {
+        int64_t ordinal, time = model_point_time(&docs[doc]) + rng_below(checker->rng, 3) - 1;
+        const Column *tsids = series_column(segment_meta_field(checker->segment, META_TSID));
+        expect(column_first_key(tsids, run, &ordinal) && ordinal == run);
+        expect(series_run_of(series, doc) == run);
+        expect(memcmp(series->tsids[run], docs[doc].document.tsid.ptr, TSID_LEN) == 0);
+        uint32_t found = series_seek_time(series, run, time);
+        expect(found >= first && found <= end);
+        expect(found == first || model_point_time(&docs[found - 1]) > time);
+        expect(found == end || model_point_time(&docs[found]) <= time);
+    }
 }
 
 void model_segment_check(const Segment *segment, const ModelDoc *docs, uint32_t count, Rng *rng)
@@ -372,6 +402,10 @@ void model_segment_check(const Segment *segment, const ModelDoc *docs, uint32_t 
             check_terms(&checker, model, field->terms);
     }
     check_docs(&checker, docs);
+    const SeriesTable *series = segment_series(segment);
+    expect(!series == !docs->document.tsid.len);
+    for (uint32_t run = 0; series && run < series->count; run++)
+        check_run(&checker, series, run, docs);
     Error err;
     assert_ok(segment_check(segment, &err), err);
     arena_free(arena);

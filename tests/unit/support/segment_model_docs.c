@@ -1,4 +1,6 @@
+#include "segment/series.h"
 #include "support/segment_model.h"
+#include <stdlib.h>
 
 enum {
     TEXT,
@@ -136,6 +138,87 @@ ModelDoc *model_docs_create(Arena *arena, Rng *rng, uint32_t first, uint32_t cou
     return docs;
 }
 
+static const int dimensions[] = {TAG, URL, NUMBER, FLAG, RARE};
+
+static const FieldSchema *point_schemas(Arena *arena)
+{
+    FieldSchema *all = arena_copy(arena, schemas, sizeof schemas);
+    all[TIME].name = STR(SERIES_TIME_FIELD);
+    for (size_t i = 0; i < COUNT_OF(dimensions); i++)
+        all[dimensions[i]].dimension = true;
+    return all;
+}
+
+/* Few routing hashes, and now and then one prefix for two series. */
+static Str tsid_of(Arena *arena, uint32_t series)
+{
+    uint32_t named = series % 50 == 1 ? series - 1 : series;
+    uint64_t words[] = {named % 3 | hash_mix(named) << 32, named | hash_mix(series) << 32, series};
+    return (Str){arena_copy(arena, words, sizeof words), TSID_LEN};
+}
+
+ModelDoc *model_points_create(Arena *arena, Rng *rng, uint32_t first, uint32_t count,
+                              uint32_t series_count, uint32_t residue_period)
+{
+    const FieldSchema *own = point_schemas(arena);
+    ModelDoc *docs = model_docs_create(arena, rng, first, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Document *point = &docs[i].document;
+        uint32_t number = first + i,
+                 series = rng_below(rng, 9) ? number % series_count : skewed(rng, 8) % series_count;
+        FieldValues *fields = arena_array(arena, FieldValues, point->field_count + 3 * FIELDS);
+        size_t len = 0;
+        for (size_t at = 0; at < point->field_count; at++) {
+            ptrdiff_t field = point->fields[at].field - schemas;
+            if (field != TIME && !own[field].dimension)
+                fields[len++] = point->fields[at];
+        }
+        Rng of_series = {hash_mix(series)};
+        for (size_t at = 0; at < COUNT_OF(dimensions); at++) {
+            for (uint32_t n = times_present(&of_series, dimensions[at], 1000), position = 0; n > 0;
+                 n--) {
+                fields[len] = random_values(arena, &of_series, dimensions[at], 1000, &position);
+                fields[len++].field = &own[dimensions[at]];
+            }
+        }
+        /* Some come late, and some take the place of another. */
+        int64_t scrape =
+            rng_below(rng, 20) ? number / series_count : rng_below(rng, number / series_count + 1);
+        FieldValue time = {.key = (scrape - 50) * 10000 + rng_below(rng, 4)};
+        fields[len++] = (FieldValues){&own[TIME], arena_copy(arena, &time, sizeof time), 1};
+        Str tsid = tsid_of(arena, series);
+        *point = (Document){
+            .id = series_id_print(tsid.ptr, time.key, arena_alloc(arena, SERIES_ID_LEN)),
+            .source = point->source,
+            .fields = fields,
+            .field_count = len,
+            .tsid = tsid,
+            .residue = residue_period && number % residue_period == 0 ? point->source : STR_NONE};
+    }
+    return docs;
+}
+
+static int compare_points(const void *one, const void *other)
+{
+    const ModelDoc *a = *(const ModelDoc *const *)one, *b = *(const ModelDoc *const *)other;
+    int order = str_compare(a->document.tsid, b->document.tsid);
+    order = order ? order : COMPARE(model_point_time(b), model_point_time(a));
+    return order ? order : COMPARE(a, b);
+}
+
+void model_points_sort(ModelDoc *docs, uint32_t count)
+{
+    Arena *arena = arena_create(NULL);
+    const ModelDoc *copy = arena_copy(arena, docs, count * sizeof *docs);
+    const ModelDoc **order = arena_array(arena, const ModelDoc *, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = &copy[i];
+    qsort(order, count, sizeof(const ModelDoc *), compare_points);
+    for (uint32_t i = 0; i < count; i++)
+        docs[i] = *order[i];
+    arena_free(arena);
+}
+
 Segment *model_segment_build(const ModelDoc *docs, uint32_t count, SourceCodec *codec,
                              const char *path)
 {
@@ -152,14 +235,25 @@ Segment *model_segment_build(const ModelDoc *docs, uint32_t count, SourceCodec *
     return segment;
 }
 
-Segment *model_segment_sample(uint32_t count)
+static Segment *build_sample(uint32_t count, bool of_series)
 {
     Rng rng = {count};
     Arena *arena = arena_create(NULL);
     SourceCodec *codec = source_codec_create();
-    Segment *segment =
-        model_segment_build(model_docs_create(arena, &rng, 600, count), count, codec, NULL);
+    const ModelDoc *docs = of_series ? model_points_create(arena, &rng, 600, count, 12, 7)
+                                     : model_docs_create(arena, &rng, 600, count);
+    Segment *segment = model_segment_build(docs, count, codec, NULL);
     source_codec_free(codec);
     arena_free(arena);
     return segment;
+}
+
+Segment *model_segment_sample(uint32_t count)
+{
+    return build_sample(count, false);
+}
+
+Segment *model_series_sample(uint32_t count)
+{
+    return build_sample(count, true);
 }

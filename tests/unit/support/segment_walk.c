@@ -76,6 +76,10 @@ uint64_t segment_walk(const Segment *segment)
     for (size_t i = 0; i < count; i++)
         if (fields[i].terms)
             walk_terms(&walk, fields[i].terms);
+    for (uint32_t doc = 0; doc < segment_doc_count(segment); doc += 37) {
+        Str id = segment_doc_meta(segment, doc, META_ID, walk.cursor);
+        note(&walk, (uint32_t[]){segment_find_id(segment, id, NULL)}, sizeof(uint32_t));
+    }
     free(walk.all);
     arena_free(arena);
     return walk.hash;
