@@ -128,8 +128,8 @@ static ModelDoc *docs_of_numbers(Scene *scene, uint32_t count)
 static void scattered_numbers_gain_a_value_index(void **state UNUSED)
 {
     Scene scene = scene_create(2, 33000);
-    add_input(&scene, docs_of_numbers(&scene, 16000), 16000, 95);
-    add_input(&scene, docs_of_numbers(&scene, 17000), 17000, 100);
+    add_input(&scene, docs_of_numbers(&scene, 4000), 4000, 95);
+    add_input(&scene, docs_of_numbers(&scene, 29000), 29000, 100);
     assert_null(segment_field(scene.inputs[0].segment, STR("number"))->terms);
     Segment *merged = merge_and_check(&scene);
     assert_true(segment_field(merged, STR("number"))->value_index);
