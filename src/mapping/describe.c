@@ -6,9 +6,9 @@ static const struct {
     const char *name;
     bool searchable, aggregatable;
 } metadata[] = {
-    {"_id", true, true},      {"_ignored", true, true}, {"_index", true, true},
-    {"_routing", true, true}, {"_seq_no", true, true},  {"_source", false, false},
-    {"_version", true, true},
+    {"_id", true, true},         {"_ignored", true, true}, {"_index", true, true},
+    {"_index_mode", true, true}, {"_routing", true, true}, {"_seq_no", true, true},
+    {"_source", false, false},   {"_version", true, true},
 };
 
 static bool matches_any(StrList patterns, Str name)

@@ -75,6 +75,8 @@ Str field_param(const Field *field, const char *name);
 /* Refuses, in Elasticsearch's words, a field that cannot be searched, or sorted and aggregated. */
 bool field_check_searchable(const Field *field, Error *err);
 bool field_check_columnar(const Field *field, Error *err);
+/* Refuses an aggregation that makes no sense of a time series' counter or position. */
+bool field_check_metric(const Field *field, const char *aggregation, Error *err);
 /* Applies a keyword's normalizer, if it has one. */
 bool field_normalize(const Field *field, Arena *arena, Str *text, Error *err);
 /* Whether an array or an object in a document is a single value of the field. */

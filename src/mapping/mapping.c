@@ -81,6 +81,8 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
         if (str_equals(name, meta_schemas[i].name))
             return i != META_TSID || mapping->series.enabled ? &mapping->meta_fields[i] : NULL;
+    if (str_equals(name, mapping->index_mode.path))
+        return &mapping->index_mode;
     return str_equals(name, mapping->ignored.path) ? &mapping->ignored : NULL;
 }
 

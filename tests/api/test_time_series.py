@@ -63,6 +63,7 @@ def test_refused_definitions(client, body, words):
     ("POST", "/m/_update/1", {"doc": {}}, "update is not supported"),
     ("GET", "/m/_search", {"sort": "_id"}, "Fielddata is not supported on [_id]"),
     ("GET", "/m/_search", {"query": {"term": {"_tsid": "x"}}}, "[_tsid] is not searchable"),
+    ("GET", "/m/_search", {"aggs": {"s": {"sum": {"field": "sent"}}}}, "[long][counter] is not"),
     ("PUT", "/m/_settings", {"time_series.end_time": NOON}, "larger than current value"),
 ])
 def test_refused_requests(client, method, path, body, words):
@@ -214,6 +215,9 @@ def test_field_capabilities(client):
     assert fields["host"]["keyword"]["time_series_dimension"] is True
     assert fields["sent"]["long"]["time_series_metric"] == "counter"
     assert fields["_tsid"]["_tsid"]["aggregatable"] is True
+    client.load("plain", [{"sent": 2}])
+    assert client.count("m,plain", {"term": {"_index_mode": "standard"}}) == 1
+    assert client.count("m,plain", {"term": {"_index_mode": "time_series"}}) == 0
     fields = client.get("/m,plain/_field_caps", fields="*")["fields"]
     assert fields["host"]["keyword"]["non_dimension_indices"] == ["plain"]
     assert fields["sent"]["long"]["metric_conflicts_indices"] == ["m", "plain"]

@@ -80,7 +80,7 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
     bool is_index = str_is(spec->field, "_index");
     const Field *field =
         is_index ? NULL : mapping_resolve(shard->mapping, spec->field, shard->arena);
-    if (field && !field_check_columnar(field, err))
+    if (field && !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err)))
         return false;
     source->field = field;
     source->format =

@@ -136,6 +136,12 @@ static void add_meta_fields(Mapping *mapping)
     mapping->meta_fields[META_ID].in_time_series = mapping->series.enabled;
     mapping->ignored = meta_field((FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL,
                                                 POSTINGS_DOCS, .omit_norms = true});
+    Field *mode = &mapping->index_mode;
+    *mode = constant_keyword_field_type.prototype;
+    mode->type = &constant_keyword_field_type;
+    mode->schema.id = IGNORED_FIELD_ID;
+    mode->schema.name = mode->path = mode->source_path = STR("_index_mode");
+    mode->constant = setting_str(&setting_index_mode, &mapping->settings);
 }
 
 bool tree_seal(Mapping *mapping, Error *err)

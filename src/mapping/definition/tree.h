@@ -71,7 +71,8 @@ struct Mapping {
     FieldList fields;   /* Sorted by name; without metadata fields. */
     VEC(const Field *) constants; /* Those that have their value. */
     Field meta_fields[FIRST_MAPPED_FIELD];
-    Field ignored; /* Names the fields of a document that had a value left out. */
+    Field ignored;    /* Names the fields of a document that had a value left out. */
+    Field index_mode; /* A constant that no segment stores. */
     uint32_t next_field_id, position_slots;
     Str json;
 

@@ -57,3 +57,25 @@ bool field_check_series_params(const Field *field, Error *err)
            refuse(is_dimension ? param_dimension.name : param_metric.name,
                   "requires that [doc_values] is true", err);
 }
+
+static bool takes_metric(MetricKind kind, const char *aggregation)
+{
+    static const char *const of_counters[] = {
+        "min",         "max",     "range", "histogram", "variable_width_histogram",
+        "top_metrics", "boxplot", "rate"};
+    if (kind == METRIC_POSITION)
+        return str_starts_with(str_from(aggregation), STR("geo"));
+    bool taken = kind != METRIC_COUNTER;
+    for (size_t i = 0; i < COUNT_OF(of_counters); i++)
+        taken |= strcmp(aggregation, of_counters[i]) == 0;
+    return taken;
+}
+
+bool field_check_metric(const Field *field, const char *aggregation, Error *err)
+{
+    return !field->in_time_series || takes_metric(field->metric, aggregation) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Field [%.*s] of type [%s][%s] is not supported for aggregation [%s]",
+                     STR_ARG(field->path), field->type->name, metric_names[field->metric],
+                     aggregation);
+}

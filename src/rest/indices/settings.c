@@ -38,6 +38,16 @@ static Settings shown_defaults(const SettingsView *view, const IndexMeta *meta, 
             !settings_find(&meta->settings, name))
             settings_put(arena, &shown, name, str_from((*setting)->fallback));
     }
+    if (mapping_is_time_series(meta->mapping)) {
+        static const char *const order[][2] = {{"index.sort.field", "_tsid,@timestamp"},
+                                               {"index.sort.order", "asc,desc"}};
+        for (size_t i = 0; i < COUNT_OF(order); i++) {
+            SettingEntry entry = {.name = str_from(order[i][0]), .value = str_from(order[i][1])};
+            entry.list = arena_split(arena, entry.value, ',');
+            if (names_select(view->names, entry.name))
+                settings_put_entry(arena, &shown, &entry);
+        }
+    }
     return shown;
 }
 
