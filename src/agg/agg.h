@@ -16,6 +16,8 @@
 
 typedef struct AggType AggType;
 typedef struct Agg Agg;
+typedef struct PipelineScope PipelineScope;
+typedef struct Shown Shown;
 
 typedef struct AggList {
     Agg **items;
@@ -28,6 +30,8 @@ struct Agg {
     const Json *meta;
     const Agg *parent;
     AggList children;
+    PipelineScope
+        *scope;  /* NULL unless pipelines read its buckets. They are not among `children`. */
     uint32_t id; /* Its place in Aggs.all. */
     ValuesSpec values;
     /* Set by parse: some of its buckets may be left out of the reply. */
@@ -40,6 +44,7 @@ struct Agg {
 
 struct Aggs {
     AggList top;
+    PipelineScope *scope;
     VEC(Agg *) all; /* Parents before their children. */
 };
 
@@ -144,9 +149,10 @@ typedef struct AggRender {
     Arena *arena;
     Buf text; /* Scratch. */
     int64_t buckets;
+    Shown *shown; /* Notes the buckets being written, if pipelines read them. */
 } AggRender;
 
-typedef enum AggFamily { AGG_METRIC, AGG_SINGLE_BUCKET, AGG_MULTI_BUCKET } AggFamily;
+typedef enum AggFamily { AGG_METRIC, AGG_SINGLE_BUCKET, AGG_MULTI_BUCKET, AGG_PIPELINE } AggFamily;
 
 struct AggType {
     const char *name;
@@ -205,6 +211,7 @@ bool agg_collect_list(AggRun *run, AggList list, const AggBatch *batch, Error *e
 bool agg_finish_list(AggFinish *finish, AggList list, AggSlots slots, void ***results, Error *err);
 bool agg_merge_lists(AggList list, void **const *parts, size_t count, Arena *arena, void ***results,
                      Error *err);
+/* To be called inside each bucket, even without children, because pipelines find buckets by it. */
 bool agg_render_list(AggRender *render, AggList list, void *const *results, Error *err);
 
 /* A run of one aggregation, apart from the search's, over every live document of the shard. Its
@@ -213,6 +220,8 @@ AggRun *agg_run_over_shard(const BoundAgg *bound, Arena *arena, Error *err);
 /* Ends the run's present segment, if it is in one. */
 bool agg_run_leave_segment(AggRun *run, Error *err);
 
+/* Opens the object of a result of `agg`'s type. */
+void agg_render_open(AggRender *render, const Agg *agg, Str name, const Json *meta);
 /* Counts one more bucket of the reply against the limit. */
 bool agg_render_count_bucket(AggRender *render, Error *err);
 /* A value's text in the aggregation's format. Valid until the next call. */

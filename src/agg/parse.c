@@ -1,5 +1,5 @@
 /* The tree of aggregations in a request. */
-#include "agg/agg.h"
+#include "agg/pipeline/hooks.h"
 
 enum { AGG_MAX_DEPTH = 64, AGG_MAX_COUNT = 65536 };
 
@@ -7,6 +7,7 @@ typedef struct AggParser {
     Arena *arena;
     Aggs *aggs;
     unsigned depth;
+    size_t count;
 } AggParser;
 
 /* The members of one aggregation's object. */
@@ -15,7 +16,7 @@ typedef struct AggParts {
 } AggParts;
 
 static bool parse_list(AggParser *parser, const Agg *parent, const Json *json, AggList *list,
-                       Error *err);
+                       PipelineScope **scope, Error *err);
 
 static bool check_name(Str name, Error *err)
 {
@@ -78,6 +79,8 @@ static bool parse_body(Agg *agg, Arena *arena, const Json *body, Error *err)
 static const AggType *find_type(const Json *json, const AggParts *parts, Error *err)
 {
     const AggType *type = parts->body ? agg_type_find(parts->body->key) : NULL;
+    if (parts->body && !type)
+        type = pipeline_type_find(parts->body->key);
     if (!parts->body)
         error_set(err, ERR_PARSING, "Missing definition for aggregation [%.*s]",
                   STR_ARG(json->key));
@@ -87,19 +90,17 @@ static const AggType *find_type(const Json *json, const AggParts *parts, Error *
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   "Aggregator [%.*s] of type [%s] cannot accept sub-aggregations",
                   STR_ARG(json->key), type->name);
+    else if (type->family == AGG_PIPELINE && parts->children && parts->children->len > 0)
+        error_set(err, ERR_PARSING, "Aggregation [%.*s] cannot define sub-aggregations",
+                  STR_ARG(json->key));
     else
         return type;
     return NULL;
 }
 
-static Agg *parse_agg(AggParser *parser, const Agg *parent, const Json *json, Error *err)
+static Agg *parse_agg(AggParser *parser, const Agg *parent, const Json *json, const AggType *type,
+                      AggParts parts, Error *err)
 {
-    AggParts parts = {0};
-    if (!check_name(json->key, err) || !find_parts(json, &parts, err))
-        return NULL;
-    const AggType *type = find_type(json, &parts, err);
-    if (!type)
-        return NULL;
     Agg *agg = arena_alloc(parser->arena, MAX(type->agg_size, sizeof *agg));
     *agg = (Agg){.type = type,
                  .name = json->key,
@@ -107,26 +108,41 @@ static Agg *parse_agg(AggParser *parser, const Agg *parent, const Json *json, Er
                  .parent = parent,
                  .id = (uint32_t)parser->aggs->all.len};
     vec_push(parser->arena, &parser->aggs->all, agg);
-    if (parts.children && !parse_list(parser, agg, parts.children, &agg->children, err))
+    if (parts.children &&
+        !parse_list(parser, agg, parts.children, &agg->children, &agg->scope, err))
         return NULL;
-    return parse_body(agg, parser->arena, parts.body, err) ? agg : NULL;
+    return parse_body(agg, parser->arena, parts.body, err) &&
+                   pipelines_resolve(agg->scope, agg, agg->children, parser->arena, err)
+               ? agg
+               : NULL;
 }
 
 static bool parse_list(AggParser *parser, const Agg *parent, const Json *json, AggList *list,
-                       Error *err)
+                       PipelineScope **scope, Error *err)
 {
     if (json->len > 0 && parser->depth == AGG_MAX_DEPTH)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "The nested depth of the aggregations exceeds the maximum nested depth "
                          "for aggregations of [%d]",
                          AGG_MAX_DEPTH);
-    if (parser->aggs->all.len + json->len > AGG_MAX_COUNT)
+    parser->count += json->len;
+    if (parser->count > AGG_MAX_COUNT)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "A request may have at most [%d] aggregations",
                          AGG_MAX_COUNT);
     list->items = arena_array(parser->arena, Agg *, json->len);
     parser->depth++;
     JSON_FOR_EACH(member, json) {
-        Agg *agg = parse_agg(parser, parent, member, err);
+        AggParts parts = {0};
+        const AggType *type = NULL;
+        if (!check_name(member->key, err) || !find_parts(member, &parts, err) ||
+            !(type = find_type(member, &parts, err)))
+            return false;
+        if (type->family == AGG_PIPELINE) {
+            if (!pipelines_add(scope, type, member, parts.body, parser->arena, err))
+                return false;
+            continue;
+        }
+        Agg *agg = parse_agg(parser, parent, member, type, parts, err);
         if (!agg)
             return false;
         list->items[list->len++] = agg;
@@ -139,7 +155,8 @@ const Aggs *aggs_parse(Arena *arena, const Json *json, Error *err)
 {
     AggParser parser = {.arena = arena, .aggs = arena_new(arena, Aggs)};
     if (!json_expect(json, JSON_OBJECT, err) ||
-        !parse_list(&parser, NULL, json, &parser.aggs->top, err))
+        !parse_list(&parser, NULL, json, &parser.aggs->top, &parser.aggs->scope, err) ||
+        !pipelines_resolve(parser.aggs->scope, NULL, parser.aggs->top, arena, err))
         return NULL;
     return parser.aggs;
 }

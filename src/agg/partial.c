@@ -1,5 +1,5 @@
 /* Turns runs into a partial result, merges partials, and renders the last one. */
-#include "agg/agg.h"
+#include "agg/pipeline/hooks.h"
 #include "base/cpu.h"
 #include <inttypes.h>
 
@@ -133,36 +133,47 @@ AggPartial *agg_partials_merge(const Aggs *aggs, AggPartial *const *partials, si
     return agg_merge_lists(aggs->top, results, count, arena, &merged->results, err) ? merged : NULL;
 }
 
-static void render_name(AggRender *render, const Agg *agg)
+void agg_render_open(AggRender *render, const Agg *agg, Str name, const Json *meta)
 {
-    if (!render->options->typed_keys) {
-        json_key_str(render->out, agg->name);
-        return;
+    if (render->options->typed_keys) {
+        const AggType *type = agg->type;
+        render->text.len = 0;
+        buf_append_str(
+            &render->text,
+            str_from(type->typed_name ? type->typed_name(&render->shapes[agg->id]) : type->name));
+        buf_append_char(&render->text, '#');
+        buf_append_str(&render->text, name);
+        name = buf_str(&render->text);
     }
-    const AggType *type = agg->type;
-    render->text.len = 0;
-    buf_append_str(
-        &render->text,
-        str_from(type->typed_name ? type->typed_name(&render->shapes[agg->id]) : type->name));
-    buf_append_char(&render->text, '#');
-    buf_append_str(&render->text, agg->name);
-    json_key_str(render->out, buf_str(&render->text));
+    json_key_str(render->out, name);
+    json_begin_object(render->out);
+    if (meta) {
+        json_key(render->out, "meta");
+        json_value(render->out, meta);
+    }
 }
 
 bool agg_render_list(AggRender *render, AggList list, void *const *results, Error *err)
 {
+    Shown *shown = render->shown;
+    void **slots = NULL;
+    if (shown && !(slots = shown_begin_children(render, err)))
+        return false;
+    render->shown = NULL;
     for (size_t i = 0; i < list.len; i++) {
         const Agg *agg = list.items[i];
-        render_name(render, agg);
-        json_begin_object(render->out);
-        if (agg->meta) {
-            json_key(render->out, "meta");
-            json_value(render->out, agg->meta);
-        }
-        if (!agg->type->render(agg, results ? results[i] : NULL, render, err))
+        void *result = results ? results[i] : NULL;
+        agg_render_open(render, agg, agg->name, agg->meta);
+        if (agg->scope ? !pipelines_render(agg, &result, render, err)
+                       : !agg->type->render(agg, result, render, err))
             return false;
         json_end_object(render->out);
+        if (slots)
+            slots[i] = result;
     }
+    render->shown = shown;
+    if (shown)
+        shown_end_children(render);
     return list.len == 0 || task_check(render->options->task, err);
 }
 
@@ -174,7 +185,8 @@ bool aggs_render(const Aggs *aggs, AggPartial *partial, const AggRenderOptions *
                         .out = out,
                         .arena = arena_create(&options->task->budget)};
     json_begin_object(out);
-    bool ok = agg_render_list(&render, aggs->top, partial->results, err);
+    bool ok = aggs->scope ? pipelines_render_top(aggs, partial->results, &render, err)
+                          : agg_render_list(&render, aggs->top, partial->results, err);
     json_end_object(out);
     buf_free(&render.text);
     arena_free(render.arena);

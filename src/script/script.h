@@ -46,6 +46,7 @@ typedef enum ScriptContext {
     SCRIPT_FOR_TERMS_SET,   /* doc */
     SCRIPT_FOR_AGGREGATION, /* doc, _score, _value */
     SCRIPT_FOR_BUCKETS,     /* Only params, which script_put_param adds to. */
+    SCRIPT_FOR_WINDOW,      /* values */
     SCRIPT_FOR_UPDATE,      /* ctx; also for update by query and reindex. */
     SCRIPT_FOR_INGEST,      /* ctx */
     SCRIPT_CONTEXT_COUNT,
@@ -60,6 +61,7 @@ typedef enum ScriptVariable {
     SCRIPT_VARIABLE_SCORE,
     SCRIPT_VARIABLE_VALUE,
     SCRIPT_VARIABLE_CTX,
+    SCRIPT_VARIABLE_VALUES,
     SCRIPT_VARIABLE_COUNT,
 } ScriptVariable;
 

@@ -82,6 +82,7 @@ bool script_context_find(Str name, ScriptContext *context, Error *err)
         {"aggs", SCRIPT_FOR_AGGREGATION},
         {"bucket_aggregation", SCRIPT_FOR_BUCKETS},
         {"aggregation_selector", SCRIPT_FOR_BUCKETS},
+        {"moving-function", SCRIPT_FOR_WINDOW},
         {"update", SCRIPT_FOR_UPDATE},
         {"update_by_query", SCRIPT_FOR_UPDATE},
         {"reindex", SCRIPT_FOR_UPDATE},

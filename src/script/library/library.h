@@ -51,7 +51,8 @@ struct Method {
 /* Each ends with a zeroed row. */
 extern const Method string_methods[], format_methods[], pattern_methods[], number_methods[],
     collection_methods[], map_methods[], stream_methods[], time_methods[], zone_methods[],
-    time_text_methods[], field_methods[], source_field_methods[], score_methods[], object_methods[];
+    time_text_methods[], field_methods[], source_field_methods[], score_methods[], moving_methods[],
+    object_methods[];
 
 /* The methods of one name and number of arguments. */
 struct MethodSet {

@@ -111,6 +111,7 @@ static const ScriptClass classes[] = {
     CLASS("Collections", 0),
     CLASS("Collectors", 0),
     CLASS("UUID", 0),
+    CLASS("MovingFunctions", 0),
     EXCEPTION("Exception", "", ERR_RUNTIME),
     EXCEPTION("RuntimeException", "Exception", ERR_RUNTIME),
     EXCEPTION("IllegalArgumentException", "RuntimeException", ERR_ILLEGAL_ARGUMENT),

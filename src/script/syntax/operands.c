@@ -12,6 +12,7 @@ static const struct {
     {"_score", IN(SCORE) | IN(SORT) | IN(AGGREGATION)},
     {"_value", IN(AGGREGATION)},
     {"ctx", CONTEXTS_WITH_CTX},
+    {"values", IN(WINDOW)},
 };
 
 static bool parse_items(Parser *parser, const char *closing, NodeList *items)
