@@ -30,6 +30,9 @@ struct Agg {
     const Json *meta;
     const Agg *parent;
     AggList children;
+    /* Its fields, if it has several. Each is bound and given a collector as an aggregation is, but
+     * only the whole uses them. */
+    AggList parts;
     PipelineScope
         *scope;  /* NULL unless pipelines read its buckets. They are not among `children`. */
     uint32_t id; /* Its place in Aggs.all. */
@@ -78,6 +81,8 @@ typedef struct Collector {
     AggRun *run;
     Arena *arena;
     ValuesReader values;
+    uint32_t repeated_doc; /* See agg_check_repeats. */
+    uint64_t repeated_values;
 } Collector;
 
 struct AggRun {
@@ -89,6 +94,8 @@ struct AggRun {
     uint32_t expected_docs; /* In this segment; at least those seen so far. */
     uint32_t seen_docs;
     uint32_t calls;
+    int64_t deadline_nanos;
+    bool timed_out;
     const WindowBits *window_docs; /* All that the query matches in the present window. */
     /* Of those documents, by offset. NULL unless some aggregation `needs_scores`. An aggregation
      * that gives its children other documents sets theirs meanwhile. */
@@ -201,6 +208,14 @@ static inline bool agg_read_common_option(Agg *agg, const Json *member, Error *e
     return values_spec_read(&agg->values, agg->type->name, member, err);
 }
 
+/* For AggType.parse: appends a part, parsed from `body`. */
+bool agg_add_part(Agg *whole, const AggType *type, Str name, const Json *body, Arena *arena,
+                  Error *err);
+
+/* Whether only single-bucket aggregations are above it. */
+bool agg_has_one_parent_bucket(const Agg *agg);
+/* For a batch that repeats one document: fails once that has cost the collector too much. */
+bool agg_check_repeats(Collector *collector, const DocBatch *docs, Error *err);
 /* Whether all its buckets are sure to be in the reply. */
 bool agg_shows_all_buckets(const Agg *agg);
 /* Fails with ERR_TOO_MANY_BUCKETS if `count` is above `limit`. */
@@ -214,9 +229,11 @@ bool agg_merge_lists(AggList list, void **const *parts, size_t count, Arena *are
 /* To be called inside each bucket, even without children, because pipelines find buckets by it. */
 bool agg_render_list(AggRender *render, AggList list, void *const *results, Error *err);
 
-/* A run of one aggregation, apart from the search's, over every live document of the shard. Its
- * children get no documents. */
-AggRun *agg_run_over_shard(const BoundAgg *bound, Arena *arena, Error *err);
+/* A run of one aggregation, apart from the search's, over the live documents of `view`, which is
+ * the shard's or a narrowed one. Its children get no documents. */
+AggRun *agg_run_over_view(const BoundAgg *bound, const View *view, Arena *arena, Error *err);
+/* A run for one aggregation with its parts and all below it. */
+AggRun *agg_run_create_under(const BoundAgg *bound, Arena *arena);
 /* Ends the run's present segment, if it is in one. */
 bool agg_run_leave_segment(AggRun *run, Error *err);
 

@@ -32,6 +32,9 @@ const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, AggSearch 
                          int64_t max_buckets, Error *err);
 
 AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err);
+/* Past the deadline a run may drop documents, even within a window, and has then timed out. */
+void agg_run_set_deadline(AggRun *run, int64_t deadline_nanos);
+bool agg_run_timed_out(const AggRun *run);
 /* A run sees segments in the view's order, and within each an ascending range of windows. Two runs
  * may share a segment. `expected_docs` estimates how many documents will follow. */
 bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t expected_docs,

@@ -111,10 +111,26 @@ static Agg *parse_agg(AggParser *parser, const Agg *parent, const Json *json, co
     if (parts.children &&
         !parse_list(parser, agg, parts.children, &agg->children, &agg->scope, err))
         return NULL;
-    return parse_body(agg, parser->arena, parts.body, err) &&
-                   pipelines_resolve(agg->scope, agg, agg->children, parser->arena, err)
-               ? agg
-               : NULL;
+    if (!parse_body(agg, parser->arena, parts.body, err))
+        return NULL;
+    parser->count += agg->parts.len;
+    VEC_FOR_EACH(part, &agg->parts) {
+        (*part)->id = (uint32_t)parser->aggs->all.len;
+        vec_push(parser->arena, &parser->aggs->all, *part);
+    }
+    return pipelines_resolve(agg->scope, agg, agg->children, parser->arena, err) ? agg : NULL;
+}
+
+bool agg_add_part(Agg *whole, const AggType *type, Str name, const Json *body, Arena *arena,
+                  Error *err)
+{
+    AggList *parts = &whole->parts;
+    Agg *part = arena_alloc(arena, MAX(type->agg_size, sizeof *part));
+    *part = (Agg){.type = type, .name = name, .parent = whole};
+    parts->items = arena_grow(arena, parts->items, parts->len * sizeof(Agg *),
+                              (parts->len + 1) * sizeof(Agg *));
+    parts->items[parts->len++] = part;
+    return json_expect(body, JSON_OBJECT, err) && parse_body(part, arena, body, err);
 }
 
 static bool parse_list(AggParser *parser, const Agg *parent, const Json *json, AggList *list,
@@ -177,6 +193,14 @@ bool aggs_need_scores(const Aggs *aggs)
             return true;
     }
     return false;
+}
+
+bool agg_has_one_parent_bucket(const Agg *agg)
+{
+    const Agg *above = agg->parent;
+    while (above && above->type->family == AGG_SINGLE_BUCKET)
+        above = above->parent;
+    return !above;
 }
 
 bool agg_shows_all_buckets(const Agg *agg)

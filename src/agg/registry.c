@@ -4,6 +4,7 @@
 #define AGG_TYPES(X)  \
     X(avg)            \
     X(cardinality)    \
+    X(composite)      \
     X(date_histogram) \
     X(date_range)     \
     X(filter)         \
@@ -12,8 +13,10 @@
     X(max)            \
     X(min)            \
     X(missing)        \
+    X(multi_terms)    \
     X(percentiles)    \
     X(range)          \
+    X(rare_terms)     \
     X(stats)          \
     X(sum)            \
     X(terms)          \

@@ -1,5 +1,6 @@
 /* Binds aggregations to a shard and feeds them its documents. */
 #include "agg/agg.h"
+#include "base/clock.h"
 
 static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
 {
@@ -68,6 +69,32 @@ AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err)
     return task_check(plan->shard->task, err) ? run : NULL;
 }
 
+static void add_collectors_under(AggRun *run, const Agg *agg)
+{
+    add_collector(run, run->plan->bound[agg->id]);
+    VEC_FOR_EACH(part, &agg->parts)
+        add_collector(run, run->plan->bound[(*part)->id]);
+    VEC_FOR_EACH(child, &agg->children)
+        add_collectors_under(run, *child);
+}
+
+AggRun *agg_run_create_under(const BoundAgg *bound, Arena *arena)
+{
+    AggRun *run = create_empty_run(bound->plan, arena);
+    add_collectors_under(run, bound->agg);
+    return run;
+}
+
+void agg_run_set_deadline(AggRun *run, int64_t deadline_nanos)
+{
+    run->deadline_nanos = deadline_nanos;
+}
+
+bool agg_run_timed_out(const AggRun *run)
+{
+    return run->timed_out;
+}
+
 bool agg_run_leave_segment(AggRun *run, Error *err)
 {
     for (size_t id = 0; run->segment && id < run->plan->aggs->all.len; id++) {
@@ -108,13 +135,21 @@ bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t exp
 bool agg_collect_list(AggRun *run, AggList list, const AggBatch *batch, Error *err)
 {
     enum { CHECK_EVERY = 16 };
-    for (size_t i = 0; i < list.len; i++) {
+    const DocBatch *docs = &batch->docs;
+    bool repeats = list.len > 0 && !docs->bits && docs->count > 1 &&
+                   docs->offsets[0] == docs->offsets[docs->count - 1];
+    for (size_t i = 0; i < list.len && !run->timed_out; i++) {
         const Agg *agg = list.items[i];
         Collector *collector = run->collectors[agg->id];
+        if (collector && repeats && !agg_check_repeats(collector, docs, err))
+            return false;
         if (collector && !agg->type->collect(collector, batch, err))
             return false;
         /* The search checks once a window, which nesting can make arbitrarily long. */
-        if (++run->calls % CHECK_EVERY == 0 && !task_check(run->plan->shard->task, err))
+        if (++run->calls % CHECK_EVERY != 0)
+            continue;
+        run->timed_out |= run->deadline_nanos && clock_nanos() > run->deadline_nanos;
+        if (!task_check(run->plan->shard->task, err))
             return false;
     }
     return true;
@@ -175,10 +210,9 @@ static bool collect_live_docs(AggRun *run, AggList list, Error *err)
     return true;
 }
 
-AggRun *agg_run_over_shard(const BoundAgg *bound, Arena *arena, Error *err)
+AggRun *agg_run_over_view(const BoundAgg *bound, const View *view, Arena *arena, Error *err)
 {
     const AggPlan *plan = bound->plan;
-    const View *view = plan->shard->view;
     uint32_t id = bound->agg->id;
     AggRun *run = create_empty_run(plan, arena);
     add_collector(run, bound);

@@ -101,7 +101,9 @@ static bool aggregate(Piece *piece, const Slice *slice, uint32_t window, const W
         batch.offsets = window_all_offsets;
     else
         window_list(docs, offsets);
-    return agg_run_collect(piece->aggs, &batch, scores, err);
+    bool ok = agg_run_collect(piece->aggs, &batch, scores, err);
+    piece->result->timed_out |= agg_run_timed_out(piece->aggs);
+    return ok;
 }
 
 static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
@@ -215,6 +217,8 @@ bool piece_run(Piece *piece, Error *err)
         piece->top = top_create(&plan->top, piece->arena);
     if (plan->aggs && !(piece->aggs = agg_run_create(plan->aggs, piece->arena, err)))
         return false;
+    if (piece->aggs)
+        agg_run_set_deadline(piece->aggs, plan->deadline_nanos);
     bool ranks_in_order = piece->top && plan->order != TOP_BY_BOUNDS;
     VEC_FOR_EACH(slice, &piece->slices) {
         if (ranks_in_order)

@@ -1,8 +1,7 @@
 /* `date_histogram`: a bucket for each calendar unit or fixed interval. Results are keyed by the
  * millisecond at which it starts. Tables are keyed as suits the dates that the shard holds. */
 #include "agg/buckets/intervals.h"
-#include "agg/values/rounding.h"
-#include "base/units.h"
+#include "agg/values/rounding_options.h"
 #include <math.h>
 
 enum { EDGES_MAX = 1 << 17, EDGES_COMPARED_MAX = 6 };
@@ -30,93 +29,13 @@ typedef struct DateHistogramCollector {
     Rounding rounding;
 } DateHistogramCollector;
 
-static bool parse_calendar_interval(const Json *json, Rounding *rounding, Error *err)
-{
-    static const char *const names[][2] = {
-        [UNIT_SECOND] = {"second", "1s"},   [UNIT_MINUTE] = {"minute", "1m"},
-        [UNIT_HOUR] = {"hour", "1h"},       [UNIT_DAY] = {"day", "1d"},
-        [UNIT_WEEK] = {"week", "1w"},       [UNIT_MONTH] = {"month", "1M"},
-        [UNIT_QUARTER] = {"quarter", "1q"}, [UNIT_YEAR] = {"year", "1y"},
-    };
-    for (size_t unit = 0; unit < COUNT_OF(names); unit++) {
-        if (str_is(json->text, names[unit][0]) || str_is(json->text, names[unit][1])) {
-            *rounding = rounding_of_unit((CalendarUnit)unit);
-            return true;
-        }
-    }
-    return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                     "The supplied interval [%.*s] could not be parsed as a calendar interval.",
-                     STR_ARG(json->text));
-}
-
-static bool check_millis(int64_t millis, Str what, Error *err)
-{
-    return (millis > -ROUNDING_MAX_MILLIS && millis < ROUNDING_MAX_MILLIS) ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is out of range for [date_histogram]",
-                     STR_ARG(what));
-}
-
-static bool parse_fixed_interval(const Json *json, Rounding *rounding, Error *err)
-{
-    int64_t millis;
-    if (!units_parse_millis(json->text, "date_histogram.fixedInterval", &millis, err) ||
-        !check_millis(millis, json->key, err))
-        return false;
-    *rounding = rounding_of_interval(millis);
-    return millis > 0 ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "Zero or negative time interval not supported");
-}
-
-static bool parse_interval(const Json *body, Rounding *rounding, Error *err)
-{
-    const Json *calendar = json_get(body, "calendar_interval");
-    const Json *fixed = json_get(body, "fixed_interval");
-    if (calendar && fixed)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Cannot use [fixed_interval] with [calendar_interval] configuration "
-                         "option.");
-    if (!calendar && !fixed)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Invalid interval specified, must be non-null and non-empty");
-    return calendar ? parse_calendar_interval(calendar, rounding, err)
-                    : parse_fixed_interval(fixed, rounding, err);
-}
-
-static bool parse_offset(const Json *json, int64_t *millis, Error *err)
-{
-    if (json->type == JSON_INT) {
-        *millis = json->integer;
-    } else {
-        bool is_negative = str_starts_with(json->text, STR("-"));
-        Str length = str_skip(json->text, is_negative || str_starts_with(json->text, STR("+")));
-        if (!units_parse_millis(length, "DateHistogramAggregationBuilder.parseOffset", millis, err))
-            return false;
-        *millis = is_negative ? -*millis : *millis;
-    }
-    return check_millis(*millis, json->key, err);
-}
-
-/* A number is whole hours east of UTC. */
-static bool parse_zone(DateHistogramAgg *agg, const Json *json, Arena *arena, Error *err)
-{
-    Str *name = &agg->base.base.values.time_zone;
-    if (json->type == JSON_INT)
-        *name = arena_format(arena, "%+03lld:00", (long long)json->integer);
-    else if (!json_read_string(json, name, err))
-        return false;
-    return time_zone_find(*name, &agg->rounding.zone, err);
-}
-
 static bool date_histogram_parse(Agg *base, Arena *arena, const Json *body, Error *err)
 {
     static const char *const own[] = {"calendar_interval", "fixed_interval", "offset", "time_zone",
                                       NULL};
     DateHistogramAgg *agg = (DateHistogramAgg *)base;
-    const Json *offset = json_get(body, "offset"), *zone = json_get(body, "time_zone");
     return intervals_parse(&agg->base, arena, body, own, err) &&
-           parse_interval(body, &agg->rounding, err) &&
-           (!offset || parse_offset(offset, &agg->rounding.shift, err)) &&
-           (!zone || parse_zone(agg, zone, arena, err));
+           rounding_parse(&agg->rounding, &base->values.time_zone, body, arena, err);
 }
 
 /* Bounds are rounded without the offset. Absent ones are infinite. */
@@ -137,7 +56,7 @@ static bool read_bounds(const BoundAgg *bound, const Json *const given[2], doubl
                 : !json_read_double(json, &value, err))
             return false;
         int64_t millis = values_convert_key(KEYS_REAL_TO_LONG, key_from_double(value));
-        if (!check_millis(millis, json->key, err))
+        if (!rounding_check_millis(millis, json->key, err))
             return false;
         bounds[end] = (double)rounding_floor(&rounding, millis);
     }
@@ -181,7 +100,8 @@ static bool date_histogram_bind(BoundAgg *base, const ShardContext *shard, Error
     if (dates.min > dates.max)
         return true;
     Str field = base->agg->values.field;
-    if (!check_millis(dates.min, field, err) || !check_millis(dates.max, field, err))
+    if (!rounding_check_millis(dates.min, field, err) ||
+        !rounding_check_millis(dates.max, field, err))
         return false;
     bound->origin = rounding_floor(&rounding, dates.min);
     if (rounding_is_regular(&rounding, dates) && dates.max - bound->origin < INT64_C(1) << 50)

@@ -6,7 +6,11 @@ typedef struct Bucket {
     int64_t key;
     Str term; /* In place of the key, in a list of terms. */
     int64_t doc_count;
-    int64_t known_error; /* The part of the list's error from shards that did report this bucket. */
+    /* Summed by a merge. */
+    union {
+        int64_t known_error; /* The part of the list's error from shards that did report it. */
+        int64_t background_count;
+    };
     void **children;
 } Bucket;
 

@@ -244,7 +244,8 @@ static bool emit(BucketTable *table, DocBatch docs, FoundBuckets found, Error *e
         for (uint32_t i = 0; i < docs.count; i++)
             counts[found.indexes[i]]++;
     }
-    return agg_collect_list(table->base.run, table->base.agg->children, &batch, err);
+    return table->only_counts ||
+           agg_collect_list(table->base.run, table->base.agg->children, &batch, err);
 }
 
 /* For rows that have any number of values. */

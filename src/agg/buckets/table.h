@@ -39,6 +39,7 @@ typedef struct BucketTable {
     VEC(KeyedItem) listed;
     size_t listed_in_pages;
     uint32_t segment;
+    bool only_counts; /* The children get their documents later; see agg/replay. */
 
     int64_t wide_first_key;
     uint32_t wide_len;        /* 0 when the keys span too much. */

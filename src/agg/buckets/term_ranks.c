@@ -5,9 +5,10 @@ enum { LOOKUP_COST = 8, CHECK_EVERY = 4096 };
 
 typedef struct RankBuilder {
     TermRanks *ranks;
-    KeyCounts *counts; /* By segment: the documents of each ordinal. */
-    size_t *used;      /* By segment: how many of those are not 0. */
-    size_t active;     /* Segments that have any. */
+    KeyCounts *counts;   /* By segment: the documents of each ordinal. */
+    size_t *used;        /* By segment: how many of those are not 0. */
+    size_t active;       /* Segments that have any. */
+    size_t least_active; /* With fewer, ranks are ordinals. */
     Task *task;
     Arena *arena;
 } RankBuilder;
@@ -36,7 +37,8 @@ static bool count_by_segment(RankBuilder *builder, const BoundAgg *bound, AggRun
         ranks->only_segment = segment;
         builder->active++;
     }
-    for (size_t segment = 0; builder->active > 1 && segment < ranks->segment_count; segment++) {
+    for (size_t segment = 0;
+         builder->active >= builder->least_active && segment < ranks->segment_count; segment++) {
         KeyCounts *counts = &builder->counts[segment];
         if (!key_counts_join(counts, pages[segment], NULL, 0, builder->arena, err))
             return false;
@@ -249,6 +251,10 @@ static bool rank_terms(RankBuilder *builder, TermContest contest, Error *err)
         if (!select_ordinals(builder, segment, has_floors ? floors[segment] : 0, err))
             return false;
         KeyMap *map = &ranks->maps[segment];
+        /* select_ordinals made the array. */
+        if (contest.filter && !term_filter_keep(contest.filter, &ranks->terms[segment],
+                                                (int64_t *)map->from, &map->len, err))
+            return false;
         if (map->len > contest.size &&
             (contest.winners == CONTEST_FIRST || contest.winners == CONTEST_LAST)) {
             map->from += contest.winners == CONTEST_LAST ? map->len - contest.size : 0;
@@ -268,11 +274,12 @@ bool term_ranks_build(TermRanks *ranks, const BoundAgg *bound, AggRun *const *ru
     RankBuilder builder = {.ranks = ranks,
                            .counts = arena_array(arena, KeyCounts, segments),
                            .used = arena_array(arena, size_t, segments),
+                           .least_active = contest.filter ? 1 : 2,
                            .task = shard->task,
                            .arena = arena};
     if (!count_by_segment(&builder, bound, runs, run_count, err))
         return false;
-    if (builder.active < 2)
+    if (builder.active < builder.least_active)
         return true;
     ranks->maps = arena_array(arena, KeyMap, segments);
     return rank_terms(&builder, contest, err);
@@ -283,19 +290,4 @@ Str term_ranks_term(TermRanks *ranks, int64_t rank)
     TermOrigin origin = ranks->maps ? ranks->origins.items[rank]
                                     : (TermOrigin){ranks->only_segment, (uint32_t)rank};
     return values_terms_get(&ranks->terms[origin.segment], origin.ordinal);
-}
-
-bool term_ranks_find(const TermRanks *ranks, Str term, int64_t *rank)
-{
-    for (size_t segment = 0; segment < ranks->segment_count; segment++) {
-        const KeyMap *map = ranks->maps ? &ranks->maps[segment] : NULL;
-        uint32_t ordinal;
-        size_t at;
-        if (values_terms_find(&ranks->terms[segment], term, &ordinal) &&
-            (!map || sorted_keys_find(map->from, map->len, ordinal, &at))) {
-            *rank = map ? map->to[at] : ordinal;
-            return true;
-        }
-    }
-    return false;
 }

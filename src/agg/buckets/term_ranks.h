@@ -3,6 +3,7 @@
  * they all lie in one segment, none is. */
 #pragma once
 #include "agg/buckets/counts.h"
+#include "agg/terms/filter.h"
 
 /* Which terms can matter. */
 typedef struct TermContest {
@@ -14,6 +15,7 @@ typedef struct TermContest {
         CONTEST_LAST,
     } winners;
     size_t size;
+    const BoundTermFilter *filter; /* Optional, with CONTEST_ALL. */
 } TermContest;
 
 typedef struct TermOrigin {
@@ -33,4 +35,3 @@ bool term_ranks_build(TermRanks *ranks, const BoundAgg *bound, AggRun *const *ru
                       size_t run_count, TermContest contest, Arena *arena, Error *err);
 /* Valid until the next call. */
 Str term_ranks_term(TermRanks *ranks, int64_t rank);
-bool term_ranks_find(const TermRanks *ranks, Str term, int64_t *rank);

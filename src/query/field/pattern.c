@@ -94,6 +94,11 @@ static bool check_length(const ShardContext *shard, Pattern pattern, Error *err)
                      (long long)limit);
 }
 
+bool regexp_check_length(const ShardContext *shard, Str text, Error *err)
+{
+    return check_length(shard, (Pattern){.kind = PATTERN_REGEXP, .text = text}, err);
+}
+
 /* A wildcard pattern whose only special character is a final `*` is a prefix. */
 static Pattern simplify(Pattern pattern)
 {

@@ -31,3 +31,5 @@ bool pattern_shape(Binding binding, Pattern pattern, TermShape *shape, Error *er
 Weight *bind_pattern(Binding binding, const Field *field, Pattern pattern, Error *err);
 /* For a query on one field, which may be unmapped or `_index`. */
 Weight *bind_named_pattern(Binding binding, Str name, Pattern pattern, Error *err);
+/* Refuses a regular expression that is longer than `index.max_regex_length`. */
+bool regexp_check_length(const ShardContext *shard, Str text, Error *err);
