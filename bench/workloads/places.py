@@ -22,6 +22,7 @@ PROPERTIES = {
     "checksum": {"type": "unsigned_long"},
     "photo": {"type": "wildcard"},
 }
+GRID_DEGREES = 360 / 2**32
 
 
 def spot(r: Random) -> Json:
@@ -51,7 +52,10 @@ def phases(scale: float) -> list[Phase]:
 
 
 def within(r: Random, kilometres: int) -> Json:
-    return {"geo_distance": {"place": spot(r), "distance": f"{r.randint(1, 3) * kilometres}km"}}
+    # Elasticsearch moves a centre onto the grid of stored points, and OpenSearch does not.
+    centre = {axis: round(degrees / GRID_DEGREES) * GRID_DEGREES
+              for axis, degrees in spot(r).items()}
+    return {"geo_distance": {"place": centre, "distance": f"{r.randint(1, 3) * kilometres}km"}}
 
 
 def viewport(r: Random) -> Json:

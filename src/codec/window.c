@@ -38,14 +38,40 @@ static uint32_t list_portable(const WindowBits *bits, uint16_t *offsets)
 #ifdef SIMD_X86
 #include <immintrin.h>
 
+/* A word at a time, with stores so short that they seldom span two cache lines. */
+TARGET_AVX512 static uint32_t list_sparse_avx512(const WindowBits *bits, uint16_t *offsets)
+{
+    const __m512i places = _mm512_add_epi64(
+        _mm512_set1_epi64(0x0706050403020100),
+        _mm512_mullo_epi32(_mm512_set_epi32(7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0),
+                           _mm512_set1_epi8(8)));
+    uint32_t count = 0;
+    for (unsigned i = 0; i < WINDOW_WORDS; i++) {
+        uint64_t word = bits->words[i];
+        uint32_t own = (uint32_t)__builtin_popcountll(word);
+        __m512i set = _mm512_mask_compress_epi8(places, word, places);
+        __m256i base = _mm256_set1_epi16((short)(i * 64));
+        for (uint32_t done = 0;; set = _mm512_alignr_epi32(set, set, 4)) {
+            __m256i some = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(set));
+            _mm256_storeu_si256((__m256i *)(offsets + count + done), _mm256_add_epi16(some, base));
+            if (LIKELY((done += 16) >= own))
+                break;
+        }
+        count += own;
+    }
+    return count;
+}
+
 TARGET_AVX512 static uint32_t list_avx512(const WindowBits *bits, uint16_t *offsets)
 {
+    if (window_population(bits) <= WINDOW_DOCS / 7)
+        return list_sparse_avx512(bits, offsets);
     __m512i next = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16,
                                     15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
     uint32_t count = 0;
     for (unsigned i = 0; i < WINDOW_DOCS / 32; i++) {
         uint32_t half = (uint32_t)(bits->words[i / 2] >> (i % 2 * 32));
-        _mm512_storeu_si512(offsets + count, _mm512_maskz_compress_epi16(half, next));
+        _mm512_storeu_si512(offsets + count, _mm512_mask_compress_epi16(next, half, next));
         count += (uint32_t)__builtin_popcount(half);
         next = _mm512_add_epi16(next, _mm512_set1_epi16(32));
     }
