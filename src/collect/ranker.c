@@ -184,17 +184,14 @@ static int64_t combine_unsigned(const int64_t *keys, uint32_t count, bool averag
         (uint64_t)(average && count ? (sum + count / 2) / count : MIN(sum, UINT64_MAX)));
 }
 
-/* The key that stands for a document's ascending keys. */
-static int64_t choose_key(const BoundKey *key, const int64_t *keys, uint32_t count)
+int64_t sort_mode_choose(SortMode mode, ValueKind kind, const int64_t *keys, uint32_t count)
 {
-    SortMode mode = key->spec->mode;
     if (mode <= MODE_MAX)
         return keys[mode == MODE_MIN ? 0 : count - 1];
     if (mode == MODE_MEDIAN) {
         keys += (count - 1) / 2;
         count = 2 - count % 2;
     }
-    ValueKind kind = key->field->format.kind;
     if (kind == VALUE_UNSIGNED)
         return combine_unsigned(keys, count, mode != MODE_SUM);
     return value_kind_is_real(kind) ? combine_reals(keys, count, mode != MODE_SUM, kind)
@@ -224,7 +221,8 @@ static void read_field(Ranker *ranker, const DocBatch *batch, int64_t *ranks)
         int64_t chosen =
             key->spec->geo
                 ? geo_sort_key(key->spec, values.keys + start, end - start, ranker->arena)
-                : cast_key(choose_key(key, values.keys + start, end - start),
+                : cast_key(sort_mode_choose(key->spec->mode, key->field->format.kind,
+                                            values.keys + start, end - start),
                            key->field->format.kind, key->format.kind);
         ranks[values.rows ? values.rows[start] : start] =
             ((int64_t)((uint64_t)chosen << shift) | low_bits) ^ flip;

@@ -45,6 +45,9 @@ int64_t ranker_rank_at_or_before(Ranker *ranker, const SortValue *value, bool *i
 /* Of a rank that ranker_read gave. A term is copied to the arena. */
 SortValue ranker_value_of(Ranker *ranker, int64_t rank);
 
+/* The key that stands for a document's ascending keys. */
+int64_t sort_mode_choose(SortMode mode, ValueKind kind, const int64_t *keys, uint32_t count);
+
 static inline int64_t rank_of_score(float score, bool descending)
 {
     return key_from_double(score) ^ -(int64_t)descending;

@@ -122,6 +122,16 @@ bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWri
     return true;
 }
 
+bool hit_write_object(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
+                      Error *err)
+{
+    json_begin_object(out);
+    if (!task_check(plan->shard->task, err) || !hit_write(writer, plan, hit, out, err))
+        return false;
+    json_end_object(out);
+    return true;
+}
+
 void hit_open_inner_hits(const FetchPlan *plan, JsonWriter *out)
 {
     if (plan->part_count && plan->parts[plan->part_count - 1].part == &nested_hits_part)

@@ -13,6 +13,9 @@ bool hit_writer_total_as_int(const HitWriter *writer);
  * `out` holds some of them. */
 bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
                Error *err);
+/* The whole object, for a hit within a list that is written in one go. */
+bool hit_write_object(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
+                      Error *err);
 /* Straight after hit_write: opens the hit's `inner_hits`, which nested queries may have begun. */
 void hit_open_inner_hits(const FetchPlan *plan, JsonWriter *out);
 

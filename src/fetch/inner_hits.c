@@ -10,10 +10,15 @@ const Setting setting_max_inner_result_window = {.name = "index.max_inner_result
                                                  .min = 1,
                                                  .max = INT32_MAX};
 
-static bool read_member(Arena *arena, const Json *member, InnerHits *inner, Error *err)
+InnerHits inner_hits_defaults(void)
 {
-    if (json_key_is(member, "name"))
-        return json_read_string(member, &inner->name, err);
+    return (InnerHits){.size = DEFAULT_SIZE, .sort = sort_by_relevance()};
+}
+
+bool inner_hits_read_option(Arena *arena, const Json *member, InnerHits *inner, bool *known,
+                            Error *err)
+{
+    *known = true;
     if (json_key_is(member, "from"))
         return json_read_int(member, 0, INT32_MAX, &inner->from, err);
     if (json_key_is(member, "size"))
@@ -22,6 +27,19 @@ static bool read_member(Arena *arena, const Json *member, InnerHits *inner, Erro
         return sort_parse(arena, member, &inner->sort, err);
     if (json_key_is(member, "track_scores"))
         return json_read_bool(member, &inner->track_scores, err);
+    return fetch_option_read(&inner->fetch, arena, member, known, err);
+}
+
+bool inner_hits_finish(InnerHits *inner, Error *err)
+{
+    inner->fetch.sort_values = !sort_is_relevance(inner->sort);
+    return fetch_options_finish(&inner->fetch, err);
+}
+
+static bool read_member(Arena *arena, const Json *member, InnerHits *inner, Error *err)
+{
+    if (json_key_is(member, "name"))
+        return json_read_string(member, &inner->name, err);
     if (json_key_is(member, "ignore_unmapped"))
         return json_read_bool(member, &inner->ignore_unmapped, err);
     if (json_key_is(member, "collapse")) {
@@ -29,22 +47,21 @@ static bool read_member(Arena *arena, const Json *member, InnerHits *inner, Erro
         return json_expect(member, JSON_OBJECT, err);
     }
     bool known;
-    return fetch_option_read(&inner->fetch, arena, member, &known, err) &&
+    return inner_hits_read_option(arena, member, inner, &known, err) &&
            (known || error_set(err, ERR_CONTENT_PARSE, "[inner_hits] unknown field [%.*s]",
                                STR_ARG(member->key)));
 }
 
 bool inner_hits_parse(Arena *arena, const Json *json, InnerHits *inner, Error *err)
 {
-    *inner = (InnerHits){.size = DEFAULT_SIZE, .sort = sort_by_relevance()};
+    *inner = inner_hits_defaults();
     if (!json_expect(json, JSON_OBJECT, err))
         return false;
     JSON_FOR_EACH(member, json) {
         if (!read_member(arena, member, inner, err))
             return false;
     }
-    inner->fetch.sort_values = !sort_is_relevance(inner->sort);
-    return fetch_options_finish(&inner->fetch, err);
+    return inner_hits_finish(inner, err);
 }
 
 bool inner_hits_check_window(const InnerHits *inner, const Settings *settings, Error *err)
@@ -68,11 +85,8 @@ bool inner_hits_write(const InnerHits *inner, const InnerResult *result, HitWrit
               out);
     for (size_t i = (size_t)inner->from; i < result->hits.len; i++) {
         const Hit *hit = &result->hits.items[i];
-        const FetchPlan *plan = &plans[hit->shard];
-        json_begin_object(out);
-        if (!task_check(plan->shard->task, err) || !hit_write(writer, plan, hit, out, err))
+        if (!hit_write_object(writer, &plans[hit->shard], hit, out, err))
             return false;
-        json_end_object(out);
     }
     json_end_array(out);
     json_end_object(out);

@@ -13,7 +13,13 @@ typedef struct InnerHits {
     FetchOptions fetch;
 } InnerHits;
 
-/* The result points into `json`. */
+InnerHits inner_hits_defaults(void);
+/* Reads an option that every list of hits has. Any other is left alone, and not `known`. */
+bool inner_hits_read_option(Arena *arena, const Json *member, InnerHits *inner, bool *known,
+                            Error *err);
+/* Once all members are read. */
+bool inner_hits_finish(InnerHits *inner, Error *err);
+/* All three, for an `inner_hits` object. The result points into `json`. */
 bool inner_hits_parse(Arena *arena, const Json *json, InnerHits *inner, Error *err);
 bool inner_hits_check_window(const InnerHits *inner, const Settings *settings, Error *err);
 

@@ -66,6 +66,14 @@ bool fetch_options_finish(FetchOptions *options, Error *err)
     return true;
 }
 
+void fetch_options_inherit(FetchOptions *options, const FetchOptions *outer, Arena *arena)
+{
+    for (size_t i = 0; parts[i]; i++) {
+        if (parts[i] == &fields_part)
+            options->specs[i] = fields_spec_inherit(options->specs[i], outer->specs[i], arena);
+    }
+}
+
 bool fetch_bind(const FetchScope *scope, const SortPlan *sort, FetchPlan *plan, Error *err)
 {
     *plan = (FetchPlan){.shard = scope->shard, .sort = sort};

@@ -26,6 +26,9 @@ bool fetch_option_read(FetchOptions *options, Arena *arena, const Json *member, 
 /* Once all members are read. */
 bool fetch_options_finish(FetchOptions *options, Error *err);
 
+/* Takes the `fields` of the search around them, if they have none. */
+void fetch_options_inherit(FetchOptions *options, const FetchOptions *outer, Arena *arena);
+
 typedef struct BoundPart {
     const FetchPart *part;
     void *state;

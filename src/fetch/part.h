@@ -14,6 +14,8 @@ typedef struct FetchScope {
     const FetchOptions *options;
     const Query *post_filter; /* NULL for none. */
     QueryList rescorers;
+    /* If set, a query on the root documents that nested hits are highlighted for. */
+    const Query *root_query;
 } FetchScope;
 
 /* The hit that is being written. */

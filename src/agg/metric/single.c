@@ -32,16 +32,7 @@ static bool count_metric(UNUSED const Agg *agg, const void *result, Str key, dou
     return metric_is_value(key);
 }
 
-/* Of no values, only the sum is a number. */
-static bool render_number(const Agg *agg, const void *result, AggRender *render, UNUSED Error *err)
-{
-    double value;
-    agg->type->metric(agg, result, STR_NONE, &value);
-    metric_render_value(agg, value, result || isfinite(value), render);
-    return true;
-}
-
-#define NUMBER_STAGES SUMMARY_STAGES, .values = VALUES_NUMBERS, .render = render_number
+#define NUMBER_STAGES SUMMARY_STAGES, .values = VALUES_NUMBERS, .render = metric_render_number
 
 const AggType min_agg_type = {
     .name = "min", .variant = SUMMARY_EXTREMES, .metric = min_metric, NUMBER_STAGES};

@@ -21,6 +21,7 @@ struct SummaryLanes {
     uint32_t first_owner;
     uint32_t span; /* Lanes from here on are not set up. */
     uint32_t values;
+    unsigned parts;
     double magnitude, splitter;
     uint32_t counts[TALLY_MAX_SPAN];
     Pair sums[TALLY_MAX_SPAN][LANES];     /* Of the coarse and of the fine parts. */
@@ -159,7 +160,7 @@ SIMD_CLONES static void spread_extremes(Pair (*extremes)[LANES], const uint32_t 
 static void empty_lanes(SummaryCollector *collector)
 {
     SummaryLanes *lanes = collector->lanes;
-    unsigned parts = collector->base.agg->type->variant;
+    unsigned parts = lanes->parts;
     for (uint32_t i = 0; i < lanes->span; i++) {
         if (lanes->counts[i] == 0)
             continue;
@@ -199,6 +200,7 @@ static SummaryLanes *lanes_for(SummaryCollector *collector, OwnedValues batch, u
     if (!lanes) {
         lanes = collector->lanes = arena_alloc_raw(collector->base.arena, sizeof *lanes);
         lanes->span = 0;
+        lanes->parts = parts;
     }
     if (!lanes_can_take(lanes, batch)) {
         empty_lanes(collector);
@@ -268,6 +270,38 @@ static bool read_values(Collector *collector, const AggBatch *batch, const Windo
     return values_read_doubles(&collector->values, &batch->docs, values, err);
 }
 
+/* The owners have their summaries. */
+static bool add_values(SummaryCollector *collector, const AggBatch *batch, ColumnValues values,
+                       double magnitude, unsigned parts, Error *err)
+{
+    OwnedValues owned = {.count = values.count,
+                         .values = values.doubles,
+                         .magnitude = magnitude,
+                         .first_owner = batch->first_owner,
+                         .span = batch->owner_span,
+                         .owners = batch->owners,
+                         .tally = batch->owner_rows};
+    if (!batch->owners) {
+        add_to_one(&collector->summaries.items[batch->first_owner], owned, parts);
+        return true;
+    }
+    uint32_t tally[TALLY_MAX_SPAN];
+    if (values.rows) {
+        if (!agg_reserve(collector->base.arena, &collector->value_owners, values.count, err))
+            return false;
+        for (uint32_t i = 0; i < values.count; i++)
+            collector->value_owners.items[i] = batch->owners[values.rows[i]];
+        owned.owners = collector->value_owners.items;
+        owned.tally = tally_pays(owned.count, owned.span) ? tally : NULL;
+        if (owned.tally)
+            tally_indexes(owned.owners, owned.count, owned.span, tally);
+    } else if (values.count == 0) {
+        return true;
+    }
+    add_by_owner(collector, owned, parts);
+    return true;
+}
+
 bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
 {
     SummaryCollector *collector = (SummaryCollector *)base;
@@ -288,33 +322,34 @@ bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
     ColumnValues values;
     if (!read_values(base, batch, &window, &values, err))
         return false;
-    OwnedValues owned = {.count = values.count,
-                         .values = values.doubles,
-                         .magnitude =
-                             parts & SUMMARY_SUM ? MAX(fabs(whole.min), fabs(whole.max)) : 0,
-                         .first_owner = batch->first_owner,
-                         .span = batch->owner_span,
-                         .owners = batch->owners,
-                         .tally = batch->owner_rows};
-    if (!batch->owners) {
-        add_to_one(summaries, owned, parts);
-        return true;
-    }
-    uint32_t tally[TALLY_MAX_SPAN];
-    if (values.rows) {
-        if (!agg_reserve(base->arena, &collector->value_owners, values.count, err))
-            return false;
-        for (uint32_t i = 0; i < values.count; i++)
-            collector->value_owners.items[i] = batch->owners[values.rows[i]];
-        owned.owners = collector->value_owners.items;
-        owned.tally = tally_pays(owned.count, owned.span) ? tally : NULL;
-        if (owned.tally)
-            tally_indexes(owned.owners, owned.count, owned.span, tally);
-    } else if (values.count == 0) {
-        return true;
-    }
-    add_by_owner(collector, owned, parts);
-    return true;
+    return add_values(collector, batch, values,
+                      parts & SUMMARY_SUM ? MAX(fabs(whole.min), fabs(whole.max)) : 0, parts, err);
+}
+
+/* Infinity if one is no number. */
+SIMD_CLONES static double magnitude_of(const double *values, uint32_t count)
+{
+    int64_t most = 0;
+    for (uint32_t i = 0; i < count; i++)
+        most = MAX(most, key_from_double(fabs(values[i])));
+    return key_to_double(MIN(most, key_from_double(INFINITY)));
+}
+
+bool summary_add(SummaryCollector *collector, const AggBatch *batch, ColumnValues values,
+                 unsigned parts, Error *err)
+{
+    return values.count == 0 ||
+           (reserve_summaries(collector, agg_batch_owner_end(batch), err) &&
+            add_values(collector, batch, values, magnitude_of(values.doubles, values.count), parts,
+                       err));
+}
+
+void summary_take(SummaryCollector *collector, uint32_t owner, Summary *total)
+{
+    if (collector->lanes)
+        empty_lanes(collector);
+    if (owner < collector->summaries.len)
+        merge_into(total, &collector->summaries.items[owner]);
 }
 
 bool summary_can_summarize(const BoundAgg *bound, const ViewSegment *segment)
@@ -349,13 +384,8 @@ bool summary_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, vo
                     UNUSED Error *err)
 {
     Summary total = empty_summary;
-    VEC_FOR_EACH(slot, &slots) {
-        SummaryCollector *collector = agg_slot_collector(finish, bound->agg, *slot);
-        if (collector->lanes)
-            empty_lanes(collector);
-        if (slot->owner < collector->summaries.len)
-            merge_into(&total, &collector->summaries.items[slot->owner]);
-    }
+    VEC_FOR_EACH(slot, &slots)
+        summary_take(agg_slot_collector(finish, bound->agg, *slot), slot->owner, &total);
     *result = total.count ? arena_copy(finish->arena, &total, sizeof total) : NULL;
     return true;
 }

@@ -35,6 +35,13 @@ bool summary_merge(const Agg *agg, void *const *parts, size_t count, Arena *aren
     .can_summarize = summary_can_summarize, .summarize = summary_summarize, \
     .finish = summary_finish, .merge = summary_merge
 
+/* For a type that works out its own values. Of the collector's base only the arena is read, and
+ * `parts` are the same in each call. */
+bool summary_add(SummaryCollector *collector, const AggBatch *batch, ColumnValues values,
+                 unsigned parts, Error *err);
+/* Merges an owner's summary into `total`. */
+void summary_take(SummaryCollector *collector, uint32_t owner, Summary *total);
+
 /* An empty one for NULL. */
 Summary summary_of(const void *result);
 

@@ -2,7 +2,7 @@
 #include "codec/sort.h"
 #include <math.h>
 
-enum { FIRST_PENDING = 8, PENDING_PER_BIN = 4, SLOTS_PER_BIN = 8 };
+enum { FIRST_PENDING = 8, FIRST_FIXED_BINS = 2048, PENDING_PER_BIN = 4, SLOTS_PER_BIN = 8 };
 
 static const char label[] = "percentiles";
 
@@ -142,6 +142,7 @@ static bool sort_into_bins(QuantileSketch *sketch, QuantileWorkspace *work, Erro
         reserve_scratch(work, (2 * count + sketch->bin_count) * sizeof *added, err);
     if (!added)
         return false;
+    sketch->shift = MAX(sketch->shift, work->least_shift);
     sort_keys(sketch->pending, count, sketch->shift, (int64_t *)added);
     count = bin_keys(sketch->pending, count, sketch->shift, added);
     sketch->pending_count = 0;
@@ -156,7 +157,9 @@ bool quantile_settle(QuantileSketch *sketch, QuantileWorkspace *work, Error *err
 bool quantile_make_room(QuantileSketch *sketch, QuantileWorkspace *work, Error *err)
 {
     size_t held = sketch->pending_capacity;
-    if (held >= (size_t)work->max_bins * PENDING_PER_BIN)
+    size_t bins =
+        work->least_shift ? MAX(sketch->bin_count, (uint32_t)FIRST_FIXED_BINS) : work->max_bins;
+    if (held >= bins * PENDING_PER_BIN)
         return fill_known_bins(sketch, work, err) &&
                (sketch->pending_count < held / 8 || sort_into_bins(sketch, work, err));
     size_t capacity = held ? 2 * held : FIRST_PENDING;
@@ -229,21 +232,39 @@ static double value_in_bin(const QuantileBin *bin, uint64_t rank)
                        (double)rank / (double)(bin->count - 1));
 }
 
+QuantileCursor quantile_cursor(const QuantileSketch *sketch)
+{
+    QuantileCursor cursor = {.bin = sketch->bins};
+    for (size_t i = 0; i < sketch->bin_count; i++)
+        cursor.count += sketch->bins[i].count;
+    return cursor;
+}
+
+double quantile_at(QuantileCursor *cursor, uint64_t rank)
+{
+    const QuantileBin *bin = cursor->bin;
+    uint64_t first = cursor->first_rank;
+    while (rank < first)
+        first -= (--bin)->count;
+    while (rank - first >= bin->count)
+        first += bin++->count;
+    cursor->bin = bin;
+    cursor->first_rank = first;
+    return value_in_bin(bin, rank - first);
+}
+
+double quantile_at_share(QuantileCursor *cursor, double share)
+{
+    double place = share * (double)(cursor->count - 1);
+    uint64_t rank = (uint64_t)place;
+    if (rank >= cursor->count - 1)
+        return quantile_at(cursor, cursor->count - 1);
+    double low = quantile_at(cursor, rank);
+    return interpolate(low, quantile_at(cursor, rank + 1), place - (double)rank);
+}
+
 double quantile_value(const QuantileSketch *sketch, double share)
 {
-    uint64_t total = 0;
-    for (size_t i = 0; i < sketch->bin_count; i++)
-        total += sketch->bins[i].count;
-    if (total == 0)
-        return NAN;
-    double place = share * (double)(total - 1);
-    uint64_t rank = (uint64_t)place;
-    if (rank >= total - 1)
-        return key_to_double(sketch->bins[sketch->bin_count - 1].keys.max);
-    double beyond = place - (double)rank;
-    const QuantileBin *bin = sketch->bins;
-    for (; rank >= bin->count; bin++)
-        rank -= bin->count;
-    double next = rank + 1 < bin->count ? value_in_bin(bin, rank + 1) : value_in_bin(bin + 1, 0);
-    return interpolate(value_in_bin(bin, rank), next, beyond);
+    QuantileCursor cursor = quantile_cursor(sketch);
+    return cursor.count ? quantile_at_share(&cursor, share) : NAN;
 }

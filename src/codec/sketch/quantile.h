@@ -22,10 +22,11 @@ typedef struct QuantileSketch {
     uint32_t shift;
 } QuantileSketch;
 
-/* What the sketches of one thread share. Starts zeroed but for the first two members. */
+/* What the sketches of one thread share. Starts zeroed but for the first three members. */
 typedef struct QuantileWorkspace {
     Arena *arena;
-    uint32_t max_bins; /* At least 2. */
+    uint32_t max_bins;    /* At least 2. */
+    uint32_t least_shift; /* Optional. With it, `max_bins` is only a limit. */
     void *scratch;
     size_t scratch_size;
 } QuantileWorkspace;
@@ -49,5 +50,18 @@ bool quantile_merge(QuantileSketch *sketch, const QuantileSketch *other, Quantil
                     Error *err);
 /* Moves the pending keys into bins. */
 bool quantile_settle(QuantileSketch *sketch, QuantileWorkspace *work, Error *err);
+
+/* Reads a settled sketch by rank. A step costs the bins that it passes. */
+typedef struct QuantileCursor {
+    const QuantileBin *bin;
+    uint64_t first_rank; /* Of that bin. */
+    uint64_t count;      /* Of all values. */
+} QuantileCursor;
+
+QuantileCursor quantile_cursor(const QuantileSketch *sketch);
+/* `rank` is below the count. */
+double quantile_at(QuantileCursor *cursor, uint64_t rank);
+/* As quantile_value, of a sketch that is not empty. */
+double quantile_at_share(QuantileCursor *cursor, double share);
 /* Of a settled sketch: the value at rank `share` * (count - 1), interpolated. NaN when empty. */
 double quantile_value(const QuantileSketch *sketch, double share);

@@ -37,6 +37,15 @@ static bool read(Arena *arena, const Json *member, void **slot, Error *err)
         arena, member, json_key_is(member, "fields") ? &spec->fields : &spec->doc_values, err);
 }
 
+void *fields_spec_inherit(void *own, const void *outer, Arena *arena)
+{
+    FieldsSpec spec = own ? *(FieldsSpec *)own : (FieldsSpec){0};
+    if (!outer || spec.fields.len)
+        return own;
+    spec.fields = ((const FieldsSpec *)outer)->fields;
+    return arena_copy(arena, &spec, sizeof spec);
+}
+
 static bool check_count(const Setting *setting, const char *option, size_t count,
                         const ShardContext *shard, Error *err)
 {

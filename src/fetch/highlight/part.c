@@ -83,7 +83,8 @@ static bool check_options(const HighlightOptions *options, const Field *field, E
                      options->fragment_size, (long long)least);
 }
 
-static Sought *sought_by(HighlightState *state, const Query *query, Error *err)
+static Sought *sought_by(HighlightState *state, const Query *query, const ShardContext *level,
+                         Error *err)
 {
     VEC_FOR_EACH(known, &state->sought)
         if ((*known)->query == query)
@@ -91,7 +92,7 @@ static Sought *sought_by(HighlightState *state, const Query *query, Error *err)
     Sought *sought = arena_new(state->shard->arena, Sought);
     sought->query = query;
     vec_push(state->shard->arena, &state->sought, sought);
-    return query_targets(query, state->shard, &sought->targets, err) ? sought : NULL;
+    return query_targets(query, level, &sought->targets, err) ? sought : NULL;
 }
 
 static void list_searched(const ShardContext *shard, BoundField *bound)
@@ -157,9 +158,12 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
     arena_defer(shard->arena, free_fragment, &state->fragment);
     VEC_FOR_EACH(entry, &chosen) {
         BoundField *bound = entry->value;
-        const Query *query = bound->options->query ? bound->options->query : scope->query;
+        const Query *query = bound->options->query ? bound->options->query
+                             : scope->root_query   ? scope->root_query
+                                                   : scope->query;
+        const ShardContext *level = scope->root_query ? context_root(shard) : shard;
         if (!check_options(bound->options, bound->field, err) ||
-            !(bound->sought = sought_by(state, query, err)))
+            !(bound->sought = sought_by(state, query, level, err)))
             return false;
         list_searched(shard, bound);
         source_picker_add_field(&state->picker, bound->field, (uint32_t)state->fields.len);
