@@ -59,6 +59,7 @@ typedef struct AggRenderOptions {
     Task *task;
     int64_t max_buckets;
     bool typed_keys;
+    bool total_as_int; /* For lists of hits. */
 } AggRenderOptions;
 
 /* The finish: prunes to `size`, adds empty buckets, and writes the value of `aggregations`. */

@@ -1,26 +1,35 @@
 /* The one list of aggregation types. */
 #include "agg/agg.h"
 
-#define AGG_TYPES(X)  \
-    X(avg)            \
-    X(cardinality)    \
-    X(composite)      \
-    X(date_histogram) \
-    X(date_range)     \
-    X(filter)         \
-    X(filters)        \
-    X(histogram)      \
-    X(max)            \
-    X(min)            \
-    X(missing)        \
-    X(multi_terms)    \
-    X(percentiles)    \
-    X(range)          \
-    X(rare_terms)     \
-    X(stats)          \
-    X(sum)            \
-    X(terms)          \
-    X(value_count)
+#define AGG_TYPES(X)             \
+    X(avg)                       \
+    X(boxplot)                   \
+    X(cardinality)               \
+    X(composite)                 \
+    X(date_histogram)            \
+    X(date_range)                \
+    X(extended_stats)            \
+    X(filter)                    \
+    X(filters)                   \
+    X(histogram)                 \
+    X(matrix_stats)              \
+    X(max)                       \
+    X(median_absolute_deviation) \
+    X(min)                       \
+    X(missing)                   \
+    X(multi_terms)               \
+    X(percentile_ranks)          \
+    X(percentiles)               \
+    X(range)                     \
+    X(rare_terms)                \
+    X(stats)                     \
+    X(string_stats)              \
+    X(sum)                       \
+    X(terms)                     \
+    X(top_hits)                  \
+    X(top_metrics)               \
+    X(value_count)               \
+    X(weighted_avg)
 
 #define X(name) extern const AggType name##_agg_type;
 AGG_TYPES(X)

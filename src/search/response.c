@@ -125,8 +125,10 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
         return response;
     response->aggs.buf.budget = &task->budget;
     arena_defer(arena, free_buf, &response->aggs.buf);
-    AggRenderOptions options = {
-        .task = task, .max_buckets = outcome->max_buckets, .typed_keys = style.typed_keys};
+    AggRenderOptions options = {.task = task,
+                                .max_buckets = outcome->max_buckets,
+                                .typed_keys = style.typed_keys,
+                                .total_as_int = style.total_as_int};
     return aggs_render(request->aggs, outcome->partial.aggs, &options, &response->aggs, err)
                ? response
                : NULL;

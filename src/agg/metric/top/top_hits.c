@@ -1,0 +1,165 @@
+/* `top_hits`: a bucket's best documents, which are fetched only when the bucket is rendered. */
+#include "agg/metric/top/best.h"
+#include "fetch/inner_hits.h"
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct TopHitsAgg {
+    Agg base;
+    InnerHits inner;
+    bool explains;
+} TopHitsAgg;
+
+typedef struct TopHitsBound {
+    BestBound best;
+    FetchOptions options;
+    FetchPlan fetch;
+    const Rescorers *rescorers; /* NULL for none. */
+} TopHitsBound;
+
+static const InnerHits *inner_of(const Agg *agg)
+{
+    return &((const TopHitsAgg *)agg)->inner;
+}
+
+static size_t window_of_hits(const InnerHits *inner)
+{
+    return (size_t)inner->from + (size_t)inner->size;
+}
+
+static bool read_option(Agg *agg, Arena *arena, const Json *member, Error *err)
+{
+    InnerHits *inner = &((TopHitsAgg *)agg)->inner;
+    int64_t count;
+    bool is_from = json_key_is(member, "from"), known;
+    if ((is_from || json_key_is(member, "size")) &&
+        !agg_option_read_count(member, is_from ? "from" : "size", 0, agg->name, &count, err))
+        return false;
+    return inner_hits_read_option(arena, member, inner, &known, err) &&
+           (known || error_set(err, ERR_PARSING, "Unknown key for a %s in [%.*s]: [%.*s].",
+                               json_token_name(member), STR_ARG(agg->name), STR_ARG(member->key)));
+}
+
+static bool top_hits_parse(Agg *agg, Arena *arena, const Json *body, Error *err)
+{
+    InnerHits *inner = &((TopHitsAgg *)agg)->inner;
+    *inner = inner_hits_defaults();
+    JSON_FOR_EACH(member, body) {
+        if (!read_option(agg, arena, member, err))
+            return false;
+    }
+    agg->needs_scores = inner_hits_are_scored(inner);
+    ((TopHitsAgg *)agg)->explains =
+        json_get(body, "explain") && str_is(json_get(body, "explain")->text, "true");
+    return inner_hits_finish(inner, err);
+}
+
+static bool check_window(const Agg *agg, const ShardContext *shard, Error *err)
+{
+    int64_t limit = setting_int(&setting_max_inner_result_window, shard->settings);
+    size_t wanted = window_of_hits(inner_of(agg));
+    return (int64_t)wanted <= limit ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Top hits result window is too large, the top hits aggregator [%.*s]'s from + "
+                     "size must be less than or equal to: [%" PRId64 "] but was [%zu]. This limit "
+                     "can be set by changing the [%s] index level setting.",
+                     STR_ARG(agg->name), limit, wanted, setting_max_inner_result_window.name);
+}
+
+static bool top_hits_bind(BoundAgg *base, const ShardContext *shard, Error *err)
+{
+    TopHitsBound *bound = (TopHitsBound *)base;
+    const InnerHits *inner = inner_of(base->agg);
+    const AggSearch *search = &base->plan->search;
+    size_t size = window_of_hits(inner);
+    if (search->rescorers && search->rescorers->len && size && sort_is_relevance(inner->sort) &&
+        shard->level.len == 0)
+        bound->rescorers = search->rescorers;
+    if (shard->level.len && ((const TopHitsAgg *)base->agg)->explains)
+        return agg_option_unsupported("top_hits", "[explain] under a [nested] aggregation", err);
+    if (!check_window(base->agg, shard, err) ||
+        (bound->rescorers && !rescorers_widen(bound->rescorers, shard, &size, err)))
+        return false;
+    bound->best.shard = shard;
+    bound->best.size = (uint32_t)size;
+    bound->best.tracks_max_score = inner->track_scores && !sort_is_relevance(inner->sort);
+    bound->best.sort = sort_bind(inner->sort, shard, err);
+    bound->options = inner->fetch;
+    if (search->fetch)
+        fetch_options_inherit(&bound->options, search->fetch, shard->arena);
+    FetchScope scope = {.shard = shard, .query = search->query, .options = &bound->options};
+    if (shard->level.len) {
+        scope.root_query = search->query;
+        scope.query = query_match_all();
+    }
+    return bound->best.sort && fetch_bind(&scope, bound->best.sort, &bound->fetch, err);
+}
+
+static bool top_hits_finish(const BoundAgg *base, AggFinish *finish, AggSlots slots, void **result,
+                            Error *err)
+{
+    const TopHitsBound *bound = (const TopHitsBound *)base;
+    const InnerHits *inner = inner_of(base->agg);
+    if (!best_finish(base, finish, slots, result, err))
+        return false;
+    BestHits *best = *result;
+    if (!best || !bound->rescorers)
+        return true;
+    if (!rescorers_apply(bound->rescorers, bound->best.shard, inner->sort, best->hits, err))
+        return false;
+    best->hits.len = MIN(best->hits.len, window_of_hits(inner));
+    return true;
+}
+
+static bool top_hits_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
+                           void **result, Error *err)
+{
+    const InnerHits *inner = inner_of(agg);
+    return best_merge(inner->sort, window_of_hits(inner), parts, count, arena, result, err);
+}
+
+static HitWriter *writer_for(const Agg *agg, AggRender *render)
+{
+    HitWriter **writer = arena_local(render->arena, agg, sizeof(HitWriter *));
+    if (!*writer) {
+        *writer = hit_writer_create(&inner_of(agg)->fetch, render->arena);
+        hit_writer_set_total_as_int(*writer, render->options->total_as_int);
+    }
+    return *writer;
+}
+
+static bool top_hits_render(const Agg *agg, const void *result, AggRender *render, Error *err)
+{
+    const InnerHits *inner = inner_of(agg);
+    BestHits best = result ? *(const BestHits *)result : (BestHits){.max_score = NAN};
+    bool by_score = sort_is_relevance(inner->sort);
+    hits_open((HitsHead){.total = best.total,
+                         .total_as_int = render->options->total_as_int,
+                         .max_score =
+                             by_score && best.hits.len ? best.hits.items->score : best.max_score},
+              render->out);
+    for (size_t i = (size_t)inner->from; i < best.hits.len; i++) {
+        Hit hit = best.hits.items[i];
+        const TopHitsBound *origin = (const TopHitsBound *)best_hit_origin(&hit);
+        hit.score = by_score || inner->track_scores ? hit.score : NAN;
+        if (!hit_write_object(writer_for(agg, render), &origin->fetch, &hit, render->out, err))
+            return false;
+    }
+    json_end_array(render->out);
+    json_end_object(render->out);
+    return true;
+}
+
+const AggType top_hits_agg_type = {
+    .name = "top_hits",
+    .agg_size = sizeof(TopHitsAgg),
+    .bound_size = sizeof(TopHitsBound),
+    .collector_size = sizeof(BestCollector),
+    .parse = top_hits_parse,
+    .bind = top_hits_bind,
+    .enter = best_enter,
+    .collect = best_collect,
+    .finish = top_hits_finish,
+    .merge = top_hits_merge,
+    .render = top_hits_render,
+};
