@@ -19,6 +19,7 @@
     X(ERR_ALREADY_EXISTS, "resource_already_exists_exception", 400)      \
     X(ERR_MAPPER_PARSING, "mapper_parsing_exception", 400)               \
     X(ERR_DOCUMENT_PARSING, "document_parsing_exception", 400)           \
+    X(ERR_TIMESTAMP, "timestamp_error", 400)                             \
     X(ERR_STRICT_MAPPING, "strict_dynamic_mapping_exception", 400)       \
     X(ERR_INDEX_NOT_FOUND, "index_not_found_exception", 404)             \
     X(ERR_INVALID_INDEX_NAME, "invalid_index_name_exception", 400)       \

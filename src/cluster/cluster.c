@@ -260,7 +260,7 @@ static bool store_edit(Cluster *cluster, const IndexEdit *edit, Str value, bool 
     return false;
 }
 
-static Str encode_batch(IndexEdits edits, Arena *arena)
+static Str encode_batch(IndexEdits edits, DefinitionEdits definitions, Arena *arena)
 {
     JsonWriter out = {0};
     json_begin_object(&out);
@@ -275,6 +275,11 @@ static Str encode_batch(IndexEdits edits, Arena *arena)
             index_meta_encode(edit->after, &out);
         else
             json_null(&out);
+    }
+    VEC_FOR_EACH(edit, &definitions) {
+        json_key_str(&out, arena_format(arena, "%s%.*s", definition_kind_prefix(edit->kind),
+                                        STR_ARG(edit->name)));
+        json_raw(&out, edit->body.ptr ? edit->body : STR("null"));
     }
     json_end_object(&out);
     return buf_move_to_arena(&out.buf, arena);
@@ -294,16 +299,26 @@ static bool store_batch(Cluster *cluster, Str batch, bool *certain, Error *err)
     return ok;
 }
 
-bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, ClusterState *next, bool *certain,
-                            Error *err)
+static bool store_edits(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
+                        const Json *batch, bool *certain, Error *err)
+{
+    const DefinitionEdit *only = definitions.items;
+    if (edits.len + definitions.len > 1)
+        return store_batch(cluster, batch->text, certain, err);
+    return edits.len ? store_edit(cluster, edits.items, batch[1].text, certain, err)
+                     : overwrite(cluster, definition_kind_prefix(only->kind), only->name,
+                                 only->body, NULL, err);
+}
+
+bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
+                            ClusterState *next, bool *certain, Error *err)
 {
     *certain = true;
     Arena *scratch = arena_create(NULL);
     /* Parsing refuses what the next start could not read, such as a filter nested too deeply. */
-    const Json *batch = json_parse(scratch, encode_batch(edits, scratch), err);
+    const Json *batch = json_parse(scratch, encode_batch(edits, definitions, scratch), err);
     bool ok = batch && settle_batch(cluster, err) &&
-              (edits.len == 1 ? store_edit(cluster, edits.items, batch[1].text, certain, err)
-                              : store_batch(cluster, batch->text, certain, err));
+              store_edits(cluster, edits, definitions, batch, certain, err);
     arena_free(scratch);
     if (ok) {
         atomic_fetch_add(&next->references, 1);

@@ -23,8 +23,8 @@ const ClusterState *cluster_state(Cluster *cluster, Arena *arena);
 /* Stores the edits as one, and publishes `next`, the current state with those edits. After a
  * failure that clears `certain`, the next start may find them made: so an index that they delete
  * leaves the state all the same, and its files and those of a new one must stay. */
-bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, ClusterState *next, bool *certain,
-                            Error *err);
+bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
+                            ClusterState *next, bool *certain, Error *err);
 
 /* Stores the JSON text `body` and publishes it, or removes the definition if its `ptr` is NULL. */
 bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,

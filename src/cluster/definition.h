@@ -7,6 +7,8 @@
 
 #define DEFINITION_KINDS(X)                                \
     X(DEFINITION_SCRIPT, "script")                         \
+    X(DEFINITION_DATA_STREAM, "data_stream")               \
+    X(DEFINITION_POLICY, "ilm_policy")                     \
     X(DEFINITION_SETTINGS, "settings")                     \
     X(DEFINITION_LEGACY_TEMPLATE, "template")              \
     X(DEFINITION_COMPONENT_TEMPLATE, "component_template") \

@@ -27,6 +27,7 @@ static IndexMeta *meta_copy(const IndexMeta *base)
     meta->mapping_version = base->mapping_version;
     meta->revision = base->revision;
     meta->closed = base->closed;
+    meta->rollover_millis = base->rollover_millis;
     meta->aliases = aliases_copy(meta->arena, &base->aliases);
     return meta;
 }
@@ -205,6 +206,7 @@ void index_meta_encode(const IndexMeta *meta, JsonWriter *out)
     json_settings(out, &meta->settings, true);
     json_put_int(out, "mapping_version", meta->mapping_version);
     json_put_bool(out, "closed", meta->closed);
+    json_put_int(out, "rollover_millis", meta->rollover_millis);
     json_key(out, "aliases");
     aliases_write(&meta->aliases, out);
     json_key(out, "mappings");
@@ -216,6 +218,7 @@ static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error 
 {
     const Json *stored_settings = json_get(json, "settings");
     const Json *version = json_get(json, "mapping_version");
+    const Json *rollover = json_get(json, "rollover_millis");
     const Json *closed = json_get(json, "closed"), *stored_aliases = json_get(json, "aliases");
     Settings settings = {0};
     Aliases aliases = {0};
@@ -228,6 +231,7 @@ static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error 
         return NULL;
     IndexMeta *meta = meta_new(name, &settings);
     meta->closed = closed->boolean;
+    meta->rollover_millis = rollover ? rollover->integer : 0;
     meta->aliases = aliases_copy(meta->arena, &aliases);
     meta->mapping_version = version->integer;
     return meta_complete(meta, mapping_restore, NULL, json_get(json, "mappings"), err);

@@ -18,7 +18,8 @@ typedef struct IndexMeta {
     Settings settings;
     Mapping *mapping;
     int64_t mapping_version;
-    int64_t revision; /* Of its key in the store. */
+    int64_t rollover_millis; /* When it stopped being a write index; 0 if it never has. */
+    int64_t revision;        /* Of its key in the store. */
     _Atomic uint32_t references;
     Arena *arena;
 } IndexMeta;
@@ -30,7 +31,7 @@ IndexMeta *index_meta_with_mapping(const IndexMeta *base, const Json *mappings, 
 /* While an index is `closed`, its analysis and similarity may change too. */
 IndexMeta *index_meta_with_settings(const IndexMeta *base, const Settings *update, bool closed,
                                     Error *err);
-/* The caller may set `closed`, and `aliases` to a copy in its arena. */
+/* The caller may set `closed`, `rollover_millis`, and `aliases` to a copy in its arena. */
 IndexMeta *index_meta_copy(const IndexMeta *base);
 
 IndexMeta *index_meta_retain(const IndexMeta *meta);

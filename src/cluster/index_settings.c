@@ -2,6 +2,7 @@
 #include "analysis/catalog.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
+#include "cluster/stream/lifecycle.h"
 #include "fetch/fields/part.h"
 #include "fetch/highlight/part.h"
 #include "fetch/inner_hits.h"
@@ -94,6 +95,11 @@ static const Setting *const index_settings[] = {
     &setting_look_back_time,
     &setting_dimension_limit,
     &setting_source_mode,
+    &setting_lifecycle_name,
+    &setting_rollover_alias,
+    &setting_prefer_ilm,
+    &setting_origination_date,
+    &setting_indexing_complete,
     &setting_similarity_type,
     &setting_similarity_k1,
     &setting_similarity_b,

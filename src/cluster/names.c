@@ -41,6 +41,14 @@ bool index_name_check(Str name, Error *err)
     return error_locate(err, name, -1);
 }
 
+bool stream_name_check(Str name, Error *err)
+{
+    const char *fault =
+        str_starts_with(name, STR(".ds-")) ? "must not start with '.ds-'" : name_fault(name, true);
+    return !fault ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "data_stream [%.*s] %s", STR_ARG(name), fault);
+}
+
 bool alias_name_check(Str name, Error *err)
 {
     const char *fault = name_fault(name, false);

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 
 bool index_name_check(Str name, Error *err);
+bool stream_name_check(Str name, Error *err);
 bool alias_name_check(Str name, Error *err);
 bool template_names_check(Str name, StrList patterns, Error *err);
 

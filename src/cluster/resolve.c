@@ -52,6 +52,19 @@ bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options)
            (str_starts_with(pattern, STR(".")) && str_starts_with(name, STR(".")));
 }
 
+bool expressions_reach(StrList expressions, Str name, bool hidden, IndicesOptions options)
+{
+    bool listed = expressions.len == 0 && wildcard_sees(STR("*"), name, hidden, options);
+    VEC_FOR_EACH(expression, &expressions) {
+        bool exclude = expression != expressions.items && str_starts_with(*expression, STR("-"));
+        Str pattern = str_is(*expression, "_all") ? STR("*") : str_skip(*expression, exclude);
+        if (str_matches_glob(name, pattern))
+            listed = !exclude && (listed || !expression_is_wildcard(pattern) ||
+                                  wildcard_sees(pattern, name, hidden, options));
+    }
+    return listed;
+}
+
 /* How an index was reached. */
 typedef struct Choice {
     uint32_t alias_count;
@@ -69,7 +82,11 @@ typedef struct Resolver {
 static void choose_member(Resolver *resolver, const GroupMember *member, bool chosen)
 {
     Choice *choice = &resolver->choices[member->position];
-    const Aliases *aliases = &member->index->aliases;
+    if (!member->alias) {
+        choice->direct = chosen;
+        return;
+    }
+    const Aliases *aliases = cluster_state_aliases(resolver->state, member->position);
     if (!choice->aliases)
         choice->aliases = arena_array(resolver->arena, bool, aliases->len);
     bool *used = &choice->aliases[member->alias - aliases->items];
@@ -81,7 +98,7 @@ static void drop_index(Resolver *resolver, size_t position)
 {
     Choice *choice = &resolver->choices[position];
     if (choice->alias_count)
-        memset(choice->aliases, 0, resolver->state->items[position]->aliases.len);
+        memset(choice->aliases, 0, cluster_state_aliases(resolver->state, position)->len);
     *choice = (Choice){.aliases = choice->aliases};
 }
 
@@ -115,12 +132,15 @@ static bool apply_wildcard(Resolver *resolver, Str pattern, bool exclude)
             (exclude || wildcard_sees(pattern, meta->name, meta->hidden, resolver->options)))
             any |= apply_match(resolver, i, NULL, exclude);
     }
-    if (resolver->options.ignore_aliases || pattern.len == 1)
+    if (resolver->options.ignore_aliases)
         return any;
     const IndexGroups *groups = cluster_state_groups(state);
     for (size_t i = str_lower_bound(groups->items, groups->len, sizeof(IndexGroup), prefix);
          i < groups->len && str_starts_with(groups->items[i].name, prefix); i++) {
         const IndexGroup *group = &groups->items[i];
+        /* Every index is matched by itself, but for the hidden ones of a stream. */
+        if (pattern.len == 1 && group->items[0].alias)
+            continue;
         if ((any_ending || str_matches_glob(group->name, pattern)) &&
             wildcard_sees(pattern, group->name, group->hidden, resolver->options))
             VEC_FOR_EACH(member, group)
@@ -149,9 +169,9 @@ static bool apply_name(Resolver *resolver, Str name, bool exclude, Error *err)
     if (!group)
         return error_index_not_found(err, name);
     return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                     "The provided expression [%.*s] matches an alias, specify the corresponding "
+                     "The provided expression [%.*s] matches %s, specify the corresponding "
                      "concrete indices instead.",
-                     STR_ARG(name));
+                     STR_ARG(name), group->items[0].alias ? "an alias" : "a data stream");
 }
 
 static bool apply_expression(Resolver *resolver, Str expression, bool first, int64_t now_millis,
@@ -224,6 +244,23 @@ bool resolve_indices(const ClusterState *state, StrList expressions, IndicesOpti
     return true;
 }
 
+bool resolve_streams(const ClusterState *state, StrList expressions, IndicesOptions options,
+                     Arena *arena, DataStreams *streams, Error *err)
+{
+    for (size_t i = 0; i < expressions.len && !options.ignore_unavailable; i++) {
+        Str name = expressions.items[i];
+        if (!expression_is_wildcard(name) && !(i && str_starts_with(name, STR("-"))) &&
+            !cluster_state_stream(state, name) && !cluster_state_index(state, name))
+            return error_index_not_found(err, name);
+    }
+    DataStreams all = cluster_state_streams(state);
+    *streams = (DataStreams){0};
+    VEC_FOR_EACH(stream, &all)
+        if (expressions_reach(expressions, (*stream)->name, (*stream)->hidden, options))
+            vec_push(arena, streams, *stream);
+    return true;
+}
+
 static StrMap set_of(StrList values, Arena *arena)
 {
     StrMap set = {0};
@@ -241,12 +278,13 @@ static StrList values_of(const StrMap *set, Arena *arena)
 }
 
 /* Narrows `scope` to what the chosen aliases show. False if they permit no `requested` routing. */
-static bool narrow(const Choice *choice, const StrMap *requested, Arena *arena, IndexScope *scope)
+static bool narrow(const Choice *choice, const Aliases *aliases, const StrMap *requested,
+                   Arena *arena, IndexScope *scope)
 {
     bool unfiltered = false, unrouted = false;
     StrMap permitted = {0};
-    for (size_t i = 0; i < scope->meta->aliases.len; i++) {
-        const Alias *alias = &scope->meta->aliases.items[i];
+    for (size_t i = 0; i < aliases->len; i++) {
+        const Alias *alias = &aliases->items[i];
         if (!choice->aliases[i])
             continue;
         if (alias->filter)
@@ -282,7 +320,8 @@ bool resolve_scopes(const ClusterState *state, StrList expressions, StrList rout
         if (!is_chosen(choice))
             continue;
         IndexScope scope = {.meta = state->items[i], .routing = routing};
-        if (choice->direct || narrow(choice, &requested, arena, &scope))
+        if (choice->direct ||
+            narrow(choice, cluster_state_aliases(state, i), &requested, arena, &scope))
             vec_push(arena, scopes, scope);
     }
     return true;
@@ -292,6 +331,12 @@ static bool pick_member(const IndexGroup *group, Access access, GroupMember *tar
 {
     if (access == ACCESS_WRITE && !group->writer)
         return error_no_write_index(err, group->name);
+    if (access != ACCESS_WRITE && !group->items[0].alias) {
+        error_set(err, ERR_INDEX_NOT_FOUND,
+                  "no such index [%.*s]: it is a data stream, so name one of its backing indices",
+                  STR_ARG(group->name));
+        return error_locate(err, group->name, -1);
+    }
     if (access != ACCESS_WRITE && group->len > 1)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "alias [%.*s] has more than one index associated with it [%.*s, %.*s%s], "
@@ -308,7 +353,7 @@ bool resolve_single(const ClusterState *state, Str name, Access access, GroupMem
     size_t position = cluster_state_position(state, name);
     const IndexGroup *group = position == SIZE_MAX ? cluster_state_group(state, name) : NULL;
     if (position != SIZE_MAX)
-        *target = (GroupMember){position, state->items[position], NULL};
+        *target = (GroupMember){.position = position, .index = state->items[position]};
     else if (!group)
         return error_index_not_found(err, name);
     else if (!pick_member(group, access, target, err))

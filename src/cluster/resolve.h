@@ -8,7 +8,7 @@ typedef struct IndicesOptions {
     bool allow_no_indices;
     bool expand_open, expand_closed, expand_hidden;
     bool allow_closed;   /* Otherwise a closed index is unavailable. */
-    bool ignore_aliases; /* Wildcards pass over aliases, and one that is named is unavailable. */
+    bool ignore_aliases; /* Wildcards pass over aliases and streams; naming one fails. */
     unsigned access;     /* Access bits, which a block may refuse. */
 } IndicesOptions;
 
@@ -24,11 +24,13 @@ typedef struct IndicesOptions {
 /* The values of `expand_wildcards`. */
 bool indices_options_expand(IndicesOptions *options, StrList states, Error *err);
 
-typedef VEC(const IndexMeta *) IndexMetaList;
-
 /* No expression means all indices. The result is sorted by name. */
 bool resolve_indices(const ClusterState *state, StrList expressions, IndicesOptions options,
                      Arena *arena, IndexMetaList *indices, Error *err);
+
+/* The data streams that are named or matched, sorted by name. An index's name is passed over. */
+bool resolve_streams(const ClusterState *state, StrList expressions, IndicesOptions options,
+                     Arena *arena, DataStreams *streams, Error *err);
 
 /* The part of an index that a search may see. */
 typedef struct IndexScope {
@@ -54,6 +56,8 @@ bool resolve_single(const ClusterState *state, Str name, Access access, GroupMem
 bool expression_is_wildcard(Str expression);
 /* Whether a wildcard reaches a name that it matches. */
 bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options);
+/* Whether the expressions name or match this very name. */
+bool expressions_reach(StrList expressions, Str name, bool hidden, IndicesOptions options);
 /* These return false. */
 bool error_index_not_found(Error *err, Str name);
 bool error_index_closed(Error *err, Str name);

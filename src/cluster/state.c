@@ -24,6 +24,17 @@ ClusterState *cluster_state_edited(const ClusterState *base, IndexEdits edits)
     return state;
 }
 
+bool cluster_state_define(ClusterState *state, const DefinitionEdit *edit, Error *err)
+{
+    Definitions **slot = &state->definitions[edit->kind];
+    Definitions *next = definitions_with(*slot, edit->name, edit->body, err);
+    if (!next)
+        return false;
+    definitions_release(*slot);
+    *slot = next;
+    return true;
+}
+
 void cluster_state_release(ClusterState *state)
 {
     if (!state || atomic_fetch_sub(&state->references, 1) != 1)

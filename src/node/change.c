@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cluster/groups.h"
 #include "node/index_internal.h"
+#include "node/lifecycle/runner.h"
 #include "node/search/pins.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@ Change change_begin(Node *node)
 void change_end(Change *change)
 {
     pthread_mutex_unlock(&change->node->change_lock);
+    lifecycle_wake(change->node->lifecycle);
     arena_free(change->scratch);
     cpu_resume(change->held_slot);
 }
@@ -71,12 +73,43 @@ void change_drop(Change *change, const IndexMeta *meta)
     record(change, meta->name, NULL);
 }
 
+void change_put_stream(Change *change, const DataStream *stream)
+{
+    JsonWriter out = {0};
+    stream_encode(stream, &out);
+    vec_push(change->scratch, &change->streams,
+             (DefinitionEdit){DEFINITION_DATA_STREAM, stream->name,
+                              buf_move_to_arena(&out.buf, change->scratch)});
+    change->renames = true;
+}
+
+void change_drop_stream(Change *change, Str name)
+{
+    vec_push(change->scratch, &change->streams,
+             (DefinitionEdit){DEFINITION_DATA_STREAM, name, STR_NONE});
+}
+
 static int64_t open_shards(const ClusterState *state)
 {
     int64_t count = 0;
     for (size_t i = 0; i < state->len; i++)
         count += state->items[i]->closed ? 0 : state->items[i]->shard_count;
     return count;
+}
+
+static bool define_streams(const Change *change, IndexEdits edits, ClusterState *next, Error *err)
+{
+    VEC_FOR_EACH(edit, &change->streams)
+        if (!cluster_state_define(next, edit, err))
+            return false;
+    if (next->definitions[DEFINITION_DATA_STREAM]->len == 0)
+        return true;
+    VEC_FOR_EACH(edit, &edits) {
+        const DataStream *owner = cluster_state_owner(next, edit->name);
+        if (owner && !stream_check_span(owner, edit->after, err))
+            return false;
+    }
+    return true;
 }
 
 static bool check_state(const Change *change, const ClusterState *next, Error *err)
@@ -136,16 +169,19 @@ bool change_commit(Change *change, Error *err)
     IndexEdits edits = {0};
     VEC_FOR_EACH(entry, &change->edits)
         vec_push(change->scratch, &edits, *(IndexEdit *)entry->value);
-    if (edits.len == 0)
+    if (edits.len + change->streams.len == 0)
         return true;
-    qsort(edits.items, edits.len, sizeof(IndexEdit), str_compare_indirect);
+    if (edits.len)
+        qsort(edits.items, edits.len, sizeof(IndexEdit), str_compare_indirect);
     ClusterState *next = cluster_state_edited(change->state, edits);
     bool certain = true;
-    bool ok = check_state(change, next, err) && list_new_indices(change, edits, err) &&
-              cluster_commit_indices(cluster, edits, next, &certain, err);
+    bool ok = define_streams(change, edits, next, err) && check_state(change, next, err) &&
+              list_new_indices(change, edits, err) &&
+              cluster_commit_indices(cluster, edits, change->streams, next, &certain, err);
     cluster_state_release(next);
     change->state = cluster_state(cluster, change->scratch);
     change->edits = (StrMap){0};
+    change->streams = (DefinitionEdits){0};
     VEC_FOR_EACH(edit, &edits)
         follow_state(change, edit, certain);
     return ok;

@@ -1,7 +1,8 @@
-/* A change to the metadata. One runs at a time. Edits to indices are gathered, and then committed
- * as one: readers and the next start see all of them or none. */
+/* A change to the metadata. One runs at a time. Edits to indices and data streams are gathered,
+ * and then committed as one: readers and the next start see all of them or none. */
 #pragma once
 #include "base/map.h"
+#include "cluster/stream/stream.h"
 #include "node/node.h"
 
 typedef struct Change {
@@ -10,8 +11,9 @@ typedef struct Change {
     Arena *scratch;
     const ClusterState *state; /* Without the edits. */
     StrMap edits;              /* Of IndexEdit, by name. */
-    bool renames;              /* Whether an index or an alias is new. */
-    Index *prepared;           /* Optional. A new index that is already open; a commit takes it. */
+    DefinitionEdits streams;
+    bool renames;    /* Whether an index or an alias is new. */
+    Index *prepared; /* Optional. A new index that is already open; a commit takes it. */
 } Change;
 
 Change change_begin(Node *node);
@@ -28,6 +30,9 @@ IndexMeta *change_copy(Change *change, const IndexMeta *meta);
 void change_set_aliases(Change *change, IndexMeta *meta, const Aliases *aliases);
 bool change_merge_mapping(Change *change, const IndexMeta *meta, const Json *update, Error *err);
 void change_drop(Change *change, const IndexMeta *meta);
+/* Each once in a commit. The stream is read at once. */
+void change_put_stream(Change *change, const DataStream *stream);
+void change_drop_stream(Change *change, Str name);
 
 /* Also opens the new indices and closes the dropped ones. More edits may follow. */
 bool change_commit(Change *change, Error *err);

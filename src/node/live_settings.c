@@ -1,4 +1,5 @@
 #include "node/change.h"
+#include "node/lifecycle/schedule.h"
 #include "json/settings.h"
 
 #define PERSISTENT STR("persistent")
@@ -42,17 +43,23 @@ SettingLayers node_setting_layers(Node *node, Arena *arena)
     return layers;
 }
 
+static Settings flatten(const Node *node, const SettingLayers *layers, Arena *arena)
+{
+    Settings all = {0};
+    settings_apply(arena, &all, &node->settings);
+    settings_apply(arena, &all, &layers->persistent);
+    settings_apply(arena, &all, &layers->transient);
+    return all;
+}
+
 static void install(Node *node, const SettingLayers *layers)
 {
     LiveSettings *live = &node->live;
     pthread_mutex_lock(&live->lock);
     arena_reset(live->arena);
     live->layers = (SettingLayers){0};
-    live->current = (Settings){0};
     apply_layers(live->arena, &live->layers, layers);
-    settings_apply(live->arena, &live->current, &node->settings);
-    settings_apply(live->arena, &live->current, &layers->persistent);
-    settings_apply(live->arena, &live->current, &layers->transient);
+    live->current = flatten(node, layers, live->arena);
     pthread_mutex_unlock(&live->lock);
 }
 
@@ -87,7 +94,9 @@ bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
     Change change = change_begin(node);
     SettingLayers layers = node_setting_layers(node, change.scratch);
     apply_layers(change.scratch, &layers, update);
-    bool ok = update->persistent.len == 0 || store_persistent(node, &layers.persistent, err);
+    Settings all = flatten(node, &layers, change.scratch);
+    bool ok = lifecycle_check_settings(&all, change.scratch, err) &&
+              (update->persistent.len == 0 || store_persistent(node, &layers.persistent, err));
     if (ok)
         install(node, &layers);
     change_end(&change);

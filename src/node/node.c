@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "node/admin/scripts.h"
 #include "node/indices.h"
+#include "node/lifecycle/runner.h"
+#include "node/lifecycle/schedule.h"
 #include "node/search/pins.h"
 #include "node/tasks/registry.h"
 #include <limits.h>
@@ -70,14 +72,16 @@ Node *node_start(const Settings *settings, Error *err)
     if (settings_find(settings, str_from(setting_transport_port.name)))
         log_info("a single node has no peers, so the transport port stays closed");
 
-    if (open_data(node, err)) {
+    if (lifecycle_check_settings(settings, arena, err) && open_data(node, err)) {
         cpu_start(processor_count(settings));
         node->shard_runtime = shard_runtime_start(
             (size_t)setting_int(&setting_index_buffer, settings), &node->total_budget);
         node->pins = pins_start();
         node_serve_scripts(node);
-        if (node_load_settings(node, err) && node_open_indices(node, err))
+        if (node_load_settings(node, err) && node_open_indices(node, err)) {
+            lifecycle_start(node);
             return node;
+        }
     }
     node_stop(node);
     return NULL;
@@ -94,6 +98,7 @@ void node_stop(Node *node)
     if (node->cluster) {
         node->stopping = true;
         tasks_stop(node->tasks);
+        lifecycle_stop(node->lifecycle);
         pins_stop(node->pins);
         node_close_indices(node);
         shard_runtime_stop(node->shard_runtime);

@@ -12,6 +12,7 @@
 #include <pthread.h>
 
 typedef struct Index Index;
+typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
 typedef struct Tasks Tasks;
 
@@ -34,6 +35,7 @@ typedef struct Node {
     ShardRuntime *shard_runtime;
     Pins *pins;
     Tasks *tasks;
+    LifecycleRunner *lifecycle;
     _Atomic bool stopping;
 
     pthread_mutex_t change_lock; /* Held while metadata changes. */

@@ -61,6 +61,32 @@ const Setting setting_max_shards = {.name = "cluster.max_shards_per_node",
                                     .fallback = "1000",
                                     .min = 1,
                                     .flags = SETTING_DYNAMIC};
+const Setting setting_stream_poll_interval = {.name = "data_streams.lifecycle.poll_interval",
+                                              .type = SETTING_MILLIS,
+                                              .fallback = "5m",
+                                              .min = 10,
+                                              .flags = SETTING_DYNAMIC};
+const Setting setting_ilm_poll_interval = {.name = "indices.lifecycle.poll_interval",
+                                           .type = SETTING_MILLIS,
+                                           .fallback = "10m",
+                                           .min = 10,
+                                           .flags = SETTING_DYNAMIC};
+const Setting setting_default_retention = {.name = "data_streams.lifecycle.retention.default",
+                                           .type = SETTING_MILLIS,
+                                           .fallback = "-1",
+                                           .min = -1,
+                                           .flags = SETTING_DYNAMIC};
+const Setting setting_max_retention = {.name = "data_streams.lifecycle.retention.max",
+                                       .type = SETTING_MILLIS,
+                                       .fallback = "-1",
+                                       .min = -1,
+                                       .flags = SETTING_DYNAMIC};
+const Setting setting_default_rollover = {
+    .name = "cluster.lifecycle.default.rollover",
+    .type = SETTING_LIST,
+    .fallback =
+        "max_age=auto,max_primary_shard_size=50gb,min_docs=1,max_primary_shard_docs=200000000",
+    .flags = SETTING_DYNAMIC};
 
 #define HINT(setting_name, ...) \
     (&(const Setting){.name = (setting_name), .flags = SETTING_DYNAMIC | SETTING_HINT, __VA_ARGS__})
@@ -87,6 +113,11 @@ static const Setting *const node_setting_rows[] = {
     &setting_auto_create_index,
     &setting_destructive_requires_name,
     &setting_max_shards,
+    &setting_stream_poll_interval,
+    &setting_ilm_poll_interval,
+    &setting_default_retention,
+    &setting_max_retention,
+    &setting_default_rollover,
     &(const Setting){.name = "cluster.metadata.*", .flags = SETTING_DYNAMIC},
     HINT("cluster.routing.allocation.enable", .choices = "all,primaries,new_primaries,none"),
     HINT("cluster.routing.rebalance.enable", .choices = "all,primaries,replicas,none"),

@@ -157,7 +157,6 @@ def test_concurrent_updates_of_one_document_all_take_effect(client, server):
     ("PUT", "/books/_doc/1?timeout=5", {}, "timeout"),
     ("PUT", "/books/_doc/1?wait_for_active_shards=most", {}, "[most]"),
     ("PUT", "/books/_doc/1?pipeline=clean", {}, "[clean]"),
-    ("PUT", "/books/_doc/1?require_data_stream", {}, "[require_data_stream]"),
     ("PUT", "/books/_doc/" + "x" * 513, {}, "no longer than 512 bytes but was: 513"),
     ("POST", "/books/_update/1", {"script": "1", "doc": {}}, "both script and doc"),
     ("POST", "/books/_update/1", {"dac": {}}, "unknown field [dac]"),

@@ -37,8 +37,6 @@ def test_composition(start_server):
     assert "same priority" in client.error(
         400, "PUT", "/_index_template/rival", {"index_patterns": "*-1"})["reason"]
     assert "still in use" in client.error(400, "DELETE", "/_component_template/base")["reason"]
-    assert "data_stream" in client.error(
-        400, "PUT", "/_index_template/s", {"index_patterns": "s", "data_stream": {}})["reason"]
     client.error(400, "PUT", "/_component_template/later",
                  {"template": {"mappings": fields(x="no_such_type")}})
 

@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
+#include "cluster/stream/backing.h"
+#include "cluster/template/built_in.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -66,14 +68,28 @@ bool templates_overlap(const Definition *a, const Definition *b)
     return false;
 }
 
+const Definition *catalog_find(const Catalog *catalog, DefinitionKind kind, Str name)
+{
+    const Definition *stored = definitions_find(catalog->kinds[kind], name);
+    return stored ? stored : definitions_find(built_in_templates(kind), name);
+}
+
+static bool outranks(const Definition *definition, const Definition *best)
+{
+    return !best || number_in(definition, "priority") > number_in(best, "priority");
+}
+
 const Definition *catalog_match(const Catalog *catalog, Str index, bool hidden)
 {
-    const Definitions *all = catalog->kinds[DEFINITION_INDEX_TEMPLATE];
+    const Definitions *stored = catalog->kinds[DEFINITION_INDEX_TEMPLATE];
     const Definition *best = NULL;
-    for (size_t i = 0; i < all->len; i++)
-        if (matches(all->items[i], index, hidden) &&
-            (!best || number_in(all->items[i], "priority") > number_in(best, "priority")))
-            best = all->items[i];
+    VEC_FOR_EACH(template, stored)
+        if (matches(*template, index, hidden) && outranks(*template, best))
+            best = *template;
+    VEC_FOR_EACH(template, built_in_templates(DEFINITION_INDEX_TEMPLATE))
+        if (matches(*template, index, hidden) && outranks(*template, best) &&
+            !definitions_find(stored, (*template)->name))
+            best = *template;
     return best;
 }
 
@@ -97,7 +113,7 @@ bool catalog_compose(const Catalog *catalog, const Definition *definition, Arena
     const Json *names = list_in(definition, "composed_of");
     JSON_FOR_EACH(name, names) {
         const Definition *component =
-            definitions_find(catalog->kinds[DEFINITION_COMPONENT_TEMPLATE], name->text);
+            catalog_find(catalog, DEFINITION_COMPONENT_TEMPLATE, name->text);
         if (!component && !may_lack(definition, name->text))
             return error_set(err, ERR_INVALID_TEMPLATE,
                              "index_template [%.*s] invalid, cause [index template [%.*s] "
@@ -148,7 +164,7 @@ static Str fill_in_index(Str name, Str index, Arena *arena)
     return buf_move_to_arena(&filled, arena);
 }
 
-static bool complete_aliases(IndexRecipe *recipe, Str index, Arena *arena, Error *err)
+bool recipe_name_aliases(IndexRecipe *recipe, Str index, Arena *arena, Error *err)
 {
     Aliases named = recipe->aliases;
     int64_t now_millis = clock_epoch_millis();
@@ -171,7 +187,20 @@ bool catalog_recipe(const Catalog *catalog, Str index, const IndexRecipe *reques
     return (definition ? catalog_compose(catalog, definition, arena, recipe, err)
                        : compose_legacy(catalog, index, hidden, arena, recipe, err)) &&
            recipe_overlay(recipe, request, arena, err) &&
-           complete_aliases(recipe, index, arena, err);
+           recipe_name_aliases(recipe, index, arena, err);
+}
+
+bool recipe_try(IndexRecipe *recipe, bool backing, Arena *arena, Error *err)
+{
+    if (backing && !backing_complete(recipe, clock_epoch_millis(), arena, err))
+        return false;
+    IndexMeta *meta =
+        index_meta_create(STR("template-check"), &recipe->settings, recipe->mappings, err);
+    if (!meta)
+        return false;
+    recipe->mappings = json_parse(arena, mapping_json(meta->mapping), err);
+    index_meta_release(meta);
+    return recipe->mappings != NULL;
 }
 
 /* Whether an index could be made from it. */
@@ -180,15 +209,25 @@ static bool check_recipe(const Definition *definition, const IndexRecipe *given,
 {
     const Str name = STR("template-check");
     IndexRecipe recipe = {0};
-    if (!recipe_overlay(&recipe, given, arena, err) || !complete_aliases(&recipe, name, arena, err))
+    if (!recipe_overlay(&recipe, given, arena, err) ||
+        !recipe_name_aliases(&recipe, name, arena, err))
         return false;
     if (list_has(definition, "index_patterns", STR("*")) &&
         settings_find(&recipe.settings, str_from(setting_hidden.name)))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "global templates may not specify the setting index.hidden");
-    IndexMeta *meta = index_meta_create(name, &recipe.settings, recipe.mappings, err);
-    index_meta_release(meta);
-    return meta != NULL;
+    bool is_component = !json_get(definition->body, "index_patterns");
+    bool makes_streams = json_get(definition->body, "data_stream") != NULL;
+    if (!is_component && !makes_streams && (recipe.lifecycle || recipe.stream_options))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "index template [%.*s] specifies %s that can only be used in combination "
+                         "with a data stream",
+                         STR_ARG(definition->name),
+                         recipe.lifecycle ? "lifecycle configuration" : "data stream options");
+    /* Another component may bring the dimensions. */
+    if (is_component && settings_are_time_series(&recipe.settings))
+        settings_put(arena, &recipe.settings, str_from(setting_index_dimensions.name), STR("*"));
+    return recipe_try(&recipe, makes_streams, arena, err);
 }
 
 static bool check_composition(const Catalog *catalog, const Definition *definition, Arena *arena,
@@ -224,17 +263,31 @@ static bool check_priority(const Catalog *catalog, const Definition *added, Erro
 
 static bool check_users(const Catalog *catalog, Str component, Arena *arena, Error *err)
 {
-    const Definitions *all = catalog->kinds[DEFINITION_INDEX_TEMPLATE];
-    for (size_t i = 0; i < all->len; i++)
-        if (list_has(all->items[i], "composed_of", component) &&
-            !check_composition(catalog, all->items[i], arena, err))
-            return false;
+    const Definitions *const lists[] = {catalog->kinds[DEFINITION_INDEX_TEMPLATE],
+                                        built_in_templates(DEFINITION_INDEX_TEMPLATE)};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VEC_FOR_EACH(user, lists[i])
+            if (list_has(*user, "composed_of", component) &&
+                *user == catalog_find(catalog, DEFINITION_INDEX_TEMPLATE, (*user)->name) &&
+                !check_composition(catalog, *user, arena, err))
+                return false;
     return true;
 }
 
 static void release_held(void *definitions)
 {
     definitions_release(definitions);
+}
+
+bool catalog_define(Catalog *catalog, DefinitionKind kind, Str name, Str body, Arena *arena,
+                    Error *err)
+{
+    Definitions *next = definitions_with(catalog->kinds[kind], name, body, err);
+    if (!next)
+        return false;
+    arena_defer(arena, release_held, next);
+    catalog->kinds[kind] = next;
+    return true;
 }
 
 const Definition *catalog_add(Catalog *catalog, const Template *template, Arena *arena, Error *err)
@@ -245,14 +298,10 @@ const Definition *catalog_add(Catalog *catalog, const Template *template, Arena 
     json_begin_object(&out);
     template_write(template, true, &out);
     json_end_object(&out);
-    Definitions *next =
-        definitions_with(catalog->kinds[template->kind], template->name, buf_str(&out.buf), err);
-    buf_free(&out.buf);
-    if (!next)
+    if (!catalog_define(catalog, template->kind, template->name, buf_move_to_arena(&out.buf, arena),
+                        arena, err))
         return NULL;
-    arena_defer(arena, release_held, next);
-    catalog->kinds[template->kind] = next;
-    const Definition *added = definitions_find(next, template->name);
+    const Definition *added = catalog_find(catalog, template->kind, template->name);
     bool ok;
     if (template->kind == DEFINITION_INDEX_TEMPLATE)
         ok = check_priority(catalog, added, err) && check_composition(catalog, added, arena, err);

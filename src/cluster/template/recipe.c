@@ -1,5 +1,6 @@
 #include "cluster/template/recipe.h"
 #include "cluster/index_settings.h"
+#include "cluster/stream/lifecycle.h"
 #include "cluster/template/overlay.h"
 #include "json/compose.h"
 #include "json/settings.h"
@@ -27,6 +28,11 @@ bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena,
 {
     settings_apply(arena, &recipe->settings, &upper->settings);
     aliases_merge(arena, &recipe->aliases, &upper->aliases);
+    if (upper->stream_options)
+        recipe->stream_options =
+            upper->stream_options->type == JSON_NULL ? NULL : upper->stream_options;
+    if (!lifecycle_overlay(&recipe->lifecycle, upper->lifecycle, arena, err))
+        return false;
     if (!upper->mappings)
         return true;
     recipe->mappings = recipe->mappings
@@ -50,4 +56,6 @@ void recipe_write(const IndexRecipe *recipe, bool flat_settings, bool complete, 
         json_key(out, "aliases");
         aliases_write(&recipe->aliases, out);
     }
+    json_put_value(out, "lifecycle", recipe->lifecycle);
+    json_put_value(out, "data_stream_options", recipe->stream_options);
 }

@@ -8,6 +8,8 @@ typedef struct IndexRecipe {
     Settings settings;
     const Json *mappings; /* May be NULL. */
     Aliases aliases;
+    /* Of a template, for its data streams. NULL if absent, and null to remove an earlier one. */
+    const Json *lifecycle, *stream_options;
 } IndexRecipe;
 
 /* Whether `member` is `settings`, `mappings` or `aliases`. */
@@ -16,5 +18,5 @@ bool recipe_read_member(IndexRecipe *recipe, const Json *member, Arena *arena, E
 /* Lays `upper` over `recipe`. Objects of the mappings merge; a field, a dynamic template or an
  * alias is replaced whole. */
 bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena, Error *err);
-/* The three members, inside an open object. Empty ones are left out unless `complete`. */
+/* Its members, inside an open object. Empty ones are left out unless `complete`. */
 void recipe_write(const IndexRecipe *recipe, bool flat_settings, bool complete, JsonWriter *out);

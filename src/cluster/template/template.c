@@ -1,4 +1,5 @@
 #include "cluster/template/template.h"
+#include "cluster/stream/lifecycle.h"
 #include "json/compose.h"
 
 enum { MAX_LIST_ITEMS = 1000 };
@@ -10,11 +11,6 @@ const char *template_kind_name(DefinitionKind kind)
 
 static bool refuse_member(const Template *template, const Json *member, Error *err)
 {
-    static const char *const lacking[] = {"data_stream", "lifecycle", "data_stream_options"};
-    for (size_t i = 0; i < COUNT_OF(lacking); i++)
-        if (json_key_is(member, lacking[i]))
-            return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] in a template is not supported",
-                             lacking[i]);
     const char *kind = template_kind_name(template->kind);
     /* A reply with `human` has these, and may be sent back. */
     if (json_key_is(member, "created_date") || json_key_is(member, "modified_date"))
@@ -33,13 +29,41 @@ static bool read_list(const Json *member, Arena *arena, StrList *list, Error *er
                       STR_ARG(member->key), MAX_LIST_ITEMS));
 }
 
+static bool read_recipe_member(Template *template, const Json *member, Arena *arena, Error *err)
+{
+    IndexRecipe *recipe = &template->recipe;
+    bool reset = member->type == JSON_NULL;
+    if (json_key_is(member, "lifecycle"))
+        return (recipe->lifecycle = reset ? member : lifecycle_accept(member, arena, err)) != NULL;
+    if (json_key_is(member, "data_stream_options")) {
+        recipe->stream_options = member;
+        return reset || stream_options_check(member, err);
+    }
+    return recipe_has_member(member) ? recipe_read_member(recipe, member, arena, err)
+                                     : refuse_member(template, member, err);
+}
+
+static bool read_stream(Template *template, const Json *object, Error *err)
+{
+    if (!(template->makes_streams = json_expect(object, JSON_OBJECT, err)))
+        return false;
+    JSON_FOR_EACH(member, object) {
+        bool *flag = json_key_is(member, "hidden") ? &template->hides_streams
+                     : json_key_is(member, "allow_custom_routing")
+                         ? &template->allows_custom_routing
+                         : NULL;
+        if (!(flag ? json_read_bool(member, flag, err) : refuse_member(template, member, err)))
+            return false;
+    }
+    return true;
+}
+
 static bool read_recipe(Template *template, const Json *object, Arena *arena, Error *err)
 {
     if (!(template->has_recipe = json_expect(object, JSON_OBJECT, err)))
         return false;
     JSON_FOR_EACH(member, object)
-        if (!(recipe_has_member(member) ? recipe_read_member(&template->recipe, member, arena, err)
-                                        : refuse_member(template, member, err)))
+        if (!read_recipe_member(template, member, arena, err))
             return false;
     return true;
 }
@@ -65,6 +89,8 @@ static bool read_index_member(Template *template, const Json *member, Arena *are
         return read_list(member, arena, &template->components, err);
     if (json_key_is(member, "ignore_missing_component_templates"))
         return read_list(member, arena, &template->optional_components, err);
+    if (json_key_is(member, "data_stream"))
+        return read_stream(template, member, err);
     if (json_key_is(member, "allow_auto_create"))
         return tristate_read(member, &template->allow_auto_create, err);
     return refuse_member(template, member, err);
@@ -113,6 +139,12 @@ static void write_index_members(const Template *template, JsonWriter *out)
     json_put_strings(out, "composed_of", template->components);
     if (template->has_priority)
         json_put_int(out, "priority", template->priority);
+    if (template->makes_streams) {
+        json_put_object(out, "data_stream");
+        json_put_bool(out, "hidden", template->hides_streams);
+        json_put_bool(out, "allow_custom_routing", template->allows_custom_routing);
+        json_end_object(out);
+    }
     tristate_write(out, "allow_auto_create", template->allow_auto_create);
     if (template->optional_components.len)
         json_put_strings(out, "ignore_missing_component_templates", template->optional_components);

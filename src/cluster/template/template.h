@@ -12,6 +12,7 @@ typedef struct Template {
     bool has_recipe, has_priority;
     int64_t priority; /* Of a legacy template: its order. */
     StrList components, optional_components;
+    bool makes_streams, hides_streams, allows_custom_routing;
     Tristate allow_auto_create, deprecated;
     const Json *version, *meta;
     bool has_created, has_modified;

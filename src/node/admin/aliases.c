@@ -2,13 +2,14 @@
 #include "base/clock.h"
 #include "cluster/names.h"
 #include "node/change.h"
+#include "node/stream/streams.h"
 
 /* A step is one alias on one index, or a wildcard tried on so many. */
 enum { MAX_STEPS = 1000000, MATCHES_PER_STEP = 64 };
 
 typedef struct Updater {
     Change change;
-    StrMap drafts; /* For each index that changes: its aliases by name, NULL once removed. */
+    StrMap drafts; /* For each holder that changes: its aliases by name, NULL once removed. */
     size_t steps;
 } Updater;
 
@@ -30,15 +31,31 @@ static bool take_steps(Updater *updater, size_t count, Error *err)
                      MAX_STEPS);
 }
 
-static void draft(Updater *updater, const IndexMeta *meta, Str name, const Alias *alias)
+static void draft(Updater *updater, const AliasHolder *holder, Str name, const Alias *alias)
 {
     Arena *scratch = updater->change.scratch;
-    StrMapEntry *entry = str_map_entry(scratch, &updater->drafts, meta->name);
+    StrMapEntry *entry = str_map_entry(scratch, &updater->drafts, holder->name);
     if (!entry->value) {
         entry->value = arena_new(scratch, StrMap);
-        aliases_to_map(scratch, &meta->aliases, entry->value);
+        aliases_to_map(scratch, holder->aliases, entry->value);
     }
     str_map_put(scratch, entry->value, name, (void *)alias);
+}
+
+static bool check_holder(const Change *change, Str name, const Alias *alias, Error *err)
+{
+    const DataStream *owner = cluster_state_owner(change->state, name);
+    const IndexMeta *meta = change_index(change, name);
+    if (cluster_state_stream(change->state, name))
+        return alias->index_routing.len + alias->search_routing.len == 0 ||
+               error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "aliases that point to data streams don't support routing");
+    if (owner)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "[%.*s] is a backing index, and cannot have an alias; give it to data "
+                         "stream [%.*s] instead",
+                         STR_ARG(name), STR_ARG(owner->name));
+    return meta ? alias_check_index(alias, meta->mapping, err) : error_index_not_found(err, name);
 }
 
 static bool add(Updater *updater, const AliasAction *action, Error *err)
@@ -49,21 +66,20 @@ static bool add(Updater *updater, const AliasAction *action, Error *err)
         alias->name = *name;
         if (!alias_check(alias, scratch, err))
             return false;
-        VEC_FOR_EACH(meta, &action->resolved) {
-            if (!change_index(&updater->change, (*meta)->name))
-                return error_index_not_found(err, (*meta)->name);
-            if (!alias_check_index(alias, (*meta)->mapping, err))
+        VEC_FOR_EACH(holder, &action->resolved) {
+            if (!check_holder(&updater->change, holder->name, alias, err))
                 return false;
-            draft(updater, *meta, *name, alias);
+            draft(updater, holder, *name, alias);
         }
     }
     return true;
 }
 
 /* Like the indices, the aliases to remove are looked up as they were before the first action. */
-static bool remove_from(Updater *updater, AliasAction *action, const IndexMeta *meta, Error *err)
+static bool remove_from(Updater *updater, AliasAction *action, const AliasHolder *holder,
+                        Error *err)
 {
-    const Aliases *aliases = &meta->aliases;
+    const Aliases *aliases = holder->aliases;
     bool found = false, literal = true;
     VEC_FOR_EACH(name, &action->names)
         literal &= !expression_is_wildcard(*name) && !str_starts_with(*name, STR("-"));
@@ -74,7 +90,7 @@ static bool remove_from(Updater *updater, AliasAction *action, const IndexMeta *
             literal ? aliases_find(aliases, action->names.items[i]) : &aliases->items[i];
         if (!alias || !(literal || names_select(action->names, alias->name)))
             continue;
-        draft(updater, meta, alias->name, NULL);
+        draft(updater, holder, alias->name, NULL);
         found = true;
     }
     action->found_nothing &= !found;
@@ -86,10 +102,26 @@ static bool apply(Updater *updater, AliasAction *action, Error *err)
     if (action->verb == ALIAS_ADD)
         return add(updater, action, err);
     action->found_nothing = action->verb == ALIAS_REMOVE;
-    VEC_FOR_EACH(meta, &action->resolved)
-        if (action->verb == ALIAS_REMOVE && !remove_from(updater, action, *meta, err))
+    VEC_FOR_EACH(holder, &action->resolved)
+        if (action->verb == ALIAS_REMOVE && !remove_from(updater, action, holder, err))
             return false;
     return true;
+}
+
+/* Adds the streams that the action names, and returns its other expressions. */
+static StrList take_streams(const ClusterState *state, AliasAction *action, Arena *arena,
+                            Arena *scratch)
+{
+    StrList others = {arena_array(scratch, Str, action->indices.len), 0};
+    DataStreams all = cluster_state_streams(state);
+    VEC_FOR_EACH(stream, &all)
+        if (expressions_reach(action->indices, (*stream)->name, (*stream)->hidden,
+                              (IndicesOptions){0}))
+            vec_push(arena, &action->resolved, (AliasHolder){(*stream)->name, &(*stream)->aliases});
+    VEC_FOR_EACH(expression, &action->indices)
+        if (!cluster_state_stream(state, *expression))
+            others.items[others.len++] = *expression;
+    return others;
 }
 
 static bool resolve_action(Updater *updater, AliasAction *action, Arena *arena, Error *err)
@@ -104,13 +136,17 @@ static bool resolve_action(Updater *updater, AliasAction *action, Arena *arena, 
             return false;
     Arena *scratch = arena_create_child(arena);
     IndexMetaList found = {0};
+    const ClusterState *state = updater->change.state;
+    StrList others = drops ? action->indices : take_streams(state, action, arena, scratch);
+    options.allow_no_indices = action->resolved.len > 0;
     bool ok =
-        resolve_indices(updater->change.state, action->indices, options, scratch, &found, err) &&
-        take_steps(updater, found.len * MAX(action->names.len, 1), err);
+        (others.len == 0 || resolve_indices(state, others, options, scratch, &found, err)) &&
+        take_steps(updater, (found.len + action->resolved.len) * MAX(action->names.len, 1), err);
     for (size_t i = 0; ok && i < found.len; i++) {
-        vec_push(arena, &action->resolved, found.items[i]);
-        if (drops)
-            change_drop(&updater->change, found.items[i]);
+        const IndexMeta *meta = found.items[i];
+        vec_push(arena, &action->resolved, (AliasHolder){meta->name, &meta->aliases});
+        if (drops && (ok = index_check_deletable(state, meta, err)))
+            change_drop(&updater->change, meta);
     }
     arena_free(scratch);
     return ok;
@@ -129,11 +165,18 @@ static bool update(Updater *updater, AliasActions *actions, Arena *arena, Error 
     VEC_FOR_EACH(entry, &updater->drafts) {
         const IndexMeta *meta = change_index(change, entry->key);
         Aliases aliases = aliases_from_map(change->scratch, entry->value);
-        if (meta)
+        const DataStream *stored = cluster_state_stream(change->state, entry->key);
+        if (stored) {
+            DataStream stream = *stored;
+            stream.aliases = aliases;
+            change_put_stream(change, &stream);
+        } else if (meta) {
             change_set_aliases(change, change_copy(change, meta), &aliases);
+        }
     }
-    return change->edits.len ? change_commit(change, err)
-                             : error_aliases_missing(err, actions->items[0].names);
+    return change->edits.len + change->streams.len
+               ? change_commit(change, err)
+               : error_aliases_missing(err, actions->items[0].names);
 }
 
 bool node_update_aliases(Node *node, AliasActions *actions, Arena *arena, Error *err)

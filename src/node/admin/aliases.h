@@ -5,6 +5,14 @@
 
 typedef enum AliasVerb { ALIAS_ADD, ALIAS_REMOVE, ALIAS_REMOVE_INDEX } AliasVerb;
 
+/* An index or a data stream. */
+typedef struct AliasHolder {
+    Str name;
+    const Aliases *aliases;
+} AliasHolder;
+
+typedef VEC(AliasHolder) AliasHolders;
+
 typedef struct AliasAction {
     AliasVerb verb;
     StrList indices; /* Expressions. */
@@ -13,7 +21,7 @@ typedef struct AliasAction {
     bool must_exist;
 
     /* The outcome. */
-    IndexMetaList resolved;
+    AliasHolders resolved;
     bool found_nothing;
 } AliasAction;
 

@@ -2,6 +2,7 @@
 #include "node/change.h"
 #include "node/indices.h"
 #include "node/search/pins.h"
+#include "node/stream/streams.h"
 
 static bool select_indices(const Change *change, IndexSelection selection, unsigned access,
                            Arena *arena, IndexMetaList *indices, Error *err)
@@ -113,11 +114,11 @@ bool node_delete_indices(Node *node, IndexSelection selection, Error *err)
     IndexMetaList indices = {0};
     selection.options.ignore_aliases = true;
     bool ok = select_indices(&change, selection, ACCESS_DROP, change.scratch, &indices, err);
+    for (size_t i = 0; ok && i < indices.len; i++)
+        ok = index_check_deletable(change.state, indices.items[i], err);
     /* One at a time, which needs no room on the disk. */
-    for (size_t i = 0; ok && i < indices.len; i++) {
-        change_drop(&change, indices.items[i]);
-        ok = change_commit(&change, err);
-    }
+    for (size_t i = 0; ok && i < indices.len; i++)
+        ok = change_delete_index(&change, indices.items[i], err);
     change_end(&change);
     return ok;
 }

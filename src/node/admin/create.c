@@ -5,6 +5,7 @@
 #include "cluster/resolve.h"
 #include "cluster/template/catalog.h"
 #include "node/change.h"
+#include "node/stream/streams.h"
 
 bool change_check_name(const Change *change, Str name, Error *err)
 {
@@ -12,6 +13,8 @@ bool change_check_name(const Change *change, Str name, Error *err)
     if (existing)
         error_set(err, ERR_ALREADY_EXISTS, "index [%.*s/%.*s] already exists", STR_ARG(name),
                   STR_ARG(existing->uuid));
+    else if (cluster_state_stream(change->state, name))
+        error_set(err, ERR_ALREADY_EXISTS, "data_stream [%.*s] already exists", STR_ARG(name));
     else if (cluster_state_group(change->state, name))
         error_set(err, ERR_INVALID_INDEX_NAME, "Invalid index name [%.*s], already exists as alias",
                   STR_ARG(name));
@@ -20,15 +23,32 @@ bool change_check_name(const Change *change, Str name, Error *err)
     return error_locate(err, name, -1);
 }
 
-static IndexMeta *create(Change *change, Str provided, const IndexRecipe *request,
-                         const Catalog *catalog, Error *err)
+static bool apply_templates(const Change *change, Str name, const IndexRecipe *request,
+                            IndexRecipe *recipe, Error *err)
+{
+    Catalog catalog = catalog_of(change->state);
+    const Definition *template =
+        catalog_match(&catalog, name, setting_bool(&setting_hidden, &request->settings));
+    if (template && json_get(template->body, "data_stream"))
+        return error_set(
+            err, ERR_ILLEGAL_ARGUMENT,
+            "cannot create index with name [%.*s], because it matches with template "
+            "[%.*s] that creates data streams only, use create data stream api instead",
+            STR_ARG(name), STR_ARG(template->name));
+    return catalog_recipe(&catalog, name, request, change->scratch, recipe, err);
+}
+
+static IndexMeta *create(Change *change, Str provided, const IndexRecipe *request, bool templated,
+                         Error *err)
 {
     Arena *scratch = change->scratch;
     Str name = provided;
     IndexRecipe recipe = {0};
     if (!name_expand_dates(&name, clock_epoch_millis(), scratch, err) ||
         !index_name_check(name, err) || !change_check_name(change, name, err) ||
-        !catalog_recipe(catalog, name, request, scratch, &recipe, err))
+        !(templated ? apply_templates(change, name, request, &recipe, err)
+                    : recipe_overlay(&recipe, request, scratch, err) &&
+                          recipe_name_aliases(&recipe, name, scratch, err)))
         return NULL;
     settings_put(scratch, &recipe.settings, str_from(setting_provided_name.name), provided);
     IndexMeta *meta = index_meta_create(name, &recipe.settings, recipe.mappings, err);
@@ -43,17 +63,12 @@ static IndexMeta *create(Change *change, Str provided, const IndexRecipe *reques
 
 IndexMeta *change_create_index(Change *change, Str name, const IndexRecipe *request, Error *err)
 {
-    Catalog catalog = catalog_of(change->state);
-    return create(change, name, request, &catalog, err);
+    return create(change, name, request, true, err);
 }
 
 IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *recipe, Error *err)
 {
-    static const Definitions none;
-    Catalog catalog;
-    for (size_t kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
-        catalog.kinds[kind] = &none;
-    return create(change, name, recipe, &catalog, err);
+    return create(change, name, recipe, false, err);
 }
 
 const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
@@ -75,6 +90,8 @@ static const char *find_objection(const Change *change, Str name)
     const Json *allowed = template ? json_get(template->body, "allow_auto_create") : NULL;
     if (allowed)
         return allowed->boolean ? NULL : "its index template forbids index auto creation";
+    if (stream_template(&catalog, name))
+        return NULL;
     StrList rules = node_setting_list(change->node, &setting_auto_create_index, change->scratch);
     if (rules.len == 0 || (rules.len == 1 && str_is(rules.items[0], "true")))
         return NULL;
@@ -124,8 +141,11 @@ static bool auto_create(Change *change, Str provided, Error *err)
         return false;
     if (!change_check_name(change, name, err))
         return true;
+    Catalog catalog = catalog_of(change->state);
     return check_allowed(change, name, err) &&
-           change_create_index(change, provided, &(IndexRecipe){0}, err) &&
+           (stream_template(&catalog, name)
+                ? change_create_stream(change, name, err)
+                : change_create_index(change, provided, &(IndexRecipe){0}, err) != NULL) &&
            change_commit(change, err);
 }
 

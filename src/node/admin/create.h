@@ -5,7 +5,7 @@
 
 typedef struct Change Change;
 
-/* Refuses a name that an index or an alias has. */
+/* Refuses a name that an index, an alias or a data stream has. */
 bool change_check_name(const Change *change, Str name, Error *err);
 /* Adds an index to a change. `name` may hold date math. NULL on failure. */
 IndexMeta *change_create_index(Change *change, Str name, const IndexRecipe *request, Error *err);
@@ -15,8 +15,8 @@ IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *re
 /* The result is held by `arena`. */
 const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
                                    Error *err);
-/* For a write to a missing index, if the cluster's settings and the templates allow it. Does
- * nothing if the name has been taken meanwhile. */
+/* For a write to a missing index or data stream, if the cluster's settings and the templates allow
+ * it. Does nothing if the name has been taken meanwhile. */
 bool node_auto_create_index(Node *node, Str name, Error *err);
 /* Refuses as that would, but creates nothing. */
 bool node_may_auto_create_index(Node *node, Str name, Error *err);

@@ -6,6 +6,7 @@
 #include "node/admin/create.h"
 #include "node/change.h"
 #include "node/health.h"
+#include "node/stream/streams.h"
 #include <inttypes.h>
 
 static const char *const measure_names[MEASURE_COUNT] = {
@@ -105,7 +106,8 @@ static bool next_name(const IndexMeta *meta, Arena *arena, Str *name, Error *err
 }
 
 /* An alias that names its write index keeps the old one for reading. Any other leaves it. */
-static void move_alias(Change *change, const GroupMember *writer, IndexMeta *created)
+static void move_alias(Change *change, const GroupMember *writer, IndexMeta *retired,
+                       IndexMeta *created)
 {
     Arena *scratch = change->scratch;
     Alias demoted = *writer->alias;
@@ -114,7 +116,7 @@ static void move_alias(Change *change, const GroupMember *writer, IndexMeta *cre
     aliases_to_map(scratch, &writer->index->aliases, &kept);
     str_map_put(scratch, &kept, demoted.name, writer->alias->is_write_index ? &demoted : NULL);
     Aliases aliases = aliases_from_map(scratch, &kept);
-    change_set_aliases(change, change_copy(change, writer->index), &aliases);
+    change_set_aliases(change, retired, &aliases);
 
     aliases = created->aliases;
     aliases_merge(scratch, &aliases, &(Aliases){(Alias *)writer->alias, 1, 1});
@@ -140,27 +142,78 @@ static const GroupMember *find_writer(const Change *change, Str target, Error *e
     return NULL;
 }
 
+static IndexMeta *follow_in_alias(Change *change, const Rollover *rollover,
+                                  const GroupMember *writer, Error *err)
+{
+    Str name = rollover->new_name;
+    if (name.len == 0 && !next_name(writer->index, change->scratch, &name, err))
+        return NULL;
+    IndexMeta *created = change_create_index(change, name, &rollover->recipe, err);
+    if (!created || !aliases_find(&created->aliases, writer->alias->name))
+        return created;
+    error_set(err, ERR_ILLEGAL_ARGUMENT,
+              "Rollover alias [%.*s] can point to multiple indices, found duplicated "
+              "alias in the request or an index template",
+              STR_ARG(writer->alias->name));
+    return NULL;
+}
+
+static IndexMeta *follow_in_stream(Change *change, const Rollover *rollover,
+                                   const DataStream *stored, Error *err)
+{
+    DataStream stream = stream_copy(stored, change->scratch);
+    IndexMeta *created = change_grow_stream(change, &stream, NULL, err);
+    if (created && rollover->lazy) {
+        change->edits = (StrMap){0};
+        stream = *stored;
+        stream.rollover_on_write = true;
+    }
+    change_put_stream(change, &stream);
+    return created;
+}
+
+static bool check_request(const Rollover *rollover, bool of_stream, Error *err)
+{
+    const IndexRecipe *recipe = &rollover->recipe;
+    const char *fault = NULL;
+    if (rollover->lazy && !of_stream)
+        fault = "Lazy rollover can be applied only on a data stream";
+    else if (rollover->lazy && rollover->conditions.len)
+        fault = "Lazy rollover can be used only without any conditions";
+    else if (of_stream && rollover->new_name.len)
+        fault = "new index name may not be specified when rolling over a data stream";
+    else if (of_stream && (recipe->settings.len || recipe->mappings || recipe->aliases.len))
+        fault = "aliases, mappings, and index settings may not be specified when rolling over a "
+                "data stream";
+    return !fault || error_set(err, ERR_ILLEGAL_ARGUMENT, "%s", fault);
+}
+
 static bool roll_over(Change *change, Rollover *rollover, Arena *arena, Error *err)
 {
     const GroupMember *writer = find_writer(change, rollover->target, err);
-    Str name = rollover->new_name;
     if (!writer || !blocks_check(writer->index, ACCESS_WRITE_METADATA, err) ||
-        (name.len == 0 && !next_name(writer->index, change->scratch, &name, err)))
+        !check_request(rollover, writer->stream != NULL, err))
         return false;
     Index *index = node_index(change->node, writer->index->name, change->scratch, err);
-    IndexMeta *created = index ? change_create_index(change, name, &rollover->recipe, err) : NULL;
+    if (!index)
+        return false;
+    bool due = is_due(index, writer->index, &rollover->conditions);
+    if (rollover->only_index.len && !(due && str_equals(rollover->only_index, writer->index->uuid)))
+        return true;
+    IndexMeta *created = writer->stream ? follow_in_stream(change, rollover, writer->stream, err)
+                                        : follow_in_alias(change, rollover, writer, err);
     if (!created)
         return false;
-    if (aliases_find(&created->aliases, writer->alias->name))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Rollover alias [%.*s] can point to multiple indices, found duplicated "
-                         "alias in the request or an index template",
-                         STR_ARG(writer->alias->name));
     rollover->old_index = arena_copy_str(arena, writer->index->name);
     rollover->new_index = arena_copy_str(arena, created->name);
-    if (!is_due(index, writer->index, &rollover->conditions) || rollover->dry_run)
+    if (!due || rollover->dry_run)
         return true;
-    move_alias(change, writer, created);
+    if (rollover->lazy)
+        return change_commit(change, err);
+    IndexMeta *retired = change_copy(change, writer->index);
+    retired->rollover_millis = clock_epoch_millis();
+    if (!writer->stream)
+        move_alias(change, writer, retired, created);
     return rollover->rolled_over = change_commit(change, err);
 }
 

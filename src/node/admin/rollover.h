@@ -1,4 +1,4 @@
-/* Giving an alias a new write index once the old one is old or large enough. */
+/* Giving an alias or a data stream a new write index once the old one is old or large enough. */
 #pragma once
 #include "cluster/template/recipe.h"
 #include "node/index.h"
@@ -34,6 +34,8 @@ typedef struct Rollover {
     /* All minimums and any maximum must be met. Without conditions it always rolls over. */
     RolloverConditions conditions;
     bool dry_run;
+    bool lazy;      /* Only marks a stream, to be rolled over by its next write. */
+    Str only_index; /* If not empty, nothing is done unless the write index has this id. */
 
     /* The outcome. */
     Str old_index, new_index;

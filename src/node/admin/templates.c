@@ -1,5 +1,7 @@
 #include "node/admin/templates.h"
 #include "base/clock.h"
+#include "cluster/groups.h"
+#include "cluster/stream/backing.h"
 #include "node/change.h"
 
 static bool check_no_dates(const Template *template, Error *err)
@@ -18,6 +20,19 @@ static bool check_no_dates(const Template *template, Error *err)
                      STR_ARG(template->name), date);
 }
 
+/* A stream needs its template for each new index. */
+static bool check_streams(const Change *change, const Catalog *catalog, Error *err)
+{
+    DataStreams streams = cluster_state_streams(change->state);
+    VEC_FOR_EACH(stream, &streams)
+        if (!stream_template(catalog, (*stream)->name))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "this change to the templates would cause data stream [%.*s] to no "
+                             "longer match a data stream template",
+                             STR_ARG((*stream)->name));
+    return true;
+}
+
 static bool put_template(Change *change, Template template, bool only_new, Error *err)
 {
     Catalog catalog = catalog_of(change->state);
@@ -30,8 +45,9 @@ static bool put_template(Change *change, Template template, bool only_new, Error
     template.modified_millis = clock_epoch_millis();
     template.created_millis = created ? created->integer : template.modified_millis;
     const Definition *added = catalog_add(&catalog, &template, change->scratch, err);
-    return added && cluster_commit_definition(change->node->cluster, template.kind, template.name,
-                                              added->body->text, err);
+    return added && check_streams(change, &catalog, err) &&
+           cluster_commit_definition(change->node->cluster, template.kind, template.name,
+                                     added->body->text, err);
 }
 
 bool node_put_template(Node *node, const Template *template, bool only_new, Error *err)
@@ -64,9 +80,13 @@ static bool delete_templates(Change *change, DefinitionKind kind, StrList names,
                              STR_ARG(*name));
     }
     VEC_FOR_EACH(entry, &doomed)
-        if (kind == DEFINITION_COMPONENT_TEMPLATE &&
-            !catalog_check_unused(&catalog, entry->key, err))
+        if ((kind == DEFINITION_COMPONENT_TEMPLATE &&
+             !catalog_check_unused(&catalog, entry->key, err)) ||
+            (kind == DEFINITION_INDEX_TEMPLATE &&
+             !catalog_define(&catalog, kind, entry->key, STR_NONE, change->scratch, err)))
             return false;
+    if (!check_streams(change, &catalog, err))
+        return false;
     VEC_FOR_EACH(entry, &doomed)
         if (!cluster_commit_definition(change->node->cluster, kind, entry->key, STR_NONE, err))
             return false;

@@ -1,5 +1,6 @@
 #include "base/cpu.h"
 #include "node/node.h"
+#include "node/stream/routing.h"
 #include "node/write/plan.h"
 #include "shard/write.h"
 
@@ -71,6 +72,7 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
 
 void bulk_execute(Node *node, Bulk *bulk, Task *task)
 {
+    route_to_streams(node, bulk, task);
     while (run_round(node, bulk, task))
         continue;
 }

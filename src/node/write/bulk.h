@@ -27,9 +27,9 @@ typedef struct ShardWork ShardWork;
 typedef struct BulkItem {
     WriteAction action;
     int retries; /* Of an update that meets a conflict. */
-    bool require_alias;
+    bool require_alias, require_stream;
     bool id_is_inherited; /* From a document that is copied. A time series derives its own. */
-    Str index;            /* An index or an alias. It becomes the name of the index. */
+    Str index;            /* Or an alias or a stream. It becomes the name of the index. */
     Str id;               /* With a NULL `ptr`, one is generated. */
     Str routing;
     Str body; /* A document or an update, padded for json_parse_padded. */
@@ -47,6 +47,7 @@ typedef struct BulkItem {
 
     /* Private. */
     bool generated_id;
+    bool through_stream; /* Its index was chosen by a data stream. */
     ShardWork *shard;
     struct BulkItem *next; /* In its piece. */
 } BulkItem;

@@ -62,7 +62,7 @@ static void survey_items(Planner *planner)
             continue;
         /* Deleting under an external version leaves a tombstone, which needs an index. */
         target_of(planner, item->index)->may_create |=
-            item->action != ACTION_DELETE ? !item->require_alias
+            item->action != ACTION_DELETE ? !item->require_alias && !item->through_stream
                                           : item->condition.kind == CONDITION_EXTERNAL ||
                                                 item->condition.kind == CONDITION_EXTERNAL_GTE;
         weight += item_weight(item);

@@ -3,6 +3,7 @@
 #include "cluster/template/template.h"
 #include "node/node.h"
 #include "rest/cat/table.h"
+#include "rest/indices/common.h"
 
 static const CatColumn alias_columns[] = {
     {"alias", "a", CAT_TEXT, false, "name"},
@@ -13,11 +14,11 @@ static const CatColumn alias_columns[] = {
     {"is_write_index", "w,isWriteIndex", CAT_TEXT, false, "whether this index takes its writes"},
 };
 
-static void add_alias_row(CatTable *table, const IndexMeta *meta, const Alias *alias)
+static void add_alias_row(CatTable *table, Str holder, const Alias *alias)
 {
     static const char *const states[] = {"-", "false", "true"};
     cat_text(table, alias->name);
-    cat_text(table, meta->name);
+    cat_text(table, holder);
     cat_text(table, alias->filter ? STR("*") : STR("-"));
     cat_text(table, alias->index_routing.len ? alias->index_routing : STR("-"));
     cat_text(table, alias->search_routing.len ? alias->search_routing : STR("-"));
@@ -30,14 +31,14 @@ static bool cat_aliases(RestCall *call, Error *err)
         .call = call, .columns = alias_columns, .column_count = COUNT_OF(alias_columns)};
     IndicesOptions options = INDICES_OPTIONS_METADATA(0);
     options.expand_hidden = true;
-    IndexMetaList indices;
+    AliasHolders holders;
     StrList names = rest_param_list(call, "name");
-    if (!rest_metadata(call, options, &indices, err))
+    if (!rest_alias_holders(call, options, &holders, err))
         return false;
-    VEC_FOR_EACH(meta, &indices)
-        VEC_FOR_EACH(alias, &(*meta)->aliases)
+    VEC_FOR_EACH(holder, &holders)
+        VEC_FOR_EACH(alias, holder->aliases)
             if (names_select(names, alias->name))
-                add_alias_row(&table, *meta, alias);
+                add_alias_row(&table, holder->name, alias);
     return cat_reply(&table, err);
 }
 

@@ -84,8 +84,9 @@ bool write_options_read(WriteOptions *options, const Json *option, bool *known, 
         return json_read_int(option, 0, INT_MAX, &item->retries, err);
     if (json_key_is(option, "require_alias"))
         return read_flag(option, &item->require_alias, err);
-    if (json_key_is(option, "require_data_stream") ||
-        json_key_is(option, "list_executed_pipelines"))
+    if (json_key_is(option, "require_data_stream"))
+        return read_flag(option, &item->require_stream, err);
+    if (json_key_is(option, "list_executed_pipelines"))
         return refuse_if_true(option, err);
     *known = false;
     return true;

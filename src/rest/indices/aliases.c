@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "cluster/names.h"
 #include "node/node.h"
-#include "rest/call.h"
+#include "rest/indices/common.h"
 #include "json/compose.h"
 #include <stdlib.h>
 
@@ -86,8 +86,8 @@ static void write_result(const AliasAction *action, JsonWriter *out)
     json_put_object(out, "action");
     json_put_text(out, "type", verb_names[action->verb]);
     json_put_array(out, "indices");
-    VEC_FOR_EACH(meta, &action->resolved)
-        json_string(out, (*meta)->name);
+    VEC_FOR_EACH(holder, &action->resolved)
+        json_string(out, holder->name);
     json_end_array(out);
     json_put_strings(out, "aliases", action->names);
     json_end_object(out);
@@ -180,15 +180,15 @@ static void put_missing(RestCall *call, StrList names, const StrMap *found)
     json_put_int(&call->out, "status", call->status = 404);
 }
 
-static void put_index(RestCall *call, const IndexMeta *meta, StrList names, StrMap *found)
+static void put_holder(RestCall *call, const AliasHolder *holder, StrList names, StrMap *found)
 {
     JsonWriter *out = &call->out;
     JsonMark start = json_mark(out);
     bool any = names.len == 0;
-    json_key_str(out, meta->name);
+    json_key_str(out, holder->name);
     json_begin_object(out);
     json_put_object(out, "aliases");
-    VEC_FOR_EACH(alias, &meta->aliases) {
+    VEC_FOR_EACH(alias, holder->aliases) {
         if (!names_select(names, alias->name))
             continue;
         alias_write(alias, out);
@@ -205,17 +205,17 @@ static bool get_aliases(RestCall *call, Error *err)
 {
     IndicesOptions options = INDICES_OPTIONS_METADATA(ACCESS_READ_METADATA);
     options.expand_hidden = true;
-    IndexMetaList indices;
+    AliasHolders holders;
     StrList names = rest_param_list(call, "name");
     VEC_FOR_EACH(name, &names)
         if (!name_expand_dates(name, clock_epoch_millis(), call->arena, err))
             return false;
-    if (!rest_metadata(call, options, &indices, err))
+    if (!rest_alias_holders(call, options, &holders, err))
         return false;
     StrMap found = {0};
     json_begin_object(&call->out);
-    VEC_FOR_EACH(meta, &indices)
-        put_index(call, *meta, names, &found);
+    VEC_FOR_EACH(holder, &holders)
+        put_holder(call, holder, names, &found);
     put_missing(call, names, &found);
     json_end_object(&call->out);
     if (call->request->method == HTTP_HEAD && found.len == 0)

@@ -23,6 +23,28 @@ bool selection_check_named(const RestCall *call, const IndexSelection *selection
                      "Wildcard expressions or all indices are not allowed");
 }
 
+bool rest_alias_holders(RestCall *call, IndicesOptions defaults, AliasHolders *holders, Error *err)
+{
+    const ClusterState *state = cluster_state(call->node->cluster, call->arena);
+    IndexSelection selection;
+    IndexMetaList indices;
+    if (!selection_read(call, defaults, &selection, err) ||
+        !resolve_indices(state, selection.expressions, selection.options, call->arena, &indices,
+                         err))
+        return false;
+    StrMap seen = {0};
+    *holders = (AliasHolders){0};
+    VEC_FOR_EACH(meta, &indices) {
+        const DataStream *owner = cluster_state_owner(state, (*meta)->name);
+        AliasHolder holder = owner ? (AliasHolder){owner->name, &owner->aliases}
+                                   : (AliasHolder){(*meta)->name, &(*meta)->aliases};
+        if (!str_map_get(&seen, holder.name))
+            vec_push(call->arena, holders, holder);
+        str_map_put(call->arena, &seen, holder.name, meta);
+    }
+    return true;
+}
+
 bool recipe_from_body(const Json *body, const char *other, const char *api, Arena *arena,
                       IndexRecipe *recipe, Error *err)
 {

@@ -1,6 +1,7 @@
 /* What the handlers that change indices share. */
 #pragma once
 #include "cluster/template/recipe.h"
+#include "node/admin/aliases.h"
 #include "node/admin/alter.h"
 #include "rest/call.h"
 
@@ -9,6 +10,9 @@ bool selection_read(const RestCall *call, IndicesOptions defaults, IndexSelectio
                     Error *err);
 /* Refuses wildcards while `action.destructive_requires_name` is set. */
 bool selection_check_named(const RestCall *call, const IndexSelection *selection, Error *err);
+
+/* The indices and data streams that the parameter `index` names. */
+bool rest_alias_holders(RestCall *call, IndicesOptions defaults, AliasHolders *holders, Error *err);
 
 /* The members of the body, but for `other`, which may be NULL. `api` is for errors. */
 bool recipe_from_body(const Json *body, const char *other, const char *api, Arena *arena,

@@ -1,5 +1,6 @@
 /* Creating, describing and deleting indices. */
 #include "node/admin/create.h"
+#include "node/node.h"
 #include "rest/indices/common.h"
 #include "rest/indices/describe.h"
 
@@ -41,6 +42,7 @@ static bool get_index(RestCall *call, Error *err)
     if (!settings_view_read(call, &view, err) || !rest_metadata(call, options, &indices, err))
         return false;
     JsonWriter *out = &call->out;
+    const ClusterState *state = cluster_state(call->node->cluster, call->arena);
     json_begin_object(out);
     VEC_FOR_EACH(index, &indices) {
         const IndexMeta *meta = *index;
@@ -53,6 +55,9 @@ static bool get_index(RestCall *call, Error *err)
                  wants_feature(features, "mappings") ? mapping_json(meta->mapping) : STR("{}"));
         settings_view_put(&view, wants_feature(features, "settings") ? meta : &(IndexMeta){0},
                           call->arena, out);
+        const DataStream *owner = cluster_state_owner(state, meta->name);
+        if (owner)
+            json_put_string(out, "data_stream", owner->name);
         json_end_object(out);
     }
     json_end_object(out);

@@ -14,15 +14,7 @@ typedef struct Listing {
 
 static bool reaches(const Listing *listing, Str name, bool hidden)
 {
-    bool listed = false;
-    VEC_FOR_EACH(expression, &listing->names) {
-        bool exclude = expression != listing->names.items && str_starts_with(*expression, STR("-"));
-        Str pattern = str_is(*expression, "_all") ? STR("*") : str_skip(*expression, exclude);
-        if (str_matches_glob(name, pattern))
-            listed = !exclude && (listed || !expression_is_wildcard(pattern) ||
-                                  wildcard_sees(pattern, name, hidden, listing->options));
-    }
-    return listed;
+    return expressions_reach(listing->names, name, hidden, listing->options);
 }
 
 static Str mode_of(const IndexMeta *meta)
@@ -30,7 +22,7 @@ static Str mode_of(const IndexMeta *meta)
     return setting_str(&setting_index_mode, &meta->settings);
 }
 
-static void write_index(const IndexMeta *meta, JsonWriter *out)
+static void write_index(const IndexMeta *meta, const DataStream *owner, JsonWriter *out)
 {
     json_begin_object(out);
     json_put_string(out, "name", meta->name);
@@ -48,6 +40,8 @@ static void write_index(const IndexMeta *meta, JsonWriter *out)
     if (!meta->closed)
         json_string(out, STR("open"));
     json_end_array(out);
+    if (owner)
+        json_put_string(out, "data_stream", owner->name);
     json_put_string(out, "mode", mode_of(meta));
     json_end_object(out);
 }
@@ -59,14 +53,19 @@ static void write_group(const IndexGroup *group, StrList modes, JsonWriter *out)
     bool any = false;
     json_begin_object(out);
     json_put_string(out, "name", group->name);
-    json_put_array(out, "indices");
+    bool is_alias = group->items[0].alias != NULL;
+    json_put_array(out, is_alias ? "indices" : "backing_indices");
     VEC_FOR_EACH(member, group) {
-        if (!names_select(modes, mode_of(member->index)))
+        bool as_stream = is_alias && member->stream;
+        if (!names_select(modes, mode_of(member->index)) ||
+            (as_stream && member->index != stream_write_index(member->stream)))
             continue;
-        json_string(out, member->index->name);
+        json_string(out, as_stream ? member->stream->name : member->index->name);
         any = true;
     }
     json_end_array(out);
+    if (!is_alias)
+        json_put_text(out, "timestamp_field", STREAM_TIMESTAMP);
     json_end_object(out);
     if (!any)
         json_rewind(out, start);
@@ -98,16 +97,17 @@ static bool resolve_index(RestCall *call, Error *err)
     VEC_FOR_EACH(meta, &indices)
         if (reaches(&listing, (*meta)->name, (*meta)->hidden) &&
             names_select(modes, mode_of(*meta)))
-            write_index(*meta, out);
+            write_index(*meta, cluster_state_owner(listing.state, (*meta)->name), out);
     json_end_array(out);
-    json_put_array(out, "aliases");
     const IndexGroups *groups = cluster_state_groups(listing.state);
-    VEC_FOR_EACH(group, groups)
-        if (reaches(&listing, group->name, group->hidden))
-            write_group(group, modes, out);
-    json_end_array(out);
-    json_put_array(out, "data_streams");
-    json_end_array(out);
+    for (int streams = 0; streams < 2; streams++) {
+        json_put_array(out, streams ? "data_streams" : "aliases");
+        VEC_FOR_EACH(group, groups)
+            if ((group->items[0].alias == NULL) == streams &&
+                reaches(&listing, group->name, group->hidden))
+                write_group(group, modes, out);
+        json_end_array(out);
+    }
     json_end_object(out);
     return true;
 }

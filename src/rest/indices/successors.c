@@ -6,13 +6,14 @@
 static void write_outcome(const Rollover *rollover, bool copies_met, JsonWriter *out)
 {
     json_begin_object(out);
-    json_put_bool(out, "acknowledged", rollover->rolled_over);
+    json_put_bool(out, "acknowledged",
+                  rollover->rolled_over || (rollover->lazy && !rollover->dry_run));
     json_put_bool(out, "shards_acknowledged", copies_met);
     json_put_string(out, "old_index", rollover->old_index);
     json_put_string(out, "new_index", rollover->new_index);
     json_put_bool(out, "rolled_over", rollover->rolled_over);
     json_put_bool(out, "dry_run", rollover->dry_run);
-    json_put_bool(out, "lazy", false);
+    json_put_bool(out, "lazy", rollover->lazy);
     json_put_object(out, "conditions");
     VEC_FOR_EACH(condition, &rollover->conditions) {
         json_key_str(out, condition->label);
@@ -27,17 +28,14 @@ static bool roll_over(RestCall *call, Error *err)
     const Json *body = rest_body(call, err), *conditions = json_get(body, "conditions");
     Rollover rollover = {.target = rest_param(call, "index"),
                          .new_name = rest_param(call, "target")};
-    bool lazy = false;
     int copies;
     if (!body || !rest_param_bool(call, "dry_run", &rollover.dry_run, err) ||
-        !rest_param_bool(call, "lazy", &lazy, err) || !wanted_copies_read(call, &copies, err) ||
+        !rest_param_bool(call, "lazy", &rollover.lazy, err) ||
+        !wanted_copies_read(call, &copies, err) ||
         !recipe_from_body(body, "conditions", "rollover", call->arena, &rollover.recipe, err) ||
         (conditions &&
          !rollover_conditions_read(conditions, call->arena, &rollover.conditions, err)))
         return false;
-    if (lazy)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Lazy rollover can be applied only on a data stream");
     if (!node_rollover(call->node, &rollover, call->arena, err))
         return false;
     Index *created =

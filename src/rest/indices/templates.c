@@ -1,6 +1,9 @@
 /* Storing, showing, removing and trying out templates. */
 #include "node/admin/templates.h"
 #include "cluster/names.h"
+#include "cluster/stream/backing.h"
+#include "cluster/template/built_in.h"
+#include "node/lifecycle/schedule.h"
 #include "node/node.h"
 #include "rest/call.h"
 #include "json/compose.h"
@@ -31,6 +34,13 @@ static bool delete_templates(RestCall *call, Error *err)
            rest_acknowledge(call);
 }
 
+static bool show_defaults(RestCall *call, IndexRecipe *recipe, Error *err)
+{
+    LifecycleView view = {0};
+    return rest_param_bool(call, "include_defaults", &view.with_rollover, err) &&
+           lifecycle_describe(call->node, &recipe->lifecycle, view, call->arena, err);
+}
+
 static bool write_stored(RestCall *call, const Definition *definition, Error *err)
 {
     JsonWriter *out = &call->out;
@@ -39,7 +49,8 @@ static bool write_stored(RestCall *call, const Definition *definition, Error *er
     if (!rest_param_bool(call, "flat_settings", &flat, err) ||
         !rest_param_bool(call, "human", &human, err) ||
         !template_read(kind_of(call), definition->name, definition->body, call->arena, &template,
-                       err))
+                       err) ||
+        !show_defaults(call, &template.recipe, err))
         return false;
     bool legacy = template.kind == DEFINITION_LEGACY_TEMPLATE;
     if (!legacy) {
@@ -73,6 +84,13 @@ static bool get_templates(RestCall *call, Error *err)
         if (names_select(names, all->items[i]->name) &&
             !(any = write_stored(call, all->items[i], err)))
             return false;
+    /* A listing of everything has only what the user stored. */
+    bool lists_all = names.len == 0 || str_is(rest_param(call, "name"), "*");
+    VEC_FOR_EACH(built_in, built_in_templates(kind))
+        if (!lists_all && names_select(names, (*built_in)->name) &&
+            !definitions_find(all, (*built_in)->name) &&
+            !(any = write_stored(call, *built_in, err)))
+            return false;
     if (!legacy)
         json_end_array(&call->out);
     json_end_object(&call->out);
@@ -101,11 +119,9 @@ static void put_overlapping(const Definitions *all, const Definition *chosen, Js
 static bool reply_simulated(RestCall *call, const Catalog *catalog, const Definition *chosen,
                             IndexRecipe recipe, Error *err)
 {
-    IndexMeta *meta = index_meta_create(STR("simulated"), &recipe.settings, recipe.mappings, err);
-    if (!meta)
+    if (!recipe_try(&recipe, json_get(chosen->body, "data_stream") != NULL, call->arena, err) ||
+        !show_defaults(call, &recipe, err))
         return false;
-    recipe.mappings = json_parse(call->arena, mapping_json(meta->mapping), err);
-    index_meta_release(meta);
     JsonWriter *out = &call->out;
     json_begin_object(out);
     json_put_object(out, "template");
@@ -116,7 +132,7 @@ static bool reply_simulated(RestCall *call, const Catalog *catalog, const Defini
     put_overlapping(catalog->kinds[DEFINITION_INDEX_TEMPLATE], chosen, out);
     json_end_array(out);
     json_end_object(out);
-    return recipe.mappings != NULL;
+    return true;
 }
 
 /* The stored templates, and the one in the body, if any, under `name`. */
@@ -150,7 +166,7 @@ static bool simulate_template(RestCall *call, Error *err)
     IndexRecipe recipe;
     if (!read_catalog(call, name, &catalog, err))
         return false;
-    const Definition *chosen = definitions_find(catalog.kinds[DEFINITION_INDEX_TEMPLATE], name);
+    const Definition *chosen = catalog_find(&catalog, DEFINITION_INDEX_TEMPLATE, name);
     if (!chosen && given.len)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "unable to simulate template [%.*s] that does not exist", STR_ARG(name));
@@ -174,7 +190,11 @@ static bool simulate_index(RestCall *call, Error *err)
         json_raw(&call->out, STR("{}"));
         return true;
     }
-    return catalog_recipe(&catalog, index, &(IndexRecipe){0}, call->arena, &recipe, err) &&
+    const DataStream *stream =
+        cluster_state_stream(cluster_state(call->node->cluster, call->arena), index);
+    return (stream
+                ? stream_recipe(&catalog, stream, call->arena, &recipe, err)
+                : catalog_recipe(&catalog, index, &(IndexRecipe){0}, call->arena, &recipe, err)) &&
            reply_simulated(call, &catalog, chosen, recipe, err);
 }
 

@@ -1,0 +1,163 @@
+#include "node/lifecycle/runner.h"
+#include "base/clock.h"
+#include "base/cpu.h"
+#include "base/log.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "node/lifecycle/schedule.h"
+#include "node/lifecycle/steps.h"
+#include "node/node.h"
+
+enum { NANOS_IN_SECOND = 1000 * NANOS_PER_MILLI };
+
+struct LifecycleRunner {
+    Node *node;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool woken, stopping;
+    Arena *arena;    /* Holds `failures`. */
+    StrMap failures; /* Of Error, by the id of the index. */
+    LifecycleRuns runs;
+};
+
+static bool node_is_stopping(void *node)
+{
+    return ((Node *)node)->stopping;
+}
+
+static bool advance(Node *node, Str index, Error *err)
+{
+    Task task;
+    task_begin(&task, &node->request_budget,
+               setting_int(&setting_request_breaker, &node->settings));
+    task.abandoned = node_is_stopping;
+    task.abandoned_context = node;
+    cpu_acquire();
+    bool ok = lifecycle_advance(node, index, &task, err);
+    cpu_release();
+    task_end(&task);
+    return ok;
+}
+
+static void run_once(LifecycleRunner *runner, int64_t since_last_nanos)
+{
+    Node *node = runner->node;
+    Arena *scratch = arena_create(NULL), *kept = arena_create(NULL);
+    const ClusterState *state = cluster_state(node->cluster, scratch);
+    StrMap failures = {0};
+    int64_t start = clock_nanos();
+    for (size_t i = 0; i < state->len && !node->stopping; i++) {
+        const IndexMeta *meta = state->items[i];
+        Error err, earlier;
+        if (manager_of(cluster_state_owner(state, meta->name), &meta->settings) == MANAGER_NONE ||
+            advance(node, meta->name, &err))
+            continue;
+        if (!lifecycle_failure(runner, meta->uuid, &earlier) || strcmp(earlier.reason, err.reason))
+            log_warn("[%.*s] cannot advance in its lifecycle: %s", STR_ARG(meta->name), err.reason);
+        str_map_put(kept, &failures, arena_copy_str(kept, meta->uuid),
+                    arena_copy(kept, &err, sizeof err));
+    }
+    arena_free(scratch);
+    pthread_mutex_lock(&runner->lock);
+    arena_free(runner->arena);
+    runner->arena = kept;
+    runner->failures = failures;
+    runner->runs =
+        (LifecycleRuns){runner->runs.count + 1, (clock_nanos() - start) / NANOS_PER_MILLI,
+                        since_last_nanos / NANOS_PER_MILLI};
+    pthread_mutex_unlock(&runner->lock);
+}
+
+static int64_t next_run_nanos(Node *node, int64_t last_nanos)
+{
+    Arena *scratch = arena_create(NULL);
+    const ClusterState *state = cluster_state(node->cluster, scratch);
+    bool idle = state->definitions[DEFINITION_DATA_STREAM]->len == 0 &&
+                state->definitions[DEFINITION_POLICY]->len == 0;
+    arena_free(scratch);
+    int64_t interval = MIN(node_setting_int(node, &setting_stream_poll_interval),
+                           node_setting_int(node, &setting_ilm_poll_interval));
+    if (idle || interval > (NEVER - last_nanos) / NANOS_PER_MILLI)
+        return NEVER;
+    return last_nanos + interval * NANOS_PER_MILLI;
+}
+
+static void *poll_forever(void *subject)
+{
+    LifecycleRunner *runner = subject;
+    int64_t started = clock_nanos(), ended = started;
+    for (bool stopping = false; !stopping;) {
+        int64_t next = next_run_nanos(runner->node, ended), now = clock_nanos();
+        if (now >= next) {
+            run_once(runner, now - started);
+            started = now;
+            ended = clock_nanos();
+        }
+        pthread_mutex_lock(&runner->lock);
+        struct timespec until = {next / NANOS_IN_SECOND, next % NANOS_IN_SECOND};
+        if (!runner->stopping && !runner->woken)
+            pthread_cond_clockwait(&runner->changed, &runner->lock, CLOCK_MONOTONIC, &until);
+        runner->woken = false;
+        stopping = runner->stopping;
+        pthread_mutex_unlock(&runner->lock);
+    }
+    return NULL;
+}
+
+void lifecycle_start(Node *node)
+{
+    LifecycleRunner *runner = memory_new(LifecycleRunner);
+    runner->node = node;
+    runner->arena = arena_create(NULL);
+    pthread_mutex_init(&runner->lock, NULL);
+    pthread_cond_init(&runner->changed, NULL);
+    node->lifecycle = runner;
+    if (pthread_create(&runner->thread, NULL, poll_forever, runner) != 0)
+        abort();
+}
+
+static void raise_flag(LifecycleRunner *runner, bool *flag)
+{
+    pthread_mutex_lock(&runner->lock);
+    *flag = true;
+    pthread_cond_signal(&runner->changed);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+void lifecycle_wake(LifecycleRunner *runner)
+{
+    if (runner)
+        raise_flag(runner, &runner->woken);
+}
+
+void lifecycle_stop(LifecycleRunner *runner)
+{
+    if (!runner)
+        return;
+    raise_flag(runner, &runner->stopping);
+    pthread_join(runner->thread, NULL);
+    runner->node->lifecycle = NULL;
+    pthread_cond_destroy(&runner->changed);
+    pthread_mutex_destroy(&runner->lock);
+    arena_free(runner->arena);
+    free(runner);
+}
+
+bool lifecycle_failure(LifecycleRunner *runner, Str uuid, Error *failure)
+{
+    pthread_mutex_lock(&runner->lock);
+    const Error *found = str_map_get(&runner->failures, uuid);
+    if (found)
+        *failure = *found;
+    pthread_mutex_unlock(&runner->lock);
+    return found != NULL;
+}
+
+LifecycleRuns lifecycle_runs(LifecycleRunner *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    LifecycleRuns runs = runner->runs;
+    pthread_mutex_unlock(&runner->lock);
+    return runs;
+}

@@ -1,0 +1,53 @@
+#include "rest/streams/explain.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "cluster/index_settings.h"
+#include "node/lifecycle/runner.h"
+#include "node/node.h"
+
+bool reply_explained(RestCall *call, Manager manager, IndexExplainer explain, Error *err)
+{
+    JsonWriter *out = &call->out;
+    const ClusterState *state = cluster_state(call->node->cluster, call->arena);
+    IndexMetaList indices;
+    bool only_managed = false, only_errors = false;
+    if (!rest_param_bool(call, "only_managed", &only_managed, err) ||
+        !rest_param_bool(call, "only_errors", &only_errors, err) ||
+        !resolve_indices(state, rest_param_list(call, "index"),
+                         INDICES_OPTIONS_METADATA(ACCESS_READ_METADATA), call->arena, &indices,
+                         err))
+        return false;
+    json_begin_object(out);
+    json_put_object(out, "indices");
+    VEC_FOR_EACH(meta, &indices) {
+        Schedule schedule;
+        Error failure;
+        if (!schedule_of(call->node, state, *meta, call->arena, &schedule, err))
+            return false;
+        bool managed = schedule.manager == manager;
+        bool failed = managed && lifecycle_failure(call->node->lifecycle, (*meta)->uuid, &failure);
+        if ((only_managed && !managed) || (only_errors && !failed))
+            continue;
+        json_key_str(out, (*meta)->name);
+        json_begin_object(out);
+        json_put_string(out, "index", (*meta)->name);
+        if (!explain(call, *meta, &schedule, failed ? &failure : NULL, err))
+            return false;
+        json_end_object(out);
+    }
+    json_end_object(out);
+    json_end_object(out);
+    return true;
+}
+
+void put_time_since(const char *key, int64_t millis, JsonWriter *out)
+{
+    json_put_text(out, key, units_format_millis(MAX(clock_epoch_millis() - millis, 0)).text);
+}
+
+void put_index_creation(const IndexMeta *meta, JsonWriter *out)
+{
+    int64_t created = setting_int(&setting_creation_date, &meta->settings);
+    json_put_int(out, "index_creation_date_millis", created);
+    put_time_since("time_since_index_creation", created, out);
+}
