@@ -135,7 +135,10 @@ class Run:
             self.record(f"ingest {name}, {phase.name}", rate, "/s")
         engine.settle(name)
         self.record(f"ingest {name}, CPU with merges", engine.cpu_seconds() - cpu_before, "s")
-        self.record(f"disk {name}", engine.disk_bytes() - disk_before, "B")
+        disk = engine.disk_bytes() - disk_before
+        self.record(f"disk {name}", disk, "B")
+        if points := workload.points_per_document * sum(phase.operations for phase in phases):
+            self.record(f"disk {name}, per data point", disk / points, "B")
 
     def query(self, workload: Workload, warm_up_seconds: float) -> None:
         shapes = chosen_shapes(workload, self.options)

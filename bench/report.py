@@ -13,7 +13,7 @@ from harness.probe import Json, join_pages
 
 SCALES = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")],
-    "B": [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")],
+    "B": [(1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")],
     "/s": [(1e6, "M/s"), (1e3, "k/s"), (1, "/s")],
 }
 

@@ -64,6 +64,7 @@ class Workload:
     steady_load: SteadyLoad | None = None
     settings: Json = field(default_factory=dict)
     memory_shapes: Sequence[str] = ()  # Those whose lasting use of memory is measured.
+    points_per_document: int = 0  # Metric values, where disk is also reported for each.
 
     @property
     def definition(self) -> Json:

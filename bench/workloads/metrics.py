@@ -25,4 +25,5 @@ SHAPES: dict[str, Shape] = {
 }
 
 WORKLOAD = Workload("metrics", samples.PROPERTIES, phases, SHAPES, rules=Rules(ids=False),
-                    settings={"mode": "time_series", "routing_path": DIMENSIONS})
+                    settings={"mode": "time_series", "routing_path": DIMENSIONS},
+                    points_per_document=len(samples.METRICS))

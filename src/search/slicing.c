@@ -1,5 +1,6 @@
 #include "search/slicing.h"
 #include "base/hash.h"
+#include "mapping/series.h"
 #include "shard/narrow.h"
 #include <inttypes.h>
 
@@ -104,7 +105,8 @@ static bool keep_by_field(void *context, const ViewSegment *segment, WindowBits 
 
 static const Field *find_field(Str name, const ShardContext *shard, Error *err)
 {
-    const Field *field = mapping_field(shard->mapping, name.len ? name : STR("_id"));
+    MetaField usual = mapping_is_time_series(shard->mapping) ? META_TSID : META_ID;
+    const Field *field = mapping_field(shard->mapping, name.len ? name : meta_schemas[usual].name);
     if (!field)
         error_set(err, ERR_ILLEGAL_ARGUMENT, "field %.*s not found", STR_ARG(name));
     return field && field_check_columnar(field, err) ? field : NULL;

@@ -1,7 +1,7 @@
 #include "segment/series_id.h"
 
 /* One byte more than an id has makes whole groups of three, and one digit more than it shows. */
-enum { GROUPS = 7, NOT_A_DIGIT = 64 };
+enum { GROUPS = 7, DIGITS = 64 };
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
@@ -21,14 +21,14 @@ Str series_id_print(const char *tsid, int64_t time, char out[SERIES_ID_LEN])
     return (Str){out, SERIES_ID_LEN};
 }
 
-static uint8_t digit_value(uint8_t c)
+/* Arithmetic in place of branches, which random digits would defeat. */
+static inline uint8_t digit_value(uint8_t c)
 {
-    return (uint8_t)(c - 'A') < 26   ? c - 'A'
-           : (uint8_t)(c - 'a') < 26 ? c - 'a' + 26
-           : (uint8_t)(c - '0') < 10 ? c - '0' + 52
-           : c == '-'                ? 62
-           : c == '_'                ? 63
-                                     : NOT_A_DIGIT;
+    uint8_t upper = c - 'A', lower = c - 'a', decimal = c - '0';
+    uint8_t plus_one =
+        (uint8_t)((-(upper < 26) & (upper + 1)) | (-(lower < 26) & (lower + 27)) |
+                  (-(decimal < 10) & (decimal + 53)) | (-(c == '-') & 63) | (-(c == '_') & 64));
+    return plus_one - 1;
 }
 
 bool series_id_parse(Str text, SeriesId *id)
@@ -50,5 +50,5 @@ bool series_id_parse(Str text, SeriesId *id)
     memcpy(id->tsid_prefix, bytes, TSID_PREFIX_LEN);
     memcpy(&big_endian, bytes + TSID_PREFIX_LEN, sizeof big_endian);
     id->time = (int64_t)__builtin_bswap64(big_endian);
-    return seen < NOT_A_DIGIT && bytes[sizeof bytes - 1] == 0;
+    return seen < DIGITS && bytes[sizeof bytes - 1] == 0;
 }

@@ -127,6 +127,8 @@ static void mark_field(Mapping *mapping, const MappingNode *node)
     Field *field = node->field;
     field->rebuilt = !node->is_multi_field && can_be_rebuilt(field);
     field->schema.dimension = field->dimension;
+    if (field->dimension)
+        field->schema.postings = POSTINGS_NONE;
     field->routes = field->dimension && routes(&mapping->series, field->path);
     field->name_hash = hash_bytes(field->path.ptr, field->path.len, 0);
     field->in_time_series = true;

@@ -195,6 +195,8 @@ Weight *weight_of_presence(Binding binding, const Field *field)
 {
     if (field->is_constant || field->term_prefix.len)
         return weight_of_prefix(binding, field, STR(""));
+    if (field->in_time_series && field->schema.id == META_ID) /* It has no column. */
+        return weight_all(binding);
     KeyRangeList everything = {0};
     vec_push(binding.shard->arena, &everything, KEY_RANGE_ALL);
     return weight_of_keys(binding, field, everything);

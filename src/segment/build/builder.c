@@ -23,6 +23,7 @@ struct SegmentBuilder {
     /* Of a time series. */
     LevelBuffer runs; /* A document for each series, with its dimensions. */
     TermTable tsids;  /* Numbers them. */
+    uint32_t last_series;
     Buf series_of;    /* A uint32 for each point. */
     Buf with_residue; /* The uint32 of each point that has one. */
 };
@@ -134,9 +135,19 @@ static void add_dimension(SegmentBuilder *builder, uint32_t series, const FieldV
                      values->len);
 }
 
+/* Series tend to come round in the order in which they first came, which spares the look-up. */
+static uint32_t number_series(SegmentBuilder *builder, Str tsid)
+{
+    uint32_t next = builder->last_series + 1;
+    bool follows =
+        next < builder->tsids.count &&
+        memcmp(builder->tsids.text.data + (size_t)next * TSID_LEN, tsid.ptr, TSID_LEN) == 0;
+    return builder->last_series = follows ? next : term_table_add(&builder->tsids, tsid);
+}
+
 static void add_point(SegmentBuilder *builder, uint32_t doc, const Document *document)
 {
-    uint32_t series = term_table_add(&builder->tsids, document->tsid);
+    uint32_t series = number_series(builder, document->tsid);
     bool is_first = series == builder->runs.doc_count;
     if (is_first) {
         FieldValue tsid = {.term = document->tsid.ptr, .term_len = TSID_LEN};

@@ -1,6 +1,7 @@
 #include "query/types/scoring/functions.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "mapping/series.h"
 #include "query/score/measure.h"
 
 typedef struct FunctionKind {
@@ -199,6 +200,9 @@ static const ScoreFunction *bind_random(const FunctionSpec *spec, const ShardCon
             return NULL;
         name = field->schema.name;
     }
+    /* Points share their sequence numbers, so their places stand in. */
+    if (mapping_is_time_series(shard->mapping) && str_equals(name, meta_schemas[META_SEQ_NO].name))
+        name = STR_NONE;
     uint64_t seed = spec->seed->type == JSON_INT
                         ? (uint64_t)spec->seed->integer
                         : hash_bytes(spec->seed->text.ptr, spec->seed->text.len, 0);
