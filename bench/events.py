@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from random import Random
 
-from bench.workload import Zipf, between
+from bench.workload import Phase, Zipf, between, phase
 from harness.probe import Json
 
 EVENTS = 1_000_000
@@ -58,6 +58,10 @@ def operations(scale: float) -> Iterator[str]:
     for serial in range(count):
         source = json.dumps(event(r, serial, count), separators=(",", ":"))
         yield f'{{"index":{{"_id":"{serial}"}}}}\n{source}\n'
+
+
+def phases(scale: float) -> list[Phase]:
+    return [phase("index", operations(scale))]
 
 
 def days(r: Random, count: float = 30) -> Json:

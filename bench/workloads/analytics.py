@@ -4,15 +4,10 @@ import importlib
 import pkgutil
 
 from bench import events, shapes
-from bench.workload import Phase, Shape, Workload, phase
-
-
-def phases(scale: float) -> list[Phase]:
-    return [phase("index", events.operations(scale))]
-
+from bench.workload import Shape, Workload
 
 SHAPES: dict[str, Shape] = {
     name: shape for module in pkgutil.iter_modules(shapes.__path__)
     for name, shape in importlib.import_module(f"{shapes.__name__}.{module.name}").SHAPES.items()}
 
-WORKLOAD = Workload("analytics", events.PROPERTIES, phases, SHAPES)
+WORKLOAD = Workload("analytics", events.PROPERTIES, events.phases, SHAPES)
