@@ -81,15 +81,16 @@ def test_a_plain_index_may_require_a_timestamp(client):
 
 @pytest.mark.parametrize("shards", [1, 3])
 def test_dimensions_and_time_name_a_point(client, shards):
-    labels = {"type": "flattened", "time_series_dimensions": ["zone"]}
+    labels = {"type": "flattened", "time_series_dimensions": ["zone"], "ignore_above": 3}
     client.put("/m", definition({"labels": labels, "tag": DIMENSION | {"ignore_above": 3}},
                                 number_of_shards=shards))
     distinct = [POINT | extra for extra in (
         {}, {"port": 1}, {"port": 2}, {"port": [1, 2]}, {"host": "b"}, {"host": ["a", "b"]},
-        {"labels": {"zone": "x"}}, {"tag": "long one"}, {"tag": "long two"})]
+        {"labels": {"zone": "long one"}}, {"labels": {"zone": "long two"}},
+        {"tag": "long one"}, {"tag": "long two"})]
     items = write(client, distinct)
     assert [item["result"] for item in items] == ["created"] * len(distinct)
-    again = write(client, [{"port": "1", "cpu": 0.5, "labels": {"other": "x"}} | POINT])[0]
+    again = write(client, [{"port": "1", "cpu": 0.5, "labels": {"a": "long"}} | POINT])[0]
     assert (again["_id"], again["result"]) == (items[1]["_id"], "updated")
     assert client.get(f"/m/_doc/{again['_id']}")["_source"]["cpu"] == 0.5
     assert client.delete(f"/m/_doc/{items[4]['_id']}", refresh=True)["result"] == "deleted"

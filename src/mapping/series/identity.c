@@ -37,14 +37,25 @@ static void add_keyed_values(Identity *identity, const StrMap *keys, const Field
     }
 }
 
+/* By where the source has them. */
+static void list_ignored_dimensions(const Mapping *mapping, const FieldValues *names, Arena *arena,
+                                    StrMap *ignored)
+{
+    VEC_FOR_EACH(name, names) {
+        const Field *field = mapping_field(mapping, bytes_of(names, name));
+        if (field && field->dimension)
+            str_map_put(arena, ignored, field->source_path, (void *)field);
+    }
+}
+
 /* Series that differ only in a value that is too long or malformed are still different series. */
 static void add_ignored(Identity *identity, const StrMap *ignored, const SourceEntries *entries)
 {
     VEC_FOR_EACH(entry, entries) {
-        const Field *field = entry->field;
-        if (field && (field->dimension || field->dimension_keys.len) &&
-            str_map_get(ignored, field->path))
-            add_value(identity, field, ~field->name_hash, entry->value->text);
+        const Field *field = str_map_get(ignored, entry->path);
+        for (uint32_t i = 0; field && i < entry->value->span; i++)
+            if (!json_is_container(entry->value + i))
+                add_value(identity, field, ~field->name_hash, entry->value[i].text);
     }
 }
 
@@ -62,8 +73,7 @@ static Identity identity_of(const Mapping *mapping, const Document *document,
         } else if (UNLIKELY(field->keyed_dimensions)) {
             add_keyed_values(&identity, field->keyed_dimensions, values);
         } else if (UNLIKELY(field == &mapping->ignored)) {
-            VEC_FOR_EACH(value, values)
-                str_map_put(arena, &ignored, bytes_of(values, value), &ignored);
+            list_ignored_dimensions(mapping, values, arena, &ignored);
         }
     }
     if (ignored.len)

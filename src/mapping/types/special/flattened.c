@@ -1,6 +1,7 @@
 /* A whole object as one field. Each leaf is a keyword of the field itself, and one of its hidden
  * part, as `dotted.key` NUL `value`. So the values of a key are one run of that part's terms. */
 #include "analysis/unicode.h"
+#include "base/map.h"
 #include "mapping/types/type.h"
 
 typedef struct Flattening {
@@ -25,9 +26,10 @@ static bool add_leaf(Flattening *walk, const Json *leaf)
     const Field *field = walk->field;
     if (leaf->type == JSON_NULL && !(leaf = field->null_value))
         return true;
-    if (is_too_long(field, leaf))
-        return value_sink_ignore(walk->sink, field, walk->err);
     Str key = buf_str(&walk->key), value = leaf->text.len ? leaf->text : STR("");
+    const StrMap *dimensions = field->parts->keyed_dimensions;
+    if (is_too_long(field, leaf) && !(dimensions && str_map_get(dimensions, key)))
+        return value_sink_ignore(walk->sink, field, walk->err);
     size_t len = key.len + 1 + value.len;
     if (len > TERM_MAX_BYTES)
         return error_set(walk->err, ERR_ILLEGAL_ARGUMENT,
