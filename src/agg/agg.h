@@ -16,6 +16,8 @@
 
 typedef struct AggType AggType;
 typedef struct Agg Agg;
+typedef struct SpanStages SpanStages;
+typedef struct SpanState SpanState;
 typedef struct PipelineScope PipelineScope;
 typedef struct Shown Shown;
 
@@ -81,6 +83,8 @@ typedef struct Collector {
     AggRun *run;
     Arena *arena;
     ValuesReader values;
+    SpanState *span_state; /* Made on first use. */
+    bool takes_spans;      /* Of one at the top: in this segment it gets no batches. */
     uint32_t repeated_doc; /* See agg_check_repeats. */
     uint64_t repeated_values;
 } Collector;
@@ -90,6 +94,8 @@ struct AggRun {
     Arena *arena;
     Collector **collectors;     /* By id. */
     const ViewSegment *segment; /* NULL outside one. */
+    const SeriesTable *series;  /* The segment's, unless it must be scanned in full. */
+    uint64_t series_visited;    /* By aggregations that skipped within batches. */
     uint32_t segment_index;
     uint32_t expected_docs; /* In this segment; at least those seen so far. */
     uint32_t seen_docs;
@@ -134,6 +140,13 @@ typedef struct AggSlots {
     size_t len;
 } AggSlots;
 
+/* A bucket whose children are being finished. */
+typedef struct OpenBucket {
+    const Agg *agg;
+    int64_t key; /* In its table. */
+    const struct OpenBucket *outer;
+} OpenBucket;
+
 typedef struct AggFinish {
     const AggPlan *plan;
     AggRun *const *runs;
@@ -142,6 +155,7 @@ typedef struct AggFinish {
     Arena *lasting; /* For memos. */
     void **memos;   /* By id: what a type works out once for all its owners. */
     int64_t certain_buckets;
+    const OpenBucket *open_bucket; /* The innermost. */
 } AggFinish;
 
 static inline void *agg_slot_collector(const AggFinish *finish, const Agg *agg, AggSlot slot)
@@ -182,6 +196,8 @@ struct AggType {
     /* Both optional: takes a whole segment for owner 0 without visiting its documents. */
     bool (*can_summarize)(const BoundAgg *bound, const ViewSegment *segment);
     bool (*summarize)(Collector *collector, Error *err);
+    /* Optional: takes stretches of a time series in place of batches (series/spans.h). */
+    const SpanStages *spans;
 
     /* Takes nothing from the collectors, because it may be asked about the same slots again. */
     bool (*finish)(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,

@@ -7,6 +7,7 @@
 #include "collect/rescore.h"
 #include "fetch/options.h"
 #include "query/context.h"
+#include "segment/series_clock.h"
 #include "json/writer.h"
 
 typedef struct Aggs Aggs;
@@ -46,6 +47,14 @@ bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Er
  * after entering the segment, instead of collecting. */
 bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment);
 bool agg_run_summarize(AggRun *run, Error *err);
+
+typedef enum SpanUse { SPANS_UNUSED, SPANS_AND_BATCHES, SPANS_SUFFICE } SpanUse;
+
+/* After entering a time-series segment, the search may offer its matches as spans. Aggregations
+ * that accept get those, and no batches. */
+SpanUse agg_run_offer_spans(AggRun *run);
+bool agg_run_collect_spans(AggRun *run, const SeriesSpan *spans, size_t count, Error *err);
+uint64_t agg_run_series_visited(const AggRun *run);
 
 /* Joins a shard's runs (there may be none) in order, and cuts buckets to `shard_size`. The result
  * may use the runs' arenas, which last as long as `arena`. */

@@ -56,8 +56,12 @@ AggPartial *agg_runs_finish(const AggPlan *plan, AggRun *const *runs, size_t cou
     AggSlot *slots = arena_array(arena, AggSlot, count);
     for (size_t run = 0; run < count; run++)
         slots[run].run = (uint32_t)run;
-    AggFinish finish = {plan, runs, count, arena, arena, arena_array(arena, void *, aggs->all.len),
-                        0};
+    AggFinish finish = {.plan = plan,
+                        .runs = runs,
+                        .run_count = count,
+                        .arena = arena,
+                        .lasting = arena,
+                        .memos = arena_array(arena, void *, aggs->all.len)};
     if (!leave_runs(&finish, err) ||
         !agg_finish_list(&finish, aggs->top, (AggSlots){slots, count}, &partial->results, err))
         return NULL;

@@ -22,10 +22,12 @@
     X(percentiles)               \
     X(range)                     \
     X(rare_terms)                \
+    X(rate)                      \
     X(stats)                     \
     X(string_stats)              \
     X(sum)                       \
     X(terms)                     \
+    X(time_series)               \
     X(top_hits)                  \
     X(top_metrics)               \
     X(value_count)               \

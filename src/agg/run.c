@@ -1,5 +1,5 @@
 /* Binds aggregations to a shard and feeds them its documents. */
-#include "agg/agg.h"
+#include "agg/series/spans.h"
 #include "base/clock.h"
 
 static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
@@ -116,6 +116,7 @@ bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t exp
     while (view->items[run->segment_index].segment != segment->segment)
         run->segment_index++;
     run->segment = segment;
+    run->series = series_to_skip(run->plan->shard, segment);
     run->expected_docs = MIN(expected_docs, segment->live_count);
     run->seen_docs = 0;
     for (size_t id = 0; id < run->plan->aggs->all.len; id++) {
@@ -123,6 +124,7 @@ bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t exp
         if (!collector)
             continue;
         const AggType *type = collector->agg->type;
+        collector->takes_spans = false;
         if (type->values != VALUES_NONE)
             values_enter(&collector->values, segment);
         if ((type->enter && !type->enter(collector, err)) ||
@@ -143,7 +145,7 @@ bool agg_collect_list(AggRun *run, AggList list, const AggBatch *batch, Error *e
         Collector *collector = run->collectors[agg->id];
         if (collector && repeats && !agg_check_repeats(collector, docs, err))
             return false;
-        if (collector && !agg->type->collect(collector, batch, err))
+        if (collector && !collector->takes_spans && !agg->type->collect(collector, batch, err))
             return false;
         /* The search checks once a window, which nesting can make arbitrarily long. */
         if (++run->calls % CHECK_EVERY != 0)
@@ -168,6 +170,35 @@ bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Er
 {
     run->scores = scores;
     return collect_top(run, run->plan->aggs->top, batch, err);
+}
+
+SpanUse agg_run_offer_spans(AggRun *run)
+{
+    AggList top = run->plan->aggs->top;
+    size_t takers = 0;
+    VEC_FOR_EACH(agg, &top) {
+        if (spans_accepted(run, *agg)) {
+            run->collectors[(*agg)->id]->takes_spans = true;
+            takers++;
+        }
+    }
+    return takers == top.len ? SPANS_SUFFICE : takers ? SPANS_AND_BATCHES : SPANS_UNUSED;
+}
+
+bool agg_run_collect_spans(AggRun *run, const SeriesSpan *spans, size_t count, Error *err)
+{
+    VEC_FOR_EACH(agg, &run->plan->aggs->top) {
+        const Collector *collector = run->collectors[(*agg)->id];
+        if (collector && collector->takes_spans &&
+            !spans_collect_list(run, (AggList){agg, 1}, (AggSpans){spans, count, 1}, err))
+            return false;
+    }
+    return true;
+}
+
+uint64_t agg_run_series_visited(const AggRun *run)
+{
+    return run->series_visited;
 }
 
 static bool can_summarize(const BoundAgg *bound, const ViewSegment *segment)

@@ -43,6 +43,13 @@ static inline void window_add(WindowBits *bits, uint32_t offset)
     bits->words[offset / 64] |= 1ULL << (offset % 64);
 }
 
+/* Adds the offsets [from, end). */
+static inline void window_add_range(WindowBits *bits, uint32_t from, uint32_t end)
+{
+    for (; from < end; from = (from | 63) + 1)
+        bits->words[from / 64] |= ~0ULL >> (64 - MIN(end - from, 64U)) << from % 64;
+}
+
 static inline void window_remove(WindowBits *bits, uint32_t offset)
 {
     bits->words[offset / 64] &= ~(1ULL << (offset % 64));
@@ -130,6 +137,17 @@ void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_
 static inline uint64_t bits_from(const uint64_t *words, uint32_t start)
 {
     return words[start / 64] >> (start % 64) | words[start / 64 + 1] << 1 << (63 - start % 64);
+}
+
+/* The first bit in [from, end) that is `set`, or `end`. */
+static inline uint32_t bits_next(const uint64_t *words, uint32_t from, uint32_t end, bool set)
+{
+    for (; from < end; from = (from | 63) + 1) {
+        uint64_t word = (set ? words[from / 64] : ~words[from / 64]) >> from % 64;
+        if (word)
+            return MIN(from + (uint32_t)__builtin_ctzll(word), end);
+    }
+    return end;
 }
 
 /* Some documents of one window. */

@@ -39,6 +39,7 @@ struct Matcher {
     MatchEffort effort;
     float ceiling; /* No score in the segment is higher. */
     struct Workspace *workspace;
+    const struct SeriesFilter *by_series; /* Optional; see query/match/series.h. */
     uint32_t window_count;
     /* The last answers of next_window (-1 at first) and max_score. */
     int64_t next;

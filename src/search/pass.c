@@ -51,7 +51,7 @@ typedef struct Survey {
 static uint64_t expected_work(const ShardPlan *plan, const Slice *slice)
 {
     uint64_t matches = MIN(slice->matcher->cost, slice->segment->doc_count);
-    uint64_t scan = slice->segment->doc_count / SCAN_DOCS_PER_WORK;
+    uint64_t scan = slice_series_filter(slice) ? 0 : slice->segment->doc_count / SCAN_DOCS_PER_WORK;
     if ((plan->aggs && !slice->summarized) || plan->track_max_score)
         return MAX(matches, scan);
     uint64_t ranking = plan->top.scored ? matches / RANKED_DOCS_PER_WORK : 0;
@@ -170,9 +170,18 @@ static void describe(const ShardPlan *plan, const Survey *survey, const Piece *p
         profile->segments++;
         profile->windows += window_count(segment->doc_count);
         profile->docs += segment->doc_count;
+        const SeriesTable *series = segment_series(segment->segment);
+        profile->series += series ? series->count : 0;
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         work_count_add(&profile->read, pieces[i].work);
+        if (pieces[i].aggs && pieces[i].work.series == 0)
+            profile->read.series += agg_run_series_visited(pieces[i].aggs);
+    }
+    if (profile->read.slices_by_series)
+        profile->aggregating = "series";
+    if (counts && profile->read.series && profile->read.windows == 0)
+        profile->counting = "series";
 }
 
 static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial *result,

@@ -23,7 +23,9 @@ static uint32_t count_work(Piece *piece, const Slice *slice, uint32_t window,
                            const WindowBits *docs)
 {
     uint32_t count = window_population(docs);
-    work_count_add(&piece->work, (WorkCount){1, view_window_docs(slice->segment, window), count});
+    work_count_add(&piece->work, (WorkCount){.windows = 1,
+                                             .docs = view_window_docs(slice->segment, window),
+                                             .matches = count});
     return count;
 }
 
@@ -223,7 +225,8 @@ bool piece_run(Piece *piece, Error *err)
     VEC_FOR_EACH(slice, &piece->slices) {
         if (ranks_in_order)
             top_enter_segment(piece->top, slice->segment);
-        if ((piece->aggs && !enter_aggs(piece, slice, err)) || !scan(piece, slice, err) ||
+        if ((piece->aggs && !enter_aggs(piece, slice, err)) ||
+            !piece_walk_series(piece, slice, err) || !scan(piece, slice, err) ||
             (ranks_in_order && !rank_rest(piece, slice, err)))
             return false;
     }

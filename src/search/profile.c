@@ -28,6 +28,10 @@ static void write_search(JsonWriter *out, const PassProfile *pass)
     json_put_int(out, "documents", (int64_t)pass->docs);
     json_put_int(out, "documents_skipped", (int64_t)(pass->docs - pass->read.docs));
     json_put_int(out, "documents_collected", (int64_t)pass->read.matches);
+    if (pass->series) {
+        json_put_int(out, "series", (int64_t)pass->series);
+        json_put_int(out, "series_visited", (int64_t)pass->read.series);
+    }
     json_end_object(out);
     json_end_object(out);
 }

@@ -5,14 +5,17 @@
 
 /* What was read, counted as the search goes. */
 typedef struct WorkCount {
-    uint64_t windows, docs; /* That a matcher was asked about, */
-    uint64_t matches;       /* and what it found there. */
+    uint64_t windows, docs;    /* That a matcher was asked about, */
+    uint64_t matches;          /* and what it found there. */
+    uint64_t series;           /* Runs whose matches were taken together. */
+    uint64_t slices_by_series; /* That were aggregated by spans alone. */
 } WorkCount;
 
 static inline void work_count_add(WorkCount *sum, WorkCount more)
 {
-    *sum = (WorkCount){sum->windows + more.windows, sum->docs + more.docs,
-                       sum->matches + more.matches};
+    *sum =
+        (WorkCount){sum->windows + more.windows, sum->docs + more.docs, sum->matches + more.matches,
+                    sum->series + more.series, sum->slices_by_series + more.slices_by_series};
 }
 
 /* One pass over a shard. */
@@ -21,7 +24,7 @@ typedef struct PassProfile {
     Str query;
     const char *ranking, *counting, *aggregating;
     int64_t bind_nanos, run_nanos;
-    uint64_t pieces, segments, segments_read, windows, docs;
+    uint64_t pieces, segments, segments_read, windows, docs, series;
     WorkCount read;
 } PassProfile;
 

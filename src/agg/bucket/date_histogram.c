@@ -1,6 +1,8 @@
 /* `date_histogram`: a bucket for each calendar unit or fixed interval. Results are keyed by the
  * millisecond at which it starts. Tables are keyed as suits the dates that the shard holds. */
+#include "agg/bucket/date_histogram.h"
 #include "agg/buckets/intervals.h"
+#include "agg/series/buckets.h"
 #include "agg/values/rounding_options.h"
 #include <math.h>
 
@@ -180,6 +182,21 @@ static bool date_histogram_enter(Collector *base, Error *err)
                            &scales[((const BoundDateHistogram *)base->bound)->keyed], err);
 }
 
+static bool date_histogram_accepts_spans(Collector *collector)
+{
+    return ((const BoundDateHistogram *)collector->bound)->keyed != BY_START &&
+           spans_have_times(collector);
+}
+
+static bool date_histogram_collect_spans(Collector *collector, AggSpans spans, Error *err)
+{
+    const BoundDateHistogram *bound = (const BoundDateHistogram *)collector->bound;
+    TimeGrid grid = {bound->origin, ((DateHistogramCollector *)collector)->rounding.length,
+                     bound->edges.items, bound->edges.len};
+    return intervals_check_buckets((IntervalsCollector *)collector, err) &&
+           spans_collect_by_time(collector, spans, grid, err);
+}
+
 /* The first table key whose bucket starts at or after `millis`. */
 static int64_t first_key_from(const BoundDateHistogram *bound, int64_t length, int64_t millis)
 {
@@ -188,6 +205,20 @@ static int64_t first_key_from(const BoundDateHistogram *bound, int64_t length, i
     if (bound->keyed == BY_EDGE)
         return (int64_t)sorted_keys_below(bound->edges.items, bound->edges.len, millis);
     return millis;
+}
+
+const Rounding *date_histogram_rounding(const Agg *agg)
+{
+    return agg->type->parse == date_histogram_parse ? &((const DateHistogramAgg *)agg)->rounding
+                                                    : NULL;
+}
+
+int64_t date_histogram_bucket_start(const BoundAgg *base, int64_t key)
+{
+    const BoundDateHistogram *bound = (const BoundDateHistogram *)base;
+    if (bound->keyed == BY_STEP)
+        return bound->origin + key * ((const DateHistogramAgg *)base->agg)->rounding.length;
+    return bound->keyed == BY_EDGE ? bound->edges.items[key] : key;
 }
 
 static bool date_histogram_finish(const BoundAgg *base, AggFinish *finish, AggSlots slots,
@@ -200,12 +231,8 @@ static bool date_histogram_finish(const BoundAgg *base, AggFinish *finish, AggSl
     BucketList *list = bucket_list_of_slots(base->agg, finish, slots, kept, err);
     if (!list)
         return false;
-    VEC_FOR_EACH(bucket, list) {
-        if (bound->keyed == BY_STEP)
-            bucket->key = bound->origin + bucket->key * length;
-        else if (bound->keyed == BY_EDGE)
-            bucket->key = bound->edges.items[bucket->key];
-    }
+    VEC_FOR_EACH(bucket, list)
+        bucket->key = date_histogram_bucket_start(base, bucket->key);
     *result = list;
     return true;
 }
@@ -244,6 +271,7 @@ const AggType date_histogram_agg_type = {
     .bind = date_histogram_bind,
     .enter = date_histogram_enter,
     .collect = intervals_collect,
+    .spans = &(const SpanStages){date_histogram_accepts_spans, date_histogram_collect_spans},
     .finish = date_histogram_finish,
     .merge = bucket_list_merge,
     .render = date_histogram_render,

@@ -1,5 +1,6 @@
 /* `missing`: one bucket, of the documents that have no value. */
 #include "agg/buckets/fixed.h"
+#include "agg/series/buckets.h"
 
 static void match_missing(FixedCollector *collector, uint32_t window, WindowBits *sets)
 {
@@ -20,5 +21,6 @@ const AggType missing_agg_type = {
     .values = VALUES_ANY,
     .collector_size = sizeof(FixedCollector),
     .enter = missing_enter,
+    .spans = &spans_by_absence,
     SINGLE_BUCKET_STAGES,
 };

@@ -1,6 +1,8 @@
 /* `range` and `date_range`: a bucket for each span of values, from included to excluded. They
  * differ only in how they read a bound that is a number. */
 #include "agg/buckets/fixed.h"
+#include "agg/series/buckets.h"
+#include "query/match/series.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -141,6 +143,19 @@ static bool range_enter(Collector *collector, Error *err)
     return fixed_enter((FixedCollector *)collector, agg->ranges.len, match_ranges, err);
 }
 
+static bool range_accepts_spans(Collector *collector)
+{
+    const BoundRange *ranges = ((const BoundRanges *)collector->bound)->ranges;
+    bool accepts = spans_have_plain_values(collector) && !collector->values.fills;
+    for (size_t i = 0; accepts && i < ((const RangeAgg *)collector->agg)->ranges.len; i++)
+        accepts = spans_add_filter(
+            collector, series_filter_of_keys(collector->run->series, collector->values.column,
+                                             &ranges[i].stored, 1, collector->arena));
+    return accepts;
+}
+
+static const SpanStages range_spans = {range_accepts_spans, spans_collect_filtered};
+
 /* Of pointers to a range's two limits. */
 static int compare_ranges(const void *a, const void *b)
 {
@@ -208,11 +223,12 @@ static bool range_render(const Agg *base, const void *result, AggRender *render,
     return true;
 }
 
-#define RANGE_STAGES                                                                     \
-    FIXED_BUCKET_STAGES, .family = AGG_MULTI_BUCKET, .agg_size = sizeof(RangeAgg),       \
-                         .bound_size = sizeof(BoundRanges),                              \
-                         .collector_size = sizeof(FixedCollector), .parse = range_parse, \
-                         .bind = range_bind, .enter = range_enter, .render = range_render
+#define RANGE_STAGES                                                                      \
+    FIXED_BUCKET_STAGES, .family = AGG_MULTI_BUCKET, .agg_size = sizeof(RangeAgg),        \
+                         .bound_size = sizeof(BoundRanges),                               \
+                         .collector_size = sizeof(FixedCollector), .parse = range_parse,  \
+                         .bind = range_bind, .enter = range_enter, .spans = &range_spans, \
+                         .render = range_render
 
 const AggType range_agg_type = {.name = "range", .values = VALUES_NUMBERS, RANGE_STAGES};
 const AggType date_range_agg_type = {.name = "date_range", .values = VALUES_DATES, RANGE_STAGES};

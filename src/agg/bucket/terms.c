@@ -1,3 +1,4 @@
+#include "agg/series/buckets.h"
 #include "agg/terms/breadth_first.h"
 #include "agg/terms/keys.h"
 #include "agg/visible.h"
@@ -178,6 +179,7 @@ const AggType terms_agg_type = {
     .collect = terms_collect,
     .can_summarize = term_keys_can_summarize,
     .summarize = term_keys_summarize,
+    .spans = &spans_by_value,
     .finish = terms_finish,
     .merge = bucket_list_merge,
     .render = terms_render,

@@ -99,8 +99,7 @@ bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, 
     return bucket_table_enter(&collector->table, buckets_of(collector, keys), false, err);
 }
 
-/* At the top, each hashed key is a bucket of the reply, so too many show before they are made. */
-static bool check_hashed_buckets(const IntervalsCollector *collector, Error *err)
+bool intervals_check_buckets(const IntervalsCollector *collector, Error *err)
 {
     const Collector *base = &collector->table.base;
     const IntervalsAgg *agg = (const IntervalsAgg *)base->agg;
@@ -121,7 +120,7 @@ bool intervals_collect(Collector *base, const AggBatch *batch, Error *err)
         return bucket_table_collect_key(&collector->table, batch, buckets.min, err);
 
     ColumnValues values;
-    if (!check_hashed_buckets(collector, err) ||
+    if (!intervals_check_buckets(collector, err) ||
         !values_read_keys(&base->values, &batch->docs, &values, err) ||
         !agg_reserve(base->arena, &collector->scratch, values.count, err))
         return false;

@@ -34,6 +34,8 @@ typedef struct IntervalsCollector {
 } IntervalsCollector;
 
 bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, Error *err);
+/* At the top, each hashed key is a bucket of the reply, so too many show before they are made. */
+bool intervals_check_buckets(const IntervalsCollector *collector, Error *err);
 /* An AggType.collect. */
 bool intervals_collect(Collector *collector, const AggBatch *batch, Error *err);
 

@@ -20,9 +20,14 @@ bool bucket_list_add(BucketList *list, const Agg *agg, AggFinish *finish, const 
 {
     Bucket *bucket = &list->items[list->len++];
     *bucket = (Bucket){.key = key_counts_key(counts, index), .doc_count = counts->counts[index]};
-    return agg->children.len == 0 ||
-           agg_finish_list(finish, agg->children, key_counts_slots(counts, index),
-                           &bucket->children, err);
+    if (agg->children.len == 0)
+        return true;
+    OpenBucket open = {agg, bucket->key, finish->open_bucket};
+    finish->open_bucket = &open;
+    bool ok = agg_finish_list(finish, agg->children, key_counts_slots(counts, index),
+                              &bucket->children, err);
+    finish->open_bucket = open.outer;
+    return ok;
 }
 
 static bool is_kept(const KeyCounts *counts, size_t index, KeyRange kept)

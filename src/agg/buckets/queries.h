@@ -2,6 +2,7 @@
  * none of them. */
 #pragma once
 #include "agg/buckets/fixed.h"
+#include "agg/series/buckets.h"
 #include "query/matcher.h"
 
 typedef struct QueriesAgg {
@@ -32,4 +33,4 @@ bool queries_summarize(Collector *collector, Error *err);
 #define QUERIES_STAGES                                                                    \
     .bound_size = sizeof(BoundQueries), .collector_size = sizeof(QueriesCollector),       \
     .bind = queries_bind, .enter = queries_enter, .can_summarize = queries_can_summarize, \
-    .summarize = queries_summarize
+    .summarize = queries_summarize, .spans = &spans_by_query

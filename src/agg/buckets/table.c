@@ -202,8 +202,8 @@ static bool hash_buckets(BucketTable *table, const AggBatch *batch, ColumnValues
     return true;
 }
 
-static bool find_bucket(BucketTable *table, uint32_t owner, int64_t key, uint32_t *bucket,
-                        Error *err)
+bool bucket_table_find(BucketTable *table, uint32_t owner, int64_t key, uint32_t *bucket,
+                       Error *err)
 {
     uint32_t page = 0;
     uint64_t index = (uint64_t)key - (uint64_t)table->wide_first_key;
@@ -372,7 +372,7 @@ bool bucket_table_collect_key(BucketTable *table, const AggBatch *batch, int64_t
         return bucket_table_collect_indexes(
             table, batch, (KeyIndexes){batch->docs.count, NULL, zeros, key, 1}, err);
     uint32_t bucket;
-    return find_bucket(table, batch->first_owner, key, &bucket, err) &&
+    return bucket_table_find(table, batch->first_owner, key, &bucket, err) &&
            emit(table, batch->docs, (FoundBuckets){zeros, bucket, 1}, err);
 }
 
@@ -423,7 +423,7 @@ bool bucket_table_collect_subset(BucketTable *table, const AggBatch *batch, cons
 bool bucket_table_add(BucketTable *table, int64_t key, uint32_t docs, Error *err)
 {
     uint32_t bucket;
-    if (!find_bucket(table, 0, key, &bucket, err))
+    if (!bucket_table_find(table, 0, key, &bucket, err))
         return false;
     table->counts.items[bucket] += docs;
     return true;

@@ -67,6 +67,10 @@ bool bucket_table_enter(BucketTable *table, KeyRange keys, bool local, Error *er
 /* Puts all buckets so far into pages. */
 bool bucket_table_seal(BucketTable *table, Error *err);
 
+/* The bucket of a pair, which the caller must count a document in. */
+bool bucket_table_find(BucketTable *table, uint32_t owner, int64_t key, uint32_t *bucket,
+                       Error *err);
+
 /* Below, `rows` is as in ColumnValues, and the keys of a row ascend. A row counts once for a key
  * that it repeats. */
 

@@ -2,8 +2,12 @@
  *
  * Hashing is put off to the end of a segment, so that each value is read and hashed once. Until
  * then an owner marks its ordinals, or its numbers if they span little, in a set of bits. Where
- * such sets would outweigh the documents, ordinals are listed and numbers are hashed at once. */
+ * such sets would outweigh the documents, ordinals are listed and numbers are hashed at once.
+ *
+ * A dimension is read once for each series, and marked once for each of its buckets. */
+#include "agg/metric/exact_values.h"
 #include "agg/metric/value.h"
+#include "agg/series/windows.h"
 #include "base/hash.h"
 #include "codec/sketch/distinct.h"
 #include "codec/sort.h"
@@ -38,6 +42,8 @@ typedef struct CardinalityCollector {
     VEC(uint64_t *) set_of; /* By owner. */
     VEC(MarkedSet) sets;
     VEC(int64_t) listed; /* An ordinal in the high half, and its owner in the low one. */
+    bool skips;          /* Batches are thinned to one row for each series and bucket. */
+    uint32_t unvisited_run;
 } CardinalityCollector;
 
 static bool cardinality_parse(Agg *base, UNUSED Arena *arena, const Json *body, Error *err)
@@ -45,11 +51,14 @@ static bool cardinality_parse(Agg *base, UNUSED Arena *arena, const Json *body, 
     static const char *const hints[] = {"global_ordinals",       "segment_ordinals",    "direct",
                                         "save_memory_heuristic", "save_time_heuristic", NULL};
     int64_t threshold = DEFAULT_THRESHOLD;
+    bool exact = false;
     JSON_FOR_EACH(member, body) {
         bool ok;
         if (json_key_is(member, "precision_threshold"))
             ok =
                 agg_option_read_count(member, "precisionThreshold", 0, base->name, &threshold, err);
+        else if (json_key_is(member, "exact"))
+            ok = json_read_bool(member, &exact, err);
         else if (json_key_is(member, "execution_hint"))
             ok = agg_option_is_one_of(member, hints) ||
                  error_set(err, ERR_ILLEGAL_ARGUMENT,
@@ -60,8 +69,14 @@ static bool cardinality_parse(Agg *base, UNUSED Arena *arena, const Json *body, 
         if (!ok)
             return false;
     }
-    ((CardinalityAgg *)base)->precision = distinct_precision_for(threshold);
+    ((CardinalityAgg *)base)->precision =
+        exact ? EXACT_PRECISION : distinct_precision_for(threshold);
     return true;
+}
+
+static bool is_exact(const Agg *agg)
+{
+    return ((const CardinalityAgg *)agg)->precision == EXACT_PRECISION;
 }
 
 static bool has_terms(const CardinalityCollector *collector)
@@ -81,7 +96,8 @@ static uint64_t hash_of(CardinalityCollector *collector, int64_t key)
     if (!has_terms(collector))
         return hash_mix((uint64_t)key);
     Str term = values_terms_get(&collector->base.values.terms, (uint32_t)key);
-    return hash_bytes(term.ptr, term.len, 0);
+    return is_exact(collector->base.agg) ? exact_values_copy_term(term, collector->base.arena)
+                                         : hash_bytes(term.ptr, term.len, 0);
 }
 
 static bool cardinality_enter(Collector *base, UNUSED Error *err)
@@ -93,6 +109,8 @@ static bool cardinality_enter(Collector *base, UNUSED Error *err)
                          ? SET_BITS_MAX
                          : NUMBERS_PER_DOC * (uint64_t)base->run->expected_docs + 64;
     collector->first_key = keys.min;
+    collector->skips = series_are_long(base->run->series, 0) && spans_share_values(base);
+    collector->unvisited_run = 0;
     collector->set_words =
         keys.min <= keys.max && width < MIN(limit, SET_BITS_MAX) ? width / 64 + 1 : 0;
     return true;
@@ -208,9 +226,53 @@ static bool reserve_owners(CardinalityCollector *collector, size_t count, Error 
            agg_reserve(collector->base.arena, &collector->set_of, count, err);
 }
 
+static bool add_series(CardinalityCollector *collector, AggSpans spans, Error *err)
+{
+    if (!reserve_owners(collector, spans.owner_end, err))
+        return false;
+    uint64_t **sets = collector->set_of.items;
+    uint32_t run = NO_DOC;
+    SpanKeys keys = {0};
+    VEC_FOR_EACH(span, &spans) {
+        if (span->run != run && !span_keys(&collector->base, run = span->run, &keys, err))
+            return false;
+        uint32_t owner = span->owner;
+        if (UNLIKELY(!sets[owner]) && keys.len && !create_set(collector, owner, err))
+            return false;
+        for (uint32_t i = 0; i < keys.len; i++) {
+            uint64_t bit = (uint64_t)keys.items[i] - (uint64_t)collector->first_key;
+            if (LIKELY(sets[owner] && bit / 64 < collector->set_words))
+                sets[owner][bit / 64] |= 1ULL << bit % 64;
+            else if (!add_unmarked(collector, owner, keys.items[i], err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool cardinality_collect_spans(Collector *base, AggSpans spans, Error *err)
+{
+    return spans_share_values(base) ? add_series((CardinalityCollector *)base, spans, err)
+                                    : spans_collect_as_batches(base, spans, err);
+}
+
+/* A run's first row in a bucket stands for those after it. */
+static bool skip_within_batch(CardinalityCollector *collector, const AggBatch *batch, Error *err)
+{
+    AggRun *run = collector->base.run;
+    AggSpans spans = spans_of_batch(&collector->base, run->series, batch, true);
+    VEC_FOR_EACH(span, &spans) {
+        run->series_visited += span->run >= collector->unvisited_run;
+        collector->unvisited_run = MAX(collector->unvisited_run, span->run + 1);
+    }
+    return add_series(collector, spans, err);
+}
+
 static bool cardinality_collect(Collector *base, const AggBatch *batch, Error *err)
 {
     CardinalityCollector *collector = (CardinalityCollector *)base;
+    if (collector->skips)
+        return skip_within_batch(collector, batch, err);
     bool are_ordinals = has_terms(collector);
     ColumnValues values;
     if (!(are_ordinals ? values_read_ordinals : values_read_keys)(&base->values, &batch->docs,
@@ -356,33 +418,41 @@ static bool cardinality_finish(const BoundAgg *bound, AggFinish *finish, AggSlot
                                void **result, Error *err)
 {
     DistinctSketch *total = NULL;
+    ExactValues *exact = is_exact(bound->agg) ? exact_values_create(finish->arena) : NULL;
     bool is_own = false;
     VEC_FOR_EACH(slot, &slots) {
         CardinalityCollector *collector = agg_slot_collector(finish, bound->agg, *slot);
-        if (slot->owner < collector->sketches.capacity &&
-            !add_part(&total, &is_own, sketch_of(collector, slot->owner), finish->arena, err))
+        if (slot->owner >= collector->sketches.capacity)
+            continue;
+        DistinctSketch *part = sketch_of(collector, slot->owner);
+        if (exact ? !exact_values_add(exact, part, has_terms(collector), finish->plan->shard->task,
+                                      finish->arena, err)
+                  : !add_part(&total, &is_own, part, finish->arena, err))
             return false;
     }
-    *result = total;
+    *result = exact ? (void *)exact : total;
     return true;
 }
 
-static bool cardinality_merge(UNUSED const Agg *agg, void *const *parts, size_t count, Arena *arena,
+static bool cardinality_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                               void **result, Error *err)
 {
     DistinctSketch *total = NULL;
+    ExactValues *exact = is_exact(agg) ? exact_values_create(arena) : NULL;
     bool is_own = false;
     for (size_t i = 0; i < count; i++) {
-        if (!add_part(&total, &is_own, parts[i], arena, err))
+        if (exact ? !exact_values_merge(exact, parts[i], arena, err)
+                  : !add_part(&total, &is_own, parts[i], arena, err))
             return false;
     }
-    *result = total;
+    *result = exact ? (void *)exact : total;
     return true;
 }
 
-static bool cardinality_metric(UNUSED const Agg *agg, const void *result, Str key, double *value)
+static bool cardinality_metric(const Agg *agg, const void *result, Str key, double *value)
 {
-    *value = result ? (double)distinct_count(result) : 0;
+    *value =
+        !result ? 0 : (double)(is_exact(agg) ? exact_values_count(result) : distinct_count(result));
     return metric_is_value(key);
 }
 
@@ -397,6 +467,7 @@ const AggType cardinality_agg_type = {
     .leave = cardinality_leave,
     .can_summarize = cardinality_can_summarize,
     .summarize = cardinality_summarize,
+    .spans = &(const SpanStages){spans_have_plain_values, cardinality_collect_spans},
     .finish = cardinality_finish,
     .merge = cardinality_merge,
     .render = metric_render_count,

@@ -1,4 +1,5 @@
 #include "agg/metric/summary.h"
+#include "agg/series/windows.h"
 #include "agg/tally.h"
 
 enum {
@@ -351,6 +352,76 @@ void summary_take(SummaryCollector *collector, uint32_t owner, Summary *total)
     if (owner < collector->summaries.len)
         merge_into(total, &collector->summaries.items[owner]);
 }
+
+typedef double Quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
+
+/* As add_sum, for stretches too short to fill its lanes. */
+SIMD_CLONES static void add_part_sums(Summary *summaries, const SpanWalk *walk,
+                                      const double *values, double splitter)
+{
+    VEC_FOR_EACH(part, walk) {
+        Quad coarse = {0}, fine = {0};
+        size_t i = part->from;
+        for (; i + 4 <= part->end; i += 4) {
+            Quad four = *(const Quad *)(values + i), rounded = (four + splitter) - splitter;
+            coarse += rounded;
+            fine += four - rounded;
+        }
+        Pair total = {(coarse[0] + coarse[1]) + (coarse[2] + coarse[3]),
+                      (fine[0] + fine[1]) + (fine[2] + fine[3])};
+        for (; i < part->end; i++)
+            total += split(values[i], splitter);
+        sum_merge(&summaries[part->owner].sum, (CompensatedSum){total[0], total[1]});
+    }
+}
+
+static void add_parts(Summary *summaries, const SpanWalk *walk, ColumnValues values,
+                      double magnitude, unsigned parts)
+{
+    bool splits = parts & SUMMARY_SUM && magnitude <= SPLIT_MAGNITUDE_MAX;
+    if (splits)
+        add_part_sums(summaries, walk, values.doubles, splitter_for(magnitude, values.count));
+    VEC_FOR_EACH(part, walk) {
+        Summary *summary = &summaries[part->owner];
+        uint32_t count = part->end - part->from;
+        if (parts & SUMMARY_SUM && !splits) {
+            add_each(summary, NULL, values.doubles + part->from, count, parts);
+            continue;
+        }
+        summary->count += count;
+        if (parts & SUMMARY_EXTREMES)
+            add_extremes(summary, values.doubles + part->from, count);
+    }
+}
+
+static bool summary_collect_spans(Collector *base, AggSpans spans, Error *err)
+{
+    unsigned parts = base->agg->type->variant;
+    const ValuesSource *source = &base->bound->source;
+    Summary *summaries = reserve_summaries((SummaryCollector *)base, spans.owner_end, err);
+    WindowPart room[WINDOW_PARTS_MAX];
+    for (SpanWalk walk = {.rest = spans}; summaries && span_walk_next(&walk, room);) {
+        WindowValues window;
+        if (!values_window(&base->values, walk.window, &window))
+            continue;
+        Summary whole = summary_of_window(source, &window, parts);
+        if (room[0].end - room[0].from == WINDOW_DOCS && !window.is_rough &&
+            !isnan(whole.sum.value)) {
+            merge_into(&summaries[room[0].owner], &whole);
+            continue;
+        }
+        ColumnValues values = {0};
+        if ((parts || !window.one_each) &&
+            !span_walk_read(&walk, &base->values,
+                            values_have_terms(source) ? values_read_ordinals : values_read_doubles,
+                            &values, err))
+            return false;
+        add_parts(summaries, &walk, values, MAX(fabs(whole.min), fabs(whole.max)), parts);
+    }
+    return summaries != NULL;
+}
+
+const SpanStages summary_spans = {spans_have_plain_values, summary_collect_spans};
 
 bool summary_can_summarize(const BoundAgg *bound, const ViewSegment *segment)
 {

@@ -30,10 +30,12 @@ bool summary_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, vo
 bool summary_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
                    Error *err);
 
+extern const SpanStages summary_spans;
+
 #define SUMMARY_STAGES                                                      \
     .collector_size = sizeof(SummaryCollector), .collect = summary_collect, \
     .can_summarize = summary_can_summarize, .summarize = summary_summarize, \
-    .finish = summary_finish, .merge = summary_merge
+    .spans = &summary_spans, .finish = summary_finish, .merge = summary_merge
 
 /* For a type that works out its own values. Of the collector's base only the arena is read, and
  * `parts` are the same in each call. */

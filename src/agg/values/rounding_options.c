@@ -1,7 +1,7 @@
 #include "agg/values/rounding_options.h"
 #include "base/units.h"
 
-static bool parse_calendar_interval(const Json *json, Rounding *rounding, Error *err)
+bool rounding_find_unit(Str name, CalendarUnit *found)
 {
     static const char *const names[][2] = {
         [UNIT_SECOND] = {"second", "1s"},   [UNIT_MINUTE] = {"minute", "1m"},
@@ -10,10 +10,20 @@ static bool parse_calendar_interval(const Json *json, Rounding *rounding, Error 
         [UNIT_QUARTER] = {"quarter", "1q"}, [UNIT_YEAR] = {"year", "1y"},
     };
     for (size_t unit = 0; unit < COUNT_OF(names); unit++) {
-        if (str_is(json->text, names[unit][0]) || str_is(json->text, names[unit][1])) {
-            *rounding = rounding_of_unit((CalendarUnit)unit);
+        if (str_is(name, names[unit][0]) || str_is(name, names[unit][1])) {
+            *found = (CalendarUnit)unit;
             return true;
         }
+    }
+    return false;
+}
+
+static bool parse_calendar_interval(const Json *json, Rounding *rounding, Error *err)
+{
+    CalendarUnit unit;
+    if (rounding_find_unit(json->text, &unit)) {
+        *rounding = rounding_of_unit(unit);
+        return true;
     }
     return error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "The supplied interval [%.*s] could not be parsed as a calendar interval.",

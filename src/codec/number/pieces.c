@@ -2,7 +2,7 @@
 #include "codec/bitpack.h"
 #include <math.h>
 
-enum { SLOPE_FRACTION_BITS = 8, SLOPE_SHIFT_MAX = 20 };
+enum { SLOPE_SHIFT_MAX = 20 };
 /* A jump bends the values this many times more than their neighbours are bent. */
 enum { JUMP_FACTOR = 8, JUMP_REACH = 4 };
 enum { HALVED_FROM = 48 };
@@ -10,12 +10,6 @@ enum { HALVED_FROM = 48 };
 static inline uint64_t slope_of(const Piece *piece)
 {
     return (uint64_t)(int64_t)piece->slope << (piece->slope_shift & 63);
-}
-
-/* The bias keeps a falling line positive, so that the shift needs no sign. */
-static inline uint64_t line_height(uint64_t slope, uint64_t place)
-{
-    return ((1ULL << 62) + slope * place) >> SLOPE_FRACTION_BITS;
 }
 
 SIMD_CLONES static KeyRange measure_distances(const uint64_t *codes, size_t count, uint64_t slope)
@@ -150,17 +144,21 @@ static inline PieceCursor piece_holding(NumberBlock block, PieceCursor from, uin
                          fits ? (Packed){packed + offset, piece->bits} : (Packed){packed, 0}};
 }
 
-static inline int64_t integer_at(const PieceCursor *at, uint64_t step, uint32_t position)
+static inline PieceLine line_of(PieceCursor at, uint64_t step)
 {
-    uint32_t place = position - at->first;
-    return (int64_t)(at->piece->start + step * (line_height(slope_of(at->piece), place) +
-                                                packed_get(at->distances, place)));
+    return (PieceLine){at.first, at.end - at.first,  at.piece->start,
+                       step,     slope_of(at.piece), at.distances};
+}
+
+PieceLine pieces_line(NumberBlock block, uint32_t position)
+{
+    return line_of(piece_holding(block, (PieceCursor){0}, position), block.head->step);
 }
 
 int64_t pieces_get(NumberBlock block, uint32_t position)
 {
-    PieceCursor at = piece_holding(block, (PieceCursor){0}, position);
-    return integer_at(&at, block.head->step, position);
+    PieceLine line = pieces_line(block, position);
+    return piece_line_get(&line, position);
 }
 
 SIMD_CLONES static void read_in_order(NumberBlock block, uint32_t count, int64_t *restrict out)
@@ -197,7 +195,8 @@ void pieces_read(NumberBlock block, const uint32_t *positions, uint32_t count, i
         for (uint32_t i = 0; i < count; i++) {
             if (positions[i] - at.first >= at.end - at.first)
                 at = piece_holding(block, at, positions[i]);
-            out[i] = integer_at(&at, block.head->step, positions[i]);
+            PieceLine line = line_of(at, block.head->step);
+            out[i] = piece_line_get(&line, positions[i]);
         }
     }
 }

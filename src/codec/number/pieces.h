@@ -7,6 +7,7 @@
  * Arithmetic wraps around, so every line is exact. Each piece's distances begin on a byte. */
 #pragma once
 #include "codec/number/layout.h"
+#include "codec/number/piece_line.h"
 
 /* A piece pays only if it is this long on average. */
 enum { PIECES_MAX = CHUNK_VALUES / 8 };

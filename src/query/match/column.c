@@ -1,5 +1,5 @@
 /* Matchers that scan a column, skipping blocks by their bounds. */
-#include "query/match/matchers.h"
+#include "query/match/series.h"
 
 typedef struct ColumnMatcher {
     Matcher base;
@@ -167,11 +167,19 @@ Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRa
     if (count == 0 || column->doc_count == 0 ||
         (count = ranges_meeting(&ranges, count, column->bounds)) == 0)
         return matcher_none(workspace);
+    const SeriesTable *series = workspace->series;
+    Matcher *by_run =
+        series && column->by_run ? matcher_of_dimension(workspace, column, ranges, count) : NULL;
+    if (by_run)
+        return by_run;
     if (ranges[0].min <= column->bounds.min && ranges[0].max >= column->bounds.max)
         return matcher_of_presence(workspace, column);
     ColumnMatcher *scan = matcher_create(workspace, count == 1 ? &range_type : &set_type,
                                          sizeof *scan, estimate_matches(column, ranges, count));
     scan->base.effort = READS_COLUMN;
+    if (series && column == series->timestamps)
+        scan->base.by_series =
+            series_filter_of_keys(series, column, ranges, count, workspace->arena);
     scan->column = column;
     scan->ranges = ranges;
     scan->count = count;

@@ -1,5 +1,5 @@
 /* All of some clauses and none of others. Each clause narrows what the cheaper ones have left. */
-#include "query/match/matchers.h"
+#include "query/match/series.h"
 #include <stdlib.h>
 
 typedef struct Conjunction {
@@ -208,6 +208,7 @@ Matcher *matcher_of_conjunction(Workspace *workspace, Conjunct *parts, size_t co
     Conjunction *all = matcher_create(workspace, &conjunction_type, sizeof *all, UINT32_MAX);
     all->parts = parts;
     all->count = kept;
+    all->base.by_series = series_filter_of_conjuncts(workspace, parts, kept);
     all->base.effort = parts[kept - 1].matcher->effort;
     double ceiling = 0;
     size_t scorers = 0;

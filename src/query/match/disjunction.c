@@ -3,7 +3,7 @@
  * Top-k uses MaxScore in each window. The clauses with the lowest bounds, as many as together stay
  * under the floor, are optional: they are only asked about documents that the essential clauses
  * found, and only while those can still pass. */
-#include "query/match/matchers.h"
+#include "query/match/series.h"
 #include <float.h>
 #include <stdlib.h>
 
@@ -363,6 +363,7 @@ Matcher *matcher_of_disjunction(Workspace *workspace, Matcher **parts, size_t co
     any->parts = parts;
     any->count = kept;
     any->rule = rule;
+    any->base.by_series = series_filter_of_options(workspace, parts, kept, rule.min_match);
     any->base.extent = everywhere >= rule.min_match ? MATCHES_ALL : MATCHES_SOME;
     any->base.effort = effort;
     any->base.ceiling = bound_of(any, ceiling);

@@ -102,6 +102,7 @@ Matcher *matcher_with_optional(Matcher *required, Matcher *optional)
     both->optional = optional;
     both->base.extent = required->extent;
     both->base.effort = required->effort;
+    both->base.by_series = required->by_series;
     both->base.ceiling = required->ceiling + optional->ceiling;
     return &both->base;
 }

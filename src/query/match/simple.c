@@ -80,6 +80,7 @@ Matcher *matcher_with_constant_score(Matcher *inner, float score)
         matcher_create(inner->workspace, &type, sizeof *matcher, inner->cost);
     matcher->base.extent = inner->extent;
     matcher->base.effort = inner->effort;
+    matcher->base.by_series = inner->by_series;
     matcher->base.ceiling = score;
     matcher->inner = inner;
     return &matcher->base;

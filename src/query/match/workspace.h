@@ -15,6 +15,7 @@ typedef struct Frame {
 
 typedef struct Workspace {
     const ViewSegment *segment;
+    const struct SeriesTable *series; /* NULL unless matchers are to go by its runs. */
     Arena *arena;
     Frame *first, *top;
     ColumnReader *reader;

@@ -1,4 +1,5 @@
 #include "query/weight/weight.h"
+#include "query/match/series_filter.h"
 
 bool clause_limit_error(Error *err)
 {
@@ -45,6 +46,7 @@ Matcher *weight_matcher(const Weight *weight, const ViewSegment *segment, Arena 
 {
     Workspace *workspace = arena_new(arena, Workspace);
     workspace->segment = segment;
+    workspace->series = series_to_skip(weight->shard, segment);
     workspace->arena = arena;
     return weight_open(weight, workspace, true, err);
 }

@@ -46,6 +46,7 @@ typedef struct BestHits {
 
 bool best_enter(Collector *collector, Error *err);
 bool best_collect(Collector *collector, const AggBatch *batch, Error *err);
+extern const SpanStages best_spans;
 bool best_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,
                  Error *err);
 /* Keeps `size` hits. */

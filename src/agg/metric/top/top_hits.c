@@ -159,6 +159,7 @@ const AggType top_hits_agg_type = {
     .bind = top_hits_bind,
     .enter = best_enter,
     .collect = best_collect,
+    .spans = &best_spans,
     .finish = top_hits_finish,
     .merge = top_hits_merge,
     .render = top_hits_render,

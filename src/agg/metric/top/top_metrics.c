@@ -253,6 +253,7 @@ const AggType top_metrics_agg_type = {
     .bind = top_metrics_bind,
     .enter = best_enter,
     .collect = best_collect,
+    .spans = &best_spans,
     .finish = top_metrics_finish,
     .merge = top_metrics_merge,
     .render = top_metrics_render,
