@@ -9,6 +9,7 @@
 #include "mapping/index_sort.h"
 #include "mapping/mapping.h"
 #include "mapping/nested.h"
+#include "mapping/preaggregated.h"
 #include "mapping/similarity.h"
 #include "query/query.h"
 #include "search/request.h"
@@ -100,6 +101,9 @@ static const Setting *const index_settings[] = {
     &setting_prefer_ilm,
     &setting_origination_date,
     &setting_indexing_complete,
+    &setting_downsample_interval,
+    &setting_downsample_method,
+    &(const Setting){.name = "index.downsample.*", .flags = SETTING_PRIVATE},
     &setting_similarity_type,
     &setting_similarity_k1,
     &setting_similarity_b,

@@ -59,6 +59,7 @@ typedef struct Field {
     bool counts_holes;
     uint32_t depth_limit;
     double scaling_factor;
+    unsigned submetrics, default_submetric; /* As bits; see preaggregated.h. */
     uint32_t position_gap;
     uint32_t position_slot; /* Numbers the fields of a mapping that have positions. */
     const Json *null_value;

@@ -19,7 +19,7 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
     atomic_init(&mapping->references, 1);
     mapping->arena = arena;
     mapping->root.name = mapping->root.path = STR("_doc");
-    mapping->next_field_id = IGNORED_FIELD_ID + 1;
+    mapping->next_field_id = DOC_COUNT_FIELD_ID + 1;
     mapping->date_detection.on = true;
     if (settings)
         settings_apply(arena, &mapping->settings, settings);

@@ -10,6 +10,7 @@
     X(cumulative_cardinality) \
     X(cumulative_sum)         \
     X(derivative)             \
+    X(extended_stats_bucket)  \
     X(max_bucket)             \
     X(min_bucket)             \
     X(moving_fn)              \

@@ -134,6 +134,9 @@ static void add_meta_fields(Mapping *mapping)
         mapping->meta_fields[i] = meta_field(meta_schemas[i]);
     mapping->meta_fields[META_TSID].format.kind = VALUE_TSID;
     mapping->meta_fields[META_ID].in_time_series = mapping->series.enabled;
+    mapping->doc_count =
+        meta_field((FieldSchema){DOC_COUNT_FIELD, DOC_COUNT_FIELD_ID, .column = COLUMN_LONG});
+    mapping->doc_count.rebuilt = true;
     mapping->ignored = meta_field((FieldSchema){STR("_ignored"), IGNORED_FIELD_ID, COLUMN_ORDINAL,
                                                 POSTINGS_DOCS, .omit_norms = true});
     Field *mode = &mapping->index_mode;

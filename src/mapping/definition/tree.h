@@ -5,6 +5,7 @@
 #include "mapping/definition/templates.h"
 #include "mapping/index_sort.h"
 #include "mapping/nested.h"
+#include "mapping/preaggregated.h"
 #include "mapping/series/rules.h"
 #include "mapping/types/type.h"
 
@@ -73,6 +74,7 @@ struct Mapping {
     Field meta_fields[FIRST_MAPPED_FIELD];
     Field ignored;    /* Names the fields of a document that had a value left out. */
     Field index_mode; /* A constant that no segment stores. */
+    Field doc_count;
     uint32_t next_field_id, position_slots;
     Str json;
 
@@ -88,7 +90,7 @@ struct Mapping {
     SeriesRules series;
 };
 
-enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD };
+enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD, DOC_COUNT_FIELD_ID };
 
 /* Adds a `mappings` object to a mapping that is not sealed. Those fields that `base`, which may be
  * NULL, also has take their ids from it. */

@@ -20,7 +20,8 @@ typedef struct Walk {
     NewFields new_fields;
     Nesting nesting;
     bool accepted; /* The document was, earlier. */
-    bool copying;  /* A copy is not copied again. */
+    bool has_doc_count;
+    bool copying; /* A copy is not copied again. */
     Error *err;
 } Walk;
 
@@ -199,10 +200,25 @@ static bool walk_value(Walk *walk, const MappingNode *node, const Json *value)
                      place.line, place.column, STR_ARG(node->path), STR_ARG(node->name));
 }
 
+static bool walk_doc_count(Walk *walk, const Json *value)
+{
+    const Field *field = &walk->mapping->doc_count;
+    if (value->type != JSON_INT || value->integer < 1 || value->integer > INT32_MAX ||
+        walk->has_doc_count) {
+        error_set(walk->err, ERR_ILLEGAL_ARGUMENT,
+                  "Field [_doc_count] must be a single positive integer.");
+        return fail_field(walk, field->path, field->path, value);
+    }
+    walk->has_doc_count = true;
+    return value_sink_put(&walk->sink, field, STR_NONE, value->integer, walk->err);
+}
+
 /* `first` is the part of `name` before any dot. */
 static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str name,
                           const Json *value)
 {
+    if (object->depth == 0 && str_equals(name, DOC_COUNT_FIELD))
+        return walk_doc_count(walk, value);
     if (object->depth == 0 && field_name_is_reserved(first)) {
         error_set(walk->err, ERR_DOCUMENT_PARSING,
                   "Field [%.*s] is a metadata field and cannot be added inside a document. Use the "

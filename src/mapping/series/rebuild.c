@@ -2,6 +2,7 @@
 #include "mapping/definition/tree.h"
 #include "mapping/geo/point.h"
 #include "mapping/source.h"
+#include <math.h>
 
 struct SourceLoader {
     Arena *arena;
@@ -97,8 +98,24 @@ static void write_value(SourceLoader *loader, const Field *field, int64_t key)
     }
 }
 
-static void write_field(SourceLoader *loader, const MappingNode *node, const SegmentField *stored,
-                        uint32_t doc)
+static void write_submetrics(SourceLoader *loader, const Field *field, const Segment *segment,
+                             uint32_t doc)
+{
+    double values[SUBMETRIC_KINDS];
+    for (Submetric kind = 0; kind < SUBMETRIC_KINDS; kind++) {
+        const Field *part = field_submetric(field, kind);
+        const SegmentField *stored = part ? segment_field(segment, part->schema.name) : NULL;
+        int64_t key;
+        values[kind] =
+            stored && column_first_key(stored->column, doc, &key) ? key_to_double(key) : NAN;
+    }
+    json_begin_object(&loader->out);
+    submetrics_write(values, &loader->out);
+    json_end_object(&loader->out);
+}
+
+static void write_field(SourceLoader *loader, const MappingNode *node, const Segment *segment,
+                        const SegmentField *stored, uint32_t doc)
 {
     int64_t first;
     if (!column_first_key(stored->column, doc, &first))
@@ -106,6 +123,10 @@ static void write_field(SourceLoader *loader, const MappingNode *node, const Seg
     const Field *field = node->field;
     bool has_terms = field->schema.column == COLUMN_ORDINAL;
     write_key(loader, node->path, node->path.len - node->name.len);
+    if (field_is_preaggregated(field)) {
+        write_submetrics(loader, field, segment, doc);
+        return;
+    }
     if (has_terms)
         terms_cursor_bind(loader->terms, stored->terms);
     ColumnValues values = {0};
@@ -173,14 +194,18 @@ bool source_load(SourceLoader *loader, const Mapping *mapping, const Segment *se
     Residue residue = {0};
     if (source->len && !open_residue(*source, loader->scratch, &residue, err))
         return false;
+    MappingNode doc_count = {(Field *)&mapping->doc_count, .name = DOC_COUNT_FIELD,
+                             .path = DOC_COUNT_FIELD};
     size_t count;
     const SegmentField *fields = segment_fields(segment, &count);
     for (const SegmentField *stored = fields; stored < fields + count; stored++) {
         const MappingNode *node = str_map_get(&mapping->nodes, stored->name);
+        if (!node && str_equals(stored->name, DOC_COUNT_FIELD))
+            node = &doc_count;
         if (!node || !node->field || !node->field->rebuilt || is_stray(&residue, stored->name))
             continue;
         write_entries(loader, mapping, &residue, &stored->name);
-        write_field(loader, node, stored, doc);
+        write_field(loader, node, segment, stored, doc);
     }
     write_entries(loader, mapping, &residue, NULL);
     leave_objects(loader, STR_NONE);

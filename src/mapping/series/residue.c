@@ -19,8 +19,8 @@ static bool real_is_kept(const Field *field, const Json *value)
     double kept = real_field_round(field, given);
     if (field->format.kind == VALUE_DOUBLE)
         return kept == given;
-    if (field->type == &float_field_type && value->text.len <= FLOAT_DIGITS + 1 &&
-        given > 1e-30 && given < 1e30)
+    if (field->type == &float_field_type && value->text.len <= FLOAT_DIGITS + 1 && given > 1e-30 &&
+        given < 1e30)
         return true;
     char text[NUMBER_TEXT_MAX];
     return number_parse_double((Str){text, number_format_float((float)kept, text)}, &kept) &&
@@ -50,6 +50,8 @@ static bool date_is_kept(const Field *field, const Json *value)
 
 static bool value_is_kept(const Field *field, const Json *value)
 {
+    if (UNLIKELY(field_is_preaggregated(field)))
+        return value->type == JSON_OBJECT;
     switch (field->format.kind) {
     case VALUE_STRING:
         return value->type == JSON_STRING &&
@@ -126,7 +128,9 @@ static void split_members(Split *split, const MappingNode *object, Str path, con
         const MappingNode *node = object ? object_slot(object, member->key)->node : NULL;
         Str own = node ? node->path : join(split, path, member->key);
         node = node ? node : str_map_get(&split->mapping->nodes, own);
-        const Field *field = node ? node->field : NULL;
+        const Field *field = node                               ? node->field
+                             : str_equals(own, DOC_COUNT_FIELD) ? &split->mapping->doc_count
+                                                                : NULL;
         if (split->entries.cut_short || split->entries.len == split->capacity) {
             split->entries.cut_short = true;
             return;

@@ -34,6 +34,7 @@ static const FieldType *const field_types[] = {
     &binary_field_type,
     &version_field_type,
     &token_count_field_type,
+    &aggregate_metric_field_type,
     &completion_field_type,
     &rank_feature_field_type,
     &rank_features_field_type,

@@ -1,26 +1,16 @@
 #include "node/admin/resize.h"
-#include "base/cpu.h"
 #include "cluster/index_settings.h"
-#include "cluster/resolve.h"
 #include "mapping/source.h"
-#include "node/admin/create.h"
-#include "node/change.h"
-#include "node/index_internal.h"
+#include "node/admin/derive.h"
 #include "node/locate.h"
 #include "shard/reparse.h"
 #include "shard/write.h"
 
 enum { SCRATCH_BYTES_MAX = 4 << 20 };
 
-typedef struct Copy {
-    Task *task;
-    Index *source, *target;
-    const IndexMeta *meta; /* The target's. */
-} Copy;
-
 /* Serves one shard of the source. */
 typedef struct Copier {
-    const Copy *copy;
+    const Derivation *copy;
     Arena *arena, *scratch;
     SourceLoader *reader;
     TermsCursor *ids, *routings;
@@ -91,14 +81,9 @@ static bool copy_segment(Copier *copier, const ViewSegment *segment, Error *err)
     return segment_check(segment->segment, err);
 }
 
-static bool copy_shard(void *context, size_t number, Error *err)
+static bool copy_shard(const Derivation *copy, UNUSED int number, const View *view, Arena *arena,
+                       Error *err)
 {
-    const Copy *copy = context;
-    Shard *shard = index_shard(copy->source, (int)number, err);
-    View *view = shard && shard_refresh(shard, err) ? shard_acquire_view(shard, err) : NULL;
-    if (!view)
-        return false;
-    Arena *arena = arena_create_child(copy->task->arena);
     Copier copier = {.copy = copy,
                      .arena = arena,
                      .scratch = arena_create_child(arena),
@@ -109,16 +94,7 @@ static bool copy_shard(void *context, size_t number, Error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < view->len; i++)
         ok = copy_segment(&copier, &view->items[i], err);
-    ok = ok && write_batches(&copier, err);
-    arena_free(arena);
-    view_release(view);
-    return ok;
-}
-
-static bool flush_shard(void *context, size_t number, Error *err)
-{
-    Shard *shard = index_shard(((const Copy *)context)->target, (int)number, err);
-    return shard_refresh(shard, err) && shard_flush(shard, err);
+    return ok && write_batches(&copier, err);
 }
 
 static bool check_shard_counts(ResizeKind kind, int from, int to, Error *err)
@@ -155,8 +131,6 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
     if (resize->kind == RESIZE_SPLIT &&
         !series_forbid(source->mapping, source->name, "index-split", err))
         return false;
-    if (source->closed)
-        return error_index_closed(err, source->name);
     if (!(source->blocks & ACCESS_WRITE))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "index %.*s must be read-only to resize index. use "
@@ -179,52 +153,16 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
                              "when resizing; reindex instead");
 }
 
-/* Works out the target's metadata, which is not yet committed. */
-static bool plan_copy(Node *node, const Resize *resize, Copy *copy, Error *err)
-{
-    Arena *arena = copy->task->arena;
-    if (!(copy->source = node_index(node, resize->source, arena, err)))
-        return false;
-    index_await_writes(copy->source);
-    const IndexMeta *source = index_meta(copy->source, arena);
-    IndexRecipe recipe = {0};
-    if (!blocks_check(source, ACCESS_READ, err) || !inherit(resize, source, arena, &recipe, err))
-        return false;
-    Change change = change_begin(node);
-    const IndexMeta *meta = change_create_exactly(&change, resize->target, &recipe, err);
-    copy->meta = meta ? index_meta_hold(meta, arena) : NULL;
-    change_end(&change);
-    return meta && check_routing_field(source->routing.field, meta->routing.field, err) &&
-           check_shard_counts(resize->kind, source->shard_count, meta->shard_count, err);
-}
-
-static bool publish_target(Node *node, Copy *copy, Error *err)
-{
-    Change change = change_begin(node);
-    change.prepared = copy->target;
-    bool ok = change_check_name(&change, copy->meta->name, err) &&
-              change_put(&change, index_meta_retain(copy->meta)) &&
-              cluster_drop_tombstone(node->cluster, copy->meta->uuid, err);
-    change.renames = true;
-    ok = ok && change_commit(&change, err);
-    copy->target = change.prepared;
-    change_end(&change);
-    return ok;
-}
-
 const IndexMeta *node_resize_index(Node *node, const Resize *resize, Task *task, Error *err)
 {
-    Copy copy = {.task = task};
-    /* The tombstone lets the next start clear away a copy that a crash cut short. */
-    bool ok = plan_copy(node, resize, &copy, err) &&
-              cluster_put_tombstone(node->cluster, copy.meta, err) &&
-              (copy.target = index_create(node, copy.meta, err)) &&
-              cpu_parallel((size_t)index_shard_count(copy.source), copy_shard, &copy, err) &&
-              cpu_parallel((size_t)copy.meta->shard_count, flush_shard, &copy, err) &&
-              publish_target(node, &copy, err);
-    if (copy.target) {
-        copy.target->deleted = true;
-        index_release(copy.target);
-    }
+    Derivation copy = {.task = task, .fill = copy_shard};
+    IndexRecipe recipe = {0};
+    bool ok = derivation_open(&copy, node, resize->source, err) &&
+              inherit(resize, copy.source_meta, task->arena, &recipe, err) &&
+              derivation_plan(&copy, node, resize->target, &recipe, err) &&
+              check_routing_field(copy.source_meta->routing.field, copy.meta->routing.field, err) &&
+              check_shard_counts(resize->kind, copy.source_meta->shard_count,
+                                 copy.meta->shard_count, err) &&
+              derivation_run(&copy, node, err);
     return ok ? copy.meta : NULL;
 }

@@ -1,4 +1,5 @@
-/* New indices that follow from old ones: rollover, clone, shrink and split. */
+/* New indices that follow from old ones: rollover, clone, shrink, split and downsample. */
+#include "node/admin/downsample.h"
 #include "node/admin/resize.h"
 #include "node/admin/rollover.h"
 #include "rest/indices/common.h"
@@ -62,12 +63,24 @@ static bool resize(RestCall *call, Error *err)
     return meta && reply_created(call, meta, copies);
 }
 
+static bool downsample(RestCall *call, Error *err)
+{
+    Downsample request = {.source = rest_param(call, "index"),
+                          .target = rest_param(call, "target")};
+    const Json *body = rest_body(call, err);
+    if (!body || !downsample_parse(body, &request, err) ||
+        !node_downsample(call->node, &request, &call->task, err))
+        return false;
+    return rest_acknowledge(call);
+}
+
 #define RESIZE_PARAMS "wait_for_active_shards " REST_TIMEOUT_PARAMS
 #define ROLLOVER_PARAMS RESIZE_PARAMS " dry_run lazy"
 
 ROUTE_LIST(
     successor_routes, {HTTP_POST, "/{index}/_rollover", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS},
     {HTTP_POST, "/{index}/_rollover/{target}", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS},
+    {HTTP_POST, "/{index}/_downsample/{target}", downsample, BODY_OPTIONAL, REST_TIMEOUT_PARAMS},
     {HTTP_PUT | HTTP_POST, "/{index}/_clone/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS},
     {HTTP_PUT | HTTP_POST, "/{index}/_shrink/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS},
     {HTTP_PUT | HTTP_POST, "/{index}/_split/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS});

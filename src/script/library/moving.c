@@ -38,8 +38,7 @@ static ScriptValue summarize(const Call *call)
         sum += value;
         weighted += value * (i + 1);
     }
-    /* Elasticsearch divides by one more than the sum of the weights. */
-    double linear = series.len ? weighted / (count * (count + 1) / 2 + 1) : NAN;
+    double linear = series.len ? weighted / (count * (count + 1) / 2) : NAN;
     const double results[] = {max, min, sum, series.len ? sum / count : NAN, linear};
     return script_double(results[call->variant]);
 }

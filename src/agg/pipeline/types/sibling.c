@@ -43,6 +43,18 @@ static bool read_values(const PipelineRun *run, const ShownBucket *bucket, Sibli
     return true;
 }
 
+Summary sibling_summary(SiblingValues values)
+{
+    Summary summary = summary_of(NULL);
+    summary.count = (int64_t)values.len;
+    for (size_t i = 0; i < values.len; i++) {
+        sum_add(&summary.sum, values.numbers[i]);
+        summary.min = MIN(summary.min, values.numbers[i]);
+        summary.max = MAX(summary.max, values.numbers[i]);
+    }
+    return summary;
+}
+
 bool sibling_run(const PipelineRun *run, SiblingReduce *reduce, Error *err)
 {
     VEC_FOR_EACH(bucket, &run->shown->buckets) {

@@ -1,5 +1,4 @@
 /* `avg_bucket`, `sum_bucket`, `min_bucket`, `max_bucket` and `stats_bucket`. */
-#include "agg/metric/summary.h"
 #include "agg/pipeline/types/sibling.h"
 
 enum { WANTS_SUM, WANTS_AVERAGE, WANTS_MIN, WANTS_MAX, WANTS_ALL };
@@ -9,22 +8,10 @@ typedef struct Extreme {
     VEC(Str) keys;
 } Extreme;
 
-static Summary summarize(SiblingValues values)
-{
-    Summary summary = summary_of(NULL);
-    summary.count = (int64_t)values.len;
-    for (size_t i = 0; i < values.len; i++) {
-        sum_add(&summary.sum, values.numbers[i]);
-        summary.min = MIN(summary.min, values.numbers[i]);
-        summary.max = MAX(summary.max, values.numbers[i]);
-    }
-    return summary;
-}
-
 static void *reduce(const PipelineRun *run, SiblingValues values, UNUSED Error *err)
 {
     Arena *arena = run->render->arena;
-    Summary summary = summarize(values);
+    Summary summary = sibling_summary(values);
     unsigned wanted = run->pipeline->base.type->variant;
     if (wanted == WANTS_ALL)
         return arena_copy(arena, &summary, sizeof summary);

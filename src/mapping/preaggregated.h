@@ -1,0 +1,26 @@
+/* Documents that stand for many: the field `_doc_count`, and fields of the type
+ * `aggregate_metric_double`. Such a field's own column holds its default metric. */
+#pragma once
+#include "mapping/field.h"
+
+#define DOC_COUNT_FIELD STR("_doc_count")
+
+typedef enum Submetric {
+    SUBMETRIC_MIN,
+    SUBMETRIC_MAX,
+    SUBMETRIC_SUM,
+    SUBMETRIC_COUNT,
+    SUBMETRIC_KINDS,
+} Submetric;
+
+/* Up to a NULL. */
+extern const char *const submetric_names[];
+
+bool field_is_preaggregated(const Field *field);
+/* Where a submetric is stored, as doubles. NULL if the field does not have it. */
+const Field *field_submetric(const Field *field, Submetric submetric);
+/* The members of a value, inside an open object. NaN stands for an absent one. */
+void submetrics_write(const double values[SUBMETRIC_KINDS], JsonWriter *out);
+
+/* Set on a downsampled index. */
+extern const Setting setting_downsample_interval, setting_downsample_method;
