@@ -11,6 +11,7 @@
 #include "mapping/nested.h"
 #include "mapping/preaggregated.h"
 #include "mapping/similarity.h"
+#include "query/match/series_filter.h"
 #include "query/query.h"
 #include "search/request.h"
 #include "shard/shard.h"
@@ -74,6 +75,7 @@ static const Setting *const index_settings[] = {
     &setting_max_terms_count,
     &setting_max_regex_length,
     &setting_max_result_window,
+    &setting_series_skipping,
     &setting_analysis,
     &setting_max_ngram_diff,
     &setting_max_shingle_diff,
