@@ -89,7 +89,7 @@ def buckets_of(result: Json) -> list[Json]:
 def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -> None:
     """Turns another engine's estimates into ranges, in place.
 
-    Percentiles of a few values depend on the interpolation; `percentiles=False` accepts any.
+    A t-digest of a few values depends on the interpolation; `percentiles=False` accepts any.
     """
     def around(value: float | None, tolerance: float) -> Between | None:
         if value is None:
@@ -97,13 +97,24 @@ def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -
         error = abs(value) * tolerance if math.isfinite(tolerance) else tolerance
         return Between(value - error, value + error)
 
+    def tolerance_of(options: Json) -> float:
+        if "hdr" in options:
+            return 10.0 ** -int(options["hdr"].get("number_of_significant_value_digits", 3))
+        return SKETCH_TOLERANCE if percentiles else math.inf
+
     for name, aggregation in sub_aggregations(request).items():
         result = results[name]
         if "cardinality" in aggregation:
             result["value"] = around(result["value"], SKETCH_TOLERANCE)
+        elif "median_absolute_deviation" in aggregation:
+            result["value"] = around(result["value"], tolerance_of({}))
         elif "percentiles" in aggregation:
-            tolerance = SKETCH_TOLERANCE if percentiles else math.inf
+            tolerance = tolerance_of(aggregation["percentiles"])
             result["values"] = {p: around(v, tolerance) for p, v in result["values"].items()}
+        elif "percentile_ranks" in aggregation:
+            points = 100 * tolerance_of(aggregation["percentile_ranks"])
+            result["values"] = {v: None if p is None else Between(p - points, p + points)
+                                for v, p in result["values"].items()}
         for bucket in buckets_of(result):
             allow_sketch_error(aggregation, bucket, percentiles)
 

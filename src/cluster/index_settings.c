@@ -1,4 +1,5 @@
 #include "cluster/index_settings.h"
+#include "agg/metric/top/top_metrics.h"
 #include "analysis/catalog.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
@@ -89,6 +90,7 @@ static const Setting *const index_settings[] = {
     &setting_partition_size,
     &setting_routing_field,
     &setting_max_inner_result_window,
+    &setting_top_metrics_max_size,
     &setting_index_mode,
     &setting_routing_path,
     &setting_index_dimensions,

@@ -320,7 +320,7 @@ def test_refusals_name_the_fault(shop):
         ({"cardinality": {**n, "precision_threshold": -1}}, "precisionThreshold"),
         ({"percentiles": {**n, "percents": [101]}}, "101"),
         ({"percentiles": {**n, "percents": [5, 5]}}, "twice"),
-        ({"percentiles": {**n, "hdr": {}}}, "hdr"),
+        ({"percentiles": {**n, "hdr": {"digits": 2}}}, "digits"),
         ({"percentiles": {**n, "tdigest": {"compression": -1}}}, "compression"),
     ]:
         assert named in refusal(shop, agg)["reason"], agg

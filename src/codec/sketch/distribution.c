@@ -98,7 +98,7 @@ static KeyRange step_of(double value, unsigned digits)
 double hdr_value(const QuantileSketch *sketch, unsigned digits, double percent)
 {
     QuantileCursor cursor = quantile_cursor(sketch);
-    double wanted = ceil(nextafter(percent, 0) / 100 * (double)cursor.count);
+    double wanted = round(percent / 100 * (double)cursor.count);
     double value = quantile_at(&cursor, MIN((uint64_t)fmax(wanted, 1), cursor.count) - 1);
     if (value == 0 || !isfinite(value))
         return value;

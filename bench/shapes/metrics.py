@@ -1,0 +1,34 @@
+"""The other metrics: `low` alone, and `high` in each of 2,000 buckets or of the top 200."""
+
+from bench.shapes.basics import by_page, over_a_month
+from bench.workload import Shape, agg
+from harness.probe import Json
+
+
+def by_top_page(child: Json) -> Json:
+    """For metrics whose replies are long."""
+    return agg("terms", "page", {"value": child}, size=200, shard_size=2000)
+
+
+LATEST = {"top_hits": {"size": 1, "sort": [{"@timestamp": "desc"}], "_source": ["price"]}}
+DEAREST = {"top_hits": {"size": 3, "sort": [{"price": "desc"}, {"serial": "asc"}]}}
+WEIGHTED = {"weighted_avg": {"value": {"field": "price"}, "weight": {"field": "quantity"}}}
+MATRIX = {"matrix_stats": {"fields": ["price", "quantity", "bytes"]}}
+HDR = agg("percentiles", "bytes", percents=[50, 100], hdr={})
+RANKS = agg("percentile_ranks", "bytes", values=[8000, 30000])
+DEVIATION = agg("median_absolute_deviation", "price")
+
+# OpenSearch has no top_metrics, boxplot or string_stats to compare with.
+PAIRS = {
+    "top_hits": (DEAREST, by_page(LATEST)),
+    "extended_stats": (agg("extended_stats", "price"), by_page(agg("extended_stats", "price"))),
+    "weighted_avg": (WEIGHTED, by_page(WEIGHTED)),
+    "matrix_stats": (MATRIX, by_top_page(MATRIX)),
+    "percentiles_hdr": (HDR, by_top_page(HDR)),
+    "percentile_ranks": (RANKS, by_top_page(RANKS)),
+    "median_absolute_deviation": (DEVIATION, by_top_page(DEVIATION)),
+}
+
+SHAPES: dict[str, Shape] = {
+    f"{name}_{level}": over_a_month(aggregation)
+    for name, pair in PAIRS.items() for level, aggregation in zip(("low", "high"), pair)}
