@@ -3,7 +3,7 @@
 from random import Random
 
 from bench import samples
-from bench.samples import DATASET, DIMENSIONS, HOUR, SPAN, START
+from bench.samples import CLUSTERS, CONTAINERS, DATASET, DIMENSIONS, HOUR, NAMESPACES, SPAN, START
 from bench.workload import Phase, Shape, Workload, agg, all_of, between, phase, summary, term
 from harness.answers import Rules
 from harness.probe import Json
@@ -19,9 +19,59 @@ def hours(r: Random, count: int, *filters: Json) -> Json:
                   term("data_stream.dataset", DATASET), *filters)
 
 
+def every(interval: str, **aggs: Json) -> Json:
+    return agg("date_histogram", "@timestamp", aggs, fixed_interval=interval)
+
+
+def each(dimension: str, size: int, **aggs: Json) -> Json:
+    return agg("terms", dimension, aggs, size=size)
+
+
+def cluster(r: Random) -> Json:
+    return term("cluster", r.choice(CLUSTERS))
+
+
+def namespace(r: Random) -> Json:
+    return term("namespace", NAMESPACES.one(r))
+
+
+PODS = agg("cardinality", "pod")
+CPU = agg("avg", "cpu_usage")
+MEMORY = agg("max", "memory_bytes")
+# A series has one sample at a time, but the containers of a pod may tie, so only the time is shown.
+LAST_SEEN = {"top_hits": {"size": 1, "sort": [{"@timestamp": "desc"}], "stored_fields": "_none_"}}
+
 SHAPES: dict[str, Shape] = {
-    "pods_over_time": lambda r: summary(hours(r, 11), by=agg(
-        "date_histogram", "@timestamp", {"pods": agg("cardinality", "pod")}, fixed_interval="30m")),
+    "pods_over_time": lambda r: summary(hours(r, 11), by=every("30m", pods=PODS)),
+    "inventory": lambda r: summary(hours(r, 3), pods=PODS, nodes=agg("cardinality", "node"),
+                                   namespaces=agg("cardinality", "namespace")),
+    "pods_by_namespace": lambda r: summary(
+        hours(r, 6), by=each("namespace", 12, by=every("30m", pods=PODS))),
+    "busy_pods_over_time": lambda r: summary(
+        hours(r, 6, {"range": {"cpu_usage": {"gte": r.uniform(0.2, 0.5)}}}),
+        by=every("30m", pods=PODS)),
+    "sidecars_over_time": lambda r: summary(hours(r, 6), by={
+        "filters": {"filters": {name: term("container", name) for name in samples.SIDECARS}},
+        "aggs": {"by": every("30m", pods=PODS)}}),
+    "cpu_over_time": lambda r: summary(hours(r, 11), by=every("10m", cpu=CPU)),
+    "cpu_by_cluster": lambda r: summary(
+        hours(r, 6), by=every("10m", by=each("cluster", 4, cpu=CPU))),
+    "memory_by_node": lambda r: summary(
+        hours(r, 3, cluster(r)), by=each("node", 30, by=every("5m", memory=MEMORY))),
+    "namespace_overview": lambda r: summary(
+        hours(r, 6, namespace(r)),
+        by=every("10m", cpu=agg("stats", "cpu_usage"), memory=agg("sum", "memory_bytes"))),
+    "largest_pods": lambda r: summary(hours(r, 3), by=agg(
+        "terms", "pod", {"memory": MEMORY}, size=10, order={"memory": "desc"})),
+    "one_node": lambda r: summary(
+        hours(r, 11, term("node", r.choice(CONTAINERS).node)),
+        by=every("5m", cpu=CPU, memory=MEMORY)),
+    "one_workload": lambda r: summary(
+        hours(r, 6, {"prefix": {"pod": r.choice(CONTAINERS).pod.rsplit("-", 1)[0]}}),
+        by=each("container", 3, by=every("15m", cpu=CPU))),
+    "last_seen_by_node": lambda r: summary(hours(r, 6, cluster(r)),
+                                           by=each("node", 30, last=LAST_SEEN)),
+    "namespace_menu": lambda r: summary(hours(r, 11, cluster(r)), by=each("namespace", 20)),
 }
 
 WORKLOAD = Workload("metrics", samples.PROPERTIES, phases, SHAPES, rules=Rules(ids=False),

@@ -134,5 +134,3 @@ bool spans_collect_ends(Collector *collector, AggSpans spans, uint32_t count, bo
     spans.items = ends->items;
     return spans_collect_as_batches(collector, spans, err);
 }
-
-const SpanStages spans_as_batches = {spans_have_plain_values, spans_collect_as_batches};

@@ -34,5 +34,3 @@ bool spans_collect_as_batches(Collector *collector, AggSpans spans, Error *err);
 /* The same, with only the `count` newest or oldest documents of each span. */
 bool spans_collect_ends(Collector *collector, AggSpans spans, uint32_t count, bool newest,
                         Error *err);
-
-extern const SpanStages spans_as_batches;
