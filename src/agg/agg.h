@@ -69,12 +69,16 @@ typedef struct BoundAgg {
     AggShape shape;
 } BoundAgg;
 
+/* An aggregation with `alter_plan` and all below it have a plan of their own, and so runs. */
 struct AggPlan {
     const Aggs *aggs;
     const ShardContext *shard;
     int64_t max_buckets;
     BoundAgg **bound; /* By id. */
     AggSearch search;
+    AggList top; /* Those that a run gives its documents. */
+    const AggPlan
+        *outer; /* Set if its runs are parts of that plan's, and not made by themselves. */
 };
 
 typedef struct Collector {
@@ -91,6 +95,7 @@ typedef struct Collector {
 
 struct AggRun {
     const AggPlan *plan;
+    const AggRun *outer; /* That of the plan's `outer`, whose collectors it shares. */
     Arena *arena;
     Collector **collectors;     /* By id. */
     const ViewSegment *segment; /* NULL outside one. */
@@ -186,6 +191,9 @@ struct AggType {
 
     /* Optional, if only `field` and its companions are taken. The children are already parsed. */
     bool (*parse)(Agg *agg, Arena *arena, const Json *body, Error *err);
+    /* Optional, for one that reads other documents than its parent's: alters a copy of that plan.
+     */
+    bool (*alter_plan)(const Agg *agg, AggPlan *plan, Error *err);
     /* Optional. */
     bool (*bind)(BoundAgg *bound, const ShardContext *shard, Error *err);
 

@@ -39,3 +39,10 @@ bool agg_option_is_one_of(const Json *member, const char *const *names)
     int choice;
     return json_read_choice(member, names, &choice, &ignored);
 }
+
+bool agg_option_is_listed(const Json *member, const char *const *names)
+{
+    while (*names && !json_key_is(member, *names))
+        names++;
+    return *names != NULL;
+}

@@ -13,6 +13,8 @@ bool agg_option_read_count(const Json *member, const char *name, int64_t min, St
                            int64_t *count, Error *err);
 /* Whether `member` is a string among the NULL-terminated `names`, in any letter case. */
 bool agg_option_is_one_of(const Json *member, const char *const *names);
+/* Whether its key is among them. */
+bool agg_option_is_listed(const Json *member, const char *const *names);
 
 /* Walks the elements of an array, or else the value itself. */
 static inline const Json *agg_option_first_item(const Json *value)

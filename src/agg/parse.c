@@ -70,7 +70,9 @@ static bool parse_body(Agg *agg, Arena *arena, const Json *body, Error *err)
                 return false;
         }
     }
-    if (agg->type->values != VALUES_NONE && agg->values.field.len == 0)
+    agg->values.sees_all_matches = !agg->parent;
+    agg->values.sees_all_documents = agg->looks_past_matches;
+    if (agg->type->values != VALUES_NONE && !values_spec_is_given(&agg->values))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Required one of fields [field, script], but none were specified. ");
     return true;

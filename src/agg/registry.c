@@ -2,6 +2,8 @@
 #include "agg/agg.h"
 
 #define AGG_TYPES(X)             \
+    X(adjacency_matrix)          \
+    X(auto_date_histogram)       \
     X(avg)                       \
     X(boxplot)                   \
     X(cardinality)               \
@@ -11,18 +13,28 @@
     X(extended_stats)            \
     X(filter)                    \
     X(filters)                   \
+    X(geo_bounds)                \
+    X(geo_centroid)              \
+    X(geo_distance)              \
+    X(geohash_grid)              \
+    X(geotile_grid)              \
+    X(global)                    \
     X(histogram)                 \
+    X(ip_prefix)                 \
+    X(ip_range)                  \
     X(matrix_stats)              \
     X(max)                       \
     X(median_absolute_deviation) \
     X(min)                       \
     X(missing)                   \
     X(multi_terms)               \
+    X(nested)                    \
     X(percentile_ranks)          \
     X(percentiles)               \
     X(range)                     \
     X(rare_terms)                \
     X(rate)                      \
+    X(reverse_nested)            \
     X(stats)                     \
     X(string_stats)              \
     X(sum)                       \
@@ -31,6 +43,7 @@
     X(top_hits)                  \
     X(top_metrics)               \
     X(value_count)               \
+    X(variable_width_histogram)  \
     X(weighted_avg)
 
 #define X(name) extern const AggType name##_agg_type;

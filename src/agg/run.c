@@ -2,9 +2,22 @@
 #include "agg/series/spans.h"
 #include "base/clock.h"
 
+static const AggPlan *plan_of(const Agg *agg, const AggPlan *search, Error *err)
+{
+    const AggPlan *outer = agg->parent ? search->bound[agg->parent->id]->plan : search;
+    if (!agg->type->alter_plan)
+        return outer;
+    AggPlan *plan = arena_copy(outer->shard->arena, outer, sizeof *outer);
+    plan->outer = outer;
+    return agg->type->alter_plan(agg, plan, err) ? plan : NULL;
+}
+
 static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
 {
     const AggType *type = agg->type;
+    plan = plan_of(agg, plan, err);
+    if (!plan)
+        return NULL;
     const ShardContext *shard = plan->shard;
     BoundAgg *bound = arena_alloc(shard->arena, MAX(type->bound_size, sizeof *bound));
     ValuesSource *source = &bound->source;
@@ -29,7 +42,8 @@ const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, AggSearch 
                       .shard = shard,
                       .max_buckets = max_buckets,
                       .bound = arena_array(shard->arena, BoundAgg *, aggs->all.len),
-                      .search = search};
+                      .search = search,
+                      .top = aggs->top};
     for (size_t id = 0; id < aggs->all.len; id++) {
         plan->bound[id] = bind_agg(aggs->all.items[id], plan, err);
         if (!plan->bound[id])
@@ -61,11 +75,32 @@ static void add_collector(AggRun *run, const BoundAgg *bound)
     run->collectors[agg->id] = collector;
 }
 
+/* The run that `bound` collects in, as part of `whole`. NULL if it is no part of that. */
+static AggRun *run_of(AggRun *whole, const BoundAgg *bound)
+{
+    const Agg *parent = bound->agg->parent;
+    if (parent && !whole->collectors[parent->id])
+        return NULL;
+    AggRun *outer = parent ? whole->collectors[parent->id]->run : whole;
+    if (bound->plan == outer->plan)
+        return outer;
+    if (bound->plan->outer != outer->plan)
+        return NULL;
+    AggRun inner = {.plan = bound->plan,
+                    .outer = outer,
+                    .arena = whole->arena,
+                    .collectors = whole->collectors};
+    return arena_copy(whole->arena, &inner, sizeof inner);
+}
+
 AggRun *agg_run_create(const AggPlan *plan, Arena *arena, Error *err)
 {
     AggRun *run = create_empty_run(plan, arena);
-    for (size_t id = 0; id < plan->aggs->all.len; id++)
-        add_collector(run, plan->bound[id]);
+    for (size_t id = 0; id < plan->aggs->all.len; id++) {
+        AggRun *own = run_of(run, plan->bound[id]);
+        if (own)
+            add_collector(own, plan->bound[id]);
+    }
     return task_check(plan->shard->task, err) ? run : NULL;
 }
 
@@ -75,7 +110,7 @@ static void add_collectors_under(AggRun *run, const Agg *agg)
     VEC_FOR_EACH(part, &agg->parts)
         add_collector(run, run->plan->bound[(*part)->id]);
     VEC_FOR_EACH(child, &agg->children)
-        add_collectors_under(run, *child);
+        add_collectors_under(run_of(run, run->plan->bound[(*child)->id]), *child);
 }
 
 AggRun *agg_run_create_under(const BoundAgg *bound, Arena *arena)
@@ -107,6 +142,17 @@ bool agg_run_leave_segment(AggRun *run, Error *err)
     return true;
 }
 
+/* The same share of its level's documents is expected as of the outer one's. */
+static void follow_outer(AggRun *run)
+{
+    const AggRun *outer = run->outer;
+    run->segment_index = outer->segment_index;
+    run->segment = &run->plan->shard->view->items[run->segment_index];
+    run->expected_docs = (uint32_t)((uint64_t)outer->expected_docs * run->segment->doc_count /
+                                    MAX(outer->segment->doc_count, 1U));
+    run->seen_docs = 0;
+}
+
 bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t expected_docs,
                            Error *err)
 {
@@ -125,8 +171,10 @@ bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t exp
             continue;
         const AggType *type = collector->agg->type;
         collector->takes_spans = false;
+        if (type->alter_plan && collector->run->outer)
+            follow_outer(collector->run);
         if (type->values != VALUES_NONE)
-            values_enter(&collector->values, segment);
+            values_enter(&collector->values, collector->run->segment);
         if ((type->enter && !type->enter(collector, err)) ||
             !task_check(run->plan->shard->task, err))
             return false;
@@ -169,7 +217,7 @@ static bool collect_top(AggRun *run, AggList list, const DocBatch *docs, Error *
 bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Error *err)
 {
     run->scores = scores;
-    return collect_top(run, run->plan->aggs->top, batch, err);
+    return collect_top(run, run->plan->top, batch, err);
 }
 
 SpanUse agg_run_offer_spans(AggRun *run)
@@ -209,8 +257,10 @@ static bool can_summarize(const BoundAgg *bound, const ViewSegment *segment)
 
 bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment)
 {
-    VEC_FOR_EACH(agg, &plan->aggs->top) {
-        if (!can_summarize(plan->bound[(*agg)->id], segment))
+    VEC_FOR_EACH(agg, &plan->top) {
+        const BoundAgg *bound = plan->bound[(*agg)->id];
+        bool runs_apart = bound->plan != plan && !bound->plan->outer;
+        if (!runs_apart && !can_summarize(bound, segment))
             return false;
     }
     return true;
@@ -218,8 +268,9 @@ bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment)
 
 bool agg_run_summarize(AggRun *run, Error *err)
 {
-    VEC_FOR_EACH(agg, &run->plan->aggs->top) {
-        if (!(*agg)->type->summarize(run->collectors[(*agg)->id], err) ||
+    VEC_FOR_EACH(agg, &run->plan->top) {
+        Collector *collector = run->collectors[(*agg)->id];
+        if ((collector && !(*agg)->type->summarize(collector, err)) ||
             !task_check(run->plan->shard->task, err))
             return false;
     }

@@ -19,7 +19,8 @@ typedef struct ShardContext {
     const Mapping *mapping;
     const Settings *settings;
     const View *view;
-    const struct Query *filter; /* All that the request may see of the view, or NULL. */
+    const struct Query *filter;     /* All that the request may see of the view, or NULL. */
+    const struct Query *aggregated; /* The root documents that aggregations get; NULL for all. */
     /* Set where `view` is of a nested level: its path, and the context of the root documents. */
     Str level;
     const struct ShardContext *root;

@@ -80,5 +80,7 @@ void script_put_param(ScriptRun *run, Str name, ScriptValue value);
 void script_set(ScriptRun *run, ScriptVariable variable, ScriptValue value);
 /* Fails with ERR_SCRIPT and a cause, or with what task_check reports. */
 bool script_run(ScriptRun *run, ScriptValue *result, Error *err);
+/* Whether the last run was stopped at a limit. */
+bool script_run_is_exhausted(const ScriptRun *run);
 /* Frees every value of the run, and undoes what the script did to `params`. */
 void script_reset(ScriptRun *run);

@@ -135,6 +135,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     const Query *query = query_filtered(
         context->arena, query_with_min_score(context->arena, own, request->min_score),
         context->filter);
+    context->aggregated = query;
     Pass pass = {.request = request,
                  .context = context,
                  .query = query_filtered(context->arena, query, request->post_filter),

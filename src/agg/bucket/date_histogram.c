@@ -3,6 +3,7 @@
 #include "agg/bucket/date_histogram.h"
 #include "agg/buckets/intervals.h"
 #include "agg/series/buckets.h"
+#include "agg/values/range_field.h"
 #include "agg/values/rounding_options.h"
 #include <math.h>
 
@@ -92,13 +93,30 @@ static bool list_edges(BoundDateHistogram *bound, Rounding *rounding, int64_t la
     return true;
 }
 
+static int64_t start_after(const void *context, int64_t millis)
+{
+    Rounding rounding = *(const Rounding *)context;
+    return rounding_next(&rounding, rounding_floor(&rounding, millis));
+}
+
+static bool spread_ranges(BoundDateHistogram *bound, const ShardContext *shard, Error *err)
+{
+    RangeSteps steps = {
+        VALUE_DATE,
+        {MAX(bound->kept.min, -ROUNDING_MAX_MILLIS), MIN(bound->kept.max, ROUNDING_MAX_MILLIS)},
+        bound->base.plan->max_buckets,
+        &((const DateHistogramAgg *)bound->base.agg)->rounding,
+        start_after};
+    return values_spread_ranges(&bound->base.source, &steps, shard, err);
+}
+
 static bool date_histogram_bind(BoundAgg *base, const ShardContext *shard, Error *err)
 {
     BoundDateHistogram *bound = (BoundDateHistogram *)base;
     Rounding rounding = ((const DateHistogramAgg *)base->agg)->rounding;
-    KeyRange dates = values_view_bounds(&base->source, shard->view);
-    if (!bind_bounds(bound, shard->arena, err))
+    if (!bind_bounds(bound, shard->arena, err) || !spread_ranges(bound, shard, err))
         return false;
+    KeyRange dates = values_view_bounds(&base->source, shard->view);
     if (dates.min > dates.max)
         return true;
     Str field = base->agg->values.field;
@@ -123,21 +141,13 @@ static int64_t step_of(Collector *collector, int64_t millis)
     return (millis - origin) / ((DateHistogramCollector *)collector)->rounding.length;
 }
 
-SIMD_CLONES static void index_steps(Collector *collector, const int64_t *values, uint32_t count,
-                                    UNUSED KeyRange keys, KeyRange buckets,
-                                    uint32_t *restrict indexes)
+static void index_steps(Collector *collector, const int64_t *values, uint32_t count,
+                        UNUSED KeyRange keys, KeyRange buckets, uint32_t *restrict indexes)
 {
     int64_t length = ((DateHistogramCollector *)collector)->rounding.length;
     int64_t start = ((const BoundDateHistogram *)collector->bound)->origin + buckets.min * length;
-    uint32_t last = (uint32_t)(buckets.max - buckets.min);
-    double inverse = 1 / (double)length;
-    for (uint32_t i = 0; i < count; i++) {
-        /* Under the exponent of 2^52, the bits of a smaller integer are that much more than it. The
-         * half keeps the product further from an edge than its rounding error reaches. */
-        double since =
-            key_to_double(key_from_double(0x1p52) | (values[i] - start)) - (0x1p52 - 0.5);
-        indexes[i] = MIN((uint32_t)(int32_t)(since * inverse), last);
-    }
+    intervals_index_steps(values, count, start, length, (uint32_t)(buckets.max - buckets.min),
+                          indexes);
 }
 
 static int64_t edge_of(Collector *collector, int64_t millis)

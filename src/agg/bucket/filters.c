@@ -1,17 +1,11 @@
 /* `filters`: a bucket for each of several queries. */
 #include "agg/buckets/queries.h"
-#include <stdlib.h>
 
 typedef struct FiltersAgg {
     QueriesAgg base;
     Str *names; /* NULL for anonymous filters. The last is the other bucket's. */
     bool keyed;
 } FiltersAgg;
-
-static int compare_keys(const void *a, const void *b)
-{
-    return str_compare((*(const Json *const *)a)->key, (*(const Json *const *)b)->key);
-}
 
 static bool parse_filters(FiltersAgg *agg, Arena *arena, const Json *filters, Str other_name,
                           Error *err)
@@ -20,22 +14,11 @@ static bool parse_filters(FiltersAgg *agg, Arena *arena, const Json *filters, St
         return json_expect(filters, JSON_OBJECT, err);
     if (!filters || filters->len == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[filters] cannot be empty.");
-    const Json **members = arena_array(arena, const Json *, filters->len);
-    size_t count = 0;
-    JSON_FOR_EACH(member, filters)
-        members[count++] = member;
-    if (filters->type == JSON_OBJECT) {
-        qsort(members, count, sizeof *members, compare_keys);
-        agg->names = arena_array(arena, Str, count + 1);
-        agg->names[count] = other_name;
-    }
+    if (!queries_add_all(&agg->base, arena, filters, &agg->names, err))
+        return false;
+    if (agg->names)
+        agg->names[filters->len] = other_name;
     agg->keyed &= agg->names != NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!queries_add(&agg->base, arena, members[i], err))
-            return false;
-        if (agg->names)
-            agg->names[i] = members[i]->key;
-    }
     return true;
 }
 
@@ -74,10 +57,8 @@ static bool filters_render(const Agg *base, const void *result, AggRender *rende
         if (agg->names && !agg->keyed)
             json_put_string(out, "key", agg->names[i]);
         Bucket bucket = bucket_list_get(result, (int64_t)i);
-        if (!agg_render_count_bucket(render, err) ||
-            !bucket_render_content(base, &bucket, render, err))
+        if (!bucket_render_close(base, &bucket, render, err))
             return false;
-        json_end_object(out);
     }
     bucket_list_render_end(out, agg->keyed);
     return true;

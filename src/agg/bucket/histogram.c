@@ -3,6 +3,7 @@
  * Tables are keyed by the step, or by its key_from_double if a shard's steps are too large for
  * that. Results are keyed by the key_from_double of where the bucket starts. */
 #include "agg/buckets/intervals.h"
+#include "agg/values/range_field.h"
 #include <math.h>
 
 #define STEP_MAX 0x1p51
@@ -81,8 +82,37 @@ static int64_t last_step_within(const BoundHistogram *bound, double limit, doubl
     return table_key(bound, bound->has_huge_steps ? step : fmin(fmax(step, -STEP_MAX), STEP_MAX));
 }
 
-static bool histogram_bind(BoundAgg *base, const ShardContext *shard, UNUSED Error *err)
+/* The first value of the next step, which rounding may put a little off its start. */
+static int64_t value_after(const void *context, int64_t key)
 {
+    const HistogramAgg *agg = context;
+    double step = step_of(agg, key_to_double(key));
+    int64_t low = key, high = MAX(step_start(agg, step + 1.5), key + 1);
+    int64_t start = step_start(agg, step + 1);
+    if (step_of(agg, key_to_double(start)) > step && step_of(agg, key_to_double(start - 1)) <= step)
+        return MAX(start, key + 1);
+    while ((uint64_t)high - (uint64_t)low > 1) {
+        int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
+        *(step_of(agg, key_to_double(middle)) > step ? &high : &low) = middle;
+    }
+    return high;
+}
+
+static bool spread_ranges(BoundAgg *bound, const ShardContext *shard, Error *err)
+{
+    const HistogramAgg *agg = (const HistogramAgg *)bound->agg;
+    RangeSteps steps = {VALUE_DOUBLE,
+                        {key_from_double(agg->hard[0]), key_from_double(agg->hard[1])},
+                        bound->plan->max_buckets,
+                        agg,
+                        value_after};
+    return values_spread_ranges(&bound->source, &steps, shard, err);
+}
+
+static bool histogram_bind(BoundAgg *base, const ShardContext *shard, Error *err)
+{
+    if (!spread_ranges(base, shard, err))
+        return false;
     BoundHistogram *bound = (BoundHistogram *)base;
     const HistogramAgg *agg = (const HistogramAgg *)base->agg;
     KeyRange keys = values_view_bounds(&base->source, shard->view);

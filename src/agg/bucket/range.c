@@ -1,27 +1,10 @@
 /* `range` and `date_range`: a bucket for each span of values, from included to excluded. They
  * differ only in how they read a bound that is a number. */
-#include "agg/buckets/fixed.h"
+#include "agg/bucket/range.h"
 #include "agg/series/buckets.h"
 #include "query/match/series.h"
 #include <math.h>
 #include <stdlib.h>
-
-typedef struct RangeRequest {
-    Str name;            /* `ptr` is NULL for none. */
-    const Json *ends[2]; /* NULL for open. */
-} RangeRequest;
-
-/* The shape's limits are each range's two ends. */
-typedef struct RangeAgg {
-    Agg base;
-    VEC(RangeRequest) ranges;
-    bool keyed;
-} RangeAgg;
-
-typedef struct BoundRange {
-    KeyRange stored;
-    bool holds_missing;
-} BoundRange;
 
 typedef struct BoundRanges {
     BoundAgg base;
@@ -36,7 +19,8 @@ static bool parse_range(RangeAgg *agg, Arena *arena, const Json *json, Error *er
         return false;
     JSON_FOR_EACH(member, json) {
         bool is_to = json_key_is(member, "to"), is_name = json_key_is(member, "key");
-        if (!is_to && !is_name && !json_key_is(member, "from"))
+        bool is_mask = json_key_is(member, "mask") && agg->base.type->values == VALUES_ADDRESSES;
+        if (!is_to && !is_name && !is_mask && !json_key_is(member, "from"))
             return agg_option_unknown(type, member, err);
         if (member->type == JSON_NULL)
             continue;
@@ -44,6 +28,8 @@ static bool parse_range(RangeAgg *agg, Arena *arena, const Json *json, Error *er
             return false;
         if (is_name)
             range.name = member->text.len ? member->text : STR("");
+        else if (is_mask)
+            range.mask = member;
         else
             range.ends[is_to] = member;
     }
@@ -61,9 +47,10 @@ static bool parse_ranges(RangeAgg *agg, Arena *arena, const Json *json, Error *e
     return true;
 }
 
-static bool range_parse(Agg *base, Arena *arena, const Json *body, Error *err)
+bool range_parse_options(RangeAgg *agg, Arena *arena, const Json *body, const char *const *own,
+                         Error *err)
 {
-    RangeAgg *agg = (RangeAgg *)base;
+    Agg *base = &agg->base;
     JSON_FOR_EACH(member, body) {
         bool ok;
         if (json_key_is(member, "ranges"))
@@ -73,13 +60,18 @@ static bool range_parse(Agg *base, Arena *arena, const Json *body, Error *err)
         else if (json_key_is(member, "time_zone") && base->type->values == VALUES_DATES)
             ok = json_read_string(member, &base->values.time_zone, err);
         else
-            ok = agg_read_common_option(base, member, err);
+            ok = agg_option_is_listed(member, own) || agg_read_common_option(base, member, err);
         if (!ok)
             return false;
     }
     return agg->ranges.len > 0 ||
            error_set(err, ERR_ILLEGAL_ARGUMENT, "No [ranges] specified for the [%.*s] aggregation",
                      STR_ARG(base->name));
+}
+
+static bool range_parse(Agg *agg, Arena *arena, const Json *body, Error *err)
+{
+    return range_parse_options((RangeAgg *)agg, arena, body, (const char *[]){NULL}, err);
 }
 
 static bool read_end(const BoundAgg *bound, const Json *json, double *value, Error *err)
@@ -123,10 +115,10 @@ static bool range_bind(BoundAgg *base, const ShardContext *shard, Error *err)
     return true;
 }
 
-static void match_ranges(FixedCollector *collector, uint32_t window, WindowBits *sets)
+void range_match(FixedCollector *collector, const BoundRange *ranges, uint32_t window,
+                 WindowBits *sets)
 {
     ValuesReader *values = &collector->table.base.values;
-    const BoundRange *ranges = ((const BoundRanges *)collector->table.base.bound)->ranges;
     WindowBits absent = sets[0];
     if (values->fills)
         values_keep_absent(values, window, &absent);
@@ -135,6 +127,12 @@ static void match_ranges(FixedCollector *collector, uint32_t window, WindowBits 
         if (values->fills && ranges[i].holds_missing)
             window_or(&sets[i], &absent);
     }
+}
+
+static void match_ranges(FixedCollector *collector, uint32_t window, WindowBits *sets)
+{
+    range_match(collector, ((const BoundRanges *)collector->table.base.bound)->ranges, window,
+                sets);
 }
 
 static bool range_enter(Collector *collector, Error *err)
@@ -170,7 +168,7 @@ static Str default_name(AggRender *render, const Agg *agg, const double ends[2])
     for (size_t end = 0; end < 2; end++) {
         if (end > 0)
             buf_append_char(&render->text, '-');
-        if (isinf(ends[end]))
+        if (isinf(ends[end]) || (agg->type->values == VALUES_POINTS && !end && ends[end] == 0))
             buf_append_char(&render->text, '*');
         else
             value_format_double(&render->shapes[agg->id].format, ends[end], &render->text);
@@ -184,11 +182,7 @@ static void render_head(const RangeAgg *agg, Str name, const double ends[2], Agg
     JsonWriter *out = render->out;
     if (!name.ptr)
         name = default_name(render, &agg->base, ends);
-    if (agg->keyed)
-        json_key_str(out, name);
-    json_begin_object(out);
-    if (!agg->keyed)
-        json_put_string(out, "key", name);
+    bucket_render_open(out, name, agg->keyed);
     for (size_t end = 0; end < 2; end++) {
         if (isinf(ends[end]))
             continue;
@@ -199,7 +193,7 @@ static void render_head(const RangeAgg *agg, Str name, const double ends[2], Agg
     }
 }
 
-static bool range_render(const Agg *base, const void *result, AggRender *render, Error *err)
+bool range_render(const Agg *base, const void *result, AggRender *render, Error *err)
 {
     const RangeAgg *agg = (const RangeAgg *)base;
     const AggShape *shape = &render->shapes[base->id];
@@ -214,10 +208,8 @@ static bool range_render(const Agg *base, const void *result, AggRender *render,
         int64_t place = (sorted[i] - shape->limits) / 2;
         Bucket bucket = bucket_list_get(result, place);
         render_head(agg, agg->ranges.items[place].name, sorted[i], render);
-        if (!agg_render_count_bucket(render, err) ||
-            !bucket_render_content(base, &bucket, render, err))
+        if (!bucket_render_close(base, &bucket, render, err))
             return false;
-        json_end_object(render->out);
     }
     bucket_list_render_end(render->out, agg->keyed);
     return true;

@@ -10,15 +10,26 @@ bool fixed_enter(FixedCollector *collector, size_t bucket_count, FixedMatch matc
            agg_reserve(collector->table.base.arena, &collector->sets, bucket_count, err);
 }
 
+const WindowBits *fixed_match(FixedCollector *collector, uint32_t window)
+{
+    if (collector->window != window) {
+        collector->window = window;
+        VEC_FOR_EACH(set, &collector->sets)
+            *set = *collector->table.base.run->window_docs;
+        collector->match(collector, window, collector->sets.items);
+    }
+    return collector->sets.items;
+}
+
 bool fixed_collect(Collector *base, const AggBatch *batch, Error *err)
 {
-    FixedCollector *collector = (FixedCollector *)base;
-    if (collector->window != batch->docs.window) {
-        collector->window = batch->docs.window;
-        VEC_FOR_EACH(set, &collector->sets)
-            *set = *base->run->window_docs;
-        collector->match(collector, collector->window, collector->sets.items);
-    }
+    fixed_match((FixedCollector *)base, batch->docs.window);
+    return values_check_batch(&base->values, &batch->docs, err) &&
+           fixed_collect_sets((FixedCollector *)base, batch, err);
+}
+
+bool fixed_collect_sets(FixedCollector *collector, const AggBatch *batch, Error *err)
+{
     for (size_t i = 0; i < collector->sets.len; i++) {
         const WindowBits *set = &collector->sets.items[i];
         if (!window_is_empty(set) &&

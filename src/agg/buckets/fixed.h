@@ -18,6 +18,10 @@ struct FixedCollector {
 /* For AggType.enter. `match` is then called at most once for a window, in ascending order. */
 bool fixed_enter(FixedCollector *collector, size_t bucket_count, FixedMatch match, Error *err);
 
+/* The two halves of fixed_collect: finding a window's sets, and counting a batch by them. */
+const WindowBits *fixed_match(FixedCollector *collector, uint32_t window);
+bool fixed_collect_sets(FixedCollector *collector, const AggBatch *batch, Error *err);
+
 /* Members of an AggType. */
 bool fixed_collect(Collector *collector, const AggBatch *batch, Error *err);
 bool fixed_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void **result,

@@ -20,13 +20,6 @@ static bool parse_bounds(const Json *json, const Json *bounds[2], const char *ty
     return true;
 }
 
-static bool is_listed(const Json *member, const char *const *names)
-{
-    while (*names && !json_key_is(member, *names))
-        names++;
-    return *names != NULL;
-}
-
 bool intervals_parse(IntervalsAgg *agg, Arena *arena, const Json *body, const char *const *own,
                      Error *err)
 {
@@ -42,7 +35,7 @@ bool intervals_parse(IntervalsAgg *agg, Arena *arena, const Json *body, const ch
             ok = parse_bounds(member, agg->extended_bounds, base->type->name, err);
         else if (json_key_is(member, "hard_bounds"))
             ok = parse_bounds(member, agg->hard_bounds, base->type->name, err);
-        else if (!json_key_is(member, "order") && !is_listed(member, own))
+        else if (!json_key_is(member, "order") && !agg_option_is_listed(member, own))
             ok = agg_read_common_option(base, member, err);
         if (!ok)
             return false;
@@ -135,6 +128,19 @@ bool intervals_collect(Collector *base, const AggBatch *batch, Error *err)
         collector->scratch.items[i] = collector->scale->bucket_of(base, values.keys[i]);
     values.keys = collector->scratch.items;
     return bucket_table_collect_keys(&collector->table, batch, values, KEY_RANGE_ALL, err);
+}
+
+SIMD_CLONES void intervals_index_steps(const int64_t *values, uint32_t count, int64_t start,
+                                       int64_t length, uint32_t last, uint32_t *restrict indexes)
+{
+    double inverse = 1 / (double)length;
+    for (uint32_t i = 0; i < count; i++) {
+        /* Under the exponent of 2^52, the bits of a smaller integer are that much more than it. The
+         * half keeps the product further from an edge than its rounding error reaches. */
+        double since =
+            key_to_double(key_from_double(0x1p52) | (values[i] - start)) - (0x1p52 - 0.5);
+        indexes[i] = MIN((uint32_t)(int32_t)(since * inverse), last);
+    }
 }
 
 typedef VEC(Bucket) Buckets;

@@ -39,6 +39,10 @@ bool intervals_check_buckets(const IntervalsCollector *collector, Error *err);
 /* An AggType.collect. */
 bool intervals_collect(Collector *collector, const AggBatch *batch, Error *err);
 
+/* Each value's step of `length` from `start`, up to `last`. They lie within 2^50 after `start`. */
+void intervals_index_steps(const int64_t *values, uint32_t count, int64_t start, int64_t length,
+                           uint32_t last, uint32_t *restrict indexes);
+
 /* The keys of the reply, for empty buckets. */
 typedef struct IntervalSteps {
     int64_t (*next)(struct IntervalSteps *steps, int64_t key);

@@ -36,14 +36,20 @@ static bool is_kept(const KeyCounts *counts, size_t index, KeyRange kept)
     return counts->counts[index] > 0 && key >= kept.min && key <= kept.max;
 }
 
+bool key_counts_of_slots(KeyCounts *counts, const Agg *agg, AggFinish *finish, AggSlots slots,
+                         size_t lookups, Error *err)
+{
+    PageRefs pages = {0};
+    return pages_of_slots(finish->runs, agg, slots, finish->arena, &pages, err) &&
+           key_counts_join(counts, pages, NULL, agg->children.len ? lookups : 0, finish->arena,
+                           err);
+}
+
 BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slots, KeyRange kept,
                                  Error *err)
 {
-    PageRefs pages = {0};
     KeyCounts counts;
-    if (!pages_of_slots(finish->runs, agg, slots, finish->arena, &pages, err) ||
-        !key_counts_join(&counts, pages, NULL, agg->children.len ? SIZE_MAX : 0, finish->arena,
-                         err))
+    if (!key_counts_of_slots(&counts, agg, finish, slots, SIZE_MAX, err))
         return NULL;
     size_t len = 0;
     for (size_t i = 0; i < counts.len; i++)
@@ -54,6 +60,46 @@ BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slo
             return NULL;
     }
     return list;
+}
+
+BucketList *bucket_list_of_groups(const Agg *agg, AggFinish *finish, const KeyCounts *counts,
+                                  const KeyedItem *groups, size_t len, Error *err)
+{
+    size_t distinct = 0;
+    for (size_t i = 0; i < len; i++)
+        distinct += i == 0 || groups[i].key != groups[i - 1].key;
+    BucketList *list = bucket_list_create(agg, finish, distinct, 0, err);
+    VEC(AggSlot) all = {0};
+    for (size_t i = 0; list && i < len;) {
+        Bucket *bucket = &list->items[list->len++];
+        *bucket = (Bucket){.key = groups[i].key};
+        for (all.len = 0; i < len && groups[i].key == bucket->key; i++) {
+            bucket->doc_count += counts->counts[groups[i].item];
+            if (agg->children.len == 0)
+                continue;
+            AggSlots slots = key_counts_slots(counts, groups[i].item);
+            if (!agg_reserve(finish->arena, &all, all.len + slots.len, err))
+                return NULL;
+            VEC_FOR_EACH(slot, &slots)
+                all.items[all.len++] = *slot;
+        }
+        if (!agg_finish_list(finish, agg->children, (AggSlots){all.items, all.len},
+                             &bucket->children, err))
+            return NULL;
+    }
+    return list;
+}
+
+bool buckets_join(const Agg *agg, const Bucket *buckets, size_t count, Arena *arena, Bucket *joined,
+                  Error *err)
+{
+    void ***children = arena_array(arena, void **, count);
+    *joined = (Bucket){0};
+    for (size_t i = 0; i < count; i++) {
+        joined->doc_count += buckets[i].doc_count;
+        children[i] = buckets[i].children;
+    }
+    return agg_merge_lists(agg->children, children, count, arena, &joined->children, err);
 }
 
 static int compare_buckets(const Bucket *a, const Bucket *b)
@@ -160,6 +206,23 @@ bool bucket_render_content(const Agg *agg, const Bucket *bucket, AggRender *rend
 {
     json_put_int(render->out, "doc_count", bucket->doc_count);
     return agg_render_list(render, agg->children, bucket->children, err);
+}
+
+void bucket_render_open(JsonWriter *out, Str key, bool keyed)
+{
+    if (keyed)
+        json_key_str(out, key);
+    json_begin_object(out);
+    if (!keyed)
+        json_put_string(out, "key", key);
+}
+
+bool bucket_render_close(const Agg *agg, const Bucket *bucket, AggRender *render, Error *err)
+{
+    if (!agg_render_count_bucket(render, err) || !bucket_render_content(agg, bucket, render, err))
+        return false;
+    json_end_object(render->out);
+    return true;
 }
 
 void bucket_list_render_begin(JsonWriter *out, bool keyed)

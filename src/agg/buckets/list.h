@@ -34,6 +34,12 @@ BucketList *bucket_list_create(const Agg *agg, AggFinish *finish, size_t capacit
 /* Appends the bucket at `index`, finishing its children. */
 bool bucket_list_add(BucketList *list, const Agg *agg, AggFinish *finish, const KeyCounts *counts,
                      size_t index, Error *err);
+/* Joins the slots' pages. `lookups` is as for key_counts_join. */
+bool key_counts_of_slots(KeyCounts *counts, const Agg *agg, AggFinish *finish, AggSlots slots,
+                         size_t lookups, Error *err);
+/* A bucket for each key of `groups`, which ascend. It is made of the indexes that have that key. */
+BucketList *bucket_list_of_groups(const Agg *agg, AggFinish *finish, const KeyCounts *counts,
+                                  const KeyedItem *groups, size_t len, Error *err);
 /* A list of all the slots' keys within `kept`. */
 BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slots, KeyRange kept,
                                  Error *err);
@@ -41,11 +47,18 @@ BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slo
 /* An AggType.merge. Long keys become real ones if the lists differ. */
 bool bucket_list_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                        void **result, Error *err);
+/* Adds up the documents and merges the children, which it may use up. */
+bool buckets_join(const Agg *agg, const Bucket *buckets, size_t count, Arena *arena, Bucket *joined,
+                  Error *err);
 
 /* An empty bucket if `list`, which may be NULL, lacks the key. */
 Bucket bucket_list_get(const BucketList *list, int64_t key);
 /* Writes `doc_count` and the children. */
 bool bucket_render_content(const Agg *agg, const Bucket *bucket, AggRender *render, Error *err);
+/* Opens the object of a bucket whose key is text. */
+void bucket_render_open(JsonWriter *out, Str key, bool keyed);
+/* Counts the bucket against the limit, writes its content, and closes its object. */
+bool bucket_render_close(const Agg *agg, const Bucket *bucket, AggRender *render, Error *err);
 /* Writes the key `buckets` and opens its value, and closes it. */
 void bucket_list_render_begin(JsonWriter *out, bool keyed);
 void bucket_list_render_end(JsonWriter *out, bool keyed);

@@ -1,4 +1,5 @@
 #include "agg/buckets/queries.h"
+#include <stdlib.h>
 
 bool queries_add(QueriesAgg *agg, Arena *arena, const Json *json, Error *err)
 {
@@ -6,6 +7,30 @@ bool queries_add(QueriesAgg *agg, Arena *arena, const Json *json, Error *err)
     if (query)
         vec_push(arena, &agg->queries, query);
     return query != NULL;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return str_compare((*(const Json *const *)a)->key, (*(const Json *const *)b)->key);
+}
+
+bool queries_add_all(QueriesAgg *agg, Arena *arena, const Json *queries, Str **names, Error *err)
+{
+    const Json **members = arena_array(arena, const Json *, queries->len);
+    size_t count = 0;
+    JSON_FOR_EACH(member, queries)
+        members[count++] = member;
+    if (queries->type == JSON_OBJECT) {
+        qsort(members, count, sizeof *members, compare_keys);
+        *names = arena_array(arena, Str, count + 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!queries_add(agg, arena, members[i], err))
+            return false;
+        if (queries->type == JSON_OBJECT)
+            (*names)[i] = members[i]->key;
+    }
+    return true;
 }
 
 bool queries_bind(BoundAgg *base, const ShardContext *shard, Error *err)

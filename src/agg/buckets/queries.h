@@ -23,6 +23,9 @@ typedef struct QueriesCollector {
 } QueriesCollector;
 
 bool queries_add(QueriesAgg *agg, Arena *arena, const Json *query, Error *err);
+/* Adds an array's queries, or an object's in the order of their `names`, which get a spare place.
+ */
+bool queries_add_all(QueriesAgg *agg, Arena *arena, const Json *queries, Str **names, Error *err);
 
 /* Members of an AggType. */
 bool queries_bind(BoundAgg *bound, const ShardContext *shard, Error *err);

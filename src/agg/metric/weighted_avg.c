@@ -52,7 +52,7 @@ static bool weighted_parse(Agg *base, UNUSED Arena *arena, const Json *body, Err
         if (!ok)
             return false;
     }
-    return (json_get(body, "value") && agg->weight.field.len) ||
+    return (json_get(body, "value") && values_spec_is_given(&agg->weight)) ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "[weighted_avg] needs a [value] and a [weight], each with a field or script");
 }

@@ -1,5 +1,6 @@
 #include "agg/values/reader.h"
 #include <math.h>
+#include <stdlib.h>
 
 static TermsCursor *terms_cursor(ValuesTerms *terms)
 {
@@ -78,6 +79,9 @@ void values_enter(ValuesReader *reader, const ViewSegment *segment)
     reader->column = field ? field->column : NULL;
     reader->segment_docs = segment->doc_count;
     reader->fills = fills_missing(source, field);
+    reader->failing = source->derived ? derived_values_segment(source->derived, segment) : NULL;
+    if (reader->failing && !reader->failing->failed)
+        reader->failing = NULL;
     if (!reader->blocks)
         reader->blocks = column_reader_create(reader->arena);
     column_reader_bind(reader->blocks, reader->column);
@@ -102,9 +106,10 @@ static int64_t source_key(const ValuesReader *reader, int64_t stored)
 bool values_window(const ValuesReader *reader, uint32_t window, WindowValues *summary)
 {
     const ValuesSource *source = reader->source;
-    if (values_term_prefix(source).len) {
+    bool may_fail = reader->failing && !window_is_empty(&reader->failing->failed[window]);
+    if (may_fail || values_term_prefix(source).len) {
         *summary = (WindowValues){.bounds = reader->bounds, .sum = NAN, .is_rough = true};
-        return reader->terms.count > 0;
+        return may_fail || reader->terms.count > 0;
     }
     BlockSummary block;
     if (reader->column && column_summary(reader->column, window, &block))
@@ -160,10 +165,27 @@ fill_missing(ValuesReader *reader, uint32_t row_count, ColumnValues *values, con
     return true;
 }
 
+bool values_check_batch(const ValuesReader *reader, const DocBatch *batch, Error *err)
+{
+    for (uint32_t i = 0; reader->failing && i < batch->count; i++) {
+        if (window_has(&reader->failing->failed[batch->window], batch->offsets[i])) {
+            *err = *reader->failing->failure;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool prepare_batch(ValuesReader *reader, const DocBatch *batch, Error *err)
+{
+    return values_check_batch(reader, batch, err) &&
+           column_reserve_batch(reader->blocks, batch, err);
+}
+
 bool values_read_keys(ValuesReader *reader, const DocBatch *batch, ColumnValues *values, Error *err)
 {
     const ValuesSource *source = reader->source;
-    if (!column_reserve_batch(reader->blocks, batch, err))
+    if (!prepare_batch(reader, batch, err))
         return false;
     *values = column_read_keys(reader->blocks, batch);
     if (source->conversion != KEYS_AS_STORED) {
@@ -182,7 +204,7 @@ bool values_read_doubles(ValuesReader *reader, const DocBatch *batch, ColumnValu
                          Error *err)
 {
     const ValuesSource *source = reader->source;
-    if (!column_reserve_batch(reader->blocks, batch, err))
+    if (!prepare_batch(reader, batch, err))
         return false;
     if (source->conversion == KEYS_AS_STORED || source->conversion == KEYS_LONG_TO_REAL) {
         *values = column_read_doubles(reader->blocks, batch);
@@ -204,7 +226,7 @@ bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnVal
                           Error *err)
 {
     uint32_t missing = reader->terms.missing_ordinal;
-    if (!column_reserve_batch(reader->blocks, batch, err))
+    if (!prepare_batch(reader, batch, err))
         return false;
     *values = column_read_ordinals(reader->blocks, batch);
     if (reader->terms.missing_is_added) {
@@ -217,6 +239,22 @@ bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnVal
         values->ordinals = ordinals;
     }
     return fill_missing(reader, batch->count, values, &missing, sizeof missing, err);
+}
+
+int values_compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void values_sort_rows(const uint32_t *rows, uint32_t count, void *items, size_t size,
+                      int (*compare)(const void *, const void *))
+{
+    for (uint32_t start = 0, end = 0; rows && start < count; start = end) {
+        while (end < count && rows[end] == rows[start])
+            end++;
+        if (end - start > 1)
+            qsort((char *)items + start * size, end - start, size, compare);
+    }
 }
 
 void values_keep_absent(ValuesReader *reader, uint32_t window, WindowBits *docs)

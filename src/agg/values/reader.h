@@ -36,6 +36,7 @@ typedef struct ValuesReader {
     KeyRange bounds; /* On the segment's keys or ordinals. */
     bool fills;      /* Some document here takes the missing value. */
     uint32_t segment_docs;
+    const DerivedSegment *failing; /* Set where a script failed for some documents. */
     VEC(int64_t) converted;
     VEC(int64_t) filled;
     VEC(uint32_t) filled_rows;
@@ -56,6 +57,9 @@ typedef struct WindowValues {
 /* From the block's summary alone. False when the window has no value. */
 bool values_window(const ValuesReader *reader, uint32_t window, WindowValues *summary);
 
+/* Fails if a script did for one of the documents. Reading checks this itself. */
+bool values_check_batch(const ValuesReader *reader, const DocBatch *batch, Error *err);
+
 /* As the column_read functions. */
 bool values_read_keys(ValuesReader *reader, const DocBatch *batch, ColumnValues *values,
                       Error *err);
@@ -63,6 +67,11 @@ bool values_read_doubles(ValuesReader *reader, const DocBatch *batch, ColumnValu
                          Error *err);
 bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnValues *values,
                           Error *err);
+
+int values_compare_keys(const void *a, const void *b);
+/* Puts each row's items, which were mapped from its values, back in ascending order. */
+void values_sort_rows(const uint32_t *rows, uint32_t count, void *items, size_t size,
+                      int (*compare)(const void *, const void *));
 
 /* Narrows `docs` to those with no stored value. */
 void values_keep_absent(ValuesReader *reader, uint32_t window, WindowBits *docs);

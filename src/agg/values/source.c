@@ -1,5 +1,10 @@
 #include "agg/values/source.h"
 #include "agg/options.h"
+#include "agg/values/script.h"
+#include "mapping/geo/point.h"
+#include "mapping/interval.h"
+#include "mapping/types/type.h"
+#include "script/script.h"
 #include <math.h>
 
 static bool read_value_type(ValuesSpec *spec, const Json *member, Error *err)
@@ -26,12 +31,16 @@ bool values_spec_read(ValuesSpec *spec, const char *agg_type, const Json *member
         return json_read_string(member, &spec->format, err);
     if (json_key_is(member, "value_type"))
         return read_value_type(spec, member, err);
-    if (json_key_is(member, "script"))
-        return agg_option_unsupported(agg_type, "[script]", err);
+    if (json_key_is(member, "script")) {
+        spec->script = member;
+        return script_spec_parse(member, &(ScriptSpec){0}, err);
+    }
     if (!json_key_is(member, "missing"))
         return agg_option_unknown(agg_type, member, err);
     spec->missing = member;
-    return agg_option_expect_scalar(agg_type, member, err);
+    /* A point may be a container. */
+    return (json_is_container(member) && strncmp(agg_type, "geo", 3) == 0) ||
+           agg_option_expect_scalar(agg_type, member, err);
 }
 
 static ValueKind unmapped_kind(const ValuesSpec *spec, ValuesUse use)
@@ -40,6 +49,8 @@ static ValueKind unmapped_kind(const ValuesSpec *spec, ValuesUse use)
         return spec->kind;
     if (use == VALUES_ANY)
         return VALUE_STRING;
+    if (use == VALUES_POINTS || use == VALUES_ADDRESSES)
+        return use == VALUES_POINTS ? VALUE_GEO_POINT : VALUE_IP;
     return use == VALUES_NUMBERS ? VALUE_DOUBLE : VALUE_DATE;
 }
 
@@ -56,6 +67,13 @@ static bool bind_missing(ValuesSource *source, const Json *missing, ValuesUse us
     source->has_missing = true;
     if (values_have_terms(source))
         return value_parse_term(format, missing, shard->arena, &source->missing_term, err);
+    if (format->kind == VALUE_GEO_POINT) {
+        GeoPoint point;
+        if (!geo_parse_point(missing, &point, err) || !geo_validate(&point, false, err))
+            return false;
+        source->missing_key = geo_encode(point);
+        return true;
+    }
     if (format->kind == VALUE_UNSIGNED)
         return value_parse_key(format, missing, shard->now_millis, &source->missing_key, err);
     double value;
@@ -74,12 +92,60 @@ static bool bind_missing(ValuesSource *source, const Json *missing, ValuesUse us
     return true;
 }
 
+/* A range counts in each bucket of a histogram that it meets, and otherwise only as present. */
+static bool takes_ranges(const ValuesSource *source, const ValuesSpec *spec, const char *agg_type)
+{
+    ValueKind kind = source->format.kind;
+    if (spec->script || spec->missing)
+        return false;
+    return strcmp(agg_type, "missing") == 0 ||
+           (strcmp(agg_type, "histogram") == 0 && kind != VALUE_IP && kind != VALUE_DATE) ||
+           (strcmp(agg_type, "date_histogram") == 0 && kind == VALUE_DATE);
+}
+
+static bool takes_values(const ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
+                         const char *agg_type)
+{
+    ValueKind kind = source->format.kind;
+    if (source->field && field_holds_intervals(source->field))
+        return takes_ranges(source, spec, agg_type);
+    if (use == VALUES_POINTS || use == VALUES_ADDRESSES)
+        return use == VALUES_POINTS ? kind == VALUE_GEO_POINT : kind == VALUE_IP;
+    if (kind == VALUE_GEO_POINT)
+        return !spec->missing && !spec->script &&
+               (strcmp(agg_type, "value_count") == 0 || strcmp(agg_type, "missing") == 0);
+    return (use == VALUES_ANY || !values_have_terms(source)) &&
+           (kind != VALUE_UNSIGNED || use != VALUES_WHOLE_DATES);
+}
+
+bool values_source_derive(ValuesSource *source, Deriver *deriver, ValueKind kind,
+                          const ShardContext *shard, Error *err)
+{
+    bool has_terms = value_kind_has_terms(kind), is_real = value_kind_is_real(kind);
+    deriver->kind = has_terms ? COLUMN_ORDINAL : is_real ? COLUMN_DOUBLE : COLUMN_LONG;
+    const DerivedValues *derived = derived_values_build(deriver, shard, err);
+    ValueFormat format = source->format;
+    if (format.kind != kind) {
+        format = value_format_of(kind);
+        format.decimal = source->format.decimal;
+    }
+    Field *field = arena_new(shard->arena, Field);
+    field->type = field_type_find(str_from(has_terms ? "keyword" : is_real ? "double" : "long"));
+    field->format = format;
+    field->schema.column = deriver->kind;
+    *source = (ValuesSource){.field = field, .derived = derived, .format = format};
+    return derived != NULL;
+}
+
 bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
                         const char *agg_type, const ShardContext *shard, Error *err)
 {
     bool is_index = str_is(spec->field, "_index");
-    const Field *field =
-        is_index ? NULL : mapping_resolve(shard->mapping, spec->field, shard->arena);
+    if (spec->script && use == VALUES_POINTS)
+        return agg_option_unsupported(agg_type, "[script]", err);
+    const Field *field = is_index || spec->field.len == 0
+                             ? NULL
+                             : mapping_resolve(shard->mapping, spec->field, shard->arena);
     if (field && !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err)))
         return false;
     source->field = field;
@@ -88,10 +154,7 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
 
     bool has_terms = values_have_terms(source);
     const char *type = field ? field_type_name(field) : is_index ? "_index" : "keyword";
-    bool only_counts = strcmp(agg_type, "value_count") == 0 || strcmp(agg_type, "missing") == 0;
-    if ((has_terms && use != VALUES_ANY) ||
-        (source->format.kind == VALUE_GEO_POINT && (!only_counts || spec->missing)) ||
-        (source->format.kind == VALUE_UNSIGNED && use == VALUES_WHOLE_DATES))
+    if (!takes_values(source, spec, use, agg_type))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Field [%.*s] of type [%s] is not supported for aggregation [%s]",
                          STR_ARG(spec->field), type, agg_type);
@@ -107,7 +170,7 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
     else if (use == VALUES_WHOLE_DATES && value_kind_is_real(source->format.kind))
         convert(source, KEYS_REAL_TO_LONG, VALUE_LONG);
     /* An unmapped field has no type that its format could be wrong for. */
-    bool is_formatted = field || spec->missing || !has_terms;
+    bool is_formatted = field || spec->script || spec->missing || !has_terms;
     Str zone = value_kind_is_date(source->format.kind) ? spec->time_zone : STR_NONE;
     if (is_formatted && (spec->format.len || zone.len) &&
         !value_format_customize(&source->format, shard->arena, spec->format, zone, err))
@@ -117,13 +180,17 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
         source->has_missing = true;
         source->missing_term =
             arena_copy_str(shard->arena, field ? field->constant : shard->index_name);
-        return true;
     }
-    return !spec->missing || bind_missing(source, spec->missing, use, shard, err);
+    if (spec->script && !values_script_bind(source, spec, use, shard, err))
+        return false;
+    return source->has_missing || !spec->missing ||
+           bind_missing(source, spec->missing, use, shard, err);
 }
 
 const SegmentField *values_segment_field(const ValuesSource *source, const ViewSegment *segment)
 {
+    if (source->derived)
+        return derived_values_segment(source->derived, segment)->field;
     return source->field ? segment_field(segment->segment, source->field->schema.name) : NULL;
 }
 
@@ -185,7 +252,7 @@ KeyRange values_stored_range(const ValuesSource *source, double from, double to)
 
 bool values_match_statistics(const ValuesSource *source, const ViewSegment *segment)
 {
-    if (segment->live || values_term_prefix(source).len)
+    if (segment->live || source->derived || values_term_prefix(source).len)
         return false;
     const SegmentField *field = source->has_missing ? values_segment_field(source, segment) : NULL;
     return !source->has_missing || (field && field->column->dense);

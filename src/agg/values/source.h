@@ -1,8 +1,8 @@
-/* Where an aggregation's values come from: a field, and what stands in for it when it is absent.
+/* Where an aggregation's values come from: a field or a script, and what stands in for no value.
  *
  * Aggregations see every date in milliseconds, so date_nanos is converted as it is read. */
 #pragma once
-#include "query/context.h"
+#include "agg/values/derived.h"
 
 /* What an aggregation can take. It decides the kind of an unmapped field too. */
 typedef enum ValuesUse {
@@ -11,14 +11,18 @@ typedef enum ValuesUse {
     VALUES_NUMBERS,
     VALUES_DATES,       /* Any numbers; dates if unmapped. */
     VALUES_WHOLE_DATES, /* The same, with fractions dropped. */
+    VALUES_POINTS,
+    VALUES_ADDRESSES,
 } ValuesUse;
 
 /* As the request gives it. */
 typedef struct ValuesSpec {
     Str field, format, time_zone;
-    const Json *missing;
+    const Json *missing, *script;
     bool has_kind;
     ValueKind kind; /* From `value_type`. */
+    /* Of its aggregation, for a script: it is shown every match, or even other documents. */
+    bool sees_all_matches, sees_all_documents;
 } ValuesSpec;
 
 /* From a column's keys to the source's. All keep the order. */
@@ -33,6 +37,8 @@ typedef enum KeyConversion {
 /* Bound to one shard. */
 typedef struct ValuesSource {
     const Field *field; /* NULL when nothing is stored. */
+    /* If set, it has the values, and `field` only says of what type they are. */
+    const DerivedValues *derived;
     ValueFormat format; /* Its kind is that of the converted keys. */
     KeyConversion conversion;
     bool has_missing;
@@ -44,6 +50,14 @@ typedef struct ValuesSource {
 bool values_spec_read(ValuesSpec *spec, const char *agg_type, const Json *member, Error *err);
 bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
                         const char *agg_type, const ShardContext *shard, Error *err);
+/* Makes the source's values those that `deriver` gives, which are of `kind`. */
+bool values_source_derive(ValuesSource *source, Deriver *deriver, ValueKind kind,
+                          const ShardContext *shard, Error *err);
+
+static inline bool values_spec_is_given(const ValuesSpec *spec)
+{
+    return spec->field.len > 0 || spec->script;
+}
 
 static inline bool values_have_terms(const ValuesSource *source)
 {

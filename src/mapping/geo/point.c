@@ -31,6 +31,29 @@ double geo_arc_distance(GeoPoint a, GeoPoint b)
     return 2 * EARTH_RADIUS_METERS * asin(fmin(1, sqrt(fmax(0, versine) / 2)));
 }
 
+/* Of 0 to 90 degrees, to 14 digits. Unlike the library's, it can be vectorized. */
+static inline double sine_of_degrees(double degrees)
+{
+    double x = degrees * RADIANS_PER_DEGREE, square = x * x, sum = 1;
+#pragma GCC unroll 9
+    for (int n = 18; n > 0; n -= 2)
+        sum = 1 - sum * square * (1.0 / (n * (n + 1)));
+    return x * sum;
+}
+
+SIMD_CLONES void geo_haversines(GeoPoint centre, const int64_t *keys, size_t count,
+                                double *restrict out)
+{
+    double cosine = cos(centre.lat * RADIANS_PER_DEGREE);
+    for (size_t i = 0; i < count; i++) {
+        GeoPoint point = geo_decode(keys[i]);
+        double apart = fabs(point.lon - centre.lon), around = 360 - apart;
+        double north = sine_of_degrees(fabs(point.lat - centre.lat) / 2);
+        double east = sine_of_degrees((apart < around ? apart : around) / 2);
+        out[i] = north * north + cosine * sine_of_degrees(90 - fabs(point.lat)) * east * east;
+    }
+}
+
 double geo_plane_distance(GeoPoint a, GeoPoint b)
 {
     double x = (b.lon - a.lon) * RADIANS_PER_DEGREE * cos((a.lat + b.lat) / 2 * RADIANS_PER_DEGREE);

@@ -29,19 +29,8 @@ GeoArea geo_area_of_circle(GeoPoint centre, double meters)
     GeoArea area = geo_area_of_box(low, high);
     area.is_circle = angle < M_PI;
     area.centre = centre;
-    area.centre_cosine = cosine;
     area.haversine_max = sin(angle / 2) * sin(angle / 2);
     return area;
-}
-
-/* Of 0 to 90 degrees, to 14 digits. Unlike the library's, it can be vectorized. */
-static inline double sine_of_degrees(double degrees)
-{
-    double x = degrees * RADIANS_PER_DEGREE, square = x * x, sum = 1;
-#pragma GCC unroll 9
-    for (int n = 18; n > 0; n -= 2)
-        sum = 1 - sum * square * (1.0 / (n * (n + 1)));
-    return x * sum;
 }
 
 SIMD_CLONES static void test_longitudes(const GeoArea *area, const int64_t *keys, size_t count,
@@ -52,22 +41,16 @@ SIMD_CLONES static void test_longitudes(const GeoArea *area, const int64_t *keys
         inside[i] = (uint32_t)geo_key_lon(keys[i]) - west <= width;
 }
 
+enum { CHUNK = 256 };
+
 SIMD_CLONES static void test_distances(const GeoArea *area, const int64_t *keys, size_t count,
                                        uint8_t *restrict inside)
 {
-    GeoPoint centre = area->centre;
-    double cosine = area->centre_cosine, most = area->haversine_max;
-    for (size_t i = 0; i < count; i++) {
-        GeoPoint point = geo_decode(keys[i]);
-        double apart = fabs(point.lon - centre.lon), around = 360 - apart;
-        double north = sine_of_degrees(fabs(point.lat - centre.lat) / 2);
-        double east = sine_of_degrees((apart < around ? apart : around) / 2);
-        inside[i] =
-            north * north + cosine * sine_of_degrees(90 - fabs(point.lat)) * east * east <= most;
-    }
+    double haversines[CHUNK], most = area->haversine_max;
+    geo_haversines(area->centre, keys, count, haversines);
+    for (size_t i = 0; i < count; i++)
+        inside[i] = haversines[i] <= most;
 }
-
-enum { CHUNK = 256 };
 
 /* Some values of a batch, from `first` on. */
 static void add_inside(const GeoArea *area, const ColumnValues *values, uint32_t first,

@@ -9,7 +9,7 @@ typedef struct GeoArea {
     uint32_t west, width; /* In steps of longitude, going east and around. */
     bool is_circle;
     GeoPoint centre;
-    double centre_cosine, haversine_max;
+    double haversine_max;
 } GeoArea;
 
 /* Of valid points. The edges are rounded as points are, so a point on an edge is inside. A box

@@ -221,3 +221,8 @@ bool script_to_double(ScriptRun *run, ScriptValue value, double *number, Error *
               "the script gave [%s] where a number is needed", type_name(value.type));
     return script_blame(run->script, 0, "runtime", err);
 }
+
+bool script_run_is_exhausted(const ScriptRun *run)
+{
+    return run->halted;
+}

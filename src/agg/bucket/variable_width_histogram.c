@@ -1,0 +1,257 @@
+/* `variable_width_histogram`: clusters of nearby values. A shard counts each value, and cuts them
+ * into up to `shard_size` runs: at wide gaps, and otherwise by equal shares. In the end, the two
+ * clusters whose means are nearest are joined until `buckets` are left. */
+#include "agg/buckets/list.h"
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_BUCKETS = 10, CLUSTERS_PER_BUCKET = 50 };
+
+typedef struct VariableWidthAgg {
+    Agg base;
+    int64_t buckets, shard_size;
+} VariableWidthAgg;
+
+typedef struct Cluster {
+    double min, mean, max;
+    Bucket bucket;
+} Cluster;
+
+typedef VEC(Cluster) Clusters;
+
+static bool parse_option(VariableWidthAgg *agg, const Json *member, Error *err)
+{
+    Str name = agg->base.name;
+    int64_t buffer; /* It trades accuracy for memory, and here every value is counted. */
+    if (json_key_is(member, "buckets"))
+        return agg_option_read_count(member, "buckets", 1, name, &agg->buckets, err);
+    if (json_key_is(member, "shard_size"))
+        return agg_option_read_count(member, "shard_size", 1, name, &agg->shard_size, err);
+    if (json_key_is(member, "initial_buffer"))
+        return agg_option_read_count(member, "initial_buffer", 1, name, &buffer, err);
+    return agg_read_common_option(&agg->base, member, err);
+}
+
+static bool variable_width_parse(Agg *base, UNUSED Arena *arena, const Json *body, Error *err)
+{
+    VariableWidthAgg *agg = (VariableWidthAgg *)base;
+    agg->buckets = DEFAULT_BUCKETS;
+    base->drops_buckets = true;
+    JSON_FOR_EACH(member, body) {
+        if (!parse_option(agg, member, err))
+            return false;
+    }
+    agg->buckets = MIN(agg->buckets, INT32_MAX);
+    agg->shard_size =
+        agg->shard_size ? MAX(agg->shard_size, agg->buckets) : agg->buckets * CLUSTERS_PER_BUCKET;
+    return true;
+}
+
+static bool variable_width_enter(Collector *collector, Error *err)
+{
+    return bucket_table_enter((BucketTable *)collector, collector->values.bounds, false, err);
+}
+
+static bool variable_width_collect(Collector *collector, const AggBatch *batch, Error *err)
+{
+    ColumnValues values;
+    return values_read_keys(&collector->values, &batch->docs, &values, err) &&
+           bucket_table_collect_keys((BucketTable *)collector, batch, values,
+                                     collector->values.bounds, err);
+}
+
+static void absorb(Cluster *cluster, const Cluster *other)
+{
+    double own = (double)cluster->bucket.doc_count, added = (double)other->bucket.doc_count;
+    cluster->mean = (cluster->mean * own + other->mean * added) / (own + added);
+    cluster->min = fmin(cluster->min, other->min);
+    cluster->max = fmax(cluster->max, other->max);
+    cluster->bucket.doc_count += other->bucket.doc_count;
+}
+
+/* Numbers the cluster of each of `values`, whose items are indexes in `counts`. Either kind of cut
+ * is made at most half of `shard_size` times. */
+static void cut(const BoundAgg *bound, const KeyCounts *counts, KeyedItem *values, size_t len,
+                Clusters *clusters)
+{
+    const ValuesSource *source = &bound->source;
+    int64_t wanted = ((const VariableWidthAgg *)bound->agg)->shard_size;
+    double cuts = (double)DIV_CEIL(wanted, 2), share = (double)counts->total / cuts;
+    double gap = (values_key_to_double(source, values[len - 1].key) -
+                  values_key_to_double(source, values[0].key)) /
+                 cuts;
+    Cluster *last = NULL;
+    for (size_t i = 0; i < len; i++) {
+        double value = values_key_to_double(source, values[i].key);
+        Cluster one = {value, value, value, {.doc_count = counts->counts[values[i].item]}};
+        if (!last || (int64_t)len <= wanted || value - last->min > gap ||
+            (double)last->bucket.doc_count >= share)
+            *(last = &clusters->items[clusters->len++]) = one;
+        else
+            absorb(last, &one);
+        values[i].key = (int64_t)clusters->len;
+    }
+}
+
+static bool variable_width_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots,
+                                  void **result, Error *err)
+{
+    KeyCounts counts;
+    if (!key_counts_of_slots(&counts, bound->agg, finish, slots, SIZE_MAX, err))
+        return false;
+    KeyedItem *values = agg_raw_array(finish->arena, KeyedItem, counts.len, err);
+    if (!values)
+        return false;
+    size_t len = 0, wanted = (size_t)((const VariableWidthAgg *)bound->agg)->shard_size;
+    for (size_t i = 0; i < counts.len; i++) {
+        if (counts.counts[i] > 0)
+            values[len++] = (KeyedItem){key_counts_key(&counts, i), i};
+    }
+    Clusters *clusters = *result = len ? arena_new(finish->arena, Clusters) : NULL;
+    if (len == 0)
+        return true;
+    /* Rounding may make a cut or two more. */
+    if (!agg_reserve(finish->arena, clusters, len / 2 > wanted ? 2 * wanted + 2 : len, err))
+        return false;
+    cut(bound, &counts, values, len, clusters);
+    const BucketList *list = bucket_list_of_groups(bound->agg, finish, &counts, values, len, err);
+    for (size_t i = 0; list && i < list->len; i++)
+        clusters->items[i].bucket = list->items[i];
+    return list != NULL;
+}
+
+static bool variable_width_merge(UNUSED const Agg *agg, void *const *parts, size_t count,
+                                 Arena *arena, void **result, Error *err)
+{
+    Clusters *all = *result = arena_new(arena, Clusters);
+    for (size_t i = 0; i < count; i++) {
+        const Clusters *part = parts[i];
+        if (!agg_reserve(arena, all, all->len + part->len, err))
+            return false;
+        memcpy(all->items + all->len, part->items, part->len * sizeof(Cluster));
+        all->len += part->len;
+    }
+    return true;
+}
+
+static int compare_means(const void *a, const void *b)
+{
+    const Cluster *left = a, *right = b;
+    int order = COMPARE(key_from_double(left->mean), key_from_double(right->mean));
+    return order ? order : COMPARE(left->bucket.doc_count, right->bucket.doc_count);
+}
+
+/* A tournament over the distances from each cluster to the next, which knows the first least. */
+typedef struct Distances {
+    double *nodes; /* Node i has the children 2i and 2i + 1. */
+    size_t leaves;
+} Distances;
+
+static void set_distance(Distances distances, size_t cluster, double distance)
+{
+    size_t node = distances.leaves + cluster;
+    for (distances.nodes[node] = distance; node > 1; node /= 2)
+        distances.nodes[node / 2] = fmin(distances.nodes[node], distances.nodes[node ^ 1]);
+}
+
+static size_t nearest_pair(Distances distances)
+{
+    size_t node = 1;
+    while (node < distances.leaves)
+        node = 2 * node + (distances.nodes[2 * node + 1] < distances.nodes[2 * node]);
+    return node - distances.leaves;
+}
+
+/* Joins `clusters` into their earlier neighbours. Those that are left form a list through `next`.
+ */
+static bool join_nearest(Cluster *clusters, size_t count, size_t wanted, size_t *next, Arena *arena,
+                         Error *err)
+{
+    Distances distances = {.leaves = 1};
+    while (distances.leaves < count)
+        distances.leaves *= 2;
+    size_t *previous = next + count;
+    if (!(distances.nodes = agg_raw_array(arena, double, 2 * distances.leaves, err)))
+        return false;
+    for (size_t i = 0; i < 2 * distances.leaves; i++)
+        distances.nodes[i] = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        next[i] = i + 1;
+        previous[i + 1] = i;
+        if (i + 1 < count)
+            set_distance(distances, i, fmin(clusters[i + 1].mean - clusters[i].mean, DBL_MAX));
+    }
+    for (size_t left = count; left > wanted || distances.nodes[1] == 0; left--) {
+        size_t kept = nearest_pair(distances), gone = next[kept];
+        absorb(&clusters[kept], &clusters[gone]);
+        next[kept] = next[gone];
+        previous[next[kept]] = kept;
+        set_distance(distances, gone, INFINITY);
+        for (size_t i = kept ? previous[kept] : 0; i <= kept; i = next[i])
+            set_distance(distances, i,
+                         next[i] < count ? fmin(clusters[next[i]].mean - clusters[i].mean, DBL_MAX)
+                                         : INFINITY);
+    }
+    return true;
+}
+
+static void render_value(const Agg *agg, const char *key, const char *text_key, double value,
+                         AggRender *render)
+{
+    json_put_double(render->out, key, value);
+    if (agg_render_has_text(render, agg))
+        json_put_string(render->out, text_key, agg_render_double_text(render, agg, value));
+}
+
+static bool render_clusters(const Agg *agg, const Clusters *given, AggRender *render, Error *err)
+{
+    size_t count = given->len;
+    Cluster *clusters = arena_copy(render->arena, given->items, count * sizeof *clusters);
+    Bucket *buckets = arena_array(render->arena, Bucket, count);
+    size_t *next = arena_array(render->arena, size_t, 2 * count + 1);
+    qsort(clusters, count, sizeof *clusters, compare_means);
+    for (size_t i = 0; i < count; i++)
+        buckets[i] = clusters[i].bucket;
+    if (!join_nearest(clusters, count, (size_t)((const VariableWidthAgg *)agg)->buckets, next,
+                      render->arena, err))
+        return false;
+    for (size_t i = 0; i < count; i = next[i]) {
+        Cluster *cluster = &clusters[i], *after = next[i] < count ? &clusters[next[i]] : NULL;
+        /* Clusters from different shards may overlap, and then meet halfway. */
+        if (after && after->min < cluster->max)
+            after->min = cluster->max = (after->min + cluster->max) / 2;
+        json_begin_object(render->out);
+        render_value(agg, "min", "min_as_string", cluster->min, render);
+        render_value(agg, "key", "key_as_string", cluster->mean, render);
+        render_value(agg, "max", "max_as_string", cluster->max, render);
+        Bucket bucket;
+        if (!buckets_join(agg, buckets + i, next[i] - i, render->arena, &bucket, err) ||
+            !bucket_render_close(agg, &bucket, render, err))
+            return false;
+    }
+    return true;
+}
+
+static bool variable_width_render(const Agg *agg, const void *result, AggRender *render, Error *err)
+{
+    bucket_list_render_begin(render->out, false);
+    if (result && !render_clusters(agg, result, render, err))
+        return false;
+    bucket_list_render_end(render->out, false);
+    return true;
+}
+
+const AggType variable_width_histogram_agg_type = {
+    .name = "variable_width_histogram",
+    .family = AGG_MULTI_BUCKET,
+    .values = VALUES_NUMBERS,
+    .agg_size = sizeof(VariableWidthAgg),
+    .collector_size = sizeof(BucketTable),
+    .parse = variable_width_parse,
+    .enter = variable_width_enter,
+    .collect = variable_width_collect,
+    .finish = variable_width_finish,
+    .merge = variable_width_merge,
+    .render = variable_width_render,
+};
