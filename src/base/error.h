@@ -31,6 +31,7 @@
     X(ERR_TEMPLATE_MISSING, "index_template_missing_exception", 404)     \
     X(ERR_VERSION_CONFLICT, "version_conflict_engine_exception", 409)    \
     X(ERR_DOCUMENT_MISSING, "document_missing_exception", 404)           \
+    X(ERR_SOURCE_MISSING, "document_source_missing_exception", 400)      \
     X(ERR_ROUTING_MISSING, "routing_missing_exception", 400)             \
     X(ERR_QUERY_SHARD, "query_shard_exception", 400)                     \
     X(ERR_TOO_MANY_CLAUSES, "too_many_nested_clauses", 400)              \

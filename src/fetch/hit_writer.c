@@ -79,7 +79,7 @@ static bool write_content(HitWriter *writer, const FetchPlan *plan, FetchedDoc *
 {
     const SourceFilter *filter = &writer->options->source;
     Str source;
-    if (!filter->hidden) {
+    if (!filter->hidden && mapping_has_source(doc->shard->mapping)) {
         json_key(out, "_source");
         if (!fetched_source(doc, &source, err) ||
             !(doc->shard->level.len

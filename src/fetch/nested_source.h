@@ -1,8 +1,8 @@
 /* A nested document's place in its root, and its part of the root's source. */
 #pragma once
-#include "fetch/source_filter.h"
 #include "mapping/source.h"
 #include "segment/level.h"
+#include "json/source_filter.h"
 
 /* Adds the member `_nested`. */
 void nested_put_identity(const Segment *level, uint32_t doc, JsonWriter *out);

@@ -1,7 +1,7 @@
 /* What a request wants to see of each hit. Searches, inner hits and `top_hits` share these. */
 #pragma once
 #include "fetch/part.h"
-#include "fetch/source_filter.h"
+#include "json/source_filter.h"
 
 enum { FETCH_MAX_PARTS = 8 };
 

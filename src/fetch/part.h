@@ -41,6 +41,8 @@ typedef struct FetchedDoc {
  * its own object, under the keys of its path. */
 bool fetched_source(FetchedDoc *doc, Str *source, Error *err);
 const Json *fetched_source_json(FetchedDoc *doc, Error *err);
+/* The same, with the stored fields that the mapping leaves out of `_source`. */
+const Json *fetched_kept_json(FetchedDoc *doc, Error *err);
 
 typedef struct FetchPart {
     /* The members of a request that `read` takes, up to a NULL. `spec` starts as NULL. Both are

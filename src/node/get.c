@@ -71,12 +71,11 @@ static bool read_from_shards(Getter *getter, const GetRequest *request, int *num
     }
 }
 
-static bool rebuild_source(Getter *getter, StoredDoc *doc, Error *err)
+static bool load_source(Getter *getter, StoredDoc *doc, Error *err)
 {
-    if (!mapping_is_time_series(getter->meta->mapping))
-        return true;
-    /* The point may have fields that are newer than the mapping at hand. */
-    getter->meta = index_meta(getter->index, getter->index_arena);
+    /* A point may have fields that are newer than the mapping at hand. */
+    if (mapping_is_time_series(getter->meta->mapping))
+        getter->meta = index_meta(getter->index, getter->index_arena);
     return doc_reader_load_source(getter->reader, getter->meta->mapping, doc, err);
 }
 
@@ -87,7 +86,7 @@ bool getter_read(Getter *getter, GetRequest *request, StoredDoc *doc, Error *err
         !read_from_shards(getter, request, &number, doc, err))
         return false;
     if (doc->state.presence == DOC_LIVE && request->flags & GET_SOURCE &&
-        !rebuild_source(getter, doc, err))
+        !load_source(getter, doc, err))
         return false;
     if (doc->state.presence != DOC_LIVE || !request->has_version ||
         request->version == doc->state.stamp.version)

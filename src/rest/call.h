@@ -1,9 +1,9 @@
 /* One REST request as its handler sees it. The handler runs with a CPU slot. */
 #pragma once
 #include "base/task.h"
-#include "fetch/source_filter.h"
 #include "http/server.h"
 #include "node/indices.h"
+#include "json/source_filter.h"
 #include "json/writer.h"
 
 typedef struct RestCall RestCall;

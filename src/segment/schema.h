@@ -90,7 +90,8 @@ typedef struct Document {
      * holds. `id` is then series_id_print's, `fields` has exactly one value of SERIES_TIME_FIELD,
      * and there is no routing and nothing nested. The builder adds the field `_tsid` itself. */
     Str tsid;
-    /* What a time series stores in place of `source`, which only the log keeps. Usually empty. */
+    /* Stored in place of `source`, which only the log then keeps: always in a time series, where it
+     * is usually empty, and elsewhere if it is not empty. */
     Str residue;
 } Document;
 

@@ -9,6 +9,7 @@ struct DocReader {
     Segment *segment; /* The one that those two last read, and may still point into. */
     uint32_t number;  /* Of the last document in it; NO_DOC if that came from the log. */
     Buf record;
+    Arena *arena, *trimmed;
 };
 
 static void doc_reader_free(void *context)
@@ -24,6 +25,7 @@ DocReader *doc_reader_create(Arena *arena)
     DocReader *reader = arena_new(arena, DocReader);
     arena_defer(arena, doc_reader_free, reader);
     reader->sources = source_loader_create(arena);
+    reader->arena = arena;
     reader->terms = terms_cursor_create(arena);
     return reader;
 }
@@ -84,9 +86,16 @@ bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDo
 
 bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err)
 {
-    return !mapping_is_time_series(mapping) || reader->number == NO_DOC ||
-           source_load(reader->sources, mapping, reader->segment, reader->number, &doc->source,
-                       err);
+    if (mapping_is_time_series(mapping) && reader->number != NO_DOC &&
+        !source_load(reader->sources, mapping, reader->segment, reader->number, &doc->source, err))
+        return false;
+    doc->kept = doc->source;
+    if (!mapping_trims_source(mapping))
+        return true;
+    if (!reader->trimmed)
+        reader->trimmed = arena_create_child(reader->arena);
+    arena_reset(reader->trimmed);
+    return source_trim(mapping, reader->trimmed, &doc->source, err);
 }
 
 bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,

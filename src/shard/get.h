@@ -18,11 +18,12 @@ typedef struct StoredDoc {
     DocState state;
     Str routing;
     Str source; /* Padded for json_parse_padded. */
+    Str kept;   /* After doc_reader_load_source: with the stored fields that `source` may lack. */
 } StoredDoc;
 
 bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);
-/* In a time series, rebuilds the source of the document that was last found. `mapping` was read
- * after that. */
+/* Rebuilds or trims the source of the document that was last found, if the mapping asks for that.
+ * `mapping` was read after that. */
 bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err);
 /* The document numbered `number` in a view, and its id, which is copied to `arena`. */
 bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,

@@ -194,8 +194,9 @@ static bool bind(const void *spec, const FetchScope *scope, void **result, Error
 static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
 {
     FieldsState *state = bound;
-    const Json *source = NULL;
-    if ((state->from_source || state->stored) && !(source = fetched_source_json(doc, err)))
+    const Json *source = NULL, *kept = NULL;
+    if ((state->from_source && !(source = fetched_source_json(doc, err))) ||
+        (state->stored && !(kept = fetched_kept_json(doc, err))))
         return false;
     FieldsOutput output = fields_output_begin(out, "fields", doc->scratch);
     output.names_repeat =
@@ -206,7 +207,7 @@ static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
         source_fields_write(state->from_source, source, &output, &ignored);
     column_fields_write(&state->columns, doc, &output);
     if (state->stored)
-        source_fields_write(state->stored, source, &output, NULL);
+        source_fields_write(state->stored, kept, &output, NULL);
     if (state->scripts && !script_fields_write(state->scripts, doc, &output, err))
         return false;
     fields_output_end(&output);

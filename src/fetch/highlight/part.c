@@ -317,17 +317,31 @@ static bool write_field(HighlightState *state, const BoundField *bound, PickedLi
     return true;
 }
 
-static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
+typedef enum FieldChoice { ALL_FIELDS, STORED_FIELDS, OTHER_FIELDS } FieldChoice;
+
+static bool write_fields(HighlightState *state, const Json *source, FieldChoice choice,
+                         FieldsOutput *output, Error *err)
 {
-    HighlightState *state = bound;
-    const Json *source = fetched_source_json(doc, err);
     if (!source)
         return false;
-    FieldsOutput output = fields_output_begin(out, "highlight", doc->scratch);
-    PickedList rest = source_pick(&state->picker, source, STR_NONE, doc->scratch), run;
-    while (picked_next_run(&rest, &run))
-        if (!write_field(state, state->fields.items[run.items[0].slot], run, &output, err))
+    PickedList rest = source_pick(&state->picker, source, STR_NONE, output->scratch), run;
+    while (picked_next_run(&rest, &run)) {
+        const BoundField *bound = state->fields.items[run.items[0].slot];
+        if (choice != (bound->field->stored ? OTHER_FIELDS : STORED_FIELDS) &&
+            !write_field(state, bound, run, output, err))
             return false;
+    }
+    return true;
+}
+
+static bool write(void *bound, FetchedDoc *doc, JsonWriter *out, Error *err)
+{
+    bool trimmed = mapping_trims_source(doc->shard->mapping);
+    FieldsOutput output = fields_output_begin(out, "highlight", doc->scratch);
+    if (!write_fields(bound, fetched_source_json(doc, err), trimmed ? OTHER_FIELDS : ALL_FIELDS,
+                      &output, err) ||
+        (trimmed && !write_fields(bound, fetched_kept_json(doc, err), STORED_FIELDS, &output, err)))
+        return false;
     fields_output_end(&output);
     return true;
 }

@@ -294,28 +294,6 @@ static bool merge_routing(Merge *merge, bool existed, const Json *value)
     return true;
 }
 
-/* The source is always kept whole, so only options that say so are taken. */
-static bool check_source(const Mapping *mapping, const Json *options, Error *err)
-{
-    if (options->type != JSON_OBJECT)
-        return error_set(err, ERR_MAPPER_PARSING, "[_source] config must be an object");
-    JSON_FOR_EACH(option, options) {
-        bool is_list = json_key_is(option, "includes") || json_key_is(option, "excludes");
-        if (is_list ? option->type == JSON_ARRAY && option->len == 0
-                    : json_key_is(option, "enabled") && str_is(option->text, "true"))
-            continue;
-        if (mapping->series.enabled && (is_list || json_key_is(option, "enabled")))
-            return error_set(
-                err, ERR_MAPPER_PARSING, "%s",
-                is_list ? "filtering the stored _source is incompatible with synthetic source"
-                        : "_source can not be disabled in index using [time_series] index mode");
-        return error_set(err, ERR_MAPPER_PARSING,
-                         "[%.*s] of [%.*s] is not supported on metadata field [_source]",
-                         STR_ARG(option->key), STR_ARG(option->text));
-    }
-    return true;
-}
-
 static bool merge_root_member(Merge *merge, bool existed, const Json *member)
 {
     if (json_key_is(member, "date_detection"))
@@ -327,7 +305,8 @@ static bool merge_root_member(Merge *merge, bool existed, const Json *member)
     if (json_key_is(member, "dynamic_templates"))
         return merge_templates(merge, member);
     if (json_key_is(member, "_source"))
-        return check_source(merge->mapping, member, merge->err);
+        return tree_merge_source_options(merge->mapping, existed, member, merge->err) ||
+               (merge->err->kind == ERR_ILLEGAL_ARGUMENT && conflict(merge));
     if (json_key_is(member, "_data_stream_timestamp"))
         return tree_merge_timestamp_switch(merge->mapping, member, merge->err);
     if (json_key_is(member, "_meta"))

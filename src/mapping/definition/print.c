@@ -58,6 +58,7 @@ static void print_root_options(const Mapping *mapping, JsonWriter *out)
         json_put_bool(out, "required", true);
         json_end_object(out);
     }
+    tree_print_source_options(mapping, out);
     if (mapping->date_formats.items) {
         json_put_array(out, "dynamic_date_formats");
         VEC_FOR_EACH(format, &mapping->date_formats)

@@ -94,6 +94,7 @@ static bool list_fields(Mapping *mapping, Error *err)
         if (!check_copy_to(mapping, field, err))
             return false;
         assign_position_slots(mapping, field);
+        mapping->stores_whole |= field->stored;
         if (field->constant.ptr)
             vec_push(mapping->arena, &mapping->constants, field);
         fields[count++] = field;
@@ -154,6 +155,7 @@ bool tree_seal(Mapping *mapping, Error *err)
         return false;
     seal_node(mapping->arena, &mapping->root, DYNAMIC_TRUE);
     add_meta_fields(mapping);
+    mapping->stores_whole |= mapping->nested_count > 0;
     mapping->array_objects_limit = setting_int(&setting_array_objects_limit, &mapping->settings);
     mapping->json = tree_print(mapping, mapping->arena);
     return tree_resolve_aliases(mapping, err) && tree_seal_nested(mapping, err) &&

@@ -8,6 +8,7 @@
 #include "mapping/preaggregated.h"
 #include "mapping/series/rules.h"
 #include "mapping/types/type.h"
+#include "json/source_filter.h"
 
 typedef enum Dynamic { DYNAMIC_INHERIT, DYNAMIC_TRUE, DYNAMIC_FALSE, DYNAMIC_STRICT } Dynamic;
 
@@ -88,6 +89,8 @@ struct Mapping {
     int64_t nested_count, nested_objects_limit;
     SegmentOrder order;
     SeriesRules series;
+    SourceFilter source;
+    bool stores_whole; /* Whatever `source` leaves out; see source_options.c. */
 };
 
 enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD, DOC_COUNT_FIELD_ID };
@@ -109,6 +112,9 @@ bool tree_merge_inclusion(MappingNode *object, bool existed, const Json *member,
 bool tree_check_nested_count(const Mapping *mapping, Error *err);
 bool tree_seal_nested(Mapping *mapping, Error *err);
 bool tree_seal_index_sort(Mapping *mapping, Error *err);
+
+bool tree_merge_source_options(Mapping *mapping, bool existed, const Json *options, Error *err);
+void tree_print_source_options(const Mapping *mapping, JsonWriter *out);
 
 /* Reads whether an object is a passthrough one, and its options. */
 bool tree_merge_passthrough(Mapping *mapping, MappingNode *object, bool existed,

@@ -3,6 +3,7 @@
 #include "mapping/document.h"
 #include "mapping/document/dynamic.h"
 #include "mapping/document/nesting.h"
+#include "mapping/source.h"
 
 /* Each round of new fields goes one level deeper, or follows a `copy_to`. */
 enum { PREVIEW_MAX_BYTES = 256, DISCOVERY_ROUNDS_MAX = 100 };
@@ -337,6 +338,10 @@ static bool finish_document(const Walk *walk, const Json *root, Document *docume
     if (mapping->series.timestamp && !walk->accepted &&
         !series_check_document(mapping, document, walk->err))
         return fail_document(walk, root);
+    if (UNLIKELY(mapping_trims_source(mapping)) && !mapping->stores_whole) {
+        document->residue = document->source;
+        return source_trim(mapping, walk->sink.arena, &document->residue, walk->err);
+    }
     return !mapping->series.enabled ||
            series_identify(mapping, root, walk->accepted, walk->sink.arena, document, walk->err);
 }

@@ -7,8 +7,8 @@
 struct SourceLoader {
     Arena *arena;
     SourceReader *stored;
-    /* The rest is made for the first source that is rebuilt. */
     Arena *scratch;
+    /* The rest is made for the first source that is rebuilt. */
     ColumnReader *column;
     TermsCursor *terms;
     JsonWriter out;
@@ -29,14 +29,12 @@ static void free_output(void *buf)
 
 static void begin_source(SourceLoader *loader)
 {
-    if (!loader->scratch) {
-        loader->scratch = arena_create_child(loader->arena);
+    if (!loader->column) {
         loader->column = column_reader_create(loader->arena);
         loader->terms = terms_cursor_create(loader->arena);
         loader->out.buf.budget = arena_budget(loader->arena);
         arena_defer(loader->arena, free_output, &loader->out.buf);
     }
-    arena_reset(loader->scratch);
     json_rewind(&loader->out, (JsonMark){0});
     json_begin_object(&loader->out);
 }
@@ -188,8 +186,15 @@ bool source_load(SourceLoader *loader, const Mapping *mapping, const Segment *se
 {
     if (!source_read(loader->stored, segment_source(segment), doc, source, err))
         return false;
-    if (!mapping || !mapping->series.enabled || (source->len && source->ptr[0] != '['))
+    if (!mapping ||
+        !(mapping->series.enabled ? source->len == 0 || source->ptr[0] == '['
+                                  : mapping_trims_source(mapping) && mapping->stores_whole))
         return true;
+    if (!loader->scratch)
+        loader->scratch = arena_create_child(loader->arena);
+    arena_reset(loader->scratch);
+    if (!mapping->series.enabled)
+        return source_trim(mapping, loader->scratch, source, err);
     begin_source(loader);
     Residue residue = {0};
     if (source->len && !open_residue(*source, loader->scratch, &residue, err))

@@ -128,6 +128,11 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: index.number_of_shards is required for split "
                          "operations;");
+    if (mapping_trims_source(source->mapping))
+        return error_set(
+            err, ERR_ILLEGAL_ARGUMENT,
+            "resizing copies documents from their [_source], which [%.*s] does not keep whole",
+            STR_ARG(source->name));
     if (resize->kind == RESIZE_SPLIT &&
         !series_forbid(source->mapping, source->name, "index-split", err))
         return false;

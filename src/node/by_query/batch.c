@@ -1,4 +1,5 @@
 /* One batch of a slice: a page of hits, their writes, and the tally of those. */
+#include "mapping/source.h"
 #include "node/by_query/state.h"
 #include "node/node.h"
 #include "node/search/search.h"
@@ -183,6 +184,9 @@ static bool take_hit(Batch *batch, const Hit *hit, Error *err)
         (spec->kind != JOB_DELETE &&
          !doc_reader_load_source(*reader, shard->meta->mapping, &doc, err)))
         return error_locate(err, origin.index, shard->number);
+    if (spec->kind != JOB_DELETE && !mapping_has_source(shard->meta->mapping))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s][%.*s] didn't store _source",
+                         STR_ARG(origin.index), STR_ARG(origin.id));
     /* Routing by a field is the source's own affair: a copy is found by its id alone. */
     if (spec->kind != JOB_REINDEX || shard->meta->routing.field.len == 0)
         origin.routing = doc.routing;

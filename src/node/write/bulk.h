@@ -1,10 +1,10 @@
 /* The one way into an index: a list of writes, each of which succeeds or fails on its own. */
 #pragma once
 #include "base/task.h"
-#include "fetch/source_filter.h"
 #include "node/index.h"
 #include "node/write/item_error.h"
 #include "shard/condition.h"
+#include "json/source_filter.h"
 
 typedef enum WriteAction { ACTION_INDEX, ACTION_CREATE, ACTION_UPDATE, ACTION_DELETE } WriteAction;
 

@@ -1,6 +1,7 @@
 /* Turns the items of a piece into batches of parsed writes, and their outcomes into results. */
 #include "base/cpu.h"
 #include "mapping/document.h"
+#include "mapping/source.h"
 #include "node/write/field_routing.h"
 #include "node/write/runner.h"
 #include "node/write/update.h"
@@ -164,6 +165,12 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
         condition_conflict(&item->condition, &stored.state, item->id, err);
         return blame_shard(runner, err);
     }
+    if (found && !mapping_has_source(runner->meta->mapping)) {
+        error_set(err, ERR_SOURCE_MISSING, "[%.*s]: document source missing", STR_ARG(item->id));
+        return blame_shard(runner, err);
+    }
+    if (found && !doc_reader_load_source(runner->reader, runner->meta->mapping, &stored, err))
+        return false;
     Document *document = &operation.document;
     UpdateAction action = UPDATE_WRITES;
     if (!apply_update(runner, found ? &stored : NULL, &update, document, &action, err))

@@ -1,7 +1,7 @@
 /* The body of an update request, and the merging of its partial document into the stored one. */
 #pragma once
-#include "fetch/source_filter.h"
 #include "script/script.h"
+#include "json/source_filter.h"
 
 typedef struct Update {
     const Json *doc; /* NULL if there is a script. */

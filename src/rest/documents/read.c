@@ -1,6 +1,7 @@
 #include "rest/documents/read.h"
 #include "base/vec.h"
 #include "fetch/fields/stored.h"
+#include "mapping/source.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_options.h"
 
@@ -58,12 +59,12 @@ bool write_document(JsonWriter *out, const Getter *getter, const ReadOptions *op
             json_put_string(out, "_routing", doc->routing);
     }
     json_put_bool(out, "found", found);
-    if (found && read_options_want_source(options)) {
+    if (found && read_options_want_source(options) && mapping_has_source(getter_mapping(getter))) {
         json_key(out, "_source");
         if (!source_filter_write(&options->filter, doc->source, scratch, out, err))
             return false;
     }
-    if (found && !stored_fields_write(getter_mapping(getter), options->stored_fields, doc->source,
+    if (found && !stored_fields_write(getter_mapping(getter), options->stored_fields, doc->kept,
                                       scratch, out, err))
         return false;
     json_end_object(out);
@@ -94,10 +95,14 @@ bool handle_get_source(RestCall *call, Error *err)
         return false;
     if (options.filter.hidden)
         return refuse_request(err, "fetching source can not be disabled");
-    if (!read_document(getter_create(call->node, call->arena), &options, true, &doc, err))
+    Getter *getter = getter_create(call->node, call->arena);
+    if (!read_document(getter, &options, true, &doc, err))
         return false;
     if (doc.state.presence != DOC_LIVE)
         return error_set(err, ERR_NOT_FOUND, "Document not found [%.*s]/[%.*s]",
+                         STR_ARG(options.request.index), STR_ARG(options.request.id));
+    if (!mapping_has_source(getter_mapping(getter)))
+        return error_set(err, ERR_NOT_FOUND, "Source not found [%.*s]/[%.*s]",
                          STR_ARG(options.request.index), STR_ARG(options.request.id));
     return source_filter_write(&options.filter, doc.source, call->arena, &call->out, err);
 }

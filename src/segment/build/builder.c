@@ -182,7 +182,8 @@ uint32_t segment_builder_add(SegmentBuilder *builder, const Document *document)
         add_meta(builder, META_ROUTING, doc, document->routing);
     add_fields(builder, &builder->root, doc, document->fields, document->field_count);
     add_nested(builder, document);
-    source_writer_add(builder->source, document->source);
+    source_writer_add(builder->source,
+                      document->residue.len ? document->residue : document->source);
     return doc;
 }
 

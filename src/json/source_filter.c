@@ -1,4 +1,4 @@
-#include "fetch/source_filter.h"
+#include "json/source_filter.h"
 #include "base/vec.h"
 
 static bool parse_object(const Json *json, Arena *arena, SourceFilter *filter, Error *err)
