@@ -45,6 +45,8 @@ struct Agg {
     bool looks_past_matches;
     /* Set by parse: it reads AggRun.scores. */
     bool needs_scores;
+    /* Under a random_sampler, its probability; otherwise 0. */
+    double sampled_share;
 };
 
 struct Aggs {
@@ -263,6 +265,18 @@ bool agg_run_leave_segment(AggRun *run, Error *err);
 
 /* Opens the object of a result of `agg`'s type. */
 void agg_render_open(AggRender *render, const Agg *agg, Str name, const Json *meta);
+/* What a total over a sample stands for. */
+static inline double agg_scaled(const Agg *agg, double total)
+{
+    return agg->sampled_share > 0 ? total / agg->sampled_share : total;
+}
+
+static inline int64_t agg_scaled_count(const Agg *agg, int64_t count)
+{
+    return agg->sampled_share > 0 && count > 0 ? (int64_t)(agg_scaled(agg, (double)count) + 0.5)
+                                               : count;
+}
+
 /* Counts one more bucket of the reply against the limit. */
 bool agg_render_count_bucket(AggRender *render, Error *err);
 /* A value's text in the aggregation's format. Valid until the next call. */

@@ -10,6 +10,7 @@
     X(composite)                 \
     X(date_histogram)            \
     X(date_range)                \
+    X(diversified_sampler)       \
     X(extended_stats)            \
     X(filter)                    \
     X(filters)                   \
@@ -31,10 +32,14 @@
     X(nested)                    \
     X(percentile_ranks)          \
     X(percentiles)               \
+    X(random_sampler)            \
     X(range)                     \
     X(rare_terms)                \
     X(rate)                      \
     X(reverse_nested)            \
+    X(sampler)                   \
+    X(significant_terms)         \
+    X(significant_text)          \
     X(stats)                     \
     X(string_stats)              \
     X(sum)                       \

@@ -27,3 +27,12 @@ static inline bool sorted_keys_find(const int64_t *keys, size_t count, int64_t k
     *at = sorted_keys_below(keys, count, key);
     return *at < count && keys[*at] == key;
 }
+
+/* sorted_keys_below, of items. */
+static inline size_t sorted_items_below(const KeyedItem *items, size_t count, int64_t key)
+{
+    size_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += items[low + count / 2 - 1].key < key ? count / 2 : 0;
+    return low + (count && items[low].key < key);
+}

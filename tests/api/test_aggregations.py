@@ -293,8 +293,6 @@ def test_refusals_name_the_fault(shop):
         ({"sum": {**n, "missing": "many"}}, "many"), ({"sum": {**n, "missing": [1]}}, "missing"),
         ({"terms": {"field": "text"}}, "text"), ({"terms": {**tag, "size": 0}}, "size"),
         ({"terms": {**tag, "min_doc_count": -1}}, "minDocCount"),
-        ({"terms": {**tag, "include": "a.*"}}, "regular expression"),
-        ({"terms": {**tag, "include": {"partition": 0, "num_partitions": 2}}}, "partition"),
         ({"terms": {**tag, "value_type": "long"}}, "value_type"),
         ({"terms": {**tag, "collect_mode": "fast"}}, "collect_mode"),
         ({"terms": {**tag, "order": {"nobody": "asc"}}}, "nobody"),

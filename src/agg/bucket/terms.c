@@ -108,7 +108,7 @@ static bool render_bucket(const TermsAgg *agg, const BucketList *list, const Buc
     JsonWriter *out = render->out;
     json_begin_object(out);
     render_key(&agg->base, list, bucket, render);
-    json_put_int(out, "doc_count", bucket->doc_count);
+    json_put_int(out, "doc_count", agg_scaled_count(&agg->base, bucket->doc_count));
     if (agg->shows_bucket_errors)
         json_put_int(out, "doc_count_error_upper_bound",
                      list->error < 0 ? -1 : list->error - bucket->known_error);
@@ -142,7 +142,7 @@ bool terms_render_list(const TermsAgg *agg, const BucketList *list, KeyRenderer 
     JsonWriter *out = render->out;
     json_put_int(out, "doc_count_error_upper_bound",
                  list->shards == 1 && list->error > 0 ? 0 : list->error);
-    json_put_int(out, "sum_other_doc_count", others);
+    json_put_int(out, "sum_other_doc_count", agg_scaled_count(&agg->base, others));
     bucket_list_render_begin(out, false);
     for (size_t i = 0; i < ranking.len; i++) {
         if (!render_bucket(agg, list, &list->items[places[i]], render_key, render, err))

@@ -52,8 +52,8 @@ bool single_bucket_render(const Agg *agg, const void *result, AggRender *render,
     return bucket_render_content(agg, &bucket, render, err);
 }
 
-bool single_bucket_metric(UNUSED const Agg *agg, const void *result, Str key, double *value)
+bool single_bucket_metric(const Agg *agg, const void *result, Str key, double *value)
 {
-    *value = (double)bucket_list_get(result, 0).doc_count;
+    *value = (double)agg_scaled_count(agg, bucket_list_get(result, 0).doc_count);
     return key.len == 0 || str_is(key, "doc_count");
 }

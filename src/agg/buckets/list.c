@@ -204,7 +204,7 @@ Bucket bucket_list_get(const BucketList *list, int64_t key)
 
 bool bucket_render_content(const Agg *agg, const Bucket *bucket, AggRender *render, Error *err)
 {
-    json_put_int(render->out, "doc_count", bucket->doc_count);
+    json_put_int(render->out, "doc_count", agg_scaled_count(agg, bucket->doc_count));
     return agg_render_list(render, agg->children, bucket->children, err);
 }
 

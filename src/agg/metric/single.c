@@ -14,9 +14,9 @@ static bool max_metric(UNUSED const Agg *agg, const void *result, Str key, doubl
     return metric_is_value(key);
 }
 
-static bool sum_metric(UNUSED const Agg *agg, const void *result, Str key, double *value)
+static bool sum_metric(const Agg *agg, const void *result, Str key, double *value)
 {
-    *value = sum_total(summary_of(result).sum);
+    *value = agg_scaled(agg, sum_total(summary_of(result).sum));
     return metric_is_value(key);
 }
 
@@ -26,9 +26,9 @@ static bool avg_metric(UNUSED const Agg *agg, const void *result, Str key, doubl
     return metric_is_value(key);
 }
 
-static bool count_metric(UNUSED const Agg *agg, const void *result, Str key, double *value)
+static bool count_metric(const Agg *agg, const void *result, Str key, double *value)
 {
-    *value = (double)summary_of(result).count;
+    *value = (double)agg_scaled_count(agg, summary_of(result).count);
     return metric_is_value(key);
 }
 

@@ -78,17 +78,9 @@ static bool sort_words(DocWords *words, unsigned shift, Arena *arena, Error *err
     return scratch != NULL;
 }
 
-static size_t first_of_owner(const DocWords *words, uint64_t owner)
+static size_t first_of_owner(const DocWords *words, uint32_t owner)
 {
-    size_t low = 0, high = words->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (listed_owner(words->items[middle]) < owner)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_items_below(words->items, words->len, word_key(owner, 0));
 }
 
 DocSet *doc_sets_of_slots(const Agg *agg, const AggFinish *finish, AggSlots slots, Arena *arena,
@@ -103,7 +95,7 @@ DocSet *doc_sets_of_slots(const Agg *agg, const AggFinish *finish, AggSlots slot
         DocWords *words = &sets[slot->run].words;
         sets[slot->run].log = log;
         size_t from = first_of_owner(&log->words, slot->owner);
-        size_t end = first_of_owner(&log->words, (uint64_t)slot->owner + 1);
+        size_t end = first_of_owner(&log->words, slot->owner + 1);
         if (!agg_reserve(arena, words, words->len + end - from, err))
             return NULL;
         for (size_t i = from; i < end; i++)
