@@ -223,8 +223,12 @@ struct AggType {
     /* Optional, for ordering: the number that `key`, which may be empty, names. False if it names
      * none, whatever the result. */
     bool (*metric)(const Agg *agg, const void *result, Str key, double *value);
+    /* Optional, for pipelines alone: the same, for a type whose numbers a result may lack. */
+    bool (*property)(const Agg *agg, const void *result, Str key, double *value, Error *err);
 };
 
+/* All but the pipelines. */
+const AggType *const *agg_types(size_t *count);
 /* NULL if there is none. */
 const AggType *agg_type_find(Str name);
 

@@ -38,6 +38,7 @@
     X(rate)                      \
     X(reverse_nested)            \
     X(sampler)                   \
+    X(scripted_metric)           \
     X(significant_terms)         \
     X(significant_text)          \
     X(stats)                     \
@@ -55,12 +56,20 @@
 AGG_TYPES(X)
 #undef X
 
-const AggType *agg_type_find(Str name)
+const AggType *const *agg_types(size_t *count)
 {
 #define X(name) &name##_agg_type,
     static const AggType *const types[] = {AGG_TYPES(X)};
 #undef X
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
+    *count = COUNT_OF(types);
+    return types;
+}
+
+const AggType *agg_type_find(Str name)
+{
+    size_t count;
+    const AggType *const *types = agg_types(&count);
+    for (size_t i = 0; i < count; i++) {
         if (str_is(name, types[i]->name))
             return types[i];
     }

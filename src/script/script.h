@@ -47,6 +47,9 @@ typedef enum ScriptContext {
     SCRIPT_FOR_AGGREGATION, /* doc, _score, _value */
     SCRIPT_FOR_BUCKETS,     /* Only params, which script_put_param adds to. */
     SCRIPT_FOR_WINDOW,      /* values */
+    SCRIPT_FOR_STATE,       /* state */
+    SCRIPT_FOR_STATE_MAP,   /* state, doc, _score */
+    SCRIPT_FOR_STATES,      /* states */
     SCRIPT_FOR_UPDATE,      /* ctx; also for update by query and reindex. */
     SCRIPT_FOR_INGEST,      /* ctx */
     SCRIPT_CONTEXT_COUNT,
@@ -62,6 +65,8 @@ typedef enum ScriptVariable {
     SCRIPT_VARIABLE_VALUE,
     SCRIPT_VARIABLE_CTX,
     SCRIPT_VARIABLE_VALUES,
+    SCRIPT_VARIABLE_STATE,
+    SCRIPT_VARIABLE_STATES,
     SCRIPT_VARIABLE_COUNT,
 } ScriptVariable;
 
@@ -84,3 +89,8 @@ bool script_run(ScriptRun *run, ScriptValue *result, Error *err);
 bool script_run_is_exhausted(const ScriptRun *run);
 /* Frees every value of the run, and undoes what the script did to `params`. */
 void script_reset(ScriptRun *run);
+/* In its place between documents, for a script whose values must last. */
+void script_forget_document(ScriptRun *run);
+/* Replaces `value`, which `from` holds, by a copy that `to` holds. Fails unless it is plain data.
+ */
+bool script_transfer(ScriptRun *to, const ScriptRun *from, ScriptValue *value, Error *err);

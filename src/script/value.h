@@ -148,6 +148,7 @@ bool script_to_double(ScriptRun *run, ScriptValue value, double *number, Error *
 /* The elements of a list, array, set or `doc['field']`; any other value is its own only element. */
 bool script_elements(ScriptRun *run, ScriptValue value, const ScriptList **list, Error *err);
 
+ScriptValue script_new_list(ScriptRun *run, const ScriptValue *items, size_t count);
 /* Maps keep their keys in the order of insertion. */
 ScriptValue script_new_map(ScriptRun *run);
 /* Null when absent. */

@@ -81,6 +81,8 @@ static bool take_end(BucketsPath *path, Str rest)
 static bool check_metric(const BucketsPath *path, const Agg *agg, Arena *arena, Error *err)
 {
     double ignored;
+    if (agg->type->property)
+        return agg->type->property(agg, NULL, path->metric, &ignored, err);
     if (agg->type->metric && agg->type->metric(agg, NULL, path->metric, &ignored))
         return true;
     if (path->metric.len > 0)
@@ -206,6 +208,8 @@ static bool read_end(const BucketsPath *path, const ShownBucket *bucket, PathVal
         value->number = (double)((const Shown *)result)->buckets.len;
     else if (!result && last->agg->type->family == AGG_PIPELINE)
         value->is_absent = true;
+    else if (last->agg->type->property)
+        return last->agg->type->property(last->agg, result, path->metric, &value->number, err);
     else
         last->agg->type->metric(last->agg, result, path->metric, &value->number);
     return true;

@@ -44,6 +44,11 @@ ScriptRun *doc_script_run(DocScriptRun *run)
     return run->docs.run;
 }
 
+void doc_script_keep_values(DocScriptRun *run)
+{
+    run->docs.keeps_values = true;
+}
+
 void doc_script_enter(DocScriptRun *run, const ViewSegment *segment)
 {
     run->docs.segment = segment;
@@ -65,7 +70,7 @@ static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue va
 {
     ScriptRun *script = run->docs.run;
     run->docs.row = row;
-    script_reset(script);
+    (run->docs.keeps_values ? script_forget_document : script_reset)(script);
     script_set(script, SCRIPT_VARIABLE_SCORE, script_double(score));
     script_set(script, SCRIPT_VARIABLE_VALUE, value);
     return script_run(script, result, err);

@@ -15,6 +15,8 @@ bool doc_script_needs_score(const DocScript *script);
 DocScriptRun *doc_script_open(const DocScript *script, Arena *arena);
 /* For script_put_param (before the first document), script_write_json and the like. */
 ScriptRun *doc_script_run(DocScriptRun *run);
+/* From now on values outlive their document, until the caller's script_reset. */
+void doc_script_keep_values(DocScriptRun *run);
 /* Before a segment's documents, which may then come in any order. */
 void doc_script_enter(DocScriptRun *run, const ViewSegment *segment);
 /* What `params._source` is from now on, in place of the source of each document's root. */

@@ -152,7 +152,8 @@ static ScriptValue term_value(SegmentDocs *docs, DocField *field, uint32_t ordin
     if (!field->terms)
         return script_string(STR(""));
     KnownTerm *known = &field->known[ordinal % TERMS_REMEMBERED];
-    if (known->ordinal_plus_one == ordinal + 1 && field->terms->count <= TERMS_REMEMBERED)
+    if (known->ordinal_plus_one == ordinal + 1 && field->terms->count <= TERMS_REMEMBERED &&
+        !docs->keeps_values)
         return (ScriptValue){
             .type = SCRIPT_STRING, .detail = known->ascii, .len = known->len, .text = known->text};
     if (known->ordinal_plus_one == ordinal + 1)

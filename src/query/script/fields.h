@@ -18,6 +18,7 @@ typedef struct SegmentDocs {
     const DocBatch *batch; /* Of at most WINDOW_DOCS rows. */
     uint64_t epoch;
     uint32_t row;
+    bool keeps_values;        /* A script may hold on to a value beyond its document. */
     const Json *given_source; /* If not NULL, it stands for the source of the root document. */
 } SegmentDocs;
 

@@ -44,8 +44,9 @@ struct Method {
     }
 
 #define IN(context) (1U << SCRIPT_FOR_##context)
-#define CONTEXTS_WITH_DOC \
-    (IN(FILTER) | IN(SCORE) | IN(SORT) | IN(FIELD) | IN(TERMS_SET) | IN(AGGREGATION))
+#define CONTEXTS_WITH_DOC                                                              \
+    (IN(FILTER) | IN(SCORE) | IN(SORT) | IN(FIELD) | IN(TERMS_SET) | IN(AGGREGATION) | \
+     IN(STATE_MAP))
 #define CONTEXTS_WITH_CTX (IN(UPDATE) | IN(INGEST))
 
 /* Each ends with a zeroed row. */

@@ -206,6 +206,11 @@ void script_reset(ScriptRun *run)
         build_params(run);
 }
 
+void script_forget_document(ScriptRun *run)
+{
+    run->source = script_null();
+}
+
 ScriptValue script_point(ScriptRun *run, ScriptPoint point)
 {
     return run_object(run, SCRIPT_GEO_POINT, ScriptPoint, point.lat, point.lon);

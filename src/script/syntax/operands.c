@@ -9,10 +9,12 @@ static const struct {
 } variables[SCRIPT_VARIABLE_COUNT] = {
     {"params", ~0U},
     {"doc", CONTEXTS_WITH_DOC},
-    {"_score", IN(SCORE) | IN(SORT) | IN(AGGREGATION)},
+    {"_score", IN(SCORE) | IN(SORT) | IN(AGGREGATION) | IN(STATE_MAP)},
     {"_value", IN(AGGREGATION)},
     {"ctx", CONTEXTS_WITH_CTX},
     {"values", IN(WINDOW)},
+    {"state", IN(STATE) | IN(STATE_MAP)},
+    {"states", IN(STATES)},
 };
 
 static bool parse_items(Parser *parser, const char *closing, NodeList *items)

@@ -15,6 +15,7 @@ typedef struct TopHitsBound {
     FetchOptions options;
     FetchPlan fetch;
     const Rescorers *rescorers; /* NULL for none. */
+    HitWriter *writer;          /* For pipelines, made on first use. */
 } TopHitsBound;
 
 static const InnerHits *inner_of(const Agg *agg)
@@ -128,6 +129,11 @@ static HitWriter *writer_for(const Agg *agg, AggRender *render)
     return *writer;
 }
 
+static float shown_score(const InnerHits *inner, const Hit *hit)
+{
+    return sort_is_relevance(inner->sort) || inner->track_scores ? hit->score : NAN;
+}
+
 static bool top_hits_render(const Agg *agg, const void *result, AggRender *render, Error *err)
 {
     const InnerHits *inner = inner_of(agg);
@@ -141,12 +147,75 @@ static bool top_hits_render(const Agg *agg, const void *result, AggRender *rende
     for (size_t i = (size_t)inner->from; i < best.hits.len; i++) {
         Hit hit = best.hits.items[i];
         const TopHitsBound *origin = (const TopHitsBound *)best_hit_origin(&hit);
-        hit.score = by_score || inner->track_scores ? hit.score : NAN;
+        hit.score = shown_score(inner, &hit);
         if (!hit_write_object(writer_for(agg, render), &origin->fetch, &hit, render->out, err))
             return false;
     }
     json_end_array(render->out);
     json_end_object(render->out);
+    return true;
+}
+
+static bool refuse_path(const Agg *agg, Str key, Error *err)
+{
+    return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "path not supported for [%.*s]: [%.*s]. Supported paths are numbers in "
+                     "[_sort], [_score] and [_source.FIELD]",
+                     STR_ARG(agg->name), STR_ARG(key));
+}
+
+/* A dot may be part of a name. */
+static const Json *find_member(const Json *object, Str path)
+{
+    const Json *found = json_get_str(object, path);
+    for (size_t at = 0; object && !found && at < path.len; at++) {
+        if (path.ptr[at] == '.')
+            found =
+                find_member(json_get_str(object, str_slice(path, 0, at)), str_skip(path, at + 1));
+    }
+    return found;
+}
+
+/* Reads the hit as the reply shows it. */
+static bool read_property(const Agg *agg, const Hit *hit, Str key, double *value, Error *err)
+{
+    TopHitsBound *origin = (TopHitsBound *)best_hit_origin(hit);
+    const ShardContext *shard = origin->best.shard;
+    if (!origin->writer)
+        origin->writer = hit_writer_create(&origin->options, shard->arena);
+    Arena *scratch = arena_create_child(shard->arena);
+    JsonWriter out = {0};
+    const Json *shown = hit_write_object(origin->writer, &origin->fetch, hit, &out, err)
+                            ? json_parse(scratch, buf_str(&out.buf), err)
+                            : NULL;
+    const Json *found = find_member(shown, str_is(key, "_sort") ? STR("sort") : key);
+    if (found && str_is(key, "_sort"))
+        found = agg_option_first_item(found);
+    bool ok =
+        shown && ((found && json_read_double(found, value, err)) || refuse_path(agg, key, err));
+    buf_free(&out.buf);
+    arena_free(scratch);
+    return ok;
+}
+
+static bool top_hits_property(const Agg *agg, const void *result, Str key, double *value,
+                              Error *err)
+{
+    const InnerHits *inner = inner_of(agg);
+    const BestHits *best = result;
+    if (inner->size != 1)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "property paths for top_hits [%.*s] require configuring it with size to 1",
+                         STR_ARG(agg->name));
+    if (!str_is(key, "_sort") && !str_is(key, "_score") && !str_starts_with(key, STR("_source.")))
+        return refuse_path(agg, key, err);
+    *value = NAN;
+    if (!best || best->hits.len <= (size_t)inner->from)
+        return true;
+    const Hit *hit = &best->hits.items[inner->from];
+    if (!str_is(key, "_score"))
+        return read_property(agg, hit, key, value, err);
+    *value = shown_score(inner, hit);
     return true;
 }
 
@@ -163,4 +232,5 @@ const AggType top_hits_agg_type = {
     .finish = top_hits_finish,
     .merge = top_hits_merge,
     .render = top_hits_render,
+    .property = top_hits_property,
 };

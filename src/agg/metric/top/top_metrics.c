@@ -19,6 +19,9 @@ typedef struct TopMetricsAgg {
     Sort sort;
     int64_t size;
     VEC(ValuesSpec) metrics;
+    /* By metric: an order or a pipeline reads it. They say so by asking for it as they are parsed.
+     */
+    bool *is_read;
 } TopMetricsAgg;
 
 typedef struct TopMetricsBound {
@@ -80,6 +83,7 @@ static bool top_metrics_parse(Agg *base, Arena *arena, const Json *body, Error *
     if (agg->sort.len == 0 || agg->metrics.len == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "Required [%s]",
                          agg->sort.len ? "metrics" : "sort");
+    agg->is_read = arena_array(arena, bool, agg->metrics.len);
     base->needs_scores = sort_uses_score(agg->sort);
     return true;
 }
@@ -102,6 +106,9 @@ static bool top_metrics_bind(BoundAgg *base, const ShardContext *shard, Error *e
         if (!values_source_bind(&bound->sources[i], &agg->metrics.items[i], VALUES_ANY,
                                 "top_metrics", shard, err))
             return false;
+        if (agg->is_read[i] && bound->sources[i].field && values_have_terms(&bound->sources[i]))
+            return agg_option_unsupported(
+                "top_metrics", "ordering by a metric that is no number, or a path to one", err);
     }
     return (bound->best.sort = sort_bind(agg->sort, shard, err)) != NULL;
 }
@@ -237,6 +244,8 @@ static bool top_metrics_metric(const Agg *base, const void *result, Str key, dou
     const TopMetricsAgg *agg = (const TopMetricsAgg *)base;
     for (size_t i = 0; i < agg->metrics.len; i++) {
         if (key.len ? str_equals(key, agg->metrics.items[i].field) : agg->metrics.len == 1) {
+            if (!agg->is_read[i])
+                agg->is_read[i] = true;
             *value = result ? number_of(((const BestHits *)result)->hits.items, i) : NAN;
             return true;
         }

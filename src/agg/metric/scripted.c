@@ -1,0 +1,289 @@
+/* `scripted_metric`. Collecting only notes each owner's documents. The scripts run in `finish`, so
+ * a bucket has one state on each shard, sees its documents in order, and costs nothing if its
+ * parent drops it. A result is the list of what `combine_script` gave. */
+#include "agg/agg.h"
+#include "codec/sort.h"
+#include "query/script/doc_script.h"
+
+typedef enum Stage { INIT, MAP, COMBINE, REDUCE, STAGES } Stage;
+
+static const struct {
+    const char *option;
+    ScriptContext context;
+} stages[STAGES] = {{"init_script", SCRIPT_FOR_STATE},
+                    {"map_script", SCRIPT_FOR_STATE_MAP},
+                    {"combine_script", SCRIPT_FOR_STATE},
+                    {"reduce_script", SCRIPT_FOR_STATES}};
+
+typedef struct ScriptedAgg {
+    Agg base;
+    ScriptSpec specs[STAGES];
+    const Script *scripts[STAGES]; /* That of INIT may be NULL. */
+} ScriptedAgg;
+
+typedef struct ScriptedBound {
+    BoundAgg base;
+    const ShardContext *shard;
+    const DocScript *map;
+} ScriptedBound;
+
+/* The key is a document's number in the view, and the item the bits of its score. */
+typedef VEC(KeyedItem) NotedDocs;
+
+typedef struct ScriptedCollector {
+    Collector base;
+    VEC(NotedDocs) docs; /* By owner. */
+} ScriptedCollector;
+
+typedef struct ScriptedMemo {
+    ScriptRun *init, *combine;
+    ScriptRun *keeper; /* It never runs, and holds the results. */
+    DocScriptRun *map;
+    NotedDocs docs;
+} ScriptedMemo;
+
+typedef struct ShardState {
+    const ScriptRun *keeper;
+    ScriptValue value;
+} ShardState;
+
+typedef struct ShardStates {
+    ShardState *items;
+    size_t len;
+} ShardStates;
+
+static void put_members(const Json *object, JsonWriter *out)
+{
+    JSON_FOR_EACH(member, object) {
+        json_key_str(out, member->key);
+        json_value(out, member);
+    }
+}
+
+static bool add_params(ScriptSpec *spec, const Json *shared, Arena *arena, Error *err)
+{
+    if (!shared || !spec->params) {
+        spec->params = shared ? shared : spec->params;
+        return true;
+    }
+    JsonWriter out = {0};
+    json_begin_object(&out);
+    put_members(shared, &out);
+    put_members(spec->params, &out);
+    json_end_object(&out);
+    spec->params = json_parse(arena, buf_str(&out.buf), err);
+    buf_free(&out.buf);
+    return spec->params ||
+           error_wrap(err, ERR_ILLEGAL_ARGUMENT,
+                      "A parameter name is used in both aggregation and script parameters");
+}
+
+static bool is_option(const Json *member)
+{
+    for (Stage stage = 0; stage < STAGES; stage++) {
+        if (json_key_is(member, stages[stage].option))
+            return true;
+    }
+    return json_key_is(member, "params");
+}
+
+static bool scripted_parse(Agg *base, Arena *arena, const Json *body, Error *err)
+{
+    ScriptedAgg *agg = (ScriptedAgg *)base;
+    const Json *params = json_get(body, "params");
+    JSON_FOR_EACH(member, body) {
+        if (!is_option(member))
+            return agg_option_unknown("scripted_metric", member, err);
+    }
+    if (params && !json_expect(params, JSON_OBJECT, err))
+        return false;
+    for (Stage stage = 0; stage < STAGES; stage++) {
+        const Json *json = json_get(body, stages[stage].option);
+        ScriptSpec *spec = &agg->specs[stage];
+        if (!json && stage != INIT)
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] must not be null: [%.*s]",
+                             stages[stage].option, STR_ARG(base->name));
+        if (json &&
+            (!script_spec_parse(json, spec, err) || !add_params(spec, params, arena, err) ||
+             !(agg->scripts[stage] = script_compile(spec, stages[stage].context, arena, err))))
+            return false;
+    }
+    base->needs_scores = script_uses(agg->scripts[MAP], SCRIPT_VARIABLE_SCORE);
+    return true;
+}
+
+static bool scripted_bind(BoundAgg *base, const ShardContext *shard, Error *err)
+{
+    ScriptedBound *bound = (ScriptedBound *)base;
+    bound->shard = shard;
+    bound->map = doc_script_bind(&((const ScriptedAgg *)base->agg)->specs[MAP], stages[MAP].context,
+                                 shard, err);
+    return bound->map != NULL;
+}
+
+static bool scripted_collect(Collector *base, const AggBatch *batch, Error *err)
+{
+    ScriptedCollector *collector = (ScriptedCollector *)base;
+    if (!agg_reserve(base->arena, &collector->docs, agg_batch_owner_end(batch), err))
+        return false;
+    uint32_t first = base->run->segment->base + window_base(batch->docs.window);
+    for (uint32_t i = 0; i < batch->docs.count; i++) {
+        NotedDocs *docs =
+            &collector->docs.items[batch->first_owner + agg_batch_owner(batch, NULL, i)];
+        if (!agg_reserve(base->arena, docs, docs->len + 1, err))
+            return false;
+        KeyedItem *doc = &docs->items[docs->len++];
+        doc->key = first + batch->docs.offsets[i];
+        if (base->agg->needs_scores)
+            memcpy(&doc->item, &base->run->scores[batch->docs.offsets[i]], sizeof(float));
+    }
+    return true;
+}
+
+static ScriptRun *open_run(const ScriptedAgg *agg, Stage stage, Task *task, Arena *arena)
+{
+    const Script *script = agg->scripts[stage];
+    return script ? script_run_create(script, agg->specs[stage].params, task, arena) : NULL;
+}
+
+static ScriptedMemo *memo_for(const ScriptedBound *bound, AggFinish *finish)
+{
+    const ScriptedAgg *agg = (const ScriptedAgg *)bound->base.agg;
+    ScriptedMemo *memo = finish->memos[agg->base.id];
+    if (memo)
+        return memo;
+    memo = finish->memos[agg->base.id] = arena_new(finish->lasting, ScriptedMemo);
+    memo->init = open_run(agg, INIT, bound->shard->task, finish->lasting);
+    memo->combine = open_run(agg, COMBINE, bound->shard->task, finish->lasting);
+    memo->keeper = open_run(agg, COMBINE, bound->shard->task, finish->lasting);
+    memo->map = doc_script_open(bound->map, finish->lasting);
+    doc_script_keep_values(memo->map);
+    return memo;
+}
+
+static bool gather_docs(const Agg *agg, AggFinish *finish, AggSlots slots, NotedDocs *docs,
+                        Error *err)
+{
+    docs->len = 0;
+    VEC_FOR_EACH(slot, &slots) {
+        const ScriptedCollector *collector = agg_slot_collector(finish, agg, *slot);
+        if (slot->owner >= collector->docs.capacity || collector->docs.items[slot->owner].len == 0)
+            continue;
+        const NotedDocs *own = &collector->docs.items[slot->owner];
+        if (!agg_reserve(finish->lasting, docs, 2 * (docs->len + own->len), err))
+            return false;
+        memcpy(docs->items + docs->len, own->items, own->len * sizeof *own->items);
+        docs->len += own->len;
+    }
+    if (docs->len)
+        sort_keyed_items(docs->items, docs->len, 0, docs->items + docs->len);
+    return true;
+}
+
+static bool ignore_result(UNUSED void *context, UNUSED uint32_t row, UNUSED ScriptValue result,
+                          UNUSED Error *err)
+{
+    return true;
+}
+
+static bool map_docs(const ShardContext *shard, ScriptedMemo *memo, Error *err)
+{
+    const KeyedItem *doc = memo->docs.items;
+    for (size_t left = memo->docs.len; left > 0;) {
+        const ViewSegment *segment = view_segment_holding(shard->view, (uint32_t)doc->key);
+        uint16_t offsets[WINDOW_OFFSETS_MAX];
+        float scores[WINDOW_DOCS];
+        DocBatch batch = {.window = window_of((uint32_t)doc->key - segment->base),
+                          .offsets = offsets};
+        uint32_t first = segment->base + window_base(batch.window);
+        uint32_t end = first + view_window_docs(segment, batch.window);
+        for (; left > 0 && doc->key < end && batch.count < WINDOW_DOCS; doc++, left--) {
+            memcpy(&scores[batch.count], &doc->item, sizeof(float));
+            offsets[batch.count++] = (uint16_t)(doc->key - first);
+        }
+        doc_script_enter(memo->map, segment);
+        if (!doc_script_each(memo->map, &batch, scores, ignore_result, NULL, err) ||
+            !task_check(shard->task, err))
+            return false;
+    }
+    return true;
+}
+
+/* Makes `state`, which `from` holds, that of `run`. */
+static bool hand_over(ScriptRun *run, const ScriptRun *from, ScriptValue *state, Error *err)
+{
+    script_reset(run);
+    if (from && !script_transfer(run, from, state, err))
+        return false;
+    *state = from ? *state : script_new_map(run);
+    script_set(run, SCRIPT_VARIABLE_STATE, *state);
+    return true;
+}
+
+static bool scripted_finish(const BoundAgg *base, AggFinish *finish, AggSlots slots, void **result,
+                            Error *err)
+{
+    const ScriptedBound *bound = (const ScriptedBound *)base;
+    ScriptedMemo *memo = memo_for(bound, finish);
+    ScriptRun *map = doc_script_run(memo->map);
+    ScriptValue state = script_null(), combined;
+    if (memo->init &&
+        !(hand_over(memo->init, NULL, &state, err) && script_run(memo->init, &combined, err)))
+        return false;
+    if (!gather_docs(base->agg, finish, slots, &memo->docs, err) ||
+        !hand_over(map, memo->init, &state, err) || !map_docs(bound->shard, memo, err) ||
+        !hand_over(memo->combine, map, &state, err) || !script_run(memo->combine, &combined, err) ||
+        !script_transfer(memo->keeper, memo->combine, &combined, err))
+        return false;
+    ShardState own = {memo->keeper, combined};
+    ShardStates states = {arena_copy(finish->arena, &own, sizeof own), 1};
+    *result = arena_copy(finish->arena, &states, sizeof states);
+    return true;
+}
+
+static bool scripted_merge(UNUSED const Agg *agg, void *const *parts, size_t count, Arena *arena,
+                           void **result, UNUSED Error *err)
+{
+    VEC(ShardState) all = {0};
+    for (size_t i = 0; i < count; i++) {
+        VEC_FOR_EACH(state, (const ShardStates *)parts[i])
+            vec_push(arena, &all, *state);
+    }
+    *(ShardStates *)parts[0] = (ShardStates){all.items, all.len};
+    *result = parts[0];
+    return true;
+}
+
+/* A bucket that no shard has gets one null state, as in Elasticsearch. */
+static bool scripted_render(const Agg *agg, const void *result, AggRender *render, Error *err)
+{
+    ScriptRun **known = arena_local(render->arena, agg, sizeof(ScriptRun *));
+    if (!*known)
+        *known = open_run((const ScriptedAgg *)agg, REDUCE, render->options->task, render->arena);
+    ScriptRun *run = *known;
+    const ShardStates *states = result;
+    size_t count = states ? states->len : 1;
+    ScriptValue *values = arena_array(render->arena, ScriptValue, count), reduced;
+    script_reset(run);
+    for (size_t i = 0; states && i < count; i++) {
+        values[i] = states->items[i].value;
+        if (!script_transfer(run, states->items[i].keeper, &values[i], err))
+            return false;
+    }
+    script_set(run, SCRIPT_VARIABLE_STATES, script_new_list(run, values, count));
+    json_key(render->out, "value");
+    return script_run(run, &reduced, err) && script_write_json(run, reduced, render->out, err);
+}
+
+const AggType scripted_metric_agg_type = {
+    .name = "scripted_metric",
+    .agg_size = sizeof(ScriptedAgg),
+    .bound_size = sizeof(ScriptedBound),
+    .collector_size = sizeof(ScriptedCollector),
+    .parse = scripted_parse,
+    .bind = scripted_bind,
+    .collect = scripted_collect,
+    .finish = scripted_finish,
+    .merge = scripted_merge,
+    .render = scripted_render,
+};
