@@ -172,6 +172,8 @@ def test_profile_shows_what_was_skipped(client):
     create(client, "series")
     load(client, "series", [{"@timestamp": START + i * MINUTE, "pod": pod, "load": i}
                             for pod in PODS[:5] for i in range(600)])
+    client.post("/series/_forcemerge", max_num_segments=1)
+    client.post("/series/_refresh")
 
     def strategy(*filters):
         body = {"size": 0, "profile": True, "query": {"bool": {"filter": list(filters)}}, "aggs": {
