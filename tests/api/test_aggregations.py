@@ -288,7 +288,7 @@ def test_refusals_name_the_fault(shop):
         ({"min": n, "max": n}, "two aggregation type"), (deep, "[64]"),
         ({"min": n, "aggs": {"y": {"max": n}}}, "sub-aggregations"),
         ({"missing": n, "aggs": {"a>b": {"max": n}}}, "a>b"),
-        ({"sum": {}}, "field"), ({"sum": {**n, "script": "1"}}, "script"),
+        ({"sum": {}}, "field"), ({"geo_bounds": {"script": "1"}}, "script"),
         ({"sum": {**n, "colour": 1}}, "colour"), ({"sum": tag}, "keyword"),
         ({"sum": {**n, "missing": "many"}}, "many"), ({"sum": {**n, "missing": [1]}}, "missing"),
         ({"terms": {"field": "text"}}, "text"), ({"terms": {**tag, "size": 0}}, "size"),

@@ -41,9 +41,9 @@ bool spans_collect_list(AggRun *run, AggList list, AggSpans spans, Error *err)
     return true;
 }
 
-bool spans_have_plain_values(UNUSED Collector *collector)
+bool spans_have_plain_values(Collector *collector)
 {
-    return true;
+    return !collector->bound->source.derived;
 }
 
 bool spans_share_values(Collector *collector)
