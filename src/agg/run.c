@@ -222,20 +222,21 @@ bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Er
 
 SpanUse agg_run_offer_spans(AggRun *run)
 {
-    AggList top = run->plan->aggs->top;
-    size_t takers = 0;
-    VEC_FOR_EACH(agg, &top) {
-        if (spans_accepted(run, *agg)) {
-            run->collectors[(*agg)->id]->takes_spans = true;
-            takers++;
-        }
+    bool some = false, all = true;
+    VEC_FOR_EACH(agg, &run->plan->top) {
+        Collector *collector = run->collectors[(*agg)->id];
+        if (!collector)
+            continue;
+        collector->takes_spans = spans_accepted(run, *agg);
+        some |= collector->takes_spans;
+        all &= collector->takes_spans;
     }
-    return takers == top.len ? SPANS_SUFFICE : takers ? SPANS_AND_BATCHES : SPANS_UNUSED;
+    return all ? SPANS_SUFFICE : some ? SPANS_AND_BATCHES : SPANS_UNUSED;
 }
 
 bool agg_run_collect_spans(AggRun *run, const SeriesSpan *spans, size_t count, Error *err)
 {
-    VEC_FOR_EACH(agg, &run->plan->aggs->top) {
+    VEC_FOR_EACH(agg, &run->plan->top) {
         const Collector *collector = run->collectors[(*agg)->id];
         if (collector && collector->takes_spans &&
             !spans_collect_list(run, (AggList){agg, 1}, (AggSpans){spans, count, 1}, err))

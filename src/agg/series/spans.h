@@ -39,7 +39,7 @@ SpanState *span_state(Collector *collector);
 bool spans_accepted(AggRun *run, const Agg *agg);
 bool spans_collect_list(AggRun *run, AggList list, AggSpans spans, Error *err);
 
-/* Whether the collector's values depend on nothing but a column, which may be read in any order. */
+/* Whether reading the values of documents outside the spans cannot fail, as a script's may. */
 bool spans_have_plain_values(Collector *collector);
 /* Whether all documents of a run have the same values. */
 bool spans_share_values(Collector *collector);
