@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "segment/build/merger.h"
 #include "support/segment_model.h"
 #include "support/segment_walk.h"
@@ -81,13 +80,11 @@ static void nonsense_in_a_time_series_is_survived(void **state UNUSED)
 {
     Rng rng = {4};
     Segment *sound = model_series_sample(DOCS);
-    const SegmentFile *original = segment_file(sound);
     unsigned noticed = 0;
     for (int round = 0; round < 3 * ROUNDS; round++) {
         Error err;
-        uint8_t *bytes = memcpy(memory_alloc(original->size), original->data, original->size);
-        SegmentFile *file = segment_file_from_memory(bytes, original->size, &err);
-        assert_ok(file && segment_file_verify(file, 0, file->paged_size), err);
+        uint8_t *bytes;
+        SegmentFile *file = segment_copy_file(sound, true, &bytes);
         uint32_t end = (uint32_t)file->directory_offset, reach = round % 2 ? end - 16 : 6000;
         for (uint32_t changes = 1U << rng_below(&rng, 8); changes > 0; changes--)
             bytes[end - 1 - rng_below(&rng, reach)] = (uint8_t)rng_next(&rng);

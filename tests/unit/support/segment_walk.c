@@ -85,7 +85,7 @@ uint64_t segment_walk(const Segment *segment)
     return walk.hash;
 }
 
-Segment *segment_copy(const Segment *segment, bool verified, uint8_t **bytes)
+SegmentFile *segment_copy_file(const Segment *segment, bool verified, uint8_t **bytes)
 {
     const SegmentFile *original = segment_file(segment);
     *bytes = memcpy(memory_alloc(original->size), original->data, original->size);
@@ -95,7 +95,13 @@ Segment *segment_copy(const Segment *segment, bool verified, uint8_t **bytes)
     uint64_t words = DIV_CEIL(file->paged_size, (uint64_t)SEGMENT_PAGE_SIZE * 64);
     for (uint64_t i = 0; i < words; i++)
         file->verified[i] = verified ? UINT64_MAX : 0;
-    Segment *copy = segment_open(file, &err);
+    return file;
+}
+
+Segment *segment_copy(const Segment *segment, bool verified, uint8_t **bytes)
+{
+    Error err;
+    Segment *copy = segment_open(segment_copy_file(segment, verified, bytes), &err);
     assert_ok(copy, err);
     return copy;
 }
