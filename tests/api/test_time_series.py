@@ -193,7 +193,8 @@ def test_every_reader_sees_the_rebuilt_source(client):
     assert hit["fields"] == {"o.b": [1, 3], "h": ["a"]}
     assert hit["highlight"] == {"text": ["calm <em>sea</em>"]}
     assert client.get(f"/m/_doc/{id}", realtime=False)["_source"] == rebuilt
-    assert "a" in client.get(f"/m/_termvectors/{id}", fields="host")["term_vectors"]["host"]["terms"]
+    vectors = client.get(f"/m/_termvectors/{id}", fields="host")["term_vectors"]
+    assert list(vectors["host"]["terms"]) == ["a"]
     client.post("/m/_update_by_query", {"script": "ctx._source.cpu += 1"}, refresh=True)
     assert sources(client) == {id: rebuilt | {"cpu": 3.0}}
 

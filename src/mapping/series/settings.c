@@ -28,7 +28,8 @@ const Setting setting_dimension_limit = {.name = "index.mapping.dimension_fields
                                          .fallback = "32768",
                                          .flags = SETTING_DYNAMIC};
 const Setting setting_source_mode = {.name = "index.mapping.source.mode",
-                                     .choices = "stored,synthetic,disabled,STORED,SYNTHETIC,DISABLED"};
+                                     .choices =
+                                         "stored,synthetic,disabled,STORED,SYNTHETIC,DISABLED"};
 
 bool settings_are_time_series(const Settings *settings)
 {
@@ -106,9 +107,9 @@ static bool check_other_mode(const Settings *settings, Error *err)
 
 bool series_settings_check(const Settings *settings, Arena *arena, Error *err)
 {
-    const char *const incompatible[] = {
-        setting_sort_field.name,   setting_sort_order.name,        setting_sort_mode.name,
-        setting_sort_missing.name, "index.routing_partition_size", "index.routing_field"};
+    const char *const incompatible[] = {setting_sort_field.name,        setting_sort_order.name,
+                                        setting_sort_mode.name,         setting_sort_missing.name,
+                                        "index.routing_partition_size", "index.routing_field"};
     SeriesRules rules;
     if (!series_read_settings(settings, arena, &rules, err))
         return false;

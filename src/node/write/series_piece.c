@@ -1,6 +1,6 @@
-/* Points name their id and their shard only once they are parsed. So a piece of a time series parses
- * all its items, and then deals them out to the shards. Pieces still write side by side: one waits
- * for the earlier ones to end only if it shares an id with them. */
+/* Points name their id and their shard only once they are parsed. So a piece of a time series
+ * parses all its items, and then deals them out to the shards. Pieces still write side by side: one
+ * waits for the earlier ones to end only if it shares an id with them. */
 #include "base/hash.h"
 #include "mapping/document.h"
 #include "mapping/series.h"
