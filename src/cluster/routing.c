@@ -1,4 +1,5 @@
 #include "cluster/routing.h"
+#include "base/murmur.h"
 #include "cluster/index_settings.h"
 #include "mapping/nested.h"
 #include "segment/series_id.h"
@@ -52,29 +53,10 @@ bool routing_read(const Settings *settings, const Mapping *mapping, Routing *rou
                      "mapping type [_doc] must have routing required for partitioned index");
 }
 
-typedef struct Murmur {
-    uint32_t hash;
-    uint32_t pending; /* The first half of a block, when `units` is odd. */
-    uint32_t units;
-} Murmur;
-
-static uint32_t rotate(uint32_t x, int by)
-{
-    return x << by | x >> (32 - by);
-}
-
-static uint32_t scramble(uint32_t block)
-{
-    return rotate(block * 0xcc9e2d51U, 15) * 0x1b873593U;
-}
-
 static void add_unit(Murmur *state, uint32_t unit)
 {
-    if (state->units++ % 2 == 0)
-        state->pending = unit;
-    else
-        state->hash =
-            rotate(state->hash ^ scramble(state->pending | unit << 16), 13) * 5 + 0xe6546b64U;
+    murmur_add(state, (uint8_t)unit);
+    murmur_add(state, (uint8_t)(unit >> 8));
 }
 
 int32_t routing_hash(Str value)
@@ -89,10 +71,7 @@ int32_t routing_hash(Str value)
         }
         add_unit(&state, (uint32_t)c);
     }
-    uint32_t hash = state.hash ^ (state.units % 2 ? scramble(state.pending) : 0) ^ state.units * 2;
-    hash = (hash ^ hash >> 16) * 0x85ebca6bU;
-    hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
-    return (int32_t)(hash ^ hash >> 16);
+    return murmur_end(state);
 }
 
 static int floor_mod(int32_t value, int divisor)

@@ -122,6 +122,17 @@ def test_composite_pages_through_every_combination(client, docs):
         assert found == [(key, len(groups[key]), sum(groups[key])) for key in keys], sources
 
 
+def test_composite_of_map_tiles(client):
+    client.create("t", {"place": {"type": "geo_point"}})
+    places = [[[10, 10], [-10, -10], [20, 20]], [[-10, 10]], [], [[30, 30]]]
+    client.load("t", {n: {"place": place} for n, place in enumerate(places)})
+    source = {"geotile_grid": {"field": "place", "precision": 1, "missing_bucket": True}}
+    for after, expected in [({}, [(None, 1), ("1/0/0", 1), ("1/0/1", 1), ("1/1/0", 2)]),
+                            ({"after": {"t": "1/0/1"}}, [("1/1/0", 2)])]:
+        page = aggregate(client, {"composite": {"sources": [{"t": source}], **after}})
+        assert [(b["key"]["t"], b["doc_count"]) for b in page["buckets"]] == expected
+
+
 def test_multi_terms(client, docs):
     for names in ("ab", "xa", "bna"):
         groups = sorted(group(docs, *map(values, names)).items())

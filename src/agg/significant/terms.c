@@ -65,7 +65,7 @@ static bool looks_terms_up(const BoundSignificant *bound, const AggFinish *finis
         docs += collector->total_docs;
     }
     return docs * LOOKUP_COST <= bound->background_size && source->field &&
-           values_have_terms(source) && !source->has_missing && !bound->base.agg->values.script &&
+           values_have_terms(source) && !source->has_missing && !source->derived &&
            values_term_prefix(source).len == 0 &&
            background_has_postings(bound->background, source->field);
 }

@@ -39,7 +39,8 @@ bool breadth_first_pays(const BoundAgg *bound)
         if (has_crowded_window(field->column, segment->doc_count,
                                is_one_list ? 1 : CROWDED_VALUES_PER_DOC))
             return true;
-        if (is_one_list && has_buckets_below && field->terms &&
+        /* A dimension is cheaper by whole series, which needs the children at once. */
+        if (is_one_list && has_buckets_below && field->terms && !field->column->by_run &&
             field->terms->count / TERMS_PER_KEPT_BUCKET > agg->shard_size)
             return true;
     }

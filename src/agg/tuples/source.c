@@ -1,16 +1,25 @@
 #include "agg/tuples/source.h"
+#include "agg/geo/cells.h"
 #include "agg/values/rounding_options.h"
 #include <math.h>
 
 #define CELL_NULL ((Cell)1 << 72)
 
-typedef enum SourceKind { SOURCE_TERMS, SOURCE_HISTOGRAM, SOURCE_DATE_HISTOGRAM } SourceKind;
+typedef enum SourceKind {
+    SOURCE_TERMS,
+    SOURCE_HISTOGRAM,
+    SOURCE_DATE_HISTOGRAM,
+    SOURCE_GEOTILE,
+} SourceKind;
+
+enum { DEFAULT_ZOOM = 7 };
 
 typedef struct SourceAgg {
     TuplePart base;
     bool has_null_bucket, nulls_first;
     double interval;
     Rounding rounding;
+    GeoGrid grid;
     const Json *after;
 } SourceAgg;
 
@@ -23,6 +32,7 @@ typedef struct SourceCollector {
     Collector base;
     Rounding rounding;
     KeyRange rounded; /* The instants of the latest date bucket. */
+    VEC(int64_t) tiles;
     VEC(Cell) converted;
     VEC(Cell) cells;
     VEC(uint32_t) starts;
@@ -37,7 +47,18 @@ static bool is_own_option(SourceKind kind, const Json *member)
 {
     if (kind == SOURCE_HISTOGRAM)
         return json_key_is(member, "interval");
+    if (kind == SOURCE_GEOTILE)
+        return json_key_is(member, "precision") || json_key_is(member, "bounds");
     return kind == SOURCE_DATE_HISTOGRAM && rounding_takes_option(member);
+}
+
+static bool parse_grid(GeoGrid *grid, const Json *body, Error *err)
+{
+    const Json *precision = json_get(body, "precision");
+    *grid = (GeoGrid){GRID_TILES, DEFAULT_ZOOM};
+    if (json_get(body, "bounds"))
+        return agg_option_unsupported("composite", "[bounds] in a [geotile_grid] source", err);
+    return !precision || geo_grid_read_precision(grid, precision, err);
 }
 
 static bool parse_own_options(SourceAgg *source, Arena *arena, const Json *body, Error *err)
@@ -45,6 +66,8 @@ static bool parse_own_options(SourceAgg *source, Arena *arena, const Json *body,
     Agg *base = &source->base.base;
     if (kind_of(base) == SOURCE_DATE_HISTOGRAM)
         return rounding_parse(&source->rounding, &base->values.time_zone, body, arena, err);
+    if (kind_of(base) == SOURCE_GEOTILE)
+        return parse_grid(&source->grid, body, err);
     if (kind_of(base) != SOURCE_HISTOGRAM)
         return true;
     const Json *interval = json_get(body, "interval");
@@ -106,6 +129,8 @@ static bool read_after(const BoundAgg *bound, const Json *json, TupleValue *valu
                          "Invalid value for [after.%.*s], expected comparable, got [%s]",
                          STR_ARG(json->key),
                          json->type == JSON_NULL ? "null" : json_token_name(json));
+    if (kind_of(bound->agg) == SOURCE_GEOTILE)
+        return geo_grid_parse_tile(source->grid, json->text, &value->key, err);
     if (value->tag == TUPLE_TERM)
         return value_parse_term(format, json, shard->arena, &value->term, err);
     if (value->tag == TUPLE_LONG && json->type == JSON_INT && format->kind != VALUE_UNSIGNED &&
@@ -163,6 +188,7 @@ static const AggType source_types[] = {
     SOURCE_TYPE("terms", SOURCE_TERMS, VALUES_ANY),
     SOURCE_TYPE("histogram", SOURCE_HISTOGRAM, VALUES_NUMBERS),
     SOURCE_TYPE("date_histogram", SOURCE_DATE_HISTOGRAM, VALUES_WHOLE_DATES),
+    SOURCE_TYPE("geotile_grid", SOURCE_GEOTILE, VALUES_POINTS),
 };
 
 static bool has_one_member(const Json *json)
@@ -201,7 +227,13 @@ TupleValue source_after(const BoundAgg *source)
 
 void source_render(const Agg *source, TupleValue value, AggRender *render)
 {
-    tuple_value_render(value, &render->shapes[source->id].format, render, NULL);
+    if (kind_of(source) != SOURCE_GEOTILE || tuple_value_is_null(value)) {
+        tuple_value_render(value, &render->shapes[source->id].format, render, NULL);
+        return;
+    }
+    render->text.len = 0;
+    geo_grid_print(((const SourceAgg *)source)->grid, value.key, &render->text);
+    json_string(render->out, buf_str(&render->text));
 }
 
 static const SourceAgg *source_of(const Collector *collector)
@@ -286,7 +318,7 @@ CellRange source_window(Collector *base, uint32_t window)
     CellRange range = {CELL_LIMIT, -CELL_LIMIT};
     WindowValues values;
     bool has_values = values_window(&base->values, window, &values);
-    if (has_values && values.is_rough)
+    if (has_values && (values.is_rough || kind_of(base->agg) == SOURCE_GEOTILE))
         return (CellRange){-CELL_NULL, CELL_NULL};
     if (has_values) {
         SourceCollector *collector = (SourceCollector *)base;
@@ -329,6 +361,17 @@ static bool arrange_rows(SourceCollector *collector, uint32_t row_count, ColumnV
     return true;
 }
 
+static bool find_tiles(SourceCollector *collector, ColumnValues *points, Error *err)
+{
+    if (!agg_reserve(collector->base.arena, &collector->tiles, points->count, err))
+        return false;
+    int64_t *tiles = collector->tiles.items;
+    geo_grid_cells(source_of(&collector->base)->grid, points->keys, points->count, tiles);
+    values_sort_rows(points->rows, points->count, tiles, sizeof *tiles, values_compare_keys);
+    points->keys = tiles;
+    return true;
+}
+
 bool source_read_cells(Collector *base, const DocBatch *docs, RowCells *rows, Error *err)
 {
     SourceCollector *collector = (SourceCollector *)base;
@@ -337,6 +380,7 @@ bool source_read_cells(Collector *base, const DocBatch *docs, RowCells *rows, Er
     bool has_terms = values_have_terms(&base->bound->source);
     ColumnValues values;
     if (!(has_terms ? values_read_ordinals : values_read_keys)(&base->values, docs, &values, err) ||
+        (kind == SOURCE_GEOTILE && !find_tiles(collector, &values, err)) ||
         !agg_reserve(base->arena, &collector->converted, values.count, err))
         return false;
     Cell *cells = collector->converted.items;
