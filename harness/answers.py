@@ -119,6 +119,19 @@ def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -
             allow_sketch_error(aggregation, bucket, percentiles)
 
 
+def in_comparable_form(request: Json, results: Json) -> None:
+    """Removes what the engines are free to differ in, in place."""
+    for name, aggregation in sub_aggregations(request).items():
+        result = results.get(name, {})
+        if "matrix_stats" in aggregation:
+            result.get("fields", []).sort(key=lambda field: field["name"])
+        elif "top_hits" in aggregation:
+            for hit in result.get("hits", {}).get("hits", []):
+                hit.pop("_ignored", None)  # See expect_fetched.
+        for bucket in buckets_of(result):
+            in_comparable_form(aggregation, bucket)
+
+
 def sort_fields(body: Json) -> list[str]:
     return [key if isinstance(key, str) else next(iter(key)) for key in body.get("sort", [])]
 
@@ -264,6 +277,8 @@ def expect_search(body: Json, actual: Json, expected: Json, rules: Rules,
         expect_equal("hits.max_score", got["max_score"], wanted["max_score"], SCORE_TOLERANCE)
     expect_suggestions(body.get("suggest", {}), actual.get("suggest", {}),
                        expected.get("suggest", {}), rules)
+    for answer in (actual, expected):
+        in_comparable_form(body, answer.get("aggregations", {}))
     expect_equal("aggregations", actual.get("aggregations"), expected.get("aggregations"),
                  SUM_TOLERANCE, near_zero=SUM_TOLERANCE)
 

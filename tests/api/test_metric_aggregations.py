@@ -182,6 +182,9 @@ def test_refusals_name_the_fault(client):
         ({"percentiles": {**x, "hdr": {}}}, "Negative values"),
         ({"percentiles": {**x, "hdr": {}, "tdigest": {}}}, "Only one percentiles method"),
         ({"percentile_ranks": x}, "[values]"),
+        ({"terms": {**x, "order": {"m": "asc"}}, "aggs": {"m": {"top_metrics": {
+            "metrics": {"field": "name"}, "sort": "x"}}}}, "no number"),
+        ({"scripted_metric": {"map_script": "1"}}, "[combine_script]"),
         ({"extended_stats": {**x, "sigma": -1}}, "[sigma]"),
         ({"weighted_avg": {"value": x}}, "[weight]"),
         ({"string_stats": x}, "not supported for aggregation [string_stats]"),
@@ -189,3 +192,49 @@ def test_refusals_name_the_fault(client):
         ({"matrix_stats": {"fields": []}}, "[fields]"),
     ]:
         assert words in str(client.error(400, "POST", "/m/_search", {"aggs": {"a": aggregation}}))
+
+
+def test_top_hits_of_nested_objects_and_in_pipelines(client):
+    docs = [{"group": group, "crew": [{"bio": f"{group} sailor", "age": age} for age in ages]}
+            for group, ages in (("a", [30, 50]), ("b", [60]), ("c", [20, 10]))]
+    fill(client, docs, properties={**PROPERTIES, "crew": {"type": "nested", "properties": {
+        "bio": {"type": "text"}, "age": {"type": "long"}}}})
+    oldest = {"top_hits": {"size": 2, "sort": {"crew.age": "desc"},
+                           "highlight": {"fields": {"crew.bio": {}}}}}
+    hits = one(client, {"nested": {"path": "crew"}, "aggs": {"top": oldest}}, query={"nested": {
+        "path": "crew", "query": {"match": {"crew.bio": "sailor"}}}})["top"]["hits"]
+    assert hits["total"]["value"] == 5
+    assert [(hit["_id"], hit["_nested"]["offset"], hit["highlight"]["crew.bio"])
+            for hit in hits["hits"]] == [("1", 0, ["b <em>sailor</em>"]),
+                                         ("0", 1, ["a <em>sailor</em>"])]
+    oldest["top_hits"]["size"] = 1
+    for path in ("crew>top[_sort]", "crew>top[_source.age]"):
+        buckets = one(client, {"terms": {"field": "group"}, "aggs": {
+            "crew": {"nested": {"path": "crew"}, "aggs": {"top": oldest}},
+            "young": {"bucket_selector": {"buckets_path": {"age": path},
+                                          "script": "params.age < 55"}}}})["buckets"]
+        assert [bucket["key"] for bucket in buckets] == ["a", "c"]
+
+
+def test_scripted_metric_keeps_state_and_types_across_its_scripts(client):
+    docs = documents(1500)
+    fill(client, docs, shards=2)
+    scripted = {"scripted_metric": {
+        "params": {"factor": 10_000},
+        "init_script": "state.total = 0L; state.groups = []",
+        "map_script": "state.total += doc.serial.value * params.factor;"
+                      "state.groups.add(doc.group.value)",
+        "combine_script": "state",
+        "reduce_script": {"params": {"wanted": "g1"}, "source": """
+            def total = 0; int found = 0;
+            for (s in states) {
+                total = total + s.total;
+                for (g in s.groups) { if (g == params.wanted) { found++ } }
+            }
+            return ['total': total, 'found': found, 'shards': states.size()]"""}}}
+    for got, own in alone_and_grouped(client, docs, scripted):
+        assert got["value"] == {"total": sum(doc["serial"] for doc in own) * 10_000, "shards": 2,
+                                "found": sum(doc["group"] == "g1" for doc in own)}
+    for state, words in (("state.me = state", "holds itself"), ("state.d = doc", "may hold only")):
+        scripted["scripted_metric"]["map_script"] = state
+        assert words in str(client.error(400, "POST", "/m/_search", {"aggs": {"a": scripted}}))

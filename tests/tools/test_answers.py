@@ -71,3 +71,12 @@ def test_only_sketches_may_be_off(count, distinct, same):
     expected = result(7, 1000)
     allow_sketch_error(request, expected["aggregations"])
     assert agree(result(count, distinct), expected) == same
+
+
+@pytest.mark.parametrize("options, rank, same", [({}, 54.0, True), ({}, 56.0, False),
+                                                 ({"hdr": {}}, 50.05, True),
+                                                 ({"hdr": {}}, 51.0, False)])
+def test_ranks_may_be_off_by_their_methods_error(options, rank, same):
+    expected = answer(r={"values": {"7.0": 50.0}})
+    allow_sketch_error({"aggs": {"r": {"percentile_ranks": options}}}, expected["aggregations"])
+    assert agree(answer(r={"values": {"7.0": rank}}), expected) == same

@@ -40,6 +40,8 @@ def metric(r: Random) -> Json:
 def metrics(q: Queries, _: Json) -> Json:
     inner = metric(q.r)
     grouped = {"terms": {"field": "hold"}, "aggs": {"value": inner}}
+    if "matrix_stats" in inner:  # OpenSearch fails on one without documents.
+        return {"query": {"match_all": {}}, "aggs": {"metric": inner}}
     return {"aggs": {"metric": q.r.choice([inner, grouped])}}
 
 
