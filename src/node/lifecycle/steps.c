@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "node/admin/rollover.h"
 #include "node/change.h"
+#include "node/lifecycle/downsampling.h"
 #include "node/lifecycle/policies.h"
 #include "node/lifecycle/schedule.h"
 #include "node/stream/streams.h"
@@ -88,5 +89,6 @@ bool lifecycle_advance(Node *node, Str index, Task *task, Error *err)
                roll_over(node, state, meta, &schedule, task->arena, err);
     if (schedule_has_aged(&schedule, schedule.retention_millis, clock_epoch_millis()))
         return delete_if_expired(node, index, err);
-    return true;
+    const DownsamplingRound *round = due_round(meta, &schedule, clock_epoch_millis());
+    return !round || downsample_backing_index(node, meta, &schedule, round, task, err);
 }

@@ -3,6 +3,7 @@
 #include "cluster/names.h"
 #include "cluster/resolve.h"
 #include "cluster/stream/backing.h"
+#include "mapping/preaggregated.h"
 #include "mapping/series.h"
 #include "node/admin/create.h"
 #include "node/admin/rollover.h"
@@ -151,7 +152,7 @@ static bool place_point(StreamRouter *router, Destination *to, BulkItem *item, E
 static bool check_not_downsampled(const Destination *to, Error *err)
 {
     return !(to->recent->blocks & ACCESS_WRITE) ||
-           !settings_find(&to->recent->settings, STR("index.downsample.interval")) ||
+           !settings_find(&to->recent->settings, str_from(setting_downsample_interval.name)) ||
            error_set(err, ERR_TIMESTAMP,
                      "the document timestamp is outside of ranges of currently writable indices of "
                      "data stream [%.*s]: that time has been downsampled, into [%.*s]",

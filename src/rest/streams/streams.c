@@ -143,6 +143,11 @@ static bool write_stream(RestCall *call, const ClusterState *state, const DataSt
     json_put_value(out, "_meta", stream->meta);
     json_put_text(out, "status", statuses[health.status]);
     json_put_string(out, "template", stream_template(&catalog, stream->name)->name);
+    /* A template that names no mode leaves the stream in its present one until it rolls over. */
+    Str mode = str_from(setting_index_mode.name);
+    if (!settings_find(&recipe.settings, mode))
+        settings_put(call->arena, &recipe.settings, mode,
+                     setting_str(&setting_index_mode, &stream_write_index(stream)->settings));
     put_management(stream, &recipe.settings, "next_generation_managed_by", out);
     json_put_bool(out, "hidden", stream->hidden);
     json_put_bool(out, "system", false);
