@@ -94,17 +94,17 @@ def test_wildcards_and_what_they_pass_over(client):
 def test_rollover_keeps_date_math_and_the_alias(client):
     year = time.gmtime().tm_year
     alias = {"is_write_index": True, "filter": {"term": {"kept": True}}}
-    client.put("/" + quote("<logs-{now{yyyy}}-1>", safe=""), {"aliases": {"logs": alias}})
+    client.put("/" + quote("<audit-{now{yyyy}}-1>", safe=""), {"aliases": {"logs": alias}})
     client.load("logs", {"1": {"kept": True}})
     for conditions in ({"max_docs": 2, "max_age": "1h"}, {"max_docs": 1, "min_age": "1h"}):
         assert not client.post("/logs/_rollover", {"conditions": conditions})["rolled_over"]
     assert not client.post("/logs/_rollover", dry_run="true")["rolled_over"]
     assert client.post("/logs/_rollover", {"conditions": {"max_docs": 1}})["rolled_over"]
     assert client.get("/_alias/logs") == {
-        f"logs-{year}-1": {"aliases": {"logs": {**alias, "is_write_index": False}}},
-        f"logs-{year}-000002": {"aliases": {"logs": alias}}}
-    settings = client.get(f"/logs-{year}-000002/_settings")[f"logs-{year}-000002"]["settings"]
-    assert settings["index"]["provided_name"] == "<logs-{now{yyyy}}-000002>"
+        f"audit-{year}-1": {"aliases": {"logs": {**alias, "is_write_index": False}}},
+        f"audit-{year}-000002": {"aliases": {"logs": alias}}}
+    settings = client.get(f"/audit-{year}-000002/_settings")[f"audit-{year}-000002"]["settings"]
+    assert settings["index"]["provided_name"] == "<audit-{now{yyyy}}-000002>"
 
 
 @pytest.mark.concurrent

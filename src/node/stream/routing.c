@@ -164,6 +164,18 @@ static bool only_adds(const BulkItem *item)
     return item->action == ACTION_CREATE || (item->action == ACTION_INDEX && !item->id.ptr);
 }
 
+static bool roll_over(StreamRouter *router, Destination *to, BulkItem *item, Error *err)
+{
+    Rollover rollover = {.target = to->stream->name,
+                         .only_index = stream_write_index(to->stream)->uuid};
+    if (!to->growth_error && !node_rollover(router->node, &rollover, router->scratch, err))
+        to->growth_error = item_error_pack(router->arena, err);
+    if ((item->error = to->growth_error))
+        return false;
+    look_up(router, to);
+    return to->stream || error_index_not_found(err, to->name);
+}
+
 static bool enter_stream(StreamRouter *router, Destination *to, BulkItem *item, Error *err)
 {
     if (!only_adds(item))
@@ -175,15 +187,8 @@ static bool enter_stream(StreamRouter *router, Destination *to, BulkItem *item, 
                          "but the [allow_custom_routing] setting was not enabled in the data "
                          "stream's template",
                          STR_ARG(to->stream->name));
-    if (to->stream->rollover_on_write) {
-        Rollover rollover = {.target = to->stream->name,
-                             .only_index = stream_write_index(to->stream)->uuid};
-        if (!node_rollover(router->node, &rollover, router->scratch, err))
-            return false;
-        look_up(router, to);
-        if (!to->stream)
-            return error_index_not_found(err, to->name);
-    }
+    if (to->stream->rollover_on_write && !roll_over(router, to, item, err))
+        return false;
     if (to->format && !(place_point(router, to, item, err) && check_not_downsampled(to, err)))
         return false;
     item->index = (to->format ? to->recent : stream_write_index(to->stream))->name;
