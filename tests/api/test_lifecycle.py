@@ -31,7 +31,8 @@ def eventually(condition):
 
 def await_runs(client):
     """Each index takes a run to delete, so two whole runs have passed after three."""
-    client.put("/_ilm/policy/clock", {"policy": {"phases": {"delete": {"actions": {"delete": {}}}}}})
+    phases = {"delete": {"actions": {"delete": {}}}}
+    client.put("/_ilm/policy/clock", {"policy": {"phases": phases}})
     for _ in range(3):
         client.create("clock", **{"index.lifecycle.name": "clock"})
         eventually(lambda: client.request("HEAD", "/clock").status == 404)
