@@ -144,6 +144,9 @@ def test_top_hits_are_the_hits_of_a_search_of_the_bucket(client):
             if "_score" in options.get("sort", []):
                 expected["hits"] = [{**hit, "_score": None} for hit in expected["hits"]]
             assert bucket["top"]["hits"] == expected
+    sampled = {"sampler": {"shard_size": 50}, "aggs": {"top": {"top_hits": {"size": 100}}}}
+    scores = [hit["_score"] for hit in one(client, sampled, query=query)["top"]["hits"]["hits"]]
+    assert len(scores) == 100 and min(scores) > 0
     rescore = {"window_size": 20, "query": {"rescore_query": {"match": {"text": "sky"}}}}
     reply = client.post("/m/_search", {"size": 3, "query": query, "rescore": rescore,
                                        "aggs": {"top": {"top_hits": {}}}})

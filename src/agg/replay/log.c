@@ -18,7 +18,8 @@ static float *scores_of_window(DocLog *log, uint32_t first_doc, Arena *arena, Er
 {
     size_t count = log->scored_windows.len;
     if (count == 0 || log->scored_windows.items[count - 1] != first_doc) {
-        if (!agg_reserve(arena, &log->scored_windows, ++count, err) ||
+        count++;
+        if (!agg_reserve(arena, &log->scored_windows, count, err) ||
             !agg_reserve(arena, &log->scores, count * WINDOW_DOCS, err))
             return NULL;
         log->scored_windows.items[log->scored_windows.len++] = first_doc;
