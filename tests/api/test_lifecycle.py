@@ -131,8 +131,9 @@ def test_ilm_does_not_delete_what_waits_for_a_snapshot(client):
 
 
 def total_cpu(client):
-    return client.search("app-1", {"aggs": {"sum": {"sum": {"field": "cpu"}}}})[
-        "aggregations"]["sum"]["value"]
+    hits = client.search("app-1", {"size": 1000})["hits"]["hits"]
+    values = [hit["_source"]["cpu"] for hit in hits]
+    return sum(value["sum"] if isinstance(value, dict) else value for value in values)
 
 
 @pytest.mark.parametrize("crash_after", [None, 0.005, 0.015, "target"])
