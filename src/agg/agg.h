@@ -20,6 +20,7 @@ typedef struct SpanStages SpanStages;
 typedef struct SpanState SpanState;
 typedef struct PipelineScope PipelineScope;
 typedef struct Shown Shown;
+typedef struct DocWeights DocWeights;
 
 typedef struct AggList {
     Agg **items;
@@ -104,6 +105,8 @@ struct AggRun {
     const SeriesTable *series;  /* The segment's, unless it must be scanned in full. */
     uint64_t series_visited;    /* By aggregations that skipped within batches. */
     uint32_t segment_index;
+    bool is_weighted; /* Some documents of this segment count as several; see values/weights.h. */
+    DocWeights *weights;
     uint32_t expected_docs; /* In this segment; at least those seen so far. */
     uint32_t seen_docs;
     uint32_t calls;

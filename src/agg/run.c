@@ -1,5 +1,6 @@
 /* Binds aggregations to a shard and feeds them its documents. */
 #include "agg/series/spans.h"
+#include "agg/values/weights.h"
 #include "base/clock.h"
 
 static const AggPlan *plan_of(const Agg *agg, const AggPlan *search, Error *err)
@@ -37,6 +38,8 @@ static BoundAgg *bind_agg(const Agg *agg, const AggPlan *plan, Error *err)
 const AggPlan *aggs_bind(const Aggs *aggs, const ShardContext *shard, AggSearch search,
                          int64_t max_buckets, Error *err)
 {
+    if (!weights_check(aggs, shard->view, err))
+        return NULL;
     AggPlan *plan = arena_new(shard->arena, AggPlan);
     *plan = (AggPlan){.aggs = aggs,
                       .shard = shard,
@@ -162,6 +165,7 @@ bool agg_run_enter_segment(AggRun *run, const ViewSegment *segment, uint32_t exp
     while (view->items[run->segment_index].segment != segment->segment)
         run->segment_index++;
     run->segment = segment;
+    weights_enter(run);
     run->series = series_to_skip(run->plan->shard, segment);
     run->expected_docs = MIN(expected_docs, segment->live_count);
     run->seen_docs = 0;
@@ -253,7 +257,8 @@ uint64_t agg_run_series_visited(const AggRun *run)
 static bool can_summarize(const BoundAgg *bound, const ViewSegment *segment)
 {
     const AggType *type = bound->agg->type;
-    return type->can_summarize && type->can_summarize(bound, segment);
+    return type->can_summarize && (type->family == AGG_METRIC || !segment_has_weights(segment)) &&
+           type->can_summarize(bound, segment);
 }
 
 bool agg_plan_can_summarize(const AggPlan *plan, const ViewSegment *segment)

@@ -19,6 +19,9 @@ extern const char *const submetric_names[];
 bool field_is_preaggregated(const Field *field);
 /* Where a submetric is stored, as doubles. NULL if the field does not have it. */
 const Field *field_submetric(const Field *field, Submetric submetric);
+/* As bits: those from which the named aggregation is exact. 0 if it cannot be. */
+unsigned submetrics_needed(const char *aggregation);
+bool field_check_submetrics(const Field *field, const char *aggregation, Error *err);
 /* The members of a value, inside an open object. NaN stands for an absent one. */
 void submetrics_write(const double values[SUBMETRIC_KINDS], JsonWriter *out);
 

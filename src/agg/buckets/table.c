@@ -1,5 +1,6 @@
 #include "agg/buckets/table.h"
 #include "agg/tally.h"
+#include "agg/values/weights.h"
 #include "base/hash.h"
 
 enum {
@@ -232,8 +233,12 @@ static bool emit(BucketTable *table, DocBatch docs, FoundBuckets found, Error *e
 {
     AggBatch batch = {docs, found.first, found.span, found.span > 1 ? found.indexes : NULL, NULL};
     uint32_t *counts = table->counts.items + found.first;
+    const uint32_t *weights = weights_of_window(table->base.run, docs.window);
     if (!batch.owners) {
-        counts[0] += docs.count;
+        counts[0] += weights ? weights_total(table->base.run, &docs) : docs.count;
+    } else if (weights) {
+        for (uint32_t i = 0; i < docs.count; i++)
+            counts[found.indexes[i]] += weights[docs.offsets[i]];
     } else if (tally_pays(docs.count, found.span)) {
         uint32_t *tally = scratch_of(table)->tally;
         tally_indexes(found.indexes, docs.count, found.span, tally);

@@ -1,6 +1,7 @@
 #include "agg/metric/summary.h"
 #include "agg/series/windows.h"
 #include "agg/tally.h"
+#include "mapping/preaggregated.h"
 
 enum {
     LANES = 4,
@@ -303,6 +304,11 @@ static bool add_values(SummaryCollector *collector, const AggBatch *batch, Colum
     return true;
 }
 
+static bool is_preaggregated(const BoundAgg *bound)
+{
+    return bound->source.field && field_is_preaggregated(bound->source.field);
+}
+
 bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
 {
     SummaryCollector *collector = (SummaryCollector *)base;
@@ -314,6 +320,8 @@ bool summary_collect(Collector *base, const AggBatch *batch, Error *err)
     if (!summaries)
         return false;
     summaries += batch->first_owner;
+    if (is_preaggregated(base->bound))
+        return summary_collect_preaggregated(collector, batch, summaries, err);
     Summary whole = summary_of_window(&base->bound->source, &window, parts);
     if (batch->docs.whole && !batch->owners && !window.is_rough && !isnan(whole.sum.value)) {
         merge_into(summaries, &whole);
@@ -425,7 +433,7 @@ const SpanStages summary_spans = {spans_have_plain_values, summary_collect_spans
 
 bool summary_can_summarize(const BoundAgg *bound, const ViewSegment *segment)
 {
-    return values_match_statistics(&bound->source, segment) &&
+    return !is_preaggregated(bound) && values_match_statistics(&bound->source, segment) &&
            (bound->source.conversion == KEYS_AS_STORED ||
             !(bound->agg->type->variant & SUMMARY_SUM));
 }

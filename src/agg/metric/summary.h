@@ -19,6 +19,7 @@ typedef struct SummaryCollector {
     VEC(Summary) summaries; /* By owner. */
     VEC(uint32_t) value_owners;
     SummaryLanes *lanes;
+    ColumnReader *submetrics;
 } SummaryCollector;
 
 /* Members of an AggType. */
@@ -43,6 +44,10 @@ bool summary_add(SummaryCollector *collector, const AggBatch *batch, ColumnValue
                  unsigned parts, Error *err);
 /* Merges an owner's summary into `total`. */
 void summary_take(SummaryCollector *collector, uint32_t owner, Summary *total);
+
+/* For a field whose values are summaries. `summaries` begins at the batch's first owner. */
+bool summary_collect_preaggregated(SummaryCollector *collector, const AggBatch *batch,
+                                   Summary *summaries, Error *err);
 
 /* An empty one for NULL. */
 Summary summary_of(const void *result);

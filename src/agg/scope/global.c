@@ -1,6 +1,7 @@
 /* `global`: one bucket, of all documents that the request may see, whatever its query. The search's
  * runs leave it out; it makes runs of its own when it is finished. */
 #include "agg/buckets/fixed.h"
+#include "agg/values/weights.h"
 #include "base/cpu.h"
 #include "query/matcher.h"
 
@@ -42,7 +43,8 @@ static bool scan_segment(const GlobalScan *scan, size_t piece, const ViewSegment
                          Error *err)
 {
     AggRun *run = scan->runs[piece];
-    bool is_summarized = !scan->filter && agg_plan_can_summarize(scan->plan, segment);
+    bool is_summarized = !scan->filter && !segment_has_weights(segment) &&
+                         agg_plan_can_summarize(scan->plan, segment);
     size_t windows = window_count(segment->doc_count);
     bool is_shared = !is_summarized && windows >= PIECE_MIN_WINDOWS;
     if (!is_shared && (size_t)(segment - scan->plan->shard->view->items) % scan->pieces != piece)
@@ -68,7 +70,7 @@ static bool scan_segment(const GlobalScan *scan, size_t piece, const ViewSegment
             matcher_match(matcher, window, &bits);
         uint32_t count = window_list(&bits, offsets);
         DocBatch docs = {window, count, offsets, &bits, count == view_window_docs(segment, window)};
-        scan->doc_counts[piece] += count;
+        scan->doc_counts[piece] += weights_total(run, &docs);
         if (!agg_run_collect(run, &docs, scan->scores, err) ||
             !context_check(scan->plan->shard, err))
             return false;

@@ -1,4 +1,5 @@
 #include "agg/series/spans.h"
+#include "mapping/preaggregated.h"
 
 SpanState *span_state(Collector *collector)
 {
@@ -20,6 +21,8 @@ bool spans_accepted(AggRun *run, const Agg *agg)
     const SpanStages *stages = agg->type->spans;
     if (collector && collector->span_state)
         collector->span_state->segment = NULL;
+    if (run->is_weighted && agg->type->family != AGG_METRIC)
+        return false;
     if (!collector || !stages || agg->needs_scores || !stages->accepts(collector))
         return false;
     VEC_FOR_EACH(child, &agg->children) {
@@ -43,7 +46,8 @@ bool spans_collect_list(AggRun *run, AggList list, AggSpans spans, Error *err)
 
 bool spans_have_plain_values(Collector *collector)
 {
-    return !collector->bound->source.derived;
+    const Field *field = collector->bound->source.field;
+    return !(field && field_is_preaggregated(field)) && !collector->bound->source.derived;
 }
 
 bool spans_share_values(Collector *collector)

@@ -1,4 +1,5 @@
 #include "agg/tuples/scan.h"
+#include "agg/values/weights.h"
 
 /* Whether the cells so far equal those of each bound. */
 typedef struct AtBounds {
@@ -67,12 +68,13 @@ take_tuple(CompositeCollector *collector, const Cell *tuple, size_t width, uint3
     uint32_t *count = cell_page_find(page, tuple, width);
     if (collector->replayed_len)
         return !count || note_found(collector, row, *count, err);
+    uint32_t weight = collector->weights ? collector->weights[collector->row_offsets[row]] : 1;
     if (LIKELY(count)) {
-        ++*count;
+        *count += weight;
         return true;
     }
     return cells_compare(tuple, page->upper, width) > 0 ||
-           cells_compare(tuple, page->lower, width) <= 0 || cell_page_add(page, tuple, 1, err);
+           cells_compare(tuple, page->lower, width) <= 0 || cell_page_add(page, tuple, weight, err);
 }
 
 /* Tuples come in order, so a row with very many stops once it has passed the page. */
@@ -154,6 +156,8 @@ bool composite_scan(Collector *base, const AggBatch *batch, Error *err)
     if (kept.docs.count == 0)
         return true;
     collector->found_rows.len = 0;
+    collector->weights = weights_of_window(base->run, kept.docs.window);
+    collector->row_offsets = kept.docs.offsets;
     if (!take_rows(collector, &kept.docs, err))
         return false;
     if (!collector->replayed_len)

@@ -17,6 +17,8 @@ typedef struct CompositeCollector {
     RowCells rows[TUPLE_PARTS_MAX];
     Cell tuple[TUPLE_PARTS_MAX];
     uint16_t offsets[WINDOW_OFFSETS_MAX];
+    const uint32_t *weights; /* Of the batch's window, or NULL. */
+    const uint16_t *row_offsets;
 } CompositeCollector;
 
 static inline Collector *composite_source(const CompositeCollector *collector, size_t number)

@@ -3,6 +3,7 @@
 #include "agg/values/script.h"
 #include "mapping/geo/point.h"
 #include "mapping/interval.h"
+#include "mapping/preaggregated.h"
 #include "mapping/types/type.h"
 #include "script/script.h"
 #include <math.h>
@@ -137,6 +138,17 @@ bool values_source_derive(ValuesSource *source, Deriver *deriver, ValueKind kind
     return derived != NULL;
 }
 
+static bool check_preaggregated(const Field *field, const ValuesSpec *spec, const char *agg_type,
+                                Error *err)
+{
+    if (!field_is_preaggregated(field))
+        return true;
+    if (spec->missing || spec->script)
+        return agg_option_unsupported(agg_type, "[missing] or [script] on a field of summaries",
+                                      err);
+    return field_check_submetrics(field, agg_type, err);
+}
+
 bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
                         const char *agg_type, const ShardContext *shard, Error *err)
 {
@@ -146,7 +158,8 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
     const Field *field = is_index || spec->field.len == 0
                              ? NULL
                              : mapping_resolve(shard->mapping, spec->field, shard->arena);
-    if (field && !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err)))
+    if (field && !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err) &&
+                   check_preaggregated(field, spec, agg_type, err)))
         return false;
     source->field = field;
     source->format =

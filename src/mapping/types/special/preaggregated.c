@@ -22,6 +22,35 @@ const Field *field_submetric(const Field *field, Submetric submetric)
     return field->default_submetric == 1U << submetric ? field : &field->parts[submetric];
 }
 
+unsigned submetrics_needed(const char *aggregation)
+{
+    unsigned min = 1U << SUBMETRIC_MIN, max = 1U << SUBMETRIC_MAX, sum = 1U << SUBMETRIC_SUM;
+    unsigned count = 1U << SUBMETRIC_COUNT;
+    const struct {
+        const char *name;
+        unsigned needs;
+    } types[] = {{"min", min},         {"max", max},           {"sum", sum},
+                 {"avg", sum | count}, {"value_count", count}, {"stats", min | max | sum | count}};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(aggregation, types[i].name) == 0)
+            return types[i].needs;
+    }
+    return 0;
+}
+
+bool field_check_submetrics(const Field *field, const char *aggregation, Error *err)
+{
+    unsigned needs = submetrics_needed(aggregation), lacking = needs & ~field->submetrics;
+    if (!needs)
+        return error_set(err, ERR_DOWNSAMPLED,
+                         "Field [%.*s] of type [%s] is not supported for aggregation [%s]",
+                         STR_ARG(field->path), field->type->name, aggregation);
+    return !lacking ||
+           error_set(err, ERR_DOWNSAMPLED,
+                     "Field [%.*s] lacks the metric [%s], which aggregation [%s] needs",
+                     STR_ARG(field->path), submetric_names[__builtin_ctz(lacking)], aggregation);
+}
+
 void submetrics_write(const double values[SUBMETRIC_KINDS], JsonWriter *out)
 {
     for (Submetric kind = 0; kind < SUBMETRIC_COUNT; kind++) {
