@@ -372,11 +372,14 @@ def test_arrays_under_arrays_stay_within_the_budget(start_server):
                                 {"tag": "t0001", "n": 1}])
         pairs = {"terms": {"field": "tag", "size": 2},
                  "aggs": {"y": {"terms": {"field": "n", "size": 2}}}}
-        assert [counts(bucket["y"]) for bucket in aggregate(client, pairs, "short")["buckets"]] == [
-            [(1, 2), (0, 1)], [(0, 1), (1, 1)]]
-        assert refusal(client, pairs, "long", 429)["type"] == "circuit_breaking_exception"
+        for index in ("short", "long"):
+            assert [counts(b["y"]) for b in aggregate(client, pairs, index)["buckets"]] == [
+                [(1, 2), (0, 1)], [(0, 1), (1, 1)]]
+        every_pair = {**pairs, "terms": {"field": "tag", "size": 3000}}
+        assert refusal(client, every_pair, "long", 429)["type"] == "circuit_breaking_exception"
         # Nine million values pass through, which would be 72 MB if they were held at once.
-        sums = {**pairs, "aggs": {"y": {"sum": {"field": "n"}}}}
+        sums = {"terms": {"field": "tag", "size": 2, "order": {"y": "desc"}},
+                "aggs": {"y": {"sum": {"field": "n"}}}}
         assert [bucket["y"]["value"] for bucket in aggregate(client, sums, "long")["buckets"]] == [
             4498501, 4498500]
 

@@ -213,9 +213,10 @@ def test_samplers_take_the_best_documents(client):
     for start, end in [(0, 2500), (2500, 3000)]:
         client.load("t", {n: docs[n] for n in range(start, end)})
     query = {"function_score": {"field_value_factor": {"field": "x"}}}
-    for share, agg in [(3000, {"sampler": {"shard_size": 50}}), *(
-            (n, {"diversified_sampler": {"field": "one", "shard_size": 50, "max_docs_per_value": n}})
-            for n in (1, 2))]:
+    diverse = {"field": "one", "shard_size": 50}
+    for share, agg in [(3000, {"sampler": {"shard_size": 50}}),
+                       (1, {"diversified_sampler": diverse}),
+                       (2, {"diversified_sampler": {**diverse, "max_docs_per_value": 2}})]:
         result = aggregate(client, {"terms": {"field": "a"}, "aggs": {"s": {**agg, "aggs": TOTAL}}},
                            query=query)
         assert len(result["buckets"]) == 3

@@ -25,9 +25,10 @@ def filtered(q: Queries, _: Json) -> Json:
 
 
 def composite(q: Queries, _: Json) -> Json:
+    # The peer counts a document twice for a number that it repeats, so these have one value.
     kinds = [("terms", {"field": "code"}, f"c{q.r.randrange(200)}"),
-             ("terms", {"field": "grade"}, q.r.randint(-9, 9)),
-             ("histogram", {"field": "grade", "interval": 2.5}, 2.5),
+             ("terms", {"field": "floor"}, q.r.randint(-9, 9)),
+             ("histogram", {"field": "floor", "interval": 2.5}, 2.5),
              ("date_histogram", {"field": "day", "calendar_interval": "week",
                                  **q.maybe(0.5, time_zone="Europe/Berlin")}, 1_000_000_000)]
     sources, after = [], {}
@@ -51,6 +52,7 @@ FEATURE = Feature(
                   density=0.9, array_share=0.2),
             Field("grade", {"type": "long"}, lambda r, _: r.randint(-9, 9), density=0.8,
                   array_share=0.2),
+            Field("floor", {"type": "long"}, lambda r, _: r.randint(-9, 9), density=0.8),
             Field("day", {"type": "date"}, lambda r, _: r.randrange(10**9, 5 * 10**9),
                   density=0.9)],
     options=[filtered, composite, multi_terms])
