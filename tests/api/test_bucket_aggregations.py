@@ -72,6 +72,7 @@ def test_scripts_give_numbers_text_and_lists(things):
     assert counts(run(things, {"terms": {"field": "tags", "script": "_value % 2"}})) == Counter(
         parity for doc in DOCS for parity in {tag % 2 for tag in doc["tags"]})
     assert run(things, {"min": {"script": "null", "missing": 7}})["value"] == 7
+    assert run(things, {"value_count": {"script": "['x', 'x', 'y']"}})["value"] == 7500
     exact = {"script": "9007199254740993L", "value_type": "long"}
     assert counts(run(things, {"terms": exact})) == {2**53 + 1: 2500}
     boosted = {"constant_score": {"filter": {"term": {"n": 4}}, "boost": 3}}

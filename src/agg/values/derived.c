@@ -27,7 +27,7 @@ struct DerivedSink {
     /* Not written yet. Of terms the keys are numbers in `table`, and wait for the segment's end. */
     VEC(uint32_t) docs;
     VEC(int64_t) keys;
-    bool has_several;
+    bool has_several, keeps_repeats;
     TermTable table;
     SegmentWriter *out;
     ColumnWriter *column;
@@ -120,7 +120,7 @@ static bool write_values(DerivedSink *sink, ColumnKind kind, Error *err)
         return false;
     sink->stored->charged += bytes;
     if (sink->has_several)
-        sort_each_document(sink, kind == COLUMN_ORDINAL);
+        sort_each_document(sink, kind == COLUMN_ORDINAL && !sink->keeps_repeats);
     if (!sink->column)
         sink->column = column_writer_create(sink->out, kind, sink->segment->doc_count);
     column_writer_add(sink->column, sink->docs.items, sink->keys.items, sink->docs.len);
@@ -295,6 +295,7 @@ static bool derive_segment(void *context, size_t index, Error *err)
                         .result = &build->values->items[index],
                         .stored = arena_new(lasting, DerivedFile),
                         .segment = segment,
+                        .keeps_repeats = build->deriver->keeps_repeats,
                         .out = segment_writer_create(NULL, err)};
     sink.stored->budget = arena_budget(lasting);
     arena_defer(lasting, close_file, sink.stored);

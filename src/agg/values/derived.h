@@ -20,7 +20,8 @@ void derived_fail_row(DerivedSink *sink, uint32_t row, const Error *cause);
 typedef struct Deriver {
     ColumnKind kind;
     bool needs_scores;
-    bool reads_all; /* Documents that the search does not match get values too. */
+    bool reads_all;     /* Documents that the search does not match get values too. */
+    bool keeps_repeats; /* Of one term in a document, which no field's column has. */
     /* Makes one segment's state. Segments are derived side by side. */
     void *(*open)(const struct Deriver *deriver, const ViewSegment *segment, Arena *arena);
     /* `scores` go by row, or are NULL. */

@@ -194,7 +194,7 @@ static ValueKind result_kind(const ValuesSource *input, const ValuesSpec *spec, 
 }
 
 bool values_script_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
-                        const ShardContext *shard, Error *err)
+                        bool keeps_repeats, const ShardContext *shard, Error *err)
 {
     ScriptSpec script;
     ScriptDeriver deriver = {.kind = result_kind(source, spec, use),
@@ -208,6 +208,7 @@ bool values_script_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
         return true;
     deriver.base = (Deriver){.needs_scores = doc_script_needs_score(deriver.script),
                              .reads_all = spec->sees_all_documents,
+                             .keeps_repeats = keeps_repeats,
                              .open = open_script,
                              .derive = deriver.input ? derive_values : derive_documents};
     return values_source_derive(source, &deriver.base, deriver.kind, shard, err);

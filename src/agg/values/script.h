@@ -5,4 +5,4 @@
 /* `source` is bound to the spec's field, if it has one, but for `missing`. It becomes the script's.
  */
 bool values_script_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse use,
-                        const ShardContext *shard, Error *err);
+                        bool keeps_repeats, const ShardContext *shard, Error *err);

@@ -194,7 +194,8 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
         source->missing_term =
             arena_copy_str(shard->arena, field ? field->constant : shard->index_name);
     }
-    if (spec->script && !values_script_bind(source, spec, use, shard, err))
+    if (spec->script &&
+        !values_script_bind(source, spec, use, strcmp(agg_type, "value_count") == 0, shard, err))
         return false;
     return source->has_missing || !spec->missing ||
            bind_missing(source, spec->missing, use, shard, err);
