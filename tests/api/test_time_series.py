@@ -86,6 +86,7 @@ def test_dimensions_and_time_name_a_point(client, shards):
                                 number_of_shards=shards))
     distinct = [POINT | extra for extra in (
         {}, {"port": 1}, {"port": 2}, {"port": [1, 2]}, {"host": "b"}, {"host": ["a", "b"]},
+        {"host": ["b", "a"]}, {"port": [2, 1]},
         {"labels": {"zone": "long one"}}, {"labels": {"zone": "long two"}},
         {"tag": "long one"}, {"tag": "long two"})]
     items = write(client, distinct)
@@ -96,8 +97,10 @@ def test_dimensions_and_time_name_a_point(client, shards):
     assert client.delete(f"/m/_doc/{items[4]['_id']}", refresh=True)["result"] == "deleted"
     assert client.request("GET", "/m/_doc/nonsense").status == 404
 
-    body = {"sort": "_tsid", "fields": ["_tsid", "_id"],
-            "aggs": {"s": {"terms": {"field": "_tsid", "order": {"_key": "asc"}}}}}
+    assert client.post("/m/_update_by_query", refresh=True)["updated"] == len(distinct) - 1
+
+    body = {"size": 20, "sort": "_tsid", "fields": ["_tsid", "_id"],
+            "aggs": {"s": {"terms": {"field": "_tsid", "size": 20, "order": {"_key": "asc"}}}}}
     reply = client.search("m", body)
     hits = reply["hits"]["hits"]
     keys = [bucket["key"] for bucket in reply["aggregations"]["s"]["buckets"]]
@@ -205,6 +208,9 @@ def test_passthrough_fields_are_dimensions_with_short_names(client):
     client.put("/m", definition({"low": labels(1), "high": labels(2)}, routing_path=["low.*"]))
     write(client, [{"@timestamp": NOON, "low": {"pod": {"name": name}, "zone": "l"},
                     "high.zone": "h"} for name in "ab"])
+    low = client.get("/m/_mapping")["m"]["mappings"]["properties"]["low"]
+    assert low["properties"]["zone"] == DIMENSION
+    client.put("/m/_mapping", {"properties": {"low.zone": {"type": "keyword"}}})
     assert client.count("m", {"term": {"pod.name": "a"}}) == 1
     assert client.count("m", {"term": {"zone": "h"}}) == 2
     assert {s["low"]["pod.name"] for s in sources(client).values()} == {"a", "b"}

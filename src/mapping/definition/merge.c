@@ -127,13 +127,14 @@ static void number_field(Mapping *mapping, Field *field, const Field *earlier)
         field->parts[i].schema.id = field->schema.id + 1 + i;
 }
 
-static bool merge_leaf(Merge *merge, MappingNode *node, const FieldType *type,
-                       const Json *definition)
+static bool merge_leaf(Merge *merge, const MappingNode *parent, MappingNode *node,
+                       const FieldType *type, const Json *definition)
 {
     Field *field = leaf_parse(merge->arena, &merge->mapping->settings, merge->mapping->catalog,
                               type, node->path, definition, merge->err);
     if (!field)
         return false;
+    passthrough_adopt(parent, field);
     if (node->field && !leaf_check_update(node->field, field, merge->err))
         return conflict(merge);
     const MappingNode *earlier = node->field ? node : base_node(merge, node->path);
@@ -438,12 +439,8 @@ static bool merge_child(Merge *merge, MappingNode *parent, Str name, const Json 
     if (!node)
         return false;
     bool existed = merge->mapping->nodes.len == node_count && base_node(merge, node->path);
-    if (!type)
-        return merge_object(merge, node, existed, definition);
-    if (!merge_leaf(merge, node, type, definition))
-        return false;
-    passthrough_adopt(parent, node->field);
-    return true;
+    return type ? merge_leaf(merge, parent, node, type, definition)
+                : merge_object(merge, node, existed, definition);
 }
 
 static bool merge_children(Merge *merge, MappingNode *parent, const Json *children)

@@ -37,9 +37,15 @@ bool tree_merge_passthrough(Mapping *mapping, MappingNode *object, bool existed,
 
 void passthrough_adopt(const MappingNode *parent, Field *field)
 {
-    if (parent->passthrough && parent->passthrough->has_dimensions && field->doc_values &&
-        !field->metric && !field->is_constant && !field->parts && !field->type->takes_whole)
-        field->dimension = true;
+    if (!parent->passthrough || !parent->passthrough->has_dimensions || !field->doc_values ||
+        field->metric || field->normalizer)
+        return;
+    for (size_t i = 0; field->type->params[i]; i++) {
+        if (field->type->params[i] == &param_dimension) {
+            field->dimension = true;
+            field->param_texts[i] = STR("true");
+        }
+    }
 }
 
 static void pass_fields(Mapping *mapping, const MappingNode *object, const MappingNode *parent)

@@ -48,14 +48,17 @@ static void list_ignored_dimensions(const Mapping *mapping, const FieldValues *n
     }
 }
 
-/* Series that differ only in a value that is too long or malformed are still different series. */
-static void add_ignored(Identity *identity, const StrMap *ignored, const SourceEntries *entries)
+/* What tells series apart although their columns do not show it: the order of a dimension's values,
+ * and values that are too long or malformed. */
+static void add_written(Identity *identity, const StrMap *ignored, const SourceEntries *entries)
 {
     VEC_FOR_EACH(entry, entries) {
-        const Field *field = str_map_get(ignored, entry->path);
+        const Field *field = entry->shuffled ? entry->field
+                             : ignored->len  ? str_map_get(ignored, entry->path)
+                                             : NULL;
         for (uint32_t i = 0; field && i < entry->value->span; i++)
             if (!json_is_container(entry->value + i))
-                add_value(identity, field, ~field->name_hash, entry->value[i].text);
+                add_value(identity, field, hash_mix(field->name_hash + i), entry->value[i].text);
     }
 }
 
@@ -76,8 +79,7 @@ static Identity identity_of(const Mapping *mapping, const Document *document,
             list_ignored_dimensions(mapping, values, arena, &ignored);
         }
     }
-    if (ignored.len)
-        add_ignored(&identity, &ignored, entries);
+    add_written(&identity, &ignored, entries);
     return identity;
 }
 

@@ -50,9 +50,6 @@ bool field_check_series_params(const Field *field, Error *err)
     if (is_dimension && field->normalizer)
         return refuse(param_dimension.name, "cannot be set in conjunction with field [normalizer]",
                       err);
-    if (field->dimension && value_kind_is_real(field->format.kind))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "Parameter [%s] cannot be set for type [%s]",
-                         param_dimension.name, field->type->name);
     return field->doc_values || !(is_dimension || field->metric) ||
            refuse(is_dimension ? param_dimension.name : param_metric.name,
                   "requires that [doc_values] is true", err);

@@ -90,6 +90,20 @@ static bool is_list(const Field *field, const Json *value)
     return value->type == JSON_ARRAY && !field_takes_whole(field, value);
 }
 
+static bool ascends(const Field *field, const Json *array)
+{
+    bool of_terms = field->format.kind == VALUE_STRING;
+    const Json *last = NULL;
+    JSON_FOR_EACH(element, array) {
+        if (last && !(of_terms ? str_compare(last->text, element->text) < 0
+                               : last->type == JSON_INT && element->type == JSON_INT &&
+                                     last->integer <= element->integer))
+            return false;
+        last = element;
+    }
+    return true;
+}
+
 static bool is_kept(const Field *field, const Json *value)
 {
     if (!is_list(field, value))
@@ -142,7 +156,9 @@ static void split_members(Split *split, const MappingNode *object, Str path, con
         }
         SourceEntry *entry = &split->entries.items[split->entries.len++];
         *entry = (SourceEntry){.path = own, .value = member, .field = field};
-        entry->in_columns = field && field->rebuilt && is_kept(field, member);
+        entry->shuffled =
+            field && field->dimension && member->type == JSON_ARRAY && !ascends(field, member);
+        entry->in_columns = field && field->rebuilt && !entry->shuffled && is_kept(field, member);
         if (entry->in_columns)
             entry->value_count = is_list(field, member) ? member->len : 1;
     }

@@ -27,6 +27,7 @@ typedef struct SourceEntry {
     const Json *value;
     const Field *field; /* NULL if it is not mapped as one. */
     bool in_columns;    /* They give it back. */
+    bool shuffled;      /* A dimension's values, in another order than its column's. */
     size_t value_count; /* That it puts there. */
 } SourceEntry;
 
