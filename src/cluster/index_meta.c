@@ -85,7 +85,8 @@ static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Map
     if (expand_replicas(meta, err) && check_mode(meta, err) &&
         series_settings_check(&meta->settings, meta->arena, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
-    if (!meta->mapping || !routing_read(&meta->settings, meta->mapping, &meta->routing, err)) {
+    if (!meta->mapping || !series_settings_check_routing(&meta->settings, err) ||
+        !routing_read(&meta->settings, meta->mapping, &meta->routing, err)) {
         index_meta_release(meta);
         return NULL;
     }

@@ -3,8 +3,11 @@
 #include "mapping/mapping.h"
 
 bool settings_are_time_series(const Settings *settings);
-/* Refuses time-series settings that are malformed, incomplete, or do not go with the others. */
+/* Refuses time-series settings that are malformed or do not go with the others. */
 bool series_settings_check(const Settings *settings, Arena *arena, Error *err);
+/* Refuses a time series that nothing routes. A fault of its mapping is the likelier cause, so this
+ * comes after those. */
+bool series_settings_check_routing(const Settings *settings, Error *err);
 /* Refuses an `end_time` that moves back. */
 bool series_settings_check_update(const Settings *before, const Settings *after, Error *err);
 

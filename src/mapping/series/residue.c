@@ -93,6 +93,8 @@ static bool is_list(const Field *field, const Json *value)
 static bool ascends(const Field *field, const Json *array)
 {
     bool of_terms = field->format.kind == VALUE_STRING;
+    if (value_kind_is_real(field->format.kind) && array->len > 1)
+        return false;
     const Json *last = NULL;
     JSON_FOR_EACH(element, array) {
         if (last && !(of_terms ? str_compare(last->text, element->text) < 0

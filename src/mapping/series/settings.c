@@ -119,7 +119,14 @@ bool series_settings_check(const Settings *settings, Arena *arena, Error *err)
         if (is_set(settings, incompatible[i]))
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "[index.mode=time_series] is incompatible with [%s]", incompatible[i]);
-    return rules.routing_path.len || is_set(settings, setting_index_dimensions.name) ||
+    return true;
+}
+
+bool series_settings_check_routing(const Settings *settings, Error *err)
+{
+    return !settings_are_time_series(settings) ||
+           setting_str(&setting_routing_path, settings).len ||
+           is_set(settings, setting_index_dimensions.name) ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "[index.mode=time_series] requires a non-empty [%s]",
                      setting_routing_path.name);
