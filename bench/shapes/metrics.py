@@ -1,13 +1,13 @@
-"""The other metrics: `low` alone, and `high` in each of 2,000 buckets or of the top 200."""
+"""The other metrics: `low` alone, and `high` in each of 2,000 buckets."""
 
 from bench.shapes.basics import by_page, over_a_month
 from bench.workload import Shape, agg
 from harness.probe import Json
 
 
-def by_top_page(child: Json) -> Json:
-    """For metrics whose replies are long."""
-    return agg("terms", "page", {"value": child}, size=200, shard_size=2000)
+def by_top_page(child: Json, size: int = 200) -> Json:
+    """Collects in every bucket, and shows the largest."""
+    return agg("terms", "page", {"value": child}, size=size, shard_size=2000)
 
 
 LATEST = {"top_hits": {"size": 1, "sort": [{"@timestamp": "desc"}], "_source": ["price"]}}
@@ -26,7 +26,8 @@ PAIRS = {
     "matrix_stats": (MATRIX, by_top_page(MATRIX)),
     "percentiles_hdr": (HDR, by_top_page(HDR)),
     "percentile_ranks": (RANKS, by_top_page(RANKS)),
-    "median_absolute_deviation": (DEVIATION, by_top_page(DEVIATION)),
+    # In small buckets the engines' medians differ by their interpolation.
+    "median_absolute_deviation": (DEVIATION, by_top_page(DEVIATION, 10)),
 }
 
 SHAPES: dict[str, Shape] = {
