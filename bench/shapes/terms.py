@@ -19,13 +19,18 @@ def multi_terms(*fields: str) -> Json:
     return {"multi_terms": {"terms": [{"field": f} for f in fields]}}
 
 
-def significant(query: Json, kind: str, field: str) -> Json:
-    return summary(query, by=agg(kind, field, size=3, shard_size=EVERY_TERM))
+def significant(r: Random, query: Json, kind: str, field: str) -> Json:
+    """Without a filter, the peer's background would include the nested baskets."""
+    return summary(query, by=agg(kind, field, size=3, shard_size=EVERY_TERM,
+                                 background_filter=days(r, 89)))
 
 
 def sampled(sampler: Json) -> Shape:
-    return lambda r: summary({"match": {"search": " ".join(WORDS.many(r, 2))}},
-                             by={**sampler, "aggs": {"countries": agg("terms", "country")}})
+    """The newest matches. Equal scores would go by an order that differs between engines."""
+    return lambda r: summary(
+        {"function_score": {"query": {"match": {"search": " ".join(WORDS.many(r, 2))}},
+                            "field_value_factor": {"field": "serial"}, "boost_mode": "replace"}},
+        by={**sampler, "aggs": {"countries": agg("terms", "country")}})
 
 
 def user_page(r: Random) -> Json:
@@ -44,12 +49,12 @@ SHAPES: dict[str, Shape] = {
     "multi_terms_high": over_a_month(multi_terms("page", "country")),
     "rare_terms_low": lambda r: summary(days(r, 1), by=agg("rare_terms", "coupon")),
     "rare_terms_high": lambda r: summary(days(r, 0.5), by=agg("rare_terms", "page")),
-    "significant_terms_low": lambda r: significant(days(r), "significant_terms", "country"),
+    "significant_terms_low": lambda r: significant(r, days(r), "significant_terms", "country"),
     "significant_terms_high": lambda r: significant(
-        term("country", COUNTRIES.one(r)), "significant_terms", "page"),
+        r, term("country", COUNTRIES.one(r)), "significant_terms", "page"),
     "significant_text_low": lambda r: significant(
-        term("page", r.choice(list(PAGES.values)[100:])), "significant_text", "search"),
-    "significant_text_high": lambda r: significant(days(r, 1), "significant_text", "search"),
+        r, term("page", r.choice(list(PAGES.values)[100:])), "significant_text", "search"),
+    "significant_text_high": lambda r: significant(r, days(r, 1), "significant_text", "search"),
     "sampler_low": sampled({"sampler": {"shard_size": 100}}),
     "sampler_high": sampled({"sampler": {"shard_size": 5000}}),
     "diversified_sampler_low": sampled(agg("diversified_sampler", "country")),

@@ -25,7 +25,7 @@ def filtered(q: Queries, _: Json) -> Json:
 
 
 def composite(q: Queries, _: Json) -> Json:
-    # The peer counts a document twice for a number that it repeats, so these have one value.
+    # Unlike Elasticsearch, the peer counts a repeated number twice, so these have one value.
     kinds = [("terms", {"field": "code"}, f"c{q.r.randrange(200)}"),
              ("terms", {"field": "floor"}, q.r.randint(-9, 9)),
              ("histogram", {"field": "floor", "interval": 2.5}, 2.5),
