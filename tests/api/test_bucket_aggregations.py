@@ -209,3 +209,10 @@ def test_clusters_part_at_the_gaps(client):
     found = run(client, under(clusters, {"max": {"field": "n"}}))["buckets"]
     assert [(b["min"], round(b["key"]), b["max"], b["doc_count"], b["it"]["value"])
             for b in found] == [(n, n + 150, n + 300, 301, n + 300) for n in (0, 5000, 9000)]
+
+
+def test_the_ends_of_a_range_are_rounded_as_half_floats_are(client):
+    client.create("things", {"share": {"type": "half_float"}})
+    client.load("things", [{"share": 0.1}])
+    spans = {"field": "share", "ranges": [{"to": 0.1}, {"from": 0.1}]}
+    assert counts(run(client, {"range": spans})) == {"*-0.1": 0, "0.1-*": 1}

@@ -2,6 +2,7 @@
  * differ only in how they read a bound that is a number. */
 #include "agg/bucket/range.h"
 #include "agg/series/buckets.h"
+#include "mapping/types/type.h"
 #include "query/match/series.h"
 #include <math.h>
 #include <stdlib.h>
@@ -98,7 +99,7 @@ static bool range_bind(BoundAgg *base, const ShardContext *shard, Error *err)
     base->shape.limit_count = 2 * agg->ranges.len;
     double missing = values_key_to_double(source, source->missing_key);
     if (source->format.kind == VALUE_FLOAT)
-        missing = (float)missing;
+        missing = real_field_round(source->field, (float)missing);
     for (size_t i = 0; i < agg->ranges.len; i++) {
         double ends[2] = {-INFINITY, INFINITY};
         for (size_t end = 0; end < 2; end++) {
@@ -107,7 +108,7 @@ static bool range_bind(BoundAgg *base, const ShardContext *shard, Error *err)
                 return false;
             limits[2 * i + end] = ends[end];
             if (source->format.kind == VALUE_FLOAT)
-                ends[end] = (float)ends[end];
+                ends[end] = real_field_round(source->field, (float)ends[end]);
         }
         ranges[i].stored = values_stored_range(source, ends[0], ends[1]);
         ranges[i].holds_missing = source->has_missing && missing >= ends[0] && missing < ends[1];

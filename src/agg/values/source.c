@@ -158,8 +158,10 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
     const Field *field = is_index || spec->field.len == 0
                              ? NULL
                              : mapping_resolve(shard->mapping, spec->field, shard->arena);
-    if (field && !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err) &&
-                   check_preaggregated(field, spec, agg_type, err)))
+    bool has_ranges = field && field->doc_values && field_holds_intervals(field);
+    if (field && !has_ranges &&
+        !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err) &&
+          check_preaggregated(field, spec, agg_type, err)))
         return false;
     source->field = field;
     source->format =
