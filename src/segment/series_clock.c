@@ -1,6 +1,26 @@
 #include "segment/series_clock.h"
 #include "segment/column/block.h"
 
+enum { CACHE_LINE = 64, PREFETCHED_MAX = 24 * CACHE_LINE };
+
+/* Reads are too far apart for the processor to see that they go through the blocks in order. */
+static void prefetch_next(NumberBlock block)
+{
+    uint64_t size = shape_size(block.head);
+    for (uint64_t at = 0; at < MIN(size, (uint64_t)PREFETCHED_MAX); at += CACHE_LINE)
+        __builtin_prefetch(block.payload + size + at);
+}
+
+/* A frame is one level line. */
+static PieceLine line_of_frame(NumberBlock block)
+{
+    const NumberHead *head = block.head;
+    return (PieceLine){.count = head->count,
+                       .start = (uint64_t)head->base - head->step * line_height(0, 0),
+                       .step = head->step,
+                       .distances = {block.payload, head->bits}};
+}
+
 int64_t series_clock_read_slowly(SeriesClock *clock, uint32_t doc)
 {
     const Column *column = clock->series->timestamps;
@@ -10,14 +30,18 @@ int64_t series_clock_read_slowly(SeriesClock *clock, uint32_t doc)
         bool is_plain =
             window_block_open(column, clock->window, &block) && window_block_is_plain(&block);
         clock->block = is_plain ? block.values : (NumberBlock){0};
+        if (is_plain)
+            prefetch_next(block.values);
     }
     const NumberHead *head = clock->block.head;
     int64_t time;
     if (!head)
         return column_first_key(column, doc, &time) ? time : column->bounds.min;
-    if (head->shape != SHAPE_PIECES || head->mapping != MAPPING_IDENTITY || head->exception_count)
+    if ((head->shape != SHAPE_PIECES && head->shape != SHAPE_FRAME) ||
+        head->mapping != MAPPING_IDENTITY || head->exception_count)
         return number_block_get(clock->block, window_offset(doc));
-    clock->line = pieces_line(clock->block, window_offset(doc));
+    clock->line = head->shape == SHAPE_FRAME ? line_of_frame(clock->block)
+                                             : pieces_line(clock->block, window_offset(doc));
     clock->line.first += window_base(clock->window);
     return piece_line_get(&clock->line, doc);
 }

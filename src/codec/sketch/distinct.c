@@ -110,6 +110,15 @@ bool distinct_add(DistinctSketch *sketch, const uint64_t *hashes, size_t count, 
 
 bool distinct_merge(DistinctSketch *sketch, const DistinctSketch *other, Arena *arena, Error *err)
 {
+    if (!sketch->slots && other->slots && !other->estimating) {
+        size_t size = sizeof *other->slots << other->slot_bits;
+        uint64_t *slots = arena_try_alloc_raw(arena, size, label, err);
+        if (!slots)
+            return false;
+        *sketch = *other;
+        sketch->slots = memcpy(slots, other->slots, size);
+        return true;
+    }
     if (!distinct_expect(sketch, other->estimating ? SIZE_MAX : other->count, arena, err))
         return false;
     if (!other->estimating)
