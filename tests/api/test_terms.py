@@ -260,6 +260,15 @@ def test_a_document_with_very_many_values(client):
         assert "values of one document" in refusal(client, agg)
 
 
+def test_a_timeout_ends_a_long_window(client):
+    client.create("t", FIELDS)
+    client.load("t", {n: {"n": list(range(5000))} for n in range(40)})
+    agg = {"histogram": {"field": "n", "interval": 1}, "aggs": {"s": {"sum": {"field": "n"}}}}
+    reply = client.search("t", {"size": 0, "timeout": "10ms", "aggs": {"x": agg}})
+    assert reply["timed_out"]
+    assert sum(b["doc_count"] for b in reply["aggregations"]["x"]["buckets"]) < 40 * 5000
+
+
 def test_refusals(client):
     client.create("t", FIELDS)
     source = {"s": {"terms": {"field": "a"}}}
