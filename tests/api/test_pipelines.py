@@ -75,8 +75,8 @@ def test_sketches_merge_across_buckets(run):
 
 
 def test_pipelines_wait_for_those_that_they_read(run):
-    assert column(run, {"p": {"derivative": {"buckets_path": "first"}},
-                        "first": {"derivative": {"buckets_path": "_count"}}}) == [
+    second = {"derivative": {"buckets_path": "first", "gap_policy": "keep_values"}}
+    assert column(run, {"p": second, "first": {"derivative": {"buckets_path": "_count"}}}) == [
         "absent", "absent", 0, 2, 1]
 
 
