@@ -103,6 +103,8 @@ def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -
         return SKETCH_TOLERANCE if percentiles else math.inf
 
     for name, aggregation in sub_aggregations(request).items():
+        if name not in results:  # A pipeline may give no result.
+            continue
         result = results[name]
         if "cardinality" in aggregation:
             result["value"] = around(result["value"], SKETCH_TOLERANCE)

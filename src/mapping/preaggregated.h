@@ -1,7 +1,8 @@
-/* Documents that stand for many: the field `_doc_count`, and fields of the type
- * `aggregate_metric_double`. Such a field's own column holds its default metric. */
+/* Documents that stand for many: the field `_doc_count`, and fields of the types
+ * `aggregate_metric_double` and `histogram`. Such a field's own column holds its default metric. */
 #pragma once
-#include "mapping/field.h"
+#include "mapping/fetch.h"
+#include "mapping/types/sink.h"
 
 #define DOC_COUNT_FIELD STR("_doc_count")
 
@@ -24,6 +25,17 @@ unsigned submetrics_needed(const char *aggregation);
 bool field_check_submetrics(const Field *field, const char *aggregation, Error *err);
 /* The members of a value, inside an open object. NaN stands for an absent one. */
 void submetrics_write(const double values[SUBMETRIC_KINDS], JsonWriter *out);
+
+/* What the two types share. A document may have one value. */
+bool submetrics_put(const Field *field, const double values[SUBMETRIC_KINDS], ValueSink *sink,
+                    Error *err);
+bool preaggregated_takes_whole(const Json *container);
+size_t preaggregated_fetch(const FieldFetch *fetch, const Json *value, Arena *scratch,
+                           JsonWriter *out);
+
+#define PREAGGREGATED_STAGES                              \
+    .part_names = submetric_names, .counts_values = true, \
+    .takes_whole = preaggregated_takes_whole, .fetch = preaggregated_fetch
 
 /* Set on a downsampled index. */
 extern const Setting setting_downsample_interval, setting_downsample_method;

@@ -149,6 +149,17 @@ def test_a_summary_field_answers_exactly_or_refuses(client):
         assert words in str(client.error(400, "POST", "/s/_search", {"aggs": {"a": aggregation}}))
 
 
+def test_a_histogram_field_is_summarized_by_its_counts(client):
+    client.create("h", {"v": {"type": "histogram"}})
+    client.load("h", [{"v": {"values": [0.5, 2, 9], "counts": [10, 3, 0]}},
+                      {"v": {"values": [], "counts": []}}])
+    found = client.search("h", {"aggs": {"s": {"stats": {"field": "v"}}}})["aggregations"]["s"]
+    assert found == {"count": 13, "min": 0.5, "max": 2, "sum": 11, "avg": 11 / 13}
+    for values, counts in [([2, 1], [1, 1]), ([1], [-1]), ([1], []), ([[1]], [1])]:
+        client.error(400, "POST", "/h/_doc", {"v": {"values": values, "counts": counts}})
+    client.error(400, "POST", "/h/_search", {"query": {"range": {"v": {"gte": 1}}}})
+
+
 def test_counts_that_would_overflow_are_refused(client):
     client.load("big", [{"_doc_count": 2**31 - 1, "n": 1}] * 2)
     body = {"aggs": {"n": {"terms": {"field": "n"}}}}

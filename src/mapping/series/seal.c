@@ -96,7 +96,7 @@ static bool can_be_rebuilt(const Field *field)
                                              &half_float_field_type,   &scaled_float_field_type,
                                              &date_field_type,         &date_nanos_field_type,
                                              &unsigned_long_field_type};
-    bool known = field->metric == METRIC_POSITION || field_is_preaggregated(field);
+    bool known = field->metric == METRIC_POSITION || field->type == &aggregate_metric_field_type;
     for (size_t i = 0; i < COUNT_OF(types); i++)
         known |= field->type == types[i];
     return known && field->doc_values && !field->normalizer;

@@ -35,6 +35,7 @@ static const FieldType *const field_types[] = {
     &version_field_type,
     &token_count_field_type,
     &aggregate_metric_field_type,
+    &histogram_field_type,
     &completion_field_type,
     &rank_feature_field_type,
     &rank_features_field_type,

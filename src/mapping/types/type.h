@@ -76,7 +76,7 @@ extern const FieldType integer_range_field_type, long_range_field_type, float_ra
 extern const FieldType flattened_field_type, alias_field_type, constant_keyword_field_type,
     wildcard_field_type, binary_field_type, version_field_type;
 extern const FieldType geo_point_field_type;
-extern const FieldType aggregate_metric_field_type, token_count_field_type;
+extern const FieldType aggregate_metric_field_type, histogram_field_type, token_count_field_type;
 
 /* NULL when there is none. */
 const FieldType *field_type_find(Str name);

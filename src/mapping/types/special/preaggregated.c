@@ -12,7 +12,7 @@ const char *const submetric_names[] = {"min", "max", "sum", "value_count", NULL}
 
 bool field_is_preaggregated(const Field *field)
 {
-    return field->type == &aggregate_metric_field_type;
+    return field->submetrics != 0;
 }
 
 const Field *field_submetric(const Field *field, Submetric submetric)
@@ -42,9 +42,10 @@ bool field_check_submetrics(const Field *field, const char *aggregation, Error *
 {
     unsigned needs = submetrics_needed(aggregation), lacking = needs & ~field->submetrics;
     if (!needs)
-        return error_set(err, ERR_DOWNSAMPLED,
-                         "Field [%.*s] of type [%s] is not supported for aggregation [%s]",
-                         STR_ARG(field->path), field->type->name, aggregation);
+        return error_set(
+            err, field->type == &histogram_field_type ? ERR_ILLEGAL_ARGUMENT : ERR_DOWNSAMPLED,
+            "Field [%.*s] of type [%s] is not supported for aggregation [%s]", STR_ARG(field->path),
+            field->type->name, aggregation);
     return !lacking ||
            error_set(err, ERR_DOWNSAMPLED,
                      "Field [%.*s] lacks the metric [%s], which aggregation [%s] needs",
@@ -114,6 +115,22 @@ static bool preaggregated_finish(Field *field, Error *err)
                      STR_ARG(field->path));
 }
 
+bool submetrics_put(const Field *field, const double values[SUBMETRIC_KINDS], ValueSink *sink,
+                    Error *err)
+{
+    if ((*value_sink_position(sink, field))++ > 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Field [%.*s] of type [%s] does not support indexing "
+                         "multiple values for the same field in the same document",
+                         STR_ARG(field->path), field->type->name);
+    for (Submetric kind = 0; kind < SUBMETRIC_KINDS; kind++) {
+        const Field *part = field_submetric(field, kind);
+        if (part && !value_sink_put(sink, part, STR_NONE, key_from_double(values[kind]), err))
+            return false;
+    }
+    return true;
+}
+
 static bool read_submetric(const Field *field, const Json *member, double *values, Error *err)
 {
     unsigned bit = find_submetric(member->key) & field->submetrics;
@@ -151,20 +168,10 @@ static bool preaggregated_index(const Field *field, const Json *value, ValueSink
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "Aggregate metric field [%.*s] must contain all metrics %.*s",
                          STR_ARG(field->path), STR_ARG(field_param(field, "metrics")));
-    if ((*value_sink_position(sink, field))++ > 0)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Field [%.*s] of type [aggregate_metric_double] does not support indexing "
-                         "multiple values for the same field in the same document",
-                         STR_ARG(field->path));
-    for (Submetric kind = 0; kind < SUBMETRIC_KINDS; kind++) {
-        const Field *part = field_submetric(field, kind);
-        if (part && !value_sink_put(sink, part, STR_NONE, key_from_double(values[kind]), err))
-            return false;
-    }
-    return true;
+    return submetrics_put(field, values, sink, err);
 }
 
-static bool takes_any(const Json *container UNUSED)
+bool preaggregated_takes_whole(const Json *container UNUSED)
 {
     return true;
 }
@@ -175,13 +182,13 @@ static bool preaggregated_key_range(const Field *field, const RangeSpec *spec, A
     return double_field_type.key_range(field, spec, arena, range, err);
 }
 
-static size_t preaggregated_fetch(const FieldFetch *fetch, const Json *value, Arena *scratch,
-                                  JsonWriter *out)
+size_t preaggregated_fetch(const FieldFetch *fetch, const Json *value, Arena *scratch,
+                           JsonWriter *out)
 {
     ValueSink sink;
     Error ignored;
     value_sink_begin(&sink, scratch, SUBMETRIC_KINDS, fetch->field->position_slot + 1);
-    if (!preaggregated_index(fetch->field, value, &sink, &ignored))
+    if (!fetch->field->type->index(fetch->field, value, &sink, &ignored))
         return 0;
     json_value(out, value);
     return 1;
@@ -200,11 +207,8 @@ const FieldType aggregate_metric_field_type = {
                   .indexed = true,
                   .doc_values = true},
     .params = params,
-    .part_names = submetric_names,
-    .counts_values = true,
     .finish = preaggregated_finish,
-    .takes_whole = takes_any,
     .index = preaggregated_index,
     .key_range = preaggregated_key_range,
-    .fetch = preaggregated_fetch,
+    PREAGGREGATED_STAGES,
 };
