@@ -24,8 +24,8 @@ def times(interval: str, children: Json) -> Json:
 
 
 def beside(interval: str, kind: str) -> Json:
-    return {"filter": {"match_all": {}},
-            "aggs": {"times": times(interval, {}), "value": {kind: {"buckets_path": "times>sales"}}}}
+    children = {"times": times(interval, {}), "value": {kind: {"buckets_path": "times>sales"}}}
+    return {"filter": {"match_all": {}}, "aggs": children}
 
 
 SHAPES: dict[str, Shape] = {

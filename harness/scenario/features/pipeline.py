@@ -1,7 +1,8 @@
 """Pipeline aggregations.
 
-OpenSearch has no normalize, cumulative_cardinality, moving_percentiles or `keep_values`. It also
-divides linearWeightedAvg by one too many, and its holtWinters differs on windows with gaps.
+OpenSearch has no normalize, cumulative_cardinality or moving_percentiles. Left out too are
+linearWeightedAvg, whose divisor Elasticsearch has changed, and holtWinters
+(it needs a long window).
 """
 
 from random import Random
@@ -46,13 +47,13 @@ def pipelines(q: Queries, _: Json) -> Json:
             "aggs": {**METRICS, "piped": inside(r)}}
     over = {f"{r.choice(SIBLINGS)}_bucket": {"buckets_path": f"legs>{r.choice(PATHS)}", **gaps(r)}}
     both = {"legs": legs, "over": over}
-    return {"aggs": r.choice([both, {"ports": {"terms": {"field": "port"}, "aggs": both}}])}
+    return {"aggs": r.choice([both, {"ports": {"terms": {"field": "harbour"}, "aggs": both}}])}
 
 
 FEATURE = Feature(
     fields=[
         Field("leg", {"type": "integer"}, lambda r, _: r.randint(1, 60), density=0.9),
         Field("cargo", {"type": "long"}, lambda r, _: r.randint(1, 100), density=0.7),
-        Field("port", {"type": "keyword"}, lambda r, _: r.choice(["cork", "oslo", "riga"]),
+        Field("harbour", {"type": "keyword"}, lambda r, _: r.choice(["cork", "oslo", "riga"]),
               density=0.9)],
     options=[pipelines])
