@@ -1,4 +1,8 @@
-"""Scripts, other scopes, addresses, chosen intervals and places."""
+"""Scripts, other scopes, addresses, chosen intervals and places.
+
+No answer of OpenSearch could check `ip_prefix`, which it lacks, or `variable_width_histogram`,
+whose clusters depend there on the order of documents.
+"""
 
 from random import Random
 
@@ -47,12 +51,8 @@ PAIRS = {
     "nested": (basket(agg("avg", "basket.price")), by_page(basket(agg("avg", "basket.price")))),
     "reverse_nested": (visits("basket.size", 3), visits("basket.page", 2000)),
     "ip_range": (blocks(4), blocks(64)),
-    "ip_prefix": (agg("ip_prefix", "client", prefix_length=8),
-                  agg("ip_prefix", "client", prefix_length=20)),
     "auto_date_histogram": (agg("auto_date_histogram", "@timestamp", buckets=40),
                             agg("auto_date_histogram", "@timestamp", buckets=1000)),
-    # With more distinct values than buckets, each engine's clusters are its own.
-    "variable_width_histogram": (agg("variable_width_histogram", "status", buckets=4),),
     "geohash_grid": (agg("geohash_grid", "place", precision=2),
                      agg("geohash_grid", "place", precision=4, size=20_000)),
     "geotile_grid": (agg("geotile_grid", "place", precision=4),
