@@ -12,9 +12,10 @@ from harness.scenario.feature import Feature
 from harness.scenario.fields import Field
 from harness.scenario.queries import Queries
 
-METRICS = {"total": {"sum": {"field": "cargo"}}, "spread": {"stats": {"field": "cargo"}},
-           "heavy": {"filter": {"range": {"cargo": {"gte": 50}}},
-                     "aggs": {"least": {"min": {"field": "cargo"}}}}}
+METRICS: Json = {
+    "total": {"sum": {"field": "cargo"}}, "spread": {"stats": {"field": "cargo"}},
+    "heavy": {"filter": {"range": {"cargo": {"gte": 50}}},
+              "aggs": {"least": {"min": {"field": "cargo"}}}}}
 PATHS = ["total", "spread.max", "spread[min]", "_count", "heavy>_count", "heavy>least"]
 FUNCTIONS = ["max(values)", "min(values)", "sum(values)", "unweightedAvg(values)",
              "stdDev(values, 20)", "ewma(values, 0.3)", "holt(values, 0.3, 0.2)"]
@@ -43,10 +44,10 @@ def inside(r: Random) -> Json:
 
 def pipelines(q: Queries, _: Json) -> Json:
     r = q.r
-    legs = {"histogram": {"field": "leg", "interval": r.choice([1, 3, 10])},
-            "aggs": {**METRICS, "piped": inside(r)}}
+    legs: Json = {"histogram": {"field": "leg", "interval": r.choice([1, 3, 10])},
+                  "aggs": {**METRICS, "piped": inside(r)}}
     over = {f"{r.choice(SIBLINGS)}_bucket": {"buckets_path": f"legs>{r.choice(PATHS)}", **gaps(r)}}
-    both = {"legs": legs, "over": over}
+    both: Json = {"legs": legs, "over": over}
     return {"aggs": r.choice([both, {"ports": {"terms": {"field": "harbour"}, "aggs": both}}])}
 
 
