@@ -216,3 +216,10 @@ def test_the_ends_of_a_range_are_rounded_as_half_floats_are(client):
     client.load("things", [{"share": 0.1}])
     spans = {"field": "share", "ranges": [{"to": 0.1}, {"from": 0.1}]}
     assert counts(run(client, {"range": spans})) == {"*-0.1": 0, "0.1-*": 1}
+
+
+def test_hard_bounds_cut_a_date_range_and_include_their_end(client):
+    client.create("things", {"stay": {"type": "date_range"}})
+    client.load("things", [{"stay": {"gte": DAY}}])
+    days = {"field": "stay", "calendar_interval": "day", "hard_bounds": {"max": 2 * DAY}}
+    assert counts(run(client, {"date_histogram": days})) == {DAY: 1, 2 * DAY: 1}

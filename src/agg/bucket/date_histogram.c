@@ -5,6 +5,7 @@
 #include "agg/series/buckets.h"
 #include "agg/values/range_field.h"
 #include "agg/values/rounding_options.h"
+#include "mapping/interval.h"
 #include <math.h>
 
 enum { EDGES_MAX = 1 << 17, EDGES_COMPARED_MAX = 6 };
@@ -103,10 +104,13 @@ static bool spread_ranges(BoundDateHistogram *bound, const ShardContext *shard, 
 {
     RangeSteps steps = {
         VALUE_DATE,
-        {MAX(bound->kept.min, -ROUNDING_MAX_MILLIS), MIN(bound->kept.max, ROUNDING_MAX_MILLIS)},
+        {MAX(bound->kept.min, -ROUNDING_MAX_MILLIS), MIN(bound->kept.max + 1, ROUNDING_MAX_MILLIS)},
         bound->base.plan->max_buckets,
         &((const DateHistogramAgg *)bound->base.agg)->rounding,
         start_after};
+    /* As in Elasticsearch, hard bounds cut the ranges, and the upper one is included. */
+    if (bound->base.source.field && field_holds_intervals(bound->base.source.field))
+        bound->kept = (KeyRange){-4 * ROUNDING_MAX_MILLIS, 4 * ROUNDING_MAX_MILLIS};
     return values_spread_ranges(&bound->base.source, &steps, shard, err);
 }
 
