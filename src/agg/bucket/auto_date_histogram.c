@@ -7,6 +7,7 @@
 #include "agg/values/rounding.h"
 
 enum { DEFAULT_BUCKETS = 10, LEVEL_SHIFT = 52, MULTIPLE_MAX = 30, TRANSITIONS_MAX = 1000 };
+enum { PAGED_STEPS_PER_BUCKET = 8 * MULTIPLE_MAX };
 
 typedef struct DateLevel {
     const char *name, *letter;
@@ -182,6 +183,10 @@ static bool collect_level(AutoDateCollector *collector, const AggBatch *batch, C
     if (level > collector->wide_level) {
         collector->wide_level = level;
         all = (KeyRange){table_key(bound, level, all.min), table_key(bound, level, all.max)};
+        /* A level with that many steps in the segment is likely to be outgrown. */
+        int64_t buckets = ((const AutoDateAgg *)bound->base.agg)->buckets;
+        if (all.max - all.min > PAGED_STEPS_PER_BUCKET * buckets)
+            all = KEY_RANGE_NONE;
         if (!bucket_table_enter(&collector->table, all, false, err))
             return false;
     }

@@ -4,7 +4,7 @@
 #include "agg/geo/cells.h"
 #include "mapping/geo/box.h"
 
-enum { DEFAULT_SIZE = 10000, DEFAULT_LENGTH = 5, DEFAULT_ZOOM = 7 };
+enum { DEFAULT_SIZE = 10000, DEFAULT_LENGTH = 5, DEFAULT_ZOOM = 7, PAGED_CELLS_MAX = 1 << 16 };
 
 typedef struct GridAgg {
     Agg base;
@@ -58,7 +58,10 @@ static KeyRange all_cells(const Collector *collector)
 
 static bool grid_enter(Collector *collector, Error *err)
 {
-    return bucket_table_enter((BucketTable *)collector, all_cells(collector), false, err);
+    /* Points cluster, so most cells of a fine grid stay empty and are not worth a page. */
+    KeyRange cells = all_cells(collector);
+    return bucket_table_enter((BucketTable *)collector,
+                              cells.max < PAGED_CELLS_MAX ? cells : KEY_RANGE_NONE, false, err);
 }
 
 static bool grid_collect(Collector *base, const AggBatch *batch, Error *err)
