@@ -11,7 +11,7 @@ INTEGER = {"type": "integer"}
 ALL = {"size": 1000, "order": {"_key": "asc"}}
 
 
-def spot(r: Random, _: float = 0) -> Json:
+def spot(r: Random, _: float = 0) -> list[float]:
     return [round(r.uniform(-180, 180), 4), round(r.uniform(-84, 84), 4)]
 
 
@@ -57,8 +57,8 @@ def nested(q: Queries) -> Json:
               "aggs": {"mass": {"stats": {"field": "parcels.mass"}}, "root": root}}
     seals = {"nested": {"path": "parcels.seals"}, "aggs": {"codes": {
         "terms": {"field": "parcels.seals.code", **ALL}, "aggs": {"up": q.one_of(root, parcel)}}}}
-    by = q.one_of({"terms": {"field": "parcels.mass", **ALL}},
-                  {"filter": {"term": {"parcels.kind": q.r.choice(LABELS[:4])}}})
+    by: Json = q.one_of({"terms": {"field": "parcels.mass", **ALL}},
+                        {"filter": {"term": {"parcels.kind": q.r.choice(LABELS[:4])}}})
     return q.one_of(seals, {"nested": {"path": "parcels"},
                             "aggs": {"by": {**by, "aggs": {"then": q.one_of(root, seals)}}}})
 

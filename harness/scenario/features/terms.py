@@ -15,10 +15,11 @@ CHILD = {"aggs": {"last": {"max": {"field": SERIAL}}}}
 
 def filtered(q: Queries, _: Json) -> Json:
     partition = {"include": {"partition": q.r.randrange(3), "num_partitions": 3}}
-    field, options = q.r.choice([
+    choices: list[tuple[str, Json]] = [
         ("code", {"include": f"c{q.r.randrange(10)}.*", **q.maybe(0.5, exclude=".*[37]")}),
         ("code", {"exclude": "c.{1,2}"}), ("code", {"include": ["c1", "c20", "none"]}),
-        ("code", partition), ("grade", partition), ("grade", {"exclude": [1, 2, -3]})])
+        ("code", partition), ("grade", partition), ("grade", {"exclude": [1, 2, -3]})]
+    field, options = q.r.choice(choices)
     return {"aggs": {"t": {**CHILD, "terms": {
         "field": field, "shard_size": EVERY_TERM, **options,
         **q.maybe(0.5, collect_mode="breadth_first")}}}}
@@ -26,11 +27,12 @@ def filtered(q: Queries, _: Json) -> Json:
 
 def composite(q: Queries, _: Json) -> Json:
     # Unlike Elasticsearch, the peer counts a repeated number twice, so these have one value.
-    kinds = [("terms", {"field": "code"}, f"c{q.r.randrange(200)}"),
-             ("terms", {"field": "floor"}, q.r.randint(-9, 9)),
-             ("histogram", {"field": "floor", "interval": 2.5}, 2.5),
-             ("date_histogram", {"field": "day", "calendar_interval": "week",
-                                 **q.maybe(0.5, time_zone="Europe/Berlin")}, 1_000_000_000)]
+    kinds: list[tuple[str, Json, object]] = [
+        ("terms", {"field": "code"}, f"c{q.r.randrange(200)}"),
+        ("terms", {"field": "floor"}, q.r.randint(-9, 9)),
+        ("histogram", {"field": "floor", "interval": 2.5}, 2.5),
+        ("date_histogram", {"field": "day", "calendar_interval": "week",
+                            **q.maybe(0.5, time_zone="Europe/Berlin")}, 1_000_000_000)]
     sources, after = [], {}
     for n, (kind, body, value) in enumerate(q.r.sample(kinds, q.r.randint(1, 3))):
         sources.append({f"s{n}": {kind: {**body, "order": q.r.choice(["asc", "desc"]),
