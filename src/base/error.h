@@ -36,6 +36,7 @@
     X(ERR_QUERY_SHARD, "query_shard_exception", 400)                        \
     X(ERR_TOO_MANY_CLAUSES, "too_many_nested_clauses", 400)                 \
     X(ERR_SCRIPT, "script_exception", 400)                                  \
+    X(ERR_FAIL_PROCESSOR, "fail_processor_exception", 500)                  \
     X(ERR_RUNTIME, "runtime_exception", 400)                                \
     X(ERR_NULL_POINTER, "null_pointer_exception", 400)                      \
     X(ERR_CLASS_CAST, "class_cast_exception", 400)                          \

@@ -7,6 +7,7 @@
 
 #define DEFINITION_KINDS(X)                                \
     X(DEFINITION_SCRIPT, "script")                         \
+    X(DEFINITION_PIPELINE, "pipeline")                     \
     X(DEFINITION_DATA_STREAM, "data_stream")               \
     X(DEFINITION_POLICY, "ilm_policy")                     \
     X(DEFINITION_SETTINGS, "settings")                     \

@@ -29,6 +29,10 @@ const Setting setting_auto_expand_replicas = {
     .name = "index.auto_expand_replicas", .fallback = "false", .flags = SETTING_DYNAMIC};
 const Setting setting_hidden = {
     .name = "index.hidden", .type = SETTING_BOOL, .fallback = "false", .flags = SETTING_DYNAMIC};
+const Setting setting_default_pipeline = {
+    .name = "index.default_pipeline", .fallback = "_none", .flags = SETTING_DYNAMIC};
+const Setting setting_final_pipeline = {
+    .name = "index.final_pipeline", .fallback = "_none", .flags = SETTING_DYNAMIC};
 const Setting setting_index_uuid = {.name = "index.uuid", .flags = SETTING_PRIVATE};
 const Setting setting_creation_date = {
     .name = "index.creation_date", .type = SETTING_INT, .flags = SETTING_PRIVATE};
@@ -46,6 +50,8 @@ static const Setting *const index_settings[] = {
     &setting_replica_count,
     &setting_auto_expand_replicas,
     &setting_hidden,
+    &setting_default_pipeline,
+    &setting_final_pipeline,
     &setting_block_read_only,
     &setting_block_read,
     &setting_block_write,

@@ -1,7 +1,7 @@
 /* The route table: one row for each file of handlers. */
 #include "rest/router.h"
 
-extern const RouteList by_query_routes, stream_routes, stream_override_routes,
+extern const RouteList by_query_routes, ingest_routes, stream_routes, stream_override_routes,
     stream_lifecycle_routes, ilm_routes, task_routes, root_routes, term_vector_routes,
     analyze_routes, cluster_settings_routes, report_routes, node_routes, alias_routes,
     template_routes, access_routes, successor_routes, resolve_routes, cat_metadata_routes,
@@ -16,6 +16,7 @@ static const RouteList *const route_lists[] = {
     &stream_lifecycle_routes,
     &ilm_routes,
     &by_query_routes,
+    &ingest_routes,
     &task_routes,
     &root_routes,
     &analyze_routes,

@@ -69,23 +69,6 @@ static bool find_page(Batch *batch, SearchPartial *page, Error *err)
     return page->failures.len == 0;
 }
 
-/* What a script may have made of an address is checked like a client's. */
-static bool check_address(const BulkItem *item, Error *err)
-{
-    const char *fault = NULL;
-    if (item->index.len == 0)
-        fault = "index is missing";
-    else if (item->id.ptr ? item->id.len == 0 : item->action == ACTION_DELETE)
-        fault = "id is missing";
-    else if (!item->id.ptr && item->condition.kind >= CONDITION_EXTERNAL)
-        fault = "an id must be provided if version type or value are set";
-    else if (item->id.len > ID_BYTES_MAX)
-        fault = "id is too long, must be no longer than 512 bytes";
-    else if (item->routing.len > TERM_MAX_BYTES)
-        fault = "routing is too long, must be no longer than 32766 bytes";
-    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
-}
-
 static void aim_at_destination(const Destination *destination, const DocAddress *address,
                                BulkItem *item)
 {
@@ -113,10 +96,11 @@ static bool add_item(Batch *batch, const DocAddress *address, const StoredDoc *d
                        .index = keep(batch, address->index),
                        .id = keep(batch, address->id),
                        .routing = address->routing.len ? keep(batch, address->routing) : STR_NONE,
+                       .pipeline = spec->pipeline,
                        .condition = {CONDITION_SEQ_NO, doc->state.stamp}};
     if (spec->kind == JOB_REINDEX)
         aim_at_destination(&spec->destination, address, item);
-    if (!check_address(item, err))
+    if (!bulk_item_check_address(item, err))
         return false;
     if (!deletes) {
         char *body =
@@ -241,6 +225,11 @@ static void tally_item(Job *job, const BulkItem *item, Progress *progress)
         Error failure;
         item_error_unpack(item->error, &failure);
         job_note_failure(job, item->index, item->id.ptr ? item->id : STR(""), &failure);
+        return;
+    }
+    if (item->result == RESULT_NOOP) {
+        progress->noops++;
+        job->allowance++;
         return;
     }
     progress->created += item->result == RESULT_CREATED;

@@ -25,6 +25,7 @@ typedef struct JobSpec {
     JobKind kind;
     SearchTarget target;
     SearchRequest search; /* Its `size` is that of a batch. */
+    Str pipeline;
     Destination destination;
     const ScriptSpec *script; /* NULL for none. */
     int64_t max_docs;         /* Of successful writes, or ALL_DOCS. */

@@ -1,6 +1,7 @@
 #include "base/cpu.h"
 #include "node/node.h"
 #include "node/stream/routing.h"
+#include "node/write/pipelines.h"
 #include "node/write/plan.h"
 #include "shard/write.h"
 
@@ -70,9 +71,29 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
     return plan.items_wait;
 }
 
+bool bulk_item_check_address(const BulkItem *item, Error *err)
+{
+    const char *fault = NULL;
+    if (item->index.len == 0)
+        fault = "index is missing";
+    else if (item->id.ptr ? item->id.len == 0 : item->action == ACTION_DELETE)
+        fault = "id is missing";
+    else if (!item->id.ptr && (item->condition.kind >= CONDITION_EXTERNAL ||
+                               item->condition.kind == CONDITION_SEQ_NO))
+        fault = "an id must be provided if version type or value are set";
+    else if (item->id.len > ID_BYTES_MAX)
+        fault = "id is too long, must be no longer than 512 bytes";
+    else if (item->routing.len > TERM_MAX_BYTES)
+        fault = "routing is too long, must be no longer than 32766 bytes";
+    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+}
+
 void bulk_execute(Node *node, Bulk *bulk, Task *task)
 {
+    bool piped = run_pipelines(node, bulk, task);
     route_to_streams(node, bulk, task);
     while (run_round(node, bulk, task))
         continue;
+    if (piped)
+        settle_dropped(bulk);
 }

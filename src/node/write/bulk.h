@@ -32,7 +32,8 @@ typedef struct BulkItem {
     Str index;            /* Or an alias or a stream. It becomes the name of the index. */
     Str id;               /* With a NULL `ptr`, one is generated. */
     Str routing;
-    Str body; /* A document or an update, padded for json_parse_padded. */
+    Str pipeline; /* In place of the default one of its index, unless empty. */
+    Str body;     /* A document or an update, padded for json_parse_padded. */
     Condition condition;
     const Json *templates;     /* NULL, or the dynamic template of some new fields, by path. */
     const SourceFilter *fetch; /* What an update returns, unless its body says; NULL for nothing. */
@@ -64,6 +65,9 @@ typedef struct Bulk {
     int64_t timeout_millis; /* For those copies. A single node has none to wait for. */
     bool *only_waiting;     /* Optional. Set once all that is left is to wait for a refresh. */
 } Bulk;
+
+/* What a script or a pipeline may have made of an address is checked like a client's. */
+bool bulk_item_check_address(const BulkItem *item, Error *err);
 
 /* Fills in the outcomes, in the task's arena. What it reports as done is durable. Writes to one id
  * happen in the order given, and so do all writes of a small bulk to one shard. */

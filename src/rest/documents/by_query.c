@@ -61,14 +61,6 @@ static bool read_slices(JobSpec *spec, Str text, Error *err)
            error_set(err, ERR_ILLEGAL_ARGUMENT, "[slices] must be at most [%d]", MAX_SLICES);
 }
 
-static bool check_pipeline(Str name, Error *err)
-{
-    return name.len == 0 || str_is(name, "_none") ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT,
-                     "[pipeline] is not supported: pipeline with id [%.*s] does not exist",
-                     STR_ARG(name));
-}
-
 static bool read_search_member(Reading *reading, const Json *member, Error *err)
 {
     static const char *const refused[] = {"from",     "stored_fields", "aggs", "aggregations",
@@ -119,15 +111,16 @@ static bool read_routing(Destination *destination, Str text, Error *err)
     return true;
 }
 
-static bool read_destination_member(Destination *destination, const Json *member, Error *err)
+static bool read_destination_member(JobSpec *spec, const Json *member, Error *err)
 {
+    Destination *destination = &spec->destination;
     Str text;
     if (json_key_is(member, "index"))
         return json_read_string(member, &destination->index, err);
     if (json_key_is(member, "routing"))
         return json_read_string(member, &text, err) && read_routing(destination, text, err);
     if (json_key_is(member, "pipeline"))
-        return json_read_string(member, &text, err) && check_pipeline(text, err);
+        return json_read_string(member, &spec->pipeline, err);
     if (json_key_is(member, "version_type"))
         return version_type_parse(member->text, &destination->version_type, err);
     if (!json_key_is(member, "op_type"))
@@ -139,12 +132,12 @@ static bool read_destination_member(Destination *destination, const Json *member
     return ok;
 }
 
-static bool read_destination(Destination *destination, const Json *json, Error *err)
+static bool read_destination(JobSpec *spec, const Json *json, Error *err)
 {
     if (!json_expect(json, JSON_OBJECT, err))
         return false;
     JSON_FOR_EACH(member, json) {
-        if (member->type != JSON_NULL && !read_destination_member(destination, member, err))
+        if (member->type != JSON_NULL && !read_destination_member(spec, member, err))
             return false;
     }
     return true;
@@ -171,7 +164,7 @@ static bool read_member(Reading *reading, const Json *member, Error *err)
     if (json_key_is(member, "source"))
         return read_source(reading, member, err);
     if (json_key_is(member, "dest"))
-        return read_destination(&spec->destination, member, err);
+        return read_destination(spec, member, err);
     return error_set(err, ERR_CONTENT_PARSE, "[reindex] unknown field [%.*s]",
                      STR_ARG(member->key));
 }
@@ -195,6 +188,8 @@ static bool read_params(Reading *reading, Error *err)
     JobSpec *spec = &reading->spec;
     Str conflicts = rest_param(call, "conflicts"), slices = rest_param(call, "slices");
     int64_t count = 0, keep_alive; /* The snapshot lasts as long as the job does. */
+    if (rest_param(call, "pipeline").ptr)
+        spec->pipeline = arena_copy_str(reading->arena, rest_param(call, "pipeline"));
     return (!conflicts.ptr || read_conflicts(spec, conflicts, err)) &&
            (!slices.ptr || read_slices(spec, slices, err)) &&
            (!rest_param(call, "max_docs").ptr ||
@@ -205,7 +200,6 @@ static bool read_params(Reading *reading, Error *err)
            rest_param_millis(call, "scroll", &keep_alive, err) &&
            rest_param_millis(call, "timeout", &spec->timeout_millis, err) &&
            rest_param_millis(call, "search_timeout", &reading->search_timeout_millis, err) &&
-           check_pipeline(rest_param(call, "pipeline"), err) &&
            read_required_copies(rest_param(call, "wait_for_active_shards"), &spec->required_copies,
                                 err);
 }

@@ -68,7 +68,7 @@ bool write_options_read(WriteOptions *options, const Json *option, bool *known, 
     if (json_key_is(option, "routing"))
         return json_read_string(option, &item->routing, err);
     if (json_key_is(option, "pipeline"))
-        return json_read_string(option, &options->pipeline, err);
+        return json_read_string(option, &item->pipeline, err);
     if (json_key_is(option, "op_type"))
         return read_op_type(item, option->text, err);
     if (json_key_is(option, "version"))
@@ -163,10 +163,6 @@ static bool check_item(const WriteOptions *options, Error *err)
     const BulkItem *item = &options->item;
     if (item->id.ptr && item->id.len == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "if _id is specified it must not be empty");
-    if (options->pipeline.len > 0 && !str_is(options->pipeline, "_none") &&
-        item->action != ACTION_DELETE)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "pipeline with id [%.*s] does not exist",
-                         STR_ARG(options->pipeline));
     return true;
 }
 

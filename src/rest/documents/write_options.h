@@ -7,7 +7,6 @@ typedef struct WriteOptions {
     BulkItem item;
     bool has_version, has_seq_no;
     ConditionKind version_type; /* CONDITION_NONE for `internal`. */
-    Str pipeline;
 } WriteOptions;
 
 /* Sets `known` if `option`, a scalar, has the key of an option. Keeps pointers to its text. */

@@ -1,0 +1,50 @@
+#include "base/vec.h"
+#include "ingest/processor.h"
+
+typedef struct Append {
+    TextTemplate field;
+    ValueOption value;
+    bool allow_duplicates;
+} Append;
+
+static bool compile(void *config, const Json *options, Arena *arena, Error *err)
+{
+    Append *append = config;
+    append->allow_duplicates = true;
+    return ingest_option_template(options, "field", &append->field, arena, err) &&
+           value_option_compile(&append->value, options, arena, err) &&
+           ingest_option_bool(options, "allow_duplicates", &append->allow_duplicates, err);
+}
+
+static ScriptValue as_list(ScriptRun *values, ScriptValue value)
+{
+    return value.type == SCRIPT_LIST ? value : script_new_list(values, &value, 1);
+}
+
+static bool apply(const void *config, IngestRun *run, Error *err)
+{
+    const Append *append = config;
+    IngestDoc *doc = run->doc;
+    Str path;
+    ScriptValue more;
+    if (!text_template_render(&append->field, doc, &path, err) ||
+        !value_option_get(&append->value, doc, false, &more, err))
+        return false;
+    const ScriptValue *present = ingest_find(doc, path);
+    ScriptValue list =
+        present ? as_list(doc->values, *present) : script_new_list(doc->values, NULL, 0);
+    bool changed = !present;
+    more = as_list(doc->values, more);
+    VEC_FOR_EACH(item, more.list) {
+        bool found = false;
+        if (!append->allow_duplicates && !script_list_has(doc->values, list, *item, &found, err))
+            return false;
+        if (!found)
+            script_list_add(doc->values, list, *item);
+        changed |= !found;
+    }
+    return !changed || ingest_set(doc, path, list, err);
+}
+
+const ProcessorType append_processor = {"append", "field value copy_from allow_duplicates",
+                                        sizeof(Append), compile, apply};

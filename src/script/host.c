@@ -1,0 +1,55 @@
+#include "script/host.h"
+#include "script/run/containers.h"
+
+ScriptRun *script_host_create(ScriptContext context, Task *task, Arena *arena)
+{
+    Script *empty = arena_new(arena, Script);
+    empty->context = context;
+    return script_run_create(empty, NULL, task, arena);
+}
+
+bool script_host_run(ScriptRun *host, const Script *script, const Json *params, ScriptValue *result,
+                     Error *err)
+{
+    const Script *own = host->script;
+    host->script = script;
+    script_set(host, SCRIPT_VARIABLE_PARAMS,
+               params ? script_from_json(host, params) : script_new_map(host));
+    bool ok = script_run(host, result, err);
+    host->script = own;
+    return ok;
+}
+
+ScriptValue *script_map_find(ScriptRun *run, ScriptValue map, Str key)
+{
+    run_prepare(run);
+    MapEntry *entry = map_find(run, map.map, script_string(key));
+    return entry ? &entry->value : NULL;
+}
+
+void script_map_remove(ScriptRun *run, ScriptValue map, Str key)
+{
+    run_prepare(run);
+    MapEntry *entry = map_find(run, map.map, script_string(key));
+    if (entry)
+        map_remove(run, map.map, entry);
+}
+
+void script_list_add(ScriptRun *run, ScriptValue list, ScriptValue item)
+{
+    list_add(run, list.list, item);
+}
+
+void script_list_remove(ScriptRun *run, ScriptValue list, uint32_t index)
+{
+    list_remove(run, list.list, index);
+}
+
+bool script_list_has(ScriptRun *run, ScriptValue list, ScriptValue item, bool *found, Error *err)
+{
+    run_prepare(run);
+    *found = false;
+    for (uint32_t i = 0; i < list.list->len && !*found && !run->halted; i++)
+        *found = values_equal(run, list.list->items[i], item);
+    return run_spend(run, 1).type != THROWN || run_report(run, err);
+}

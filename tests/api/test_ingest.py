@@ -1,0 +1,155 @@
+"""Ingest pipelines."""
+
+from datetime import datetime, timezone
+
+import pytest
+
+SIMULATE = "/_ingest/pipeline/_simulate"
+
+
+@pytest.fixture
+def define(client):
+    yield lambda name, *processors, **more: client.put(
+        f"/_ingest/pipeline/{name}", {"processors": processors, **more})
+    client.delete_all_indices()
+    client.delete("/_ingest/pipeline/*")
+
+
+def put(field, value, **more):
+    return {"set": {"field": field, "value": value, **more}}
+
+
+def mark(value):
+    return {"append": {"field": "marks", "value": value}}
+
+
+def move(field, target, **more):
+    return {"rename": {"field": field, "target_field": target, **more}}
+
+
+def simulate(client, processors, source):
+    body = {"pipeline": {"processors": processors}, "docs": [{"_source": source}]}
+    return client.post(SIMULATE, body)["docs"][0]
+
+
+@pytest.mark.parametrize("processors, before, after", [
+    ([put("a.b", {"{{k}}": ["{{{q}}}", "{{q}}", 1]})], {"k": "x", "q": '"'},
+     {"k": "x", "q": '"', "a": {"b": {"x": ['"', '\\"', 1]}}}),
+    ([put("a", 2, override=False), put("b", "{{no}}", ignore_empty_value=True)],
+     {"a": 1}, {"a": 1}),
+    ([{"set": {"field": "b", "copy_from": "a"}}, put("b.0", 9)], {"a": [1]}, {"a": [1], "b": [9]}),
+    ([{"append": {"field": "a", "value": [1, 2], "allow_duplicates": False}}],
+     {"a": 1}, {"a": [1, 2]}),
+    ([{"remove": {"field": ["a.0", "b", "no"], "ignore_missing": True}}],
+     {"a": [1, 2], "b": None}, {"a": [2]}),
+    ([move("a", "a.b")], {"a": 1}, {"a": {"b": 1}}),
+    ([move("a.0", "n.x", ignore_failure=True), move("a", "n.x", ignore_failure=True)],
+     {"a": [1, 2], "n": 1}, {"a": [1, 2], "n": 1}),
+    ([{"script": {"source": "ctx.a += params.n", "params": {"n": 2}, "if": "ctx.a > 0"}},
+      put("b", 1, **{"if": "ctx.a > 3"}), {"script": "ctx.a *= 2"}], {"a": 1}, {"a": 6}),
+    ([{"fail": {"message": "bad {{a}}", "tag": "t", "on_failure": [
+        put("e", "{{_ingest.on_failure_message}} {{_ingest.on_failure_processor_tag}}")]}},
+      mark("{{_ingest.on_failure_message}}")], {"a": 1}, {"a": 1, "e": "bad 1 t", "marks": [""]}),
+])
+def test_processors(client, processors, before, after):
+    assert simulate(client, processors, before)["doc"]["_source"] == after
+
+
+@pytest.mark.parametrize("processor, words", [
+    (move("a", "b"), "[b] already exists"),
+    ({"remove": {"field": "no"}}, "[no] doesn't exist"),
+    (put("a.x", 1), "cannot set [x]"),
+    (put("_version", 1), "[_version]"),
+    (put("a", 1, **{"if": "1"}), "boolean"),
+    ({"script": "ctx.self = ctx"}, "self-referencing"),
+    ({"pipeline": {"name": "no"}}, "[no] does not exist"),
+])
+def test_failures_are_named(client, processor, words):
+    assert words in simulate(client, [processor], {"a": 1, "b": 2})["error"]["reason"]
+
+
+@pytest.mark.parametrize("processor, words", [
+    ({"grok": {}}, "[grok]"),
+    (put("a", 1, colour=1), "[colour]"),
+    ({"set": {"field": "a"}}, "[value]"),
+    ({"drop": {"on_failure": []}}, "[on_failure]"),
+    ({"drop": {"if": "ctx.("}}, "compile"),
+])
+def test_a_bad_pipeline_is_not_stored(client, processor, words):
+    path = "/_ingest/pipeline/p"
+    assert words in client.error(400, "PUT", path, {"processors": [processor]})["reason"]
+    assert client.request("GET", path).status == 404
+
+
+def test_numbers_and_key_order_are_kept(client, define):
+    define("p", {"set": {"field": "c", "copy_from": "z"}})
+    client.put("/t/_doc/1", b'{"z":[1.50],"a":9007199254740993}', pipeline="p")
+    assert client.request("GET", "/t/_source/1").body == (
+        b'{"z":[1.50],"a":9007199254740993,"c":[1.50]}')
+
+
+def test_default_and_final_pipelines(client, define):
+    for name in ("default", "final", "asked"):
+        define(name, mark(name))
+    define("away", put("_index", "t"), put("_id", "{{n}}"), put("_routing", "r"))
+    client.create("t", default_pipeline="default", final_pipeline="final")
+    client.bulk("t", [{"index": {"_id": "1"}}, {}, {"index": {"_id": "2", "pipeline": "asked"}}, {},
+                      {"index": {"_id": "3", "pipeline": "_none"}}, {},
+                      {"index": {"_index": "other", "pipeline": "away"}}, {"n": 4}])
+    assert [client.get(f"/t/_source/{n}")["marks"] for n in range(1, 5)] == [
+        ["default", "final"], ["asked", "final"], ["final"], ["final"]]
+    assert client.get("/t/_doc/4")["_routing"] == "r"
+    assert client.request("HEAD", "/other").status == 404
+    assert "[t]" in client.error(400, "DELETE", "/_ingest/pipeline/fin*")["reason"]
+    assert "[upsert]" in client.error(
+        400, "POST", "/t/_update/9", {"doc": {}, "doc_as_upsert": True})["reason"]
+    client.put("/t/_settings", {"final_pipeline": "away"})
+    client.create("u", final_pipeline="away")
+    assert "final pipeline" in client.error(400, "POST", "/u/_doc", {"n": 1})["reason"]
+
+
+def test_items_of_a_large_bulk_fare_on_their_own(client, define):
+    define("p", {"drop": {"if": "ctx.n % 3 == 0"}},
+           {"fail": {"if": "ctx.n % 3 == 1", "message": "no {{n}}"}}, put("_id", "{{n}}"))
+    lines = (line for n in range(900) for line in ({"index": {}}, {"n": n, "pad": "x" * 500}))
+    items = [item["index"] for item in client.bulk("t", lines, pipeline="p", refresh=True)["items"]]
+    assert {item["result"] for item in items[::3]} == {"noop"}
+    assert [item["error"]["reason"] for item in items[1::3]] == [
+        f"no {n}" for n in range(1, 900, 3)]
+    assert [item["_id"] for item in items[2::3]] == [str(n) for n in range(2, 900, 3)]
+    assert client.count("t") == 300
+
+
+def test_cycles_and_runaway_calls_are_stopped(client, define):
+    define("loop", {"pipeline": {"name": "loop"}})
+    assert "Cycle" in client.error(400, "POST", "/t/_doc", {}, pipeline="loop")["reason"]
+    for n in range(20):
+        define(f"p{n}", *[{"pipeline": {"name": f"p{n + 1}", "ignore_failure": True}}] * 3)
+    assert "at most" in client.error(400, "POST", "/t/_doc", {}, pipeline="p0")["reason"]
+
+
+def test_reindex_and_update_by_query(client, define):
+    define("p", {"drop": {"if": "ctx.n == 0"}}, mark("p"))
+    client.load("from", [{"n": 0}, {"n": 1}])
+    reply = client.post("/_reindex", {"source": {"index": "from"},
+                                      "dest": {"index": "to", "pipeline": "p"}})
+    assert (reply["created"], reply["noops"]) == (1, 1)
+    assert client.post("/from/_update_by_query", pipeline="p")["updated"] == 1
+    assert client.get("/to/_source/1") == client.get("/from/_source/1") == {"n": 1, "marks": ["p"]}
+
+
+def test_a_new_stream_uses_its_template_and_pipelines_survive_a_restart(start_server, tmp_path):
+    pipeline = {"processors": [put("@timestamp", "{{_ingest.timestamp}}")], "version": 2}
+    first = start_server(data=tmp_path)
+    with first.connect() as client:
+        client.put("/_ingest/pipeline/stamp", pipeline)
+        client.put("/_index_template/s", {"index_patterns": ["s"], "data_stream": {},
+                                          "template": {"settings": {"default_pipeline": "stamp"}}})
+    first.stop()
+    with start_server(data=tmp_path).connect() as client:
+        assert client.get("/_ingest/pipeline") == {"stamp": pipeline}
+        for _ in range(2):
+            client.post("/s/_doc", {}, refresh=True)
+        stamps = [hit["_source"]["@timestamp"] for hit in client.search("s")["hits"]["hits"]]
+    ages = [datetime.now(timezone.utc) - datetime.fromisoformat(stamp) for stamp in stamps]
+    assert [abs(age.total_seconds()) < 600 for age in ages] == [True, True]
