@@ -6,4 +6,4 @@
 /* NULL if `agg` is of another type. */
 const Rounding *date_histogram_rounding(const Agg *agg);
 /* The millisecond at which the bucket with this key in the table starts. */
-int64_t date_histogram_bucket_start(const BoundAgg *bound, int64_t key);
+int64_t date_histogram_bucket_start(const BoundAgg *base, int64_t key);

@@ -77,7 +77,7 @@ static void cut(const BoundAgg *bound, const KeyCounts *counts, KeyedItem *value
 {
     const ValuesSource *source = &bound->source;
     int64_t wanted = ((const VariableWidthAgg *)bound->agg)->shard_size;
-    double cuts = (double)DIV_CEIL(wanted, 2), share = (double)counts->total / cuts;
+    double cuts = ceil((double)wanted / 2), share = (double)counts->total / cuts;
     double gap = (values_key_to_double(source, values[len - 1].key) -
                   values_key_to_double(source, values[0].key)) /
                  cuts;

@@ -153,7 +153,7 @@ static bool read_values(Collector *base, const DocBatch *docs, int64_t *by_row, 
     ColumnValues values;
     if (!(has_terms ? values_read_ordinals : values_read_keys)(&base->values, docs, &values, err))
         return false;
-    for (uint32_t row = 0; (values.rows || values.count == 0) && row < docs->count; row++)
+    for (uint32_t row = 0; row < docs->count; row++)
         by_row[row] = NO_VALUE;
     for (uint32_t i = 0; i < values.count; i++) {
         if (values.rows && i > 0 && values.rows[i] == values.rows[i - 1])

@@ -22,11 +22,11 @@ void source_render(const Agg *source, TupleValue value, AggRender *render);
 
 /* The rest takes the source's collector, in a segment. */
 
-Cell source_cell_of(Collector *source, TupleValue value);
+Cell source_cell_of(Collector *collector, TupleValue value);
 /* A term is valid until the next call. */
-TupleValue source_value_of(Collector *source, Cell cell);
+TupleValue source_value_of(Collector *collector, Cell cell);
 /* Covers the window's cells; empty if it has none. */
-CellRange source_window(Collector *source, uint32_t window);
+CellRange source_window(Collector *base, uint32_t window);
 
 /* Row i has cells[starts[i] .. starts[i + 1]), strictly ascending, or without `starts` cells[i]. */
 typedef struct RowCells {

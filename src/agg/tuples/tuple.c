@@ -58,7 +58,7 @@ TupleValue tuple_take(Str *tuple, const Agg *part, Buf *scratch)
 /* The parts that have this tag in the list. A list has one kind of number in a part. */
 static uint64_t parts_with(const Agg *agg, const BucketList *list, TupleTag tag, Buf *scratch)
 {
-    uint64_t found = 0, unknown = UINT64_MAX >> (64 - agg->parts.len);
+    uint64_t found = 0, unknown = agg->parts.len ? UINT64_MAX >> (64 - agg->parts.len) : 0;
     for (size_t i = 0; unknown && i < list->len; i++) {
         Str tuple = list->items[i].term;
         for (size_t part = 0; part < agg->parts.len; part++) {

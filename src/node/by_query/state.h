@@ -55,8 +55,8 @@ bool slice_step(Slice *slice, Error *err);
 bool slice_is_stopped(const Slice *slice);
 
 /* These take the job's lock. */
-void job_write_status(void *job, JsonWriter *out);
-void slice_write_status(void *slice, JsonWriter *out);
+void job_write_status(void *subject, JsonWriter *out);
+void slice_write_status(void *subject, JsonWriter *out);
 /* A direct reply leaves out the counts that its kind of job cannot have. */
 void job_write_response(Job *job, bool direct, JsonWriter *out);
 

@@ -53,7 +53,8 @@ static void run_once(LifecycleRunner *runner, int64_t since_last_nanos)
         if (manager_of(cluster_state_owner(state, meta->name), &meta->settings) == MANAGER_NONE ||
             advance(node, meta->name, &err))
             continue;
-        if (!lifecycle_failure(runner, meta->uuid, &earlier) || strcmp(earlier.reason, err.reason))
+        if (!lifecycle_failure(runner, meta->uuid, &earlier) ||
+            strcmp(earlier.reason, err.reason) != 0)
             log_warn("[%.*s] cannot advance in its lifecycle: %s", STR_ARG(meta->name), err.reason);
         str_map_put(kept, &failures, arena_copy_str(kept, meta->uuid),
                     arena_copy(kept, &err, sizeof err));

@@ -136,7 +136,7 @@ static bool make_room(StreamRouter *router, Destination *to, int64_t millis, Bul
 static bool place_point(StreamRouter *router, Destination *to, BulkItem *item, Error *err)
 {
     Str text = guess_timestamp(item->body);
-    Instant instant;
+    Instant instant = {};
     if (text.len && to->recent && str_equals(text, to->recent_text))
         return true;
     to->recent_text = text;
