@@ -42,6 +42,12 @@ typedef struct ValueOption {
 } ValueOption;
 
 bool value_option_compile(ValueOption *option, const Json *options, Arena *arena, Error *err);
+
+static inline bool value_is_empty(ScriptValue value)
+{
+    return value.type == SCRIPT_NULL || (value.type == SCRIPT_STRING && value.len == 0);
+}
+
 /* A value of its own. A missing `copy_from` is null if it `may_lack`. */
 bool value_option_get(const ValueOption *option, IngestDoc *doc, bool may_lack, ScriptValue *value,
                       Error *err);

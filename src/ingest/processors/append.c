@@ -4,7 +4,7 @@
 typedef struct Append {
     TextTemplate field;
     ValueOption value;
-    bool allow_duplicates;
+    bool allow_duplicates, ignore_empty;
 } Append;
 
 static bool compile(void *config, const Json *options, Arena *arena, Error *err)
@@ -13,7 +13,8 @@ static bool compile(void *config, const Json *options, Arena *arena, Error *err)
     append->allow_duplicates = true;
     return ingest_option_template(options, "field", &append->field, arena, err) &&
            value_option_compile(&append->value, options, arena, err) &&
-           ingest_option_bool(options, "allow_duplicates", &append->allow_duplicates, err);
+           ingest_option_bool(options, "allow_duplicates", &append->allow_duplicates, err) &&
+           ingest_option_bool(options, "ignore_empty_values", &append->ignore_empty, err);
 }
 
 static ScriptValue as_list(ScriptRun *values, ScriptValue value)
@@ -28,14 +29,16 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     Str path;
     ScriptValue more;
     if (!text_template_render(&append->field, doc, &path, err) ||
-        !value_option_get(&append->value, doc, false, &more, err))
+        !value_option_get(&append->value, doc, append->ignore_empty, &more, err))
         return false;
     const ScriptValue *present = ingest_find(doc, path);
     ScriptValue list =
         present ? as_list(doc->values, *present) : script_new_list(doc->values, NULL, 0);
-    bool changed = !present;
+    bool changed = !present && !append->ignore_empty;
     more = as_list(doc->values, more);
     VEC_FOR_EACH(item, more.list) {
+        if (append->ignore_empty && value_is_empty(*item))
+            continue;
         bool found = false;
         if (!append->allow_duplicates && !script_list_has(doc->values, list, *item, &found, err))
             return false;
@@ -46,5 +49,6 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     return !changed || ingest_set(doc, path, list, err);
 }
 
-const ProcessorType append_processor = {"append", "field value copy_from allow_duplicates",
-                                        sizeof(Append), compile, apply};
+const ProcessorType append_processor = {
+    "append", "field value copy_from allow_duplicates ignore_empty_values", sizeof(Append), compile,
+    apply};

@@ -28,8 +28,10 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     ScriptValue value;
     if (!value_option_get(&set->value, run->doc, set->ignore_empty, &value, err))
         return false;
-    bool empty = value.type == SCRIPT_NULL || (value.type == SCRIPT_STRING && value.len == 0);
-    return (empty && set->ignore_empty) || ingest_set(run->doc, path, value, err);
+    /* An empty value that is written out is meant. */
+    bool literal = !set->value.copy_from.ptr && !set->value.value.texts[0].mustache;
+    return (set->ignore_empty && !literal && value_is_empty(value)) ||
+           ingest_set(run->doc, path, value, err);
 }
 
 const ProcessorType set_processor = {"set", "field value copy_from override ignore_empty_value",
