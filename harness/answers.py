@@ -121,6 +121,15 @@ def allow_sketch_error(request: Json, results: Json, percentiles: bool = True) -
             allow_sketch_error(aggregation, bucket, percentiles)
 
 
+def without_tie_order(buckets: list[Json], size: int) -> list[Json]:
+    """A full list may end with any of the terms that have its last score."""
+    if [b["score"] for b in buckets] != sorted((b["score"] for b in buckets), reverse=True):
+        raise fail("significant terms", buckets, "a descending order")
+    edge = buckets[-1]["score"] if len(buckets) == size else None
+    return [{"score": edge} if bucket["score"] == edge else bucket
+            for bucket in sorted(buckets, key=lambda bucket: (-bucket["score"], bucket["key"]))]
+
+
 def in_comparable_form(request: Json, results: Json) -> None:
     """Removes what the engines are free to differ in, in place."""
     for name, aggregation in sub_aggregations(request).items():
@@ -130,6 +139,8 @@ def in_comparable_form(request: Json, results: Json) -> None:
         elif "top_hits" in aggregation:
             for hit in result.get("hits", {}).get("hits", []):
                 hit.pop("_ignored", None)  # See expect_fetched.
+        elif options := aggregation.get("significant_terms", aggregation.get("significant_text")):
+            result["buckets"] = without_tie_order(result["buckets"], options.get("size", 10))
         for bucket in buckets_of(result):
             in_comparable_form(aggregation, bucket)
 
