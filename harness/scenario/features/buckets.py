@@ -55,7 +55,7 @@ def nested(q: Queries) -> Json:
     root = {"reverse_nested": {}, "aggs": {"sum": {"sum": {"field": SERIAL}}}}
     parcel = {"reverse_nested": {"path": "parcels"},
               "aggs": {"mass": {"stats": {"field": "parcels.mass"}}, "root": root}}
-    seals = {"nested": {"path": "parcels.seals"}, "aggs": {"codes": {
+    seals: Json = {"nested": {"path": "parcels.seals"}, "aggs": {"codes": {
         "terms": {"field": "parcels.seals.code", **ALL}, "aggs": {"up": q.one_of(root, parcel)}}}}
     by: Json = q.one_of({"terms": {"field": "parcels.mass", **ALL}},
                         {"filter": {"term": {"parcels.kind": q.r.choice(LABELS[:4])}}})

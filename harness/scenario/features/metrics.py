@@ -7,7 +7,7 @@ from harness.scenario.feature import Feature
 from harness.scenario.fields import SERIAL, Field
 from harness.scenario.queries import Queries
 
-NUMBERS = ["depth", "load", "readings"]
+NUMBERS = ["draught", "load", "readings"]
 
 
 def source(r: Random, names: list[str]) -> Json:
@@ -16,7 +16,7 @@ def source(r: Random, names: list[str]) -> Json:
 
 def top_hits(r: Random) -> Json:
     keys = [{name: r.choice(["asc", "desc"])}
-            for name in r.sample(["depth", "load", "hold"], r.randint(0, 2))]
+            for name in r.sample(["draught", "load", "hold"], r.randint(0, 2))]
     return {"sort": [*keys, SERIAL], "from": r.choice([0, 0, 2]), "size": r.randint(1, 6),
             **r.choice([{}, {"_source": ["hold", "load"]}, {"docvalue_fields": ["readings"]}])}
 
@@ -47,7 +47,7 @@ def metrics(q: Queries, _: Json) -> Json:
 
 FEATURE = Feature(
     fields=[
-        Field("depth", {"type": "integer"}, lambda r, _: r.randint(1, 60), density=0.9),
+        Field("draught", {"type": "integer"}, lambda r, _: r.randint(1, 60), density=0.9),
         Field("load", {"type": "double"}, lambda r, _: r.randint(1, 5000) / 100, density=0.9),
         Field("readings", {"type": "long"}, lambda r, _: r.randint(1, 50), density=0.8,
               array_share=0.3),

@@ -16,9 +16,9 @@ CHILD = {"aggs": {"last": {"max": {"field": SERIAL}}}}
 def filtered(q: Queries, _: Json) -> Json:
     partition = {"include": {"partition": q.r.randrange(3), "num_partitions": 3}}
     choices: list[tuple[str, Json]] = [
-        ("code", {"include": f"c{q.r.randrange(10)}.*", **q.maybe(0.5, exclude=".*[37]")}),
-        ("code", {"exclude": "c.{1,2}"}), ("code", {"include": ["c1", "c20", "none"]}),
-        ("code", partition), ("grade", partition), ("grade", {"exclude": [1, 2, -3]})]
+        ("ticket", {"include": f"c{q.r.randrange(10)}.*", **q.maybe(0.5, exclude=".*[37]")}),
+        ("ticket", {"exclude": "c.{1,2}"}), ("ticket", {"include": ["c1", "c20", "none"]}),
+        ("ticket", partition), ("grade", partition), ("grade", {"exclude": [1, 2, -3]})]
     field, options = q.r.choice(choices)
     return {"aggs": {"t": {**CHILD, "terms": {
         "field": field, "shard_size": EVERY_TERM, **options,
@@ -28,7 +28,7 @@ def filtered(q: Queries, _: Json) -> Json:
 def composite(q: Queries, _: Json) -> Json:
     # Unlike Elasticsearch, the peer counts a repeated number twice, so these have one value.
     kinds: list[tuple[str, Json, object]] = [
-        ("terms", {"field": "code"}, f"c{q.r.randrange(200)}"),
+        ("terms", {"field": "ticket"}, f"c{q.r.randrange(200)}"),
         ("terms", {"field": "floor"}, q.r.randint(-9, 9)),
         ("histogram", {"field": "floor", "interval": 2.5}, 2.5),
         ("date_histogram", {"field": "day", "calendar_interval": "week",
@@ -43,14 +43,14 @@ def composite(q: Queries, _: Json) -> Json:
 
 
 def multi_terms(q: Queries, _: Json) -> Json:
-    terms = [{"field": "code", **q.maybe(0.5, missing="none")}, {"field": "grade"}]
+    terms = [{"field": "ticket", **q.maybe(0.5, missing="none")}, {"field": "grade"}]
     order = q.r.choice([{"_key": "desc"}, {"_count": "desc"}, {"last": "asc"}])
     return {"aggs": {"m": {**CHILD, "multi_terms": {
         "terms": q.r.sample(terms, 2), "shard_size": EVERY_TERM, "order": order}}}}
 
 
 FEATURE = Feature(
-    fields=[Field("code", {"type": "keyword"}, lambda r, _: f"c{int(r.expovariate(0.02))}",
+    fields=[Field("ticket", {"type": "keyword"}, lambda r, _: f"c{int(r.expovariate(0.02))}",
                   density=0.9, array_share=0.2),
             Field("grade", {"type": "long"}, lambda r, _: r.randint(-9, 9), density=0.8,
                   array_share=0.2),
