@@ -3,11 +3,13 @@
 import math
 import random
 import re
+import socket
 import time
 
 import pytest
 
-from harness.client import Client
+from harness.client import encode_body
+from harness.connection import encode_request
 
 FIELDS = {"title": {"type": "text"}, "body": {"type": "text"}, "tag": {"type": "keyword"},
           "year": {"type": "integer"}}
@@ -131,6 +133,7 @@ def test_intervals_and_spans(books):
         (intervals({"all_of": {"intervals": [match("the"), either, match("wolf")],
                                "ordered": True, "max_gaps": 0}}), "ab"),
         (intervals(match("big wolf", filter={"not_containing": match("bad")})), "bc"),
+        (intervals(match("bad", filter={"not_containing": match("big wolf")})), "a"),
         (intervals(match("whale", filter={"before": match("big")})), "c"),
         (intervals({"range": {"gt": "p", "lte": "paint"}}), "b"),
         ({"span_near": {"clauses": [span("big"), {"span_gap": {"body": 1}}, span("wolf")]}}, "a"),
@@ -231,16 +234,17 @@ def test_rules_times_positions_stop_at_the_memory_limit(start_server):
 
 
 def test_a_long_phrase_is_abandoned_within_one_document(server, client):
-    def searching():
-        return "indices:data/read/search" in client.request("GET", "/_tasks").text
+    def wait_until(searching):
+        deadline = time.monotonic() + 10
+        while ("indices:data/read/search" in client.request("GET", "/_tasks").text) != searching:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
 
     client.load("long", [{"text": "a b " * 2_000_000}])
     phrase = {"match_phrase": {"text": {"query": "a b " * 2000, "slop": 5}}}
-    with Client(server.port, timeout=0.3) as impatient:
-        with pytest.raises(TimeoutError):
-            impatient.search("long", {"query": phrase})
-        assert searching()
-    deadline = time.monotonic() + 10
-    while searching():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    with socket.create_connection(("127.0.0.1", server.port)) as impatient:
+        impatient.sendall(encode_request("POST", "/long/_search", encode_body({"query": phrase})))
+        wait_until(searching=True)
+        time.sleep(0.3)  # Lets it get into the document.
+        wait_until(searching=True)
+    wait_until(searching=False)

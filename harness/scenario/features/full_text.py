@@ -100,8 +100,11 @@ def rule(q: Queries, depth: int) -> Json:
     if depth == 0:
         return q.one_of({"match": {"query": q.text(1)}}, {"match": {"query": q.text(3), **order}},
                         {"prefix": {"prefix": word(q)[:2]}}, {"wildcard": {"pattern": "?e*"}})
+    relation = q.r.choice(FILTERS)
+    # The peer's `not_containing` also drops an interval that only overlaps a longer one.
+    other = {"match": {"query": word(q)}} if relation == "not_containing" else rule(q, 0)
     parts = {"intervals": [rule(q, q.r.randrange(depth)) for _ in range(2)],
-             **q.maybe(0.3, filter={q.r.choice(FILTERS): rule(q, 0)})}
+             **q.maybe(0.3, filter={relation: other})}
     return q.one_of({"all_of": parts | order}, {"any_of": parts})
 
 
