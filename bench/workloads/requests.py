@@ -16,7 +16,9 @@ def span(word: str) -> Json:
 def spans(r: Random, kind: str) -> Json:
     first, middle, last = map(span, phrase(r).split())
     around = {"span_near": {"clauses": [first, last], "slop": 4}}
-    prefix = {"span_multi": {"match": {"prefix": {"body": words(r, rare=1)[:6]}}}}
+    # The peer refuses a short prefix, which has more than 1,024 terms.
+    stem = max(words(r, rare=5).split(), key=len)[:6]
+    prefix = {"span_multi": {"match": {"prefix": {"body": stem}}}}
     return {"query": {kind: {
         "span_or": {"clauses": [span(word) for word in words(r, medium=2).split()]},
         "span_first": {"match": span(words(r, medium=1)), "end": 10},
@@ -47,7 +49,9 @@ SHAPES: dict[str, Shape] = {
     "span_multi": span_shape("span_near"),
     "rescore": rescore,
     "min_score": lambda r: {**body(words(r, common=1, medium=2)), "min_score": r.uniform(3, 6)},
-    "terminate_after": lambda r: {**body(words(r, common=2)), "size": 0, "terminate_after": 500},
+    # The peer counts a disjunction without collecting it, and then passes the limit.
+    "terminate_after": lambda r: {**body(words(r, common=2), operator="and"), "size": 0,
+                                  "terminate_after": 500},
     "dfs": lambda r: Read("search", body(words(r, medium=3)), search_type="dfs_query_then_fetch"),
 }
 
