@@ -2,10 +2,11 @@
 
 import json
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from harness import until
 
 EVERYTHING = {"query": {"match_all": {}}}
 INCREMENT = {"script": "ctx._source.n += 1"}
@@ -27,14 +28,6 @@ def sources(client, index):
 def copy(source=None, dest=None, **more):
     return {"source": {"index": "from", **(source or {})},
             "dest": {"index": "to", **(dest or {})}, **more}
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return result
 
 
 def listed(client, actions, **params):

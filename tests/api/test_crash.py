@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.client import HttpError, ndjson
+from harness import HttpError, ndjson, until
 
 WRITERS, IDS_PER_WRITER, KILLS = 3, 150, 12
 
@@ -69,9 +69,12 @@ def test_no_acknowledged_write_is_lost_to_a_kill(start_server):
         with ThreadPoolExecutor(WRITERS + 1) as pool:
             running = [pool.submit(repeat_until_killed, server, killing, step)
                        for step in [upkeep] + [writer.step for writer in writers]]
-            time.sleep(chance.uniform(0.02, 0.4))
-            killing.set()
-            server.kill()
+            try:
+                until(lambda: all(writer.generated for writer in writers))
+                time.sleep(chance.uniform(0.02, 0.4))
+            finally:
+                killing.set()
+                server.kill()
             for thread in running:
                 thread.result()
         server.start()
@@ -82,7 +85,6 @@ def test_no_acknowledged_write_is_lost_to_a_kill(start_server):
         assert len(set(events)) == len(events)
         for writer in writers:
             writer.check(stored, set(events))
-    assert all(writer.generated for writer in writers)
 
 
 def test_replay_keeps_a_document_that_the_mapping_would_now_refuse(start_server):
@@ -130,13 +132,12 @@ def test_a_flush_leaves_only_what_the_manifest_names(start_server):
 def test_a_quiet_shard_flushes_and_merges_by_itself(client):
     for n in range(2):
         client.load("books", {n: {}})
-    deadline = time.monotonic() + 30
-    while True:
+
+    def is_tidy():
         stats = client.get("/books/_stats")["_all"]["primaries"]
-        if (stats["translog"]["operations"], stats["segments"]["count"]) == (0, 1):
-            break
-        assert time.monotonic() < deadline, stats
-        time.sleep(0.1)
+        return (stats["translog"]["operations"], stats["segments"]["count"]) == (0, 1)
+
+    until(is_tidy)
     assert client.ids("books") == ["0", "1"]
 
 

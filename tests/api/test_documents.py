@@ -1,10 +1,11 @@
 """Index, get, update, delete, mget and bulk."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from harness import until
 
 CONFLICT = "version_conflict_engine_exception"
 
@@ -61,8 +62,7 @@ def test_wait_for_returns_once_the_write_shows(client, server):
     client.create("still", refresh_interval=-1)
     with ThreadPoolExecutor() as pool, server.connect() as other:
         waiting = pool.submit(other.put, "/still/_doc/1", {}, refresh="wait_for")
-        while client.request("HEAD", "/still/_doc/1").status != 200:
-            time.sleep(0.005)
+        until(lambda: client.request("HEAD", "/still/_doc/1").status == 200)
         assert not waiting.done()
         client.post("/still/_refresh")
         assert waiting.result()["result"] == "created"

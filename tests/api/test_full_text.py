@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from harness import until
 from harness.client import encode_body
 from harness.connection import encode_request
 
@@ -234,17 +235,15 @@ def test_rules_times_positions_stop_at_the_memory_limit(start_server):
 
 
 def test_a_long_phrase_is_abandoned_within_one_document(server, client):
-    def wait_until(searching):
-        deadline = time.monotonic() + 10
-        while ("indices:data/read/search" in client.request("GET", "/_tasks").text) != searching:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+    def searching():
+        return "indices:data/read/search" in client.request("GET", "/_tasks").text
 
     client.load("long", [{"text": "a b " * 2_000_000}])
     phrase = {"match_phrase": {"text": {"query": "a b " * 2000, "slop": 5}}}
     with socket.create_connection(("127.0.0.1", server.port)) as impatient:
         impatient.sendall(encode_request("POST", "/long/_search", encode_body({"query": phrase})))
-        wait_until(searching=True)
-        time.sleep(0.3)  # Lets it get into the document.
-        wait_until(searching=True)
-    wait_until(searching=False)
+        until(searching)
+        time.sleep(0.1)  # Lets it get into the document.
+    until(lambda: not searching())
+    # Only a search that ran to its end is counted.
+    assert client.get("/long/_stats")["_all"]["total"]["search"]["query_total"] == 0

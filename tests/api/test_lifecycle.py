@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from harness import until
 from test_data_streams import DAY, HOUR, SERIES, append, backing, define, now, points
 
 FAST = {"data_streams.lifecycle.poll_interval": "10ms"}
@@ -22,20 +23,13 @@ def client(node):
     return node.client
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
 def await_runs(client):
     """Each index takes a run to delete, so two whole runs have passed after three."""
     phases = {"delete": {"actions": {"delete": {}}}}
     client.put("/_ilm/policy/clock", {"policy": {"phases": phases}})
     for _ in range(3):
         client.create("clock", **{"index.lifecycle.name": "clock"})
-        eventually(lambda: client.request("HEAD", "/clock").status == 404)
+        until(lambda: client.request("HEAD", "/clock").status == 404)
 
 
 def age(client, index, millis):
@@ -154,9 +148,9 @@ def test_downsampling_swaps_an_index_whole(node, client, crash_after):
     def swapped(interval):
         assert total_cpu(client) == 240
         return backing(client, "app-1")[0] == f"downsample-{interval}-{source}"
-    eventually(lambda: swapped("1h"))
+    until(lambda: swapped("1h"))
     assert client.count("app-1") == 4
     assert "downsampled" in append(client, "app-1", points([start + 1]))[0]["error"]["reason"]
     client.put("/_data_stream/app-1/_lifecycle", {"downsampling": [{**rounds[1], "after": "0s"}]})
-    eventually(lambda: swapped("2h"))
+    until(lambda: swapped("2h"))
     assert sorted(client.get("/_all", expand_wildcards="all")) == sorted(backing(client, "app-1"))

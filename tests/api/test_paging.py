@@ -1,11 +1,10 @@
 """Points in time, slices, and the request options that shape which hits a search returns."""
 
-import time
 from random import Random
 
 import pytest
 
-from harness.client import ndjson
+from harness import ndjson, until
 
 FIELDS = {"n": {"type": "long"}, "g": {"type": "keyword"}, "k": {"type": "integer"},
           "text": {"type": "text"}}
@@ -74,9 +73,15 @@ def test_paging_a_point_in_time_is_blind_to_writes_and_merges(client, docs, sort
 
 def test_a_point_in_time_expires_unless_it_is_kept_alive(client):
     client.create("a")
-    short, kept = (client.post("/a/_pit", keep_alive="200ms")["id"] for _ in range(2))
-    client.post("/_search", {"pit": {"id": kept, "keep_alive": "1m"}})
-    time.sleep(0.4)
+
+    def open_and_extend():
+        point = client.post("/a/_pit", keep_alive="100ms")["id"]
+        reply = client.request("POST", "/_search", {"pit": {"id": point, "keep_alive": "1h"}})
+        return reply.status == 200 and point
+
+    kept = until(open_and_extend)
+    short = client.post("/a/_pit", keep_alive="100ms")["id"]
+    until(lambda: client.get("/a/_stats")["_all"]["total"]["search"]["open_contexts"] <= 1)
     client.error(404, "POST", "/_search", {"pit": {"id": short}})
     assert client.post("/_search", {"pit": {"id": kept}})["pit_id"] == kept
 

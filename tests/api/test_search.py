@@ -1,11 +1,10 @@
 """Sorting, paging, totals and the shape of replies. test_model.py covers which documents match."""
 
 import random
-import time
 
 import pytest
 
-from harness.client import ndjson
+from harness import ndjson, until
 
 FIELDS = {"time": {"type": "long"}, "noise": {"type": "integer"}, "word": {"type": "keyword"},
           "price": {"type": "double"}, "text": {"type": "text"}}
@@ -89,7 +88,7 @@ def test_a_scroll_ends_when_cleared_or_expired(client):
     cleared = client.search("a", size=1, scroll="1m")["_scroll_id"]
     assert client.delete("/_search/scroll", {"scroll_id": cleared})["num_freed"] == 1
     expired = client.search("a", size=1, scroll="10ms")["_scroll_id"]
-    time.sleep(0.3)
+    until(lambda: client.get("/a/_stats")["_all"]["total"]["search"]["open_contexts"] == 0)
     for scroll_id in [cleared, expired]:
         error = client.error(404, "POST", "/_search/scroll", {"scroll_id": scroll_id})
         assert error["root_cause"][0]["type"] == "search_context_missing_exception"

@@ -261,12 +261,16 @@ def test_a_document_with_very_many_values(client):
 
 
 def test_a_timeout_ends_a_long_window(client):
+    """In full, its one window would add up 10^11 values."""
+    documents, values, sums = 100, range(5000), [f"s{n}" for n in range(40)]
     client.create("t", FIELDS)
-    client.load("t", {n: {"n": list(range(5000))} for n in range(40)})
-    agg = {"histogram": {"field": "n", "interval": 1}, "aggs": {"s": {"sum": {"field": "n"}}}}
-    reply = client.search("t", {"size": 0, "timeout": "10ms", "aggs": {"x": agg}})
+    client.load("t", {n: {"n": list(values)} for n in range(documents)})
+    agg = {"histogram": {"field": "n", "interval": 1},
+           "aggs": {name: {"sum": {"field": "n"}} for name in sums}}
+    reply = client.search("t", {"size": 0, "timeout": "20ms", "aggs": {"x": agg}})
     assert reply["timed_out"]
-    assert sum(b["doc_count"] for b in reply["aggregations"]["x"]["buckets"]) < 40 * 5000
+    total = sum(b[name]["value"] for b in reply["aggregations"]["x"]["buckets"] for name in sums)
+    assert total < documents * len(values) * len(sums) * sum(values) / 2
 
 
 def test_refusals(client):
