@@ -13,7 +13,7 @@ from bench.cache import cache_folder
 from bench.engine import Trawl
 from bench.opensearch import FILTER_REWRITE, OpenSearch
 from harness.model import Model
-from harness.scenario.features import FEATURES
+from harness.scenario.features import FEATURES, features_for
 from harness.scenario.runner import RESULT_WINDOW, Reference, Remote, play
 from harness.scenario.script import Scenario
 
@@ -38,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.check == arguments.against:
         parser.error("--check and --against must differ")
+    if unknown := set(arguments.feature or []) - features_for(arguments.against).keys():
+        parser.error(f"{arguments.against} cannot check {', '.join(sorted(unknown))}")
     if not 1 <= (arguments.documents or 1) <= RESULT_WINDOW * 0.9:
         parser.error("--documents must be 1 to 9000, so that one search can return them all")
     return arguments
@@ -52,9 +54,9 @@ def start(name: str, folder: Path, cleanup: ExitStack) -> Remote:
     return Remote(engine.client, engine.adapt, merge_purges=name == "trawl")
 
 
-def features_of(seed: int) -> list[str]:
+def features_of(seed: int, reference: str) -> list[str]:
     """One in turn, so that enough seeds in a row cover them all, and another at random."""
-    names = sorted(FEATURES)
+    names = list(features_for(reference))
     return sorted({names[seed % len(names)], Random(seed).choice(names)}) if names else []
 
 
@@ -71,7 +73,9 @@ def main() -> int:
             documents = arguments.documents or SIZES[seed % len(SIZES)]
             reference: Reference = peer or Model()
             for_peer = "opensearch" in (arguments.check, arguments.against)
-            names = (arguments.feature or features_of(seed)) if peer else []
+            # When OpenSearch checks the model, the basics are enough.
+            by_seed = features_of(seed, arguments.against) if arguments.check == "trawl" else []
+            names = arguments.feature or by_seed
             scenario = Scenario(seed, documents, arguments.reads, for_peer,
                                 [FEATURES[name] for name in names])
             for report in play(scenario, subject, reference):

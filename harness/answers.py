@@ -12,6 +12,7 @@ from typing import Any
 from harness.probe import Json, Probe
 
 SCORE_TOLERANCE = 1e-5  # Scores are float32 sums, and the order of their terms is free.
+PINNED_SCORE = 2.0**127  # From here on, neighbouring floats tell the order of pinned hits.
 ARC_TOLERANCE = 1e-5  # Lucene approximates its cosines and arcsines.
 SKETCH_TOLERANCE = 0.05
 SUM_TOLERANCE = 1e-9
@@ -178,6 +179,8 @@ class HitOrder:
             tolerance = SCORE_TOLERANCE if name.endswith("_score") else VALUE_TOLERANCE
             if name.endswith("_geo_distance"):
                 tolerance = ARC_TOLERANCE
+            elif name.endswith("_score") and (wanted or 0) >= PINNED_SCORE:
+                tolerance = 0
             expect_equal(f"{path}.{name}", got[name], wanted, tolerance)
 
     def ties(self, one: Json, other: Json) -> bool:

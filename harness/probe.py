@@ -74,9 +74,9 @@ class Probe:
         point = client.open_point_in_time(self.index)
         body = {**self.body, "pit": {"id": point}}
         replies: list[Response] = []
-        while len(replies) < self.pages:
+        while True:
             replies.append(self._accept(client.request("POST", "/_search", body)))
-            if not (hits := replies[-1].json["hits"]["hits"]):
+            if not (hits := replies[-1].json["hits"]["hits"]) or len(replies) == self.pages:
                 break
             body["search_after"] = hits[-1]["sort"]
         client.close_point_in_time(point)

@@ -62,10 +62,14 @@ def filtered(source: Json, includes: list[str], excludes: list[str], parent: str
     return result
 
 
+def shard_of(id: str, shards: int) -> int:
+    return murmur3(id.encode("utf-16-le")) % shards
+
+
 class Document:
     def __init__(self, index: str, shards: int, id: str, source: Json, fields: Json) -> None:
         self.index, self.id, self.source = index, id, source
-        self.shard = index, murmur3(id.encode("utf-16-le")) % shards
+        self.shard = index, shard_of(id, shards)
         self.values: dict[str, list[Any]] = {}
         self.positions: dict[str, dict[str, list[int]]] = {}  # By field, then by term.
         self.lengths: dict[str, int] = {}

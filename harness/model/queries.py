@@ -9,7 +9,7 @@ from typing import Any
 from harness.model.documents import Document
 from harness.model.query_string import parse_query_string
 from harness.model.scoring import Scores, bm25
-from harness.model.values import analyze, f32, indexed, ip_number
+from harness.model.values import analyze, f32, indexed, ip_number, shortest_f32
 from harness.probe import Json
 
 COMPARISONS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -54,6 +54,15 @@ class Matcher:
 
     def scored(self, field: str, terms: list[str], boost: float, slop: int = 0) -> Scores:
         return bm25(self.documents, field, terms, boost, slop, self.fields[field]["type"] == "text")
+
+    def on_pinned(self, body: Json, boost: float) -> Scores:
+        """Pins take neighbouring floats, from the second above 2^127 on."""
+        scores = self.run(body["organic"], boost)
+        pins = body.get("docs") or [{"_id": id} for id in body["ids"]]
+        for steps, pin in enumerate(reversed(pins), 2):
+            scores |= {d: shortest_f32(2.0**127 + steps * 2.0**104) for d in self.documents
+                       if d.id == pin["_id"] and d.index == pin.get("_index", d.index)}
+        return scores
 
     def on_match_all(self, _: Json, boost: float) -> Scores:
         return dict.fromkeys(self.documents, boost)

@@ -1,10 +1,10 @@
-"""A part of the API that random scenarios exercise against the peer, though the model lacks it."""
+"""A part of the API that random scenarios exercise beside the basics."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from harness.probe import Json
+from harness.probe import Json, Probe
 from harness.scenario.fields import Field
 
 if TYPE_CHECKING:
@@ -24,3 +24,7 @@ class Feature:
     queries: Sequence[Callable[["Queries"], Json]] = ()
     # Each returns members to set in the body of a search, which it is given.
     options: Sequence[Callable[["Queries", Json], Json]] = ()
+    # Each turns a search that has none of those options into another read.
+    variants: Sequence[Callable[["Queries", Probe], Probe]] = ()
+    # Those that it can be checked against.
+    references: Sequence[str] = ("opensearch",)

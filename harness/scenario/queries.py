@@ -10,10 +10,11 @@ from harness.scenario.fields import Field, Schema, words
 
 class Queries:
     def __init__(self, r: Random, schema: Schema, sources: list[Json],
-                 extra: Sequence[Callable[["Queries"], Json]] = ()) -> None:
+                 extra: Sequence[Callable[["Queries"], Json]] = (), indices: Sequence[str] = ()) -> None:
         self.r = r
         self.schema = schema
         self.extra = extra
+        self.indices = indices
         self.nesting = 0
         self.sources = sources  # Every document written so far; the nth was born with id n.
 
@@ -32,6 +33,10 @@ class Queries:
             self.nesting -= 1
             return made
         return self.r.choice(makers)()
+
+    def home(self, number: int) -> str:
+        """The index of the document with this id."""
+        return self.indices[number % len(self.indices)]
 
     def maybe(self, chance: float, **options: Any) -> Json:
         return options if self.r.random() < chance else {}

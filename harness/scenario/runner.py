@@ -1,12 +1,14 @@
 """Takes an engine and a reference through a scenario, and reports where they differ."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
 from harness.answers import Mismatch, Rules, allow_sketch_error, expect_answer, expect_equal
 from harness.client import Client, HttpError, ndjson
+from harness.model.documents import shard_of
 from harness.probe import Json, Probe, join_pages
 from harness.scenario.script import MERGE, Maintain, Scenario, Write
 from harness.scenario.shrink import shrink, without
@@ -70,13 +72,60 @@ def expected_page(probe: Probe, everything: Json) -> Json:
     return {**everything, "hits": hits}
 
 
-def check(subject: Remote, reference: Reference, probe: Probe, rules: Rules) -> None:
-    actual = join_pages(probe.send(subject.client))
+def names_in(answer: Json) -> list[tuple[str, str]]:
+    return [(hit["_index"], hit["_id"]) for hit in answer["hits"]["hits"]]
+
+
+def narrowed(everything: Json, chosen: Json) -> Json:
+    """The whole answer, had only the hits of `chosen` matched."""
+    names = set(names_in(chosen))
+    hits = [hit for hit in everything["hits"]["hits"] if (hit["_index"], hit["_id"]) in names]
+    return {**everything, "hits": {"total": {"value": len(hits)}, "hits": hits}}
+
+
+def for_every_hit(probe: Probe, *left_out: str) -> Probe:
+    return replace(probe, kind="search", body={
+        **without(probe.body, "from", *left_out), "track_total_hits": True,
+        "size": RESULT_WINDOW if probe.body.get("size", 10) else 0})
+
+
+def check_slices(subject: Remote, probe: Probe, everything: Json, rules: Rules) -> None:
+    found = []
+    for id in range(probe.body["slice"]["max"]):
+        one = replace(probe, body={**probe.body, "slice": {**probe.body["slice"], "id": id}})
+        actual = join_pages(one.send(subject.client))
+        check_page(one, actual, narrowed(everything, actual), rules)
+        found += names_in(actual)
+    expect_equal("the hits of all slices", sorted(found), sorted(names_in(everything)))
+
+
+def check_termination(probe: Probe, taken: Json, everything: Json, shards: dict[str, int]) -> None:
+    def by_shard(answer: Json) -> Counter[str]:
+        return Counter(f"{index}/{shard_of(id, shards[index])}" for index, id in names_in(answer))
+
+    limit, matches = probe.body["terminate_after"], by_shard(everything)
+    expect_equal("hits by shard", dict(by_shard(taken)),
+                 {shard: min(count, limit) for shard, count in matches.items()})
+    expect_equal("terminated_early", taken.get("terminated_early"),
+                 any(count > limit for count in matches.values()))
+
+
+def check(subject: Remote, reference: Reference, probe: Probe, rules: Rules,
+          shards: dict[str, int]) -> None:
     if probe.kind in ("get", "mget", "count"):
+        actual = join_pages(probe.send(subject.client))
         return expect_answer(probe, actual, reference.expect(probe), rules)
-    body = {**without(probe.body, "from"), "track_total_hits": True,
-            "size": RESULT_WINDOW if probe.body.get("size", 10) else 0}
-    everything = reference.expect(replace(probe, kind="search", body=body))
+    everything = reference.expect(for_every_hit(probe, "slice", "terminate_after"))
+    if "slice" in probe.body:
+        return check_slices(subject, probe, everything, rules)
+    if "terminate_after" in probe.body:
+        taken = join_pages(for_every_hit(probe).send(subject.client))
+        check_termination(probe, taken, everything, shards)
+        everything = narrowed(everything, taken)
+    check_page(probe, join_pages(probe.send(subject.client)), everything, rules)
+
+
+def check_page(probe: Probe, actual: Json, everything: Json, rules: Rules) -> None:
     expected = expected_page(probe, everything)
     if probe.body.get("track_total_hits") == everything["hits"]["total"]["value"]:
         # With exactly as many matches as are tracked, both relations are true.
@@ -91,7 +140,7 @@ def play(scenario: Scenario, subject: Remote, reference: Reference) -> Iterator[
 
     def difference(probe: Probe) -> str | None:
         try:
-            check(subject, reference, probe, rules)
+            check(subject, reference, probe, rules, scenario.shards)
         except (Mismatch, HttpError) as error:
             return str(error)
         return None

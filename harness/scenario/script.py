@@ -56,8 +56,10 @@ class Scenario:
         self.sources: list[Json] = []
         self.serials = 0
         self.queries = Queries(r, self.schema, self.sources,
-                               [maker for feature in features for maker in feature.queries])
+                               [maker for feature in features for maker in feature.queries],
+                               list(self.shards))
         self.options = [option for feature in features for option in feature.options]
+        self.variants = [variant for feature in features for variant in feature.variants]
         self.settings = {name: value for feature in features
                          for name, value in feature.settings(self.queries).items()}
 
@@ -88,9 +90,6 @@ class Scenario:
         for _ in range(round(self.reads * share)):
             yield self.probe()
 
-    def home(self, number: int) -> str:
-        return list(self.shards)[number % len(self.shards)]
-
     def source(self, complete: bool = False) -> Json:
         progress = min(1, len(self.sources) / self.documents)
         self.serials += 1
@@ -101,7 +100,7 @@ class Scenario:
         # Each index's first document has every field, so that the dynamic ones are mapped.
         self.sources.append(self.source(complete=number < len(self.shards)))
         action = self.r.choice(["index", "create"])
-        return Write(action, self.home(number), str(number), self.sources[-1])
+        return Write(action, self.queries.home(number), str(number), self.sources[-1])
 
     def change(self) -> Write:
         r = self.r
@@ -114,7 +113,7 @@ class Scenario:
         if body and action == "update":
             part = {name: v for name, v in body.items() if name == SERIAL or r.random() < 0.3}
             body = {"doc": part, **self.queries.maybe(0.3, doc_as_upsert=True)}
-        return Write(action, self.home(number), str(number), body)
+        return Write(action, self.queries.home(number), str(number), body)
 
     def sort(self, unique: bool) -> list[Any]:
         keys: list[Any] = []
@@ -156,6 +155,8 @@ class Scenario:
         body |= maybe(0.7, size=r.choice([1, 3, 25, 200]))
         body |= maybe(0.25, **{"from": r.choice([1, 10, 130])})
         body |= maybe(0.6, track_total_hits=r.choice([True, False, False, 5, 150]))
+        if self.variants and r.random() < 0.3:
+            return r.choice(self.variants)(self.queries, Probe("search", self.indices, body))
         if self.options and r.random() < 0.6:
             body |= r.choice(self.options)(self.queries, body)
         return Probe("search", self.indices, body)

@@ -50,7 +50,7 @@ def simpler_probes(probe: Probe) -> Iterator[Probe]:
         return
     body = probe.body
     if probe.walks:
-        yield replace(probe, kind="search")
+        yield replace(probe, kind="search", body=without(body, "slice"))
     else:
         for key in body.keys() - {"_source"}:
             if (key, body[key]) != ("size", 0):

@@ -1,7 +1,7 @@
 """Seeded random writes and reads must give the brute-force model's answers.
 
 To keep the server up at a failure: bench/compare --against model --hold --seed S --documents D
---reads R.
+--reads R --feature narrowing --feature pinned.
 """
 
 from itertools import islice
@@ -9,6 +9,7 @@ from itertools import islice
 import pytest
 
 from harness.model import Model
+from harness.scenario.features import features_for
 from harness.scenario.runner import Remote, play
 from harness.scenario.script import Scenario
 
@@ -19,5 +20,6 @@ LARGE = [(100, 6000, 150), (101, 8000, 80), (102, 5000, 150), (103, 5000, 80)]
 
 @pytest.mark.parametrize("seed, documents, reads", SMALL + LARGE)
 def test_answers_match_the_model(client, seed, documents, reads):
-    differences = list(islice(play(Scenario(seed, documents, reads), Remote(client), Model()), 5))
+    scenario = Scenario(seed, documents, reads, features=list(features_for("model").values()))
+    differences = list(islice(play(scenario, Remote(client), Model()), 5))
     assert not differences, "\n".join(differences)

@@ -8,3 +8,8 @@ from harness.scenario.feature import Feature
 FEATURES: dict[str, Feature] = {
     module.name: importlib.import_module(f"{__name__}.{module.name}").FEATURE
     for module in pkgutil.iter_modules(__path__)}
+
+
+def features_for(reference: str) -> dict[str, Feature]:
+    return {name: feature for name, feature in sorted(FEATURES.items())
+            if reference in feature.references}

@@ -1,6 +1,8 @@
 """Options that shape which hits a search returns."""
 
-from harness.probe import Json
+from dataclasses import replace
+
+from harness.probe import Json, Probe
 from harness.scenario.feature import Feature
 from harness.scenario.fields import SERIAL, Field
 from harness.scenario.queries import Queries
@@ -40,8 +42,23 @@ def dis_max(q: Queries) -> Json:
                         **q.maybe(0.5, tie_breaker=0.4), **q.boost()}}
 
 
+def terms_lookup(q: Queries) -> Json:
+    """Now and then in a document that was deleted, or never written."""
+    number = q.r.randrange(len(q.sources) + 3)
+    field, path = q.r.choice([("family", "kin"), ("kin", "family"), ("rung", "rung")])
+    lookup = {"index": q.home(number), "id": str(number), "path": path}
+    return {"constant_score": {"filter": {"terms": {field: lookup}}, **q.boost()}}
+
+
+def with_global_statistics(_: Queries, probe: Probe) -> Probe:
+    return replace(probe, search_type="dfs_query_then_fetch")
+
+
 FEATURE = Feature(
     fields=[Field("family", {"type": "keyword"}, lambda r, _: f"f{r.randrange(25)}", density=0.9),
+            Field("kin", {"type": "keyword"}, lambda r, _: f"f{r.randrange(25)}", density=0.9,
+                  array_share=0.7),
             Field("rung", {"type": "integer"}, lambda r, _: r.randrange(12), density=0.9)],
-    queries=[dis_max, dis_max, dis_max, lambda _: {"match_none": {}}],
-    options=[post_filter, min_score, rescore, collapse])
+    queries=[dis_max, dis_max, dis_max, terms_lookup, terms_lookup, lambda _: {"match_none": {}}],
+    options=[post_filter, min_score, rescore, collapse],
+    variants=[with_global_statistics])

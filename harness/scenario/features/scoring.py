@@ -1,6 +1,6 @@
 """Queries that alter scores, and the parts of a hit that tell why it matched.
 
-Left out: `random_score`, whose numbers are each engine's own, and `pinned`, which OpenSearch lacks.
+Left out: `random_score`, whose numbers are each engine's own.
 """
 
 import base64
