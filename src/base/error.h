@@ -54,6 +54,10 @@
     X(ERR_DISK_FULL, "cluster_block_exception", 429)                        \
     X(ERR_SHARD_UNAVAILABLE, "no_shard_available_action_exception", 503)    \
     X(ERR_UNAVAILABLE_SHARDS, "unavailable_shards_exception", 503)          \
+    X(ERR_NOT_PRIMARY, "retry_on_primary_exception", 503)                   \
+    X(ERR_NO_LEADER, "master_not_discovered_exception", 503)                \
+    X(ERR_NODE_UNREACHABLE, "node_not_connected_exception", 503)            \
+    X(ERR_NODE_LOST, "node_disconnected_exception", 503)                    \
     X(ERR_CORRUPT, "corrupt_index_exception", 500)                          \
     X(ERR_IO, "i_o_exception", 500)                                         \
     X(ERR_NO_SUCH_NODE, "no_such_node_exception", 500)                      \

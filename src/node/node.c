@@ -33,6 +33,7 @@ static void set_budgets(Node *node)
 static void set_names(Node *node)
 {
     random_uuid(node->id);
+    random_uuid(node->session);
     node->cluster_name = setting_str(&setting_cluster_name, &node->settings);
     node->name = setting_str(&setting_node_name, &node->settings);
     char host[HOST_NAME_MAX + 1] = "";

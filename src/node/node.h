@@ -15,12 +15,14 @@ typedef struct Index Index;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
 typedef struct Tasks Tasks;
+typedef struct Transport Transport;
 
 typedef struct Node {
     Arena *arena;
     Settings settings; /* As it started. */
     LiveSettings live;
     char id[UUID_LEN + 1];
+    char session[UUID_LEN + 1]; /* New for each run. */
     Str name;
     Str cluster_name;
     const char *data_path;
@@ -31,6 +33,7 @@ typedef struct Node {
     Budget body_budget;
 
     Cluster *cluster;
+    Transport *transport;
     IdClaims id_claims;
     ShardRuntime *shard_runtime;
     Pins *pins;

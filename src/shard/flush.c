@@ -20,11 +20,11 @@ void shard_mark_dirty(Shard *shard)
 {
     if (!shard->dirty) {
         shard->dirty = true;
-        shard->dirty_since_millis = runtime_millis();
+        shard->dirty_since_millis = clock_millis();
         shard_schedule(shard, CHORE_FLUSH, QUIET_MILLIS);
     }
     if (!shard->recovering && log_is_long(shard))
-        shard_schedule(shard, CHORE_FLUSH, MAX(shard->flush_resume_millis - runtime_millis(), 0));
+        shard_schedule(shard, CHORE_FLUSH, MAX(shard->flush_resume_millis - clock_millis(), 0));
 }
 
 /* An empty generation serves on. Should a write reach it before the cut, replay skips that. */
@@ -138,8 +138,8 @@ static void end_flush(Shard *shard, bool ok, const Snapshot *snapshot, int64_t s
 {
     shard_lock(shard);
     shard->flushing = false;
-    shard->counters.flush_millis += runtime_millis() - start_millis;
-    shard->flush_resume_millis = ok ? 0 : runtime_millis() + RETRY_MILLIS;
+    shard->counters.flush_millis += clock_millis() - start_millis;
+    shard->flush_resume_millis = ok ? 0 : clock_millis() + RETRY_MILLIS;
     if (ok) {
         shard->flushed_seq_no = snapshot->max_seq_no;
         shard->earlier_log_bytes = 0;
@@ -164,7 +164,7 @@ bool shard_flush(Shard *shard, Error *err)
         return shard_check(shard, err);
 
     bool held = cpu_pause();
-    int64_t start_millis = runtime_millis();
+    int64_t start_millis = clock_millis();
     Snapshot snapshot = {0};
     bool ok = flush_snapshot(shard, wal, &snapshot, err);
     wal_release(wal);
@@ -179,7 +179,7 @@ bool shard_flush(Shard *shard, Error *err)
 void shard_flush_chore(Shard *shard)
 {
     shard_lock(shard);
-    int64_t now = runtime_millis();
+    int64_t now = clock_millis();
     int64_t quiet_at = shard->last_write_millis + QUIET_MILLIS;
     int64_t due_at = MIN(quiet_at, shard->dirty_since_millis + DIRTY_MILLIS_MAX);
     bool ready = !shard->recovering && !shard->failed;

@@ -16,8 +16,7 @@ Lookup lookup_recent(Shard *shard, Str id)
         lookup.doc = entry->doc;
         lookup.log_offset = entry->log_offset;
     } else if (shard->tombstones.young.arena || shard->tombstones.old.arena) {
-        entry =
-            tombstones_find(&shard->tombstones, id, runtime_millis() - shard->gc_deletes_millis);
+        entry = tombstones_find(&shard->tombstones, id, clock_millis() - shard->gc_deletes_millis);
         if (entry)
             lookup.state = (DocState){DOC_DELETED, entry->stamp};
     }

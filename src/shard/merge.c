@@ -47,7 +47,7 @@ static MergeCandidate *list_candidates(const Shard *shard)
 
 static bool is_quiet(const Shard *shard)
 {
-    return runtime_millis() - shard->last_write_millis >= QUIET_MILLIS;
+    return clock_millis() - shard->last_write_millis >= QUIET_MILLIS;
 }
 
 static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
@@ -67,7 +67,7 @@ void shard_consider_merges(Shard *shard)
 {
     if (!may_merge(shard))
         return;
-    int64_t delay = MAX(shard->merges_resume_millis - runtime_millis(), 0);
+    int64_t delay = MAX(shard->merges_resume_millis - clock_millis(), 0);
     MergeRun run = pick_run(shard, MERGED_BYTES_MAX, is_quiet(shard));
     if (run.count > 0)
         shard_schedule(shard, run.bytes > SMALL_MERGE_BYTES ? CHORE_LARGE_MERGE : CHORE_SMALL_MERGE,
@@ -222,7 +222,7 @@ static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
 /* Frees `merge`. Unless `wanted`, it only gives the parts back. */
 static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
 {
-    int64_t start_millis = runtime_millis();
+    int64_t start_millis = clock_millis();
     Part *result = part_create();
     bool ok = wanted && write_result(shard, merge, result, err);
 
@@ -233,9 +233,9 @@ static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
     if (ok)
         replace_sources(shard, merge, result, &garbage);
     else
-        shard->merges_resume_millis = runtime_millis() + RETRY_MILLIS;
+        shard->merges_resume_millis = clock_millis() + RETRY_MILLIS;
     shard->counters.merge_current--;
-    shard->counters.merge_millis += runtime_millis() - start_millis;
+    shard->counters.merge_millis += clock_millis() - start_millis;
     shard_publish(shard, shard->visible == shard->latest, &garbage);
     pthread_cond_broadcast(&shard->changed);
     shard_unlock(shard);
@@ -250,7 +250,7 @@ static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
 static void merge_by_policy(Shard *shard, uint64_t max_bytes)
 {
     MergeRun run = {0};
-    if (may_merge(shard) && runtime_millis() >= shard->merges_resume_millis)
+    if (may_merge(shard) && clock_millis() >= shard->merges_resume_millis)
         run = pick_run(shard, max_bytes, is_quiet(shard));
     Merge *merge = run.count > 0 ? claim_run(shard, run) : NULL;
     shard_consider_merges(shard);

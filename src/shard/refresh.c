@@ -239,7 +239,7 @@ bool shard_await_refresh(Shard *shard, int64_t seq_no, Task *task, bool *forced,
         seq_no = MAX(seq_no, shard->last_point_seq_no);
     bool ok = true, crowded = ++shard->refresh_waiters > REFRESH_WAITERS_MAX;
     while (ok && !crowded && shard->visible_seq_no < seq_no) {
-        timed_condition_wait(&shard->changed, &shard->lock, runtime_millis() + WAIT_POLL_MILLIS);
+        timed_condition_wait(&shard->changed, &shard->lock, clock_millis() + WAIT_POLL_MILLIS);
         if (shard->visible_seq_no >= seq_no)
             break;
         shard_unlock(shard);

@@ -30,26 +30,6 @@ Budget *runtime_budget(const ShardRuntime *runtime)
     return runtime->budget;
 }
 
-int64_t runtime_millis(void)
-{
-    return clock_nanos() / NANOS_PER_MILLI;
-}
-
-void timed_condition_init(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
-void timed_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until_millis)
-{
-    struct timespec until = {until_millis / 1000, until_millis % 1000 * NANOS_PER_MILLI};
-    pthread_cond_timedwait(condition, lock, &until);
-}
-
 static void dequeue(LaneQueue *lane, Chore *chore)
 {
     VEC_FOR_EACH(slot, &lane->chores)
@@ -92,7 +72,7 @@ static void *serve_lane(void *context)
         Chore *chore = earliest_chore(lane);
         if (!chore)
             pthread_cond_wait(&lane->wake, &runtime->lock);
-        else if (chore->due_millis > runtime_millis())
+        else if (chore->due_millis > clock_millis())
             timed_condition_wait(&lane->wake, &runtime->lock, chore->due_millis);
         else
             run_chore(lane, chore);
@@ -184,7 +164,7 @@ static void spill_largest_if_crowded(ShardRuntime *runtime)
     VEC_FOR_EACH(account, &runtime->accounts)
         if ((*account)->open_bytes > largest->open_bytes)
             largest = *account;
-    enqueue(runtime, largest->spill, runtime_millis());
+    enqueue(runtime, largest->spill, clock_millis());
 }
 
 void runtime_buffers_grow(ShardRuntime *runtime, BufferAccount *account, size_t bytes)

@@ -3,8 +3,8 @@
  *
  * Only runtime_retire and runtime_await_room wait; the rest may be called under a shard's lock. */
 #pragma once
+#include "base/wait.h"
 #include "shard/shard.h"
-#include <pthread.h>
 
 /* Each has threads of its own, so that a long chore never holds up a short one. */
 typedef enum Lane {
@@ -25,16 +25,10 @@ typedef struct Chore {
 } Chore;
 
 Budget *runtime_budget(const ShardRuntime *runtime);
-/* Monotonic. */
-int64_t runtime_millis(void);
 /* A chore that is already queued keeps the earlier time. */
 void runtime_schedule(ShardRuntime *runtime, Chore *chore, int64_t due_millis);
 /* Waits until the chore is not running. It never runs again. */
 void runtime_retire(ShardRuntime *runtime, Chore *chore);
-
-/* For condition variables that time out by runtime_millis. */
-void timed_condition_init(pthread_cond_t *condition);
-void timed_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until_millis);
 
 /* One shard's write buffers. */
 typedef struct BufferAccount {

@@ -61,7 +61,7 @@ Shard *shard_open(const ShardConfig *config, Error *err)
     pthread_mutex_init(&shard->view_lock, NULL);
     timed_condition_init(&shard->changed);
     read_settings(shard, config->settings);
-    shard->last_write_millis = runtime_millis();
+    shard->last_write_millis = clock_millis();
 
     shard->recovering = true;
     if (!shard_recover(shard, config->mapping, err)) {
@@ -141,7 +141,7 @@ void shard_wait(Shard *shard)
 
 void shard_schedule(Shard *shard, ShardChore chore, int64_t delay_millis)
 {
-    runtime_schedule(shard->runtime, &shard->chores[chore], runtime_millis() + delay_millis);
+    runtime_schedule(shard->runtime, &shard->chores[chore], clock_millis() + delay_millis);
 }
 
 void shard_name_part(Shard *shard, Part *part)

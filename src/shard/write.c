@@ -194,7 +194,7 @@ static void note_write(Shard *shard, int64_t now_millis)
 static void settle_writes(Writing *writing, bool logged)
 {
     Shard *shard = writing->shard;
-    int64_t now_millis = runtime_millis(), seq_no_before = shard->max_seq_no;
+    int64_t now_millis = clock_millis(), seq_no_before = shard->max_seq_no;
     for (size_t i = 0; i < writing->batch->len; i++) {
         const Write *write = &writing->batch->items[i];
         const Pending *pending = &writing->pending[i];
@@ -303,7 +303,7 @@ void shard_expire_chore(Shard *shard)
 {
     enum { LEAST_PAUSE_MILLIS = 1000 };
     shard_lock(shard);
-    if (tombstones_expire(&shard->tombstones, runtime_millis() - shard->gc_deletes_millis))
+    if (tombstones_expire(&shard->tombstones, clock_millis() - shard->gc_deletes_millis))
         shard_schedule(shard, CHORE_EXPIRE, MAX(shard->gc_deletes_millis / 4, LEAST_PAUSE_MILLIS));
     shard_unlock(shard);
 }

@@ -1,0 +1,94 @@
+/* Calls between nodes: an action's name and a binary body, and in reply a body, a stream of frames
+ * or an Error. A call is delivered at most once.
+ *
+ * A call has no deadline of its own. It ends when the peer leaves the cluster or stops answering
+ * pings, or when its task is cancelled; hanging up cancels the handler's task. */
+#pragma once
+#include "base/task.h"
+#include "codec/wire.h"
+
+typedef struct Node Node;
+typedef struct Transport Transport;
+
+/* A call as its handler sees it. The handler runs with a CPU slot. */
+typedef struct PeerRequest {
+    Node *node;
+    Str sender;    /* Its node id. */
+    Task *task;    /* Its arena lasts until the reply has ended. */
+    WireReader in; /* Untrusted, and followed by BUF_PADDING readable bytes. */
+    Buf *out;
+    /* A handler whose reply is a stream sets this. What the handler wrote is the first frame, and
+     * each call writes one more, once the socket has taken those before. */
+    bool (*produce)(struct PeerRequest *request, void *state, bool *done, Error *err);
+    void *produce_state;
+} PeerRequest;
+
+typedef enum PeerActionFlags {
+    /* The cluster's health depends on it, so it is not refused when the budgets are used up. */
+    PEER_RESERVED = 1,
+} PeerActionFlags;
+
+/* Each is a row in node/transport/actions.c. */
+typedef struct PeerAction {
+    const char *name;
+    bool (*handle)(PeerRequest *request, Error *err);
+    unsigned flags;
+} PeerAction;
+
+/* For a handler that has read its body: refuses one that ended early or has bytes left. */
+bool peer_check_read(const WireReader *in, Error *err);
+void wire_put_error(Buf *out, const Error *err);
+void wire_get_error(WireReader *in, Error *err);
+
+typedef struct PeerCall {
+    Str node; /* Its id. For this node's own, the handler is called directly. */
+    const PeerAction *action;
+    int64_t revision; /* Of the metadata, which the peer waits for before it runs the handler. */
+    Str body;
+    Task *task;             /* May be NULL. */
+    int64_t timeout_millis; /* 0 for none. */
+
+    /* The outcome, in the caller's arena. */
+    Str reply;          /* Followed by BUF_PADDING readable bytes. */
+    const Error *error; /* NULL on success. */
+} PeerCall;
+
+/* These give up the CPU slot while they wait. Beside the handler's own errors, a call fails with
+ * ERR_NODE_UNREACHABLE if the handler has not run and never will, and with ERR_NODE_LOST if it may
+ * have. */
+bool peer_call(Node *node, PeerCall *call, Arena *arena, Error *err);
+/* Side by side. `meanwhile`, if given, runs on this thread while the peers work. */
+void peer_call_all(Node *node, PeerCall *calls, size_t count, Arena *arena,
+                   void (*meanwhile)(void *context), void *context);
+
+/* A reply that is read a frame at a time. It goes with the arena, which hangs up if need be. */
+typedef struct PeerStream PeerStream;
+
+/* Sends the call and does not wait for its reply. `call` is read at once. */
+PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Error *err);
+/* `frame` is valid until the next read. After the last frame, its `ptr` is NULL. */
+bool peer_stream_read(PeerStream *stream, Str *frame, Error *err);
+
+typedef struct PeerAddress {
+    Str id;
+    Str session; /* Differs for each run of a node. */
+    Str url;
+} PeerAddress;
+
+typedef struct TransportConfig {
+    Node *node;
+    bool listens; /* A node with no peers opens no port. */
+    /* Waits a short while for the metadata to reach `revision`. */
+    bool (*await_revision)(Node *node, int64_t revision, Error *err);
+} TransportConfig;
+
+Transport *transport_start(const TransportConfig *config, Error *err);
+/* Where peers reach this node. Empty if it does not listen. */
+Str transport_url(const Transport *transport);
+/* The members of the cluster, copied. Calls to any that has left or restarted end at once. */
+void transport_set_peers(Transport *transport, const PeerAddress *peers, size_t count);
+/* Ends all calls to peers, now and later. */
+void transport_interrupt(Transport *transport);
+/* Stops listening, and waits for running handlers. Calls may still be made, and fail. */
+void transport_stop(Transport *transport);
+void transport_free(Transport *transport);
