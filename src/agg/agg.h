@@ -263,7 +263,7 @@ bool agg_merge_lists(AggList list, void **const *parts, size_t count, Arena *are
 bool agg_render_list(AggRender *render, AggList list, void *const *results, Error *err);
 
 /* A run of one aggregation, apart from the search's, over the live documents of `view`, which is
- * the shard's or a narrowed one. Its children get no documents. */
+ * the shard's or a narrowed one. Its children get no documents, and `_doc_count` is not read. */
 AggRun *agg_run_over_view(const BoundAgg *bound, const View *view, Arena *arena, Error *err);
 /* A run for one aggregation with its parts and all below it. */
 AggRun *agg_run_create_under(const BoundAgg *bound, Arena *arena);

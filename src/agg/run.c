@@ -307,6 +307,7 @@ AggRun *agg_run_over_view(const BoundAgg *bound, const View *view, Arena *arena,
     for (const ViewSegment *segment = view->items; segment < view->items + view->len; segment++) {
         if (!agg_run_enter_segment(run, segment, segment->live_count, err))
             return NULL;
+        run->is_weighted = false;
         bool ok = can_summarize(bound, segment)
                       ? bound->agg->type->summarize(run->collectors[id], err)
                       : collect_live_docs(run, (AggList){&plan->aggs->all.items[id], 1}, err);

@@ -86,6 +86,11 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     return str_equals(name, mapping->ignored.path) ? &mapping->ignored : NULL;
 }
 
+const Field *mapping_doc_count(const Mapping *mapping)
+{
+    return &mapping->doc_count;
+}
+
 const Field *mapping_resolve(const Mapping *mapping, Str name, Arena *arena)
 {
     const Field *field = mapping_field(mapping, name);

@@ -6,6 +6,11 @@
 
 #define DOC_COUNT_FIELD STR("_doc_count")
 
+typedef struct Mapping Mapping;
+
+/* No request can name this field. */
+const Field *mapping_doc_count(const Mapping *mapping);
+
 typedef enum Submetric {
     SUBMETRIC_MIN,
     SUBMETRIC_MAX,

@@ -87,6 +87,8 @@ void script_set(ScriptRun *run, ScriptVariable variable, ScriptValue value);
 bool script_run(ScriptRun *run, ScriptValue *result, Error *err);
 /* Whether the last run was stopped at a limit. */
 bool script_run_is_exhausted(const ScriptRun *run);
+/* Whether any run so far has read a clock or drawn a random number. */
+bool script_run_has_varied(const ScriptRun *run);
 /* Frees every value of the run, and undoes what the script did to `params`. */
 void script_reset(ScriptRun *run);
 /* In its place between documents, for a script whose values must last. */

@@ -223,3 +223,61 @@ def test_hard_bounds_cut_a_date_range_and_include_their_end(client):
     client.load("things", [{"stay": {"gte": DAY}}])
     days = {"field": "stay", "calendar_interval": "day", "hard_bounds": {"max": 2 * DAY}}
     assert counts(run(client, {"date_histogram": days})) == {DAY: 1, 2 * DAY: 1}
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_document_counts_once_in_a_joined_bucket(client, shards):
+    r = Random(shards)
+    docs = [{"n": n, "word": r.choice("ab"),
+             "at": [start + r.randrange(r.choice([1000, DAY, 9 * DAY])) for _ in range(n % 5)]}
+            for n in range(2500) for start in [r.randrange(50 * DAY)]]
+    client.create("things", PROPERTIES, number_of_shards=shards)
+    for part in (docs[:2200], docs[2200:]):
+        client.load("things", {str(doc["n"]): doc for doc in part})
+
+    def check(result, docs, start):
+        starts = [bucket[start] for bucket in result["buckets"]]
+        for bucket, low, high in zip(result["buckets"], starts, starts[1:] + [math.inf]):
+            inside = [doc["n"] for doc in docs if any(low <= at < high for at in doc["at"])]
+            assert (bucket["doc_count"], bucket["it"]["value"]) == (len(inside), sum(inside))
+        assert len(starts) > 2
+
+    for start, kind, options in [("key", "auto_date_histogram", {"buckets": 12}),
+                                 ("key", "auto_date_histogram", {"buckets": 150}),
+                                 ("min", "variable_width_histogram",
+                                  {"shard_size": 9999 if shards > 1 else 40})]:
+        agg = under({kind: {"field": "at", **options}}, {"sum": {"field": "n"}})
+        check(run(client, agg), docs, start)
+        for word in run(client, under({"terms": {"field": "word"}}, agg))["buckets"]:
+            check(word["it"], [doc for doc in docs if doc["word"] == word["key"]], start)
+
+
+def test_dates_in_order_get_the_interval_that_their_ends_ask_for(client):
+    few(client, *({"n": n, "at": n * 20_000} for n in range(9000)))
+    for low, high in [(0, 9000), (1000, 1030), (1023, 2049), (100, 5000), (1024, 4096)]:
+        query = {"range": {"n": {"gte": low, "lt": high}}}
+        for buckets in (1, 3, 40):
+            agg = {"auto_date_histogram": {"field": "at", "buckets": buckets}}
+            result = run(client, agg, query=query)
+            assert sum(counts(result).values()) == high - low
+            rows = run(client, under({"terms": {"script": "1"}}, agg), query=query)
+            assert result == rows["buckets"][0]["it"]
+
+
+def test_a_script_is_not_taken_for_the_same_where_its_inputs_differ(things):
+    def terms(script, **options):
+        return counts(run(things, {"terms": {"script": script, "size": 9999, **options}}))
+
+    for script, model in [
+        ("doc['word'].value == 'c' ? 'c' + doc['n'].value % 7 : doc['word'].value",
+         lambda doc: f"c{doc['n'] % 7}" if doc["word"] == "c" else doc["word"]),
+        ("doc['word'].value + doc['tags']", lambda doc: f"{doc['word']}{sorted(doc['tags'])}"),
+        ("doc['word'].value == 'a' ? 'a' : '' + params._source.n % 3",
+         lambda doc: "a" if doc["word"] == "a" else str(doc["n"] % 3)),
+    ]:
+        assert terms(script) == Counter(map(model, DOCS))
+    assert terms("_value + doc['n'].value % 2", field="word") == Counter(
+        f"{doc['word']}{doc['n'] % 2}" for doc in DOCS)
+    for varying in ("Math.random()", "UUID.randomUUID()"):
+        assert len(terms(f"doc['word'].value + {varying}")) == len(DOCS)
+        assert len(terms(f"_value + {varying}", field="word")) == len(DOCS)

@@ -166,3 +166,24 @@ def test_counts_that_would_overflow_are_refused(client):
     assert client.search("big", body)["aggregations"]["n"]["buckets"][0]["doc_count"] == 2**32 - 2
     client.load("big", {"third": {"_doc_count": 5, "n": 1}})
     assert "[_doc_count]" in str(client.error(400, "POST", "/big/_search", body))
+
+
+def test_samplers_and_significance_weigh_only_the_buckets_of_terms(client):
+    client.create("w", {"k": {"type": "keyword"}, "n": {"type": "long"}})
+    client.load("w", [{"k": "rare", "n": 0, "_doc_count": 3}, {"k": "heavy", "_doc_count": 9}]
+                + [{"k": "usual", "n": n % 2} for n in range(8)])
+
+    def run(aggregation, **body):
+        return client.search("w", {"aggs": {"a": aggregation}, **body})["aggregations"]["a"]
+
+    child = {"aggs": {"all": {"filter": {"match_all": {}}}}}
+    for sampler, count in [({"sampler": {}}, 10), ({"random_sampler": {"probability": 1}}, 20)]:
+        result = run(sampler | child)
+        assert (result["doc_count"], result["all"]["doc_count"]) == (count, 20)
+    for kind in ("significant_terms", "significant_text"):
+        result = run({kind: {"field": "k"}}, query={"term": {"n": 0}})
+        assert (result["doc_count"], result["bg_count"]) == (5, 10)
+        assert [(b["key"], b["doc_count"], b["bg_count"]) for b in result["buckets"]] == [
+            ("rare", 3, 1)]
+        body = {"query": {"term": {"k": "heavy"}}, "aggs": {"a": {kind: {"field": "k"}}}}
+        assert "[_doc_count]" in str(client.error(400, "POST", "/w/_search", body))

@@ -112,6 +112,20 @@ def test_rates_of_ordinary_fields_divide_by_the_bucket(client):
     assert monthly(unit="quarter") == [3, 6]
 
 
+def test_a_rate_without_a_field_counts_as_its_bucket_does(client):
+    client.create("sales", {"parts": {"type": "nested", "properties": {"at": {"type": "date"}}}})
+    client.load("sales", [{"at": "2024-01-05", "_doc_count": 7},
+                          {"at": "2024-01-05", "parts": [{"at": "2024-01-05"}] * 3}])
+
+    def daily(field):
+        return {"date_histogram": {"field": field, "calendar_interval": "1d"},
+                "aggs": {"r": {"rate": {}}}}
+
+    nested = run(client, "sales", {"nested": {"path": "parts"}, "aggs": {"d": daily("parts.at")}})
+    for result, count in [(run(client, "sales", daily("at")), 8), (nested["d"], 3)]:
+        assert [(b["doc_count"], b["r"]["value"]) for b in result["buckets"]] == [(count, count)]
+
+
 def test_rates_that_mean_nothing_are_refused(client):
     for name in ("m-1", "m-2"):
         create(client, name)

@@ -4,6 +4,7 @@
  * are counted at the coarsest unit that the dates seen so far are sure to need. A table's key is
  * such a unit and a step of its grain: a fixed length that no edge of the unit falls within. */
 #include "agg/buckets/intervals.h"
+#include "agg/buckets/joinable.h"
 #include "agg/values/rounding.h"
 
 enum { DEFAULT_BUCKETS = 10, LEVEL_SHIFT = 52, MULTIPLE_MAX = 30, TRANSITIONS_MAX = 1000 };
@@ -46,8 +47,16 @@ typedef struct OwnerDates {
     bool has_any;
 } OwnerDates;
 
+typedef struct WaitingWindow {
+    WindowBits docs;
+    uint32_t window;
+    bool whole;
+} WaitingWindow;
+
 typedef struct AutoDateCollector {
-    BucketTable table;
+    JoinableCollector base;
+    VEC(WaitingWindow) waiting;
+    KeyRange reached; /* Some waiting date is at most `min`, and some at least `max`. */
     VEC(OwnerDates) owners;
     VEC(int64_t) keys;
     int wide_level; /* Of the table's wide pages; -1 before this segment has any. */
@@ -163,6 +172,7 @@ static int64_t key_instant(const BoundAutoDate *bound, int64_t key)
 static bool auto_date_enter(Collector *base, Error *err)
 {
     ((AutoDateCollector *)base)->wide_level = -1;
+    ((AutoDateCollector *)base)->reached = KEY_RANGE_NONE;
     return bucket_table_enter((BucketTable *)base, KEY_RANGE_NONE, false, err);
 }
 
@@ -178,8 +188,9 @@ SIMD_CLONES static KeyRange range_of(const int64_t *keys, uint32_t count)
 static bool collect_level(AutoDateCollector *collector, const AggBatch *batch, ColumnValues values,
                           KeyRange dates, int level, Error *err)
 {
-    const BoundAutoDate *bound = (const BoundAutoDate *)collector->table.base.bound;
-    KeyRange all = collector->table.base.values.bounds;
+    BucketTable *table = &collector->base.table;
+    const BoundAutoDate *bound = (const BoundAutoDate *)table->base.bound;
+    KeyRange all = table->base.values.bounds;
     if (level > collector->wide_level) {
         collector->wide_level = level;
         all = (KeyRange){table_key(bound, level, all.min), table_key(bound, level, all.max)};
@@ -187,28 +198,51 @@ static bool collect_level(AutoDateCollector *collector, const AggBatch *batch, C
         int64_t buckets = ((const AutoDateAgg *)bound->base.agg)->buckets;
         if (all.max - all.min > PAGED_STEPS_PER_BUCKET * buckets)
             all = KEY_RANGE_NONE;
-        if (!bucket_table_enter(&collector->table, all, false, err))
+        if (!bucket_table_enter(table, all, false, err))
             return false;
     }
     int64_t first = table_key(bound, level, dates.min), last = table_key(bound, level, dates.max);
     if (first == last && !values.rows)
-        return bucket_table_collect_key(&collector->table, batch, first, err);
+        return bucket_table_collect_key(table, batch, first, err);
     uint32_t *indexes = (uint32_t *)collector->keys.items;
     intervals_index_steps(values.keys, values.count, key_instant(bound, first),
                           bound->grains[level], (uint32_t)(last - first), indexes);
     KeyIndexes keys = {values.count, values.rows, indexes, first, (uint32_t)(last - first) + 1};
-    return bucket_table_collect_indexes(&collector->table, batch, keys, err);
+    return bucket_table_collect_indexes(table, batch, keys, err);
 }
 
-static bool auto_date_collect(Collector *base, const AggBatch *batch, Error *err)
+/* Sets `done` for a whole window that lies in one step, whose values need not be read. */
+static bool collect_unread(AutoDateCollector *collector, const AggBatch *batch, bool *done,
+                           Error *err)
+{
+    const Collector *base = &collector->base.table.base;
+    const BoundAutoDate *bound = (const BoundAutoDate *)base->bound;
+    WindowValues window;
+    if (!batch->docs.whole || batch->owners ||
+        !values_window(&base->values, batch->docs.window, &window) || !window.all_have)
+        return true;
+    OwnerDates *owner = &collector->owners.items[batch->first_owner];
+    widen((const AutoDateAgg *)base->agg, owner, window.bounds);
+    *done = table_key(bound, owner->level, window.bounds.min) ==
+            table_key(bound, owner->level, window.bounds.max);
+    return !*done ||
+           collect_level(collector, batch, (ColumnValues){0}, window.bounds, owner->level, err);
+}
+
+static bool collect_dates(Collector *base, const AggBatch *batch, Error *err)
 {
     enum { INDEXED_STEPS_MAX = 1 << 22 };
     AutoDateCollector *collector = (AutoDateCollector *)base;
     const BoundAutoDate *bound = (const BoundAutoDate *)base->bound;
     const AutoDateAgg *agg = (const AutoDateAgg *)base->agg;
     ColumnValues values;
+    bool done = false;
+    if (!agg_reserve(base->arena, &collector->owners, agg_batch_owner_end(batch), err) ||
+        !collect_unread(collector, batch, &done, err))
+        return false;
+    if (done)
+        return true;
     if (!values_read_keys(&base->values, &batch->docs, &values, err) ||
-        !agg_reserve(base->arena, &collector->owners, agg_batch_owner_end(batch), err) ||
         !agg_reserve(base->arena, &collector->keys, values.count, err))
         return false;
     if (values.count == 0)
@@ -226,13 +260,57 @@ static bool auto_date_collect(Collector *base, const AggBatch *batch, Error *err
     int level = owners[agg_batch_owner(batch, values.rows, 0)].level, others = 0;
     for (uint32_t i = 0; batch->owners && i < values.count; i++)
         others |= owners[agg_batch_owner(batch, values.rows, i)].level ^ level;
-    if (!others && (dates.max - dates.min) / bound->grains[level] < INDEXED_STEPS_MAX)
+    if (!others && !values_share_rows(values) &&
+        (dates.max - dates.min) / bound->grains[level] < INDEXED_STEPS_MAX)
         return collect_level(collector, batch, values, dates, level, err);
     for (uint32_t i = 0; i < values.count; i++)
         collector->keys.items[i] =
             table_key(bound, owners[agg_batch_owner(batch, values.rows, i)].level, values.keys[i]);
     values.keys = collector->keys.items;
-    return bucket_table_collect_keys(&collector->table, batch, values, KEY_RANGE_ALL, err);
+    return joinable_collect(&collector->base, batch, values, KEY_RANGE_ALL, err);
+}
+
+/* Dates in order would be counted at each level in turn, and most finely where that costs most. So
+ * where it can, a segment's counting waits until the bounds of its windows have ruled levels out.
+ */
+static bool auto_date_collect(Collector *base, const AggBatch *batch, Error *err)
+{
+    AutoDateCollector *collector = (AutoDateCollector *)base;
+    const DocBatch *docs = &batch->docs;
+    WindowValues window;
+    if (!values_window(&base->values, docs->window, &window))
+        return true;
+    if (base->agg->parent || base->agg->children.len > 0 || !docs->bits || !window.all_have)
+        return collect_dates(base, batch, err);
+    if (!agg_reserve(base->arena, &collector->waiting, collector->waiting.len + 1, err))
+        return false;
+    collector->waiting.items[collector->waiting.len++] =
+        (WaitingWindow){*docs->bits, docs->window, docs->whole};
+    collector->reached = (KeyRange){MIN(collector->reached.min, window.bounds.max),
+                                    MAX(collector->reached.max, window.bounds.min)};
+    return true;
+}
+
+static bool auto_date_leave(Collector *base, Error *err)
+{
+    AutoDateCollector *collector = (AutoDateCollector *)base;
+    if (collector->reached.min < collector->reached.max) {
+        if (!agg_reserve(base->arena, &collector->owners, 1, err))
+            return false;
+        OwnerDates *owner = collector->owners.items;
+        owner->level =
+            needed_level((const AutoDateAgg *)base->agg, collector->reached, owner->level);
+    }
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    VEC_FOR_EACH(it, &collector->waiting) {
+        DocBatch docs = {it->window, window_list(&it->docs, offsets), offsets, &it->docs,
+                         it->whole};
+        if (!collect_dates(base, &(AggBatch){.docs = docs, .owner_span = 1}, err) ||
+            !task_check(base->run->plan->shard->task, err))
+            return false;
+    }
+    collector->waiting.len = 0;
+    return true;
 }
 
 static Rounding rounding_at(const AutoDateAgg *agg, int level)
@@ -256,22 +334,16 @@ static bool auto_date_finish(const BoundAgg *base, AggFinish *finish, AggSlots s
     *result = NULL;
     if (!all.has_any)
         return true;
-    KeyCounts counts;
-    if (!key_counts_of_slots(&counts, base->agg, finish, slots, SIZE_MAX, err))
+    Joinable joinable;
+    if (!joinable_of_slots(&joinable, base->agg, finish, slots, err))
         return false;
-    KeyedItem *groups = agg_raw_array(finish->arena, KeyedItem, 2 * counts.len, err);
-    if (!groups)
-        return false;
+    const BoundAutoDate *bound = (const BoundAutoDate *)base;
     Rounding rounding = rounding_at(agg, all.level);
-    size_t len = 0;
-    for (size_t i = 0; i < counts.len; i++) {
-        if (counts.counts[i] == 0)
-            continue;
-        int64_t instant = key_instant((const BoundAutoDate *)base, key_counts_key(&counts, i));
-        groups[len++] = (KeyedItem){rounding_floor(&rounding, instant), i};
-    }
-    sort_keyed_items(groups, len, 0, groups + len);
-    const BucketList *list = bucket_list_of_groups(base->agg, finish, &counts, groups, len, err);
+    for (KeyedItem *part = joinable.parts; part < joinable.parts + joinable.len; part++)
+        part->key = rounding_floor(&rounding, key_instant(bound, part->key));
+    VEC_FOR_EACH(part, &joinable.later)
+        part->previous = rounding_floor(&rounding, key_instant(bound, part->previous));
+    const BucketList *list = joinable_list(&joinable, base->agg, finish, err);
     if (list)
         *result = arena_copy(finish->arena, &(AutoDates){*list, all.range}, sizeof(AutoDates));
     return list != NULL;
@@ -333,15 +405,12 @@ static bool auto_date_render(const Agg *base, const void *result, AggRender *ren
     if (dates && !choose_scale(agg, dates->range, &scale, render, err))
         return false;
     bucket_list_render_begin(out, false);
-    for (size_t unit = 0, first = 0, end = 0; unit < scale.starts.len; first = end) {
+    for (size_t unit = 0, at = 0; unit < scale.starts.len;) {
         int64_t start = scale.starts.items[unit];
         unit += (size_t)scale.multiple;
-        while (end < dates->list.len &&
-               (unit >= scale.starts.len || dates->list.items[end].key < scale.starts.items[unit]))
-            end++;
+        int64_t last = unit < scale.starts.len ? scale.starts.items[unit] - 1 : INT64_MAX;
         Bucket bucket;
-        if (!buckets_join(base, dates->list.items + first, end - first, render->arena, &bucket,
-                          err))
+        if (!joinable_take(base, &dates->list, &at, last, render->arena, &bucket, err))
             return false;
         json_begin_object(out);
         if (agg_render_has_text(render, base))
@@ -368,6 +437,7 @@ const AggType auto_date_histogram_agg_type = {
     .bind = auto_date_bind,
     .enter = auto_date_enter,
     .collect = auto_date_collect,
+    .leave = auto_date_leave,
     .finish = auto_date_finish,
     .merge = auto_date_merge,
     .render = auto_date_render,

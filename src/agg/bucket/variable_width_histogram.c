@@ -1,7 +1,7 @@
 /* `variable_width_histogram`: clusters of nearby values. A shard counts each value, and cuts them
  * into up to `shard_size` runs: at wide gaps, and otherwise by equal shares. In the end, the two
  * clusters whose means are nearest are joined until `buckets` are left. */
-#include "agg/buckets/list.h"
+#include "agg/buckets/joinable.h"
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,10 +15,14 @@ typedef struct VariableWidthAgg {
 
 typedef struct Cluster {
     double min, mean, max;
-    Bucket bucket;
+    int64_t values;
 } Cluster;
 
-typedef VEC(Cluster) Clusters;
+typedef struct Clusters {
+    BucketList list; /* Keyed by the clusters' means. */
+    Cluster *items;
+    size_t len, capacity;
+} Clusters;
 
 static bool parse_option(VariableWidthAgg *agg, const Json *member, Error *err)
 {
@@ -57,74 +61,91 @@ static bool variable_width_collect(Collector *collector, const AggBatch *batch, 
 {
     ColumnValues values;
     return values_read_keys(&collector->values, &batch->docs, &values, err) &&
-           bucket_table_collect_keys((BucketTable *)collector, batch, values,
-                                     collector->values.bounds, err);
+           joinable_collect((JoinableCollector *)collector, batch, values, collector->values.bounds,
+                            err);
 }
 
 static void absorb(Cluster *cluster, const Cluster *other)
 {
-    double own = (double)cluster->bucket.doc_count, added = (double)other->bucket.doc_count;
+    double own = (double)cluster->values, added = (double)other->values;
     cluster->mean = (cluster->mean * own + other->mean * added) / (own + added);
     cluster->min = fmin(cluster->min, other->min);
     cluster->max = fmax(cluster->max, other->max);
-    cluster->bucket.doc_count += other->bucket.doc_count;
+    cluster->values += other->values;
 }
 
-/* Numbers the cluster of each of `values`, whose items are indexes in `counts`. Either kind of cut
- * is made at most half of `shard_size` times. */
-static void cut(const BoundAgg *bound, const KeyCounts *counts, KeyedItem *values, size_t len,
-                Clusters *clusters)
+/* Either kind of cut is made at most half of `shard_size` times. Sets `starts` to each cluster's
+ * least key. */
+static void cut(const BoundAgg *bound, const Joinable *values, Clusters *clusters, int64_t *starts)
 {
     const ValuesSource *source = &bound->source;
-    int64_t wanted = ((const VariableWidthAgg *)bound->agg)->shard_size;
-    double cuts = ceil((double)wanted / 2), share = (double)counts->total / cuts;
-    double gap = (values_key_to_double(source, values[len - 1].key) -
-                  values_key_to_double(source, values[0].key)) /
+    const KeyedItem *parts = values->parts;
+    int64_t wanted = ((const VariableWidthAgg *)bound->agg)->shard_size, distinct = 0, total = 0;
+    for (size_t i = 0; i < values->len; i++) {
+        distinct += i == 0 || parts[i].key != parts[i - 1].key;
+        total += joinable_count(values, parts[i]);
+    }
+    double cuts = ceil((double)wanted / 2), share = (double)total / cuts;
+    double gap = (values_key_to_double(source, parts[values->len - 1].key) -
+                  values_key_to_double(source, parts[0].key)) /
                  cuts;
     Cluster *last = NULL;
-    for (size_t i = 0; i < len; i++) {
-        double value = values_key_to_double(source, values[i].key);
-        Cluster one = {value, value, value, {.doc_count = counts->counts[values[i].item]}};
-        if (!last || (int64_t)len <= wanted || value - last->min > gap ||
-            (double)last->bucket.doc_count >= share)
+    for (size_t i = 0; i < values->len;) {
+        int64_t key = parts[i].key;
+        double value = values_key_to_double(source, key);
+        Cluster one = {value, value, value, 0};
+        for (; i < values->len && parts[i].key == key; i++)
+            one.values += joinable_count(values, parts[i]);
+        if (!last || distinct <= wanted || value - last->min > gap ||
+            (double)last->values >= share) {
+            starts[clusters->len] = key;
             *(last = &clusters->items[clusters->len++]) = one;
-        else
+        } else {
             absorb(last, &one);
-        values[i].key = (int64_t)clusters->len;
+        }
+    }
+}
+
+/* Turns each key into the mean of its cluster. */
+static void assign(Joinable *values, const Clusters *clusters, const int64_t *starts)
+{
+    for (size_t i = 0, at = 0; i < values->len; i++) {
+        at += at + 1 < clusters->len && values->parts[i].key == starts[at + 1];
+        values->parts[i].key = key_from_double(clusters->items[at].mean);
+    }
+    VEC_FOR_EACH(part, &values->later) {
+        size_t at = sorted_keys_below(starts, clusters->len, part->previous + 1) - 1;
+        part->previous = key_from_double(clusters->items[at].mean);
     }
 }
 
 static bool variable_width_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots,
                                   void **result, Error *err)
 {
-    KeyCounts counts;
-    if (!key_counts_of_slots(&counts, bound->agg, finish, slots, SIZE_MAX, err))
+    Joinable values;
+    if (!joinable_of_slots(&values, bound->agg, finish, slots, err))
         return false;
-    KeyedItem *values = agg_raw_array(finish->arena, KeyedItem, counts.len, err);
-    if (!values)
-        return false;
-    size_t len = 0, wanted = (size_t)((const VariableWidthAgg *)bound->agg)->shard_size;
-    for (size_t i = 0; i < counts.len; i++) {
-        if (counts.counts[i] > 0)
-            values[len++] = (KeyedItem){key_counts_key(&counts, i), i};
-    }
+    size_t len = values.len, wanted = (size_t)((const VariableWidthAgg *)bound->agg)->shard_size;
     Clusters *clusters = *result = len ? arena_new(finish->arena, Clusters) : NULL;
     if (len == 0)
         return true;
     /* Rounding may make a cut or two more. */
-    if (!agg_reserve(finish->arena, clusters, len / 2 > wanted ? 2 * wanted + 2 : len, err))
+    size_t most = len / 2 > wanted ? 2 * wanted + 2 : len;
+    int64_t *starts = agg_raw_array(finish->arena, int64_t, most, err);
+    if (!starts || !agg_reserve(finish->arena, clusters, most, err))
         return false;
-    cut(bound, &counts, values, len, clusters);
-    const BucketList *list = bucket_list_of_groups(bound->agg, finish, &counts, values, len, err);
-    for (size_t i = 0; list && i < list->len; i++)
-        clusters->items[i].bucket = list->items[i];
+    cut(bound, &values, clusters, starts);
+    assign(&values, clusters, starts);
+    const BucketList *list = joinable_list(&values, bound->agg, finish, err);
+    if (list)
+        clusters->list = *list;
     return list != NULL;
 }
 
-static bool variable_width_merge(UNUSED const Agg *agg, void *const *parts, size_t count,
-                                 Arena *arena, void **result, Error *err)
+static bool variable_width_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
+                                 void **result, Error *err)
 {
-    Clusters *all = *result = arena_new(arena, Clusters);
+    Clusters *all = arena_new(arena, Clusters);
     for (size_t i = 0; i < count; i++) {
         const Clusters *part = parts[i];
         if (!agg_reserve(arena, all, all->len + part->len, err))
@@ -132,6 +153,10 @@ static bool variable_width_merge(UNUSED const Agg *agg, void *const *parts, size
         memcpy(all->items + all->len, part->items, part->len * sizeof(Cluster));
         all->len += part->len;
     }
+    if (!bucket_list_merge(agg, parts, count, arena, result, err))
+        return false;
+    all->list = *(const BucketList *)*result;
+    *result = all;
     return true;
 }
 
@@ -139,7 +164,7 @@ static int compare_means(const void *a, const void *b)
 {
     const Cluster *left = a, *right = b;
     int order = COMPARE(key_from_double(left->mean), key_from_double(right->mean));
-    return order ? order : COMPARE(left->bucket.doc_count, right->bucket.doc_count);
+    return order ? order : COMPARE(left->values, right->values);
 }
 
 /* A tournament over the distances from each cluster to the next, which knows the first least. */
@@ -208,15 +233,15 @@ static bool render_clusters(const Agg *agg, const Clusters *given, AggRender *re
 {
     size_t count = given->len;
     Cluster *clusters = arena_copy(render->arena, given->items, count * sizeof *clusters);
-    Bucket *buckets = arena_array(render->arena, Bucket, count);
+    int64_t *keys = arena_array(render->arena, int64_t, count);
     size_t *next = arena_array(render->arena, size_t, 2 * count + 1);
     qsort(clusters, count, sizeof *clusters, compare_means);
     for (size_t i = 0; i < count; i++)
-        buckets[i] = clusters[i].bucket;
+        keys[i] = key_from_double(clusters[i].mean);
     if (!join_nearest(clusters, count, (size_t)((const VariableWidthAgg *)agg)->buckets, next,
                       render->arena, err))
         return false;
-    for (size_t i = 0; i < count; i = next[i]) {
+    for (size_t i = 0, at = 0; i < count; i = next[i]) {
         Cluster *cluster = &clusters[i], *after = next[i] < count ? &clusters[next[i]] : NULL;
         /* Clusters from different shards may overlap, and then meet halfway. */
         if (after && after->min < cluster->max)
@@ -226,7 +251,8 @@ static bool render_clusters(const Agg *agg, const Clusters *given, AggRender *re
         render_value(agg, "key", "key_as_string", cluster->mean, render);
         render_value(agg, "max", "max_as_string", cluster->max, render);
         Bucket bucket;
-        if (!buckets_join(agg, buckets + i, next[i] - i, render->arena, &bucket, err) ||
+        if (!joinable_take(agg, &given->list, &at, keys[next[i] - 1], render->arena, &bucket,
+                           err) ||
             !bucket_render_close(agg, &bucket, render, err))
             return false;
     }
@@ -247,7 +273,7 @@ const AggType variable_width_histogram_agg_type = {
     .family = AGG_MULTI_BUCKET,
     .values = VALUES_NUMBERS,
     .agg_size = sizeof(VariableWidthAgg),
-    .collector_size = sizeof(BucketTable),
+    .collector_size = sizeof(JoinableCollector),
     .parse = variable_width_parse,
     .enter = variable_width_enter,
     .collect = variable_width_collect,

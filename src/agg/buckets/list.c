@@ -62,46 +62,6 @@ BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slo
     return list;
 }
 
-BucketList *bucket_list_of_groups(const Agg *agg, AggFinish *finish, const KeyCounts *counts,
-                                  const KeyedItem *groups, size_t len, Error *err)
-{
-    size_t distinct = 0;
-    for (size_t i = 0; i < len; i++)
-        distinct += i == 0 || groups[i].key != groups[i - 1].key;
-    BucketList *list = bucket_list_create(agg, finish, distinct, 0, err);
-    VEC(AggSlot) all = {0};
-    for (size_t i = 0; list && i < len;) {
-        Bucket *bucket = &list->items[list->len++];
-        *bucket = (Bucket){.key = groups[i].key};
-        for (all.len = 0; i < len && groups[i].key == bucket->key; i++) {
-            bucket->doc_count += counts->counts[groups[i].item];
-            if (agg->children.len == 0)
-                continue;
-            AggSlots slots = key_counts_slots(counts, groups[i].item);
-            if (!agg_reserve(finish->arena, &all, all.len + slots.len, err))
-                return NULL;
-            VEC_FOR_EACH(slot, &slots)
-                all.items[all.len++] = *slot;
-        }
-        if (!agg_finish_list(finish, agg->children, (AggSlots){all.items, all.len},
-                             &bucket->children, err))
-            return NULL;
-    }
-    return list;
-}
-
-bool buckets_join(const Agg *agg, const Bucket *buckets, size_t count, Arena *arena, Bucket *joined,
-                  Error *err)
-{
-    void ***children = arena_array(arena, void **, count);
-    *joined = (Bucket){0};
-    for (size_t i = 0; i < count; i++) {
-        joined->doc_count += buckets[i].doc_count;
-        children[i] = buckets[i].children;
-    }
-    return agg_merge_lists(agg->children, children, count, arena, &joined->children, err);
-}
-
 static int compare_buckets(const Bucket *a, const Bucket *b)
 {
     return a->key != b->key ? COMPARE(a->key, b->key) : str_compare(a->term, b->term);

@@ -4,7 +4,7 @@
 
 typedef struct Bucket {
     int64_t key;
-    Str term; /* In place of the key, in a list of terms. */
+    Str term; /* In place of the key, in a list of terms. See also joinable.h. */
     int64_t doc_count;
     /* Summed by a merge. */
     union {
@@ -37,9 +37,6 @@ bool bucket_list_add(BucketList *list, const Agg *agg, AggFinish *finish, const 
 /* Joins the slots' pages. `lookups` is as for key_counts_join. */
 bool key_counts_of_slots(KeyCounts *counts, const Agg *agg, AggFinish *finish, AggSlots slots,
                          size_t lookups, Error *err);
-/* A bucket for each key of `groups`, which ascend. It is made of the indexes that have that key. */
-BucketList *bucket_list_of_groups(const Agg *agg, AggFinish *finish, const KeyCounts *counts,
-                                  const KeyedItem *groups, size_t len, Error *err);
 /* A list of all the slots' keys within `kept`. */
 BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slots, KeyRange kept,
                                  Error *err);
@@ -47,9 +44,6 @@ BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slo
 /* An AggType.merge. Long keys become real ones if the lists differ. */
 bool bucket_list_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                        void **result, Error *err);
-/* Adds up the documents and merges the children, which it may use up. */
-bool buckets_join(const Agg *agg, const Bucket *buckets, size_t count, Arena *arena, Bucket *joined,
-                  Error *err);
 
 /* An empty bucket if `list`, which may be NULL, lacks the key. */
 Bucket bucket_list_get(const BucketList *list, int64_t key);

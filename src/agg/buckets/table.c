@@ -280,13 +280,27 @@ static bool emit_values(BucketTable *table, const AggBatch *batch, const uint32_
     return true;
 }
 
+bool bucket_table_add_unkeyed(BucketTable *table, uint32_t *bucket, Error *err)
+{
+    if (!reserve_buckets(table, 1, err))
+        return false;
+    *bucket = (uint32_t)table->counts.len++;
+    return true;
+}
+
+bool bucket_table_collect_buckets(BucketTable *table, const AggBatch *batch, const uint32_t *rows,
+                                  uint32_t *buckets, uint32_t count, Error *err)
+{
+    return emit_values(table, batch, rows, count, rebase(buckets, count), err);
+}
+
 static bool collect_hashed(BucketTable *table, const AggBatch *batch, ColumnValues keys, Error *err)
 {
     if (!agg_reserve(table->base.arena, &table->buckets, keys.count, err) ||
         !hash_buckets(table, batch, keys, table->buckets.items, err))
         return false;
-    return emit_values(table, batch, keys.rows, keys.count,
-                       rebase(table->buckets.items, keys.count), err);
+    return bucket_table_collect_buckets(table, batch, keys.rows, table->buckets.items, keys.count,
+                                        err);
 }
 
 /* Leaves found->span at 0 if some owner can have no wide page. */

@@ -92,6 +92,12 @@ bool bucket_table_collect_indexes(BucketTable *table, const AggBatch *batch, Key
 bool bucket_table_collect_keys(BucketTable *table, const AggBatch *batch, ColumnValues keys,
                                KeyRange bounds, Error *err);
 
+/* A bucket that no page lists, so that the caller alone knows it. */
+bool bucket_table_add_unkeyed(BucketTable *table, uint32_t *bucket, Error *err);
+/* For values whose buckets are known. It overwrites `buckets`. */
+bool bucket_table_collect_buckets(BucketTable *table, const AggBatch *batch, const uint32_t *rows,
+                                  uint32_t *buckets, uint32_t count, Error *err);
+
 /* The rows whose documents are in `docs` have this key. */
 bool bucket_table_collect_subset(BucketTable *table, const AggBatch *batch, const WindowBits *docs,
                                  int64_t key, Error *err);

@@ -5,10 +5,11 @@
 #include "agg/metric/value.h"
 #include "agg/series/counter.h"
 #include "agg/values/rounding_options.h"
+#include "mapping/preaggregated.h"
 
 typedef struct RateAgg {
     Agg base;
-    bool has_unit, has_mode, counts_values;
+    bool has_unit, has_mode, counts_values, counts_documents;
     CalendarUnit unit;
     Str unit_name;
     const Agg *histogram; /* The nearest above it; may be NULL. */
@@ -52,7 +53,7 @@ static bool parse_option(RateAgg *agg, const Json *member, Error *err)
                      STR_ARG(member->text));
 }
 
-static bool rate_parse(Agg *base, UNUSED Arena *arena, const Json *body, Error *err)
+static bool rate_parse(Agg *base, Arena *arena, const Json *body, Error *err)
 {
     RateAgg *agg = (RateAgg *)base;
     JSON_FOR_EACH(member, body) {
@@ -66,9 +67,11 @@ static bool rate_parse(Agg *base, UNUSED Arena *arena, const Json *body, Error *
     }
     if (json_get(body, "field") || json_get(body, "script"))
         return true;
-    /* Every document has one version, and so counts once. */
-    base->values.field = STR("_version");
-    agg->counts_values = true;
+    agg->counts_documents = true;
+    base->values.field = DOC_COUNT_FIELD;
+    base->values.has_kind = true;
+    base->values.kind = VALUE_LONG;
+    base->values.missing = json_parse(arena, STR("1"), err);
     return !agg->has_mode || error_set(err, ERR_ILLEGAL_ARGUMENT,
                                        "The mode parameter is only supported with field or script");
 }
@@ -89,9 +92,11 @@ static double millis_in(CalendarUnit unit)
     return has_months(unit) ? months_in(unit) * 2629746e3 : (double)rounding_of_unit(unit).length;
 }
 
-static bool rate_bind(BoundAgg *bound, UNUSED const ShardContext *shard, Error *err)
+static bool rate_bind(BoundAgg *bound, const ShardContext *shard, Error *err)
 {
     const RateAgg *agg = (const RateAgg *)bound->agg;
+    if (agg->counts_documents)
+        bound->source.field = mapping_doc_count(shard->mapping);
     const Field *field = bound->source.field;
     bool is_counter = field && field->in_time_series && field->metric == METRIC_COUNTER;
     ((BoundRate *)bound)->is_counter = is_counter;

@@ -106,6 +106,12 @@ static double chi_square(const Contingency *table)
 bool heuristic_score(const Heuristic *heuristic, Share foreground, Share background, double *score,
                      Error *err)
 {
+    /* As in Elasticsearch, only the count of a term is weighed by `_doc_count`. */
+    if (foreground.count > foreground.size)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "subsetFreq > subsetSize, in [%s]: by [_doc_count], a term has more "
+                         "documents than its whole bucket",
+                         names[heuristic->kind]);
     if (heuristic->kind == HEURISTIC_JLH) {
         *score = jlh(foreground, background);
         return true;

@@ -2,6 +2,7 @@
  * bucket's documents again. */
 #include "agg/replay/log.h"
 #include "agg/significant/significant.h"
+#include "agg/values/weights.h"
 #include "base/cpu.h"
 #include "fetch/source_picker.h"
 #include "mapping/source.h"
@@ -91,6 +92,7 @@ typedef struct WordTally {
     Arena *arena, *scratch;
     StrMap words;
     uint32_t docs;
+    uint32_t weight; /* Of the present document. */
 } WordTally;
 
 static void count_word(WordTally *tally, Str text)
@@ -101,7 +103,7 @@ static void count_word(WordTally *tally, Str text)
         word->text = arena_copy_str(tally->arena, text);
         str_map_put(tally->arena, &tally->words, word->text, word);
     }
-    word->docs += word->last_doc != tally->docs;
+    word->docs += word->last_doc != tally->docs ? tally->weight : 0;
     word->last_doc = tally->docs;
 }
 
@@ -148,8 +150,15 @@ static bool count_set(void *tallies, size_t number, Error *err)
     const ShardContext *shard = tally->bound->base.base.plan->shard;
     SourceLoader *loader = source_loader_create(tally->arena);
     DocSetWalk walk = {.set = tally->set, .segment = shard->view->items};
+    AggRun weighing = {.arena = tally->arena};
     while (doc_set_next(&walk)) {
+        if (weighing.segment != walk.segment) {
+            weighing.segment = walk.segment;
+            weights_enter(&weighing);
+        }
+        const uint32_t *weights = weights_of_window(&weighing, walk.docs.window);
         for (uint32_t i = 0; i < walk.docs.count; i++) {
+            tally->weight = weights ? weights[walk.offsets[i]] : 1;
             Str source;
             if (!source_load(loader, shard->mapping, walk.segment->segment,
                              window_base(walk.docs.window) + walk.offsets[i], &source, err) ||

@@ -67,6 +67,11 @@ bool derived_add_term(DerivedSink *sink, uint32_t row, Str term, Error *err)
     return derived_add_key(sink, row, term_table_add(&sink->table, term), err);
 }
 
+int64_t derived_last_key(const DerivedSink *sink)
+{
+    return sink->keys.items[sink->docs.len - 1];
+}
+
 int64_t *derived_add_one_each(DerivedSink *sink, Error *err)
 {
     const DocBatch *batch = sink->batch;

@@ -12,6 +12,8 @@ typedef struct DerivedSink DerivedSink;
 /* For the documents of the present batch: rows never descend, but a row's values may. */
 bool derived_add_key(DerivedSink *sink, uint32_t row, int64_t key, Error *err);
 bool derived_add_term(DerivedSink *sink, uint32_t row, Str term, Error *err);
+/* Of the value added last. derived_add_key takes it for the same value, also if that is a term. */
+int64_t derived_last_key(const DerivedSink *sink);
 /* Room for one key for each row, which are all that the batch has. */
 int64_t *derived_add_one_each(DerivedSink *sink, Error *err);
 /* The row has no values, and an aggregation that meets it fails with `cause`. */

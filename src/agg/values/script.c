@@ -1,4 +1,5 @@
 #include "agg/values/script.h"
+#include "agg/values/memo.h"
 #include "agg/values/reader.h"
 #include "mapping/values/address.h"
 #include "query/script/doc_script.h"
@@ -21,7 +22,9 @@ typedef struct ScriptState {
     Buf text;
     bool gives_more_than_numbers;
     DerivedSink *sink;
-    uint32_t first_row, next_row;
+    ScriptMemo memo; /* Made on first use. */
+    uint32_t segment_docs;
+    Arena *lasting;
 } ScriptState;
 
 static void free_text(void *text)
@@ -36,6 +39,8 @@ static void *open_script(const Deriver *base, const ViewSegment *segment, Arena 
     *state = (ScriptState){.deriver = deriver,
                            .run = doc_script_open(deriver->script, arena),
                            .input = {deriver->input, arena},
+                           .segment_docs = segment->doc_count,
+                           .lasting = arena,
                            .arena = arena_create_child(arena)};
     arena_defer(arena, free_text, &state->text);
     doc_script_enter(state->run, segment);
@@ -72,24 +77,30 @@ static bool add_element(ScriptState *state, uint32_t row, ScriptValue value, Err
            derived_add_key(state->sink, row, key_of_number(kind, number), err);
 }
 
-static bool add_result(void *context, uint32_t row, ScriptValue result, Error *err)
+static bool add_result(ScriptState *state, uint32_t row, ScriptValue result, Error *err)
 {
-    ScriptState *state = context;
     const ScriptList *list;
-    row += state->first_row;
-    if (result.type <= SCRIPT_STRING) {
-        if (!add_element(state, row, result, err))
+    if (result.type <= SCRIPT_STRING)
+        return add_element(state, row, result, err);
+    if (!script_elements(doc_script_run(state->run), result, &list, err))
+        return false;
+    for (uint32_t i = 0; i < list->len; i++) {
+        if (!add_element(state, row, list->items[i], err))
             return false;
-    } else {
-        if (!script_elements(doc_script_run(state->run), result, &list, err))
-            return false;
-        for (uint32_t i = 0; i < list->len; i++) {
-            if (!add_element(state, row, list->items[i], err))
-                return false;
-        }
     }
-    state->next_row = row + 1;
     return true;
+}
+
+static ScriptMemo memo_of(ScriptState *state)
+{
+    if (!state->memo.entries)
+        state->memo = memo_create(state->segment_docs, state->lasting);
+    return state->memo;
+}
+
+static bool is_one_value(ScriptValue result)
+{
+    return result.type != SCRIPT_NULL && result.type <= SCRIPT_STRING;
 }
 
 /* A parent may keep the document from the aggregation, so an exception counts only once the two
@@ -122,6 +133,42 @@ static bool derive_numbers(ScriptState *state, const DocBatch *batch, const floa
     return keys != NULL;
 }
 
+/* Goes on from `*next` for as long as the script reads no further field. */
+static bool derive_rows(ScriptState *state, uint32_t *next, uint32_t end, const float *scores,
+                        Error *err)
+{
+    ScriptColumn columns[MEMO_INPUTS_MAX];
+    size_t count = doc_script_input_count(state->run);
+    bool remembers = count <= MEMO_INPUTS_MAX;
+    for (size_t i = 0; remembers && i < count; i++)
+        columns[i] = doc_script_input(state->run, i);
+    ScriptMemo memo = remembers ? memo_of(state) : (ScriptMemo){0};
+    for (uint32_t row = *next; row < end; row++) {
+        MemoInputs inputs;
+        MemoEntry *entry = remembers && memo_read_inputs(columns, count, row, &inputs)
+                               ? memo_place(memo, &inputs)
+                               : NULL;
+        if (entry && memo_holds(entry, &inputs)) {
+            if (!derived_add_key(state->sink, row, entry->key, err))
+                return false;
+            continue;
+        }
+        ScriptValue result;
+        bool ok = doc_script_row(state->run, row, scores ? scores[row] : 0, &result, err) &&
+                  add_result(state, row, result, err);
+        if (!ok && !postpone_failure(state, row, err))
+            return false;
+        if (doc_script_input_count(state->run) != count) {
+            *next = row + 1;
+            return true;
+        }
+        if (ok && entry && is_one_value(result))
+            *entry = (MemoEntry){inputs, derived_last_key(state->sink)};
+    }
+    *next = end;
+    return true;
+}
+
 static bool derive_documents(void *context, const DocBatch *batch, const float *scores,
                              DerivedSink *sink, Error *err)
 {
@@ -133,12 +180,9 @@ static bool derive_documents(void *context, const DocBatch *batch, const float *
             return ok;
         state->gives_more_than_numbers = true;
     }
-    for (uint32_t row = 0; row < batch->count; row = state->next_row + 1) {
-        DocBatch rest = {batch->window, batch->count - row, batch->offsets + row, NULL, false};
-        state->first_row = state->next_row = row;
-        if (!doc_script_each(state->run, row ? &rest : batch, scores ? scores + row : NULL,
-                             add_result, state, err) &&
-            !postpone_failure(state, state->next_row, err))
+    doc_script_enter_batch(state->run, batch);
+    for (uint32_t row = 0; row < batch->count;) {
+        if (!derive_rows(state, &row, batch->count, scores, err))
             return false;
     }
     return true;
@@ -169,15 +213,30 @@ static bool derive_values(void *context, const DocBatch *batch, const float *sco
           : deriver->input_is_whole         ? values_read_keys
                                     : values_read_doubles)(&state->input, batch, &values, err))
         return false;
+    ScriptMemo memo = memo_of(state);
+    bool has_terms = values_have_terms(deriver->input);
     for (uint32_t i = 0; i < values.count; i++) {
         uint32_t row = values.rows ? values.rows[i] : i;
+        MemoInputs inputs = {.form = 1};
+        if (has_terms)
+            inputs.values[0] = values.ordinals[i];
+        else
+            memcpy(inputs.values, &values.keys[i], sizeof(int64_t));
+        MemoEntry *entry = memo_place(memo, &inputs);
+        if (memo_holds(entry, &inputs)) {
+            if (!derived_add_key(sink, row, entry->key, err))
+                return false;
+            continue;
+        }
         ScriptValue result;
-        if (!(doc_script_value(state->run, window_base(batch->window) + batch->offsets[row],
-                               scores ? scores[row] : 0, input_value(state, values, i), &result,
-                               err) &&
-              add_result(state, row, result, err)) &&
-            !postpone_failure(state, row, err))
+        bool ok = doc_script_value(state->run, window_base(batch->window) + batch->offsets[row],
+                                   scores ? scores[row] : 0, input_value(state, values, i), &result,
+                                   err) &&
+                  add_result(state, row, result, err);
+        if (!ok && !postpone_failure(state, row, err))
             return false;
+        if (ok && is_one_value(result) && doc_script_input_count(state->run) == 0)
+            *entry = (MemoEntry){inputs, derived_last_key(sink)};
     }
     return true;
 }

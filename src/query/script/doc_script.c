@@ -14,6 +14,7 @@ struct DocScriptRun {
     SegmentDocs docs;
     uint64_t docs_seen;
     ScriptBatch *plan;
+    bool needs_score;
     uint16_t offset; /* These two make a batch of one document. */
     DocBatch single;
 };
@@ -33,6 +34,7 @@ bool doc_script_needs_score(const DocScript *script)
 DocScriptRun *doc_script_open(const DocScript *script, Arena *arena)
 {
     DocScriptRun *run = arena_new(arena, DocScriptRun);
+    run->needs_score = doc_script_needs_score(script);
     segment_docs_init(&run->docs, script->shard,
                       script_run_create(script->script, script->params, script->shard->task, arena),
                       arena);
@@ -59,7 +61,7 @@ void doc_script_use_source(DocScriptRun *run, const Json *source)
     run->docs.given_source = source;
 }
 
-static void enter_batch(DocScriptRun *run, const DocBatch *batch)
+void doc_script_enter_batch(DocScriptRun *run, const DocBatch *batch)
 {
     run->docs.batch = batch;
     run->docs.epoch++;
@@ -79,7 +81,7 @@ static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue va
 static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
                       Error *err)
 {
-    enter_batch(run, batch);
+    doc_script_enter_batch(run, batch);
     if (run->docs_seen < PLAN_AFTER_DOCS && run->docs_seen + batch->count >= PLAN_AFTER_DOCS) {
         script_reset(run->docs.run);
         run->plan = script_batch_plan(run->docs.run);
@@ -143,7 +145,7 @@ bool doc_script_filter(DocScriptRun *run, uint32_t window, WindowBits *docs, Err
 bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores,
                      DocScriptVisitor *visit, void *context, Error *err)
 {
-    enter_batch(run, batch);
+    doc_script_enter_batch(run, batch);
     for (uint32_t row = 0; row < batch->count; row++) {
         ScriptValue result;
         if (!run_row(run, row, scores ? scores[row] : 0, script_null(), &result, err) ||
@@ -153,11 +155,29 @@ bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scor
     return true;
 }
 
+bool doc_script_row(DocScriptRun *run, uint32_t row, float score, ScriptValue *result, Error *err)
+{
+    return run_row(run, row, score, script_null(), result, err);
+}
+
+size_t doc_script_input_count(const DocScriptRun *run)
+{
+    return run->needs_score || run->docs.source || run->docs.given_source ||
+                   script_run_has_varied(run->docs.run)
+               ? SIZE_MAX
+               : run->docs.fields.len;
+}
+
+ScriptColumn doc_script_input(DocScriptRun *run, size_t index)
+{
+    return run->docs.base.column(&run->docs.base, run->docs.fields.items[index].value);
+}
+
 bool doc_script_value(DocScriptRun *run, uint32_t doc, float score, ScriptValue value,
                       ScriptValue *result, Error *err)
 {
     run->offset = (uint16_t)window_offset(doc);
     run->single = (DocBatch){.window = window_of(doc), .count = 1, .offsets = &run->offset};
-    enter_batch(run, &run->single);
+    doc_script_enter_batch(run, &run->single);
     return run_row(run, 0, score, value, result, err);
 }

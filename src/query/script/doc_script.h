@@ -4,6 +4,7 @@
 #include "query/context.h"
 #include "script/script.h"
 
+typedef struct ScriptColumn ScriptColumn;
 typedef struct DocScript DocScript;
 typedef struct DocScriptRun DocScriptRun;
 
@@ -34,6 +35,16 @@ typedef bool DocScriptVisitor(void *context, uint32_t row, ScriptValue result, E
 /* For results of any type. The batch has at most WINDOW_DOCS rows. */
 bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores,
                      DocScriptVisitor *visit, void *context, Error *err);
+
+/* The same, one chosen row at a time. A result is valid until the run's next call. */
+void doc_script_enter_batch(DocScriptRun *run, const DocBatch *batch);
+bool doc_script_row(DocScriptRun *run, uint32_t row, float score, ScriptValue *result, Error *err);
+
+/* How many fields decided all results so far, with `_value`. SIZE_MAX if anything else took part.
+ * Not for SCRIPT_FOR_SCORE, or a run that keeps values. */
+size_t doc_script_input_count(const DocScriptRun *run);
+/* One of those fields, in the present batch. */
+ScriptColumn doc_script_input(DocScriptRun *run, size_t index);
 
 /* One document of the segment, with `_value` (script_null() if there is none). The result is valid
  * until the run's next call. */

@@ -123,11 +123,13 @@ static ScriptValue then_comparing(const Call *call)
 
 static ScriptValue read_clock(const Call *call)
 {
+    call->run->has_varied = true;
     return script_long(call->variant ? clock_nanos() : clock_epoch_millis());
 }
 
 static ScriptValue new_uuid(const Call *call)
 {
+    call->run->has_varied = true;
     uint8_t bytes[16];
     random_bytes(bytes, sizeof bytes);
     bytes[6] = (bytes[6] & 0x0f) | 0x40;

@@ -217,6 +217,7 @@ static ScriptValue convert_argument(const Call *call)
 
 static ScriptValue now(const Call *call)
 {
+    call->run->has_varied = true;
     ScriptValue instant = {.type = SCRIPT_INSTANT, .integer = clock_epoch_millis()};
     return view_in(call->run, instant, call->count ? call->args[0].zone : 0, type_made_by(call));
 }

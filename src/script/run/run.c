@@ -101,9 +101,15 @@ bool run_report(ScriptRun *run, Error *err)
 
 double run_random(ScriptRun *run)
 {
+    run->has_varied = true;
     if (!run->random)
         random_bytes(&run->random, sizeof run->random);
     return (double)(hash_mix(++run->random) >> 11) * 0x1p-53;
+}
+
+bool script_run_has_varied(const ScriptRun *run)
+{
+    return run->has_varied;
 }
 
 static void free_text(void *text)

@@ -62,6 +62,7 @@ struct ScriptRun {
     char *tail, *tail_end;
     Buf text; /* For building one string at a time, with no script code run meanwhile. */
     uint64_t random;
+    bool has_varied; /* It has read a clock or drawn a random number. */
     struct DecayMemo *decay;
     struct FormatMemo *format;
 
