@@ -154,3 +154,21 @@ def test_downsampling_swaps_an_index_whole(node, client, crash_after):
     client.put("/_data_stream/app-1/_lifecycle", {"downsampling": [{**rounds[1], "after": "0s"}]})
     until(lambda: swapped("2h"))
     assert sorted(client.get("/_all", expand_wildcards="all")) == sorted(backing(client, "app-1"))
+
+
+def test_downsampling_does_not_make_an_index_younger(client):
+    define(client, **SERIES)
+    source = append(client, "app-1", points([now() - 5 * DAY]))[0]["_index"]
+    client.put(f"/{source}/_settings", {"index.lifecycle.origination_date": None})
+    await_runs(client)
+    client.put("/_data_stream/app-1/_lifecycle",
+               {"downsampling": [{"after": "0s", "fixed_interval": "1h"}]})
+    target = f"downsample-1h-{source}"
+    until(lambda: backing(client, "app-1")[0] == target)
+
+    def seconds(key):
+        text = client.get(f"/{target}/_lifecycle/explain")["indices"][target][key]
+        number = text.rstrip("ms")
+        return float(number) * {"ms": 0.001, "s": 1, "m": 60}[text[len(number):]]
+
+    assert seconds("time_since_rollover") <= seconds("generation_time")

@@ -112,8 +112,10 @@ static bool is_being_written(const ClusterState *state, const IndexMeta *meta,
 static int64_t origin_of(const IndexMeta *meta, const Schedule *schedule)
 {
     int64_t origin = setting_int(&setting_origination_date, &meta->settings);
+    /* A downsampled index has its source's rollover, which is before its own creation. */
     if (origin < 0)
-        origin = MAX(meta->rollover_millis, setting_int(&setting_creation_date, &meta->settings));
+        origin = meta->rollover_millis ? meta->rollover_millis
+                                       : setting_int(&setting_creation_date, &meta->settings);
     /* A time-series index takes points until its end, however long ago it was rolled over. */
     TimeSpan span;
     return schedule->stream && index_time_span(meta, &span) ? MAX(origin, span.end) : origin;
