@@ -67,8 +67,16 @@ typedef struct SortPlan {
 } SortPlan;
 
 const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err);
-/* Refuses two shards whose values cannot be compared. */
-bool sort_plans_agree(const SortPlan *a, const SortPlan *b, Error *err);
+
+/* What shards must agree on for their sort values to compare: a bit for each key. */
+typedef struct SortKinds {
+    bool are_known;
+    uint64_t unsigned_keys, term_keys;
+} SortKinds;
+
+SortKinds sort_plan_kinds(const SortPlan *plan);
+/* Refuses kinds that differ. */
+bool sort_kinds_merge(Sort sort, SortKinds *kinds, SortKinds other, Error *err);
 /* Reads `search_after`. */
 const SortValue *sort_read_values(const SortPlan *plan, const Json *array,
                                   const ShardContext *shard, Error *err);

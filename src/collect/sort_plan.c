@@ -140,21 +140,34 @@ const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err)
     return plan;
 }
 
-bool sort_plans_agree(const SortPlan *a, const SortPlan *b, Error *err)
+SortKinds sort_plan_kinds(const SortPlan *plan)
 {
-    for (size_t i = 0; i < a->sort.len; i++)
-        if ((a->keys[i].format.kind == VALUE_UNSIGNED) !=
-            (b->keys[i].format.kind == VALUE_UNSIGNED))
-            return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                             "Can't do sort across indices, as a field has [unsigned_long] type "
-                             "in one index, and different type in another index!");
-    for (size_t i = 0; i < a->sort.len; i++)
-        if (value_kind_has_terms(a->keys[i].format.kind) !=
-            value_kind_has_terms(b->keys[i].format.kind))
+    SortKinds kinds = {.are_known = true};
+    /* A key past the limit is the implied `_shard_doc`. */
+    for (size_t i = 0; i < MIN(plan->sort.len, (size_t)SORT_MAX_KEYS); i++) {
+        ValueKind kind = plan->keys[i].format.kind;
+        kinds.unsigned_keys |= (uint64_t)(kind == VALUE_UNSIGNED) << i;
+        kinds.term_keys |= (uint64_t)value_kind_has_terms(kind) << i;
+    }
+    return kinds;
+}
+
+bool sort_kinds_merge(Sort sort, SortKinds *kinds, SortKinds other, Error *err)
+{
+    if (!kinds->are_known)
+        *kinds = other;
+    if (!other.are_known)
+        return true;
+    if (kinds->unsigned_keys != other.unsigned_keys)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Can't do sort across indices, as a field has [unsigned_long] type "
+                         "in one index, and different type in another index!");
+    for (size_t i = 0; i < MIN(sort.len, (size_t)SORT_MAX_KEYS); i++)
+        if ((kinds->term_keys ^ other.term_keys) >> i & 1)
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "Can't sort on field [%.*s]; the field has incompatible sort types: "
                              "[STRING] and a number across shards!",
-                             STR_ARG(a->sort.items[i].field));
+                             STR_ARG(sort.items[i].field));
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "search/partial.h"
 #include <math.h>
+#include <stdlib.h>
 
 SearchPartial search_partial_empty(void)
 {
@@ -26,6 +27,31 @@ static HitList merge_hits(const SearchRequest *request, const SearchPartial *par
                                                                         size, arena);
 }
 
+static int compare_failures(const void *a, const void *b)
+{
+    const Error *left = *(const Error *const *)a, *right = *(const Error *const *)b;
+    return left->shard != right->shard ? COMPARE(left->shard, right->shard)
+                                       : strcmp(left->index, right->index);
+}
+
+static int compare_profiles(const void *a, const void *b)
+{
+    const ShardProfile *left = *(const ShardProfile *const *)a;
+    const ShardProfile *right = *(const ShardProfile *const *)b;
+    return left->shard != right->shard ? COMPARE(left->shard, right->shard)
+                                       : str_compare(left->index, right->index);
+}
+
+/* As a search lists its shards, whichever nodes held them. */
+static void order_by_shard(SearchPartial *partial)
+{
+    if (partial->failures.len > 1)
+        qsort(partial->failures.items, partial->failures.len, sizeof(Error *), compare_failures);
+    if (partial->profiles.len > 1)
+        qsort(partial->profiles.items, partial->profiles.len, sizeof(ShardProfile *),
+              compare_profiles);
+}
+
 bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, size_t count,
                            size_t size, Arena *arena, SearchPartial *merged, Error *err)
 {
@@ -33,6 +59,8 @@ bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, s
     merged->hits = merge_hits(request, parts, count, size, arena);
     VEC(AggPartial *) aggs = {0};
     for (const SearchPartial *part = parts; part < parts + count; part++) {
+        if (!sort_kinds_merge(request->sort, &merged->sort_kinds, part->sort_kinds, err))
+            return false;
         merged->total += part->total;
         merged->max_score = fmaxf(merged->max_score, part->max_score);
         merged->timed_out |= part->timed_out;
@@ -50,6 +78,7 @@ bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, s
         if (part->aggs)
             vec_push(arena, &aggs, part->aggs);
     }
+    order_by_shard(merged);
     if (aggs.len == 0)
         return true;
     merged->aggs = aggs.len == 1

@@ -1,5 +1,5 @@
 /* What part of a search found. The same value goes from a piece of a shard up to the whole search,
- * and one function merges it at every level. It holds ranked hits but nothing fetched. */
+ * and one function merges it at every level. Its hits are ranked but not fetched. */
 #pragma once
 #include "search/profile.h"
 #include "search/request.h"
@@ -9,7 +9,8 @@ typedef struct SearchPartial {
     int64_t total;
     float max_score; /* NaN for none. */
     bool timed_out, terminated_early;
-    HitList hits;            /* The best from + size. */
+    HitList hits; /* The best from + size. */
+    SortKinds sort_kinds;
     AggPartial *aggs;        /* NULL for none. */
     SuggestPartial *suggest; /* NULL for none. */
     uint32_t shards;
@@ -19,6 +20,7 @@ typedef struct SearchPartial {
 
 SearchPartial search_partial_empty(void);
 SearchPartial search_partial_of_failure(const Error *failure, Arena *arena);
-/* Merges `parts`, in order, keeps the best `size` hits, and uses them up. */
+/* Merges `parts`, keeps the best `size` hits, and uses them up. Their order and grouping change
+ * only the last bits of floating sums. */
 bool search_partials_merge(const SearchRequest *request, SearchPartial *parts, size_t count,
                            size_t size, Arena *arena, SearchPartial *merged, Error *err);

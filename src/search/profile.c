@@ -36,7 +36,7 @@ static void write_search(JsonWriter *out, const PassProfile *pass)
     json_end_object(out);
 }
 
-void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id)
+void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id UNUSED)
 {
     Buf id = {0};
     json_put_object(out, "profile");
@@ -44,10 +44,11 @@ void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id)
     VEC_FOR_EACH(item, profiles) {
         const ShardProfile *shard = *item;
         id.len = 0;
-        buf_format(&id, "[%.*s][%.*s][%d]", STR_ARG(node_id), STR_ARG(shard->index), shard->shard);
+        buf_format(&id, "[%.*s][%.*s][%d]", STR_ARG(shard->node), STR_ARG(shard->index),
+                   shard->shard);
         json_begin_object(out);
         json_put_string(out, "id", buf_str(&id));
-        json_put_string(out, "node_id", node_id);
+        json_put_string(out, "node_id", shard->node);
         json_put_int(out, "shard_id", shard->shard);
         json_put_string(out, "index", shard->index);
         json_put_text(out, "cluster", "(local)");

@@ -29,7 +29,7 @@ typedef struct PassProfile {
 } PassProfile;
 
 typedef struct ShardProfile {
-    Str index;
+    Str node, index;
     int shard;
     int64_t nanos;
     VEC(PassProfile) passes;

@@ -149,7 +149,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     bool terminated = false;
     SuggestPartial *suggested = NULL;
     if (request->suggest && !scope->after &&
-        !(suggested = suggesters_run(request->suggest, context, err)))
+        !(suggested = suggesters_run(request->suggest, context, &shard->fetch, err)))
         return false;
     if (!check_window(scope, context, err) ||
         (request->terminate_after &&
@@ -158,6 +158,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
         return false;
     result->terminated_early = terminated;
     result->suggest = suggested;
+    result->sort_kinds = sort_plan_kinds(pass.top.plan);
     if (request->rescorers.len == 0 || result->hits.len == 0)
         return true;
     if (!rescorers_apply(&request->rescorers, context, request->sort, result->hits, err))
@@ -181,7 +182,8 @@ bool shard_search(const SearchScope *scope, SearchShard *shard, SearchPartial *r
     ShardProfile *profile =
         scope->request->profile ? arena_new(context->arena, ShardProfile) : NULL;
     if (profile)
-        *profile = (ShardProfile){context->index_name, context->shard, -clock_nanos(), {0}};
+        *profile = (ShardProfile){
+            scope->node_id, context->index_name, context->shard, -clock_nanos(), {0}};
     bool ok = search(scope, shard, profile, result, err) && context_check(context, err);
     if (!check_segments(context->view, err) || !ok)
         return error_locate(err, context->index_name, context->shard);

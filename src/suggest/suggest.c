@@ -2,14 +2,6 @@
 
 enum { DEFAULT_SIZE = 5, MAX_SUGGESTERS = 1024, MAX_TEXT_BYTES = 1 << 16 };
 
-struct Suggesters {
-    VEC(const Suggester *) list;
-};
-
-struct SuggestPartial {
-    SuggestEntries *by_suggester;
-};
-
 static const SuggesterType *const types[] = {&term_suggester_type, &phrase_suggester_type,
                                              &completion_suggester_type};
 
@@ -113,7 +105,8 @@ const Suggesters *suggesters_parse(Arena *arena, const Json *json, Error *err)
     return suggesters;
 }
 
-SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext *shard, Error *err)
+SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext *shard,
+                               const FetchPlan *fetch, Error *err)
 {
     SuggestPartial *partial = arena_new(shard->arena, SuggestPartial);
     partial->by_suggester = arena_array(shard->arena, SuggestEntries, suggesters->list.len);
@@ -123,6 +116,10 @@ SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext 
         if (!field || !task_check(shard->task, err) ||
             !suggester->type->run(suggester, field, shard, &partial->by_suggester[i], err))
             return NULL;
+        VEC_FOR_EACH(entry, &partial->by_suggester[i]) {
+            VEC_FOR_EACH(option, &entry->options)
+                option->fetch = fetch;
+        }
     }
     return partial;
 }
@@ -155,9 +152,7 @@ bool suggest_partial_merge(const Suggesters *suggesters, SuggestPartial *into,
 static bool render_entry(const Suggester *suggester, SuggestEntry *entry,
                          const SuggestOutput *output, HitWriter *hits, JsonWriter *out, Error *err)
 {
-    if (suggester->merges_texts)
-        suggest_merge_texts(&entry->options);
-    suggest_keep_best(&entry->options, suggester->order, (size_t)suggester->size);
+    suggest_keep_shown(suggester, &entry->options);
     json_begin_object(out);
     json_put_string(out, "text", entry->text);
     json_put_int(out, "offset", (int64_t)entry->offset);
@@ -181,9 +176,8 @@ static bool render_entry(const Suggester *suggester, SuggestEntry *entry,
 bool suggesters_render(const Suggesters *suggesters, SuggestPartial *partial,
                        const SuggestOutput *output, JsonWriter *out, Error *err)
 {
-    FetchOptions *unsorted = arena_copy(output->arena, output->fetch, sizeof *unsorted);
-    unsorted->sort_values = false;
-    HitWriter *hits = hit_writer_create(unsorted, output->arena);
+    HitWriter *hits =
+        hit_writer_create(suggest_fetch_options(output->fetch, output->arena), output->arena);
     json_begin_object(out);
     for (size_t i = 0; i < suggesters->list.len; i++) {
         const Suggester *suggester = suggesters->list.items[i];

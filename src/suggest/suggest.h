@@ -1,5 +1,6 @@
 /* The `suggest` part of a search: parsed once, run on each shard, merged, and finished once. */
 #pragma once
+#include "codec/transfer.h"
 #include "fetch/hit_writer.h"
 
 typedef struct Suggesters Suggesters;
@@ -7,11 +8,16 @@ typedef struct SuggestPartial SuggestPartial;
 
 /* The result points into `json`. */
 const Suggesters *suggesters_parse(Arena *arena, const Json *json, Error *err);
-/* The result lives in the shard's arena. */
-SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext *shard, Error *err);
+/* The result lives in the shard's arena. `fetch` must be bound by the time it is rendered or sent.
+ */
+SuggestPartial *suggesters_run(const Suggesters *suggesters, const ShardContext *shard,
+                               const FetchPlan *fetch, Error *err);
 /* Adds `other` to `into`, and uses it up. */
 bool suggest_partial_merge(const Suggesters *suggesters, SuggestPartial *into,
                            SuggestPartial *other, Arena *arena, Error *err);
+/* To or from another node. Writing fetches the documents of the completions that may be shown. */
+void suggest_partial_transfer(Transfer *t, const Suggesters *suggesters, SuggestPartial **partial,
+                              const FetchOptions *fetch, bool total_as_int);
 
 typedef struct SuggestOutput {
     Task *task;

@@ -41,6 +41,20 @@ void suggest_merge_texts(SuggestOptions *options)
     options->len = kept;
 }
 
+void suggest_keep_shown(const Suggester *suggester, SuggestOptions *options)
+{
+    if (suggester->merges_texts)
+        suggest_merge_texts(options);
+    suggest_keep_best(options, suggester->order, (size_t)suggester->size);
+}
+
+const FetchOptions *suggest_fetch_options(const FetchOptions *fetch, Arena *arena)
+{
+    FetchOptions *unsorted = arena_copy(arena, fetch, sizeof *unsorted);
+    unsorted->sort_values = false;
+    return unsorted;
+}
+
 SuggestEntry *suggest_add_whole_entry(const Suggester *suggester, Arena *arena,
                                       SuggestEntries *entries)
 {

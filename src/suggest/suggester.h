@@ -12,6 +12,8 @@ typedef struct SuggestOption {
     bool collate_match; /* Of a phrase. */
     Hit hit;            /* Of a completion, as is its context, whose name may be empty. */
     Str context_name, context_value;
+    const FetchPlan *fetch; /* Of its shard. NULL if it came from another node, */
+    Str fetched;            /* with the members of its hit. */
 } SuggestOption;
 
 typedef VEC(SuggestOption) SuggestOptions;
@@ -40,6 +42,7 @@ typedef struct Suggester {
 typedef struct SuggesterType {
     const char *name;
     size_t size;
+    bool shows_documents;
     void (*init)(Suggester *suggester);
     /* A member that is not common to all kinds. */
     bool (*read)(Suggester *suggester, const Json *member, Arena *arena, Error *err);
@@ -52,6 +55,14 @@ typedef struct SuggesterType {
                    const SuggestOutput *output, HitWriter *hits, JsonWriter *out, Error *err);
 } SuggesterType;
 
+struct Suggesters {
+    VEC(const Suggester *) list;
+};
+
+struct SuggestPartial {
+    SuggestEntries *by_suggester;
+};
+
 extern const SuggesterType term_suggester_type, phrase_suggester_type, completion_suggester_type;
 
 /* Then by text, and by document. */
@@ -61,6 +72,10 @@ void suggest_keep_best(SuggestOptions *options, int (*order)(const void *, const
                        size_t limit);
 /* Makes one option of those with the same text: the best, with the sum of their frequencies. */
 void suggest_merge_texts(SuggestOptions *options);
+/* Leaves the options that a reply shows. */
+void suggest_keep_shown(const Suggester *suggester, SuggestOptions *options);
+/* How options show documents, given how the search does. */
+const FetchOptions *suggest_fetch_options(const FetchOptions *fetch, Arena *arena);
 /* Adds the entry of a suggester that takes its text whole. */
 SuggestEntry *suggest_add_whole_entry(const Suggester *suggester, Arena *arena,
                                       SuggestEntries *entries);

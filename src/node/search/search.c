@@ -32,17 +32,6 @@ static bool search_one(void *context, size_t position, Error *err)
                        err->kind != ERR_TOO_MANY_BUCKETS);
 }
 
-static bool check_sorts(const SearchShard *shards, size_t count, Error *err)
-{
-    const SortPlan *first = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (first && shards[i].fetch.sort && !sort_plans_agree(first, shards[i].fetch.sort, err))
-            return false;
-        first = first ? first : shards[i].fetch.sort;
-    }
-    return true;
-}
-
 bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now_millis, Task *task,
                  Arena *arena, SearchOutcome *outcome, Error *err)
 {
@@ -61,7 +50,6 @@ bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now
         fan_out.shards[i].context.refuses_expensive = scope->refuses_expensive;
     }
     return cpu_parallel_if_slow(count, search_one, &fan_out, err) &&
-           check_sorts(fan_out.shards, count, err) &&
            search_partials_merge(scope->request, fan_out.partials, count,
                                  search_window(scope->request), arena, &outcome->partial, err);
 }

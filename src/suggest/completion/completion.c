@@ -185,18 +185,18 @@ static bool completion_run(const Suggester *base, const Field *field, const Shar
         scope.segment = &shard->view->items[i];
         if (!complete_in_segment(&scope, &contexts, &starts, filter, &entry->options, err))
             return false;
-        if (scope.skip_duplicates)
-            suggest_merge_texts(&entry->options);
-        suggest_keep_best(&entry->options, base->order, scope.size);
+        suggest_keep_shown(base, &entry->options);
     }
     return true;
 }
 
 static bool completion_render(const Suggester *base UNUSED, const SuggestOption *option,
-                              const SuggestOutput *output, HitWriter *hits, JsonWriter *out,
+                              const SuggestOutput *output UNUSED, HitWriter *hits, JsonWriter *out,
                               Error *err)
 {
-    if (!hit_write(hits, output->plans[option->hit.shard], &option->hit, out, err))
+    if (!option->fetch)
+        json_raw(out, option->fetched);
+    else if (!hit_write(hits, option->fetch, &option->hit, out, err))
         return false;
     if (option->context_name.len) {
         json_put_object(out, "contexts");
@@ -212,6 +212,7 @@ static bool completion_render(const Suggester *base UNUSED, const SuggestOption 
 const SuggesterType completion_suggester_type = {
     .name = "completion",
     .size = sizeof(CompletionSuggester),
+    .shows_documents = true,
     .init = completion_init,
     .read = completion_read,
     .finish = completion_finish,

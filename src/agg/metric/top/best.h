@@ -42,6 +42,7 @@ typedef struct BestHits {
     HitList hits;
     int64_t total;
     float max_score; /* NaN unless it is tracked. */
+    SortKinds kinds; /* Known if there are hits. */
 } BestHits;
 
 bool best_enter(Collector *collector, Error *err);

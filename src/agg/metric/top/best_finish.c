@@ -147,8 +147,10 @@ bool best_finish(const BoundAgg *base, AggFinish *finish, AggSlots slots, void *
     HitList all = {gathering.memo->hits.items, gathering.memo->hits.len};
     hit_list_sort(bound->sort->sort, all);
     best.hits.len = MIN(all.len, bound->size);
-    if (best.hits.len)
+    if (best.hits.len) {
         best.hits.items = arena_copy(finish->arena, all.items, best.hits.len * sizeof(Hit));
+        best.kinds = sort_plan_kinds(bound->sort);
+    }
     *result = arena_copy(finish->arena, &best, sizeof best);
     return true;
 }
@@ -159,9 +161,7 @@ bool best_merge(Sort sort, size_t size, void *const *parts, size_t count, Arena 
     BestHits *merged = *result = parts[0];
     for (size_t i = 1; i < count; i++) {
         const BestHits *part = parts[i];
-        if (merged->hits.len && part->hits.len &&
-            !sort_plans_agree(best_hit_origin(merged->hits.items)->sort,
-                              best_hit_origin(part->hits.items)->sort, err))
+        if (!sort_kinds_merge(sort, &merged->kinds, part->kinds, err))
             return false;
         merged->hits = hit_list_merge(sort, merged->hits, part->hits, size, arena);
         merged->total += part->total;
