@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 enum { ALIGNMENT = 16, FIRST_BLOCK = 4096, MAX_BLOCK = 128 << 10, LARGE = 16 << 10 };
+/* calloc clears a large block by giving its pages back, and each then costs a fault. */
+enum { FRESH_PAGES_MIN = 256 << 10 };
 
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { RED_ZONE = 16 };
@@ -231,7 +233,10 @@ static void *alloc_large(Arena *arena, size_t size, bool zeroed, Payment payment
     size_t total = sizeof(Block) + size;
     if (!is_possible(size, payment) || !pay(arena, total, payment))
         return NULL;
-    Block *block = zeroed ? memory_zeroed(total) : memory_alloc(total);
+    bool fresh_pages = zeroed && size >= FRESH_PAGES_MIN;
+    Block *block = fresh_pages ? memory_zeroed(total) : memory_alloc(total);
+    if (zeroed && !fresh_pages)
+        memset(block + 1, 0, size);
     *block = (Block){.next = arena->large, .owner = arena, .size = total};
     link_large(arena, block);
     return block + 1;
