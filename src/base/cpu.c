@@ -8,7 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { TURN_NANOS = 500000, SPIN_NANOS = 30000, QUICK_NANOS = 20000, BACKGROUND_NICENESS = 10 };
+enum { TURN_NANOS = 500000, SPIN_NANOS = 30000, BACKGROUND_NICENESS = 10 };
+/* A piece is slow after the first, and the rest of a job if it would take the second. */
+enum { QUICK_NANOS = 45000, QUICK_REST_NANOS = 60000 };
 
 typedef struct Waiter {
     struct Waiter *next;
@@ -133,12 +135,17 @@ void cpu_resume(bool held)
         cpu_acquire();
 }
 
+void cpu_expect_slow(void)
+{
+    if (help_due)
+        pthread_cond_signal(&cpu.work_ready);
+    help_due = 0;
+}
+
 void cpu_yield(void)
 {
-    if (UNLIKELY(help_due) && clock_nanos() > help_due) {
-        help_due = 0;
-        pthread_cond_signal(&cpu.work_ready);
-    }
+    if (UNLIKELY(help_due) && clock_nanos() > help_due)
+        cpu_expect_slow();
     if (LIKELY(!cpu.has_waiters) || !holds_slot)
         return;
     int64_t now = clock_nanos();
@@ -170,7 +177,8 @@ static void run_next_piece_locked(Job *job)
     /* The clock starts anew for each piece, unless the rest would take long at this pace. */
     int64_t now = job->start_nanos ? clock_nanos() : 0;
     if (job->start_nanos && piece > 0 &&
-        (now - job->start_nanos) * (int64_t)(job->count - piece) > 3 * QUICK_NANOS * (int64_t)piece)
+        (now - job->start_nanos) * (int64_t)(job->count - piece) >
+            QUICK_REST_NANOS * (int64_t)piece)
         job->start_nanos = 0;
     bool waits = job->start_nanos && cpu.jobs == job && !job->next;
     bool room_for_help = cpu.jobs && has_free_slot() && !waits;

@@ -26,6 +26,8 @@ bool cpu_parallel(size_t count, CpuWork work, void *context, Error *err);
 /* The same for work that may well end before a helper could wake. None is called until it has run
  * for a while, which cpu_yield notices. */
 bool cpu_parallel_if_slow(size_t count, CpuWork work, void *context, Error *err);
+/* Within such work: calls for help at once, since this piece is known to be slow. */
+void cpu_expect_slow(void);
 
 /* For background threads, such as merges. */
 void cpu_lower_priority(void);

@@ -10,6 +10,7 @@
 /* Work is measured in documents that are aggregated. A piece must repay waking a thread. */
 enum {
     PIECE_MIN_WORK = 48 * 1024,
+    SLOW_SHARD_WORK = 6 * 1024, /* Another shard is then worth a helper. */
     PARALLEL_MIN_DOCS = 32 * 1024,
     SCAN_DOCS_PER_WORK = 8,
     RANKED_DOCS_PER_WORK = 2
@@ -195,6 +196,8 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
         if (!survey_segment(plan, &view->items[i], &survey, err))
             return false;
     plan->count_up_to -= survey.known_matches;
+    if (survey.total_work >= SLOW_SHARD_WORK)
+        cpu_expect_slow();
 
     size_t count = MAX(MIN(survey.total_work / PIECE_MIN_WORK, cpu_slot_count()), 1);
     Piece *pieces = arena_array(arena, Piece, count);
