@@ -1,8 +1,8 @@
 #include "query/script/doc_script.h"
-#include "query/script/fields.h"
+#include "query/script/memo.h"
 
-/* With fewer documents than this so far, planning a batch costs more than it saves. */
-enum { PLAN_AFTER_DOCS = 32 };
+/* With fewer documents than this so far, planning a batch or keeping results does not pay. */
+enum { PLAN_AFTER_DOCS = 32, REMEMBER_AFTER_DOCS = 256 };
 
 struct DocScript {
     const Script *script;
@@ -14,6 +14,7 @@ struct DocScriptRun {
     SegmentDocs docs;
     uint64_t docs_seen;
     ScriptBatch *plan;
+    ScriptMemo *memo; /* For a script that has no plan. */
     bool needs_score;
     uint16_t offset; /* These two make a batch of one document. */
     DocBatch single;
@@ -78,6 +79,18 @@ static bool run_row(DocScriptRun *run, uint32_t row, float score, ScriptValue va
     return script_run(script, result, err);
 }
 
+static bool run_to_double(DocScriptRun *run, uint32_t row, float score, double *out, Error *err)
+{
+    ScriptValue result;
+    return run_row(run, row, score, script_null(), &result, err) &&
+           script_to_double(run->docs.run, result, out, err);
+}
+
+static bool run_unscored(void *run, uint32_t row, double *out, Error *err)
+{
+    return run_to_double(run, row, 0, out, err);
+}
+
 static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
                       Error *err)
 {
@@ -87,14 +100,17 @@ static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *sco
         run->plan = script_batch_plan(run->docs.run);
     }
     run->docs_seen += batch->count;
+    if (!run->plan && run->docs_seen >= REMEMBER_AFTER_DOCS && !run->needs_score &&
+        !run->docs.keeps_values) {
+        run->memo = run->memo ? run->memo : script_memo_create(&run->docs);
+        return script_memo_run(run->memo, run_unscored, run, out, err);
+    }
     uint32_t faulty[WINDOW_DOCS];
     uint32_t left =
         run->plan ? script_batch_run(run->plan, batch->count, scores, out, faulty) : batch->count;
     for (uint32_t i = 0; i < left; i++) {
         uint32_t row = run->plan ? faulty[i] : i;
-        ScriptValue result;
-        if (!run_row(run, row, scores ? scores[row] : 0, script_null(), &result, err) ||
-            !script_to_double(run->docs.run, result, &out[row], err))
+        if (!run_to_double(run, row, scores ? scores[row] : 0, &out[row], err))
             return false;
     }
     return true;
@@ -162,10 +178,7 @@ bool doc_script_row(DocScriptRun *run, uint32_t row, float score, ScriptValue *r
 
 size_t doc_script_input_count(const DocScriptRun *run)
 {
-    return run->needs_score || run->docs.source || run->docs.given_source ||
-                   script_run_has_varied(run->docs.run)
-               ? SIZE_MAX
-               : run->docs.fields.len;
+    return run->needs_score ? SIZE_MAX : segment_docs_input_count(&run->docs);
 }
 
 ScriptColumn doc_script_input(DocScriptRun *run, size_t index)

@@ -23,6 +23,7 @@ typedef struct DocField {
     TermsCursor *cursor;
     const ViewSegment *segment;
     const Terms *terms;
+    KeyRange bounds;
     TermRun run;
     KnownTerm *known;
     uint64_t epoch;
@@ -83,6 +84,7 @@ static void enter_segment(SegmentDocs *docs, DocField *field)
         field->reader = column_reader_create(docs->arena);
     field->segment = docs->segment;
     column_reader_bind(field->reader, stored ? stored->column : NULL);
+    field->bounds = stored ? stored->column->bounds : (KeyRange){0, 0};
     field->terms = stored && field->base.type == SCRIPT_STRING ? stored->terms : NULL;
     if (!field->terms)
         return;
@@ -94,6 +96,7 @@ static void enter_segment(SegmentDocs *docs, DocField *field)
         field->known[i].ordinal_plus_one = 0;
     terms_cursor_bind(field->cursor, field->terms);
     field->run = term_run_find(field->terms, field->mapped->term_prefix, docs->arena);
+    field->bounds = (KeyRange){0, field->terms->count};
     if (field->run.prefix.len)
         column_reader_restrict(field->reader, field->run.first, field->run.count);
 }
@@ -145,6 +148,41 @@ static uint32_t count_values(ScriptDocs *docs, ScriptField *base)
 {
     const DocField *field = current(docs, base);
     return field->ragged ? (uint32_t)field->counts[((SegmentDocs *)docs)->row] : 1;
+}
+
+size_t segment_docs_input_count(const SegmentDocs *docs)
+{
+    return docs->beyond_columns || script_run_has_varied(docs->run) ? SIZE_MAX : docs->fields.len;
+}
+
+/* A key of 0 stays so. */
+static inline uint64_t pack_code(uint64_t key, uint64_t code, unsigned bits)
+{
+    return key == 0 || key >> (64 - bits) ? 0 : key << bits | code;
+}
+
+void segment_docs_pack_values(SegmentDocs *docs, uint64_t *keys)
+{
+    uint32_t count = docs->batch->count;
+    for (uint32_t row = 0; row < count; row++)
+        keys[row] = 1;
+    VEC_FOR_EACH(entry, &docs->fields) {
+        const DocField *field = current(&docs->base, entry->value);
+        uint64_t least = (uint64_t)field->bounds.min, span = (uint64_t)field->bounds.max - least;
+        if (field->base.type == SCRIPT_DOUBLE || span > UINT32_MAX) {
+            memset(keys, 0, count * sizeof *keys);
+            return;
+        }
+        /* Codes start at 1, and a 0 ends the field. */
+        unsigned bits = 64 - (unsigned)__builtin_clzll(span + 1);
+        const ColumnValues *values = &field->values;
+        for (uint32_t i = 0; i < values->count; i++) {
+            uint64_t *key = &keys[values->rows ? values->rows[i] : i];
+            *key = pack_code(*key, (uint64_t)values->keys[i] - least + 1, bits);
+        }
+        for (uint32_t row = 0; row < count; row++)
+            keys[row] = pack_code(keys[row], 0, bits);
+    }
 }
 
 static ScriptValue term_value(SegmentDocs *docs, DocField *field, uint32_t ordinal)
@@ -210,6 +248,7 @@ static uint32_t present_doc(const SegmentDocs *docs)
 static const Json *read_source(ScriptDocs *base, Arena *arena, Error *err)
 {
     SegmentDocs *docs = (SegmentDocs *)base;
+    docs->beyond_columns = true;
     if (docs->given_source)
         return docs->given_source;
     if (!docs->source)
@@ -224,7 +263,8 @@ static const Json *read_source(ScriptDocs *base, Arena *arena, Error *err)
 
 static uint32_t doc_number(ScriptDocs *base)
 {
-    const SegmentDocs *docs = (SegmentDocs *)base;
+    SegmentDocs *docs = (SegmentDocs *)base;
+    docs->beyond_columns = true;
     return docs->segment->base + present_doc(docs);
 }
 

@@ -20,6 +20,12 @@ typedef struct SegmentDocs {
     uint32_t row;
     bool keeps_values;        /* A script may hold on to a value beyond its document. */
     const Json *given_source; /* If not NULL, it stands for the source of the root document. */
+
+    bool beyond_columns; /* A script has read the source or the number of a document. */
 } SegmentDocs;
 
 void segment_docs_init(SegmentDocs *docs, const ShardContext *shard, ScriptRun *run, Arena *arena);
+/* For each row, its values in all the fields read so far, without loss; 0 where they do not fit. */
+void segment_docs_pack_values(SegmentDocs *docs, uint64_t *keys);
+/* The number of fields read so far, or SIZE_MAX once a result may depend on anything else. */
+size_t segment_docs_input_count(const SegmentDocs *docs);
