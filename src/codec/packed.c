@@ -175,8 +175,8 @@ void packed_unpack(Packed packed, uint32_t count, uint32_t *out)
     kernels[simd_level].unpack(packed, count, out);
 }
 
-void packed_pick(Packed packed, const uint32_t *positions, const uint64_t *mask, uint32_t count,
-                 uint32_t *out)
+SIMD_CLONES void packed_pick(Packed packed, const uint32_t *positions, const uint64_t *mask,
+                             uint32_t count, uint32_t *out)
 {
     const Kernels *best = &kernels[simd_level];
     if (mask && best->compress && count > PICK_COST && count > positions[count - 1] / PICK_COST) {

@@ -5,6 +5,8 @@ typedef uint16_t Offsets8 __attribute__((vector_size(16), aligned(2), may_alias)
 
 /* Up to this many bits of a word are listed faster one by one than a byte at a time. */
 enum { SPARSE_WORD = 6 };
+/* A shorter list does not repay a byte for each document of the window. */
+enum { FLAGGED_MIN = 32 };
 
 static Offsets8 offsets_of_byte[256];
 
@@ -82,6 +84,26 @@ TARGET_AVX2 static uint64_t deposit_bmi2(uint64_t dense, uint64_t places)
 {
     return _pdep_u64(dense, places);
 }
+
+TARGET_AVX2 static uint64_t extract_bmi2(uint64_t spread, uint64_t places)
+{
+    return _pext_u64(spread, places);
+}
+
+/* Stores of bytes do not wait for each other, as those of bits do. */
+TARGET_AVX512 static void from_list_avx512(WindowBits *bits, const uint16_t *offsets,
+                                           uint32_t count)
+{
+    __m512i flags[WINDOW_WORDS];
+#pragma GCC unroll 16
+    for (int i = 0; i < WINDOW_WORDS; i++)
+        _mm512_store_si512(&flags[i], _mm512_set1_epi8(1));
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < count; i++)
+        ((int8_t *)flags)[offsets[i]] = -1;
+    for (int i = 0; i < WINDOW_WORDS; i++)
+        bits->words[i] = _mm512_movepi8_mask(flags[i]);
+}
 #endif
 
 static inline uint64_t deposit(uint64_t dense, uint64_t places)
@@ -94,6 +116,48 @@ static inline uint64_t deposit(uint64_t dense, uint64_t places)
     for (; places; places &= places - 1, dense >>= 1)
         spread |= places & -places & -(dense & 1);
     return spread;
+}
+
+static inline uint64_t extract(uint64_t spread, uint64_t places)
+{
+#ifdef SIMD_X86
+    if (simd_level >= SIMD_AVX2)
+        return extract_bmi2(spread, places);
+#endif
+    uint64_t dense = 0;
+    for (; spread; spread &= spread - 1)
+        dense |= 1ULL << __builtin_popcountll(places & ((spread & -spread) - 1));
+    return dense;
+}
+
+void window_rank(WindowBits *bits, const WindowBits *places)
+{
+    uint64_t dense[WINDOW_WORDS + 1] = {0};
+    for (uint32_t i = 0, used = 0; i < WINDOW_WORDS; i++) {
+        uint64_t word = extract(bits->words[i], places->words[i]);
+        dense[used / 64] |= word << used % 64;
+        dense[used / 64 + 1] = word >> 1 >> (63 - used % 64);
+        used += (uint32_t)__builtin_popcountll(places->words[i]);
+    }
+    memcpy(bits->words, dense, sizeof bits->words);
+}
+
+void window_from_list(WindowBits *bits, const uint16_t *offsets, uint32_t count)
+{
+#ifdef SIMD_X86
+    if (simd_level == SIMD_AVX512 && count >= FLAGGED_MIN) {
+        from_list_avx512(bits, offsets, count);
+        return;
+    }
+#endif
+    window_clear(bits);
+    /* The word is built in a register: reading it back would make each step wait for the last. */
+    uint64_t word = 0;
+    for (uint32_t i = 0, at = 0; i < count; i++) {
+        uint32_t offset = offsets[i];
+        word = (word & -(uint64_t)(offset / 64 == at)) | 1ULL << (offset % 64);
+        bits->words[at = offset / 64] = word;
+    }
 }
 
 void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_t *dense)

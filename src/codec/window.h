@@ -133,6 +133,11 @@ extern const uint16_t window_all_offsets[WINDOW_OFFSETS_MAX];
  * last bit used, and narrows `bits` to the offsets that get a one. */
 void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_t *dense);
 
+/* The reverse: each offset of `bits`, all of which are among `places`, becomes its rank there. */
+void window_rank(WindowBits *bits, const WindowBits *places);
+/* Offsets may repeat, and never descend. */
+void window_from_list(WindowBits *bits, const uint16_t *offsets, uint32_t count);
+
 /* The 64 bits of `words` from bit `start` on. Reads the word after that bit's too. */
 static inline uint64_t bits_from(const uint64_t *words, uint32_t start)
 {

@@ -212,6 +212,36 @@ static void add_children(NestedValues *values, ColumnReader *reader, uint32_t ro
     }
 }
 
+/* For a batch of many distinct documents, visits only the children that the filter has kept. */
+static void add_kept_children(NestedValues *values, ColumnReader *reader, const DocBatch *batch)
+{
+    uint16_t rows[WINDOW_DOCS] = {0};
+    for (uint32_t row = 0; row < batch->count; row++)
+        rows[batch->offsets[row]] = (uint16_t)row;
+    uint32_t base = window_base(batch->window), *parents = values->child_rows;
+    DocRange range =
+        level_descendants(values->upper, values->lower,
+                          (DocRange){base, base + batch->offsets[batch->count - 1] + 1});
+    for (uint32_t window = window_of(range.first); window_base(window) < range.end; window++) {
+        WindowBits docs;
+        doc_range_window(range, window, &docs);
+        window_and(&docs, &values->kept[window]);
+        uint32_t count = window_list(&docs, values->child_offsets), kept = 0;
+        for (uint32_t i = 0; i < count; i++)
+            parents[i] = window_base(window) + values->child_offsets[i];
+        level_link_ancestors(values->link, parents, count);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t offset = window_offset(parents[i]);
+            values->child_offsets[kept] = values->child_offsets[i];
+            values->child_rows[kept] = rows[offset];
+            kept += window_has(batch->bits, offset);
+        }
+        values->children.window = window;
+        values->children.count = kept;
+        read_children(values, reader);
+    }
+}
+
 static int compare_keys(const void *a, const void *b)
 {
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
@@ -232,12 +262,16 @@ ColumnValues nested_values_read(NestedValues *values, ColumnReader *reader, cons
 {
     values->keys.len = values->rows.len = 0;
     values->last_row = NO_DOC;
-    level_link_window(values->link, batch->window, values->starts);
-    for (uint32_t row = 0; row < batch->count; row++) {
-        const uint32_t *start = &values->starts[batch->offsets[row]];
-        add_children(values, reader, row, (DocRange){start[0], start[1]});
+    if (values->kept && batch->bits && batch->count > WINDOW_DOCS / 4) {
+        add_kept_children(values, reader, batch);
+    } else {
+        level_link_window(values->link, batch->window, values->starts);
+        for (uint32_t row = 0; row < batch->count; row++) {
+            const uint32_t *start = &values->starts[batch->offsets[row]];
+            add_children(values, reader, row, (DocRange){start[0], start[1]});
+        }
+        read_children(values, reader);
     }
-    read_children(values, reader);
     const uint32_t *rows = values->rows.items;
     for (size_t start = 0, end = 1; start < values->keys.len; start = end++) {
         while (end < values->keys.len && rows[end] == rows[start])

@@ -97,6 +97,16 @@ static bool write_content(HitWriter *writer, const FetchPlan *plan, FetchedDoc *
     return true;
 }
 
+void hit_prefetch(const HitWriter *writer, const FetchPlan *plan, const Hit *hit, PrefetchStep step)
+{
+    if (plan->shard->level.len)
+        return;
+    const ViewSegment *segment = view_segment_holding(plan->shard->view, hit->doc);
+    segment_prefetch_id(segment->segment, hit->doc - segment->base, step);
+    if (!writer->options->source.hidden)
+        source_prefetch(segment_source(segment->segment), hit->doc - segment->base, step);
+}
+
 bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,
                Error *err)
 {

@@ -9,6 +9,9 @@ HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena);
 /* For `rest_total_hits_as_int`, which also holds for the lists within a hit. */
 void hit_writer_set_total_as_int(HitWriter *writer, bool as_int);
 bool hit_writer_total_as_int(const HitWriter *writer);
+/* Starts loading what hit_write will read. */
+void hit_prefetch(const HitWriter *writer, const FetchPlan *plan, const Hit *hit,
+                  PrefetchStep step);
 /* Writes the hit's members, inside an object that the caller opens and closes. After a failure,
  * `out` holds some of them. */
 bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWriter *out,

@@ -73,24 +73,36 @@ uint32_t matcher_next_window_above(Matcher *matcher, uint32_t from, uint32_t end
     return NO_WINDOW;
 }
 
+static void spread_above(ScoredDocs *list, float floor, WindowBits *docs, float scores[WINDOW_DOCS])
+{
+    scored_docs_keep_above(list, floor);
+    scored_docs_to_bits(list, docs);
+    for (uint32_t i = 0; i < list->count; i++)
+        scores[list->offsets[i]] = list->scores[i];
+}
+
 void matcher_match_above(Matcher *matcher, uint32_t window, float floor, WindowBits *docs,
                          float scores[WINDOW_DOCS])
 {
     ScoredDocs *list = &workspace_push(matcher->workspace)->list;
     matcher_read(matcher, window, floor, docs, list);
-    scored_docs_keep_above(list, floor);
-    scored_docs_to_bits(list, docs);
-    for (uint32_t i = 0; i < list->count; i++)
-        scores[list->offsets[i]] = list->scores[i];
+    spread_above(list, floor, docs, scores);
     workspace_pop(matcher->workspace);
 }
 
 void matcher_score_above(Matcher *matcher, uint32_t window, float floor, WindowBits *docs,
                          float scores[WINDOW_DOCS])
 {
-    /* Matching again is worth the scoring that it saves, unless it takes positions. */
-    if (floor > 0 && matcher->effort < READS_POSITIONS)
-        matcher_match_above(matcher, window, floor, docs, scores);
-    else
+    if (floor <= 0 || window_is_empty(docs)) {
         matcher_score(matcher, window, docs, scores);
+        return;
+    }
+    ScoredDocs *list = &workspace_push(matcher->workspace)->list;
+    /* Matching again is worth the scoring that it saves, unless it takes positions. */
+    if (matcher->type->read && matcher->effort < READS_POSITIONS)
+        matcher_read(matcher, window, floor, docs, list);
+    else
+        matcher_score_list(matcher, window, docs, list);
+    spread_above(list, floor, docs, scores);
+    workspace_pop(matcher->workspace);
 }

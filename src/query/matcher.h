@@ -25,6 +25,9 @@ typedef struct MatcherType {
                  ScoredDocs *out);
     /* Optional: as next_window, but free to pass over windows with no score above `floor`. */
     uint32_t (*next_contender)(Matcher *matcher, uint32_t from, uint32_t end, float floor);
+    /* Optional, for a sieve: as postings_list_block and column_sift. */
+    uint32_t (*list)(Matcher *matcher, uint32_t from, uint32_t *docs, uint32_t *end);
+    uint32_t (*sift)(Matcher *matcher, uint32_t *docs, uint32_t count);
 } MatcherType;
 
 typedef enum MatchExtent { MATCHES_SOME, MATCHES_NONE, MATCHES_ALL } MatchExtent;

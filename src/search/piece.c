@@ -64,11 +64,14 @@ static void offer(Piece *piece, Slice *slice, uint32_t window, WindowBits *docs,
 {
     float computed[WINDOW_DOCS];
     const float *scores = known ? known : computed;
+    bool prunes = piece->plan->order == TOP_BY_SCORE && !piece->plan->track_max_score;
     if (piece->plan->top.scored && !known)
-        matcher_score(slice->matcher, window, docs, computed);
+        matcher_score_above(slice->matcher, window, prunes ? top_score_floor(piece->top) : NO_FLOOR,
+                            docs, computed);
     if (piece->plan->track_max_score)
         track_max_score(piece, docs, scores);
-    top_collect(piece->top, window, docs, piece->plan->top.scored ? scores : NULL);
+    if (!window_is_empty(docs))
+        top_collect(piece->top, window, docs, piece->plan->top.scored ? scores : NULL);
 }
 
 static const float *score_for_aggs(const ShardPlan *plan, Slice *slice, uint32_t window,

@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "search/group_hits.h"
 
+enum { PREFETCHED_HITS = 16 };
+
 struct SearchResponse {
     SearchOutcome outcome;
     ResponseStyle style;
@@ -10,7 +12,7 @@ struct SearchResponse {
     HitWriter *hits;
     JsonWriter aggs, suggest;
     bool started;
-    size_t next_hit;
+    size_t next_hit, prefetched_end;
 };
 
 static bool same_failure(const Error *a, const Error *b)
@@ -197,12 +199,24 @@ static bool put_groups(const SearchResponse *response, const Hit *hit, JsonWrite
     return ok;
 }
 
+static void prefetch_hits(SearchResponse *response)
+{
+    const SearchOutcome *outcome = &response->outcome;
+    const Hit *hits = outcome->partial.hits.items;
+    response->prefetched_end = MIN(response->next_hit + PREFETCHED_HITS, outcome->partial.hits.len);
+    for (PrefetchStep step = PREFETCH_TABLE; step <= PREFETCH_DATA; step++)
+        for (size_t i = response->next_hit; i < response->prefetched_end; i++)
+            hit_prefetch(response->hits, &outcome->shards[hits[i].shard].fetch, &hits[i], step);
+}
+
 /* Pauses once `out` holds `limit` bytes. */
 static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err)
 {
     const SearchOutcome *outcome = &response->outcome;
     for (; response->next_hit < outcome->partial.hits.len && out->buf.len < limit;
          response->next_hit++) {
+        if (response->next_hit >= response->prefetched_end)
+            prefetch_hits(response);
         const Hit *hit = &outcome->partial.hits.items[response->next_hit];
         json_begin_object(out);
         if (!task_check(response->task, err) ||

@@ -73,3 +73,10 @@ static inline const uint8_t *segment_file_bytes(const SegmentFile *file, uint64_
     }
     return segment_file_verify(file, offset, len);
 }
+
+/* Starts loading a range into the cache, without verifying it. */
+static inline void segment_file_prefetch(const SegmentFile *file, uint64_t offset, uint64_t len)
+{
+    for (uint64_t at = offset & ~63ULL; at < MIN(offset + len, file->paged_size); at += 64)
+        __builtin_prefetch(file->data + at);
+}

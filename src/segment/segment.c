@@ -248,6 +248,18 @@ static Str point_id(const SeriesTable *series, uint32_t doc, TermsCursor *cursor
                            terms_cursor_lend(cursor, SERIES_ID_LEN));
 }
 
+void segment_prefetch_id(const Segment *segment, uint32_t doc, PrefetchStep step)
+{
+    const SegmentField *ids = segment->meta[META_ID];
+    int64_t ordinal;
+    if (!ids || segment->series.count)
+        return;
+    if (step == PREFETCH_TABLE)
+        column_prefetch(ids->column, doc);
+    else if (column_first_key(ids->column, doc, &ordinal))
+        terms_prefetch(ids->terms, (uint32_t)ordinal, step == PREFETCH_DATA);
+}
+
 Str segment_doc_meta(const Segment *segment, uint32_t doc, MetaField field, TermsCursor *cursor)
 {
     if (field == META_ID && segment->series.count)

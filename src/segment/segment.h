@@ -43,3 +43,4 @@ DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc);
 /* A document's META_ID, META_ROUTING or META_TSID, empty if it has none. Valid until `cursor`
  * moves. */
 Str segment_doc_meta(const Segment *segment, uint32_t doc, MetaField field, TermsCursor *cursor);
+void segment_prefetch_id(const Segment *segment, uint32_t doc, PrefetchStep step);

@@ -227,7 +227,7 @@ def test_rules_times_positions_stop_at_the_memory_limit(start_server):
     rules = [{"match": {"query": "a b", "ordered": True, "max_gaps": n}} for n in range(1, 2000)]
     same = [{"span_term": {"text": "a"}}] * 4000
     for query in ({"intervals": {"text": {"any_of": {"intervals": rules}}}},
-                  {"span_or": {"clauses": same}}):
+                  {"span_first": {"match": {"span_or": {"clauses": same}}, "end": 9}}):
         error = client.error(429, "POST", "/long/_search", {"query": query})
         assert error["root_cause"][0]["type"] == "circuit_breaking_exception"
         used = int(re.findall(r"\[(\d+)/", error["root_cause"][0]["reason"])[0])

@@ -112,3 +112,76 @@ def test_null_values_and_aliases_reach_the_same_indexes(client):
     assert found(client, {"rank_feature": {"field": "rank7", "linear": {}}}) == [("a", 4)]
     hits = client.search("things", {"query": {"term": {"text": "known"}}, "fields": ["other"]})
     assert hits["hits"]["hits"][0]["fields"] == {"other": ["known"]}
+
+
+@pytest.mark.parametrize("count", [9 * 1024 + 5, 9 * 1024 + 700])
+def test_a_sparse_term_within_a_range(client, count):
+    r = random.Random(count)
+    # One tag fills a window, and is still sparse in the segment.
+    rows = [{"tag": "burst" if 3100 < n < 3300 else r.choices(["burst", "a", "b", "c"],
+                                                              [1, 0.2, 3, 96])[0],
+             "price": r.randrange(90000) / 100, "serial": n, "wide": r.getrandbits(60)}
+            for n in range(count)]
+    rows[-1]["tag"] = "a"
+    client.create("things", {"tag": {"type": "keyword"}, "price": {"type": "double"}})
+    client.load("things", rows)
+    client.post("/things/_forcemerge", max_num_segments=1)
+    for _ in range(60):
+        tag, field = r.choice(["burst", "a", "b"]), r.choice(["price", "serial", "wide"])
+        low, high = sorted(row[field] for row in r.sample(rows, 1) + [r.choice(rows[-3:])])
+        query = {"bool": {"filter": [{"term": {"tag": tag}},
+                                     {"range": {field: {"gte": low, "lte": high}}}]}}
+        expected = [str(n) for n, row in enumerate(rows)
+                    if row["tag"] == tag and low <= row[field] <= high]
+        assert ids(client, query) == set(expected), query
+        assert client.ids("things", {"query": query, "sort": [{"serial": "desc"}],
+                                     "track_total_hits": False}) == expected[::-1][:10], query
+
+
+def test_spans_score_alike_with_and_without_positions(client):
+    r = random.Random(5)
+    client.create("things", {"text": {"type": "text"}})
+    client.load("things", ({"text": " ".join(r.choices("abcde", [20, 5, 2, 1, 0.1],
+                                                       k=r.randint(1, 9)))} for _ in range(2500)))
+
+    def span(depth):
+        if depth == 0:
+            return {"span_term": {"text": r.choice("abcdez")}}
+        one, other = span(r.randrange(depth)), span(r.randrange(depth))
+        return r.choice([{"span_or": {"clauses": [one, other]}},
+                         {"span_not": {"include": one, "exclude": other, "dist": 1}}])
+
+    for _ in range(25):
+        query = span(3)
+        assert found(client, query) == found(client, {"span_first": {"match": query, "end": 99}})
+
+
+def test_a_script_with_a_loop_sees_each_document_as_it_is(client):
+    r = random.Random(6)
+    rows = [{"tags": r.sample("abcde", r.randint(0, 3)), "n": r.randrange(-2, 3), "serial": n,
+             "rare": r.choice("xy"), "wide": [r.getrandbits(30) for _ in range(r.randrange(4))]}
+            for n in range(3000)]
+    rows[2000]["tags"] = ["late"]
+    client.create("things", {name: {"type": "keyword"} for name in ("tags", "rare")})
+    client.load("things", rows)
+
+    def passing(test):
+        source = f"for (t in doc.tags) {{ if ({test}) return true }} return false"
+        return ids(client, {"script": {"script": source}})
+
+    for test, model in [
+            ("t == 'a'", lambda row: "a" in row["tags"]),
+            ("t == 'b' && doc.n.value < 0", lambda row: "b" in row["tags"] and row["n"] < 0),
+            ("t == 'late' ? doc.rare.size() > 0 : t == 'c'",
+             lambda row: {"late", "c"} & set(row["tags"])),
+            ("doc.wide.size() > 0 && doc.wide.value % 2 == 0",
+             lambda row: row["tags"] and row["wide"] and min(row["wide"]) % 2 == 0),
+            ("doc.serial.value % 3 == 0", lambda row: row["tags"] and row["serial"] % 3 == 0)]:
+        assert passing(test) == {str(n) for n, row in enumerate(rows) if model(row)}, test
+    alike = {str(n) for n, row in enumerate(rows) if row["tags"] == ["a"]}
+    assert set() < passing("Math.random() < 0.5") & alike < alike
+    for source in ("randomScore(7)", "params._source.serial"):
+        script = f"for (t in doc.tags) {{ return {source} }} return 0"
+        scores = dict(found(client, {"script_score": {"query": {"match_all": {}},
+                                                      "script": script}}))
+        assert len({scores[name] for name in alike}) == len(alike)

@@ -81,6 +81,8 @@ typedef struct NumberSelection {
 } NumberSelection;
 
 int64_t number_block_get(NumberBlock block, uint32_t position);
+/* Starts loading what that will read. */
+void number_block_prefetch(NumberBlock block, uint32_t position);
 /* These may write PACKED_OVERSHOOT values past their result. */
 void number_block_keys(NumberBlock block, NumberSelection selection, int64_t *out);
 void number_block_doubles(NumberBlock block, NumberSelection selection, NumberType type,

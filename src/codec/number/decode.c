@@ -65,6 +65,16 @@ int64_t number_block_get(NumberBlock block, uint32_t position)
     return key;
 }
 
+void number_block_prefetch(NumberBlock block, uint32_t position)
+{
+    if (block.head->shape >= SHAPE_RUNS)
+        return;
+    __builtin_prefetch(packed_skip(packed_part(block), position).bytes +
+                       position % 8 * block.head->bits / 8);
+    if (block.head->shape == SHAPE_WIDE)
+        __builtin_prefetch(block.payload + position * sizeof(uint32_t));
+}
+
 static inline void read_packed(Packed packed, NumberSelection selection, uint32_t start,
                                uint32_t count, uint32_t *out)
 {

@@ -54,6 +54,15 @@ SIMD_CLONES void geo_haversines(GeoPoint centre, const int64_t *keys, size_t cou
     }
 }
 
+void geo_arc_distances(GeoPoint centre, const int64_t *keys, size_t count, double *restrict out)
+{
+    geo_haversines(centre, keys, count, out);
+    /* Near the centre and its antipode, the result depends on how the haversine was rounded. */
+    for (size_t i = 0; i < count; i++)
+        out[i] = out[i] > 1e-7 && out[i] < 0.999 ? 2 * EARTH_RADIUS_METERS * asin(sqrt(out[i]))
+                                                 : geo_arc_distance(centre, geo_decode(keys[i]));
+}
+
 double geo_plane_distance(GeoPoint a, GeoPoint b)
 {
     double x = (b.lon - a.lon) * RADIANS_PER_DEGREE * cos((a.lat + b.lat) / 2 * RADIANS_PER_DEGREE);

@@ -76,6 +76,8 @@ double geo_arc_distance(GeoPoint a, GeoPoint b);
 double geo_plane_distance(GeoPoint a, GeoPoint b);
 /* For each key, sin^2 of half its angle from `centre`, to 13 digits. */
 void geo_haversines(GeoPoint centre, const int64_t *keys, size_t count, double *restrict out);
+/* geo_arc_distance from `centre` to each key, to 9 digits. */
+void geo_arc_distances(GeoPoint centre, const int64_t *keys, size_t count, double *restrict out);
 
 /* Whether an array or an object is one point, and not a list of them. */
 bool geo_is_one_point(const Json *container);

@@ -24,17 +24,24 @@ typedef struct RuleMatcher {
     PositionList *words; /* Of a phrase. */
     uint64_t window_stamp, doc_stamp;
     uint32_t window, offset;
-    WindowBits docs;
+    WindowBits docs;    /* Those whose positions are read. */
+    WindowBits counted; /* The other matches, for which the frequencies of terms are enough. */
     RuleScoring scoring;
     float *freqs; /* By offset, of the window last matched. NULL without scores. */
 } RuleMatcher;
 
-static const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
+static inline RuleState *open_terms(RuleMatcher *matcher, const Rule *rule)
 {
     RuleState *state = &matcher->states[rule->id];
     if (!state->positions)
         state->positions =
             term_positions_create(matcher->base.workspace->arena, &rule->terms, matcher->segment);
+    return state;
+}
+
+static inline const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
+{
+    RuleState *state = open_terms(matcher, rule);
     if (state->gathered != matcher->window_stamp)
         work_meter_add(&matcher->meter,
                        term_positions_gather(state->positions, matcher->window, &matcher->docs));
@@ -110,6 +117,62 @@ static float rule_freq(RuleMatcher *matcher)
     return freq;
 }
 
+/* Of a rule of one term. NULL if the segment lacks it. */
+static Postings *postings_of(RuleMatcher *matcher, const Rule *rule)
+{
+    return term_positions_only_postings(open_terms(matcher, rule)->positions);
+}
+
+static bool is_one_term(const Rule *rule)
+{
+    return rule->kind == RULE_TERMS && rule->terms.len == 1;
+}
+
+/* Narrows `docs` to those in which a rule of spans certainly has no stretch. */
+static void keep_without(RuleMatcher *matcher, const Rule *rule, WindowBits *docs)
+{
+    WindowBits with = *docs;
+    if (is_one_term(rule)) {
+        Postings *postings = postings_of(matcher, rule);
+        if (!postings)
+            return;
+        postings_keep_window(postings, matcher->window, &with);
+    } else if (rule->kind == RULE_SPAN_ANY) {
+        VEC_FOR_EACH(part, &rule->parts)
+            keep_without(matcher, *part, docs);
+        return;
+    }
+    window_and_not(docs, &with);
+}
+
+/* Narrows `docs` to those in which each occurrence of a term is a stretch, and nothing else is. */
+static void keep_countable(RuleMatcher *matcher, const Rule *rule, WindowBits *docs)
+{
+    if (rule->kind == RULE_SPAN_ANY) {
+        VEC_FOR_EACH(part, &rule->parts)
+            keep_countable(matcher, *part, docs);
+    } else if (rule->kind == RULE_SPAN_NOT) {
+        keep_without(matcher, rule->parts.items[1], docs);
+        keep_countable(matcher, rule->parts.items[0], docs);
+    } else if (!is_one_term(rule)) {
+        window_clear(docs);
+    }
+}
+
+static void count_occurrences(RuleMatcher *matcher, const Rule *rule, const WindowBits *docs)
+{
+    for (size_t i = 0; i < (rule->kind == RULE_SPAN_NOT ? 1 : rule->parts.len); i++)
+        count_occurrences(matcher, rule->parts.items[i], docs);
+    Postings *postings = is_one_term(rule) ? postings_of(matcher, rule) : NULL;
+    if (!postings)
+        return;
+    uint32_t freqs[WINDOW_OFFSETS_MAX];
+    uint16_t offsets[WINDOW_OFFSETS_MAX];
+    uint32_t count = postings_read_window(postings, matcher->window, docs, offsets, freqs);
+    for (uint32_t i = 0; i < count; i++)
+        matcher->freqs[offsets[i]] += (float)freqs[i];
+}
+
 static uint32_t rule_next_window(Matcher *base, uint32_t from)
 {
     return matcher_next_window(((RuleMatcher *)base)->candidates, from);
@@ -119,11 +182,15 @@ static void rule_match(Matcher *base, uint32_t window, WindowBits *docs)
 {
     RuleMatcher *matcher = (RuleMatcher *)base;
     matcher_match(matcher->candidates, window, docs);
-    matcher->docs = *docs;
+    matcher->docs = matcher->counted = *docs;
     matcher->window = window;
+    keep_countable(matcher, matcher->root, &matcher->counted);
+    window_and_not(&matcher->docs, &matcher->counted);
+    if (window_is_empty(&matcher->docs))
+        return;
     matcher->window_stamp++;
     uint16_t offsets[WINDOW_OFFSETS_MAX];
-    for (uint32_t i = 0, count = window_list(docs, offsets); i < count; i++) {
+    for (uint32_t i = 0, count = window_list(&matcher->docs, offsets); i < count; i++) {
         matcher->offset = offsets[i];
         matcher->doc_stamp++;
         float freq = matcher->meter.failed ? 0 : rule_freq(matcher);
@@ -138,6 +205,13 @@ static void rule_score(Matcher *base, uint32_t window, const WindowBits *docs, S
 {
     RuleMatcher *matcher = (RuleMatcher *)base;
     const RuleScoring *scoring = &matcher->scoring;
+    WindowBits counted = matcher->counted;
+    window_and(&counted, docs);
+    if (!window_is_empty(&counted)) {
+        for (uint32_t i = 0, count = window_list(&counted, out->offsets); i < count; i++)
+            matcher->freqs[out->offsets[i]] = 0;
+        count_occurrences(matcher, matcher->root, &counted);
+    }
     uint32_t norms[WINDOW_DOCS];
     if (!scoring->saturating)
         norms_by_offset(base->workspace, scoring->norms, window, docs, 1, norms);

@@ -16,6 +16,10 @@ struct TermPositions {
     VEC(int64_t) keys; /* A document's offset, above a position. */
     size_t next;
     VEC(uint32_t) found;
+    /* One term alone is not gathered, but read for each document that is asked about. */
+    uint32_t window;
+    WindowBits docs;
+    const BlockPositions *block;
 };
 
 TermPositions *term_positions_create(Arena *arena, const ShardTermList *terms, size_t segment)
@@ -37,25 +41,40 @@ TermPositions *term_positions_create(Arena *arena, const ShardTermList *terms, s
     return positions;
 }
 
+/* Narrows `docs` to the term's. Returns its block, if that is worth unpacking for them. */
+static const BlockPositions *enter_window(const Source *source, uint32_t window, WindowBits *docs)
+{
+    if (postings_next_window(source->postings, window) != window) {
+        window_clear(docs);
+        return NULL;
+    }
+    postings_keep_window(source->postings, window, docs);
+    uint32_t count = source->blocks ? window_population(docs) : 0;
+    return count ? block_positions_read(source->blocks, window, count) : NULL;
+}
+
+static inline PositionList list_of(const Source *source, const BlockPositions *block,
+                                   uint32_t window, uint32_t offset)
+{
+    PositionList list = {0};
+    if (block) {
+        positions_point_at(&list, block, offset);
+    } else {
+        uint32_t freq;
+        list.at = postings_positions(source->postings, window_base(window) + offset, &freq);
+        list.end = list.at + freq;
+    }
+    return list;
+}
+
 static bool gather_source(TermPositions *positions, const Source *source, uint32_t window,
                           WindowBits docs)
 {
-    if (postings_next_window(source->postings, window) != window)
-        return false;
-    postings_keep_window(source->postings, window, &docs);
+    const BlockPositions *block = enter_window(source, window, &docs);
     uint16_t offsets[WINDOW_OFFSETS_MAX];
-    uint32_t count = window_list(&docs, offsets);
-    const BlockPositions *block =
-        count && source->blocks ? block_positions_read(source->blocks, window, count) : NULL;
+    uint32_t count = window_is_empty(&docs) ? 0 : window_list(&docs, offsets);
     for (uint32_t i = 0; i < count; i++) {
-        PositionList list = {0};
-        if (block) {
-            positions_point_at(&list, block, offsets[i]);
-        } else {
-            uint32_t freq;
-            list.at = postings_positions(source->postings, window_base(window) + offsets[i], &freq);
-            list.end = list.at + freq;
-        }
+        PositionList list = list_of(source, block, window, offsets[i]);
         vec_reserve(positions->arena, &positions->keys,
                     positions->keys.len + (size_t)(list.end - list.at));
         for (; list.at < list.end; list.at++)
@@ -67,6 +86,12 @@ static bool gather_source(TermPositions *positions, const Source *source, uint32
 
 size_t term_positions_gather(TermPositions *positions, uint32_t window, const WindowBits *docs)
 {
+    if (positions->sources.len == 1) {
+        positions->window = window;
+        positions->docs = *docs;
+        positions->block = enter_window(positions->sources.items, window, &positions->docs);
+        return 0;
+    }
     positions->keys.len = positions->next = 0;
     size_t sources = 0;
     VEC_FOR_EACH(source, &positions->sources)
@@ -79,8 +104,33 @@ size_t term_positions_gather(TermPositions *positions, uint32_t window, const Wi
     return count;
 }
 
+static uint32_t read_only_term(TermPositions *positions, uint32_t offset)
+{
+    if (!window_has(&positions->docs, offset))
+        return 0;
+    PositionList list =
+        list_of(positions->sources.items, positions->block, positions->window, offset);
+    vec_reserve(positions->arena, &positions->found, (size_t)(list.end - list.at));
+    uint32_t *found = positions->found.items, count = 0;
+    for (uint32_t last = UINT32_MAX; list.at < list.end; list.at++) {
+        uint32_t position = found[count] = MIN(*list.at - list.base, INT32_MAX - 1u);
+        count += position != last;
+        last = position;
+    }
+    return count;
+}
+
+Postings *term_positions_only_postings(const TermPositions *positions)
+{
+    return positions->sources.len == 1 ? positions->sources.items->postings : NULL;
+}
+
 const uint32_t *term_positions_of(TermPositions *positions, uint32_t offset, uint32_t *count)
 {
+    if (positions->sources.len == 1) {
+        *count = read_only_term(positions, offset);
+        return positions->found.items;
+    }
     int64_t *keys = positions->keys.items;
     size_t first = positions->next, len = positions->keys.len;
     while (first < len && keys[first] >> 32 < offset)

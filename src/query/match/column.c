@@ -61,6 +61,12 @@ static void range_match(Matcher *matcher, uint32_t window, WindowBits *docs)
                       docs);
 }
 
+static uint32_t range_sift(Matcher *matcher, uint32_t *docs, uint32_t count)
+{
+    ColumnMatcher *scan = (ColumnMatcher *)matcher;
+    return column_sift(scan->column, scan->bounds, docs, count);
+}
+
 static inline uint64_t filter_slot(const ColumnMatcher *scan, int64_t key)
 {
     return ((uint64_t)key - (uint64_t)scan->bounds.min) >> scan->shift;
@@ -163,6 +169,8 @@ Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRa
                          size_t count, Error *err)
 {
     static const MatcherType range_type = {.next_window = keys_next_window, .match = range_match};
+    static const MatcherType sifting_type = {
+        .next_window = keys_next_window, .match = range_match, .sift = range_sift};
     static const MatcherType set_type = {.next_window = keys_next_window, .match = set_match};
     if (count == 0 || column->doc_count == 0 ||
         (count = ranges_meeting(&ranges, count, column->bounds)) == 0)
@@ -174,8 +182,11 @@ Matcher *matcher_of_keys(Workspace *workspace, const Column *column, const KeyRa
         return by_run;
     if (ranges[0].min <= column->bounds.min && ranges[0].max >= column->bounds.max)
         return matcher_of_presence(workspace, column);
-    ColumnMatcher *scan = matcher_create(workspace, count == 1 ? &range_type : &set_type,
-                                         sizeof *scan, estimate_matches(column, ranges, count));
+    const MatcherType *type = count > 1                 ? &set_type
+                              : column_is_plain(column) ? &sifting_type
+                                                        : &range_type;
+    ColumnMatcher *scan =
+        matcher_create(workspace, type, sizeof *scan, estimate_matches(column, ranges, count));
     scan->base.effort = READS_COLUMN;
     if (series && column == series->timestamps)
         scan->base.by_series =

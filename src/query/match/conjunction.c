@@ -35,7 +35,7 @@ static bool narrow(const Conjunct *part, uint32_t window, WindowBits *docs)
     return !window_is_empty(docs);
 }
 
-static void conjunction_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+SIMD_CLONES static void conjunction_match(Matcher *matcher, uint32_t window, WindowBits *docs)
 {
     Conjunction *all = (Conjunction *)matcher;
     for (size_t i = 0; i < all->count && narrow(&all->parts[i], window, docs); i++)
@@ -188,6 +188,20 @@ static int compare_parts(const void *left, const void *right)
     return COMPARE(survivors(a), survivors(b));
 }
 
+/* Makes one part of the first two, if they suit a sieve. Returns the number of parts. */
+static size_t fuse_first_parts(const Workspace *workspace, Conjunct *parts, size_t count)
+{
+    if (count < 2 || workspace->series || parts[0].occur != OCCUR_FILTER ||
+        parts[1].occur != OCCUR_FILTER)
+        return count;
+    Matcher *sieve = matcher_of_sieve(parts[0].matcher, parts[1].matcher);
+    if (!sieve)
+        return count;
+    parts[0].matcher = sieve;
+    memmove(parts + 1, parts + 2, (count - 2) * sizeof *parts);
+    return count - 1;
+}
+
 Matcher *matcher_of_conjunction(Workspace *workspace, Conjunct *parts, size_t count)
 {
     size_t kept = 0;
@@ -201,9 +215,10 @@ Matcher *matcher_of_conjunction(Workspace *workspace, Conjunct *parts, size_t co
     }
     if (kept == 0)
         return matcher_all(workspace);
+    qsort(parts, kept, sizeof *parts, compare_parts);
+    kept = fuse_first_parts(workspace, parts, kept);
     if (kept == 1 && parts[0].occur != OCCUR_MUST_NOT)
         return parts[0].matcher;
-    qsort(parts, kept, sizeof *parts, compare_parts);
 
     Conjunction *all = matcher_create(workspace, &conjunction_type, sizeof *all, UINT32_MAX);
     all->parts = parts;

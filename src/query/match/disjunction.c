@@ -100,7 +100,7 @@ static void counters_increment(Counters *counters, WindowBits *docs)
     }
 }
 
-static void disjunction_match(Matcher *matcher, uint32_t window, WindowBits *docs)
+SIMD_CLONES static void disjunction_match(Matcher *matcher, uint32_t window, WindowBits *docs)
 {
     Disjunction *any = (Disjunction *)matcher;
     Counters counters;
@@ -126,8 +126,11 @@ static void disjunction_match(Matcher *matcher, uint32_t window, WindowBits *doc
 
 static void tallies_clear(const Disjunction *any, Frame *frame, const ScoredDocs *list)
 {
-    for (uint32_t i = 0; i < list->count; i++)
-        frame->sums[list->offsets[i]] = 0;
+    if (list->count > WINDOW_DOCS / 8)
+        memset(frame->sums, 0, sizeof frame->sums);
+    else
+        for (uint32_t i = 0; i < list->count; i++)
+            frame->sums[list->offsets[i]] = 0;
     if (any->rule.tie_breaker != 1)
         for (uint32_t i = 0; i < list->count; i++)
             frame->maxes[list->offsets[i]] = 0;

@@ -33,15 +33,18 @@ GeoArea geo_area_of_circle(GeoPoint centre, double meters)
     return area;
 }
 
-SIMD_CLONES static void test_longitudes(const GeoArea *area, const int64_t *keys, size_t count,
-                                        uint8_t *restrict inside)
+/* A document may be in the band by one point, and have others outside it. */
+SIMD_CLONES static void test_box(const GeoArea *area, const int64_t *keys, size_t count,
+                                 uint8_t *restrict inside)
 {
     uint32_t west = area->west, width = area->width;
+    KeyRange band = area->band;
     for (size_t i = 0; i < count; i++)
-        inside[i] = (uint32_t)geo_key_lon(keys[i]) - west <= width;
+        inside[i] = ((uint32_t)geo_key_lon(keys[i]) - west <= width) & (keys[i] >= band.min) &
+                    (keys[i] <= band.max);
 }
 
-enum { CHUNK = 256 };
+enum { CHUNK = WINDOW_DOCS };
 
 SIMD_CLONES static void test_distances(const GeoArea *area, const int64_t *keys, size_t count,
                                        uint8_t *restrict inside)
@@ -59,21 +62,28 @@ static void add_inside(const GeoArea *area, const ColumnValues *values, uint32_t
     const int64_t *keys = values->keys + first;
     uint32_t count = MIN(values->count - first, (uint32_t)CHUNK), kept = 0;
     uint8_t inside[CHUNK];
-    uint32_t places[CHUNK];
+    uint16_t places[CHUNK];
     int64_t near[CHUNK];
-    test_longitudes(area, keys, count, inside);
+    test_box(area, keys, count, inside);
     for (uint32_t i = 0; i < count; i++) {
-        places[kept] = first + i;
-        near[kept] = keys[i];
-        /* A document may be in the band by one point, and have others outside it. */
-        kept += inside[i] & (keys[i] >= area->band.min) & (keys[i] <= area->band.max);
+        places[kept] = (uint16_t)i;
+        kept += inside[i];
     }
-    if (area->is_circle && kept)
+    if (area->is_circle && kept) {
+        for (uint32_t i = 0; i < kept; i++)
+            near[i] = keys[places[i]];
         test_distances(area, near, kept, inside);
-    for (uint32_t i = 0; i < kept; i++) {
-        uint32_t offset = offsets[values->rows ? values->rows[places[i]] : places[i]];
-        found->words[offset / 64] |= (uint64_t)(!area->is_circle || inside[i]) << (offset % 64);
+        count = kept;
+        for (uint32_t i = kept = 0; i < count; i++) {
+            places[kept] = places[i];
+            kept += inside[i];
+        }
     }
+    for (uint32_t i = 0; i < kept; i++)
+        places[i] = offsets[values->rows ? values->rows[first + places[i]] : first + places[i]];
+    WindowBits own;
+    window_from_list(&own, places, kept);
+    window_or(found, &own);
 }
 
 void geo_area_keep(const GeoArea *area, ColumnReader *reader, uint32_t window, WindowBits *docs)

@@ -73,13 +73,5 @@ void scored_docs_keep_among(ScoredDocs *list, const WindowBits *docs)
 
 void scored_docs_to_bits(const ScoredDocs *list, WindowBits *docs)
 {
-    window_clear(docs);
-    /* The word is built in a register: reading it back would make each step wait for the last. */
-    uint64_t word = 0;
-    uint32_t at = 0;
-    for (uint32_t i = 0, count = list->count; i < count; i++) {
-        uint32_t offset = list->offsets[i];
-        word = (word & -(uint64_t)(offset / 64 == at)) | 1ULL << (offset % 64);
-        docs->words[at = offset / 64] = word;
-    }
+    window_from_list(docs, list->offsets, list->count);
 }

@@ -50,6 +50,9 @@ typedef struct Conjunct {
 /* These two take over the array. */
 Matcher *matcher_of_conjunction(Workspace *workspace, Conjunct *parts, size_t count);
 
+/* The matches of both, without scores. NULL unless that beats a conjunction. */
+Matcher *matcher_of_sieve(Matcher *lead, Matcher *filter);
+
 typedef struct DisjunctionRule {
     uint32_t min_match; /* At least 1. */
     float tie_breaker;  /* The share of all but the best score that counts: 1 for a sum. */

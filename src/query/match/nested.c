@@ -75,14 +75,10 @@ static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window
     for (uint32_t i = 0; i < count; i++)
         parents[i] = window_base(window) + list->offsets[i];
     level_link_ancestors(matcher->link, parents, count);
-    /* Parents ascend, so a word is built up in a register and never loaded back. */
-    uint64_t word = 0;
-    for (uint32_t i = 0, at = WINDOW_WORDS; i < count; i++) {
-        uint32_t offset = window_offset(parents[i]);
-        word =
-            (offset / 64 == at ? word : matcher->matches.words[offset / 64]) | 1ULL << offset % 64;
-        matcher->matches.words[at = offset / 64] = word;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        list->offsets[i] = (uint16_t)window_offset(parents[i]);
+    window_from_list(&docs, list->offsets, count);
+    window_or(&matcher->matches, &docs);
     if (matcher->tally)
         add_scores(matcher, parents, list);
 }

@@ -24,16 +24,20 @@ static inline void norms_by_offset(Workspace *workspace, const Column *column, u
                                    const WindowBits *docs, uint32_t absent,
                                    uint32_t out[WINDOW_DOCS])
 {
-    for (size_t i = 0; i < WINDOW_DOCS; i++)
-        out[i] = absent;
-    if (!column)
-        return;
-    WindowBits present = *docs;
-    column_keep_present(workspace_reader(workspace, column), window, &present);
     ScoredDocs *list = &workspace_push(workspace)->list;
-    list->count = window_list(&present, list->offsets);
+    list->count = window_list(docs, list->offsets);
+    for (uint32_t i = 0; i < list->count; i++)
+        out[list->offsets[i]] = absent;
+    WindowBits present = *docs;
+    if (!column) {
+        list->count = 0;
+    } else if (!column->dense) {
+        column_keep_present(workspace_reader(workspace, column), window, &present);
+        if (memcmp(&present, docs, sizeof present) != 0)
+            list->count = window_list(&present, list->offsets);
+    }
     const uint32_t *norms =
-        column->kind == COLUMN_NORM ? norms_of(workspace, column, window, list) : NULL;
+        column && column->kind == COLUMN_NORM ? norms_of(workspace, column, window, list) : NULL;
     for (uint32_t i = 0; i < list->count; i++)
         out[list->offsets[i]] = norms ? norms[i] % NORM_VALUES : 1;
     workspace_pop(workspace);

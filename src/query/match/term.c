@@ -65,11 +65,17 @@ static float term_max_score(Matcher *matcher, uint32_t window, uint32_t *last_wi
     return bm25_best_impact(&term->bm25, impacts, count);
 }
 
+static uint32_t term_list(Matcher *matcher, uint32_t from, uint32_t *docs, uint32_t *end)
+{
+    return postings_list_block(((TermMatcher *)matcher)->postings, from, docs, end);
+}
+
 static const MatcherType term_type = {.next_window = term_next_window,
                                       .match = term_match,
                                       .score = term_score,
                                       .max_score = term_max_score,
-                                      .read = term_read};
+                                      .read = term_read,
+                                      .list = term_list};
 
 Matcher *matcher_of_term(Workspace *workspace, const SegmentField *field, const TermInfo *info,
                          const Bm25 *bm25)

@@ -106,6 +106,13 @@ void measure_read(const MeasureRun *run, const DocBatch *batch, double *out)
         measure_numbers(*run->measure, values.doubles, values.count, out);
         return;
     }
+    if (run->measure->kind == MEASURE_GEO_DISTANCE && !values.rows &&
+        values.count == batch->count) {
+        geo_arc_distances(run->measure->point, values.keys, values.count, out);
+        for (uint32_t i = 0; i < values.count; i++)
+            out[i] = MAX(out[i] - run->measure->offset, 0.0);
+        return;
+    }
     for (uint32_t i = 0; i < batch->count; i++)
         out[i] = run->measure->missing;
     for (uint32_t i = 0, end; i < values.count; i = end) {

@@ -3,6 +3,8 @@
 
 /* Bounds are tested this many at a time, without a branch. */
 enum { SCAN_STRIDE = 16 };
+/* The values that column_sift asks for before it reads the first. */
+enum { SIFT_BATCH = 256 };
 
 bool column_open(Column *column, const SegmentFile *file, uint32_t segment_docs,
                  WireReader *descriptor)
@@ -320,4 +322,58 @@ bool column_first_key(const Column *column, uint32_t doc, int64_t *key)
         return false;
     *key = number_block_get(block.values, position);
     return true;
+}
+
+/* The pool of a short last window holds all its values, and so is read like any other block. */
+static inline bool open_plain(const Column *column, uint32_t window, NumberBlock *values)
+{
+    WindowBlock block;
+    if (!window_block_open(column, window, &block))
+        return false;
+    *values = block.values;
+    return (block.first_value == 0 && block.value_count == block.window_docs) ||
+           mark_damaged(column);
+}
+
+void column_prefetch(const Column *column, uint32_t doc)
+{
+    NumberBlock values;
+    if (column_is_plain(column) && doc < column->segment_docs &&
+        open_plain(column, window_of(doc), &values))
+        number_block_prefetch(values, window_offset(doc));
+}
+
+static uint32_t sift_batch(const Column *column, KeyRange range, const uint32_t *docs,
+                           uint32_t count, uint32_t *out)
+{
+    NumberBlock blocks[SIFT_BATCH], values = {0};
+    uint32_t candidates[SIFT_BATCH], len = 0, window = NO_WINDOW, kept = 0;
+    bool may_match = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (window_of(docs[i]) != window) {
+            KeyRange bounds;
+            window = window_of(docs[i]);
+            may_match = column_block_bounds(column, window, &bounds) &&
+                        ranges_meet(bounds, range) && open_plain(column, window, &values);
+        }
+        if (!may_match)
+            continue;
+        number_block_prefetch(values, window_offset(docs[i]));
+        blocks[len] = values;
+        candidates[len++] = docs[i];
+    }
+    for (uint32_t i = 0; i < len; i++) {
+        int64_t key = number_block_get(blocks[i], window_offset(candidates[i]));
+        out[kept] = candidates[i];
+        kept += (key >= range.min) & (key <= range.max);
+    }
+    return kept;
+}
+
+uint32_t column_sift(const Column *column, KeyRange range, uint32_t *docs, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < count; at += SIFT_BATCH)
+        kept += sift_batch(column, range, docs + at, MIN(count - at, SIFT_BATCH), docs + kept);
+    return kept;
 }

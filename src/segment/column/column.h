@@ -47,6 +47,18 @@ uint32_t column_next_window(const Column *column, uint32_t from, uint32_t end, K
 /* A document's least value, for a few documents at a time. False when it has none. */
 bool column_first_key(const Column *column, uint32_t doc, int64_t *key);
 
+/* Whether each document has one value of its own. */
+static inline bool column_is_plain(const Column *column)
+{
+    return column->dense && column->single && !column->by_run;
+}
+
+/* Starts loading a document's value, if the column is plain. */
+void column_prefetch(const Column *column, uint32_t doc);
+/* Keeps those of some ascending documents whose value in a plain column is in `range`, and returns
+ * their number. It is for few documents to a window, whose cache misses it overlaps. */
+uint32_t column_sift(const Column *column, KeyRange range, uint32_t *docs, uint32_t count);
+
 /* Holds scratch memory, so it serves one thread. Cheap to create. Windows may come in any order. */
 typedef struct ColumnReader ColumnReader;
 

@@ -4,6 +4,7 @@
 
 /* A reader's first buffer holds an ordinary block, and needs no reservation. */
 enum { FIRST_BUFFER = 8 * 1024 };
+enum { PREFETCHED_LIST_BYTES = 64, PREFETCHED_FRAME_BYTES = 768 };
 
 struct SourceReader {
     Arena *arena;
@@ -118,14 +119,25 @@ bool source_store_dictionary(const SourceStore *store, SourceDictionary **dictio
     return true;
 }
 
+static uint64_t signpost_offset(const SourceStore *store, uint32_t doc)
+{
+    return store->signposts_offset + doc / SIGNPOST_DOCS * sizeof(Signpost);
+}
+
+static bool read_signpost(const SourceStore *store, uint32_t doc, Signpost *post)
+{
+    const uint8_t *stored =
+        segment_file_bytes(store->file, signpost_offset(store, doc), sizeof *post);
+    if (stored)
+        memcpy(post, stored, sizeof *post);
+    return stored != NULL;
+}
+
 static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *block)
 {
     Signpost post;
-    const uint8_t *stored = segment_file_bytes(
-        store->file, store->signposts_offset + doc / SIGNPOST_DOCS * sizeof post, sizeof post);
-    if (!stored)
+    if (!read_signpost(store, doc, &post))
         return false;
-    memcpy(&post, stored, sizeof post);
     Str list;
     if (!read_part(store, store->list_offset, store->signposts_offset, post.list_offset,
                    (uint64_t)SIGNPOST_DOCS * WIRE_VARINT_MAX, &list))
@@ -149,6 +161,23 @@ static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *bloc
 bool source_store_block(const SourceStore *store, uint32_t doc, SourceBlock *block, Error *err)
 {
     return find_block(store, doc, block) || report_damage(store, err);
+}
+
+void source_prefetch(const SourceStore *store, uint32_t doc, PrefetchStep step)
+{
+    Signpost post;
+    SourceBlock block;
+    if (store->slots || doc >= store->doc_count)
+        return;
+    if (step == PREFETCH_TABLE)
+        segment_file_prefetch(store->file, signpost_offset(store, doc), sizeof post);
+    else if (step == PREFETCH_PLACE && read_signpost(store, doc, &post))
+        segment_file_prefetch(store->file, store->list_offset + post.list_offset,
+                              PREFETCHED_LIST_BYTES);
+    else if (step == PREFETCH_DATA && find_block(store, doc, &block))
+        segment_file_prefetch(store->file,
+                              (uint64_t)((const uint8_t *)block.frame.ptr - store->file->data),
+                              MIN(block.frame.len, (size_t)PREFETCHED_FRAME_BYTES));
 }
 
 SourceReader *source_reader_create(Arena *arena)

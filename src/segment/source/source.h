@@ -22,6 +22,12 @@ bool source_store_is_permuted(const SourceStore *store);
 void source_store_slots(const SourceStore *store, ColumnReader *reader, uint32_t doc_count,
                         uint32_t *slots);
 
+/* Finding a document's data takes three loads, each of which needs the one before. Taking each step
+ * for many documents in turn lets their cache misses overlap. */
+typedef enum PrefetchStep { PREFETCH_TABLE, PREFETCH_PLACE, PREFETCH_DATA } PrefetchStep;
+
+void source_prefetch(const SourceStore *store, uint32_t doc, PrefetchStep step);
+
 /* Serves one thread, for any segments. It keeps its last block, and goes with the arena. */
 typedef struct SourceReader SourceReader;
 

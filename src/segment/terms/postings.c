@@ -5,6 +5,8 @@
 
 /* Picking one frequency out of a run costs about as much as unpacking this many. */
 enum { PICK_COST = 16 };
+/* Fewer documents of a bitset are ranked faster one by one. */
+enum { RANKED_TOGETHER_MIN = 32 };
 
 /* Made on first use, since most cursors never read positions. */
 typedef struct PositionReader {
@@ -92,9 +94,8 @@ static inline void add_docs(List *list, uint32_t window, WindowBits *restrict do
     list->read_end = (uint32_t)(doc - list->docs);
 }
 
-void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
+static inline void add_window(List *list, uint32_t window, WindowBits *docs)
 {
-    List *list = &postings->list;
     if (!list_load(list, window))
         return;
     if (!list->bitset)
@@ -103,13 +104,18 @@ void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
         add_bitset(list, docs);
 }
 
+void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
+{
+    add_window(&postings->list, window, docs);
+}
+
 void postings_keep_window(Postings *postings, uint32_t window, WindowBits *docs)
 {
     if (window_is_empty(docs))
         return;
     WindowBits own;
     window_clear(&own);
-    postings_add_window(postings, window, &own);
+    add_window(&postings->list, window, &own);
     window_and(docs, &own);
 }
 
@@ -160,7 +166,15 @@ static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offs
         run_unpack(&list->freqs, 1, freqs);
         return count;
     }
-    if (list->has_freqs) {
+    if (list->has_freqs && count >= RANKED_TOGETHER_MIN) {
+        WindowBits all;
+        uint16_t ranks[WINDOW_OFFSETS_MAX];
+        memcpy(&all, list->bitset, sizeof all);
+        window_rank(&bits, &all);
+        window_list(&bits, ranks);
+        for (uint32_t i = 0; i < count; i++)
+            freqs[i] = ranks[i];
+    } else if (list->has_freqs) {
         uint16_t word_ranks[WINDOW_WORDS];
         count_word_ranks(list, word_ranks);
         for (uint32_t i = 0; i < count; i++)
@@ -197,6 +211,19 @@ uint32_t postings_read_window(Postings *postings, uint32_t window, const WindowB
     if (!list->bitset)
         return read_docs(list, window, wanted, offsets, freqs);
     return window == list->last_window ? read_bitset(list, wanted, offsets, freqs) : 0;
+}
+
+uint32_t postings_list_block(Postings *postings, uint32_t from, uint32_t docs[POSTINGS_LISTED_MAX],
+                             uint32_t *end)
+{
+    _Static_assert((int)LIST_SPARSE_MAX <= (int)POSTINGS_LISTED_MAX, "a sparse block fits");
+    List *list = &postings->list;
+    *end = list_load(list, from) ? list->last_window + 1 : NO_WINDOW;
+    if (*end == NO_WINDOW || list->bitset)
+        return 0;
+    uint32_t first = rank_in_docs(list, window_base(from));
+    memcpy(docs, list->docs + first, (list->count - first) * sizeof *docs);
+    return list->count - first;
 }
 
 void postings_add_all(Postings *postings, WindowBits *docs)

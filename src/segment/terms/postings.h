@@ -21,6 +21,12 @@ void postings_keep_window(Postings *postings, uint32_t window, WindowBits *docs)
 uint32_t postings_read_window(Postings *postings, uint32_t window, const WindowBits *wanted,
                               uint16_t offsets[WINDOW_OFFSETS_MAX],
                               uint32_t freqs[WINDOW_OFFSETS_MAX]);
+/* Lists the documents from window `from` to the end of its block, and sets `end` to the window
+ * after that, or to NO_WINDOW past the last block. A dense block, all in its last window, lists
+ * none. */
+enum { POSTINGS_LISTED_MAX = 256 };
+uint32_t postings_list_block(Postings *postings, uint32_t from, uint32_t docs[POSTINGS_LISTED_MAX],
+                             uint32_t *end);
 /* Adds all the term's documents to a set with a WindowBits for each window. Uses up the cursor. */
 void postings_add_all(Postings *postings, WindowBits *docs);
 /* The term's last document in `live` (a WindowBits for each window; NULL for all), or NO_DOC.

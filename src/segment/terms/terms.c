@@ -4,7 +4,7 @@
 
 #define NO_BLOCK UINT32_MAX
 
-enum { CACHE_LINE = 64, PREFETCHED_BYTES = 5 * CACHE_LINE };
+enum { PREFETCHED_BYTES = 320 };
 
 struct TermsCursor {
     Arena *arena;
@@ -62,6 +62,20 @@ static Str block_bytes(const Terms *terms, const LooseU64 *keys, uint32_t number
     size_t size = place & ((1U << PLACE_SIZE_BITS) - 1);
     const uint8_t *bytes = segment_file_bytes(terms->file, place >> PLACE_SIZE_BITS, size);
     return bytes ? (Str){(const char *)bytes, size} : STR_NONE;
+}
+
+void terms_prefetch(const Terms *terms, uint32_t ordinal, bool block)
+{
+    const LooseU64 *keys = index_keys(terms);
+    if (!keys || ordinal >= terms->count)
+        return;
+    const LooseU64 *place = keys + index_block_count(terms) + ordinal / BLOCK_TERMS;
+    if (block)
+        segment_file_prefetch(
+            terms->file, *place >> PLACE_SIZE_BITS,
+            MIN(*place & ((1U << PLACE_SIZE_BITS) - 1), (uint64_t)PREFETCHED_BYTES));
+    else
+        __builtin_prefetch(place);
 }
 
 static bool load_block(TermBlock *block, const Terms *terms, uint32_t number)
@@ -182,11 +196,9 @@ size_t terms_find_many(const Terms *terms, const Str *wanted, size_t count, Term
     uint32_t numbers[TERMS_FIND_MAX];
     for (size_t i = 0; i < count; i++)
         numbers[i] = block_to_search(terms, wanted[i]);
-    for (size_t i = 0; i < count; i++) {
-        Str bytes = numbers[i] == NO_BLOCK ? STR_NONE : block_bytes(terms, keys, numbers[i]);
-        for (size_t at = 0; at < MIN(bytes.len, (size_t)PREFETCHED_BYTES); at += CACHE_LINE)
-            __builtin_prefetch(bytes.ptr + at);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] != NO_BLOCK)
+            terms_prefetch(terms, numbers[i] * BLOCK_TERMS, true);
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += find_in_block(terms, numbers[i], wanted[i], &infos[found]);

@@ -57,6 +57,8 @@ char *terms_cursor_lend(TermsCursor *cursor, size_t len);
 bool terms_next(TermsCursor *cursor);
 bool terms_seek_ceiling(TermsCursor *cursor, Str term);
 bool terms_seek_ordinal(TermsCursor *cursor, uint32_t ordinal);
+/* Starts loading what that will read: where the block is or, once that has come, the block. */
+void terms_prefetch(const Terms *terms, uint32_t ordinal, bool block);
 /* terms_next, but free to pass over up to a block of terms whose last byte lacks bit 0 in
  * `endings`, or whose byte before that lacks bit 1. The table stays the same until the cursor is
  * bound again. */
