@@ -42,6 +42,8 @@ struct Agg {
     ValuesSpec values;
     /* Set by parse: some of its buckets may be left out of the reply. */
     bool drops_buckets;
+    /* Set by parse: it also collects keys that it never finishes. */
+    bool has_hard_bounds;
     /* Set by parse: it also reads documents that the query does not match. */
     bool looks_past_matches;
     /* Set by parse: it reads AggRun.scores. */

@@ -147,3 +147,17 @@ def test_refusals_name_the_fault(client):
         (KINDS | {"aggs": {"p": derivative("_count")}}, "must have a histogram"),
     ]:
         assert words in str(client.error(400, "POST", "/s/_search", {"aggs": {"a": aggs}})), words
+
+
+def test_moving_percentiles_see_just_their_window(client):
+    client.load("steps", [{"n": n} for n in range(30) if n % 7])
+    for window, shift in [(1, 0), (4, 1), (5, 3), (9, -2), (8, 12), (50, 1)]:
+        inner = {"p": {"percentiles": {"field": "n", "percents": [0, 100]}},
+                 "m": {"moving_percentiles": {"buckets_path": "p", "window": window,
+                                              "shift": shift}}}
+        body = {"aggs": {"h": {"histogram": {"field": "n", "interval": 1}, "aggs": inner}}}
+        for bucket in client.search("steps", body)["aggregations"]["h"]["buckets"]:
+            end = bucket["key"] + shift
+            inside = [n for n in range(30) if n % 7 and end - window <= n < end]
+            ends = [v for v in bucket.get("m", {}).get("values", {}).values() if v is not None]
+            assert ends == inside[:1] + inside[-1:]

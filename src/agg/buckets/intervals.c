@@ -41,6 +41,7 @@ bool intervals_parse(IntervalsAgg *agg, Arena *arena, const Json *body, const ch
             return false;
     }
     base->drops_buckets = agg->min_doc_count > 1;
+    base->has_hard_bounds = agg->hard_bounds[0] || agg->hard_bounds[1];
     return bucket_order_parse(&agg->order, base, json_get(body, "order"), false, arena, err);
 }
 
@@ -88,6 +89,7 @@ static KeyRange buckets_of(IntervalsCollector *collector, KeyRange keys)
 bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, Error *err)
 {
     collector->scale = scale;
+    collector->earlier_slots = collector->table.slots_used;
     KeyRange keys = scale->index ? collector->table.base.values.bounds : KEY_RANGE_NONE;
     return bucket_table_enter(&collector->table, buckets_of(collector, keys), false, err);
 }
@@ -95,11 +97,15 @@ bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, 
 bool intervals_check_buckets(const IntervalsCollector *collector, Error *err)
 {
     const Collector *base = &collector->table.base;
-    const IntervalsAgg *agg = (const IntervalsAgg *)base->agg;
-    if (agg->base.parent || agg->base.drops_buckets || agg->hard_bounds[0] || agg->hard_bounds[1])
-        return true;
-    return agg_check_bucket_count((int64_t)collector->table.slots_used,
-                                  base->run->plan->max_buckets, err);
+    int64_t limit = base->run->plan->max_buckets;
+    /* A parent's bucket may be another owner in each segment, and two in one: paged and hashed. */
+    size_t sure = collector->table.slots_used - (base->agg->parent ? collector->earlier_slots : 0);
+    for (const Agg *agg = base->agg; agg && (int64_t)sure > limit; agg = agg->parent) {
+        if (agg->drops_buckets || agg->has_hard_bounds)
+            return true;
+        sure /= agg->parent ? 2 : 1;
+    }
+    return agg_check_bucket_count((int64_t)sure, limit, err);
 }
 
 bool intervals_collect(Collector *base, const AggBatch *batch, Error *err)

@@ -31,10 +31,11 @@ typedef struct IntervalsCollector {
     BucketTable table;
     const IntervalScale *scale;
     VEC(int64_t) scratch;
+    size_t earlier_slots; /* Of the table, from the segments before. */
 } IntervalsCollector;
 
 bool intervals_enter(IntervalsCollector *collector, const IntervalScale *scale, Error *err);
-/* At the top, each hashed key is a bucket of the reply, so too many show before they are made. */
+/* Where hashed keys are sure to be buckets of the reply, too many show before they are all made. */
 bool intervals_check_buckets(const IntervalsCollector *collector, Error *err);
 /* An AggType.collect. */
 bool intervals_collect(Collector *collector, const AggBatch *batch, Error *err);

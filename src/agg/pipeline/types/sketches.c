@@ -77,28 +77,47 @@ static bool percentiles_prepare(Pipeline *pipeline, UNUSED Arena *arena, Error *
     return true;
 }
 
-/* A result points to the source's kind of result, which is NULL for a window without values. */
-static bool percentiles_run(const PipelineRun *run, Error *err)
+/* Either may be NULL. */
+static bool merge_pair(const PipelineRun *run, void *earlier, void *later, void **merged,
+                       Error *err)
 {
     const Agg *source = run->pipeline->shown_as;
-    size_t len = run->shown->buckets.len;
-    void **parts = agg_raw_array(run->scratch, void *, len + 1, err);
-    for (size_t i = 0; parts && i < len; i++) {
-        PipelineWindow window = pipeline_window(run->pipeline, i, len);
-        size_t count = 0;
-        for (size_t at = window.start; at < window.end; at++) {
-            parts[count] = sketch_in(run, at);
-            count += parts[count] != NULL;
-        }
-        void *merged = count ? parts[0] : NULL;
-        if ((count > 1 &&
-             !source->type->merge(source, parts, count, run->render->arena, &merged, err)) ||
-            !task_check(run->task, err))
+    *merged = earlier ? earlier : later;
+    return !earlier || !later ||
+           (source->type->merge(source, (void *[]){earlier, later}, 2, run->render->arena, merged,
+                                err) &&
+            task_check(run->task, err));
+}
+
+/* The buckets are cut into blocks as long as the window, so that each window is the tail of one
+ * block and the head of the next, however long it is. A result points to the source's kind of
+ * result, which is NULL for a window without values. */
+static bool percentiles_run(const PipelineRun *run, Error *err)
+{
+    size_t len = run->shown->buckets.len, block = (size_t)run->pipeline->window;
+    void **heads = agg_array(run->scratch, void *, 2 * len + 1, err);
+    if (!heads)
+        return false;
+    void **tails = heads + len;
+    for (size_t i = 0, back = len - 1; i < len; i++, back--) {
+        if (!merge_pair(run, i % block ? heads[i - 1] : NULL, sketch_in(run, i), &heads[i], err) ||
+            !merge_pair(run, sketch_in(run, back), (back + 1) % block ? tails[back + 1] : NULL,
+                        &tails[back], err))
             return false;
-        if (window.start < window.end)
-            pipeline_put(run, i, &merged, sizeof merged);
     }
-    return parts != NULL;
+    for (size_t i = 0; i < len; i++) {
+        PipelineWindow window = pipeline_window(run->pipeline, i, len);
+        if (window.start >= window.end)
+            continue;
+        bool is_head = window.start % block == 0;
+        bool is_tail = !is_head && window.start / block == (window.end - 1) / block;
+        void *merged;
+        if (!merge_pair(run, is_head ? NULL : tails[window.start],
+                        is_tail ? NULL : heads[window.end - 1], &merged, err))
+            return false;
+        pipeline_put(run, i, &merged, sizeof merged);
+    }
+    return true;
 }
 
 static bool percentiles_render(const Agg *agg, const void *result, AggRender *render, Error *err)
