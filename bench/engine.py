@@ -19,7 +19,7 @@ SETTLE_LIMIT_SECONDS = 600
 class Engine(ABC):
     name: str
     warm_up_share = 1.0  # Of the warm-up that a JIT compiler needs.
-    infers_routing = True
+    is_peer = False
     client: Client
     pid: int
 
@@ -34,6 +34,9 @@ class Engine(ABC):
     @abstractmethod
     def stop(self) -> None:
         """Also cleans up after a start that failed."""
+
+    def use_heap(self, gigabytes: int) -> None:
+        """Restarts an engine that runs with another size of heap. 0 is its default."""
 
     def adapt(self, definition: Json) -> Json:
         """What makes this engine treat an index as Elasticsearch would treat `definition`."""

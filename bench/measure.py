@@ -11,7 +11,7 @@ from random import Random
 from bench.cache import cached
 from bench.engine import Answers, Engine
 from bench.ingest import encode_bulks, search_during_bulks, send_all
-from bench.workload import Phase, SteadyLoad, Workload
+from bench.workload import Alone, Phase, SteadyLoad, Workload
 from harness import HttpError
 from harness.probe import Probe
 
@@ -76,36 +76,46 @@ class Run:
         self.results.figures[name] = Figure(value, unit)
 
     def probe(self, workload: Workload, shape: str, random: Random) -> Probe:
-        return workload.probe(shape, random, self.engine.infers_routing)
+        return workload.probe(shape, random, self.engine.is_peer)
 
     def measure(self, workloads: list[Workload]) -> Results:
+        # Memory is measured before a larger heap would inflate it.
+        least = min(workload.peer_heap_gigabytes for workload in workloads)
+        first = [workload for workload in workloads if workload.peer_heap_gigabytes == least]
+        self.engine.use_heap(least)
         started = time.perf_counter()
         self.engine.start()
         elapsed = time.perf_counter() - started
         self.say(f"process {self.engine.pid} on {self.engine.url}")
         self.engine.wait_until_quiet()
-        present = set(self.engine.client.get("/_all"))
-        state = "with data" if present else "empty"
+        state = "with data" if self.engine.client.get("/_all") else "empty"
         self.record(f"start-up, {state}", elapsed, "s")
         self.record(f"memory idle, {state}", self.engine.memory_bytes("VmRSS"), "B")
         shapes = sum(len(chosen_shapes(workload, self.options)) for workload in workloads)
         warm_up = self.options.warm_up_seconds * max(1, WARM_UP_SHAPES / shapes)
-        for workload in workloads:
-            loaded = self.engine.folder / f"{workload.name}.loaded"
-            if not loaded.exists():
-                for interrupted in present & {workload.name, WARM_UP_INDEX}:
-                    self.engine.client.delete(f"/{interrupted}")
-                    present.remove(interrupted)
-                self.load(workload)
-                loaded.touch()
+        for workload in first:
+            self.load_once(workload)
             self.query(workload, warm_up * self.engine.warm_up_share)
         self.record("memory loaded, resident", self.engine.memory_bytes("VmRSS"), "B")
         self.record("memory loaded, without mapped files", self.engine.memory_bytes("RssAnon"), "B")
         self.record("memory peak, resident", self.engine.memory_bytes("VmHWM"), "B")
-        for workload in workloads:
+        for workload in first:
             if workload.steady_load and self.options.steady_seconds:
                 self.search_under_load(workload, workload.steady_load)
+        for workload in workloads:
+            if workload.peer_heap_gigabytes > least:
+                self.engine.use_heap(workload.peer_heap_gigabytes)
+                self.load_once(workload)
+                self.query(workload, warm_up * self.engine.warm_up_share)
         return self.results
+
+    def load_once(self, workload: Workload) -> None:
+        loaded = self.engine.folder / f"{workload.name}.loaded"
+        if not loaded.exists():
+            for index in {workload.name, WARM_UP_INDEX} & set(self.engine.client.get("/_all")):
+                self.engine.client.delete(f"/{index}")
+            self.load(workload)
+            loaded.touch()
 
     def warm_up_ingest(self, workload: Workload, phases: list[Phase]) -> None:
         client = self.engine.client
@@ -141,7 +151,8 @@ class Run:
             self.record(f"disk {name}, per data point", disk / points, "B")
 
     def query(self, workload: Workload, warm_up_seconds: float) -> None:
-        shapes = chosen_shapes(workload, self.options)
+        shapes = [shape for shape in chosen_shapes(workload, self.options)
+                  if not (self.engine.is_peer and isinstance(workload.shapes[shape], Alone))]
         self.say(f"querying {workload.name}")
         for shape in set(shapes) & set(workload.memory_shapes):
             self.weigh_shape(workload, shape)
@@ -169,7 +180,8 @@ class Run:
 
     def time_shape(self, workload: Workload, shape: str, samples: Samples) -> None:
         client, name = self.engine.client, f"{workload.name}/{shape}"
-        count = len(self.earlier.shapes[name].seconds) if self.earlier else 0
+        earlier = self.earlier.shapes.get(name) if self.earlier else None
+        count = len(earlier.seconds) if earlier else 0
         random = Random(name)
         probes = [self.probe(workload, shape, random) for _ in range(count or MAX_SAMPLES)]
         deadline = time.monotonic() + self.options.timing_seconds

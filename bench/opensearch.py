@@ -103,13 +103,14 @@ class OpenSearchClient(Client):
 
 class OpenSearch(Engine):
     name = "OpenSearch"
-    infers_routing = False
+    is_peer = True
 
     def __init__(self, folder: Path, settings: Json | None = None) -> None:
         super().__init__(folder)
         self._prefix = install()
         self._settings = settings or {}
         self._process: subprocess.Popen[bytes] | None = None
+        self._heap_gigabytes = 0
         # It refuses to run as root.
         self._user = pwd.getpwnam("nobody") if os.getuid() == 0 else None
         self._prepare_folder()
@@ -137,8 +138,12 @@ class OpenSearch(Engine):
             "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
             "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
         }
+        if size := self._heap_gigabytes:
+            options = env.get("OPENSEARCH_JAVA_OPTS", "")
+            env["OPENSEARCH_JAVA_OPTS"] = f"-Xms{size}g -Xmx{size}g {options}"
         user = self._user
         output, ports = self.folder / "logs/output", self.folder / "logs/http.ports"
+        ports.unlink(missing_ok=True)
         with output.open("wb") as log:
             self._process = subprocess.Popen(
                 [self._prefix / "libexec/opensearch/bin/opensearch"], env=env, cwd=self.folder,
@@ -160,6 +165,13 @@ class OpenSearch(Engine):
             self._process.terminate()
             self._process.wait()
             self._process = None
+
+    def use_heap(self, gigabytes: int) -> None:
+        if gigabytes != self._heap_gigabytes:
+            self._heap_gigabytes = gigabytes
+            if self._process:
+                self.stop()
+                self.start()
 
     def check_answers(self, answers: Answers) -> None:
         if answers and b'"date_histogram"' in answers[0][0].encoded:

@@ -4,9 +4,11 @@ import os
 import re
 import statistics
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from bench.measure import Figure, Results, Samples
+from bench.workload import Equivalent, Shape
 from bench.workloads import WORKLOADS
 from harness.answers import Mismatch, Rules, allow_sketch_error, expect_answer
 from harness.probe import Json, join_pages
@@ -18,7 +20,7 @@ SCALES = {
 }
 
 
-def find_fault(ours: Samples, theirs: Samples | None, rules: Rules) -> str | None:
+def find_fault(ours: Samples, theirs: Samples | None, shape: Shape, rules: Rules) -> str | None:
     if ours.refusal:
         return f"Trawl: {ours.refusal}"
     if not theirs:
@@ -26,11 +28,14 @@ def find_fault(ours: Samples, theirs: Samples | None, rules: Rules) -> str | Non
     if theirs.refusal:
         return f"OpenSearch: {theirs.refusal}"
     for (probe, replies), (_, peer_replies) in zip(ours.answers, theirs.answers, strict=True):
-        expected = join_pages(peer_replies)
-        if "aggregations" in expected:
-            allow_sketch_error(probe.body, expected["aggregations"])
+        actual, expected = join_pages(replies), join_pages(peer_replies)
         try:
-            expect_answer(probe, join_pages(replies), expected, rules)
+            if isinstance(shape, Equivalent):
+                shape.check(actual.pop("aggregations")["by"], expected.pop("aggregations")["by"])
+                probe = replace(probe, body={**probe.body, "aggs": {}})
+            elif "aggregations" in expected:
+                allow_sketch_error(probe.body, expected["aggregations"])
+            expect_answer(probe, actual, expected, rules)
         except Mismatch as mismatch:
             return f"{mismatch}\n  {probe.curl('localhost:9200')}"
     return None
@@ -46,7 +51,8 @@ def row(name: str, ours: Figure, theirs: Figure | None) -> Json:
 
 
 def query_row(name: str, ours: Samples, theirs: Samples | None) -> Json:
-    fault = find_fault(ours, theirs, WORKLOADS[name.partition("/")[0]].rules)
+    workload, _, shape = name.partition("/")
+    fault = find_fault(ours, theirs, WORKLOADS[workload].shapes[shape], WORKLOADS[workload].rules)
     if fault:  # A wrong answer has no speed.
         return {"name": name, "fault": fault}
     peer = Figure(statistics.median(theirs.seconds), "s") if theirs else None
@@ -62,11 +68,12 @@ def machine() -> str:
 
 
 def build_report(ours: Results, theirs: Results | None, scale: float) -> Json:
-    queries = [query_row(name, samples, theirs.shapes[name] if theirs else None)
+    queries = [query_row(name, samples, theirs.shapes.get(name) if theirs else None)
                for name, samples in ours.shapes.items()]
     figures = [row(name, figure, theirs.figures.get(name) if theirs else None)
                for name, figure in ours.figures.items()]
-    if timed := [query for query in queries if "fault" not in query]:
+    if timed := [query for query in queries
+                 if "fault" not in query and (query["ratio"] or not theirs)]:
         def mean(engine: str) -> Figure:
             return Figure(statistics.geometric_mean(query[engine] for query in timed), "s")
 
@@ -107,7 +114,8 @@ def markdown(report: Json) -> str:
     if report["faults"]:
         verdict = f"{len(report['faults'])} query shapes FAILED, and are left out of the mean."
     elif report["answers_compared"]:
-        verdict = f"All {sum(query['requests'] for query in report['queries'])} answers agree."
+        compared = sum(query["requests"] for query in report["queries"] if query["ratio"])
+        verdict = f"All {compared} answers that were compared agree."
     else:
         verdict = "Answers were not compared."
     return "\n\n".join([

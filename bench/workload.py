@@ -44,6 +44,29 @@ class Read:
 
 
 Shape = Callable[[Random], Json | Read]
+Check = Callable[[Json, Json], None]  # Given Trawl's result and the peer's; raises Mismatch.
+
+
+@dataclass(frozen=True)
+class Alone:
+    """A shape that the peer has nothing like. It gets a time but no ratio."""
+
+    shape: Shape
+
+    def __call__(self, random: Random) -> Json | Read:
+        return self.shape(random)
+
+
+@dataclass(frozen=True)
+class Equivalent:
+    """A shape that the peer is asked in other words, drawing the same parameters."""
+
+    shape: Shape
+    peer_shape: Shape
+    check: Check  # Of the aggregation named `by`.
+
+    def __call__(self, random: Random) -> Json | Read:
+        return self.shape(random)
 
 
 @dataclass(frozen=True)
@@ -65,6 +88,7 @@ class Workload:
     settings: Json = field(default_factory=dict)
     memory_shapes: Sequence[str] = ()  # Those whose lasting use of memory is measured.
     points_per_document: int = 0  # Metric values, where disk is also reported for each.
+    peer_heap_gigabytes: int = 0  # Where the peer's default heap is too small.
 
     @property
     def definition(self) -> Json:
@@ -72,10 +96,11 @@ class Workload:
                              **self.settings},
                 "mappings": {"properties": self.properties}}
 
-    def probe(self, shape: str, random: Random, infers_routing: bool = True) -> Probe:
-        read = self.shapes[shape](random)
+    def probe(self, shape: str, random: Random, for_peer: bool = False) -> Probe:
+        draw = self.shapes[shape]
+        read = (draw.peer_shape if for_peer and isinstance(draw, Equivalent) else draw)(random)
         if isinstance(read, Read):
-            routing = None if read.routing_is_implied and infers_routing else read.routing
+            routing = None if read.routing_is_implied and not for_peer else read.routing
             return Probe(read.kind, self.name, read.body, read.pages, routing, read.search_type)
         return Probe("search", self.name, read)
 

@@ -1,8 +1,4 @@
-"""Scripts, other scopes, addresses, chosen intervals and places.
-
-No answer of OpenSearch could check `ip_prefix`, which it lacks, or `variable_width_histogram`,
-whose clusters depend there on the order of documents.
-"""
+"""Scripts, other scopes, addresses, chosen intervals and places."""
 
 from random import Random
 

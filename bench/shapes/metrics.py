@@ -17,11 +17,15 @@ MATRIX = {"matrix_stats": {"fields": ["price", "quantity", "bytes"]}}
 HDR = agg("percentiles", "bytes", percents=[50, 100], hdr={})
 RANKS = agg("percentile_ranks", "bytes", values=[8000, 30000])
 DEVIATION = agg("median_absolute_deviation", "price")
+SCRIPTED = {"scripted_metric": {
+    "init_script": "state.items = 0L", "map_script": "state.items += doc['quantity'].value",
+    "combine_script": "return state.items",
+    "reduce_script": "long items = 0; for (s in states) { items += s ?: 0; } return items"}}
 
-# OpenSearch has no top_metrics, boxplot or string_stats to compare with.
 PAIRS = {
     "top_hits": (DEAREST, by_page(LATEST)),
     "extended_stats": (agg("extended_stats", "price"), by_page(agg("extended_stats", "price"))),
+    "scripted_metric": (SCRIPTED, by_top_page(SCRIPTED)),
     "weighted_avg": (WEIGHTED, by_page(WEIGHTED)),
     "matrix_stats": (MATRIX, by_top_page(MATRIX)),
     "percentiles_hdr": (HDR, by_top_page(HDR)),

@@ -1,6 +1,5 @@
 """Pipelines over a month: `low` in daily buckets, `high` in those of ten minutes."""
 
-from bench.events import DAY_MILLIS, DAYS, FIRST_MILLIS
 from bench.shapes.basics import over_a_month
 from bench.workload import Shape, agg
 from harness.probe import Json
@@ -21,9 +20,9 @@ BESIDE = ("avg", "sum", "min", "max", "stats", "extended_stats", "percentiles")
 
 
 def times(interval: str, children: Json) -> Json:
-    # The bounds exclude nothing. Without them OpenSearch 3.5 fails on some of these requests.
+    # A dashboard sends its zone. In UTC, OpenSearch 3.5 fails on some of these requests.
     return agg("date_histogram", "@timestamp", SALES | children, fixed_interval=interval,
-               hard_bounds={"min": FIRST_MILLIS, "max": FIRST_MILLIS + DAYS * DAY_MILLIS})
+               time_zone="Asia/Tokyo")
 
 
 def beside(interval: str, kind: str) -> Json:

@@ -1,11 +1,13 @@
 """Dashboards over ten million samples of Kubernetes containers, in a time-series index."""
 
+from collections.abc import Callable
 from random import Random
 
 from bench import samples
 from bench.samples import CLUSTERS, CONTAINERS, DATASET, DIMENSIONS, HOUR, NAMESPACES, SPAN, START
-from bench.workload import Phase, Shape, Workload, agg, all_of, between, phase, summary, term
-from harness.answers import Rules
+from bench.workload import (Alone, Equivalent, Phase, Shape, Workload, agg, all_of, between, phase,
+                            summary, term)
+from harness.answers import Rules, expect_equal
 from harness.probe import Json
 
 
@@ -33,6 +35,29 @@ def cluster(r: Random) -> Json:
 
 def namespace(r: Random) -> Json:
     return term("namespace", NAMESPACES.one(r))
+
+
+def node(r: Random) -> Json:
+    return term("node", r.choice(CONTAINERS).node)
+
+
+def by_series(scope: Callable[[Random], Json], **aggs: Json) -> Shape:
+    return lambda r: summary(hours(r, 1, scope(r)),
+                             by={"time_series": {"keyed": False}, "aggs": aggs})
+
+
+def check_series(ours: Json, theirs: Json) -> None:
+    expect_equal("series", {
+        "|".join(b["key"][name] for name in DIMENSIONS): [b["doc_count"], b["memory"]]
+        for b in ours["buckets"]
+    }, {"|".join(b["key"]): [b["doc_count"], b["memory"]] for b in theirs["buckets"]})
+
+
+def memory_by_series(scope: Callable[[Random], Json]) -> Shape:
+    tuples = {"multi_terms": {"terms": [{"field": name} for name in DIMENSIONS], "size": 10_000},
+              "aggs": {"memory": MEMORY}}
+    return Equivalent(by_series(scope, memory=MEMORY),
+                      lambda r: summary(hours(r, 1, scope(r)), by=tuples), check_series)
 
 
 PODS = agg("cardinality", "pod")
@@ -64,7 +89,7 @@ SHAPES: dict[str, Shape] = {
     "largest_pods": lambda r: summary(hours(r, 3), by=agg(
         "terms", "pod", {"memory": MEMORY}, size=10, order={"memory": "desc"})),
     "one_node": lambda r: summary(
-        hours(r, 11, term("node", r.choice(CONTAINERS).node)),
+        hours(r, 11, node(r)),
         by=every("5m", cpu=CPU, memory=MEMORY)),
     "one_workload": lambda r: summary(
         hours(r, 6, {"prefix": {"pod": r.choice(CONTAINERS).pod.rsplit("-", 1)[0]}}),
@@ -72,6 +97,10 @@ SHAPES: dict[str, Shape] = {
     "last_seen_by_node": lambda r: summary(hours(r, 6, cluster(r)),
                                            by=each("node", 30, last=LAST_SEEN)),
     "namespace_menu": lambda r: summary(hours(r, 11, cluster(r)), by=each("namespace", 20)),
+    "time_series_low": memory_by_series(node),
+    "time_series_high": memory_by_series(cluster),
+    "counter_rate_low": Alone(by_series(node, sent=agg("rate", "sent_bytes"))),
+    "counter_rate_high": Alone(by_series(cluster, sent=agg("rate", "sent_bytes"))),
 }
 
 WORKLOAD = Workload("metrics", samples.PROPERTIES, phases, SHAPES, rules=Rules(ids=False),
