@@ -87,16 +87,17 @@ def following(interval: str, source: Json, kind: str, **options: object) -> Json
 NEWEST = [{"serial": "desc"}]
 FIRST_BYTES = (10, 81, 172, 203)
 LETTERS = agg("string_stats", "user")
+PIPELINES: list[tuple[str, Json, Json]] = [
+    ("normalize", agg("avg", "price"), {"method": "percent_of_sum"}),
+    ("cumulative_cardinality", agg("cardinality", "user"), {}),
+    ("moving_percentiles", agg("percentiles", "bytes", percents=[50]), {"window": 7})]
 ALONE = {
     "string_stats_low": LETTERS, "string_stats_high": by_page(LETTERS),
     "random_sampler_low": sampled(agg("avg", "price")),
     "random_sampler_high": sampled(by_page(agg("avg", "price"))),
     **{f"{kind}_{level}": following(interval, source, kind, **options)
        for level, interval in (("low", "1d"), ("high", "10m"))
-       for kind, source, options in [
-           ("normalize", agg("avg", "price"), {"method": "percent_of_sum"}),
-           ("cumulative_cardinality", agg("cardinality", "user"), {}),
-           ("moving_percentiles", agg("percentiles", "bytes", percents=[50]), {"window": 7})]},
+       for kind, source, options in PIPELINES},
 }
 
 SHAPES: dict[str, Shape] = {
