@@ -1,14 +1,15 @@
 #include "cli/command.h"
 #include <stdio.h>
 
-static const Command *const commands[] = {&serve_command, &load_command, &search_command};
+static const Command *const commands[] = {&serve_command, &load_command, &search_command,
+                                          &certificates_command};
 
 static void print_help(FILE *out)
 {
     fprintf(out, "Trawl is a search engine that speaks Elasticsearch's REST API.\n\n"
                  "Usage: trawl COMMAND [OPTION]...\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
     fprintf(out, "\n`trawl COMMAND --help` lists a command's options, and `trawl --version` prints "
                  "the version.\n");
 }

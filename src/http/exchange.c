@@ -89,16 +89,28 @@ static bool make_room(Exchange *exchange, size_t extra, Error *err)
     return buf_try_reserve(body, MAX(extra, ahead), "<http_request>", err);
 }
 
+static bool admit(Exchange *exchange, Error *err)
+{
+    const HttpServerConfig *config = exchange->config;
+    HttpAdmission admission = {exchange->arena, config->budget, NULL};
+    size_t length = 0;
+    if (!request_headers_check_length(&exchange->headers, &length, err) ||
+        (!config->has_login && !request_headers_check_caller(&exchange->headers, err)) ||
+        (config->admit && !config->admit(config->context, &exchange->request, &admission, err)))
+        return false;
+    exchange->body.budget = admission.budget;
+    exchange->request.admitted = admission.state;
+    return make_room(exchange, length, err);
+}
+
 static void read_headers(Exchange *exchange, const char *method)
 {
     exchange->headers_read = true;
     exchange->request.method = method_named(method);
     exchange->request.method_name = method;
     MHD_get_connection_values_n(exchange->connection, MHD_HEADER_KIND, on_header, exchange);
-    size_t length = 0;
     Error err;
-    if (!exchange->request.refusal && (!request_headers_check(&exchange->headers, &length, &err) ||
-                                       !make_room(exchange, length, &err)))
+    if (!exchange->request.refusal && !admit(exchange, &err))
         refuse(exchange, &err);
 }
 
@@ -123,6 +135,12 @@ static void take_chunk(Exchange *exchange)
         exchange->unsent = gzip_stream_feed(exchange->gzip, exchange->unsent, exchange->last_chunk);
 }
 
+static void await_reader(Exchange *exchange, size_t bytes)
+{
+    if (!exchange->response.patient)
+        watched_awaits_client(exchange->watched, bytes);
+}
+
 static ssize_t read_stream(void *context, uint64_t position UNUSED, char *out, size_t capacity)
 {
     Exchange *exchange = context;
@@ -137,12 +155,12 @@ static ssize_t read_stream(void *context, uint64_t position UNUSED, char *out, s
         if (result == HTTP_CHUNK_FAILED)
             return MHD_CONTENT_READER_END_WITH_ERROR;
         take_chunk(exchange);
-        watched_awaits_client(exchange->watched, 0);
+        await_reader(exchange, 0);
     }
     size_t len = MIN(capacity, exchange->unsent.len);
     memcpy(out, exchange->unsent.ptr, len);
     exchange->unsent = str_skip(exchange->unsent, len);
-    watched_awaits_client(exchange->watched, 0);
+    await_reader(exchange, 0);
     return (ssize_t)len;
 }
 
@@ -169,7 +187,7 @@ static enum MHD_Result queue_reply(Exchange *exchange)
     bool compress = exchange->config->compress && exchange->headers.accepts_gzip &&
                     (response->next || response->body.len >= COMPRESS_MIN_BYTES);
     struct MHD_Response *reply = create_reply(exchange, compress);
-    watched_awaits_client(exchange->watched, response->body.len);
+    await_reader(exchange, response->body.len);
     if (!reply)
         return MHD_NO;
     for (const char *const *header = exchange->config->headers; header && *header; header += 2)

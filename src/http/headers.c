@@ -66,7 +66,7 @@ bool request_headers_add(RequestHeaders *headers, Str name, Str value, Error *er
     return true;
 }
 
-static bool check_length(const RequestHeaders *headers, size_t *length, Error *err)
+bool request_headers_check_length(const RequestHeaders *headers, size_t *length, Error *err)
 {
     Str encoding = headers->transfer_encoding, declared = headers->content_length;
     if (encoding.ptr && declared.ptr)
@@ -93,7 +93,7 @@ static Str without_port(Str host)
 
 /* A page can make a browser call loopback directly, which shows in Origin or Sec-Fetch-Site, or
  * under a name of its own that resolves to loopback, which shows in Host. */
-static bool check_caller(const RequestHeaders *headers, Error *err)
+bool request_headers_check_caller(const RequestHeaders *headers, Error *err)
 {
     Str host = str_trim(headers->host), origin = headers->origin, scheme = STR("http://");
     if (host.ptr && !url_host_is_loopback(without_port(host)))
@@ -112,9 +112,4 @@ static bool check_caller(const RequestHeaders *headers, Error *err)
         return error_set(err, ERR_FORBIDDEN,
                          "a server with no login takes no requests from web pages");
     return true;
-}
-
-bool request_headers_check(const RequestHeaders *headers, size_t *length, Error *err)
-{
-    return check_length(headers, length, err) && check_caller(headers, err);
 }

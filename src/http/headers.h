@@ -11,6 +11,7 @@ typedef struct RequestHeaders {
 
 /* Refuses a header that two readers could take differently. */
 bool request_headers_add(RequestHeaders *headers, Str name, Str value, Error *err);
-/* Once all are added: refuses a body of unclear length, and a request made by a web page.
- * `length` is 0 for a chunked body. */
-bool request_headers_check(const RequestHeaders *headers, size_t *length, Error *err);
+/* Once all are added: refuses a body of unclear length. `length` is 0 for a chunked body. */
+bool request_headers_check_length(const RequestHeaders *headers, size_t *length, Error *err);
+/* For a server with no login: refuses a request made by a web page. */
+bool request_headers_check_caller(const RequestHeaders *headers, Error *err);

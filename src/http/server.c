@@ -1,10 +1,10 @@
 /* The listening socket and the libmicrohttpd daemon. Requests are in exchange.c. */
 #include "http/server.h"
-#include "base/memory.h"
 #include "http/exchange.h"
 #include "http/url.h"
 #include "http/watchdog.h"
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,13 +15,15 @@ enum {
     MAX_CONNECTIONS = 16384,
     DEFAULT_STALL_MILLIS = 60000,
     STOP_GRACE_MILLIS = 3000,
+    KEEPALIVE_SECONDS = 15,
 };
 
 struct HttpServer {
+    Arena *arena;
     HttpServerConfig config;
     int listener;
     int port;
-    char *url;
+    const char *url;
     Watchdog *watchdog;
     struct MHD_Daemon *daemon;
 };
@@ -32,45 +34,60 @@ typedef union Address {
     struct sockaddr_in6 v6;
 } Address;
 
-static Address loopback_address(const char *host, int port)
+static in_port_t *port_of(Address *address)
 {
-    uint16_t wire_port = htons((uint16_t)port);
-    if (strchr(host, ':'))
-        return (Address){.v6 = {.sin6_family = AF_INET6,
-                                .sin6_port = wire_port,
-                                .sin6_addr = IN6ADDR_LOOPBACK_INIT}};
-    Address address = {.v4 = {.sin_family = AF_INET, .sin_port = wire_port}};
-    if (inet_pton(AF_INET, host, &address.v4.sin_addr) != 1)
-        address.v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    return address;
+    return address->any.sa_family == AF_INET6 ? &address->v6.sin6_port : &address->v4.sin_port;
+}
+
+static bool find_address(const HttpServerConfig *config, Address *address, Error *err)
+{
+    Str host = str_from(config->host);
+    if (!url_host_is_loopback(host) && !(config->has_login && config->tls.key.len))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "cannot listen on [%s]: a server with no login listens only on loopback, "
+                         "such as 127.0.0.1",
+                         config->host);
+    const char *name = str_equals_ignoring_case(host, STR("localhost")) ? "127.0.0.1"
+                       : str_is(host, "[::1]")                          ? "::1"
+                                                                        : config->host;
+    struct addrinfo *found;
+    int status = getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (status != 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot listen on [%s]: %s", config->host,
+                         gai_strerror(status));
+    memcpy(address, found->ai_addr, MIN(found->ai_addrlen, sizeof *address));
+    freeaddrinfo(found);
+    *port_of(address) = htons((uint16_t)config->port);
+    return true;
+}
+
+static bool set_option(int fd, int level, int name, int value)
+{
+    return setsockopt(fd, level, name, &value, sizeof value) == 0;
 }
 
 static bool start_listening(HttpServer *server, Error *err)
 {
-    const char *host = server->config.host;
-    if (!url_host_is_loopback(str_from(host)))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "cannot listen on [%s]: a server with no login listens only on loopback, "
-                         "such as 127.0.0.1",
-                         host);
-    Address address = loopback_address(host, server->config.port);
+    const HttpServerConfig *config = &server->config;
+    Address address = {0};
+    if (!find_address(config, &address, err))
+        return false;
     socklen_t size = sizeof address;
-    int on = 1;
     int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     server->listener = fd;
     /* Accepted sockets inherit the options. */
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) != 0 ||
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-        bind(fd, &address.any, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, &address.any, &size) != 0)
-        return error_from_errno(err, "cannot listen on port %d of %s", server->config.port, host);
-    char name[INET_ADDRSTRLEN];
-    bool v6 = address.any.sa_family == AF_INET6;
-    server->port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
-    server->url = memory_format(
-        "http://%s:%d", v6 ? "[::1]" : inet_ntop(AF_INET, &address.v4.sin_addr, name, sizeof name),
-        server->port);
+    if (fd < 0 || !set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        !set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) ||
+        !set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS) ||
+        !set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_SECONDS) ||
+        !set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) || bind(fd, &address.any, size) != 0 ||
+        listen(fd, SOMAXCONN) != 0 || getsockname(fd, &address.any, &size) != 0)
+        return error_from_errno(err, "cannot listen on port %d of %s", config->port, config->host);
+    char name[NI_MAXHOST] = "";
+    getnameinfo(&address.any, size, name, sizeof name, NULL, 0, NI_NUMERICHOST);
+    server->port = ntohs(*port_of(&address));
+    server->url =
+        url_of_server(server->arena, config->tls.key.len, str_from(name), server->port).ptr;
     return true;
 }
 
@@ -106,10 +123,19 @@ static bool start_daemon(HttpServer *server, Error *err)
     server->watchdog = watchdog_start(stall_millis > 0 ? stall_millis : DEFAULT_STALL_MILLIS);
     if (!server->watchdog)
         return error_set(err, ERR_INTERNAL, "cannot start a thread");
+    const TlsIdentity *tls = &server->config.tls;
+    struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)tls->certificate.ptr},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)tls->key.ptr},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    if (tls->key.len == 0)
+        tls_options[0].option = MHD_OPTION_END;
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
-            MHD_USE_SUPPRESS_DATE_NO_CLOCK,
+            MHD_USE_SUPPRESS_DATE_NO_CLOCK | (tls->key.len ? MHD_USE_TLS : 0),
         0, NULL, NULL, exchange_advance, NULL,
         MHD_OPTION_LISTEN_SOCKET, server->listener,
         MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
@@ -119,6 +145,7 @@ static bool start_daemon(HttpServer *server, Error *err)
         MHD_OPTION_URI_LOG_CALLBACK, exchange_begin, &server->config,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escapes, NULL,
+        MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     /* clang-format on */
     return server->daemon || error_from_errno(err, "cannot start the HTTP server");
@@ -126,8 +153,9 @@ static bool start_daemon(HttpServer *server, Error *err)
 
 HttpServer *http_server_start(const HttpServerConfig *config, Error *err)
 {
-    HttpServer *server = memory_new(HttpServer);
-    *server = (HttpServer){.config = *config, .listener = -1};
+    Arena *arena = arena_create(NULL);
+    HttpServer *server = arena_new(arena, HttpServer);
+    *server = (HttpServer){.arena = arena, .config = *config, .listener = -1};
     if (start_listening(server, err) && start_daemon(server, err))
         return server;
     http_server_stop(server);
@@ -156,6 +184,5 @@ void http_server_stop(HttpServer *server)
         watchdog_stop(server->watchdog);
     if (server->listener >= 0)
         close(server->listener);
-    free(server->url);
-    free(server);
+    arena_free(server->arena);
 }

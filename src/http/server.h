@@ -2,6 +2,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/buf.h"
+#include "http/tls.h"
 
 typedef enum HttpMethod {
     HTTP_GET = 1,
@@ -31,6 +32,7 @@ typedef struct HttpRequest {
     /* Set when the server refused the request (foreign host, too large, bad gzip, over budget).
      * The handler must answer with this error and do nothing else. */
     const Error *refusal;
+    void *admitted; /* The `state` of its HttpAdmission. */
     void *connection;
 } HttpRequest;
 
@@ -49,20 +51,31 @@ typedef struct HttpResponse {
     /* Set for a stream. Appends to `chunk`, once the socket has taken the chunk before. A failure
      * aborts the connection, so that the client cannot take the body for a whole one. */
     HttpChunk (*next)(void *state, Buf *chunk);
+    bool patient; /* The client may leave the stream unread for as long as it stays connected. */
     /* Optional. Called exactly once, however the response ends, after `body` was freed. */
     void (*finish)(void *state);
     void *state;
 } HttpResponse;
 
+typedef struct HttpAdmission {
+    Arena *arena;   /* Lasts until the response has ended. */
+    Budget *budget; /* For the body. It starts as the server's. */
+    void *state;
+} HttpAdmission;
+
 typedef struct HttpServerConfig {
-    const char *host; /* Must be loopback. */
+    const char *host; /* Must be loopback, unless there is both TLS and a login. */
     int port;         /* 0 picks a free one. */
+    TlsIdentity tls;  /* Empty for plain HTTP. Must outlive the server. */
+    bool has_login;   /* `admit` checks credentials, so any Host and Origin may call. */
     size_t max_body_bytes;
     int64_t
         stall_millis; /* A client that stops mid-request or mid-reply is dropped. 0: a minute. */
     bool compress;    /* Gzip large replies for clients that accept it. */
     Budget *budget;   /* Request bodies are charged here. */
     const char *const *headers; /* Names and values for every reply, in turn; NULL-terminated. */
+    /* Optional. Sees a request before its body is read; a failure becomes its `refusal`. */
+    bool (*admit)(void *context, const HttpRequest *request, HttpAdmission *admission, Error *err);
     void (*handle)(void *context, const HttpRequest *request, HttpResponse *response);
     void *context;
 } HttpServerConfig;

@@ -86,6 +86,13 @@ void url_append_escaped(Buf *url, Str text)
     }
 }
 
+Str url_of_server(Arena *arena, bool secure, Str host, int port)
+{
+    bool v6 = str_find(host, ':') != STR_NOT_FOUND;
+    return arena_format(arena, "%s://%s%.*s%s:%d", secure ? "https" : "http", v6 ? "[" : "",
+                        STR_ARG(host), v6 ? "]" : "", port);
+}
+
 bool url_host_is_loopback(Str host)
 {
     if (str_is(host, "127.0.0.1") || str_equals_ignoring_case(host, STR("localhost")) ||

@@ -7,5 +7,7 @@
 bool url_parse_target(Arena *arena, Str target, HttpRequest *request, Error *err);
 /* Percent-encodes `text`, as one path segment or parameter. */
 void url_append_escaped(Buf *url, Str text);
+/* Such as https://[::1]:9300. `host` has no brackets. */
+Str url_of_server(Arena *arena, bool secure, Str host, int port);
 /* `localhost` or a loopback address, with no port. Nothing is looked up. */
 bool url_host_is_loopback(Str host);

@@ -24,8 +24,10 @@ typedef struct PeerRequest {
 } PeerRequest;
 
 typedef enum PeerActionFlags {
-    /* The cluster's health depends on it, so it is not refused when the budgets are used up. */
+    /* The cluster's health depends on it, so it is not refused when the budgets are used up, and
+     * runs to its end even if its caller hangs up. */
     PEER_RESERVED = 1,
+    PEER_NO_SLOT = 2, /* It computes next to nothing, and must not queue for a CPU slot. */
 } PeerActionFlags;
 
 /* Each is a row in node/transport/actions.c. */
@@ -34,6 +36,11 @@ typedef struct PeerAction {
     bool (*handle)(PeerRequest *request, Error *err);
     unsigned flags;
 } PeerAction;
+
+typedef struct PeerActionTable {
+    const PeerAction *const *items;
+    size_t len;
+} PeerActionTable;
 
 /* For a handler that has read its body: refuses one that ended early or has bytes left. */
 bool peer_check_read(const WireReader *in, Error *err);
@@ -55,7 +62,9 @@ typedef struct PeerCall {
 
 /* These give up the CPU slot while they wait. Beside the handler's own errors, a call fails with
  * ERR_NODE_UNREACHABLE if the handler has not run and never will, and with ERR_NODE_LOST if it may
- * have. */
+ * have; a timeout is one of the two. When the task ends, the call fails with the task's error. A
+ * handler's error arrives as it is, so one that calls peers must not pass those two kinds on
+ * unless they are true of it too. A reply that is a stream comes as its frames, joined. */
 bool peer_call(Node *node, PeerCall *call, Arena *arena, Error *err);
 /* Side by side. `meanwhile`, if given, runs on this thread while the peers work. */
 void peer_call_all(Node *node, PeerCall *calls, size_t count, Arena *arena,
@@ -69,6 +78,15 @@ PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Err
 /* `frame` is valid until the next read. After the last frame, its `ptr` is NULL. */
 bool peer_stream_read(PeerStream *stream, Str *frame, Error *err);
 
+/* For choosing the least busy of several nodes. This node's own is reachable, with no load. */
+typedef struct PeerLoad {
+    bool reachable;        /* A member that is not known to be down. */
+    unsigned in_flight;    /* Calls from this node. */
+    int64_t latency_nanos; /* A moving average of plain calls, reserved ones aside. 0 at first. */
+} PeerLoad;
+
+PeerLoad peer_load(Node *node, Str id);
+
 typedef struct PeerAddress {
     Str id;
     Str session; /* Differs for each run of a node. */
@@ -80,8 +98,11 @@ typedef struct TransportConfig {
     bool listens; /* A node with no peers opens no port. */
     /* Waits a short while for the metadata to reach `revision`. */
     bool (*await_revision)(Node *node, int64_t revision, Error *err);
+    PeerActionTable actions; /* Empty for those of actions.c. */
+    int64_t patience_millis; /* How long a peer may leave pings unanswered. 0: three seconds. */
 } TransportConfig;
 
+/* The node must already have its id, session, cluster name and budgets. */
 Transport *transport_start(const TransportConfig *config, Error *err);
 /* Where peers reach this node. Empty if it does not listen. */
 Str transport_url(const Transport *transport);
@@ -92,3 +113,11 @@ void transport_interrupt(Transport *transport);
 /* Stops listening, and waits for running handlers. Calls may still be made, and fail. */
 void transport_stop(Transport *transport);
 void transport_free(Transport *transport);
+
+/* Since the start. Requests and replies both count; the bytes are those of their bodies. */
+typedef struct TransportStats {
+    int64_t sent_count, sent_bytes, received_count, received_bytes;
+    int64_t connections_opened, failed_calls;
+} TransportStats;
+
+TransportStats transport_stats(const Transport *transport);

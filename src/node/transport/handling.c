@@ -1,0 +1,42 @@
+#include "node/transport/handling.h"
+#include "base/cpu.h"
+#include "node/node.h"
+
+enum { LEAST_RESERVED_TASK_BYTES = 1 << 30 };
+
+void handling_begin(Handling *handling, Node *node, const PeerAction *action)
+{
+    *handling = (Handling){
+        .out.budget = &handling->task.budget,
+        .request = {.node = node, .task = &handling->task, .out = &handling->out},
+        .action = action,
+    };
+    int64_t limit = node->request_budget.limit;
+    if (action->flags & PEER_RESERVED)
+        task_begin(&handling->task, NULL, MAX(limit, LEAST_RESERVED_TASK_BYTES));
+    else
+        task_begin(&handling->task, &node->request_budget, limit);
+}
+
+FrameKind handling_step(Handling *handling, Error *err)
+{
+    PeerRequest *request = &handling->request;
+    if (!(handling->action->flags & PEER_NO_SLOT))
+        cpu_acquire();
+    handling->out.len = 0;
+    bool ok, done = false;
+    if (handling->started) {
+        ok = request->produce(request, request->produce_state, &done, err);
+    } else {
+        handling->started = true;
+        ok = handling->action->handle(request, err);
+        done = !request->produce;
+    }
+    return !ok ? FRAME_ERROR : done ? FRAME_LAST : FRAME_MORE;
+}
+
+void handling_end(Handling *handling)
+{
+    buf_free(&handling->out);
+    task_end(&handling->task);
+}

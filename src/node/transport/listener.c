@@ -1,0 +1,203 @@
+/* Answers peers: checks a call by its headers, runs its handler, and sends the reply. */
+#include "base/cpu.h"
+#include "node/node.h"
+#include "node/settings.h"
+#include "node/transport/handling.h"
+#include "node/transport/state.h"
+
+enum { LEAST_BODY_LIMIT = 1 << 30 };
+
+typedef struct Incoming {
+    Transport *transport;
+    const HttpRequest *request;
+    Envelope envelope;
+    const PeerAction *action;
+    Handling handling;
+} Incoming;
+
+static bool check_caller(const Transport *transport, const HttpRequest *request, Error *err)
+{
+    Str secret = transport->credentials.secret, scheme = STR(PEER_SECRET_SCHEME);
+    Str login = http_request_header(request, "Authorization");
+    if (secret.len && !(str_starts_with(login, scheme) &&
+                        tls_secret_matches(secret, str_skip(login, scheme.len))))
+        return error_set(err, ERR_NODE_UNREACHABLE,
+                         "the call is refused: it does not have the cluster's secret");
+    /* No form can send this type, and a script must first ask leave, which it never gets. */
+    if (request->method != HTTP_POST ||
+        !str_is(http_request_header(request, "Content-Type"), PEER_CALL_TYPE))
+        return error_set(err, ERR_MEDIA_TYPE,
+                         "this is the transport port, which takes only calls from other nodes");
+    return true;
+}
+
+static bool check_target(const Transport *transport, const Envelope *envelope, Error *err)
+{
+    const Node *node = transport->config.node;
+    if (!str_equals(envelope->cluster, node->cluster_name))
+        return error_set(err, ERR_NODE_UNREACHABLE,
+                         "the call is for cluster [%.*s], but reached a node of [%.*s]",
+                         STR_ARG(envelope->cluster), STR_ARG(node->cluster_name));
+    if (!str_is(envelope->target, node->id))
+        return error_set(err, ERR_NODE_UNREACHABLE, "the call is for node [%.*s], but reached [%s]",
+                         STR_ARG(envelope->target), node->id);
+    if (!str_is(envelope->session, node->session))
+        return error_set(err, ERR_NODE_UNREACHABLE,
+                         "the call is for another run of node [%s], which has restarted", node->id);
+    return !transport->stopped ||
+           error_set(err, ERR_NODE_UNREACHABLE, "node [%s] is stopping", node->id);
+}
+
+static const PeerAction *find_action(PeerActionTable table, Str name)
+{
+    for (size_t i = 0; i < table.len; i++)
+        if (str_is(name, table.items[i]->name))
+            return table.items[i];
+    return NULL;
+}
+
+static bool admit(void *context, const HttpRequest *request, HttpAdmission *admission, Error *err)
+{
+    Transport *transport = context;
+    if (!check_caller(transport, request, err))
+        return false;
+    Incoming *incoming = arena_new(admission->arena, Incoming);
+    incoming->transport = transport;
+    incoming->request = request;
+    Envelope *envelope = &incoming->envelope;
+    if (!envelope_read(http_request_header(request, PEER_ENVELOPE_HEADER), admission->arena,
+                       envelope, err) ||
+        !check_target(transport, envelope, err))
+        return false;
+    incoming->action = find_action(transport->config.actions, envelope->action);
+    if (!incoming->action)
+        return error_set(err, ERR_NODE_UNREACHABLE, "node [%s] has no action [%.*s]",
+                         transport->config.node->id, STR_ARG(envelope->action));
+    if (incoming->action->flags & PEER_RESERVED)
+        admission->budget = &transport->reserve;
+    admission->state = incoming;
+    return true;
+}
+
+static bool is_abandoned(void *subject)
+{
+    const Incoming *incoming = subject;
+    const Transport *transport = incoming->transport;
+    if (incoming->action->flags & PEER_RESERVED)
+        return transport->stopped;
+    return transport->stopped || transport->config.node->stopping ||
+           http_request_abandoned(incoming->request);
+}
+
+static void put_frame(Handling *handling, FrameKind kind, const Error *err, Buf *chunk)
+{
+    if (kind == FRAME_ERROR) {
+        handling->out.len = 0;
+        wire_put_error(&handling->out, err);
+    }
+    frame_write(chunk, kind, buf_str(&handling->out));
+}
+
+/* To its caller, a handler that this node's stop cut short is a lost node, not a cancellation. */
+static FrameKind step(Incoming *incoming, Error *err)
+{
+    FrameKind kind = handling_step(&incoming->handling, err);
+    cpu_release();
+    const Transport *transport = incoming->transport;
+    const Node *node = transport->config.node;
+    if (kind == FRAME_ERROR && err->kind == ERR_CANCELLED && (transport->stopped || node->stopping))
+        error_set(err, ERR_NODE_LOST, "node [%s] is stopping", node->id);
+    return kind;
+}
+
+static HttpChunk next_chunk(void *state, Buf *chunk)
+{
+    Incoming *incoming = state;
+    Error err;
+    FrameKind kind = step(incoming, &err);
+    put_frame(&incoming->handling, kind, &err, chunk);
+    traffic_add(&incoming->transport->traffic.sent_bytes, chunk->len);
+    return kind == FRAME_MORE ? HTTP_CHUNK_MORE : HTTP_CHUNK_LAST;
+}
+
+static void finish(void *state)
+{
+    handling_end(&((Incoming *)state)->handling);
+}
+
+static bool await_turn(Incoming *incoming, Error *err)
+{
+    const TransportConfig *config = &incoming->transport->config;
+    int64_t revision = incoming->envelope.revision;
+    if (revision > 0 && config->await_revision &&
+        !config->await_revision(config->node, revision, err))
+        return false;
+    return !is_abandoned(incoming) ||
+           error_set(err, ERR_NODE_UNREACHABLE, "node [%s] is stopping, or its caller has hung up",
+                     config->node->id);
+}
+
+static bool run(Incoming *incoming, HttpResponse *response, Error *err)
+{
+    if (!await_turn(incoming, err))
+        return false;
+    Handling *handling = &incoming->handling;
+    handling_begin(handling, incoming->transport->config.node, incoming->action);
+    handling->request.sender = incoming->envelope.sender;
+    handling->request.in = wire_reader(incoming->request->body);
+    handling->task.abandoned = is_abandoned;
+    handling->task.abandoned_context = incoming;
+    response->finish = finish;
+    response->state = incoming;
+    FrameKind kind = step(incoming, err);
+    if (kind == FRAME_LAST) {
+        response->content_type = PEER_WHOLE_TYPE;
+        response->body = handling->out;
+        handling->out = (Buf){0};
+    } else if (kind == FRAME_MORE) {
+        response->content_type = PEER_STREAM_TYPE;
+        response->body.budget = &handling->task.budget;
+        response->next = next_chunk;
+        response->patient = true;
+        put_frame(handling, kind, err, &response->body);
+    }
+    return kind != FRAME_ERROR;
+}
+
+static void handle(void *context, const HttpRequest *request, HttpResponse *response)
+{
+    Traffic *traffic = &((Transport *)context)->traffic;
+    Error err;
+    response->status = 200;
+    if (request->refusal || !run(request->admitted, response, &err)) {
+        const Error *failure = request->refusal ? request->refusal : &err;
+        response->status = error_kind_status(failure->kind);
+        response->content_type = PEER_ERROR_TYPE;
+        wire_put_error(&response->body, failure);
+    }
+    traffic_add(&traffic->received_count, 1);
+    traffic_add(&traffic->received_bytes, request->body.len);
+    traffic_add(&traffic->sent_count, 1);
+    traffic_add(&traffic->sent_bytes, response->body.len);
+}
+
+HttpServer *transport_listen(Transport *transport, const char *host, Error *err)
+{
+    Node *node = transport->config.node;
+    /* A forwarded bulk is larger than it was when it came. */
+    int64_t limit =
+        MAX(4 * setting_int(&setting_max_content_length, &node->settings), LEAST_BODY_LIMIT);
+    budget_init(&transport->reserve, "transport_reserve", limit, NULL);
+    HttpServerConfig config = {
+        .host = host,
+        .port = (int)setting_int(&setting_transport_port, &node->settings),
+        .tls = transport->credentials.identity,
+        .has_login = transport->credentials.secret.len > 0,
+        .max_body_bytes = (size_t)limit,
+        .budget = &node->body_budget,
+        .admit = admit,
+        .handle = handle,
+        .context = transport,
+    };
+    return http_server_start(&config, err);
+}

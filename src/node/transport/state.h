@@ -1,0 +1,19 @@
+/* A Transport's parts, for the files of this folder alone. */
+#pragma once
+#include "http/server.h"
+#include "node/transport/roster.h"
+
+struct Transport {
+    Arena *arena;
+    TransportConfig config;
+    Credentials credentials;
+    Budget reserve; /* For the bodies of reserved calls. */
+    Traffic traffic;
+    Roster *roster;     /* NULL on a node that does not listen. */
+    HttpServer *server; /* Likewise, and once it has stopped. */
+    Str url;
+    _Atomic bool stopped;
+};
+
+/* Opens the port on which peers' calls are answered. */
+HttpServer *transport_listen(Transport *transport, const char *host, Error *err);
