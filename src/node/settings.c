@@ -1,4 +1,5 @@
 #include "node/settings.h"
+#include "node/transport/settings.h"
 
 const Setting setting_path_data = {.name = "path.data", .fallback = "data"};
 const Setting setting_network_host = {.name = "network.host", .fallback = "127.0.0.1"};
@@ -96,6 +97,15 @@ static const Setting *const node_setting_rows[] = {
     &setting_network_host,
     &setting_http_port,
     &setting_transport_port,
+    &setting_transport_host,
+    &setting_transport_publish_host,
+    &setting_transport_publish_port,
+    &setting_transport_ssl_directory,
+    &setting_transport_ssl_authority,
+    &setting_transport_ssl_certificate,
+    &setting_transport_ssl_key,
+    &setting_transport_ssl_secret,
+    &setting_transport_ssl_verification,
     &setting_cluster_name,
     &setting_node_name,
     &setting_processors,
