@@ -10,7 +10,8 @@ from harness.scenario.fields import Field, Schema, words
 
 class Queries:
     def __init__(self, r: Random, schema: Schema, sources: list[Json],
-                 extra: Sequence[Callable[["Queries"], Json]] = (), indices: Sequence[str] = ()) -> None:
+                 extra: Sequence[Callable[["Queries"], Json]] = (),
+                 indices: Sequence[str] = ()) -> None:
         self.r = r
         self.schema = schema
         self.extra = extra

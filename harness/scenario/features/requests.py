@@ -50,8 +50,11 @@ def terms_lookup(q: Queries) -> Json:
     return {"constant_score": {"filter": {"terms": {field: lookup}}, **q.boost()}}
 
 
-def with_global_statistics(_: Queries, probe: Probe) -> Probe:
-    return replace(probe, search_type="dfs_query_then_fetch")
+def with_global_statistics(q: Queries, probe: Probe) -> Probe:
+    """On words alone: OpenSearch leaves out the statistics of a shard that a range rules out."""
+    makers = [q.match, q.match_phrase, q.multi_match]
+    query = {"bool": {"should": [q.r.choice(makers)() for _ in range(q.r.randint(1, 3))]}}
+    return replace(probe, body={**probe.body, "query": query}, search_type="dfs_query_then_fetch")
 
 
 FEATURE = Feature(
