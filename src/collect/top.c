@@ -11,6 +11,7 @@
 
 /* Below this many documents, reading their keys is cheaper than filtering the packed block. */
 enum { NARROW_MIN_DOCS = 48, GROUP_CHANGES_MIN = 32 };
+enum { ONE_KEY_STRIDE = 3 };
 
 struct TopCollector {
     TopSpec spec;
@@ -75,14 +76,21 @@ static int64_t *heap_row(const TopCollector *top, size_t at)
     return top->heap + at * top->stride;
 }
 
-static void copy_row(const TopCollector *top, int64_t *to, const int64_t *from)
+static inline void copy_row(const TopCollector *top, int64_t *to, const int64_t *from)
 {
+    if (top->stride == ONE_KEY_STRIDE) {
+        memmove(to, from, ONE_KEY_STRIDE * sizeof *to);
+        return;
+    }
     for (size_t i = 0; i < top->stride; i++)
         to[i] = from[i];
 }
 
-static bool row_before(const TopCollector *top, const int64_t *a, const int64_t *b)
+static inline bool row_before(const TopCollector *top, const int64_t *a, const int64_t *b)
 {
+    /* Without a branch on the ranks, which no processor could predict. */
+    if (top->width == 2)
+        return (a[0] < b[0]) | ((a[0] == b[0]) & (a[1] < b[1]));
     for (size_t i = 0; i < top->width; i++)
         if (a[i] != b[i])
             return a[i] < b[i];
@@ -129,8 +137,8 @@ static void sift_down(TopCollector *top, const int64_t *row)
 {
     size_t at = 0;
     for (size_t child = 1; child < top->len; at = child, child = 2 * child + 1) {
-        if (child + 1 < top->len && row_before(top, heap_row(top, child), heap_row(top, child + 1)))
-            child++;
+        if (child + 1 < top->len)
+            child += row_before(top, heap_row(top, child), heap_row(top, child + 1));
         if (!row_before(top, row, heap_row(top, child)))
             break;
         copy_row(top, heap_row(top, at), heap_row(top, child));

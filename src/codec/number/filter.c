@@ -25,8 +25,8 @@ static int64_t integer_ceiling(const NumberHead *head, int64_t key)
     return integer;
 }
 
-/* False when no code of 32 bits is in the range. */
-static bool code_range(const NumberHead *head, KeyRange range, uint32_t *min, uint32_t *max)
+/* False when no code is in the range. */
+static bool wide_code_range(const NumberHead *head, KeyRange range, uint64_t *min, uint64_t *max)
 {
     if (head->mapping != MAPPING_IDENTITY) {
         range.min = integer_ceiling(head, range.min);
@@ -40,9 +40,62 @@ static bool code_range(const NumberHead *head, KeyRange range, uint32_t *min, ui
         low = low / head->step + (low % head->step != 0);
         high /= head->step;
     }
+    *min = low;
+    *max = high;
+    return low <= high;
+}
+
+/* False when no code of 32 bits is in the range. */
+static bool code_range(const NumberHead *head, KeyRange range, uint32_t *min, uint32_t *max)
+{
+    uint64_t low, high;
+    if (!wide_code_range(head, range, &low, &high) || low > UINT32_MAX)
+        return false;
     *min = (uint32_t)low;
     *max = (uint32_t)MIN(high, UINT32_MAX);
-    return low <= *max;
+    return true;
+}
+
+/* The high halves of wide codes decide, but for the few that equal those of the range's ends. */
+static void keep_by_high_halves(NumberBlock block, KeyRange range, uint64_t *mask)
+{
+    const NumberHead *head = block.head;
+    size_t words = DIV_CEIL(head->count, 64);
+    uint64_t low, high, inside[CHUNK_VALUES / 64] = {0};
+    if (!wide_code_range(head, range, &low, &high)) {
+        memset(mask, 0, words * sizeof *mask);
+        return;
+    }
+    Packed halves = {block.payload + shape_prefix_size(head), head->bits};
+    uint32_t first = (uint32_t)(low >> 32), last = (uint32_t)(high >> 32);
+    packed_keep_range(halves, head->count, first, last, mask);
+    if (head->count % 64)
+        mask[words - 1] &= (1ULL << head->count % 64) - 1;
+    if (last - first >= 2) {
+        memcpy(inside, mask, words * sizeof *mask);
+        packed_keep_range(halves, head->count, first + 1, last - 1, inside);
+    }
+    for (uint32_t i = 0; i < words; i++) {
+        for (uint64_t unsure = mask[i] & ~inside[i]; unsure; unsure &= unsure - 1) {
+            int64_t key = number_block_get(block, i * 64 + (uint32_t)__builtin_ctzll(unsure));
+            if (key < range.min || key > range.max)
+                mask[i] ^= unsure & -unsure;
+        }
+    }
+}
+
+/* Keys that crowd into a few high halves, as skewed ones do, are better decoded all at once. */
+static bool high_halves_differ(NumberBlock block)
+{
+    const NumberHead *head = block.head;
+    if (head->shape != SHAPE_WIDE || head->mapping != MAPPING_IDENTITY || head->exception_count ||
+        head->count < 64 || head->count > CHUNK_VALUES)
+        return false;
+    Packed halves = {block.payload + shape_prefix_size(head), head->bits};
+    bool differ = true;
+    for (uint32_t i = 0; i < 8; i++)
+        differ &= packed_get(halves, i) != packed_get(halves, i + 1);
+    return differ && head->bits >= 8;
 }
 
 SIMD_CLONES static void keep_keys(const int64_t *keys, uint32_t count, KeyRange range,
@@ -59,6 +112,10 @@ SIMD_CLONES static void keep_keys(const int64_t *keys, uint32_t count, KeyRange 
 void number_block_keep_range(NumberBlock block, KeyRange range, uint64_t *mask)
 {
     const NumberHead *head = block.head;
+    if (high_halves_differ(block)) {
+        keep_by_high_halves(block, range, mask);
+        return;
+    }
     bool by_keys = is_beyond_codes(head);
     uint32_t min = 0, max = 0;
     if (!by_keys && !code_range(head, range, &min, &max)) {

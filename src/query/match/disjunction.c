@@ -138,6 +138,7 @@ static void tallies_clear(const Disjunction *any, Frame *frame, const ScoredDocs
 
 static void tallies_add(const Disjunction *any, Frame *frame, const ScoredDocs *list)
 {
+#pragma GCC unroll 4
     for (uint32_t i = 0; i < list->count; i++)
         frame->sums[list->offsets[i]] += list->scores[i];
     if (any->rule.tie_breaker != 1)
@@ -145,15 +146,25 @@ static void tallies_add(const Disjunction *any, Frame *frame, const ScoredDocs *
             frame->maxes[list->offsets[i]] = MAX(frame->maxes[list->offsets[i]], list->scores[i]);
 }
 
+SIMD_CLONES static void list_sums(const double *sums, double extra, double margin,
+                                  const uint16_t *offsets, size_t count, float *restrict scores)
+{
+    for (size_t i = 0; i < count; i++)
+        scores[i] = (float)((sums[offsets[i]] + extra) * margin);
+}
+
 /* Scores the listed documents as if each also had `extra`. */
 static void tallies_score(const Disjunction *any, const Frame *frame, Tally extra, ScoredDocs *list)
 {
     float tie_breaker = any->rule.tie_breaker;
     double margin = extra.sum > 0 ? BOUND_MARGIN : 1;
+    if (tie_breaker == 1) {
+        list_sums(frame->sums, extra.sum, margin, list->offsets, list->count, list->scores);
+        return;
+    }
     for (size_t i = 0, count = list->count; i < count; i++) {
         uint16_t offset = list->offsets[i];
-        Tally tally = {frame->sums[offset] + extra.sum,
-                       tie_breaker == 1 ? 0 : MAX(frame->maxes[offset], extra.best)};
+        Tally tally = {frame->sums[offset] + extra.sum, MAX(frame->maxes[offset], extra.best)};
         list->scores[i] = (float)(combine(tally, tie_breaker) * margin);
     }
 }

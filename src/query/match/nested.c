@@ -83,6 +83,14 @@ static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window
         add_scores(matcher, parents, list);
 }
 
+SIMD_CLONES static void tally_start(Tally *tally, double score)
+{
+    for (size_t i = 0; i < WINDOW_DOCS; i++) {
+        tally->scores[i] = score;
+        tally->counts[i] = 0;
+    }
+}
+
 static void load_window(ParentMatcher *matcher, uint32_t window)
 {
     matcher->window = window;
@@ -90,11 +98,8 @@ static void load_window(ParentMatcher *matcher, uint32_t window)
     DocRange range = children_of_window(matcher, window);
     if (range.first == range.end)
         return;
-    double start = matcher->mode <= CHILDREN_SUM ? 0 : -INFINITY;
-    for (uint32_t i = 0; matcher->tally && i < WINDOW_DOCS; i++) {
-        matcher->tally->scores[i] = start;
-        matcher->tally->counts[i] = 0;
-    }
+    if (matcher->tally)
+        tally_start(matcher->tally, matcher->mode <= CHILDREN_SUM ? 0 : -INFINITY);
     ScoredDocs *list = &workspace_push(matcher->base.workspace)->list;
     /* The last window of children may serve the next parents too, so it is not moved past. */
     for (uint32_t at = window_of(range.first), last = window_of(range.end - 1); at <= last; at++) {
