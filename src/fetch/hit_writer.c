@@ -10,6 +10,7 @@ struct HitWriter {
     Arena *arena;
     NestedSources *nested_sources; /* Made for the first nested hit. */
     bool total_as_int;
+    bool reads_source; /* Even a hidden source, once a part has turned out to need it. */
 };
 
 HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena)
@@ -19,7 +20,8 @@ HitWriter *hit_writer_create(const FetchOptions *options, Arena *arena)
                           .sources = source_loader_create(arena),
                           .cursor = terms_cursor_create(arena),
                           .scratch = arena_create_child(arena),
-                          .arena = arena};
+                          .arena = arena,
+                          .reads_source = !options->source.hidden};
     return writer;
 }
 
@@ -103,7 +105,7 @@ void hit_prefetch(const HitWriter *writer, const FetchPlan *plan, const Hit *hit
         return;
     const ViewSegment *segment = view_segment_holding(plan->shard->view, hit->doc);
     segment_prefetch_id(segment->segment, hit->doc - segment->base, step);
-    if (!writer->options->source.hidden)
+    if (writer->reads_source)
         source_prefetch(segment_source(segment->segment), hit->doc - segment->base, step);
 }
 
@@ -127,6 +129,7 @@ bool hit_write(HitWriter *writer, const FetchPlan *plan, const Hit *hit, JsonWri
     arena_reset(writer->scratch);
     write_metadata(writer, &doc, out);
     bool ok = write_content(writer, plan, &doc, out, err);
+    writer->reads_source |= doc.source.ptr != NULL;
     if (!segment_check(segment->segment, err) || !ok)
         return error_locate(err, shard->index_name, shard->shard);
     return true;
