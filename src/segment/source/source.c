@@ -4,7 +4,7 @@
 
 /* A reader's first buffer holds an ordinary block, and needs no reservation. */
 enum { FIRST_BUFFER = 8 * 1024 };
-enum { PREFETCHED_LIST_BYTES = 64, PREFETCHED_FRAME_BYTES = 768 };
+enum { PREFETCHED_LIST_BYTES = 64, PREFETCHED_FRAME_BYTES = 1536 };
 
 struct SourceReader {
     Arena *arena;
