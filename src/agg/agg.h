@@ -62,10 +62,16 @@ struct Aggs {
  * decides. */
 typedef struct AggShape {
     enum { SHAPE_UNMAPPED, SHAPE_ASSUMED, SHAPE_MAPPED } knowledge;
+    uint32_t shard; /* Its position in the search. */
     ValueFormat format;
     const double *limits; /* Bounds in the request, as this mapping reads them. */
     size_t limit_count;
 } AggShape;
+
+struct AggPartial {
+    AggShape *shapes; /* By id. */
+    void **results;   /* Of the top-level aggregations. */
+};
 
 typedef struct BoundAgg {
     const Agg *agg;
@@ -220,6 +226,9 @@ struct AggType {
     /* Of two or more results, none NULL, which it may use up. */
     bool (*merge)(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
                   Error *err);
+    /* Moves a result that is not NULL to or from another node (wire.h). What it reads is untrusted,
+     * and must be safe to merge with any other result and to render under any shape. */
+    void (*transfer)(const Agg *agg, void **result, Transfer *t);
     /* Writes members into an open object. */
     bool (*render)(const Agg *agg, const void *result, AggRender *render, Error *err);
     /* Optional: the prefix under `typed_keys`, if it is not the name. */

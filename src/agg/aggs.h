@@ -4,6 +4,7 @@
  *
  * Aggs and AggPlan are constant and shared. An AggRun belongs to one thread. */
 #pragma once
+#include "codec/transfer.h"
 #include "collect/rescore.h"
 #include "fetch/options.h"
 #include "query/context.h"
@@ -13,7 +14,7 @@
 typedef struct Aggs Aggs;
 typedef struct AggPlan AggPlan;
 typedef struct AggRun AggRun;
-/* Mergeable state. It refers to no segment, so it outlives the views. */
+/* Mergeable state. It needs its shards' plans and views, unless it was read from the wire. */
 typedef struct AggPartial AggPartial;
 
 /* `json` is the value of `aggs`. The result points into it. */
@@ -60,9 +61,11 @@ uint64_t agg_run_series_visited(const AggRun *run);
  * may use the runs' arenas, which last as long as `arena`. */
 AggPartial *agg_runs_finish(const AggPlan *plan, AggRun *const *runs, size_t count, Arena *arena,
                             Error *err);
-/* Merges partials in the order given, which it may use up. Never cuts. */
+/* Merges partials, which it may use up. Never cuts. */
 AggPartial *agg_partials_merge(const Aggs *aggs, AggPartial *const *partials, size_t count,
                                Arena *arena, Error *err);
+/* To or from another node. Writing fetches the documents of `top_hits`. */
+void agg_partial_transfer(Transfer *t, const Aggs *aggs, AggPartial **partial, bool total_as_int);
 
 typedef struct AggRenderOptions {
     Task *task;

@@ -3,11 +3,6 @@
 #include "base/cpu.h"
 #include <inttypes.h>
 
-struct AggPartial {
-    AggShape *shapes; /* By id. */
-    void **results;   /* Of the top-level aggregations. */
-};
-
 bool agg_check_bucket_count(int64_t count, int64_t limit, Error *err)
 {
     return count <= limit ||
@@ -50,8 +45,10 @@ AggPartial *agg_runs_finish(const AggPlan *plan, AggRun *const *runs, size_t cou
     const Aggs *aggs = plan->aggs;
     AggPartial *partial = arena_new(arena, AggPartial);
     partial->shapes = arena_array(arena, AggShape, aggs->all.len);
-    for (size_t id = 0; id < aggs->all.len; id++)
+    for (size_t id = 0; id < aggs->all.len; id++) {
         partial->shapes[id] = plan->bound[id]->shape;
+        partial->shapes[id].shard = plan->shard->position;
+    }
 
     AggSlot *slots = arena_array(arena, AggSlot, count);
     for (size_t run = 0; run < count; run++)
@@ -115,7 +112,8 @@ static bool merge_shape(const Agg *agg, AggShape *shape, const AggShape *other, 
             return true;
         }
     }
-    if (other->knowledge > shape->knowledge)
+    if (other->knowledge != shape->knowledge ? other->knowledge > shape->knowledge
+                                             : other->shard < shape->shard)
         *shape = *other;
     return true;
 }

@@ -45,7 +45,7 @@ void transfer_length(Transfer *t, void *items, size_t *len, size_t item_size, si
     if (t->out)
         return;
     void *array = NULL;
-    if (transfer_require(t, count <= (size_t)(t->in.end - t->in.at))) {
+    if (transfer_require(t, count <= transfer_bytes_left(t))) {
         array = arena_try_alloc(t->arena, count * item_size, MEMORY_LABEL, t->err);
         transfer_check(t, array != NULL);
     }

@@ -13,8 +13,9 @@
 #pragma once
 #include "codec/wire.h"
 
-/* Of documents or values. Thousands of such counts add up without overflow. */
-#define TRANSFER_COUNT_MAX (INT64_C(1) << 50)
+/* For the sum of a message's counts, so that those of a thousand messages add up without overflow.
+ */
+#define TRANSFER_COUNT_MAX (INT64_C(1) << 53)
 
 typedef struct Transfer {
     Buf *out; /* NULL when reading. */
@@ -23,6 +24,7 @@ typedef struct Transfer {
     Error *err;
     bool has_error; /* `err` already says why it failed. */
     size_t start;
+    uint64_t counted;
 } Transfer;
 
 /* A message is a u64 size and that many bytes. What is read of it lives in `arena` alone. */
@@ -39,6 +41,11 @@ static inline bool transfer_reads(const Transfer *t)
 static inline bool transfer_ok(const Transfer *t)
 {
     return !t->in.failed;
+}
+
+static inline size_t transfer_bytes_left(const Transfer *t)
+{
+    return (size_t)(t->in.end - t->in.at);
 }
 
 /* Fails unless `holds`. Returns whether all is well so far. */
@@ -81,9 +88,11 @@ static inline void transfer_bool(Transfer *t, bool *value)
     transfer_up_to(t, value, 1);
 }
 
+/* Of documents or values, which a merge adds up. */
 static inline void transfer_count(Transfer *t, int64_t *count)
 {
-    transfer_up_to(t, count, TRANSFER_COUNT_MAX);
+    transfer_up_to(t, count, TRANSFER_COUNT_MAX - t->counted);
+    t->counted += (uint64_t)*count;
 }
 
 /* Whether something optional is there. When reading, `is_present` is ignored. */
@@ -106,12 +115,21 @@ static inline void transfer_signed(Transfer *t, int64_t *value)
     transfer_near(t, value, 0);
 }
 
+/* A count that may be negative. */
+static inline void transfer_signed_count(Transfer *t, int64_t *count)
+{
+    transfer_signed(t, count);
+    uint64_t size = *count < 0 ? -(uint64_t)*count : (uint64_t)*count;
+    if (transfer_require(t, size <= TRANSFER_COUNT_MAX - t->counted))
+        t->counted += size;
+}
+
 /* For memory without padding or pointers, of which every bit pattern is valid. */
 static inline void transfer_bytes(Transfer *t, void *data, size_t size)
 {
     if (t->out)
         buf_append(t->out, data, size);
-    else if (size && transfer_require(t, size <= (size_t)(t->in.end - t->in.at)))
+    else if (size && transfer_require(t, size <= transfer_bytes_left(t)))
         memcpy(data, wire_get_bytes(&t->in, size).ptr, size);
 }
 
@@ -137,7 +155,7 @@ static inline void transfer_str(Transfer *t, Str *value)
 void transfer_text(Transfer *t, const char **text);
 void transfer_error(Transfer *t, Error *error);
 
-/* The struct that the pointer at `place` names, which reading first allocates. Never NULL. */
+/* The struct that the pointer at `place` names, which reading first allocates. */
 static inline void *transfer_object(Transfer *t, void *place, size_t size)
 {
     void *object;

@@ -1,4 +1,5 @@
 #include "fetch/hit_export.h"
+#include "json/fragment.h"
 
 struct HitExporter {
     HitWriter *writer;
@@ -20,30 +21,13 @@ HitExporter *hit_exporter_create(const FetchOptions *options, bool total_as_int,
     return exporter;
 }
 
-/* Whether its strings and brackets close, so that it cannot end the object around it. A parser
- * would cost more, and refuse a source at the limit of depth. */
-static bool is_self_contained(Str json)
-{
-    int64_t depth = 0;
-    size_t at = 0;
-    for (; at < json.len && depth >= 0; at++) {
-        char c = json.ptr[at];
-        depth += (c == '{' || c == '[') - (c == '}' || c == ']');
-        for (at += c == '"'; c == '"' && (at >= json.len || json.ptr[at] != '"'); at++) {
-            if (at >= json.len)
-                return false;
-            at += json.ptr[at] == '\\';
-        }
-    }
-    return depth == 0;
-}
-
 void transfer_fetched_hit(Transfer *t, HitExporter *exporter, const FetchPlan *plan, const Hit *hit,
                           Str *members)
 {
     if (transfer_reads(t) || !plan) {
         transfer_str(t, members);
-        transfer_require(t, str_starts_with(*members, STR("\"")) && is_self_contained(*members));
+        transfer_require(t,
+                         str_starts_with(*members, STR("\"")) && json_fragment_is_closed(*members));
         return;
     }
     json_rewind(&exporter->json, (JsonMark){0});

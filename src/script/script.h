@@ -93,6 +93,3 @@ bool script_run_has_varied(const ScriptRun *run);
 void script_reset(ScriptRun *run);
 /* In its place between documents, for a script whose values must last. */
 void script_forget_document(ScriptRun *run);
-/* Replaces `value`, which `from` holds, by a copy that `to` holds. Fails unless it is plain data.
- */
-bool script_transfer(ScriptRun *to, const ScriptRun *from, ScriptValue *value, Error *err);

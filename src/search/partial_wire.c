@@ -59,8 +59,7 @@ static void transfer_partial(Transfer *t, const SearchRequest *request, SearchPa
         suggest_partial_transfer(t, request->suggest, &partial->suggest, &request->fetch,
                                  total_as_int);
     if (transfer_presence(t, partial->aggs) && transfer_require(t, request->aggs))
-        transfer_check(t, error_set(t->err, ERR_ILLEGAL_ARGUMENT,
-                                    "aggregations are not supported across nodes"));
+        agg_partial_transfer(t, request->aggs, &partial->aggs, total_as_int);
 }
 
 bool search_partial_encode(const SearchRequest *request, const SearchPartial *partial,

@@ -36,7 +36,7 @@ static void write_search(JsonWriter *out, const PassProfile *pass)
     json_end_object(out);
 }
 
-void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id UNUSED)
+void profile_put(JsonWriter *out, const ShardProfiles *profiles)
 {
     Buf id = {0};
     json_put_object(out, "profile");

@@ -38,4 +38,4 @@ typedef struct ShardProfile {
 typedef VEC(const ShardProfile *) ShardProfiles;
 
 /* The member `profile`. */
-void profile_put(JsonWriter *out, const ShardProfiles *profiles, Str node_id);
+void profile_put(JsonWriter *out, const ShardProfiles *profiles);

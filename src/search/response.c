@@ -96,13 +96,10 @@ static void free_buf(void *buf)
 static bool render_suggest(SearchResponse *response, Error *err)
 {
     const SearchOutcome *outcome = &response->outcome;
-    const FetchPlan **plans = arena_array(response->arena, const FetchPlan *, outcome->shard_count);
-    for (size_t i = 0; i < outcome->shard_count; i++)
-        plans[i] = &outcome->shards[i].fetch;
     response->suggest.buf.budget = &response->task->budget;
     arena_defer(response->arena, free_buf, &response->suggest.buf);
     SuggestOutput output = {response->task, response->arena, response->style.typed_keys,
-                            &outcome->request->fetch, plans};
+                            response->style.total_as_int, &outcome->request->fetch};
     return suggesters_render(outcome->request->suggest, outcome->partial.suggest, &output,
                              &response->suggest, err);
 }
@@ -251,7 +248,7 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
         json_raw(out, buf_str(&response->suggest.buf));
     }
     if (outcome->request->profile)
-        profile_put(out, &outcome->partial.profiles, outcome->node_id);
+        profile_put(out, &outcome->partial.profiles);
     if (outcome->delivered)
         *outcome->delivered = true;
     return true;

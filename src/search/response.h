@@ -16,7 +16,6 @@ typedef struct SearchOutcome {
     SearchPartial partial;
     int64_t max_buckets;
     int64_t start_nanos;
-    Str node_id;
     Str scroll_id;   /* Empty for none. */
     bool *delivered; /* Optional. Set once the whole reply is written. */
 } SearchOutcome;

@@ -178,6 +178,7 @@ bool suggesters_render(const Suggesters *suggesters, SuggestPartial *partial,
 {
     HitWriter *hits =
         hit_writer_create(suggest_fetch_options(output->fetch, output->arena), output->arena);
+    hit_writer_set_total_as_int(hits, output->total_as_int);
     json_begin_object(out);
     for (size_t i = 0; i < suggesters->list.len; i++) {
         const Suggester *suggester = suggesters->list.items[i];

@@ -22,9 +22,8 @@ void suggest_partial_transfer(Transfer *t, const Suggesters *suggesters, Suggest
 typedef struct SuggestOutput {
     Task *task;
     Arena *arena;
-    bool typed_keys;
+    bool typed_keys, total_as_int;
     const FetchOptions *fetch;
-    const FetchPlan *const *plans; /* By the shard's position. */
 } SuggestOutput;
 
 /* Writes the object that is the reply's `suggest`. */

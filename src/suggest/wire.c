@@ -14,7 +14,7 @@ static void transfer_option(Transfer *t, const Suggester *suggester, SuggestOpti
         transfer_str(t, &option->context_value);
         transfer_fetched_hit(t, exporter, option->fetch, &option->hit, &option->fetched);
     } else {
-        transfer_up_to(t, &option->freq, TRANSFER_COUNT_MAX);
+        transfer_count(t, (int64_t *)&option->freq);
         transfer_str(t, &option->highlighted);
         transfer_bool(t, &option->collate_match);
     }

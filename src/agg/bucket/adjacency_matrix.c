@@ -61,6 +61,12 @@ static bool matrix_collect(Collector *base, const AggBatch *batch, Error *err)
     return true;
 }
 
+static void matrix_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    int64_t count = (int64_t)((const QueriesAgg *)agg)->queries.len;
+    bucket_result_transfer(agg, result, (BucketRules){.range = {0, count * count - 1}}, t);
+}
+
 static int compare_names(const void *a, const void *b)
 {
     const Bucket *left = a, *right = b;
@@ -109,5 +115,6 @@ const AggType adjacency_matrix_agg_type = {
     .collect = matrix_collect,
     .finish = fixed_finish,
     .merge = bucket_list_merge,
+    .transfer = matrix_transfer,
     .render = matrix_render,
 };

@@ -365,6 +365,17 @@ static bool auto_date_merge(const Agg *agg, void *const *parts, size_t count, Ar
     return true;
 }
 
+static void auto_date_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    AutoDates *dates = transfer_object(t, result, sizeof *dates);
+    transfer_signed(t, &dates->range.min);
+    transfer_near(t, &dates->range.max, dates->range.min);
+    transfer_require(t, dates->range.min > -ROUNDING_MAX_MILLIS &&
+                            dates->range.min <= dates->range.max &&
+                            dates->range.max < ROUNDING_MAX_MILLIS);
+    joinable_transfer(agg, &dates->list, t);
+}
+
 /* The starts of the units that the dates meet, and how many make a bucket. */
 typedef struct DateScale {
     int level, multiple;
@@ -440,5 +451,6 @@ const AggType auto_date_histogram_agg_type = {
     .leave = auto_date_leave,
     .finish = auto_date_finish,
     .merge = auto_date_merge,
+    .transfer = auto_date_transfer,
     .render = auto_date_render,
 };

@@ -251,6 +251,12 @@ static bool date_histogram_finish(const BoundAgg *base, AggFinish *finish, AggSl
     return true;
 }
 
+static void date_histogram_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    KeyRange starts = {-4 * ROUNDING_MAX_MILLIS, 4 * ROUNDING_MAX_MILLIS};
+    bucket_result_transfer(agg, result, (BucketRules){.range = starts}, t);
+}
+
 typedef struct DateSteps {
     IntervalSteps base;
     Rounding rounding;
@@ -267,9 +273,9 @@ static bool date_histogram_render(const Agg *base, const void *result, AggRender
     const DateHistogramAgg *agg = (const DateHistogramAgg *)base;
     const AggShape *shape = &render->shapes[base->id];
     DateSteps steps = {{next_start, KEY_RANGE_NONE, false}, agg->rounding};
-    if (shape->limit_count > 0 && isfinite(shape->limits[0]))
+    if (shape->limit_count > 0 && fabs(shape->limits[0]) <= 4.0 * ROUNDING_MAX_MILLIS)
         steps.base.extent.min = (int64_t)shape->limits[0] + agg->rounding.shift;
-    if (shape->limit_count > 0 && isfinite(shape->limits[1]))
+    if (shape->limit_count > 0 && fabs(shape->limits[1]) <= 4.0 * ROUNDING_MAX_MILLIS)
         steps.base.extent.max = (int64_t)shape->limits[1] + agg->rounding.shift;
     return intervals_render(&agg->base, result, &steps.base, render, err);
 }
@@ -288,5 +294,6 @@ const AggType date_histogram_agg_type = {
     .spans = &(const SpanStages){date_histogram_accepts_spans, date_histogram_collect_spans},
     .finish = date_histogram_finish,
     .merge = bucket_list_merge,
+    .transfer = date_histogram_transfer,
     .render = date_histogram_render,
 };

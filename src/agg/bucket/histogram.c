@@ -181,6 +181,12 @@ static bool histogram_finish(const BoundAgg *base, AggFinish *finish, AggSlots s
     return true;
 }
 
+static void histogram_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    KeyRange reals = {key_from_double(-INFINITY), key_from_double(INFINITY)};
+    bucket_result_transfer(agg, result, (BucketRules){.keys = BUCKET_KEYS_REAL, .range = reals}, t);
+}
+
 typedef struct HistogramSteps {
     IntervalSteps base;
     const HistogramAgg *agg;
@@ -217,5 +223,6 @@ const AggType histogram_agg_type = {
     .collect = intervals_collect,
     .finish = histogram_finish,
     .merge = bucket_list_merge,
+    .transfer = histogram_transfer,
     .render = histogram_render,
 };

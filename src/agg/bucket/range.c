@@ -198,7 +198,7 @@ bool range_render(const Agg *base, const void *result, AggRender *render, Error 
 {
     const RangeAgg *agg = (const RangeAgg *)base;
     const AggShape *shape = &render->shapes[base->id];
-    size_t count = shape->limit_count / 2;
+    size_t count = MIN(shape->limit_count / 2, agg->ranges.len);
     const double **sorted = arena_array(render->arena, const double *, count);
     for (size_t i = 0; i < count; i++)
         sorted[i] = &shape->limits[2 * i];

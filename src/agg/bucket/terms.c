@@ -182,6 +182,7 @@ const AggType terms_agg_type = {
     .spans = &spans_by_value,
     .finish = terms_finish,
     .merge = bucket_list_merge,
+    .transfer = value_buckets_transfer,
     .render = terms_render,
     .typed_name = terms_typed_name,
 };

@@ -160,6 +160,20 @@ static bool variable_width_merge(const Agg *agg, void *const *parts, size_t coun
     return true;
 }
 
+static void variable_width_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    Clusters *clusters = transfer_object(t, result, sizeof *clusters);
+    transfer_vec(t, clusters, SIZE_MAX);
+    transfer_require(t, clusters->len > 0);
+    VEC_FOR_EACH(cluster, clusters) {
+        transfer_double(t, &cluster->min);
+        transfer_double(t, &cluster->mean);
+        transfer_double(t, &cluster->max);
+        transfer_count(t, &cluster->values);
+    }
+    joinable_transfer(agg, &clusters->list, t);
+}
+
 static int compare_means(const void *a, const void *b)
 {
     const Cluster *left = a, *right = b;
@@ -279,5 +293,6 @@ const AggType variable_width_histogram_agg_type = {
     .collect = variable_width_collect,
     .finish = variable_width_finish,
     .merge = variable_width_merge,
+    .transfer = variable_width_transfer,
     .render = variable_width_render,
 };

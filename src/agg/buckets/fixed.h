@@ -29,8 +29,9 @@ bool fixed_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void
 bool single_bucket_render(const Agg *agg, const void *result, AggRender *render, Error *err);
 bool single_bucket_metric(const Agg *agg, const void *result, Str key, double *value);
 
-#define FIXED_BUCKET_STAGES \
-    .collect = fixed_collect, .finish = fixed_finish, .merge = bucket_list_merge
+#define FIXED_BUCKET_STAGES                                                       \
+    .collect = fixed_collect, .finish = fixed_finish, .merge = bucket_list_merge, \
+    .transfer = placed_buckets_transfer
 #define SINGLE_BUCKET_STAGES                                                          \
     FIXED_BUCKET_STAGES, .family = AGG_SINGLE_BUCKET, .render = single_bucket_render, \
                          .metric = single_bucket_metric

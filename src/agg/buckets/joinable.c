@@ -243,3 +243,14 @@ bool joinable_take(const Agg *agg, const BucketList *list, size_t *at, int64_t l
     return agg_merge_lists(agg->children, children.items, children.len, arena, &joined->children,
                            err);
 }
+
+static bool is_previous_or_none(UNUSED const Agg *agg, Str term)
+{
+    return term.len == 0 || term.len == sizeof(uint64_t);
+}
+
+void joinable_transfer(const Agg *agg, BucketList *list, Transfer *t)
+{
+    bucket_list_transfer(
+        agg, list, (BucketRules){.range = KEY_RANGE_ALL, .accepts_term = is_previous_or_none}, t);
+}

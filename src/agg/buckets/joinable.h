@@ -61,3 +61,5 @@ BucketList *joinable_list(Joinable *joinable, const Agg *agg, AggFinish *finish,
  * It may use up their children. */
 bool joinable_take(const Agg *agg, const BucketList *list, size_t *at, int64_t last, Arena *arena,
                    Bucket *joined, Error *err);
+/* Moves a list that joinable_list made to or from another node. */
+void joinable_transfer(const Agg *agg, BucketList *list, Transfer *t);

@@ -1,4 +1,5 @@
 #include "agg/buckets/list.h"
+#include "agg/wire.h"
 #include <stdlib.h>
 
 BucketList *bucket_list_create(const Agg *agg, AggFinish *finish, size_t capacity, size_t certain,
@@ -148,6 +149,55 @@ bool bucket_list_merge(const Agg *agg, void *const *parts, size_t count, Arena *
     }
     *result = merged;
     return true;
+}
+
+void bucket_list_transfer(const Agg *agg, BucketList *list, BucketRules rules, Transfer *t)
+{
+    transfer_up_to(t, &list->keys, BUCKET_KEYS_TERM);
+    transfer_require(t, rules.has_value_keys || list->keys == rules.keys);
+    transfer_up_to(t, &list->shards, UINT32_MAX);
+    transfer_signed_count(t, &list->other_count);
+    transfer_signed_count(t, &list->error);
+    transfer_list(t, list, SIZE_MAX);
+    for (size_t i = 0; i < list->len && transfer_ok(t); i++) {
+        Bucket *bucket = &list->items[i];
+        transfer_near(t, &bucket->key, i ? bucket[-1].key : 0);
+        transfer_str(t, &bucket->term);
+        transfer_count(t, &bucket->doc_count);
+        transfer_signed_count(t, &bucket->known_error);
+        if (transfer_reads(t))
+            transfer_require(t, bucket->key >= rules.range.min && bucket->key <= rules.range.max &&
+                                    (i == 0 || compare_buckets(bucket - 1, bucket) <= 0) &&
+                                    (!rules.accepts_term || rules.accepts_term(agg, bucket->term)));
+        agg_transfer_list(t, agg->children, &bucket->children);
+    }
+}
+
+void bucket_result_transfer(const Agg *agg, void **result, BucketRules rules, Transfer *t)
+{
+    bucket_list_transfer(agg, transfer_object(t, result, sizeof(BucketList)), rules, t);
+}
+
+void value_buckets_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    bucket_result_transfer(agg, result,
+                           (BucketRules){.has_value_keys = true, .range = KEY_RANGE_ALL}, t);
+}
+
+void placed_buckets_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    bucket_result_transfer(agg, result, (BucketRules){.range = KEY_RANGE_ALL}, t);
+}
+
+static int compare_bucket_items(const void *a, const void *b)
+{
+    return compare_buckets(a, b);
+}
+
+void bucket_list_sort(BucketList *list)
+{
+    if (list->len > 1)
+        qsort(list->items, list->len, sizeof(Bucket), compare_bucket_items);
 }
 
 static int compare_key_to_bucket(const void *key, const void *bucket)

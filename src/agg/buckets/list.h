@@ -45,6 +45,26 @@ BucketList *bucket_list_of_slots(const Agg *agg, AggFinish *finish, AggSlots slo
 bool bucket_list_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                        void **result, Error *err);
 
+/* The keys that a type can merge and render. */
+typedef struct BucketRules {
+    bool has_value_keys; /* The field decides their kind. */
+    BucketKeys keys;     /* Otherwise. */
+    KeyRange range;
+    bool (*accepts_term)(const Agg *agg, Str term); /* Optional. */
+} BucketRules;
+
+/* Moves the list, with its children, to or from another node. */
+void bucket_list_transfer(const Agg *agg, BucketList *list, BucketRules rules, Transfer *t);
+/* The same for a result that is only a list. */
+void bucket_result_transfer(const Agg *agg, void **result, BucketRules rules, Transfer *t);
+/* Each an AggType.transfer: for keys that are the field's values, and for keys that are only looked
+ * up. */
+void value_buckets_transfer(const Agg *agg, void **result, Transfer *t);
+void placed_buckets_transfer(const Agg *agg, void **result, Transfer *t);
+
+/* Puts buckets in order again, after their keys have changed. */
+void bucket_list_sort(BucketList *list);
+
 /* An empty bucket if `list`, which may be NULL, lacks the key. */
 Bucket bucket_list_get(const BucketList *list, int64_t key);
 /* Writes `doc_count` and the children. */

@@ -198,5 +198,6 @@ const AggType geo_distance_agg_type = {
     .collect = distance_collect,
     .finish = fixed_finish,
     .merge = bucket_list_merge,
+    .transfer = placed_buckets_transfer,
     .render = range_render,
 };

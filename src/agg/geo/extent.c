@@ -142,6 +142,20 @@ static bool extent_merge(const Agg *agg, void *const *parts, size_t count, UNUSE
     return true;
 }
 
+static void extent_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    Extent *extent = transfer_object(t, result, sizeof *extent);
+    transfer_count(t, &extent->count);
+    if (agg->type->variant == BOUNDS) {
+        transfer_bytes(t, extent->reach, sizeof extent->reach);
+        return;
+    }
+    transfer_bytes(t, &extent->sum, sizeof extent->sum);
+    __int128 most = (__int128)extent->count << 32;
+    transfer_require(t, MAX(extent->sum.lat, extent->sum.lon) < most &&
+                            MIN(extent->sum.lat, extent->sum.lon) > -most);
+}
+
 static void render_point(JsonWriter *out, const char *key, GeoPoint point)
 {
     json_put_object(out, key);
@@ -193,7 +207,8 @@ static bool centroid_render(UNUSED const Agg *agg, const void *result, AggRender
 
 #define EXTENT_STAGES                                                                         \
     .family = AGG_METRIC, .values = VALUES_POINTS, .collector_size = sizeof(ExtentCollector), \
-    .collect = extent_collect, .finish = extent_finish, .merge = extent_merge
+    .collect = extent_collect, .finish = extent_finish, .merge = extent_merge,                \
+    .transfer = extent_transfer
 
 const AggType geo_bounds_agg_type = {.name = "geo_bounds",
                                      .variant = BOUNDS,

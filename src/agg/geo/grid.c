@@ -120,6 +120,12 @@ static bool grid_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots
     return list != NULL;
 }
 
+static void grid_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    KeyRange cells = {0, geo_grid_last_cell(((const GridAgg *)agg)->grid)};
+    bucket_result_transfer(agg, result, (BucketRules){.range = cells}, t);
+}
+
 static bool grid_render(const Agg *base, const void *result, AggRender *render, Error *err)
 {
     const GridAgg *agg = (const GridAgg *)base;
@@ -147,7 +153,7 @@ static bool grid_render(const Agg *base, const void *result, AggRender *render, 
     .family = AGG_MULTI_BUCKET, .values = VALUES_POINTS, .agg_size = sizeof(GridAgg),  \
     .collector_size = sizeof(GridCollector), .parse = grid_parse, .enter = grid_enter, \
     .collect = grid_collect, .finish = grid_finish, .merge = bucket_list_merge,        \
-    .render = grid_render
+    .transfer = grid_transfer, .render = grid_render
 
 const AggType geohash_grid_agg_type = {
     .name = "geohash_grid", .variant = GRID_GEOHASH, GRID_STAGES};

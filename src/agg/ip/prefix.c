@@ -214,6 +214,11 @@ static bool ip_prefix_finish(const BoundAgg *base, AggFinish *finish, AggSlots s
     return true;
 }
 
+static void ip_prefix_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    bucket_result_transfer(agg, result, (BucketRules){.keys = BUCKET_KEYS_TERM}, t);
+}
+
 static bool ip_prefix_render(const Agg *base, const void *result, AggRender *render, Error *err)
 {
     const IpPrefixAgg *agg = (const IpPrefixAgg *)base;
@@ -255,5 +260,6 @@ const AggType ip_prefix_agg_type = {
     .collect = ip_prefix_collect,
     .finish = ip_prefix_finish,
     .merge = bucket_list_merge,
+    .transfer = ip_prefix_transfer,
     .render = ip_prefix_render,
 };

@@ -10,6 +10,7 @@
 #include "agg/series/windows.h"
 #include "base/hash.h"
 #include "codec/sketch/distinct.h"
+#include "codec/sketch/wire.h"
 #include "codec/sort.h"
 
 enum {
@@ -449,6 +450,15 @@ static bool cardinality_merge(const Agg *agg, void *const *parts, size_t count, 
     return true;
 }
 
+static void cardinality_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    if (is_exact(agg))
+        exact_values_transfer(t, transfer_object(t, result, sizeof(ExactValues)));
+    else
+        transfer_distinct(t, transfer_object(t, result, sizeof(DistinctSketch)),
+                          ((const CardinalityAgg *)agg)->precision);
+}
+
 static bool cardinality_metric(const Agg *agg, const void *result, Str key, double *value)
 {
     *value =
@@ -470,6 +480,7 @@ const AggType cardinality_agg_type = {
     .spans = &(const SpanStages){spans_have_plain_values, cardinality_collect_spans},
     .finish = cardinality_finish,
     .merge = cardinality_merge,
+    .transfer = cardinality_transfer,
     .render = metric_render_count,
     .metric = cardinality_metric,
 };

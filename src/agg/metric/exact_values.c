@@ -38,3 +38,15 @@ bool exact_values_merge(ExactValues *values, const ExactValues *other, Arena *ar
         str_map_entry(arena, &values->terms, entry->key);
     return distinct_merge(&values->numbers, &other->numbers, arena, err);
 }
+
+void exact_values_transfer(Transfer *t, ExactValues *values)
+{
+    transfer_distinct(t, &values->numbers, EXACT_PRECISION);
+    size_t count = transfer_number(t, values->terms.len, UINT32_MAX);
+    for (size_t i = 0; i < count && transfer_ok(t); i++) {
+        Str term = transfer_reads(t) ? STR_NONE : values->terms.items[i].key;
+        transfer_str(t, &term);
+        if (transfer_reads(t))
+            str_map_entry(t->arena, &values->terms, term);
+    }
+}

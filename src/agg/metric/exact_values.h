@@ -5,7 +5,7 @@
 #pragma once
 #include "base/map.h"
 #include "base/task.h"
-#include "codec/sketch/distinct.h"
+#include "codec/sketch/wire.h"
 
 /* No budget holds as many values as would make it estimate. */
 enum { EXACT_PRECISION = 40 };
@@ -21,6 +21,7 @@ uint64_t exact_values_copy_term(Str term, Arena *arena);
 bool exact_values_add(ExactValues *values, const DistinctSketch *collected, bool are_terms,
                       Task *task, Arena *arena, Error *err);
 bool exact_values_merge(ExactValues *values, const ExactValues *other, Arena *arena, Error *err);
+void exact_values_transfer(Transfer *t, ExactValues *values);
 
 static inline int64_t exact_values_count(const ExactValues *values)
 {

@@ -1,5 +1,6 @@
 /* `extended_stats`: a summary of the values, and one of their squares. */
 #include "agg/metric/extended_stats.h"
+#include "codec/sketch/wire.h"
 
 typedef struct ExtendedAgg {
     Agg base;
@@ -183,6 +184,13 @@ static bool extended_merge(const Agg *agg, void *const *parts, size_t count, Are
     return summary_merge(agg, parts, count, arena, result, err);
 }
 
+static void extended_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
+{
+    ExtendedSummary *summary = transfer_object(t, result, sizeof *summary);
+    summary_transfer_parts(t, &summary->values, SUMMARY_SUM | SUMMARY_EXTREMES);
+    transfer_sum(t, &summary->squares);
+}
+
 static ExtendedSummary extended_of(const void *result)
 {
     return result ? *(const ExtendedSummary *)result
@@ -212,6 +220,7 @@ const AggType extended_stats_agg_type = {
     .collect = extended_collect,
     .finish = extended_finish,
     .merge = extended_merge,
+    .transfer = extended_transfer,
     .render = extended_render,
     .metric = extended_metric,
 };

@@ -251,6 +251,15 @@ static bool matrix_merge(const Agg *agg, void *const *parts, size_t count, UNUSE
     return true;
 }
 
+static void matrix_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    size_t size = moments_size(field_count(agg)) * sizeof(double);
+    double *moments = transfer_object(t, result, size);
+    transfer_bytes(t, moments, size);
+    transfer_require(t,
+                     moments_count(moments) >= 1 && moments_count(moments) <= TRANSFER_COUNT_MAX);
+}
+
 static double correlation(const double *moments, size_t fields, size_t a, size_t b)
 {
     if (a == b)
@@ -308,5 +317,6 @@ const AggType matrix_stats_agg_type = {
     .collect = matrix_collect,
     .finish = matrix_finish,
     .merge = matrix_merge,
+    .transfer = matrix_transfer,
     .render = matrix_render,
 };

@@ -1,9 +1,11 @@
 /* `scripted_metric`. Collecting only notes each owner's documents. The scripts run in `finish`, so
  * a bucket has one state on each shard, sees its documents in order, and costs nothing if its
- * parent drops it. A result is the list of what `combine_script` gave. */
+ * parent drops it. A result is the list of what `combine_script` gave, packed. */
 #include "agg/agg.h"
 #include "codec/sort.h"
 #include "query/script/doc_script.h"
+#include "script/pack.h"
+#include <stdlib.h>
 
 typedef enum Stage { INIT, MAP, COMBINE, REDUCE, STAGES } Stage;
 
@@ -37,14 +39,14 @@ typedef struct ScriptedCollector {
 
 typedef struct ScriptedMemo {
     ScriptRun *init, *combine;
-    ScriptRun *keeper; /* It never runs, and holds the results. */
+    Buf packed;
     DocScriptRun *map;
     NotedDocs docs;
 } ScriptedMemo;
 
 typedef struct ShardState {
-    const ScriptRun *keeper;
-    ScriptValue value;
+    uint32_t shard;
+    Str packed;
 } ShardState;
 
 typedef struct ShardStates {
@@ -146,6 +148,11 @@ static ScriptRun *open_run(const ScriptedAgg *agg, Stage stage, Task *task, Aren
     return script ? script_run_create(script, agg->specs[stage].params, task, arena) : NULL;
 }
 
+static void free_packed(void *memo)
+{
+    buf_free(&((ScriptedMemo *)memo)->packed);
+}
+
 static ScriptedMemo *memo_for(const ScriptedBound *bound, AggFinish *finish)
 {
     const ScriptedAgg *agg = (const ScriptedAgg *)bound->base.agg;
@@ -155,7 +162,8 @@ static ScriptedMemo *memo_for(const ScriptedBound *bound, AggFinish *finish)
     memo = finish->memos[agg->base.id] = arena_new(finish->lasting, ScriptedMemo);
     memo->init = open_run(agg, INIT, bound->shard->task, finish->lasting);
     memo->combine = open_run(agg, COMBINE, bound->shard->task, finish->lasting);
-    memo->keeper = open_run(agg, COMBINE, bound->shard->task, finish->lasting);
+    memo->packed.budget = arena_budget(finish->lasting);
+    arena_defer(finish->lasting, free_packed, memo);
     memo->map = doc_script_open(bound->map, finish->lasting);
     doc_script_keep_values(memo->map);
     return memo;
@@ -209,11 +217,19 @@ static bool map_docs(const ShardContext *shard, ScriptedMemo *memo, Error *err)
     return true;
 }
 
+static bool pack(ScriptedMemo *memo, ScriptRun *run, ScriptValue value, Error *err)
+{
+    memo->packed.len = 0;
+    return script_pack(run, value, &memo->packed, err);
+}
+
 /* Makes `state`, which `from` holds, that of `run`. */
-static bool hand_over(ScriptRun *run, const ScriptRun *from, ScriptValue *state, Error *err)
+static bool hand_over(ScriptedMemo *memo, ScriptRun *run, ScriptRun *from, ScriptValue *state,
+                      Error *err)
 {
     script_reset(run);
-    if (from && !script_transfer(run, from, state, err))
+    if (from &&
+        !(pack(memo, from, *state, err) && script_unpack(run, buf_str(&memo->packed), state, err)))
         return false;
     *state = from ? *state : script_new_map(run);
     script_set(run, SCRIPT_VARIABLE_STATE, *state);
@@ -228,17 +244,23 @@ static bool scripted_finish(const BoundAgg *base, AggFinish *finish, AggSlots sl
     ScriptRun *map = doc_script_run(memo->map);
     ScriptValue state = script_null(), combined;
     if (memo->init &&
-        !(hand_over(memo->init, NULL, &state, err) && script_run(memo->init, &combined, err)))
+        !(hand_over(memo, memo->init, NULL, &state, err) && script_run(memo->init, &combined, err)))
         return false;
     if (!gather_docs(base->agg, finish, slots, &memo->docs, err) ||
-        !hand_over(map, memo->init, &state, err) || !map_docs(bound->shard, memo, err) ||
-        !hand_over(memo->combine, map, &state, err) || !script_run(memo->combine, &combined, err) ||
-        !script_transfer(memo->keeper, memo->combine, &combined, err))
+        !hand_over(memo, map, memo->init, &state, err) || !map_docs(bound->shard, memo, err) ||
+        !hand_over(memo, memo->combine, map, &state, err) ||
+        !script_run(memo->combine, &combined, err) || !pack(memo, memo->combine, combined, err))
         return false;
-    ShardState own = {memo->keeper, combined};
+    ShardState own = {bound->shard->position,
+                      arena_copy_str(finish->arena, buf_str(&memo->packed))};
     ShardStates states = {arena_copy(finish->arena, &own, sizeof own), 1};
     *result = arena_copy(finish->arena, &states, sizeof states);
     return true;
+}
+
+static int compare_shards(const void *a, const void *b)
+{
+    return COMPARE(((const ShardState *)a)->shard, ((const ShardState *)b)->shard);
 }
 
 static bool scripted_merge(UNUSED const Agg *agg, void *const *parts, size_t count, Arena *arena,
@@ -249,9 +271,21 @@ static bool scripted_merge(UNUSED const Agg *agg, void *const *parts, size_t cou
         VEC_FOR_EACH(state, (const ShardStates *)parts[i])
             vec_push(arena, &all, *state);
     }
+    if (all.len > 1)
+        qsort(all.items, all.len, sizeof *all.items, compare_shards);
     *(ShardStates *)parts[0] = (ShardStates){all.items, all.len};
     *result = parts[0];
     return true;
+}
+
+static void scripted_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
+{
+    ShardStates *states = transfer_object(t, result, sizeof *states);
+    transfer_list(t, states, SIZE_MAX);
+    VEC_FOR_EACH(state, states) {
+        transfer_up_to(t, &state->shard, UINT32_MAX);
+        transfer_str(t, &state->packed);
+    }
 }
 
 /* A bucket that no shard has gets one null state, as in Elasticsearch. */
@@ -266,8 +300,7 @@ static bool scripted_render(const Agg *agg, const void *result, AggRender *rende
     ScriptValue *values = arena_array(render->arena, ScriptValue, count), reduced;
     script_reset(run);
     for (size_t i = 0; states && i < count; i++) {
-        values[i] = states->items[i].value;
-        if (!script_transfer(run, states->items[i].keeper, &values[i], err))
+        if (!script_unpack(run, states->items[i].packed, &values[i], err))
             return false;
     }
     script_set(run, SCRIPT_VARIABLE_STATES, script_new_list(run, values, count));
@@ -285,5 +318,6 @@ const AggType scripted_metric_agg_type = {
     .collect = scripted_collect,
     .finish = scripted_finish,
     .merge = scripted_merge,
+    .transfer = scripted_transfer,
     .render = scripted_render,
 };

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <unicode/utf8.h>
 
-enum { MOST_PAIRS = 1 << 18, FIRST_SLOTS = 32, CHARACTER_SHIFT = 43 };
+enum { MOST_PAIRS = 1 << 18, FIRST_SLOTS = 32, CHARACTER_SHIFT = 43, LAST_CHARACTER = 0x10ffff };
 
 #define COUNT_MASK ((UINT64_C(1) << CHARACTER_SHIFT) - 1)
 
@@ -186,6 +186,29 @@ static bool string_merge(UNUSED const Agg *agg, void *const *parts, size_t count
     return true;
 }
 
+static void transfer_character(Transfer *t, StringStats *stats, uint64_t slot)
+{
+    uint64_t character = transfer_number(t, slot >> CHARACTER_SHIFT, LAST_CHARACTER);
+    uint64_t count = transfer_number(t, slot & COUNT_MASK, COUNT_MASK);
+    if (transfer_require(t, count > 0) && transfer_reads(t))
+        transfer_check(t, add_character(stats, character, count, t->arena, t->err));
+}
+
+static void string_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
+{
+    StringStats *stats = transfer_object(t, result, sizeof *stats);
+    transfer_count(t, (int64_t *)&stats->count);
+    transfer_count(t, (int64_t *)&stats->total_length);
+    transfer_up_to(t, &stats->min_length, UINT32_MAX);
+    transfer_up_to(t, &stats->max_length, UINT32_MAX);
+    size_t left = transfer_number(t, stats->used, UINT32_MAX);
+    for (size_t at = 0; left > 0 && transfer_ok(t); left--) {
+        while (!transfer_reads(t) && stats->slots[at] == 0)
+            at++;
+        transfer_character(t, stats, transfer_reads(t) ? 0 : stats->slots[at++]);
+    }
+}
+
 static double character_count(const StringStats *stats)
 {
     uint64_t total = 0;
@@ -288,6 +311,7 @@ const AggType string_stats_agg_type = {
     .collect = string_collect,
     .finish = string_finish,
     .merge = string_merge,
+    .transfer = string_transfer,
     .render = string_render,
     .metric = string_metric,
 };

@@ -1,6 +1,7 @@
 #include "agg/metric/summary.h"
 #include "agg/series/windows.h"
 #include "agg/tally.h"
+#include "codec/sketch/wire.h"
 #include "mapping/preaggregated.h"
 
 enum {
@@ -476,4 +477,20 @@ bool summary_merge(UNUSED const Agg *agg, void *const *parts, size_t count, UNUS
         merge_into(parts[0], parts[i]);
     *result = parts[0];
     return true;
+}
+
+void summary_transfer_parts(Transfer *t, Summary *summary, unsigned parts)
+{
+    transfer_count(t, &summary->count);
+    if (parts & SUMMARY_SUM)
+        transfer_sum(t, &summary->sum);
+    if (parts & SUMMARY_EXTREMES) {
+        transfer_double(t, &summary->min);
+        transfer_double(t, &summary->max);
+    }
+}
+
+void summary_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    summary_transfer_parts(t, transfer_object(t, result, sizeof(Summary)), agg->type->variant);
 }

@@ -31,12 +31,14 @@ bool summary_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, vo
 bool summary_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
                    Error *err);
 
+void summary_transfer(const Agg *agg, void **result, Transfer *t);
 extern const SpanStages summary_spans;
 
-#define SUMMARY_STAGES                                                      \
-    .collector_size = sizeof(SummaryCollector), .collect = summary_collect, \
-    .can_summarize = summary_can_summarize, .summarize = summary_summarize, \
-    .spans = &summary_spans, .finish = summary_finish, .merge = summary_merge
+#define SUMMARY_STAGES                                                         \
+    .collector_size = sizeof(SummaryCollector), .collect = summary_collect,    \
+    .can_summarize = summary_can_summarize, .summarize = summary_summarize,    \
+    .spans = &summary_spans, .finish = summary_finish, .merge = summary_merge, \
+    .transfer = summary_transfer
 
 /* For a type that works out its own values. Of the collector's base only the arena is read, and
  * `parts` are the same in each call. */
@@ -51,6 +53,9 @@ bool summary_collect_preaggregated(SummaryCollector *collector, const AggBatch *
 
 /* An empty one for NULL. */
 Summary summary_of(const void *result);
+
+/* The count and `parts`. */
+void summary_transfer_parts(Transfer *t, Summary *summary, unsigned parts);
 
 static inline double summary_average(Summary summary)
 {

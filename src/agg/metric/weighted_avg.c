@@ -1,6 +1,7 @@
 /* `weighted_avg`. A document counts if it has values and one weight, which each of them takes. */
 #include "agg/metric/summary.h"
 #include "agg/metric/value.h"
+#include "codec/sketch/wire.h"
 
 /* The values are those of the Agg itself. */
 typedef struct WeightedAgg {
@@ -153,6 +154,13 @@ static bool weighted_merge(UNUSED const Agg *agg, void *const *parts, size_t cou
     return true;
 }
 
+static void weighted_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
+{
+    WeightedSums *sums = transfer_object(t, result, sizeof *sums);
+    transfer_sum(t, &sums->products);
+    transfer_sum(t, &sums->weights);
+}
+
 static bool has_weight(const WeightedSums *sums)
 {
     return sums && sum_total(sums->weights) != 0;
@@ -182,6 +190,7 @@ const AggType weighted_avg_agg_type = {
     .collect = weighted_collect,
     .finish = weighted_finish,
     .merge = weighted_merge,
+    .transfer = weighted_transfer,
     .render = weighted_render,
     .metric = weighted_metric,
 };

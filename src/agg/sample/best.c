@@ -317,8 +317,8 @@ static const char *sampler_typed_name(UNUSED const AggShape *shape)
     .family = AGG_SINGLE_BUCKET, .agg_size = sizeof(SamplerAgg),                                \
     .collector_size = sizeof(SamplerCollector), .parse = sampler_parse, .leave = sampler_leave, \
     .collect = sampler_collect, .finish = sampler_finish, .merge = bucket_list_merge,           \
-    .render = single_bucket_render, .metric = single_bucket_metric,                             \
-    .typed_name = sampler_typed_name
+    .transfer = placed_buckets_transfer, .render = single_bucket_render,                        \
+    .metric = single_bucket_metric, .typed_name = sampler_typed_name
 
 const AggType sampler_agg_type = {.name = "sampler", .variant = PLAIN, SAMPLER_STAGES};
 const AggType diversified_sampler_agg_type = {

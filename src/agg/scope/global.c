@@ -142,6 +142,7 @@ const AggType global_agg_type = {
     .alter_plan = global_scope,
     .finish = global_finish,
     .merge = bucket_list_merge,
+    .transfer = placed_buckets_transfer,
     .render = single_bucket_render,
     .metric = single_bucket_metric,
 };

@@ -314,7 +314,8 @@ static bool nested_leave(Collector *base, Error *err)
     .family = AGG_SINGLE_BUCKET, .agg_size = sizeof(NestedAgg),                                   \
     .collector_size = sizeof(NestedCollector), .parse = nested_parse, .alter_plan = nested_scope, \
     .enter = nested_enter, .leave = nested_leave, .finish = fixed_finish,                         \
-    .merge = bucket_list_merge, .render = single_bucket_render, .metric = single_bucket_metric
+    .merge = bucket_list_merge, .transfer = placed_buckets_transfer,                              \
+    .render = single_bucket_render, .metric = single_bucket_metric
 
 const AggType nested_agg_type = {
     .name = "nested", .variant = GOES_DOWN, .collect = collect_descendants, NESTED_STAGES};

@@ -5,6 +5,7 @@
 #include "agg/metric/value.h"
 #include "agg/series/counter.h"
 #include "agg/values/rounding_options.h"
+#include "codec/sketch/wire.h"
 #include "mapping/preaggregated.h"
 
 typedef struct RateAgg {
@@ -205,6 +206,21 @@ static bool rate_merge(const Agg *agg, void *const *parts, size_t count, Arena *
     return true;
 }
 
+static void rate_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
+{
+    Rate *rate = transfer_object(t, result, sizeof *rate);
+    transfer_sum(t, &rate->amount);
+    transfer_double(t, &rate->units);
+    transfer_vec(t, &rate->history, SIZE_MAX);
+    VEC_FOR_EACH(stretch, &rate->history) {
+        transfer_signed(t, &stretch->times.min);
+        transfer_near(t, &stretch->times.max, stretch->times.min);
+        transfer_double(t, &stretch->first);
+        transfer_double(t, &stretch->last);
+        transfer_double(t, &stretch->lost);
+    }
+}
+
 static bool rate_metric(const Agg *base, const void *result, Str key, double *value)
 {
     const RateAgg *agg = (const RateAgg *)base;
@@ -238,6 +254,7 @@ const AggType rate_agg_type = {
     .spans = &(const SpanStages){spans_have_plain_values, rate_collect_spans},
     .finish = rate_finish,
     .merge = rate_merge,
+    .transfer = rate_transfer,
     .render = rate_render,
     .metric = rate_metric,
 };

@@ -7,6 +7,7 @@
 #include "agg/series/buckets.h"
 #include "agg/series/dimensions.h"
 #include "mapping/series.h"
+#include "json/fragment.h"
 #include <stdlib.h>
 
 enum { DEFAULT_SIZE = 10000 };
@@ -127,6 +128,14 @@ static SeriesKey key_of(const Bucket *bucket)
     return (SeriesKey){{rest.ptr, end}, str_skip(rest, end + 1)};
 }
 
+static bool is_series_term(UNUSED const Agg *agg, Str term)
+{
+    if (term.len <= TSID_LEN || str_find(str_skip(term, TSID_LEN), '\0') == STR_NOT_FOUND)
+        return false;
+    Str json = key_of(&(Bucket){.term = term}).json;
+    return str_starts_with(json, STR("{")) && json_fragment_is_closed(json);
+}
+
 static bool time_series_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots,
                                void **result, Error *err)
 {
@@ -158,6 +167,12 @@ static bool time_series_finish(const BoundAgg *bound, AggFinish *finish, AggSlot
         bucket->key = 0;
     }
     return true;
+}
+
+static void time_series_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    bucket_result_transfer(
+        agg, result, (BucketRules){.keys = BUCKET_KEYS_TERM, .accepts_term = is_series_term}, t);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -210,5 +225,6 @@ const AggType time_series_agg_type = {
     .spans = &spans_by_value,
     .finish = time_series_finish,
     .merge = bucket_list_merge,
+    .transfer = time_series_transfer,
     .render = time_series_render,
 };

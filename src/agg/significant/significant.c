@@ -131,6 +131,15 @@ bool significant_merge(const Agg *agg, void *const *parts, size_t count, Arena *
     return true;
 }
 
+void significant_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    SignificantList *list = transfer_object(t, result, sizeof *list);
+    transfer_count(t, &list->foreground_size);
+    transfer_count(t, &list->background_size);
+    bucket_list_transfer(agg, &list->base,
+                         (BucketRules){.has_value_keys = true, .range = KEY_RANGE_ALL}, t);
+}
+
 static KeyedItem *rank_buckets(const SignificantAgg *agg, const SignificantList *list, Arena *arena,
                                size_t *len, Error *err)
 {

@@ -50,5 +50,6 @@ SignificantList *significant_choose(SignificantChoice *choice, AggFinish *finish
 bool significant_bind(BoundAgg *bound, const ShardContext *shard, Error *err);
 bool significant_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                        void **result, Error *err);
+void significant_transfer(const Agg *agg, void **result, Transfer *t);
 bool significant_render(const Agg *agg, const void *result, AggRender *render, Error *err);
 const char *significant_typed_name(const AggShape *shape);

@@ -145,6 +145,7 @@ const AggType significant_terms_agg_type = {
     .summarize = summarize,
     .finish = finish_terms,
     .merge = significant_merge,
+    .transfer = significant_transfer,
     .render = significant_render,
     .typed_name = significant_typed_name,
 };

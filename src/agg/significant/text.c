@@ -257,6 +257,7 @@ const AggType significant_text_agg_type = {
     .collect = text_collect,
     .finish = text_finish,
     .merge = significant_merge,
+    .transfer = significant_transfer,
     .render = significant_render,
     .typed_name = significant_typed_name,
 };

@@ -128,6 +128,7 @@ const AggType rare_terms_agg_type = {
     .summarize = term_keys_summarize,
     .finish = rare_finish,
     .merge = bucket_list_merge,
+    .transfer = value_buckets_transfer,
     .render = rare_render,
     .typed_name = rare_typed_name,
 };

@@ -234,5 +234,6 @@ const AggType composite_agg_type = {
     .collect = composite_collect,
     .finish = composite_finish,
     .merge = tuple_lists_merge,
+    .transfer = tuple_list_transfer,
     .render = composite_render,
 };

@@ -227,5 +227,6 @@ const AggType multi_terms_agg_type = {
     .collect = multi_terms_collect,
     .finish = multi_terms_finish,
     .merge = tuple_lists_merge,
+    .transfer = tuple_list_transfer,
     .render = multi_terms_render,
 };

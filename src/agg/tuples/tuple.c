@@ -84,6 +84,7 @@ static void make_real(const Agg *agg, BucketList *list, uint64_t parts, Buf *scr
         bucket->term = arena_copy_str(arena, buf_str(&made));
     }
     buf_free(&made);
+    bucket_list_sort(list); /* Large numbers may have become equal. */
 }
 
 bool tuple_lists_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
@@ -99,6 +100,34 @@ bool tuple_lists_merge(const Agg *agg, void *const *parts, size_t count, Arena *
     }
     buf_free(&scratch);
     return bucket_list_merge(agg, parts, count, arena, result, err);
+}
+
+/* The place after the value at `at`, which is past the end if there is no whole one. */
+static size_t skip_value(Str tuple, size_t at, const Agg *part)
+{
+    uint8_t tag = at < tuple.len ? (uint8_t)tuple.ptr[at++] : UINT8_MAX;
+    if (tag != TUPLE_TERM)
+        return tag > TUPLE_NULL_LAST
+                   ? SIZE_MAX
+                   : at + (tag == TUPLE_LONG || tag == TUPLE_REAL ? KEY_TERM_LEN : 0);
+    char inversion = inversion_of(part);
+    while (at + 1 < tuple.len && (tuple.ptr[at] != inversion || tuple.ptr[at + 1] != inversion))
+        at += 1 + (tuple.ptr[at] == inversion);
+    return at + 2;
+}
+
+static bool is_tuple(const Agg *agg, Str tuple)
+{
+    size_t at = 0;
+    VEC_FOR_EACH(part, &agg->parts)
+        at = skip_value(tuple, at, *part);
+    return at == tuple.len;
+}
+
+void tuple_list_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    bucket_result_transfer(agg, result,
+                           (BucketRules){.keys = BUCKET_KEYS_TERM, .accepts_term = is_tuple}, t);
 }
 
 void tuple_value_render(TupleValue value, const ValueFormat *format, AggRender *render, Buf *text)

@@ -50,5 +50,7 @@ TupleValue tuple_take(Str *tuple, const Agg *part, Buf *scratch);
 /* An AggType.merge, of lists whose terms are tuples. */
 bool tuple_lists_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena,
                        void **result, Error *err);
+/* Their AggType.transfer. */
+void tuple_list_transfer(const Agg *agg, void **result, Transfer *t);
 /* Writes one value, and appends its plain text to `text` unless that is NULL. */
 void tuple_value_render(TupleValue value, const ValueFormat *format, AggRender *render, Buf *text);

@@ -100,7 +100,7 @@ double hdr_value(const QuantileSketch *sketch, unsigned digits, double percent)
     QuantileCursor cursor = quantile_cursor(sketch);
     double wanted = round(percent / 100 * (double)cursor.count);
     double value = quantile_at(&cursor, MIN((uint64_t)fmax(wanted, 1), cursor.count) - 1);
-    if (value == 0 || !isfinite(value))
+    if (value <= 0 || !isfinite(value))
         return value;
     double start = key_to_double(step_of(value, digits).min);
     if (percent == 0)

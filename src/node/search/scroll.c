@@ -65,7 +65,6 @@ static bool next_page(Node *node, Pin *pin, int64_t keep_alive_millis, Task *tas
         scroll->total = outcome->partial.total;
     outcome->partial.total = scroll->total;
     outcome->request = &scroll->request;
-    outcome->node_id = str_from(node->id);
     outcome->scroll_id = pin->id;
     outcome->delivered = &page->delivered;
     page->found = outcome->partial;

@@ -118,6 +118,5 @@ bool node_search_target(Node *node, const SearchTarget *target, const SearchRequ
         !search_prepare(node, target, &snapshot, now, task, arena, &scope, err) ||
         !node_search(&snapshot, &scope, now, task, arena, outcome, err))
         return false;
-    outcome->node_id = str_from(node->id);
     return true;
 }

@@ -382,3 +382,11 @@ bool script_elements(ScriptRun *run, ScriptValue value, const ScriptList **list,
     }
     return run_spend(run, 0).type != THROWN || run_report(run, err);
 }
+
+ScriptValue script_new_list(ScriptRun *run, const ScriptValue *items, size_t count)
+{
+    ScriptValue list = list_new(run, count);
+    for (size_t i = 0; i < count; i++)
+        list_add(run, list.list, items[i]);
+    return list;
+}

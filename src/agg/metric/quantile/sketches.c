@@ -1,4 +1,5 @@
 #include "agg/metric/quantile/sketches.h"
+#include "codec/sketch/wire.h"
 #include "json/number.h"
 #include <math.h>
 
@@ -131,4 +132,10 @@ bool sketch_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena
     ok = ok && keep_settled(&total, &work, arena, result, err);
     arena_free(work.arena);
     return ok;
+}
+
+void sketch_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    transfer_quantiles(t, transfer_object(t, result, sizeof(QuantileSketch)),
+                       workspace_for(agg, NULL).max_bins);
 }

@@ -31,7 +31,9 @@ bool sketch_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, voi
                    Error *err);
 bool sketch_merge(const Agg *agg, void *const *parts, size_t count, Arena *arena, void **result,
                   Error *err);
+void sketch_transfer(const Agg *agg, void **result, Transfer *t);
 
-#define SKETCH_STAGES                                                    \
-    .values = VALUES_NUMBERS, .collector_size = sizeof(SketchCollector), \
-    .collect = sketch_collect, .finish = sketch_finish, .merge = sketch_merge
+#define SKETCH_STAGES                                                          \
+    .values = VALUES_NUMBERS, .collector_size = sizeof(SketchCollector),       \
+    .collect = sketch_collect, .finish = sketch_finish, .merge = sketch_merge, \
+    .transfer = sketch_transfer

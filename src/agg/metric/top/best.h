@@ -2,7 +2,7 @@
  *
  * An owner has 32 bytes and a heap of rows, each a rank for every sort key and then the document.
  * Ranks become sort values only in `finish`, so only for the buckets that the parent keeps. A hit
- * remembers the shard's bound aggregation, and so needs that shard's view until it is rendered. */
+ * remembers its origin: what its type needs to know of its shard to render it. */
 #pragma once
 #include "agg/agg.h"
 #include "collect/ranker.h"
@@ -15,6 +15,7 @@ typedef struct BestBound {
     uint32_t size;       /* How many documents an owner keeps. */
     size_t extra_values; /* Room after a hit's sort values, for the type's own. */
     bool tracks_max_score;
+    const void *origin; /* Of its hits. */
 } BestBound;
 
 typedef struct BestOwner BestOwner;
@@ -53,8 +54,16 @@ bool best_finish(const BoundAgg *bound, AggFinish *finish, AggSlots slots, void 
 /* Keeps `size` hits. */
 bool best_merge(Sort sort, size_t size, void *const *parts, size_t count, Arena *arena,
                 void **result, Error *err);
+/* Moves a result with at most `size` hits to or from another node. Each hit has room for
+ * `extra_values` when `finish_hit` is called, which moves those and gives it an origin. */
+void best_transfer(const Agg *agg, Sort sort, size_t size, size_t extra_values, void **result,
+                   void (*finish_hit)(const Agg *agg, Hit *hit, Transfer *t), Transfer *t);
 
 /* Of a hit in a BestHits. */
-const BestBound *best_hit_origin(const Hit *hit);
+const void **best_hit_origin(const Hit *hit);
+
 /* The type's own values. */
-SortValue *best_hit_extras(const Hit *hit);
+static inline SortValue *best_hit_extras(Sort sort, const Hit *hit)
+{
+    return (SortValue *)hit->values + sort.len;
+}

@@ -1,10 +1,11 @@
-/* Turns the rows of a bucket's owners into hits, and merges those of shards. */
+/* Turns the rows of a bucket's owners into hits, and merges and moves those of shards. */
 #include "agg/metric/top/rows.h"
+#include "collect/hit_wire.h"
 #include <math.h>
 
 /* What a hit's `values` point into. */
 typedef struct HitRecord {
-    const BestBound *origin;
+    const void *origin;
     SortValue values[];
 } HitRecord;
 
@@ -23,14 +24,9 @@ typedef struct Gathering {
     uint32_t heap_rows;
 } Gathering;
 
-const BestBound *best_hit_origin(const Hit *hit)
+const void **best_hit_origin(const Hit *hit)
 {
-    return ((const HitRecord *)((const char *)hit->values - offsetof(HitRecord, values)))->origin;
-}
-
-SortValue *best_hit_extras(const Hit *hit)
-{
-    return (SortValue *)hit->values + best_hit_origin(hit)->sort->sort.len;
+    return &((HitRecord *)((char *)hit->values - offsetof(HitRecord, values)))->origin;
 }
 
 static Ranker *segment_rankers(const Gathering *gathering, uint32_t doc)
@@ -83,7 +79,7 @@ static bool add_hits(Gathering *gathering, const int64_t *rows, uint32_t count, 
         HitRecord *record = (HitRecord *)(records + i * size);
         Hit hit = {record->values, best_row_score(rows[keys]), bound->shard->position,
                    best_row_doc(rows[keys])};
-        record->origin = bound;
+        record->origin = bound->origin;
         for (size_t key = 0; key < keys; key++)
             record->values[key] = value_of(gathering, key, rows[key], hit.doc);
         memo->hits.items[memo->hits.len++] = hit;
@@ -168,4 +164,23 @@ bool best_merge(Sort sort, size_t size, void *const *parts, size_t count, Arena 
         merged->max_score = fmaxf(merged->max_score, part->max_score);
     }
     return true;
+}
+
+void best_transfer(const Agg *agg, Sort sort, size_t size, size_t extra_values, void **result,
+                   void (*finish_hit)(const Agg *agg, Hit *hit, Transfer *t), Transfer *t)
+{
+    BestHits *best = transfer_object(t, result, sizeof *best);
+    transfer_count(t, &best->total);
+    transfer_float(t, &best->max_score);
+    transfer_sort_kinds(t, &best->kinds);
+    transfer_list(t, &best->hits, size);
+    size_t record_size = sizeof(HitRecord) + (sort.len + extra_values) * sizeof(SortValue);
+    for (size_t i = 0; i < best->hits.len && transfer_ok(t); i++) {
+        Hit *hit = &best->hits.items[i];
+        if (transfer_reads(t))
+            hit->values = ((HitRecord *)arena_alloc(t->arena, record_size))->values;
+        transfer_hit(t, hit, 0, UINT32_MAX);
+        transfer_sort_values(t, (SortValue *)hit->values, sort.len);
+        finish_hit(agg, hit, t);
+    }
 }

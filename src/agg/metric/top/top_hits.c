@@ -1,5 +1,8 @@
-/* `top_hits`: a bucket's best documents, which are fetched only when the bucket is rendered. */
+/* `top_hits`: a bucket's best documents, which are fetched only when the bucket is rendered or
+ * leaves its node. A hit from another node has no origin, and its members as an extra value. */
 #include "agg/metric/top/best.h"
+#include "agg/wire.h"
+#include "fetch/hit_export.h"
 #include "fetch/inner_hits.h"
 #include <inttypes.h>
 #include <math.h>
@@ -82,6 +85,7 @@ static bool top_hits_bind(BoundAgg *base, const ShardContext *shard, Error *err)
         (bound->rescorers && !rescorers_widen(bound->rescorers, shard, &size, err)))
         return false;
     bound->best.shard = shard;
+    bound->best.origin = bound;
     bound->best.size = (uint32_t)size;
     bound->best.tracks_max_score = inner->track_scores && !sort_is_relevance(inner->sort);
     bound->best.sort = sort_bind(inner->sort, shard, err);
@@ -134,6 +138,51 @@ static float shown_score(const InnerHits *inner, const Hit *hit)
     return sort_is_relevance(inner->sort) || inner->track_scores ? hit->score : NAN;
 }
 
+static TopHitsBound *origin_of(const Hit *hit)
+{
+    return (TopHitsBound *)*best_hit_origin(hit);
+}
+
+static Str *fetched_members(const Agg *agg, const Hit *hit)
+{
+    return &best_hit_extras(inner_of(agg)->sort, hit)->term;
+}
+
+static void transfer_document(const Agg *agg, Hit *hit, Transfer *t)
+{
+    const TopHitsBound *origin = origin_of(hit);
+    if (!origin) {
+        transfer_fetched_hit(t, NULL, NULL, hit, fetched_members(agg, hit));
+        return;
+    }
+    void **exporter = agg_transfer_memo(t, agg);
+    if (!*exporter)
+        *exporter =
+            hit_exporter_create(&inner_of(agg)->fetch, ((AggTransfer *)t)->total_as_int, t->arena);
+    Hit shown = *hit;
+    shown.score = shown_score(inner_of(agg), hit);
+    transfer_fetched_hit(t, *exporter, &origin->fetch, &shown, NULL);
+}
+
+static void top_hits_transfer(const Agg *agg, void **result, Transfer *t)
+{
+    const InnerHits *inner = inner_of(agg);
+    best_transfer(agg, inner->sort, window_of_hits(inner), 1, result, transfer_document, t);
+}
+
+/* `writer` is only for a hit with an origin. */
+static bool write_hit(const Agg *agg, Hit hit, HitWriter *writer, JsonWriter *out, Error *err)
+{
+    if (origin_of(&hit)) {
+        hit.score = shown_score(inner_of(agg), &hit);
+        return hit_write_object(writer, &origin_of(&hit)->fetch, &hit, out, err);
+    }
+    json_begin_object(out);
+    json_raw(out, *fetched_members(agg, &hit));
+    json_end_object(out);
+    return true;
+}
+
 static bool top_hits_render(const Agg *agg, const void *result, AggRender *render, Error *err)
 {
     const InnerHits *inner = inner_of(agg);
@@ -145,10 +194,7 @@ static bool top_hits_render(const Agg *agg, const void *result, AggRender *rende
                              by_score && best.hits.len ? best.hits.items->score : best.max_score},
               render->out);
     for (size_t i = (size_t)inner->from; i < best.hits.len; i++) {
-        Hit hit = best.hits.items[i];
-        const TopHitsBound *origin = (const TopHitsBound *)best_hit_origin(&hit);
-        hit.score = shown_score(inner, &hit);
-        if (!hit_write_object(writer_for(agg, render), &origin->fetch, &hit, render->out, err))
+        if (!write_hit(agg, best.hits.items[i], writer_for(agg, render), render->out, err))
             return false;
     }
     json_end_array(render->out);
@@ -179,13 +225,12 @@ static const Json *find_member(const Json *object, Str path)
 /* Reads the hit as the reply shows it. */
 static bool read_property(const Agg *agg, const Hit *hit, Str key, double *value, Error *err)
 {
-    TopHitsBound *origin = (TopHitsBound *)best_hit_origin(hit);
-    const ShardContext *shard = origin->best.shard;
-    if (!origin->writer)
-        origin->writer = hit_writer_create(&origin->options, shard->arena);
-    Arena *scratch = arena_create_child(shard->arena);
+    TopHitsBound *origin = origin_of(hit);
+    if (origin && !origin->writer)
+        origin->writer = hit_writer_create(&origin->options, origin->best.shard->arena);
+    Arena *scratch = arena_create(origin ? arena_budget(origin->best.shard->arena) : NULL);
     JsonWriter out = {0};
-    const Json *shown = hit_write_object(origin->writer, &origin->fetch, hit, &out, err)
+    const Json *shown = write_hit(agg, *hit, origin ? origin->writer : NULL, &out, err)
                             ? json_parse(scratch, buf_str(&out.buf), err)
                             : NULL;
     const Json *found = find_member(shown, str_is(key, "_sort") ? STR("sort") : key);
@@ -231,6 +276,7 @@ const AggType top_hits_agg_type = {
     .spans = &best_spans,
     .finish = top_hits_finish,
     .merge = top_hits_merge,
+    .transfer = top_hits_transfer,
     .render = top_hits_render,
     .property = top_hits_property,
 };

@@ -2,6 +2,10 @@
  * those are. A hit's extra values are its metrics, with SORT_NO_TERM for one that it lacks. */
 #include "agg/metric/top/top_metrics.h"
 #include "agg/metric/top/best.h"
+#include "agg/wire.h"
+#include "base/map.h"
+#include "collect/hit_wire.h"
+#include "mapping/format_wire.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -28,6 +32,18 @@ typedef struct TopMetricsBound {
     BestBound best;
     ValuesSource *sources;
 } TopMetricsBound;
+
+/* A hit's origin: how its shard's mapping writes values. */
+typedef struct ShardFormats {
+    ValueFormat sort;
+    int64_t missing_key; /* Of the sort. */
+    ValueFormat metrics[];
+} ShardFormats;
+
+static size_t formats_size(const TopMetricsAgg *agg)
+{
+    return sizeof(ShardFormats) + agg->metrics.len * sizeof(ValueFormat);
+}
 
 static bool parse_metric(TopMetricsAgg *agg, Arena *arena, const Json *json, Error *err)
 {
@@ -110,7 +126,15 @@ static bool top_metrics_bind(BoundAgg *base, const ShardContext *shard, Error *e
             return agg_option_unsupported(
                 "top_metrics", "ordering by a metric that is no number, or a path to one", err);
     }
-    return (bound->best.sort = sort_bind(agg->sort, shard, err)) != NULL;
+    if (!(bound->best.sort = sort_bind(agg->sort, shard, err)))
+        return false;
+    ShardFormats *formats = arena_alloc(shard->arena, formats_size(agg));
+    formats->sort = bound->best.sort->keys->format;
+    formats->missing_key = bound->best.sort->keys->missing.key;
+    for (size_t i = 0; i < agg->metrics.len; i++)
+        formats->metrics[i] = bound->sources[i].format;
+    bound->best.origin = formats;
+    return true;
 }
 
 /* Of several values, the first term or the average number. */
@@ -165,7 +189,8 @@ static bool top_metrics_finish(const BoundAgg *base, AggFinish *finish, AggSlots
         DocBatch doc = {
             .window = window_of(hit->doc - segment->base), .count = 1, .offsets = &offset};
         for (size_t i = 0; i < bound->best.extra_values; i++) {
-            if (!read_metric(&readers[i], &doc, finish->arena, &best_hit_extras(hit)[i], err))
+            if (!read_metric(&readers[i], &doc, finish->arena,
+                             &best_hit_extras(bound->best.sort->sort, hit)[i], err))
                 return false;
         }
     }
@@ -177,6 +202,36 @@ static bool top_metrics_merge(const Agg *base, void *const *parts, size_t count,
 {
     const TopMetricsAgg *agg = (const TopMetricsAgg *)base;
     return best_merge(agg->sort, (size_t)agg->size, parts, count, arena, result, err);
+}
+
+/* A shard's formats travel with the first of its hits. */
+static void transfer_metrics(const Agg *base, Hit *hit, Transfer *t)
+{
+    const TopMetricsAgg *agg = (const TopMetricsAgg *)base;
+    transfer_sort_values(t, best_hit_extras(agg->sort, hit), agg->metrics.len);
+    void **by_shard = agg_transfer_memo(t, base);
+    *by_shard = *by_shard ? *by_shard : arena_new(t->arena, StrMap);
+    StrMapEntry *known =
+        str_map_entry(t->arena, *by_shard, (Str){(const char *)&hit->shard, sizeof hit->shard});
+    if (known->value) {
+        if (transfer_reads(t))
+            *best_hit_origin(hit) = known->value;
+        return;
+    }
+    ShardFormats *formats = transfer_object(t, (void *)best_hit_origin(hit), formats_size(agg));
+    known->value = formats;
+    transfer_value_format(t, &formats->sort);
+    transfer_signed(t, &formats->missing_key);
+    for (size_t i = 0; i < agg->metrics.len; i++)
+        transfer_value_format(t, &formats->metrics[i]);
+}
+
+static void top_metrics_transfer(const Agg *base, void **result, Transfer *t)
+{
+    const TopMetricsAgg *agg = (const TopMetricsAgg *)base;
+    best_transfer(base, agg->sort, (size_t)agg->size, agg->metrics.len, result, transfer_metrics,
+                  t);
+    transfer_require(t, ((const BestHits *)*result)->hits.len > 0);
 }
 
 static void write_value(const ValueFormat *format, const SortValue *value, AggRender *render)
@@ -198,21 +253,20 @@ static void write_value(const ValueFormat *format, const SortValue *value, AggRe
 
 static void write_hit(const TopMetricsAgg *agg, const Hit *hit, AggRender *render)
 {
-    const TopMetricsBound *origin = (const TopMetricsBound *)best_hit_origin(hit);
-    const BoundKey *key = origin->best.sort->keys;
+    const ShardFormats *formats = *best_hit_origin(hit);
     JsonWriter *out = render->out;
     json_begin_object(out);
     json_put_array(out, "sort");
-    if (value_kind_is_date(key->format.kind) && !key->spec->missing &&
-        hit->values->key == key->missing.key)
+    if (value_kind_is_date(formats->sort.kind) && !agg->sort.items->missing &&
+        hit->values->key == formats->missing_key)
         json_null(out);
     else
-        write_value(&key->format, hit->values, render);
+        write_value(&formats->sort, hit->values, render);
     json_end_array(out);
     json_put_object(out, "metrics");
     for (size_t i = 0; i < agg->metrics.len; i++) {
         json_key_str(out, agg->metrics.items[i].field);
-        write_value(&origin->sources[i].format, &best_hit_extras(hit)[i], render);
+        write_value(&formats->metrics[i], &best_hit_extras(agg->sort, hit)[i], render);
     }
     json_end_object(out);
     json_end_object(out);
@@ -229,14 +283,14 @@ static bool top_metrics_render(const Agg *agg, const void *result, AggRender *re
     return true;
 }
 
-static double number_of(const Hit *hit, size_t metric)
+static double number_of(const TopMetricsAgg *agg, const Hit *hit, size_t metric)
 {
-    const SortValue *value = &best_hit_extras(hit)[metric];
-    const ValuesSource *source = &((const TopMetricsBound *)best_hit_origin(hit))->sources[metric];
-    if (value->type == SORT_TERM || value->type == SORT_NO_TERM)
-        return NAN;
-    return source->format.kind == VALUE_UNSIGNED ? (double)key_to_unsigned(value->key)
-                                                 : values_key_to_double(source, value->key);
+    const SortValue *value = &best_hit_extras(agg->sort, hit)[metric];
+    const ShardFormats *formats = *best_hit_origin(hit);
+    if (value->type != SORT_LONG)
+        return value->type == SORT_REAL ? key_to_double(value->key) : NAN;
+    return formats->metrics[metric].kind == VALUE_UNSIGNED ? (double)key_to_unsigned(value->key)
+                                                           : (double)value->key;
 }
 
 static bool top_metrics_metric(const Agg *base, const void *result, Str key, double *value)
@@ -246,7 +300,7 @@ static bool top_metrics_metric(const Agg *base, const void *result, Str key, dou
         if (key.len ? str_equals(key, agg->metrics.items[i].field) : agg->metrics.len == 1) {
             if (!agg->is_read[i])
                 agg->is_read[i] = true;
-            *value = result ? number_of(((const BestHits *)result)->hits.items, i) : NAN;
+            *value = result ? number_of(agg, ((const BestHits *)result)->hits.items, i) : NAN;
             return true;
         }
     }
@@ -265,6 +319,7 @@ const AggType top_metrics_agg_type = {
     .spans = &best_spans,
     .finish = top_metrics_finish,
     .merge = top_metrics_merge,
+    .transfer = top_metrics_transfer,
     .render = top_metrics_render,
     .metric = top_metrics_metric,
 };
