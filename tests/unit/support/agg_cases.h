@@ -1,5 +1,6 @@
-/* The aggregations that merge_test.c tries, on the fields of its `mappings`. */
+/* Aggregations of every type, on the fields of search_world.c. */
 #pragma once
+#include "base/arena.h"
 
 enum {
     TOP_ONLY = 1, /* It may have no parent. */
@@ -8,16 +9,16 @@ enum {
     DEPENDS_ON_SHARDS = 2,
 };
 
-typedef struct MergeCase {
+typedef struct AggCase {
     unsigned traits;
     const char *body;
-} MergeCase;
+} AggCase;
 
 #define WITH_STATS ",'aggs':{'s':{'stats':{'field':'x'}}}"
 /* Ids are a document's number in its shard. */
 #define WITHOUT_IDS "'stored_fields':'_none_','docvalue_fields':['serial']"
 
-static const MergeCase cases[] = {
+static const AggCase agg_cases[] = {
     {0, "'avg':{'field':'x'}"},
     {0, "'boxplot':{'field':'x'}"},
     {0, "'cardinality':{'field':'tags'}"},
@@ -83,5 +84,10 @@ static const MergeCase cases[] = {
     {DEPENDS_ON_SHARDS | TOP_ONLY, "'variable_width_histogram':{'field':'x','buckets':4}"},
 };
 
-/* It needs a time-series index, and so is tried in tests/api/test_shard_merging.py. */
-static const char tried_elsewhere[] = "time_series";
+/* A search with the case at the top, or under `parent` unless that is NULL. */
+static inline Str agg_case_body(const AggCase *item, const char *parent, Arena *arena)
+{
+    return parent ? arena_format(arena, "{'size':0,'aggs':{'p':{%s,'aggs':{'a':{%s}}}}}", parent,
+                                 item->body)
+                  : arena_format(arena, "{'size':0,'aggs':{'a':{%s}}}", item->body);
+}
