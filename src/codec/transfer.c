@@ -85,7 +85,6 @@ void transfer_error(Transfer *t, Error *error)
 {
     transfer_up_to(t, &error->kind, COUNT_OF(error_kinds) - 1);
     transfer_up_to(t, &error->cause_kind, COUNT_OF(error_kinds) - 1);
-    transfer_require(t, error->kind != ERR_NONE);
     int64_t shard =
         (int64_t)transfer_number(t, (uint64_t)((int64_t)error->shard + 1), INT32_MAX) - 1;
     if (transfer_reads(t))

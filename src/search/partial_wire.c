@@ -36,8 +36,11 @@ static void transfer_shards(Transfer *t, SearchPartial *partial, uint32_t shard_
 {
     transfer_up_to(t, &partial->shards, shard_count);
     transfer_vec(t, &partial->failures, partial->shards);
-    for (size_t i = 0; i < partial->failures.len && transfer_ok(t); i++)
-        transfer_error(t, transfer_object(t, &partial->failures.items[i], sizeof(Error)));
+    for (size_t i = 0; i < partial->failures.len && transfer_ok(t); i++) {
+        Error *failure = transfer_object(t, &partial->failures.items[i], sizeof *failure);
+        transfer_error(t, failure);
+        transfer_require(t, failure->kind != ERR_NONE);
+    }
     transfer_vec(t, &partial->profiles, partial->shards);
     for (size_t i = 0; i < partial->profiles.len && transfer_ok(t); i++)
         transfer_profile(t, transfer_object(t, &partial->profiles.items[i], sizeof(ShardProfile)));

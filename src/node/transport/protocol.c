@@ -1,10 +1,7 @@
 #include "node/transport/protocol.h"
+#include "codec/transfer.h"
 #include <glib.h>
 #include <inttypes.h>
-
-#define X(kind, type, status) kind##_PLACE,
-enum { ERROR_KINDS(X) ERROR_KIND_COUNT };
-#undef X
 
 bool peer_check_read(const WireReader *in, Error *err)
 {
@@ -14,55 +11,15 @@ bool peer_check_read(const WireReader *in, Error *err)
 
 void wire_put_error(Buf *out, const Error *err)
 {
-    wire_put_varint(out, err->kind);
-    wire_put_str(out, str_from(err->reason));
-    wire_put_varint(out, err->cause_kind);
-    wire_put_str(out, str_from(err->cause_reason));
-    wire_put_str(out, str_from(err->index));
-    wire_put_signed(out, err->shard);
-    const ErrorExcerpt *excerpt = &err->excerpt;
-    wire_put_varint(out, excerpt->end);
-    if (excerpt->end == 0)
-        return;
-    wire_put_varint(out, excerpt->start);
-    wire_put_varint(out, excerpt->offset);
-    wire_put_str(out, (Str){excerpt->text, excerpt->end - excerpt->start});
-}
-
-static uint32_t get_below(WireReader *in, uint64_t limit)
-{
-    uint64_t value = wire_get_varint(in);
-    in->failed |= value >= limit;
-    return in->failed ? 0 : (uint32_t)value;
-}
-
-/* Returns its length. */
-static size_t get_text(WireReader *in, char *text, size_t longest)
-{
-    Str bytes = wire_get_bytes(in, get_below(in, longest + 1));
-    if (bytes.len)
-        memcpy(text, bytes.ptr, bytes.len);
-    return bytes.len;
+    transfer_error(&(Transfer){.out = out}, (Error *)err);
 }
 
 void wire_get_error(WireReader *in, Error *err)
 {
-    *err = (Error){.kind = (ErrorKind)get_below(in, ERROR_KIND_COUNT)};
-    get_text(in, err->reason, sizeof err->reason - 1);
-    err->cause_kind = (ErrorKind)get_below(in, ERROR_KIND_COUNT);
-    get_text(in, err->cause_reason, sizeof err->cause_reason - 1);
-    get_text(in, err->index, sizeof err->index - 1);
-    int64_t shard = wire_get_signed(in);
-    in->failed |= shard < -1 || shard > INT32_MAX;
-    err->shard = (int)shard;
-    ErrorExcerpt *excerpt = &err->excerpt;
-    excerpt->end = get_below(in, UINT32_MAX);
-    if (excerpt->end) {
-        excerpt->start = get_below(in, excerpt->end + 1ULL);
-        excerpt->offset = get_below(in, excerpt->end + 1ULL);
-        size_t len = get_text(in, excerpt->text, sizeof excerpt->text);
-        in->failed |= excerpt->offset < excerpt->start || len != excerpt->end - excerpt->start;
-    }
+    Transfer t = {.in = *in};
+    *err = (Error){0};
+    transfer_error(&t, err);
+    *in = t.in;
     if (in->failed)
         peer_check_read(in, err);
 }
