@@ -22,6 +22,7 @@ struct HttpLink {
     HttpPost post;
     HttpLinkState state;
     unsigned attempts;
+    bool paused;
     char failure[CURL_ERROR_SIZE];
 };
 
@@ -56,8 +57,10 @@ static int on_attempt(void *context, char *remote_address UNUSED, char *local_ad
 
 static size_t on_data(char *data, size_t size, size_t count, void *context)
 {
-    const HttpPost *post = &((HttpLink *)context)->post;
-    return post->receive(post->context, (Str){data, size * count}) ? size * count : 0;
+    HttpLink *link = context;
+    HttpIntake intake = link->post.receive(link->post.context, (Str){data, size * count});
+    link->paused = intake == HTTP_LATER;
+    return link->paused ? CURL_WRITEFUNC_PAUSE : intake == HTTP_TAKEN ? size * count : 0;
 }
 
 static bool check_url(const HttpLinkConfig *config, Error *err)
@@ -161,12 +164,15 @@ static void advance(HttpLink *link, curl_socket_t fd, int ready)
 {
     int running = 0, queued = 0;
     if (curl_multi_socket_action(link->multi, fd, ready, &running) == CURLM_OK && running) {
-        if (link->state == HTTP_LINK_SENDING && has_sent_all(link))
+        if (link->state == HTTP_LINK_SENDING && (link->paused || has_sent_all(link)))
             link->state = HTTP_LINK_RECEIVING;
         return;
     }
     const CURLMsg *ending = curl_multi_info_read(link->multi, &queued);
     link->state = ending && ending->data.result == CURLE_OK ? HTTP_LINK_IDLE : HTTP_LINK_FAILED;
+    /* The library's own words for a certificate from another authority do not mention it. */
+    if (ending && ending->data.result == CURLE_SSL_CONNECT_ERROR)
+        strcpy(link->failure, "the TLS handshake failed, or its certificate is not trusted");
     curl_multi_remove_handle(link->multi, link->curl);
 }
 
@@ -204,6 +210,13 @@ static void serve(HttpLink *link, const struct pollfd *polled)
         advance(link, CURL_SOCKET_TIMEOUT, 0);
 }
 
+static void resume(HttpLink *link)
+{
+    link->paused = false;
+    if (curl_easy_pause(link->curl, CURLPAUSE_CONT) != CURLE_OK)
+        link->state = HTTP_LINK_FAILED;
+}
+
 void http_links_wait(HttpLink *const *links, size_t count, int millis)
 {
     struct pollfd few[LINKS_ON_STACK * MAX_SOCKETS];
@@ -211,6 +224,10 @@ void http_links_wait(HttpLink *const *links, size_t count, int millis)
         count <= LINKS_ON_STACK ? few : memory_array(struct pollfd, count * MAX_SOCKETS);
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
+        if (is_busy(links[i]) && links[i]->paused) {
+            resume(links[i]);
+            millis = 0;
+        }
         if (!is_busy(links[i]))
             continue;
         millis = limit_by_timer(links[i], millis);

@@ -15,11 +15,17 @@ typedef struct HttpLinkConfig {
     bool verifies_host; /* The certificate must also name the URL's host. */
 } HttpLinkConfig;
 
+typedef enum HttpIntake {
+    HTTP_TAKEN,
+    HTTP_LATER,   /* Reading stops, and the next wait offers the same data again. */
+    HTTP_REFUSED, /* Fails the request. */
+} HttpIntake;
+
 typedef struct HttpPost {
     const char *header; /* One more whole line. Borrowed, like `body`, until the request is sent. */
     Str body;
-    /* Takes each piece of the reply's body. False fails the request. */
-    bool (*receive)(void *context, Str data);
+    /* Takes each piece of the reply's body. */
+    HttpIntake (*receive)(void *context, Str data);
     void *context;
 } HttpPost;
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "node/transport/actions.h"
 
-enum { SILENCE_NANOS = 1000 * NANOS_PER_MILLI, FLIGHTS_ON_STACK = 16 };
+enum { SILENCE_NANOS = 1000 * NANOS_PER_MILLI, FLIGHTS_ON_STACK = 16, BACKLOG_BYTES = 64 << 10 };
 
 /* Of a whole reply, or of one frame. */
 #define MAX_RECEIVED_BYTES ((size_t)4 << 30)
@@ -61,9 +61,20 @@ static bool make_room(Flight *flight, size_t extra)
     return buf_try_reserve(received, MAX(extra, ahead), "<transport_reply>", &flight->error);
 }
 
-static bool receive(void *context, Str data)
+/* Whether its reader has enough to go on with. */
+static bool has_backlog(const Flight *flight)
+{
+    Str unread = str_skip(buf_str(&flight->received), flight->consumed);
+    Frame frame;
+    return flight->form == REPLY_STREAM && unread.len >= BACKLOG_BYTES &&
+           (!frame_read(&unread, &frame) || frame.kind != FRAME_INCOMPLETE);
+}
+
+static HttpIntake receive(void *context, Str data)
 {
     Flight *flight = context;
+    if (has_backlog(flight))
+        return HTTP_LATER;
     if (flight->form == REPLY_UNKNOWN)
         flight->form = form_of(flight->link);
     if (flight->form == REPLY_ERROR && flight->received.len == 0 &&
@@ -71,14 +82,14 @@ static bool receive(void *context, Str data)
         flight->received.budget = NULL; /* Or an overload here would hide the peer's reason. */
     if (!make_room(flight, data.len)) {
         flight->failed = true;
-        return false;
+        return HTTP_REFUSED;
     }
     buf_append_str(&flight->received, data);
     traffic_add(&flight->peer->realm->traffic->received_bytes, data.len);
     flight->quiet_since_nanos = clock_coarse_nanos();
     if (flight->form == REPLY_WHOLE || flight->form == REPLY_STREAM)
         flight->peer->heard = true;
-    return true;
+    return HTTP_TAKEN;
 }
 
 static void take_error(Flight *flight, Str bytes)
@@ -202,7 +213,7 @@ void flights_wait(Flight *const *flights, size_t count, int millis)
     HttpLink **links = count <= FLIGHTS_ON_STACK ? few : memory_array(HttpLink *, count);
     size_t len = 0;
     for (size_t i = 0; i < count; i++)
-        if (flights[i]->link)
+        if (flights[i]->link && !has_backlog(flights[i]))
             links[len++] = flights[i]->link;
     http_links_wait(links, len, len ? millis : 0);
     for (size_t i = 0; i < count; i++)

@@ -124,9 +124,9 @@ static void strangers_are_refused_on_loopback_too(void **state UNUSED)
     assert_false(tls_secret_matches(STR("secret"), STR("")));
 }
 
-static bool discard(void *context UNUSED, Str data UNUSED)
+static HttpIntake discard(void *context UNUSED, Str data UNUSED)
 {
-    return true;
+    return HTTP_TAKEN;
 }
 
 /* Posts a well-addressed call with these headers. */
