@@ -1,8 +1,7 @@
 #include "http/client.h"
 #include "base/memory.h"
+#include "http/curl.h"
 #include "http/url.h"
-#include <curl/curl.h>
-#include <pthread.h>
 
 enum { CONNECT_TIMEOUT_SECONDS = 10, TRANSFER_BUFFER_BYTES = 256 << 10 };
 
@@ -12,11 +11,6 @@ struct HttpClient {
     char *shown_url; /* Without the login. */
     Buf reply;
 };
-
-static void start_library(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
 
 static size_t on_data(char *data, size_t size, size_t count, void *reply)
 {
@@ -56,8 +50,7 @@ static bool read_url(HttpClient *client, const char *text)
 
 HttpClient *http_client_create(const char *base_url, Error *err)
 {
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_library);
+    curl_start();
     HttpClient *client = memory_new(HttpClient);
     CURL *curl = client->curl = curl_easy_init();
     if (!curl || !read_url(client, base_url)) {
