@@ -140,53 +140,24 @@ static bool sync_parent(const char *path, Error *err)
     return ok;
 }
 
-static bool write_temp(const char *path, Str content, bool syncs, Error *err)
+bool file_rename(const char *path, const char *new_path, Error *err)
 {
-    char *temp = memory_format("%s.tmp", path);
-    File file;
-    bool ok = file_open(&file, temp, FILE_CREATE, err) &&
-              file_write_at(&file, 0, content.ptr, content.len, err) &&
-              (!syncs || file_sync(&file, err));
-    file_close(&file);
-    free(temp);
-    return ok;
-}
-
-/* Puts the temporary file in place while all is `ok`, and otherwise removes it. */
-static bool settle_temp(const char *path, bool ok, Error *err)
-{
-    char *temp = memory_format("%s.tmp", path);
-    if (ok && rename(temp, path) != 0)
-        ok = error_from_errno(err, "cannot rename [%s] to [%s]", temp, path);
-    if (!ok)
-        unlink(temp);
-    free(temp);
-    return ok;
+    return rename(path, new_path) == 0 ||
+           error_from_errno(err, "cannot rename [%s] to [%s]", path, new_path);
 }
 
 bool file_replace(const char *path, Str content, Error *err)
 {
-    return settle_temp(path, write_temp(path, content, true, err), err) && sync_parent(path, err);
-}
-
-bool files_change(const char *folder, const FileChange *changes, size_t count, Error *err)
-{
-    /* One sync of the whole file system also waits for the writes of others, which only many files
-     * repay. It reports the errors that came after its descriptor was opened. */
-    enum { SYNCED_SINGLY_MAX = 32 };
-    bool singly = count <= SYNCED_SINGLY_MAX;
-    File opened;
-    bool ok = file_open(&opened, folder, FILE_READ, err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok =
-            !changes[i].content.ptr || write_temp(changes[i].path, changes[i].content, singly, err);
-    if (ok && !singly && syncfs(opened.fd) != 0)
-        ok = error_from_errno(err, "cannot sync the file system of [%s]", folder);
-    file_close(&opened);
-    for (size_t i = 0; i < count; i++)
-        ok = changes[i].content.ptr ? settle_temp(changes[i].path, ok, err)
-                                    : ok && file_remove(changes[i].path, err);
-    return ok && folder_sync(folder, err);
+    char *temp = memory_format("%s.tmp", path);
+    File file;
+    bool ok = file_open(&file, temp, FILE_CREATE, err) &&
+              file_write_at(&file, 0, content.ptr, content.len, err) && file_sync(&file, err);
+    file_close(&file);
+    ok = ok && file_rename(temp, path, err);
+    if (!ok)
+        unlink(temp);
+    free(temp);
+    return ok && sync_parent(path, err);
 }
 
 bool file_remove(const char *path, Error *err)

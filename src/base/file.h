@@ -28,14 +28,8 @@ bool file_read_whole(const char *path, Buf *content, Error *err);
 /* Durable. A crash leaves the old or the new content, whole, and perhaps a file `path`.tmp. */
 bool file_replace(const char *path, Str content, Error *err);
 
-typedef struct FileChange {
-    const char *path;
-    Str content; /* A NULL `ptr` removes the file. */
-} FileChange;
-
-/* Like file_replace and file_remove for each, with far fewer syncs. The files lie in `folder`. Each
- * changes atomically, but a crash or a failure may leave only some changed. */
-bool files_change(const char *folder, const FileChange *changes, size_t count, Error *err);
+/* Not durable until the folder is synced. */
+bool file_rename(const char *path, const char *new_path, Error *err);
 /* A file that is already absent is no error. */
 bool file_remove(const char *path, Error *err);
 

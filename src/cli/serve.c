@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/config.h"
+#include "node/steward.h"
 #include "rest/server.h"
 #include <signal.h>
 #include <sys/resource.h>
@@ -100,6 +101,7 @@ static bool serve(const Arguments *arguments, Error *err)
         node_stop(node);
         return false;
     }
+    node_set_http_url(node, http_server_url(server));
     log_info("listening on %s", http_server_url(server));
     int received = 0;
     sigwait(&stops, &received);

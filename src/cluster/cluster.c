@@ -1,196 +1,125 @@
-#include "cluster/cluster.h"
-#include "base/log.h"
-#include "base/map.h"
+#include "base/cpu.h"
 #include "base/random.h"
-#include <pthread.h>
+#include "base/wait.h"
+#include "cluster/cluster_internal.h"
+#include "cluster/keys.h"
 
-#define INDEX_PREFIX "index/"
-#define TOMBSTONE_PREFIX "tombstone/"
-#define BATCH_KEY STR("batch")
+enum { FOLLOW_MILLIS = 5000 };
 
-struct Cluster {
-    Arena *arena;
-    Store *store;
-    Str uuid;
-    pthread_mutex_t state_lock;
-    ClusterState *state;
-    enum { BATCH_NONE, BATCH_COMMITTED, BATCH_FAILED } batch; /* What the store may still hold. */
-};
-
-/* Sets a key whatever its revision. A single node is its store's only writer, so a revision other
- * than the one it knows can only come from one of its own changes that was reported as failed. */
-static bool overwrite(Cluster *cluster, const char *prefix, Str name, Str value, int64_t *revision,
-                      Error *err)
-{
-    Store *store = cluster->store;
-    Arena *scratch = arena_create(NULL);
-    StoreEntry entry;
-    bool ok = store->type->get(store, arena_format(scratch, "%s%.*s", prefix, STR_ARG(name)),
-                               scratch, &entry, err) &&
-              store->type->swap(store, entry.key, value, &entry.revision, err);
-    if (ok && revision)
-        *revision = entry.revision;
-    arena_free(scratch);
-    return ok;
-}
-
-static void publish_state(Cluster *cluster, ClusterState *next)
+static void publish(Cluster *cluster, ClusterState *next)
 {
     ClusterState *previous = cluster->state;
+    ClusterListener listener = cluster->listener;
+    if (listener.prepare)
+        listener.prepare(listener.context, next);
     pthread_mutex_lock(&cluster->state_lock);
     cluster->state = next;
     pthread_mutex_unlock(&cluster->state_lock);
+    if (listener.follow)
+        listener.follow(listener.context, previous, next);
     cluster_state_release(previous);
 }
 
-static void publish(Cluster *cluster, Str name, IndexMeta *meta)
+static void on_news(void *context, const StoreNews *news)
 {
-    IndexEdit edit = {.name = name, .after = meta};
-    publish_state(cluster, cluster_state_edited(cluster->state, (IndexEdits){&edit, 1, 1}));
-}
-
-static bool apply_batch(Cluster *cluster, Arena *scratch, Error *err)
-{
-    StoreEntry entry;
-    if (!cluster->store->type->get(cluster->store, BATCH_KEY, scratch, &entry, err))
-        return false;
-    if (!entry.revision)
-        return true;
-    const Json *values = json_parse(scratch, entry.value, err);
-    if (!values)
-        return false;
-    StoreEntries entries = {0};
-    JSON_FOR_EACH(value, values)
-        vec_push(scratch, &entries,
-                 (StoreEntry){.key = value->key,
-                              .value = value->type == JSON_NULL ? STR_NONE : value->text});
-    return cluster->store->type->overwrite_all(cluster->store, entries, err);
-}
-
-/* A batch must be gone before an index changes again, or the next start would undo that change. */
-static bool settle_batch(Cluster *cluster, Error *err)
-{
-    if (cluster->batch == BATCH_NONE)
-        return true;
-    Arena *scratch = arena_create(NULL);
-    bool ok = (cluster->batch == BATCH_FAILED || apply_batch(cluster, scratch, err)) &&
-              overwrite(cluster, "", BATCH_KEY, STR_NONE, NULL, err);
-    if (ok)
-        cluster->batch = BATCH_NONE;
-    arena_free(scratch);
-    return ok;
-}
-
-static bool load_batch(Cluster *cluster, Arena *scratch, Error *err)
-{
-    StoreEntry entry;
-    if (!cluster->store->type->get(cluster->store, BATCH_KEY, scratch, &entry, err))
-        return false;
-    cluster->batch = entry.revision ? BATCH_COMMITTED : BATCH_NONE;
-    return settle_batch(cluster, err);
-}
-
-/* Takes over `definitions`. */
-static void publish_definitions(Cluster *cluster, DefinitionKind kind, Definitions *definitions)
-{
-    ClusterState *next = cluster_state_edited(cluster->state, (IndexEdits){0});
-    definitions_release(next->definitions[kind]);
-    next->definitions[kind] = definitions;
-    publish_state(cluster, next);
-}
-
-static bool load_definitions(Cluster *cluster, Arena *scratch, Error *err)
-{
-    for (DefinitionKind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
-        Str prefix = str_from(definition_kind_prefix(kind));
-        StoreEntries entries = {0};
-        if (!cluster->store->type->list(cluster->store, prefix, scratch, &entries, err))
-            return false;
-        VEC_FOR_EACH(entry, &entries) {
-            Definitions *next =
-                definitions_with(cluster->state->definitions[kind],
-                                 str_skip(entry->key, prefix.len), entry->value, err);
-            if (!next)
-                return false;
-            publish_definitions(cluster, kind, next);
-        }
+    Cluster *cluster = context;
+    const StoreEntry *lock = news->is_whole ? &(StoreEntry){0} : NULL;
+    bool changes_state = news->is_whole;
+    pthread_mutex_lock(&cluster->news_lock);
+    VEC_FOR_EACH(entry, &news->entries) {
+        if (str_equals(entry->key, LOCK_KEY))
+            lock = entry;
+        else
+            changes_state = true;
+        if (str_equals(entry->key, CLUSTER_KEY) && entry->value.ptr && !cluster->uuid.ptr)
+            cluster->uuid = arena_copy_str(cluster->arena, entry->value);
     }
-    return true;
+    if (changes_state)
+        publish(cluster, cluster_state_after(cluster->state, news, &cluster->known_indices,
+                                             &cluster->unreadable));
+    pthread_mutex_unlock(&cluster->news_lock);
+
+    pthread_mutex_lock(&cluster->state_lock);
+    if (lock) {
+        cluster->lock_revision = lock->value.ptr ? lock->revision : 0;
+        cluster->lock_is_ours = str_equals(lock->value, cluster->session);
+    }
+    cluster->revision = news->revision;
+    pthread_cond_broadcast(&cluster->advanced);
+    pthread_mutex_unlock(&cluster->state_lock);
 }
 
-static bool load_uuid(Cluster *cluster, Error *err)
+static bool check_start(Cluster *cluster, bool *has_uuid, Error *err)
 {
-    Store *store = cluster->store;
-    StoreEntry entry;
-    if (!store->type->get(store, STR("cluster"), cluster->arena, &entry, err))
-        return false;
-    cluster->uuid = entry.value;
-    if (entry.revision)
-        return true;
+    pthread_mutex_lock(&cluster->news_lock);
+    *err = cluster->unreadable;
+    *has_uuid = cluster->uuid.ptr != NULL;
+    pthread_mutex_unlock(&cluster->news_lock);
+    return err->kind == ERR_NONE;
+}
+
+/* Of nodes that start together, the first names the cluster. */
+static bool found_cluster(Cluster *cluster, Error *err)
+{
     char uuid[UUID_LEN + 1];
     random_uuid(uuid);
-    cluster->uuid = arena_copy_str(cluster->arena, str_from(uuid));
-    return store->type->swap(store, entry.key, cluster->uuid, &entry.revision, err);
+    StoreGuard absent = {CLUSTER_KEY, 0};
+    StoreEntry entry = {.key = CLUSTER_KEY, .value = str_from(uuid)};
+    return cluster_commit_keys(cluster, &(StoreCommit){{&absent, 1, 1}, {&entry, 1, 1}}, err) ||
+           err->kind == ERR_VERSION_CONFLICT;
 }
 
-static bool load_indices(Cluster *cluster, Arena *scratch, Error *err)
-{
-    Store *store = cluster->store;
-    StoreEntries entries = {0};
-    StrList tombstones;
-    if (!cluster_tombstones(cluster, scratch, &tombstones, err) ||
-        !store->type->list(store, STR(INDEX_PREFIX), scratch, &entries, err))
-        return false;
-    StrMap deleted = {0};
-    VEC_FOR_EACH(uuid, &tombstones)
-        str_map_put(scratch, &deleted, *uuid, uuid);
-    VEC_FOR_EACH(entry, &entries) {
-        Str name = str_skip(entry->key, strlen(INDEX_PREFIX));
-        IndexMeta *meta = index_meta_decode(name, entry->value, entry->revision, err);
-        if (!meta)
-            return false;
-        bool ok = true;
-        if (str_map_get(&deleted, meta->uuid))
-            ok = store->type->swap(store, entry->key, STR_NONE, &entry->revision, err);
-        else
-            publish(cluster, name, meta);
-        index_meta_release(meta);
-        if (!ok)
-            return false;
-    }
-    return true;
-}
-
-Cluster *cluster_open(Store *store, Error *err)
+Cluster *cluster_open(Store *store, Str session, Error *err)
 {
     Arena *arena = arena_create(NULL);
     Cluster *cluster = arena_new(arena, Cluster);
     cluster->arena = arena;
     cluster->store = store;
+    cluster->session = arena_copy_str(arena, session);
     cluster->state = cluster_state_edited(NULL, (IndexEdits){0});
+    pthread_mutex_init(&cluster->news_lock, NULL);
     pthread_mutex_init(&cluster->state_lock, NULL);
-
-    Arena *scratch = arena_create(NULL);
-    bool ok = load_uuid(cluster, err) && load_batch(cluster, scratch, err) &&
-              load_definitions(cluster, scratch, err) && load_indices(cluster, scratch, err);
-    arena_free(scratch);
-    if (ok)
+    pthread_mutex_init(&cluster->edit_lock, NULL);
+    timed_condition_init(&cluster->advanced);
+    bool has_uuid;
+    if (store->type->watch(store, on_news, cluster, err) && check_start(cluster, &has_uuid, err) &&
+        (has_uuid || found_cluster(cluster, err)))
         return cluster;
     cluster_close(cluster);
     return NULL;
 }
 
+void cluster_leave(Cluster *cluster)
+{
+    pthread_mutex_lock(&cluster->state_lock);
+    bool had_left = cluster->has_left;
+    cluster->has_left = true;
+    pthread_cond_broadcast(&cluster->advanced);
+    pthread_mutex_unlock(&cluster->state_lock);
+    if (!had_left)
+        cluster->store->type->leave(cluster->store);
+}
+
 void cluster_close(Cluster *cluster)
 {
-    cluster_state_release(cluster->state);
+    cluster_leave(cluster);
     cluster->store->type->close(cluster->store);
+    cluster_state_release(cluster->state);
+    pthread_cond_destroy(&cluster->advanced);
+    pthread_mutex_destroy(&cluster->edit_lock);
     pthread_mutex_destroy(&cluster->state_lock);
+    pthread_mutex_destroy(&cluster->news_lock);
     arena_free(cluster->arena);
 }
 
 Str cluster_uuid(const Cluster *cluster)
 {
     return cluster->uuid;
+}
+
+StoreStatus cluster_store_status(Cluster *cluster)
+{
+    return cluster->store->type->status(cluster->store);
 }
 
 static void release_held(void *state)
@@ -208,158 +137,69 @@ const ClusterState *cluster_state(Cluster *cluster, Arena *arena)
     return state;
 }
 
-/* Deleting is how a full disk is cured, so a tombstone that finds no room is done without. */
-static bool mark_deleted(Cluster *cluster, const IndexMeta *meta, Error *err)
+void cluster_listen(Cluster *cluster, ClusterListener listener)
 {
-    return cluster_put_tombstone(cluster, meta, err) || err->kind == ERR_DISK_FULL;
-}
-
-static bool unlist(Cluster *cluster, const IndexMeta *meta, Error *err)
-{
-    return overwrite(cluster, INDEX_PREFIX, meta->name, STR_NONE, NULL, err);
-}
-
-/* False also when the store cannot tell. */
-static bool key_is(Cluster *cluster, const char *prefix, Str name, bool present)
-{
-    Arena *scratch = arena_create(NULL);
-    StoreEntry entry;
-    Error ignored;
-    bool is = cluster->store->type->get(cluster->store,
-                                        arena_format(scratch, "%s%.*s", prefix, STR_ARG(name)),
-                                        scratch, &entry, &ignored) &&
-              (entry.revision != 0) == present;
-    arena_free(scratch);
-    return is;
-}
-
-/* After a failed removal. Returns whether the next start is sure to find the index. */
-static bool keep_index(Cluster *cluster, const IndexMeta *meta, bool may_be_unlisted)
-{
-    Error ignored;
-    return (!may_be_unlisted || key_is(cluster, INDEX_PREFIX, meta->name, true)) &&
-           (key_is(cluster, TOMBSTONE_PREFIX, meta->uuid, false) ||
-            cluster_drop_tombstone(cluster, meta->uuid, &ignored));
-}
-
-static bool store_edit(Cluster *cluster, const IndexEdit *edit, Str value, bool *certain,
-                       Error *err)
-{
-    if (!edit->after) {
-        bool marked = mark_deleted(cluster, edit->before, err);
-        if (marked && unlist(cluster, edit->before, err))
-            return true;
-        *certain = keep_index(cluster, edit->before, marked);
-        return false;
+    pthread_mutex_lock(&cluster->news_lock);
+    cluster->listener = listener;
+    if (listener.prepare) {
+        listener.prepare(listener.context, cluster->state);
+        listener.follow(listener.context, NULL, cluster->state);
     }
-    if (overwrite(cluster, INDEX_PREFIX, edit->name, value, &edit->after->revision, err))
+    pthread_mutex_unlock(&cluster->news_lock);
+}
+
+int64_t cluster_revision(Cluster *cluster)
+{
+    return cluster->revision;
+}
+
+bool cluster_await_revision(Cluster *cluster, int64_t revision, int64_t timeout_millis)
+{
+    if (cluster->revision >= revision)
         return true;
-    Error ignored;
-    *certain = !edit->before && mark_deleted(cluster, edit->after, &ignored) &&
-               unlist(cluster, edit->after, &ignored);
-    return false;
+    int64_t until = clock_millis() + timeout_millis;
+    bool held = cpu_pause();
+    pthread_mutex_lock(&cluster->state_lock);
+    while (cluster->revision < revision && !cluster->has_left && clock_millis() < until)
+        timed_condition_wait(&cluster->advanced, &cluster->state_lock, until);
+    pthread_mutex_unlock(&cluster->state_lock);
+    cpu_resume(held);
+    return cluster->revision >= revision;
 }
 
-static Str encode_batch(IndexEdits edits, DefinitionEdits definitions, Arena *arena)
-{
-    JsonWriter out = {0};
-    json_begin_object(&out);
-    VEC_FOR_EACH(edit, &edits) {
-        if (!edit->after) {
-            json_key_str(&out,
-                         arena_format(arena, TOMBSTONE_PREFIX "%.*s", STR_ARG(edit->before->uuid)));
-            json_string(&out, edit->name);
-        }
-        json_key_str(&out, arena_format(arena, INDEX_PREFIX "%.*s", STR_ARG(edit->name)));
-        if (edit->after)
-            index_meta_encode(edit->after, &out);
-        else
-            json_null(&out);
-    }
-    VEC_FOR_EACH(edit, &definitions) {
-        json_key_str(&out, arena_format(arena, "%s%.*s", definition_kind_prefix(edit->kind),
-                                        STR_ARG(edit->name)));
-        json_raw(&out, edit->body.ptr ? edit->body : STR("null"));
-    }
-    json_end_object(&out);
-    return buf_move_to_arena(&out.buf, arena);
-}
-
-static bool store_batch(Cluster *cluster, Str batch, bool *certain, Error *err)
-{
-    bool ok = overwrite(cluster, "", BATCH_KEY, batch, NULL, err);
-    if (!ok && key_is(cluster, "", BATCH_KEY, false))
-        return false;
-    cluster->batch = ok ? BATCH_COMMITTED : BATCH_FAILED;
-    Error later;
-    if (!settle_batch(cluster, &later)) {
-        log_warn("a change to the metadata is left to finish later: %s", later.reason);
-        *certain = ok;
-    }
-    return ok;
-}
-
-static bool store_edits(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
-                        const Json *batch, bool *certain, Error *err)
-{
-    const DefinitionEdit *only = definitions.items;
-    if (edits.len + definitions.len > 1)
-        return store_batch(cluster, batch->text, certain, err);
-    return edits.len ? store_edit(cluster, edits.items, batch[1].text, certain, err)
-                     : overwrite(cluster, definition_kind_prefix(only->kind), only->name,
-                                 only->body, NULL, err);
-}
-
-bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
-                            ClusterState *next, bool *certain, Error *err)
-{
-    *certain = true;
-    Arena *scratch = arena_create(NULL);
-    /* Parsing refuses what the next start could not read, such as a filter nested too deeply. */
-    const Json *batch = json_parse(scratch, encode_batch(edits, definitions, scratch), err);
-    bool ok = batch && settle_batch(cluster, err) &&
-              store_edits(cluster, edits, definitions, batch, certain, err);
-    arena_free(scratch);
-    if (ok) {
-        atomic_fetch_add(&next->references, 1);
-        publish_state(cluster, next);
-        return true;
-    }
-    VEC_FOR_EACH(edit, &edits)
-        if (!*certain && !edit->after)
-            publish(cluster, edit->name, NULL);
-    return false;
-}
-
-bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,
+bool cluster_commit_and_follow(Cluster *cluster, const StoreCommit *commit, int64_t *revision,
                                Error *err)
 {
-    Definitions *next = definitions_with(cluster->state->definitions[kind], name, body, err);
-    if (!next || !overwrite(cluster, definition_kind_prefix(kind), name, body, NULL, err)) {
-        definitions_release(next);
+    bool held = cpu_pause();
+    bool ok = cluster->store->type->commit(cluster->store, commit, revision, err);
+    cpu_resume(held);
+    if (!ok && err->kind != ERR_VERSION_CONFLICT)
         return false;
+    return cluster_await_revision(cluster, *revision, FOLLOW_MILLIS)
+               ? ok
+               : error_set(err, ERR_NO_LEADER,
+                           "this node has lost track of the cluster's metadata");
+}
+
+bool cluster_commit_keys(Cluster *cluster, const StoreCommit *commit, Error *err)
+{
+    int64_t revision;
+    return cluster_commit_and_follow(cluster, commit, &revision, err);
+}
+
+bool cluster_commit_routes(Cluster *cluster, RouteEdits edits, int64_t leader_revision, Error *err)
+{
+    Arena *scratch = arena_create(NULL);
+    StoreCommit commit = {0};
+    if (leader_revision)
+        vec_push(scratch, &commit.guards, (StoreGuard){LEADER_KEY, leader_revision});
+    VEC_FOR_EACH(edit, &edits) {
+        Str key = shard_key(scratch, edit->index, edit->number);
+        vec_push(scratch, &commit.guards, (StoreGuard){key, edit->route->revision});
+        vec_push(scratch, &commit.entries,
+                 (StoreEntry){.key = key, .value = route_encode(edit->route, scratch)});
     }
-    publish_definitions(cluster, kind, next);
-    return true;
-}
-
-bool cluster_tombstones(Cluster *cluster, Arena *arena, StrList *uuids, Error *err)
-{
-    StoreEntries entries = {0};
-    if (!cluster->store->type->list(cluster->store, STR(TOMBSTONE_PREFIX), arena, &entries, err))
-        return false;
-    *uuids = (StrList){arena_array(arena, Str, entries.len), entries.len};
-    for (size_t i = 0; i < entries.len; i++)
-        uuids->items[i] = str_skip(entries.items[i].key, strlen(TOMBSTONE_PREFIX));
-    return true;
-}
-
-bool cluster_put_tombstone(Cluster *cluster, const IndexMeta *meta, Error *err)
-{
-    return overwrite(cluster, TOMBSTONE_PREFIX, meta->uuid, meta->name, NULL, err);
-}
-
-bool cluster_drop_tombstone(Cluster *cluster, Str uuid, Error *err)
-{
-    return overwrite(cluster, TOMBSTONE_PREFIX, uuid, STR_NONE, NULL, err);
+    bool ok = cluster_commit_keys(cluster, &commit, err);
+    arena_free(scratch);
+    return ok;
 }

@@ -1,38 +1,42 @@
-/* The cluster's metadata: read from a store, changed through it, and published as states.
- *
- *   cluster         the cluster's id
- *   index/NAME      an IndexMeta
- *   KIND/NAME       a Definition, such as script/NAME
- *   tombstone/UUID  the name of a deleted index whose files may still exist
- *   batch           the new values of several keys, until each has been written
- *
- * Any thread may read. One at a time may change. */
+/* The cluster's metadata as this node sees it. It follows the store (see cluster/keys.h) and
+ * publishes states; even this node's own changes arrive that way. Safe from any thread. */
 #pragma once
 #include "cluster/state.h"
 #include "cluster/store/store.h"
 
 typedef struct Cluster Cluster;
 
-/* Takes over `store`, even on failure. */
-Cluster *cluster_open(Store *store, Error *err);
+/* Takes over `store`, even on failure. `session` names this run of this node. */
+Cluster *cluster_open(Store *store, Str session, Error *err);
+/* Gives up the lease, and ends every wait, now and later. */
+void cluster_leave(Cluster *cluster);
 void cluster_close(Cluster *cluster);
 Str cluster_uuid(const Cluster *cluster);
+StoreStatus cluster_store_status(Cluster *cluster);
 /* The current state, held by `arena`. */
 const ClusterState *cluster_state(Cluster *cluster, Arena *arena);
 
-/* Stores the edits as one, and publishes `next`, the current state with those edits. After a
- * failure that clears `certain`, the next start may find them made: so an index that they delete
- * leaves the state all the same, and its files and those of a new one must stay. */
-bool cluster_commit_indices(Cluster *cluster, IndexEdits edits, DefinitionEdits definitions,
-                            ClusterState *next, bool *certain, Error *err);
+/* Called for each new state, one at a time. It must neither commit nor wait for a revision. */
+typedef struct ClusterListener {
+    /* Before anyone can read `next`. */
+    void (*prepare)(void *context, const ClusterState *next);
+    /* Before those who wait for its revision go on. `previous` is NULL the first time. */
+    void (*follow)(void *context, const ClusterState *previous, const ClusterState *next);
+    void *context;
+} ClusterListener;
 
-/* Stores the JSON text `body` and publishes it, or removes the definition if its `ptr` is NULL. */
-bool cluster_commit_definition(Cluster *cluster, DefinitionKind kind, Str name, Str body,
-                               Error *err);
+/* Tells it of the current state at once. A zeroed listener ends the listening. */
+void cluster_listen(Cluster *cluster, ClusterListener listener);
 
-/* The ids of deleted indices. At a start, only a tombstone permits removing an index's files. */
-bool cluster_tombstones(Cluster *cluster, Arena *arena, StrList *uuids, Error *err);
-/* For files that are not yet an index's. Safe from any thread. */
-bool cluster_put_tombstone(Cluster *cluster, const IndexMeta *meta, Error *err);
-/* Once the files are gone. Safe from any thread. */
-bool cluster_drop_tombstone(Cluster *cluster, Str uuid, Error *err);
+/* That this node has followed. To wait for any change, wait for one more than this. */
+int64_t cluster_revision(Cluster *cluster);
+/* Waits without a CPU slot. False if the time runs out or the node has left. */
+bool cluster_await_revision(Cluster *cluster, int64_t revision, int64_t timeout_millis);
+
+/* These return once this node's state shows the change or, after ERR_VERSION_CONFLICT, what was in
+ * its way. After ERR_NO_LEADER the change may be made all the same. */
+
+bool cluster_commit_keys(Cluster *cluster, const StoreCommit *commit, Error *err);
+/* All or none, provided that each route is still at its revision, and that the leader's key is at
+ * `leader_revision` unless that is 0. */
+bool cluster_commit_routes(Cluster *cluster, RouteEdits edits, int64_t leader_revision, Error *err);

@@ -10,6 +10,7 @@
     X(DEFINITION_PIPELINE, "pipeline")                     \
     X(DEFINITION_DATA_STREAM, "data_stream")               \
     X(DEFINITION_POLICY, "ilm_policy")                     \
+    X(DEFINITION_TOMBSTONE, "tombstone")                   \
     X(DEFINITION_SETTINGS, "settings")                     \
     X(DEFINITION_LEGACY_TEMPLATE, "template")              \
     X(DEFINITION_COMPONENT_TEMPLATE, "component_template") \

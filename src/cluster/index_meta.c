@@ -215,7 +215,8 @@ void index_meta_encode(const IndexMeta *meta, JsonWriter *out)
     json_end_object(out);
 }
 
-static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error *err)
+static IndexMeta *decode_json(Str name, const Json *json, const IndexMeta *previous, Arena *scratch,
+                              Error *err)
 {
     const Json *stored_settings = json_get(json, "settings");
     const Json *version = json_get(json, "mapping_version");
@@ -234,18 +235,22 @@ static IndexMeta *decode_json(Str name, const Json *json, Arena *scratch, Error 
     meta->closed = closed->boolean;
     meta->rollover_millis = rollover ? rollover->integer : 0;
     meta->aliases = aliases_copy(meta->arena, &aliases);
-    meta->mapping_version = version->integer;
-    return meta_complete(meta, mapping_restore, NULL, json_get(json, "mappings"), err);
+    /* Open write buffers know the fields by the numbers that they have in the previous mapping. */
+    bool follows =
+        previous && str_equals(previous->uuid, setting_str(&setting_index_uuid, &settings));
+    meta = meta_complete(meta, mapping_restore, follows ? previous->mapping : NULL,
+                         json_get(json, "mappings"), err);
+    if (meta)
+        meta->mapping_version = version->integer;
+    return meta;
 }
 
-IndexMeta *index_meta_decode(Str name, Str value, int64_t revision, Error *err)
+IndexMeta *index_meta_decode(Str name, Str value, const IndexMeta *previous, Error *err)
 {
     Arena *scratch = arena_create(NULL);
     const Json *json = json_parse(scratch, value, err);
-    IndexMeta *meta = json ? decode_json(name, json, scratch, err) : NULL;
-    if (meta)
-        meta->revision = revision;
-    else
+    IndexMeta *meta = json ? decode_json(name, json, previous, scratch, err) : NULL;
+    if (!meta)
         error_locate(err, name, -1);
     arena_free(scratch);
     return meta;

@@ -41,4 +41,5 @@ const IndexMeta *index_meta_hold(const IndexMeta *meta, Arena *arena);
 
 /* The value of its key in the store. */
 void index_meta_encode(const IndexMeta *meta, JsonWriter *out);
-IndexMeta *index_meta_decode(Str name, Str value, int64_t revision, Error *err);
+/* `previous` is what this node last knew under that name, or NULL. */
+IndexMeta *index_meta_decode(Str name, Str value, const IndexMeta *previous, Error *err);

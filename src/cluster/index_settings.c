@@ -1,6 +1,7 @@
 #include "cluster/index_settings.h"
 #include "agg/metric/top/top_metrics.h"
 #include "analysis/catalog.h"
+#include "cluster/allocation/allocation.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
 #include "cluster/stream/lifecycle.h"
@@ -64,6 +65,8 @@ static const Setting *const index_settings[] = {
     &setting_refresh_interval,
     &setting_gc_deletes,
     &setting_flush_threshold,
+    &setting_log_retention,
+    &setting_node_left_delay,
     &setting_total_fields_limit,
     &setting_mapping_depth_limit,
     &setting_nested_fields_limit,
@@ -134,7 +137,6 @@ static const Setting *const index_settings[] = {
     HINT("index.store.type"),
     HINT("index.translog.durability"),
     HINT("index.translog.sync_interval"),
-    HINT("index.unassigned.node_left.delayed_timeout"),
 };
 
 SettingTable index_setting_table(void)

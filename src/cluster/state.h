@@ -2,6 +2,7 @@
 #pragma once
 #include "cluster/definition.h"
 #include "cluster/index_meta.h"
+#include "cluster/members.h"
 
 typedef struct IndexGroups IndexGroups;
 
@@ -9,6 +10,9 @@ typedef struct ClusterState {
     _Atomic uint32_t references;
     Definitions *definitions[DEFINITION_KIND_COUNT];
     IndexGroups *_Atomic groups; /* Read with cluster_state_groups. */
+    Members *members;
+    int64_t revision;    /* Of the store, when it was published. */
+    RouteTable **routes; /* For each index. NULL for one that is not yet committed. */
     size_t len;
     IndexMeta *items[]; /* Sorted by name. */
 } ClusterState;
@@ -41,5 +45,11 @@ void cluster_state_release(ClusterState *state);
 size_t cluster_state_lower_bound(const ClusterState *state, Str name);
 /* The index's position, or SIZE_MAX. */
 size_t cluster_state_position(const ClusterState *state, Str name);
+/* Of the index at `position`. */
+static inline const ShardRoute *cluster_state_route(const ClusterState *state, size_t position,
+                                                    int number)
+{
+    return route_table_at(state->routes[position], number);
+}
 /* NULL when there is no such index. */
 const IndexMeta *cluster_state_index(const ClusterState *state, Str name);

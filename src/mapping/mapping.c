@@ -3,7 +3,6 @@
 
 static bool copy_base(Mapping *mapping, const Mapping *base, Error *err)
 {
-    mapping->next_field_id = base->next_field_id;
     Arena *scratch = arena_create(NULL);
     const Json *definition = json_parse(scratch, base->json, err);
     bool ok = definition && tree_merge(mapping, base, definition, false, err);
@@ -12,24 +11,24 @@ static bool copy_base(Mapping *mapping, const Mapping *base, Error *err)
 }
 
 static Mapping *build(const Mapping *base, const Json *update, const Settings *settings,
-                      bool check_limits, Error *err)
+                      bool is_update, Error *err)
 {
     Arena *arena = arena_create(NULL);
     Mapping *mapping = arena_new(arena, Mapping);
     atomic_init(&mapping->references, 1);
     mapping->arena = arena;
     mapping->root.name = mapping->root.path = STR("_doc");
-    mapping->next_field_id = DOC_COUNT_FIELD_ID + 1;
+    mapping->next_field_id = base ? base->next_field_id : DOC_COUNT_FIELD_ID + 1;
     mapping->date_detection.on = true;
     if (settings)
         settings_apply(arena, &mapping->settings, settings);
     if (series_read_settings(&mapping->settings, arena, &mapping->series, err) &&
-        catalog_open(&mapping->settings, base ? base->catalog : NULL, check_limits, arena,
+        catalog_open(&mapping->settings, base ? base->catalog : NULL, is_update, arena,
                      &mapping->catalog, err) &&
-        (!base || copy_base(mapping, base, err)) &&
-        (!update || tree_merge(mapping, base, update, check_limits, err)) &&
+        (!base || !is_update || copy_base(mapping, base, err)) &&
+        (!update || tree_merge(mapping, base, update, is_update, err)) &&
         tree_add_timestamp(mapping, base, err) && tree_seal(mapping, err) &&
-        (!check_limits || tree_check_series(mapping, err)))
+        (!is_update || tree_check_series(mapping, err)))
         return mapping;
     arena_free(arena);
     return NULL;

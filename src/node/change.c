@@ -1,26 +1,54 @@
 #include "node/change.h"
 #include "base/cpu.h"
 #include "base/log.h"
+#include "base/wait.h"
+#include "cluster/allocation/allocation.h"
 #include "cluster/groups.h"
-#include "node/index_internal.h"
-#include "node/lifecycle/runner.h"
-#include "node/search/pins.h"
+#include "node/copy/primary.h"
+#include "node/follow.h"
+#include "node/index_files.h"
 #include <inttypes.h>
 #include <stdlib.h>
+
+enum { PRIMARY_START_MILLIS = 30000, REPLICA_START_MILLIS = 2000 };
 
 Change change_begin(Node *node)
 {
     Change change = {.node = node, .held_slot = cpu_pause(), .scratch = arena_create(NULL)};
-    pthread_mutex_lock(&node->change_lock);
+    cluster_begin_editing(node->cluster);
     change.state = cluster_state(node->cluster, change.scratch);
     return change;
 }
 
+/* Only for copies that have a node. Whoever needs the others waits for them. */
+static void await_start(Index *index, int number, int64_t start_millis)
+{
+    Arena *holder = arena_create(NULL);
+    int copies = (int)index_route(index, number, holder)->copies.len;
+    PrimaryWait waits[] = {
+        {.until_millis = start_millis + PRIMARY_START_MILLIS},
+        {.least_copies = copies, .until_millis = start_millis + REPLICA_START_MILLIS}};
+    for (int i = 0; i < MIN(copies, 2); i++) {
+        PrimaryPlace place;
+        Error ignored;
+        index_locate_primary(index, number, waits[i], holder, &place, &ignored);
+        arena_reset(holder);
+    }
+    arena_free(holder);
+}
+
 void change_end(Change *change)
 {
-    pthread_mutex_unlock(&change->node->change_lock);
-    lifecycle_wake(change->node->lifecycle);
+    Node *node = change->node;
+    int64_t revision = cluster_end_editing(node->cluster), start_millis = clock_millis();
+    VEC_FOR_EACH(index, &change->created)
+        for (int number = 0; number < index_shard_count(*index); number++)
+            await_start(*index, number, start_millis);
+    if (revision)
+        node_await_peers(node, change->created.len ? cluster_revision(node->cluster) : revision);
     arena_free(change->scratch);
+    if (change->has_dropped)
+        errands_await(&node->closing);
     cpu_resume(change->held_slot);
 }
 
@@ -115,7 +143,8 @@ static bool define_streams(const Change *change, IndexEdits edits, ClusterState 
 static bool check_state(const Change *change, const ClusterState *next, Error *err)
 {
     int64_t before = open_shards(change->state), after = open_shards(next);
-    int64_t limit = node_setting_int(change->node, &setting_max_shards);
+    int64_t limit = MIN(node_setting_int(change->node, &setting_max_shards), INT32_MAX) *
+                    (int64_t)MAX(next->members->len, 1);
     if (after > before && after > limit)
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: this action would add [%" PRId64
@@ -125,64 +154,67 @@ static bool check_state(const Change *change, const ClusterState *next, Error *e
     return !change->renames || cluster_state_check_groups(next, err);
 }
 
-/* An index is listed before a state names it, and until none does. */
-static bool list_new_indices(Change *change, IndexEdits edits, Error *err)
+/* A primary on this node is made first, so that a failure leaves no index behind. */
+static bool place_new_indices(const Change *change, const ClusterState *next, RouteEdits *routes,
+                              Error *err)
 {
-    VEC_FOR_EACH(edit, &edits) {
-        if (edit->before)
-            continue;
-        Index *index = change->prepared;
-        change->prepared = NULL;
-        if (!index && !(index = index_create(change->node, edit->after, err)))
+    Node *node = change->node;
+    Settings settings = node_settings_now(node, change->scratch);
+    *routes = allocation_place_new(next, &settings, change->scratch);
+    VEC_FOR_EACH(edit, routes) {
+        ShardRoute *draft = route_draft(edit->route, change->scratch);
+        const Copy *primary = route_primary(draft);
+        edit->route = draft;
+        if ((change->prepared || (primary && str_is(primary->node, node->id))) &&
+            !index_prepare_primary(node, edit->number, change->prepared, draft, change->scratch,
+                                   err))
             return false;
-        index_list_add(change->node, index);
     }
     return true;
 }
 
-/* Makes an index agree with the state. Its files stay unless the store surely lacks it. */
-static void follow_state(const Change *change, const IndexEdit *edit, bool certain)
+static bool is_new(const IndexEdit *edit)
 {
-    Node *node = change->node;
-    Index *index = index_list_hold(node, edit->name, change->scratch);
-    const IndexMeta *meta = cluster_state_index(change->state, edit->name);
+    return edit->after && !edit->after->revision;
+}
+
+static void note_outcome(Change *change, const IndexEdit *edit, const Error *failure)
+{
+    change->has_dropped |= !edit->after;
+    if (!is_new(edit))
+        return;
+    if (failure && failure->kind != ERR_NO_LEADER)
+        index_remove_files(change->node, edit->after->uuid);
+    Error ignored;
+    Index *index = failure ? NULL : node_index(change->node, edit->name, change->scratch, &ignored);
     if (!index)
         return;
-    if (meta) {
-        index_set_meta(index, meta);
-        if (!edit->before)
-            log_info("[%.*s] created with %d shard(s)", STR_ARG(meta->name), meta->shard_count);
-        return;
-    }
-    index->deleted = certain;
-    index_list_remove(node, index);
-    index_interrupt(index);
-    pins_drop_index(node->pins, index->uuid);
-    if (certain && edit->before)
-        log_info("[%.*s] deleted", STR_ARG(edit->name));
-    index_release(index);
+    log_info("[%.*s] created with %d shard(s)", STR_ARG(edit->name), edit->after->shard_count);
+    vec_push(change->scratch, &change->created, index);
 }
 
 bool change_commit(Change *change, Error *err)
 {
     Cluster *cluster = change->node->cluster;
-    IndexEdits edits = {0};
-    VEC_FOR_EACH(entry, &change->edits)
-        vec_push(change->scratch, &edits, *(IndexEdit *)entry->value);
-    if (edits.len + change->streams.len == 0)
+    MetadataEdits edits = {.definitions = change->streams};
+    bool creates = false;
+    VEC_FOR_EACH(entry, &change->edits) {
+        vec_push(change->scratch, &edits.indices, *(IndexEdit *)entry->value);
+        creates |= is_new(entry->value);
+    }
+    if (edits.indices.len + edits.definitions.len == 0)
         return true;
-    if (edits.len)
-        qsort(edits.items, edits.len, sizeof(IndexEdit), str_compare_indirect);
-    ClusterState *next = cluster_state_edited(change->state, edits);
-    bool certain = true;
-    bool ok = define_streams(change, edits, next, err) && check_state(change, next, err) &&
-              list_new_indices(change, edits, err) &&
-              cluster_commit_indices(cluster, edits, change->streams, next, &certain, err);
+    if (edits.indices.len)
+        qsort(edits.indices.items, edits.indices.len, sizeof(IndexEdit), str_compare_indirect);
+    ClusterState *next = cluster_state_edited(change->state, edits.indices);
+    bool ok = define_streams(change, edits.indices, next, err) && check_state(change, next, err) &&
+              (!creates || place_new_indices(change, next, &edits.routes, err)) &&
+              cluster_commit_edits(cluster, &edits, err);
     cluster_state_release(next);
     change->state = cluster_state(cluster, change->scratch);
     change->edits = (StrMap){0};
     change->streams = (DefinitionEdits){0};
-    VEC_FOR_EACH(edit, &edits)
-        follow_state(change, edit, certain);
+    VEC_FOR_EACH(edit, &edits.indices)
+        note_outcome(change, edit, ok ? NULL : err);
     return ok;
 }

@@ -1,7 +1,9 @@
-/* A change to the metadata. One runs at a time. Edits to indices and data streams are gathered,
- * and then committed as one: readers and the next start see all of them or none. */
+/* A change to the metadata. One runs at a time in the whole cluster. Edits to indices and data
+ * streams are gathered, and then committed as one: readers and the next start see all of them or
+ * none. */
 #pragma once
 #include "base/map.h"
+#include "cluster/edit.h"
 #include "cluster/stream/stream.h"
 #include "node/node.h"
 
@@ -12,12 +14,15 @@ typedef struct Change {
     const ClusterState *state; /* Without the edits. */
     StrMap edits;              /* Of IndexEdit, by name. */
     DefinitionEdits streams;
-    bool renames;    /* Whether an index or an alias is new. */
-    Index *prepared; /* Optional. A new index that is already open; a commit takes it. */
+    bool renames;  /* Whether an index or an alias is new. */
+    bool prepared; /* The new index has its primaries here already: see index_build_aside. */
+    VEC(Index *) created;
+    bool has_dropped;
 } Change;
 
 Change change_begin(Node *node);
-/* Forgets what is not committed. */
+/* Forgets what is not committed. Waits until the other nodes know the rest, and new shards serve.
+ */
 void change_end(Change *change);
 
 /* With the edits so far. NULL when there is none. */
@@ -34,5 +39,5 @@ void change_drop(Change *change, const IndexMeta *meta);
 void change_put_stream(Change *change, const DataStream *stream);
 void change_drop_stream(Change *change, Str name);
 
-/* Also opens the new indices and closes the dropped ones. More edits may follow. */
+/* More edits may follow. */
 bool change_commit(Change *change, Error *err);

@@ -112,11 +112,6 @@ static bool is_wanted(const FieldCapsRequest *request, const Capability *field, 
            (request->include_empty || !field->field || has_values(field->field, views));
 }
 
-static void release_view(void *view)
-{
-    view_release(view);
-}
-
 static bool survey_index(Survey *survey, Index *index, Arena *scratch, Error *err)
 {
     const FieldCapsRequest *request = survey->request;
@@ -124,11 +119,9 @@ static bool survey_index(Survey *survey, Index *index, Arena *scratch, Error *er
     Views views = {0};
     bool matches = !request->index_filter;
     for (int i = 0; (!matches || !request->include_empty) && i < index_shard_count(index); i++) {
-        Shard *shard = index_shard(index, i, err);
-        View *view = shard ? shard_acquire_view(shard, err) : NULL;
+        View *view = (View *)index_view(index, i, scratch, err);
         if (!view)
             return false;
-        arena_defer(scratch, release_view, view);
         vec_push(scratch, &views, view);
         ShardSnapshot snapshot = {.meta = meta, .number = i, .view = view};
         if (!matches &&

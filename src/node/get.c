@@ -1,5 +1,6 @@
 #include "node/get.h"
 #include "mapping/series.h"
+#include "node/copy/primary.h"
 #include "node/indices.h"
 #include "node/locate.h"
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 struct Getter {
     Node *node;
     DocReader *reader;
+    Arena *holder;      /* Of a shard, while it is read. */
     Arena *index_arena; /* Holds the index that was read last. */
     Str name;           /* That it was asked for by. */
     Index *index;
@@ -19,6 +21,7 @@ Getter *getter_create(Node *node, Arena *arena)
     Getter *getter = arena_new(arena, Getter);
     getter->node = node;
     getter->index_arena = arena_create_child(arena);
+    getter->holder = arena_create_child(arena);
     getter->reader = doc_reader_create(arena);
     return getter;
 }
@@ -61,9 +64,11 @@ static bool read_from_shards(Getter *getter, const GetRequest *request, int *num
     if (!anywhere && !locate_document(getter->meta, request->id, request->routing, number, err))
         return false;
     for (;; ++*number) {
-        Shard *shard = index_shard(getter->index, *number, err);
-        if (!shard || (request->refresh && !shard_refresh(shard, err)) ||
-            !shard_get(shard, request->id, request->flags, getter->reader, doc, err))
+        Shard *shard = index_latest_shard(getter->index, *number, getter->holder, err);
+        bool ok = shard && (!request->refresh || shard_refresh(shard, err)) &&
+                  shard_get(shard, request->id, request->flags, getter->reader, doc, err);
+        arena_reset(getter->holder);
+        if (!ok)
             return false;
         if (!anywhere || doc->state.presence == DOC_LIVE ||
             *number + 1 == getter->meta->shard_count)

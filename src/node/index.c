@@ -1,103 +1,34 @@
-#include "base/clock.h"
 #include "base/cpu.h"
-#include "base/log.h"
 #include "base/memory.h"
+#include "base/wait.h"
 #include "cluster/resolve.h"
+#include "node/index_files.h"
 #include "node/index_internal.h"
 #include <unistd.h>
 
 enum { WRITER_POLL_MICROS = 500 };
 
-static char *shard_path(const Node *node, const IndexMeta *meta, int number)
+Index *index_new(Node *node, const IndexMeta *meta, const RouteTable *routes)
 {
-    return memory_format("%s/indices/%.*s/%d", node->data_path, STR_ARG(meta->uuid), number);
-}
-
-static bool create_files(const Node *node, const IndexMeta *meta, Error *err)
-{
-    bool ok = true;
-    for (int number = 0; ok && number < meta->shard_count; number++) {
-        char *path = shard_path(node, meta, number);
-        ok = shard_create(path, err);
-        free(path);
-    }
-    return ok;
-}
-
-void index_remove_files(Node *node, Str uuid)
-{
-    char *parent = memory_format("%s/indices", node->data_path);
-    char *path = memory_format("%s/%.*s", parent, STR_ARG(uuid));
-    Error err;
-    bool exists;
-    if (!file_exists(path, &exists, &err) ||
-        (exists && !(folder_remove_tree(path, &err) && folder_sync(parent, &err))) ||
-        !cluster_drop_tombstone(node->cluster, uuid, &err))
-        log_warn("the files of a deleted index stay for now: %s", err.reason);
-    free(path);
-    free(parent);
-}
-
-static bool open_shard(void *context, size_t number, Error *err)
-{
-    Index *index = context;
-    char *path = shard_path(index->node, index->meta, (int)number);
-    ShardConfig config = {
-        .path = path,
-        .index_name = index->name,
-        .number = (int)number,
-        .settings = &index->meta->settings,
-        .mapping = index->meta->mapping,
-        .codec = index->codec,
-        .runtime = index->node->shard_runtime,
-    };
-    IndexShard *slot = &index->shards[number];
-    search_stats_init(&slot->searches);
-    slot->opening.start_millis = clock_epoch_millis();
-    slot->shard = shard_open(&config, err);
-    slot->opening.stop_millis = clock_epoch_millis();
-    if (!slot->shard) {
-        log_error("[%.*s][%zu] cannot be opened: %s", STR_ARG(index->name), number, err->reason);
-        slot->failure = memory_new(Error);
-        error_set(slot->failure, ERR_SHARD_UNAVAILABLE, "shard [%.*s][%zu] could not be opened: %s",
-                  STR_ARG(index->name), number, err->reason);
-        error_locate(slot->failure, index->name, (int)number);
-    }
-    free(path);
-    return true;
-}
-
-Index *index_open(Node *node, const IndexMeta *meta)
-{
-    Index *index = memory_zeroed(sizeof *index + (size_t)meta->shard_count * sizeof(IndexShard));
+    Index *index = memory_zeroed(sizeof *index + (size_t)meta->shard_count * sizeof(LocalCopy));
     index->node = node;
     index->references = 1;
     index->name = (Str){memory_copy_str(meta->name), meta->name.len};
     index->uuid = (Str){memory_copy_str(meta->uuid), meta->uuid.len};
     index->codec = source_codec_create();
     index->meta = index_meta_retain(meta);
+    index->routes = route_table_retain(routes);
     index->shard_count = meta->shard_count;
-    pthread_mutex_init(&index->meta_lock, NULL);
-    Error unused;
-    cpu_parallel((size_t)index->shard_count, open_shard, index, &unused);
+    pthread_mutex_init(&index->lock, NULL);
+    timed_condition_init(&index->changed);
+    for (int number = 0; number < index->shard_count; number++)
+        copy_init(&index->copies[number], index, number);
     return index;
 }
 
-Index *index_create(Node *node, const IndexMeta *meta, Error *err)
+Index *index_retain(Index *index)
 {
-    if (!create_files(node, meta, err)) {
-        index_remove_files(node, meta->uuid);
-        return NULL;
-    }
-    Index *index = index_open(node, meta);
-    for (int number = 0; number < meta->shard_count; number++) {
-        index->shards[number].opening.was_new = true;
-        if (!index_shard(index, number, err)) {
-            index->deleted = true;
-            index_release(index);
-            return NULL;
-        }
-    }
+    atomic_fetch_add(&index->references, 1);
     return index;
 }
 
@@ -106,41 +37,59 @@ void index_release(Index *index)
     if (atomic_fetch_sub(&index->references, 1) != 1)
         return;
     bool held = cpu_pause();
-    for (int number = 0; number < index->shard_count; number++) {
-        if (index->shards[number].shard)
-            shard_close(index->shards[number].shard, !index->deleted);
-        free(index->shards[number].failure);
-        search_stats_free(&index->shards[number].searches);
-    }
+    for (int number = 0; number < index->shard_count; number++)
+        copy_free(&index->copies[number], !index->deleted);
     if (index->deleted)
-        index_remove_files(index->node, index->meta->uuid);
+        index_remove_files(index->node, index->uuid);
     cpu_resume(held);
     source_codec_free(index->codec);
     index_meta_release(index->meta);
-    pthread_mutex_destroy(&index->meta_lock);
+    route_table_release(index->routes);
+    pthread_cond_destroy(&index->changed);
+    pthread_mutex_destroy(&index->lock);
     free((char *)index->name.ptr);
     free((char *)index->uuid.ptr);
     free(index);
 }
 
-void index_set_meta(Index *index, const IndexMeta *meta)
+static void for_open_shards(Index *index, void (*visit)(Index *, Shard *, Arena *))
 {
-    pthread_mutex_lock(&index->meta_lock);
-    IndexMeta *previous = index->meta;
+    Arena *holder = arena_create(NULL);
+    for (int number = 0; number < index->shard_count; number++) {
+        Error ignored;
+        Shard *shard = index_open_shard(index, number, holder, &ignored);
+        if (shard)
+            visit(index, shard, holder);
+    }
+    arena_free(holder);
+}
+
+static void pass_settings(Index *index, Shard *shard, Arena *arena)
+{
+    shard_update_settings(shard, &index_meta(index, arena)->settings);
+}
+
+void index_update(Index *index, const IndexMeta *meta, const RouteTable *routes)
+{
+    pthread_mutex_lock(&index->lock);
+    IndexMeta *previous_meta = index->meta;
+    RouteTable *previous_routes = index->routes;
     index->meta = index_meta_retain(meta);
-    pthread_mutex_unlock(&index->meta_lock);
-    for (int number = 0; meta != previous && number < index->shard_count; number++)
-        if (index->shards[number].shard)
-            shard_update_settings(index->shards[number].shard, &meta->settings);
-    index_meta_release(previous);
+    index->routes = route_table_retain(routes);
+    pthread_cond_broadcast(&index->changed);
+    pthread_mutex_unlock(&index->lock);
+    if (meta != previous_meta)
+        for_open_shards(index, pass_settings);
+    index_meta_release(previous_meta);
+    route_table_release(previous_routes);
 }
 
 static bool takes_writes(Index *index, Error *err)
 {
-    pthread_mutex_lock(&index->meta_lock);
+    pthread_mutex_lock(&index->lock);
     bool ok = index->meta->closed ? error_index_closed(err, index->name)
                                   : blocks_check(index->meta, ACCESS_WRITE, err);
-    pthread_mutex_unlock(&index->meta_lock);
+    pthread_mutex_unlock(&index->lock);
     return ok;
 }
 
@@ -170,11 +119,14 @@ void index_await_writes(Index *index)
     cpu_resume(held);
 }
 
+static void interrupt_shard(Index *index UNUSED, Shard *shard, Arena *arena UNUSED)
+{
+    shard_interrupt(shard);
+}
+
 void index_interrupt(Index *index)
 {
-    for (int number = 0; number < index->shard_count; number++)
-        if (index->shards[number].shard)
-            shard_interrupt(index->shards[number].shard);
+    for_open_shards(index, interrupt_shard);
 }
 
 Str index_name(const Index *index)
@@ -187,28 +139,37 @@ int index_shard_count(const Index *index)
     return index->shard_count;
 }
 
-Shard *index_shard(Index *index, int number, Error *err)
-{
-    const IndexShard *slot = &index->shards[number];
-    if (!slot->shard)
-        *err = *slot->failure;
-    return slot->shard;
-}
-
 const IndexMeta *index_meta(Index *index, Arena *arena)
 {
-    pthread_mutex_lock(&index->meta_lock);
+    pthread_mutex_lock(&index->lock);
     const IndexMeta *meta = index_meta_hold(index->meta, arena);
-    pthread_mutex_unlock(&index->meta_lock);
+    pthread_mutex_unlock(&index->lock);
     return meta;
 }
 
-ShardOpening index_shard_opening(const Index *index, int number)
+static void release_routes(void *routes)
 {
-    return index->shards[number].opening;
+    route_table_release(routes);
+}
+
+const ShardRoute *index_route(Index *index, int number, Arena *arena)
+{
+    pthread_mutex_lock(&index->lock);
+    RouteTable *routes = route_table_retain(index->routes);
+    pthread_mutex_unlock(&index->lock);
+    arena_defer(arena, release_routes, routes);
+    return route_table_at(routes, number);
+}
+
+ShardOpening index_shard_opening(Index *index, int number)
+{
+    pthread_mutex_lock(&index->lock);
+    ShardOpening opening = index->copies[number].opening;
+    pthread_mutex_unlock(&index->lock);
+    return opening;
 }
 
 SearchStats *index_search_stats(Index *index, int number)
 {
-    return &index->shards[number].searches;
+    return &index->copies[number].searches;
 }

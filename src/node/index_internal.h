@@ -1,26 +1,23 @@
-/* The life cycle of an Index, for the node's list of them. */
+/* The life cycle of an Index, for the node's list of them and for node/copy. */
 #pragma once
-#include "node/index.h"
+#include "node/copy/local_copy.h"
 #include "node/node.h"
-
-typedef struct IndexShard {
-    Shard *shard;
-    Error *failure; /* Why there is no shard. */
-    ShardOpening opening;
-    SearchStats searches;
-} IndexShard;
 
 struct Index {
     Node *node;
     _Atomic uint32_t references;
-    _Atomic bool deleted; /* Its files go with its last reference. */
+    _Atomic bool unlisted; /* The cluster no longer has it. */
+    _Atomic bool deleted;  /* Its files go with its last reference. */
     _Atomic uint32_t writers;
     Str name, uuid;
     SourceCodec *codec;
-    pthread_mutex_t meta_lock;
-    IndexMeta *meta;
     int shard_count;
-    IndexShard shards[];
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* A route, or the state of a copy. */
+    IndexMeta *meta;
+    RouteTable *routes;
+    LocalCopy copies[];
 };
 
 /* The list owns a reference to each index, which it takes over and gives back. */
@@ -28,14 +25,12 @@ void index_list_add(Node *node, Index *index);
 void index_list_remove(Node *node, Index *index);
 /* Held by `arena`; NULL when there is none. */
 Index *index_list_hold(Node *node, Str name, Arena *arena);
+/* The same, but ERR_INDEX_NOT_FOUND unless it has this id. */
+Index *index_list_hold_exactly(Node *node, Str name, Str uuid, Arena *arena, Error *err);
 
-/* Makes an empty index's files, and opens it. NULL on failure. */
-Index *index_create(Node *node, const IndexMeta *meta, Error *err);
-/* Removes a deleted index's files, and then its tombstone. */
-void index_remove_files(Node *node, Str uuid);
-
-/* A shard that cannot be opened is logged, and fails the requests that need it. */
-Index *index_open(Node *node, const IndexMeta *meta);
+/* With no copy open yet. */
+Index *index_new(Node *node, const IndexMeta *meta, const RouteTable *routes);
+Index *index_retain(Index *index);
 void index_release(Index *index);
-void index_set_meta(Index *index, const IndexMeta *meta);
+void index_update(Index *index, const IndexMeta *meta, const RouteTable *routes);
 void index_interrupt(Index *index);

@@ -1,13 +1,9 @@
 #include "node/indices.h"
 #include "base/clock.h"
-#include "base/cpu.h"
-#include "base/log.h"
-#include "base/map.h"
 #include "cluster/names.h"
 #include "node/admin/create.h"
 #include "node/change.h"
 #include "node/index_internal.h"
-#include <inttypes.h>
 
 /* Where `name` stands in the list, or would stand. Needs the list's lock. */
 static size_t list_position(const Node *node, Str name)
@@ -27,7 +23,7 @@ void index_list_add(Node *node, Index *index)
 {
     pthread_mutex_lock(&node->indices_lock);
     size_t at = list_position(node, index->name);
-    vec_reserve(node->arena, &node->indices, node->indices.len + 1);
+    vec_reserve(NULL, &node->indices, node->indices.len + 1);
     Index **items = node->indices.items;
     memmove(items + at + 1, items + at, (node->indices.len++ - at) * sizeof(Index *));
     items[at] = index;
@@ -69,6 +65,15 @@ static Index *hold_index(Node *node, const IndexMeta *meta, Arena *arena)
 {
     Index *index = index_list_hold(node, meta->name, arena);
     return index && str_equals(index->uuid, meta->uuid) ? index : NULL;
+}
+
+Index *index_list_hold_exactly(Node *node, Str name, Str uuid, Arena *arena, Error *err)
+{
+    Index *index = index_list_hold(node, name, arena);
+    if (index && str_equals(index->uuid, uuid))
+        return index;
+    error_index_not_found(err, name);
+    return NULL;
 }
 
 Index *node_index(Node *node, Str name, Arena *arena, Error *err)
@@ -139,54 +144,12 @@ bool index_extend_mapping(Index *index, const Json *update, int64_t version, Err
     Change change = change_begin(index->node);
     const IndexMeta *meta = cluster_state_index(change.state, index->name);
     bool ok;
-    if (meta != index->meta)
+    if (!meta || !str_equals(meta->uuid, index->uuid))
         ok = error_index_not_found(err, index->name);
     else
         ok = meta->mapping_version != version ||
              (blocks_check(meta, ACCESS_WRITE_METADATA, err) &&
               change_merge_mapping(&change, meta, update, err) && change_commit(&change, err));
-    change_end(&change);
-    return ok;
-}
-
-/* A folder that no metadata names may be the only copy of something, so it is only reported. */
-static bool report_strays(const ClusterState *state, const char *folder, Arena *scratch, Error *err)
-{
-    StrList names;
-    if (!folder_list(folder, scratch, &names, err))
-        return false;
-    StrMap known = {0};
-    for (size_t i = 0; i < state->len; i++)
-        str_map_put(scratch, &known, state->items[i]->uuid, state->items[i]);
-    VEC_FOR_EACH(name, &names) {
-        if (!str_map_get(&known, *name))
-            log_warn("[%s/%s] belongs to no index, and is left alone", folder, name->ptr);
-    }
-    return true;
-}
-
-static bool open_listed_index(void *context, size_t position, Error *err UNUSED)
-{
-    const Change *change = context;
-    index_list_add(change->node, index_open(change->node, change->state->items[position]));
-    return true;
-}
-
-bool node_open_indices(Node *node, Error *err)
-{
-    Change change = change_begin(node);
-    const char *folder = arena_format(change.scratch, "%s/indices", node->data_path).ptr;
-    StrList deleted = {0};
-    bool ok = folder_create(folder, err) &&
-              cluster_tombstones(node->cluster, change.scratch, &deleted, err);
-    VEC_FOR_EACH(uuid, &deleted)
-        index_remove_files(node, *uuid);
-    int64_t start = clock_nanos();
-    ok = ok && report_strays(change.state, folder, change.scratch, err) &&
-         cpu_parallel(change.state->len, open_listed_index, &change, err);
-    if (ok)
-        log_info("opened %zu indices in [%s] in %" PRId64 " ms", change.state->len, node->data_path,
-                 (clock_nanos() - start) / NANOS_PER_MILLI);
     change_end(&change);
     return ok;
 }

@@ -29,6 +29,5 @@ typedef struct SingleIndex {
 bool node_resolve_single(Node *node, Str name, Access access, bool may_create, Arena *arena,
                          SingleIndex *single, Error *err);
 
-bool node_open_indices(Node *node, Error *err);
 void node_interrupt_indices(Node *node);
 void node_close_indices(Node *node);

@@ -1,8 +1,10 @@
+#include "base/log.h"
 #include "node/change.h"
 #include "node/lifecycle/schedule.h"
 #include "json/settings.h"
 
 #define PERSISTENT STR("persistent")
+#define TRANSIENT STR("transient")
 
 int64_t node_setting_int(Node *node, const Setting *setting)
 {
@@ -43,6 +45,15 @@ SettingLayers node_setting_layers(Node *node, Arena *arena)
     return layers;
 }
 
+Settings node_settings_now(Node *node, Arena *arena)
+{
+    Settings settings = {0};
+    pthread_mutex_lock(&node->live.lock);
+    settings_apply(arena, &settings, &node->live.current);
+    pthread_mutex_unlock(&node->live.lock);
+    return settings;
+}
+
 static Settings flatten(const Node *node, const SettingLayers *layers, Arena *arena)
 {
     Settings all = {0};
@@ -76,14 +87,12 @@ static bool check_update(const Settings *update, const char *layer, Error *err)
     return settings_validate(update, node_setting_table(), err);
 }
 
-static bool store_persistent(Node *node, const Settings *settings, Error *err)
+static DefinitionEdit layer_edit(Str name, const Settings *settings, Arena *arena)
 {
     JsonWriter out = {0};
     json_settings(&out, settings, true);
-    bool ok = cluster_commit_definition(node->cluster, DEFINITION_SETTINGS, PERSISTENT,
-                                        buf_str(&out.buf), err);
-    buf_free(&out.buf);
-    return ok;
+    Str body = buf_move_to_arena(&out.buf, arena);
+    return (DefinitionEdit){DEFINITION_SETTINGS, name, settings->len ? body : STR_NONE};
 }
 
 bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
@@ -95,23 +104,42 @@ bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
     SettingLayers layers = node_setting_layers(node, change.scratch);
     apply_layers(change.scratch, &layers, update);
     Settings all = flatten(node, &layers, change.scratch);
-    bool ok = lifecycle_check_settings(&all, change.scratch, err) &&
-              (update->persistent.len == 0 || store_persistent(node, &layers.persistent, err));
-    if (ok)
-        install(node, &layers);
+    DefinitionEdit edits[] = {layer_edit(PERSISTENT, &layers.persistent, change.scratch),
+                              layer_edit(TRANSIENT, &layers.transient, change.scratch)};
+    bool ok =
+        lifecycle_check_settings(&all, change.scratch, err) &&
+        cluster_commit_edits(node->cluster, &(MetadataEdits){.definitions = {edits, 2, 2}}, err);
     change_end(&change);
     return ok;
 }
 
-bool node_load_settings(Node *node, Error *err)
+static Settings read_layer(const ClusterState *state, Str name, Arena *arena)
+{
+    const Definition *stored = definitions_find(state->definitions[DEFINITION_SETTINGS], name);
+    Settings settings = {0};
+    Error err;
+    if (stored && !json_read_settings(stored->body, arena, &settings, &err))
+        log_error("the %.*s settings cannot be read: %s", STR_ARG(name), err.reason);
+    return settings;
+}
+
+void node_follow_settings(Node *node, const ClusterState *state)
 {
     Arena *scratch = arena_create(NULL);
-    const ClusterState *state = cluster_state(node->cluster, scratch);
-    const Definition *stored =
-        definitions_find(state->definitions[DEFINITION_SETTINGS], PERSISTENT);
-    SettingLayers layers = {0};
-    bool ok = !stored || json_read_settings(stored->body, scratch, &layers.persistent, err);
-    install(node, &layers);
+    install(node, &(SettingLayers){read_layer(state, PERSISTENT, scratch),
+                                   read_layer(state, TRANSIENT, scratch)});
     arena_free(scratch);
-    return ok;
+}
+
+void node_forget_transient_settings(Node *node, const ClusterState *state)
+{
+    size_t others =
+        state->members->len - (members_find(state->members, str_from(node->id)) != NULL);
+    if (others > 0 || !definitions_find(state->definitions[DEFINITION_SETTINGS], TRANSIENT))
+        return;
+    Error err;
+    cluster_begin_editing(node->cluster);
+    if (!cluster_commit_definition(node->cluster, DEFINITION_SETTINGS, TRANSIENT, STR_NONE, &err))
+        log_warn("the transient settings stay: %s", err.reason);
+    cluster_end_editing(node->cluster);
 }

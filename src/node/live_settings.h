@@ -2,6 +2,7 @@
  * ones, under the transient ones. A setting that may change has SETTING_DYNAMIC in node/settings.c,
  * and is read here each time it is needed. Safe from any thread. */
 #pragma once
+#include "cluster/state.h"
 #include "node/settings.h"
 #include <pthread.h>
 
@@ -22,9 +23,11 @@ int64_t node_setting_int(Node *node, const Setting *setting);
 bool node_setting_bool(Node *node, const Setting *setting);
 StrList node_setting_list(Node *node, const Setting *setting, Arena *arena);
 
-/* A copy in `arena`. */
+/* Copies in `arena`. */
 SettingLayers node_setting_layers(Node *node, Arena *arena);
-/* A null entry resets a setting. Persistent ones are durable on return. */
+Settings node_settings_now(Node *node, Arena *arena);
+/* For the whole cluster. A null entry resets a setting. */
 bool node_update_settings(Node *node, const SettingLayers *update, Error *err);
-/* At the start: reads the persistent ones. */
-bool node_load_settings(Node *node, Error *err);
+void node_follow_settings(Node *node, const ClusterState *state);
+/* At the start: transient settings end once every node has stopped. */
+void node_forget_transient_settings(Node *node, const ClusterState *state);

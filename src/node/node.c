@@ -1,15 +1,22 @@
 #include "node/node.h"
 #include "base/cpu.h"
-#include "base/log.h"
+#include "cluster/store/file_store.h"
 #include "node/admin/scripts.h"
+#include "node/copy/primary.h"
+#include "node/follow.h"
+#include "node/index_files.h"
 #include "node/indices.h"
 #include "node/lifecycle/runner.h"
 #include "node/lifecycle/schedule.h"
 #include "node/search/pins.h"
+#include "node/steward.h"
 #include "node/tasks/registry.h"
 #include <limits.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+enum { RECONCILERS_MAX = 16, RECOVERIES_MAX = 8 };
 
 static unsigned processor_count(const Settings *settings)
 {
@@ -32,7 +39,6 @@ static void set_budgets(Node *node)
 
 static void set_names(Node *node)
 {
-    random_uuid(node->id);
     random_uuid(node->session);
     node->cluster_name = setting_str(&setting_cluster_name, &node->settings);
     node->name = setting_str(&setting_node_name, &node->settings);
@@ -41,16 +47,52 @@ static void set_names(Node *node)
         node->name = arena_copy_str(node->arena, str_from(host));
 }
 
+static bool load_id(Node *node, Error *err)
+{
+    const char *path = arena_format(node->arena, "%s/node", node->data_path).ptr;
+    bool exists;
+    if (!file_exists(path, &exists, err))
+        return false;
+    random_uuid(node->id);
+    if (!exists)
+        return file_replace(path, str_from(node->id), err);
+    Buf text = {0};
+    bool ok = file_read_whole(path, &text, err) &&
+              (text.len == UUID_LEN || error_set(err, ERR_CORRUPT, "[%s] is damaged", path));
+    if (ok)
+        memcpy(node->id, text.data, UUID_LEN);
+    buf_free(&text);
+    return ok;
+}
+
 static bool open_data(Node *node, Error *err)
 {
     node->data_path =
         arena_copy_str(node->arena, setting_str(&setting_path_data, &node->settings)).ptr;
     if (!folder_create(node->data_path, err) ||
-        !folder_lock(node->data_path, &node->data_lock, err))
+        !folder_lock(node->data_path, &node->data_lock, err) || !load_id(node, err))
         return false;
     Store *store = file_store_open(arena_format(node->arena, "%s/meta", node->data_path).ptr, err);
-    node->cluster = store ? cluster_open(store, err) : NULL;
+    node->cluster = store ? cluster_open(store, str_from(node->session), err) : NULL;
     return node->cluster != NULL;
+}
+
+static bool join_cluster(Node *node, Error *err)
+{
+    Arena *scratch = arena_create(NULL);
+    const ClusterState *state = cluster_state(node->cluster, scratch);
+    TransportConfig config = {
+        .node = node, .listens = false, .await_revision = node_await_revision};
+    bool ok = node_tidy_index_folders(node, state, err) &&
+              (node->transport = transport_start(&config, err));
+    if (ok) {
+        node_forget_transient_settings(node, state);
+        lifecycle_start(node);
+        node_follow_cluster(node);
+        steward_start(node->steward);
+    }
+    arena_free(scratch);
+    return ok;
 }
 
 Node *node_start(const Settings *settings, Error *err)
@@ -61,8 +103,10 @@ Node *node_start(const Settings *settings, Error *err)
     Node *node = arena_new(arena, Node);
     node->arena = arena;
     node->data_lock.fd = -1;
-    pthread_mutex_init(&node->change_lock, NULL);
     node->id_claims = ID_CLAIMS_INIT;
+    node->reconciling = BACKLOG_INIT(RECONCILERS_MAX);
+    node->recovering = BACKLOG_INIT(RECOVERIES_MAX);
+    node->shipping = node->closing = ERRANDS_INIT;
     pthread_mutex_init(&node->indices_lock, NULL);
     settings_apply(arena, &node->settings, settings);
     pthread_mutex_init(&node->live.lock, NULL);
@@ -70,46 +114,65 @@ Node *node_start(const Settings *settings, Error *err)
     node->tasks = tasks_create(arena);
     set_budgets(node);
     set_names(node);
-    if (settings_find(settings, str_from(setting_transport_port.name)))
-        log_info("a single node has no peers, so the transport port stays closed");
 
     if (lifecycle_check_settings(settings, arena, err) && open_data(node, err)) {
         cpu_start(processor_count(settings));
         node->shard_runtime = shard_runtime_start(
             (size_t)setting_int(&setting_index_buffer, settings), &node->total_budget);
         node->pins = pins_start();
+        node->steward = steward_create(node);
         node_serve_scripts(node);
-        if (node_load_settings(node, err) && node_open_indices(node, err)) {
-            lifecycle_start(node);
+        if (join_cluster(node, err))
             return node;
-        }
     }
     node_stop(node);
     return NULL;
 }
 
+/* Giving up the lease lets the leader promote replicas at once. */
 void node_interrupt(Node *node)
 {
+    if (node->stopping)
+        return;
+    node_drain_primaries(node);
+    node->leaving = true;
+    cluster_leave(node->cluster);
     node->stopping = true;
     node_interrupt_indices(node);
+    if (node->transport)
+        transport_interrupt(node->transport);
+}
+
+static void stop_services(Node *node)
+{
+    node_interrupt(node);
+    steward_stop(node->steward);
+    node_stop_following(node);
+    if (node->transport)
+        transport_stop(node->transport);
+    tasks_stop(node->tasks);
+    lifecycle_stop(node->lifecycle);
+    pins_stop(node->pins);
+    backlog_await(&node->reconciling);
+    node_close_indices(node);
+    errands_await(&node->closing);
+    backlog_await(&node->recovering);
+    errands_await(&node->shipping);
+    shard_runtime_stop(node->shard_runtime);
+    cpu_stop();
+    node_serve_scripts(NULL);
+    if (node->transport)
+        transport_free(node->transport);
+    cluster_close(node->cluster);
 }
 
 void node_stop(Node *node)
 {
-    if (node->cluster) {
-        node->stopping = true;
-        tasks_stop(node->tasks);
-        lifecycle_stop(node->lifecycle);
-        pins_stop(node->pins);
-        node_close_indices(node);
-        shard_runtime_stop(node->shard_runtime);
-        cpu_stop();
-        node_serve_scripts(NULL);
-        cluster_close(node->cluster);
-    }
+    if (node->cluster)
+        stop_services(node);
     if (node->data_lock.fd >= 0)
         file_close(&node->data_lock);
-    pthread_mutex_destroy(&node->change_lock);
+    free(node->indices.items);
     pthread_mutex_destroy(&node->indices_lock);
     pthread_mutex_destroy(&node->live.lock);
     arena_free(node->arena);

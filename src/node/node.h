@@ -1,8 +1,10 @@
 /* One running server: its data folder, metadata, indices and budgets.
  *
+ *   DATA/node               its id
  *   DATA/meta/              the metadata store
  *   DATA/indices/UUID/N/    shard N of an index */
 #pragma once
+#include "base/backlog.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "cluster/cluster.h"
@@ -14,6 +16,7 @@
 typedef struct Index Index;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
+typedef struct Steward Steward;
 typedef struct Tasks Tasks;
 typedef struct Transport Transport;
 
@@ -39,17 +42,23 @@ typedef struct Node {
     Pins *pins;
     Tasks *tasks;
     LifecycleRunner *lifecycle;
-    _Atomic bool stopping;
+    Steward *steward;
+    _Atomic bool leaving, stopping;
 
-    pthread_mutex_t change_lock; /* Held while metadata changes. */
+    /* For the copies of shards: see node/copy. */
+    Backlog reconciling, recovering;
+    Errands shipping, closing;
+    _Atomic bool copies_want_retry;
+    _Atomic int64_t recovery_paid_nanos; /* Until when the bytes sent so far use up the rate. */
+
     pthread_mutex_t indices_lock;
     VEC(Index *) indices; /* Sorted by name. */
 } Node;
 
 /* Validates `settings` (copied; Elasticsearch's names), locks the data folder, starts the CPU
- * slots and opens every index. */
+ * slots and opens the copies of shards that are here. */
 Node *node_start(const Settings *settings, Error *err);
-/* Ends long waits, so that running requests finish soon. */
+/* Leaves the cluster and ends long waits, so that running requests finish soon. */
 void node_interrupt(Node *node);
 /* Flushes and closes everything. No request may be running. */
 void node_stop(Node *node);

@@ -89,6 +89,11 @@ const Setting setting_default_rollover = {
         "max_age=auto,max_primary_shard_size=50gb,min_docs=1,max_primary_shard_docs=200000000",
     .flags = SETTING_DYNAMIC};
 
+const Setting setting_recovery_rate = {.name = "indices.recovery.max_bytes_per_sec",
+                                       .type = SETTING_BYTES,
+                                       .fallback = "200mb",
+                                       .flags = SETTING_DYNAMIC};
+
 #define HINT(setting_name, ...) \
     (&(const Setting){.name = (setting_name), .flags = SETTING_DYNAMIC | SETTING_HINT, __VA_ARGS__})
 
@@ -131,7 +136,7 @@ static const Setting *const node_setting_rows[] = {
     &(const Setting){.name = "cluster.metadata.*", .flags = SETTING_DYNAMIC},
     HINT("cluster.routing.allocation.enable", .choices = "all,primaries,new_primaries,none"),
     HINT("cluster.routing.rebalance.enable", .choices = "all,primaries,replicas,none"),
-    HINT("indices.recovery.max_bytes_per_sec", .type = SETTING_BYTES),
+    &setting_recovery_rate,
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
     &(const Setting){.name = "xpack.security.enabled", .choices = "false"},

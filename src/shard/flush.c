@@ -9,7 +9,7 @@
 #include "shard/state.h"
 
 /* The age bounds the time that a trickle of writes takes to replay. */
-enum { DIRTY_MILLIS_MAX = 60000, RETRY_MILLIS = 5000 };
+enum { DIRTY_MILLIS_MAX = 60000, RETRY_MILLIS = 5000, CHECKPOINT_WAIT_MILLIS = 5000 };
 
 static bool log_is_long(const Shard *shard)
 {
@@ -89,7 +89,8 @@ static bool sync_segments(Shard *shard, const Snapshot *snapshot, Error *err)
 
 static bool write_manifest(Shard *shard, const Snapshot *snapshot, uint64_t generation, Error *err)
 {
-    Manifest manifest = {.primary_term = shard->primary_term,
+    Manifest manifest = {.copy_id = shard->copy_id,
+                         .history = snapshot->history,
                          .max_seq_no = snapshot->max_seq_no,
                          .log_generation = generation};
     for (size_t i = 0; i < snapshot->parts.len; i++) {
@@ -109,13 +110,17 @@ static bool write_manifest(Shard *shard, const Snapshot *snapshot, uint64_t gene
     return ok;
 }
 
-static void trim_log(Shard *shard, uint64_t generation)
+/* What another copy may yet lack stays in the log alone, where it can be undone. */
+static bool await_checkpoint(Shard *shard, int64_t seq_no, Error *err)
 {
-    for (; shard->first_log_generation < generation; shard->first_log_generation++) {
-        char *path = numbered_file_path(shard->path, LOG_PREFIX, shard->first_log_generation);
-        unused_file_remove(path);
-        free(path);
-    }
+    int64_t until = clock_millis() + CHECKPOINT_WAIT_MILLIS;
+    shard_lock(shard);
+    while (shard->checkpoints.global < seq_no && !shard->interrupted && clock_millis() < until)
+        timed_condition_wait(&shard->changed, &shard->lock, until);
+    bool reached = shard->checkpoints.global >= seq_no;
+    shard_unlock(shard);
+    return reached || error_set(err, ERR_UNAVAILABLE_SHARDS,
+                                "its other copies have not confirmed its latest writes");
 }
 
 /* Runs without a CPU slot, except to build segments. */
@@ -128,9 +133,14 @@ static bool flush_snapshot(Shard *shard, Wal *wal, Snapshot *snapshot, Error *er
     cpu_release();
     uint64_t generation = wal_generation(snapshot->next_wal ? snapshot->next_wal : wal);
     if (!ok || !sync_segments(shard, snapshot, err) ||
+        !await_checkpoint(shard, snapshot->max_seq_no, err) ||
         !write_manifest(shard, snapshot, generation, err))
         return false;
-    trim_log(shard, generation);
+    shard->manifest_seq_no = snapshot->max_seq_no;
+    shard_lock(shard);
+    shard->manifest_log_generation = generation;
+    shard_unlock(shard);
+    shard_trim_log(shard);
     return true;
 }
 
@@ -147,6 +157,23 @@ static void end_flush(Shard *shard, bool ok, const Snapshot *snapshot, int64_t s
         shard_mark_dirty(shard);
         shard_schedule(shard, CHORE_FLUSH, RETRY_MILLIS);
     }
+    pthread_cond_broadcast(&shard->changed);
+    shard_unlock(shard);
+}
+
+void shard_begin_flushing(Shard *shard)
+{
+    shard_lock(shard);
+    while (shard->flushing)
+        shard_wait(shard);
+    shard->flushing = true;
+    shard_unlock(shard);
+}
+
+void shard_end_flushing(Shard *shard)
+{
+    shard_lock(shard);
+    shard->flushing = false;
     pthread_cond_broadcast(&shard->changed);
     shard_unlock(shard);
 }
@@ -184,6 +211,12 @@ void shard_flush_chore(Shard *shard)
     int64_t due_at = MIN(quiet_at, shard->dirty_since_millis + DIRTY_MILLIS_MAX);
     bool ready = !shard->recovering && !shard->failed;
     bool due = ready && shard->dirty && (now >= due_at || log_is_long(shard));
+    /* Waiting for copies that have been silent this long would hold up other shards' flushes. */
+    if (due && now >= quiet_at && shard->checkpoints.global < shard->max_seq_no) {
+        shard_schedule(shard, CHORE_FLUSH, RETRY_MILLIS);
+        due = false;
+    }
+    bool retains = ready && shard->first_log_generation < shard->manifest_log_generation;
     shard->counters.flush_periodic += due;
     if (ready && now < quiet_at)
         shard_schedule(shard, CHORE_FLUSH, quiet_at - now);
@@ -191,6 +224,11 @@ void shard_flush_chore(Shard *shard)
         shard_consider_merges(shard);
     shard_unlock(shard);
 
+    if (retains && !due) {
+        shard_begin_flushing(shard);
+        shard_trim_log(shard);
+        shard_end_flushing(shard);
+    }
     Error err;
     if (due && !shard_flush(shard, &err) && !shard->failed)
         log_warn("[%s][%d] cannot flush, and will try again: %s", shard->index_name, shard->number,

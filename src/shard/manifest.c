@@ -11,7 +11,8 @@ void manifest_encode(const Manifest *manifest, Buf *out)
 {
     wire_put_u32(out, MANIFEST_MAGIC);
     wire_put_u32(out, MANIFEST_FORMAT);
-    wire_put_varint(out, (uint64_t)manifest->primary_term);
+    wire_put_str(out, manifest->copy_id);
+    history_encode(&manifest->history, out);
     wire_put_signed(out, manifest->max_seq_no);
     wire_put_varint(out, manifest->log_generation);
     wire_put_varint(out, manifest->segments.len);
@@ -28,7 +29,8 @@ bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
     WireReader in = wire_reader(bytes);
     uint32_t magic = wire_get_u32(&in), format = wire_get_u32(&in);
     bool known = magic == MANIFEST_MAGIC && format == MANIFEST_FORMAT;
-    *manifest = (Manifest){.primary_term = (int64_t)wire_get_varint(&in)};
+    *manifest = (Manifest){.copy_id = wire_get_str(&in)};
+    history_decode(&in, &manifest->history);
     manifest->max_seq_no = wire_get_signed(&in);
     manifest->log_generation = wire_get_varint(&in);
     for (uint64_t left = wire_get_varint(&in); left > 0 && !in.failed; left--) {
@@ -38,8 +40,8 @@ bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
         vec_push(arena, &manifest->segments, segment);
     }
     uint64_t checksum = wire_get_u64(&in);
-    if (!known || in.failed || in.at != in.end ||
-        checksum != hash_bytes(bytes.ptr, bytes.len - sizeof checksum, 0))
+    if (!known || in.failed || manifest->max_seq_no < -1 || manifest->max_seq_no > INT64_MAX / 2 ||
+        in.at != in.end || checksum != hash_bytes(bytes.ptr, bytes.len - sizeof checksum, 0))
         return error_set(err, ERR_CORRUPT, "the shard's manifest is damaged");
     return true;
 }

@@ -2,28 +2,31 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "shard/file_names.h"
-#include "shard/manifest.h"
-#include "shard/reparse.h"
 #include "shard/state.h"
-#include <inttypes.h>
+
+enum { REPLAY_RUN_BYTES = 2 << 20 };
 
 typedef struct Replay {
     Shard *shard;
     const Mapping *mapping;
-    Arena *arena; /* Of the batch's documents. */
-    int64_t last_seq_no;
-    WriteBatch batch;
+    Buf run;
 } Replay;
 
-bool shard_create(const char *path, Error *err)
+bool shard_create_from(const char *path, Manifest *manifest, Error *err)
 {
-    Manifest manifest = {.max_seq_no = -1, .log_generation = 1};
-    char *log_path = numbered_file_path(path, LOG_PREFIX, manifest.log_generation);
-    Wal *wal = folder_create(path, err) ? wal_create(log_path, manifest.log_generation, err) : NULL;
-    bool ok = wal && manifest_write(&manifest, path, err);
+    manifest->log_generation = 1;
+    char *log_path = numbered_file_path(path, LOG_PREFIX, manifest->log_generation);
+    Wal *wal = wal_create(log_path, manifest->log_generation, err);
+    bool ok = wal && manifest_write(manifest, path, err);
     wal_release(wal);
     free(log_path);
     return ok;
+}
+
+bool shard_create(const char *path, Str copy_id, Error *err)
+{
+    return folder_create(path, err) &&
+           shard_create_from(path, &(Manifest){.copy_id = copy_id, .max_seq_no = -1}, err);
 }
 
 static bool open_part(Shard *shard, const ManifestSegment *entry, Error *err)
@@ -57,9 +60,9 @@ static bool open_segments(Shard *shard, const Manifest *manifest, Error *err)
             return false;
     for (size_t i = shard->parts.len; i-- > 0;)
         source_codec_adopt(shard->codec, segment_source(shard->parts.items[i]->segment));
-    shard->primary_term = manifest->primary_term;
-    shard->first_log_generation = manifest->log_generation;
-    shard->max_seq_no = shard->flushed_seq_no = manifest->max_seq_no;
+    shard->history = manifest->history;
+    shard->first_log_generation = shard->manifest_log_generation = manifest->log_generation;
+    shard->max_seq_no = shard->flushed_seq_no = shard->manifest_seq_no = manifest->max_seq_no;
     shard->latest_seq_no = manifest->max_seq_no;
     Garbage garbage = {0};
     shard_lock(shard);
@@ -72,8 +75,6 @@ static bool open_segments(Shard *shard, const Manifest *manifest, Error *err)
 static bool is_stray(const Manifest *manifest, Str name)
 {
     uint64_t number;
-    if (numbered_file_parse(name, LOG_PREFIX, &number))
-        return number < manifest->log_generation;
     if (!numbered_file_parse(name, SEGMENT_PREFIX, &number))
         return str_ends_with(name, STR(".tmp"));
     VEC_FOR_EACH(entry, &manifest->segments)
@@ -97,17 +98,19 @@ static bool tidy_folder(Shard *shard, const Manifest *manifest, Arena *arena,
         uint64_t generation;
         if (is_stray(manifest, *name))
             unused_file_remove(arena_format(arena, "%s/%s", shard->path, name->ptr).ptr);
-        else if (numbered_file_parse(*name, LOG_PREFIX, &generation))
-            *last_generation = MAX(*last_generation, generation);
+        if (!numbered_file_parse(*name, LOG_PREFIX, &generation))
+            continue;
+        shard->first_log_generation = MIN(shard->first_log_generation, generation);
+        *last_generation = MAX(*last_generation, generation);
     }
     return true;
 }
 
-static bool replay_batch(Replay *replay, Error *err)
+static bool replay_run(Replay *replay, Error *err)
 {
-    bool ok = shard_replay(replay->shard, &replay->batch, err);
-    write_batch_clear(&replay->batch);
-    arena_reset(replay->arena);
+    bool ok =
+        shard_apply_run(replay->shard, replay->mapping, buf_str(&replay->run), WRITE_REPLAYED, err);
+    replay->run.len = 0;
     return ok;
 }
 
@@ -115,27 +118,11 @@ static bool replay_record(void *context, Str payload, Error *err)
 {
     Replay *replay = context;
     Operation operation;
-    Document *document = &operation.document;
     if (!operation_decode(payload, &operation, err))
         return false;
-    replay->shard->primary_term = MAX(replay->shard->primary_term, operation.stamp.primary_term);
-    if (operation.seq_no <= replay->shard->flushed_seq_no)
-        return true;
-    if (operation.seq_no != ++replay->last_seq_no)
-        return error_set(err, ERR_CORRUPT, "the log lacks operation [%" PRId64 "]",
-                         replay->last_seq_no);
-    if ((write_batch_is_full(&replay->batch) || write_batch_has(&replay->batch, document->id)) &&
-        !replay_batch(replay, err))
-        return false;
-    document->id = arena_copy_str(replay->arena, document->id);
-    if (operation.kind != OPERATION_DELETE) {
-        document->routing = arena_copy_str(replay->arena, document->routing);
-        document->source.ptr =
-            arena_copy(replay->arena, document->source.ptr, document->source.len + JSON_PADDING);
-        document_reparse(replay->mapping, replay->arena, document);
-    }
-    write_batch_add(&replay->batch, &operation, (Condition){0});
-    return true;
+    if (operation.seq_no > replay->shard->flushed_seq_no)
+        wire_put_str(&replay->run, payload);
+    return replay->run.len < REPLAY_RUN_BYTES || replay_run(replay, err);
 }
 
 static bool replay_generation(Replay *replay, uint64_t generation, Error *err)
@@ -154,39 +141,35 @@ static bool replay_generation(Replay *replay, uint64_t generation, Error *err)
     return true;
 }
 
-static bool replay_log(Shard *shard, const Mapping *mapping, Arena *arena, uint64_t last_generation,
-                       Error *err)
+static bool replay_log(Shard *shard, const Mapping *mapping, uint64_t last_generation, Error *err)
 {
-    Replay *replay = arena_alloc_raw(arena, sizeof *replay);
-    replay->shard = shard;
-    replay->mapping = mapping;
-    replay->arena = arena_create_child(arena);
-    replay->last_seq_no = shard->flushed_seq_no;
-    write_batch_clear(&replay->batch);
-    for (uint64_t next = shard->first_log_generation; next <= last_generation; next++)
-        if (!replay_generation(replay, next, err))
-            return false;
+    Replay replay = {.shard = shard, .mapping = mapping};
+    bool ok = true;
+    for (uint64_t next = shard->manifest_log_generation; ok && next <= last_generation; next++)
+        ok = replay_generation(&replay, next, err);
+    ok = ok && (replay.run.len == 0 || replay_run(&replay, err));
+    buf_free(&replay.run);
     /* The refresh also retires the version map, whose replayed entries do not point into the log.
      */
-    return replay->last_seq_no == shard->flushed_seq_no ||
-           (replay_batch(replay, err) && shard_cut(shard, true, NULL, err));
+    return ok && (shard_position(shard, NULL) == shard->flushed_seq_no ||
+                  shard_cut(shard, true, NULL, err));
 }
 
-bool shard_recover(Shard *shard, const Mapping *mapping, Error *err)
+bool shard_recover(Shard *shard, const ShardConfig *config, Error *err)
 {
     Arena *arena = arena_create(NULL);
     Manifest manifest;
     uint64_t last_generation;
     bool ok = manifest_read(shard->path, arena, &manifest, err) &&
-              open_segments(shard, &manifest, err) &&
-              tidy_folder(shard, &manifest, arena, &last_generation, err) &&
-              replay_log(shard, mapping, arena, last_generation, err);
-    /* A get may have shown a sequence number that a power cut then took back. In a new term, its
-     * second use cannot pass for the first. */
-    shard_lock(shard);
-    shard->primary_term++;
-    shard->new_point_seq_no = shard->max_seq_no + 1;
-    shard_unlock(shard);
+              (str_equals(manifest.copy_id, shard->copy_id) ||
+               error_set(err, ERR_CORRUPT, "[%s] holds another copy of the shard", shard->path));
+    shard->checkpoints = ok && config->has_peers ? (Checkpoints){manifest.max_seq_no, INT64_MAX, 0}
+                                                 : CHECKPOINTS_ALONE;
+    ok = ok && open_segments(shard, &manifest, err) &&
+         tidy_folder(shard, &manifest, arena, &last_generation, err) &&
+         replay_log(shard, config->mapping, last_generation, err);
+    if (ok)
+        shard_trim_log(shard);
     arena_free(arena);
     return ok;
 }

@@ -141,6 +141,8 @@ static void take_snapshot(const Shard *shard, Snapshot *snapshot)
         vec_push(NULL, &snapshot->parts, part_retain(*part));
     snapshot->view = view_retain(shard->latest);
     snapshot->max_seq_no = shard->latest_seq_no;
+    snapshot->history = shard->history;
+    history_cut(&snapshot->history, snapshot->max_seq_no);
 }
 
 /* Called with the lock held, and releases it. A failed shard still gives its buffers back. */

@@ -23,6 +23,11 @@ const Setting setting_flush_threshold = {.name = "index.translog.flush_threshold
                                          .flags = SETTING_DYNAMIC,
                                          .min = WAL_FIRST_OFFSET + 1};
 
+const Setting setting_log_retention = {.name = "index.translog.retention.size",
+                                       .type = SETTING_BYTES,
+                                       .fallback = "2gb",
+                                       .flags = SETTING_DYNAMIC};
+
 static const Chore chores[CHORE_COUNT] = {
     [CHORE_REFRESH] = {.lane = LANE_REFRESH, .run = shard_refresh_chore},
     [CHORE_SPILL] = {.lane = LANE_REFRESH, .run = shard_spill_chore},
@@ -40,6 +45,7 @@ static void read_settings(Shard *shard, const Settings *settings)
         MIN(setting_int(&setting_refresh_interval, settings), longest_millis);
     shard->gc_deletes_millis = MIN(setting_int(&setting_gc_deletes, settings), longest_millis);
     shard->flush_threshold_bytes = setting_int(&setting_flush_threshold, settings);
+    shard->retention_bytes = setting_int(&setting_log_retention, settings);
 }
 
 Shard *shard_open(const ShardConfig *config, Error *err)
@@ -51,6 +57,7 @@ Shard *shard_open(const ShardConfig *config, Error *err)
     shard->codec = config->codec;
     shard->runtime = config->runtime;
     shard->arena = arena_create(NULL);
+    shard->copy_id = arena_copy_str(shard->arena, config->copy_id);
     shard->order = segment_order_copy(mapping_index_sort(config->mapping), shard->arena);
     for (ShardChore chore = 0; chore < CHORE_COUNT; chore++) {
         shard->chores[chore] = chores[chore];
@@ -64,13 +71,15 @@ Shard *shard_open(const ShardConfig *config, Error *err)
     shard->last_write_millis = clock_millis();
 
     shard->recovering = true;
-    if (!shard_recover(shard, config->mapping, err)) {
+    if (!shard_recover(shard, config, err)) {
         shard_blame(shard, err);
         shard_close(shard, false);
         return NULL;
     }
     shard_lock(shard);
     shard->recovering = false;
+    shard->on_failure = config->on_failure;
+    shard->context = config->context;
     if (shard->dirty || shard->parts.len > 1)
         shard_schedule(shard, CHORE_FLUSH, QUIET_MILLIS);
     shard_unlock(shard);
@@ -79,6 +88,10 @@ Shard *shard_open(const ShardConfig *config, Error *err)
 
 void shard_close(Shard *shard, bool flush)
 {
+    shard_lock(shard);
+    shard->on_failure = NULL;
+    flush &= shard->checkpoints.global >= shard->max_seq_no;
+    shard_unlock(shard);
     shard_interrupt(shard);
     bool held = cpu_pause();
     /* Writers to other shards may be waiting for this one's buffers, so they go first. */
@@ -174,6 +187,8 @@ bool shard_fail(Shard *shard, Error *err)
         shard_blame(shard, shard->failure);
         log_error("%s", shard->failure->reason);
         shard->failed = true;
+        if (shard->on_failure)
+            shard->on_failure(shard->context);
         pthread_cond_broadcast(&shard->changed);
     }
     shard_unlock(shard);

@@ -24,11 +24,17 @@ typedef struct ShardConfig {
     const Mapping *mapping;   /* For the index sort, and for replaying the log. */
     SourceCodec *codec;       /* Outlives the shard. */
     ShardRuntime *runtime;
+    Str copy_id;    /* That its files must have. */
+    bool has_peers; /* Until it gets checkpoints, it neither flushes nor trims its log. */
+    /* Optional. Called once if the shard fails, on any thread; it must not wait. */
+    void (*on_failure)(void *context);
+    void *context;
 } ShardConfig;
 
 /* Makes an empty shard's files, durably. */
-bool shard_create(const char *path, Error *err);
-/* Recovers every acknowledged write. Missing or damaged files are an error. */
+bool shard_create(const char *path, Str copy_id, Error *err);
+/* Recovers every acknowledged write. Missing or damaged files are an error. It takes writes of
+ * its own after shard_lead. */
 Shard *shard_open(const ShardConfig *config, Error *err);
 /* Stops its background work and frees it. No other call may be running. With `flush`, the next
  * open has no log to replay. */
@@ -62,4 +68,5 @@ typedef struct ShardStats {
 
 ShardStats shard_stats(Shard *shard);
 
-extern const Setting setting_refresh_interval, setting_gc_deletes, setting_flush_threshold;
+extern const Setting setting_refresh_interval, setting_gc_deletes, setting_flush_threshold,
+    setting_log_retention;

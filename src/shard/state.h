@@ -8,6 +8,8 @@
  * and no merging. Searches take only `view_lock`. */
 #pragma once
 #include "segment/build/builder.h"
+#include "shard/manifest.h"
+#include "shard/replica/copies.h"
 #include "shard/runtime.h"
 #include "shard/version_map.h"
 #include "shard/wal.h"
@@ -53,7 +55,9 @@ struct Shard {
     int number;
     SourceCodec *codec;
     ShardRuntime *runtime;
-    int64_t primary_term;
+    Str copy_id;
+    void (*on_failure)(void *context);
+    void *context;
     Arena *arena;
     SegmentOrder order;
 
@@ -69,11 +73,14 @@ struct Shard {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    int64_t refresh_interval_millis, gc_deletes_millis, flush_threshold_bytes;
+    int64_t refresh_interval_millis, gc_deletes_millis, flush_threshold_bytes, retention_bytes;
     bool recovering;
 
     Wal *wal;
     int64_t earlier_log_bytes; /* In the generations before `wal`. */
+    int64_t primary_term;      /* Of its own writes. */
+    History history;
+    Checkpoints checkpoints;
     int64_t max_seq_no;
     /* A sequence number need only tell apart the documents that one id has had. So all new points
      * of a time series share this one, which follows the last deletion, and it packs to nothing. */
@@ -98,9 +105,10 @@ struct Shard {
     bool dirty; /* The manifest is out of date. */
     int64_t dirty_since_millis, flush_resume_millis;
     int64_t flushed_seq_no;
-    /* These two belong to the thread that is flushing. */
+    /* These belong to the thread that is flushing, which takes the lock to change the last two. */
     PartList flushed; /* Those that a manifest on disk may name. */
-    uint64_t first_log_generation;
+    int64_t manifest_seq_no;
+    uint64_t manifest_log_generation, first_log_generation;
 
     unsigned forced_merges_waiting;
     int64_t merges_resume_millis;
@@ -127,7 +135,7 @@ void shard_schedule(Shard *shard, ShardChore chore, int64_t delay_millis);
 /* These three name the shard in `err` and return false. */
 bool shard_blame(const Shard *shard, Error *err);
 bool shard_report_interruption(const Shard *shard, Error *err);
-/* Ends the shard's service, until a restart recovers it. Takes the lock. */
+/* Ends the shard's service, until it is opened again. Takes the lock. */
 bool shard_fail(Shard *shard, Error *err);
 
 /* Gives a part that has no file yet a number and a path. */
@@ -151,6 +159,7 @@ typedef struct Snapshot {
     Wal *next_wal; /* If set beforehand, the log goes on there after the cut. */
     PartList parts;
     View *view;
+    History history;
     int64_t max_seq_no;
 } Snapshot;
 
@@ -162,14 +171,48 @@ void shard_spill_chore(Shard *shard);
 
 /* write.c */
 
-/* Applies operations from the log, with their own stamps. */
-bool shard_replay(Shard *shard, WriteBatch *batch, Error *err);
+typedef enum WriteOrigin {
+    WRITE_OWN,
+    WRITE_FOLLOWED, /* It has the primary's stamp. */
+    WRITE_REPLAYED, /* It is in the log already. */
+} WriteOrigin;
+
+/* Keeps the batches of a run in order. Starts zeroed; the shard's lock guards it. */
+typedef struct Turns {
+    size_t begun, ended;
+    bool failed;
+    Error failure;
+} Turns;
+
+/* Takes effect after the batches with lower numbers, which have started, unless any batch fails. */
+bool shard_write_in_turn(Shard *shard, WriteBatch *batch, WriteOrigin origin, Turns *turns,
+                         size_t number, Error *err);
 void shard_expire_chore(Shard *shard);
+
+/* run.c */
+
+/* JSON_PADDING readable bytes follow `run`. */
+bool shard_apply_run(Shard *shard, const Mapping *mapping, Str run, WriteOrigin origin, Error *err);
+
+/* retention.c */
+
+typedef struct LogSummary {
+    int64_t first_seq_no; /* INT64_MAX if it is empty. */
+    int64_t bytes;
+} LogSummary;
+
+Wal *shard_open_log(Shard *shard, uint64_t generation, Error *err);
+bool log_summarize(const Wal *wal, LogSummary *summary, Error *err);
+/* For the thread that is flushing. */
+void shard_trim_log(Shard *shard);
 
 /* flush.c */
 
 /* With the lock held. */
 void shard_mark_dirty(Shard *shard);
+/* Between these two, no flush runs and the manifest stays as it is. */
+void shard_begin_flushing(Shard *shard);
+void shard_end_flushing(Shard *shard);
 void shard_flush_chore(Shard *shard);
 
 /* merge.c */
@@ -183,4 +226,6 @@ void shard_large_merge_chore(Shard *shard);
 
 /* recovery.c */
 
-bool shard_recover(Shard *shard, const Mapping *mapping, Error *err);
+/* Gives a folder that has the manifest's segments an empty log, and then the manifest. */
+bool shard_create_from(const char *path, Manifest *manifest, Error *err);
+bool shard_recover(Shard *shard, const ShardConfig *config, Error *err);

@@ -18,6 +18,8 @@ typedef struct __attribute__((packed)) Frame {
     uint64_t checksum;
 } Frame;
 
+_Static_assert(sizeof(Frame) == WAL_FRAME_BYTES, "as the header says");
+
 struct Wal {
     File file;
     uint64_t generation;
@@ -63,6 +65,17 @@ Wal *wal_create(const char *path, uint64_t generation, Error *err)
     bool ok = file_replace(path, buf_str(&header), err);
     buf_free(&header);
     return ok ? wal_open(path, generation, err) : NULL;
+}
+
+Wal *wal_open_finished(const char *path, uint64_t generation, Error *err)
+{
+    Wal *wal = wal_open(path, generation, err);
+    if (wal && file_size(&wal->file, &wal->synced, err)) {
+        wal->end = wal->synced = MAX(wal->synced, (uint64_t)WAL_FIRST_OFFSET);
+        return wal;
+    }
+    wal_release(wal);
+    return NULL;
 }
 
 Wal *wal_retain(Wal *wal)
@@ -129,6 +142,41 @@ bool wal_read(const Wal *wal, uint64_t offset, Buf *payload, Error *err)
     bool whole;
     return read_record(wal, offset, wal->end, payload, &whole, err) &&
            (whole || report_damage(wal, offset, err));
+}
+
+/* Returns how much of `bytes`, which lay at `offset`, were whole records; SIZE_MAX on failure. */
+static size_t visit_whole(const Wal *wal, uint64_t offset, Str bytes, WalVisitor visit,
+                          void *context, Error *err)
+{
+    size_t at = 0;
+    for (Frame frame; bytes.len - at >= sizeof frame; at += sizeof frame + frame.size) {
+        memcpy(&frame, bytes.ptr + at, sizeof frame);
+        if (frame.size > bytes.len - at - sizeof frame)
+            break;
+        Str payload = {bytes.ptr + at + sizeof frame, frame.size};
+        if (hash_bytes(payload.ptr, payload.len, wal->generation) != frame.checksum
+                ? !report_damage(wal, offset + at, err)
+                : !visit(context, payload, err))
+            return SIZE_MAX;
+    }
+    return at;
+}
+
+bool wal_read_run(const Wal *wal, uint64_t *offset, size_t bytes, WalVisitor visit, void *context,
+                  Error *err)
+{
+    Buf chunk = {0};
+    size_t len = MIN(bytes, wal_end(wal) - *offset);
+    size_t used = file_read_at(&wal->file, *offset, buf_reserve(&chunk, len), len, err)
+                      ? visit_whole(wal, *offset, (Str){chunk.data, len}, visit, context, err)
+                      : SIZE_MAX;
+    if (used == 0)
+        used = wal_read(wal, *offset, &chunk, err) && visit(context, buf_str(&chunk), err)
+                   ? sizeof(Frame) + chunk.len
+                   : SIZE_MAX;
+    buf_free(&chunk);
+    *offset += used == SIZE_MAX ? 0 : used;
+    return used != SIZE_MAX;
 }
 
 static bool read_header(Wal *wal, uint64_t size, Error *err)
@@ -198,6 +246,16 @@ Wal *wal_recover(const char *path, uint64_t generation, WalVisitor visit, void *
         return wal;
     wal_release(wal);
     return NULL;
+}
+
+/* The marks go first, as one beyond the end would read as damage. */
+bool wal_cut(Wal *wal, uint64_t offset, Error *err)
+{
+    Mark marks[MARK_COUNT] = {mark_at(offset, wal->generation), mark_at(offset, wal->generation)};
+    wal->end = wal->synced = offset;
+    return file_write_at(&wal->file, MARKS_OFFSET, marks, sizeof marks, err) &&
+           file_sync(&wal->file, err) && file_truncate(&wal->file, offset, err) &&
+           file_sync(&wal->file, err);
 }
 
 size_t wal_record_begin(Buf *records)

@@ -14,7 +14,7 @@
 
 typedef struct Wal Wal;
 
-enum { WAL_FIRST_OFFSET = 40 };
+enum { WAL_FIRST_OFFSET = 40, WAL_FRAME_BYTES = 12 };
 
 /* Durably makes an empty log at `path`. */
 Wal *wal_create(const char *path, uint64_t generation, Error *err);
@@ -24,6 +24,8 @@ typedef bool (*WalVisitor)(void *context, Str payload, Error *err);
 /* Visits every record, cuts off a torn tail, and makes what is left durable. */
 Wal *wal_recover(const char *path, uint64_t generation, WalVisitor visit, void *context,
                  Error *err);
+/* For reading one that was synced to its end, and takes no more. */
+Wal *wal_open_finished(const char *path, uint64_t generation, Error *err);
 Wal *wal_retain(Wal *wal);
 void wal_release(Wal *wal);
 
@@ -42,3 +44,8 @@ bool wal_append(Wal *wal, Str records, Error *err);
 bool wal_sync(Wal *wal, Error *err);
 /* Replaces the content of `payload`. */
 bool wal_read(const Wal *wal, uint64_t offset, Buf *payload, Error *err);
+/* Visits the records within `bytes` of `offset`, or one that is longer, and moves `offset` on. */
+bool wal_read_run(const Wal *wal, uint64_t *offset, size_t bytes, WalVisitor visit, void *context,
+                  Error *err);
+/* Durably drops the records from `offset` on. Nothing else may be using the log. */
+bool wal_cut(Wal *wal, uint64_t offset, Error *err);

@@ -21,7 +21,9 @@ typedef struct Pending {
 typedef struct Writing {
     Shard *shard;
     WriteBatch *batch;
-    bool replaying;
+    WriteOrigin origin;
+    Turns *turns; /* NULL for the shard's own writes. */
+    size_t turn;
     WriteBuffer *buffer;
     View *view;
     Buf records;
@@ -54,6 +56,26 @@ static size_t documents_in(const Operation *operation)
     return operation->kind == OPERATION_DELETE ? 0 : 1 + operation->document.nested_count;
 }
 
+/* With the lock held. False once any batch of the run has failed. */
+static bool await_turn(const Writing *writing, const size_t *count, Error *err)
+{
+    while (*count != writing->turn && !writing->turns->failed)
+        shard_wait(writing->shard);
+    if (writing->turns->failed)
+        *err = writing->turns->failure;
+    return !writing->turns->failed;
+}
+
+static void pass_turn(const Writing *writing, size_t *count, bool ok, const Error *err)
+{
+    ++*count;
+    if (!ok) {
+        writing->turns->failed = true;
+        writing->turns->failure = *err;
+    }
+    pthread_cond_broadcast(&writing->shard->changed);
+}
+
 static bool begin_writing(Writing *writing, Error *err)
 {
     Shard *shard = writing->shard;
@@ -63,10 +85,14 @@ static bool begin_writing(Writing *writing, Error *err)
         documents += documents_in(&batch->items[i].operation);
 
     shard_lock(shard);
+    /* A batch that began out of turn could wait for one that a cut holds back. */
+    bool ok = !writing->turns || await_turn(writing, &writing->turns->begun, err);
     while (shard->cutting)
         shard_wait(shard);
-    bool ok = shard_check(shard, err) &&
-              (writing->replaying || has_room_for_documents(shard, documents, err));
+    ok = ok && shard_check(shard, err) &&
+         (writing->origin != WRITE_OWN || has_room_for_documents(shard, documents, err));
+    if (writing->turns)
+        pass_turn(writing, &writing->turns->begun, ok, err);
     if (ok) {
         shard->writers++;
         writing->buffer = take_buffer(shard);
@@ -127,6 +153,16 @@ static bool look_up_again(Writing *writing, Str id, Lookup *lookup, Error *err)
     return true;
 }
 
+static void stamp_write(const Shard *shard, Write *write, int64_t seq_no)
+{
+    Operation *operation = &write->operation;
+    bool is_new_point = operation->document.tsid.len && write->previous.presence == DOC_UNKNOWN;
+    operation->seq_no = seq_no;
+    operation->stamp =
+        (DocStamp){is_new_point ? shard->new_point_seq_no : seq_no, shard->primary_term,
+                   condition_next_version(&write->condition, &write->previous)};
+}
+
 static bool decide_and_log(Writing *writing, Error *err)
 {
     Shard *shard = writing->shard;
@@ -140,13 +176,10 @@ static bool decide_and_log(Writing *writing, Error *err)
                 return false;
             judge(write, &pending->lookup);
         }
-        if (write->conflict || writing->replaying)
+        if (write->conflict || writing->origin == WRITE_REPLAYED)
             continue;
-        operation->seq_no = ++seq_no;
-        bool is_new_point = operation->document.tsid.len && write->previous.presence == DOC_UNKNOWN;
-        operation->stamp =
-            (DocStamp){is_new_point ? shard->new_point_seq_no : seq_no, shard->primary_term,
-                       condition_next_version(&write->condition, &write->previous)};
+        if (writing->origin == WRITE_OWN)
+            stamp_write(shard, write, ++seq_no);
         size_t start = wal_record_begin(&writing->records);
         operation_encode(operation, &writing->records);
         wal_record_end(shard->wal, &writing->records, start);
@@ -164,6 +197,7 @@ static void apply_write(Writing *writing, const Operation *operation, const Pend
         vec_push(NULL, &pending->lookup.part->doomed, pending->lookup.doc);
     VersionEntry *entry = version_map_add(&shard->epoch.versions, id, operation->stamp);
     shard->max_seq_no = operation->seq_no;
+    history_extend(&shard->history, operation->stamp.primary_term, operation->seq_no);
     if (operation->stamp.seq_no != operation->seq_no)
         shard->last_point_seq_no = operation->seq_no;
     if (operation->kind == OPERATION_DELETE) {
@@ -172,14 +206,14 @@ static void apply_write(Writing *writing, const Operation *operation, const Pend
             shard_schedule(shard, CHORE_EXPIRE, shard->gc_deletes_millis);
         tombstones_add(&shard->tombstones, id, operation->stamp, now_millis,
                        runtime_budget(shard->runtime));
-        shard->counters.delete_total += !writing->replaying;
+        shard->counters.delete_total += writing->origin != WRITE_REPLAYED;
         return;
     }
     entry->part = writing->buffer->part;
     entry->doc = pending->doc;
     entry->log_offset = pending->log_offset;
     segment_builder_stamp(writing->buffer->builder, pending->doc, operation->stamp);
-    shard->counters.index_total += !writing->replaying;
+    shard->counters.index_total += writing->origin != WRITE_REPLAYED;
 }
 
 static void note_write(Shard *shard, int64_t now_millis)
@@ -236,26 +270,31 @@ static void give_buffer_back(Shard *shard, WriteBuffer *buffer, size_t buffer_by
         pthread_cond_broadcast(&shard->changed);
 }
 
-static bool apply_batch(Shard *shard, WriteBatch *batch, bool replaying, Error *err)
+static bool apply_batch(Writing writing, Error *err)
 {
+    Shard *shard = writing.shard;
+    const WriteBatch *batch = writing.batch;
     if (batch->len == 0)
         return true;
     runtime_await_room(shard->runtime);
     int64_t start_nanos = clock_nanos();
     Pending pending[BATCH_WRITES_MAX];
-    Writing writing = {.shard = shard, .batch = batch, .replaying = replaying, .pending = pending};
+    writing.pending = pending;
     if (!begin_writing(&writing, err))
         return shard_blame(shard, err);
-    bool ok = buffer_documents(&writing, err);
+    bool ok = buffer_documents(&writing, err), logs = writing.origin != WRITE_REPLAYED;
     const SegmentBuilder *builder = writing.buffer->builder;
     size_t buffer_bytes = builder ? segment_builder_memory(builder) : 0;
-    if (!replaying)
+    if (logs)
         buf_reserve(&writing.records, batch->source_bytes + batch->len * 64);
 
     shard_lock(shard);
-    ok = ok && shard_check(shard, err) && decide_and_log(&writing, err);
-    bool broken = !ok && !replaying && wal_is_broken(shard->wal);
+    ok = ok && (!writing.turns || await_turn(&writing, &writing.turns->ended, err)) &&
+         shard_check(shard, err) && decide_and_log(&writing, err);
+    bool broken = !ok && logs && wal_is_broken(shard->wal);
     settle_writes(&writing, ok);
+    if (writing.turns)
+        pass_turn(&writing, &writing.turns->ended, ok, err);
     give_buffer_back(shard, writing.buffer, buffer_bytes);
     shard->index_nanos += clock_nanos() - start_nanos;
     shard_unlock(shard);
@@ -272,12 +311,15 @@ bool shard_write(Shard *shard, WriteBatch *batch, Error *err)
         if (batch->items[i].operation.kind == OPERATION_DELETE &&
             !budget_check(runtime_budget(shard->runtime), err))
             return false;
-    return apply_batch(shard, batch, false, err);
+    return apply_batch((Writing){.shard = shard, .batch = batch}, err);
 }
 
-bool shard_replay(Shard *shard, WriteBatch *batch, Error *err)
+bool shard_write_in_turn(Shard *shard, WriteBatch *batch, WriteOrigin origin, Turns *turns,
+                         size_t number, Error *err)
 {
-    return apply_batch(shard, batch, true, err);
+    return apply_batch(
+        (Writing){.shard = shard, .batch = batch, .origin = origin, .turns = turns, .turn = number},
+        err);
 }
 
 bool shard_sync(Shard *shard, Error *err)

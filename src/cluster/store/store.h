@@ -1,34 +1,65 @@
-/* Where the cluster's metadata lives: keys with revisions, changed by compare-and-swap.
- * A change is durable once it is reported. Safe from any thread. */
+/* Where the cluster's metadata lives: keys that change by atomic, guarded commits. Each commit has
+ * the next revision, and is durable once it is reported. Safe from any thread. */
 #pragma once
+#include "base/settings.h"
 #include "base/vec.h"
 
 typedef struct StoreEntry {
     Str key;
-    Str value;
-    int64_t revision; /* 0 for an absent key. */
+    Str value;        /* A NULL `ptr` stands for an absent key, or a removal. */
+    int64_t revision; /* Of the commit that wrote it. */
+    bool leased;      /* It goes when this node's lease does. Read only by a commit. */
 } StoreEntry;
 
 typedef VEC(StoreEntry) StoreEntries;
 
+/* The key is still at this revision; 0 if it must be absent. */
+typedef struct StoreGuard {
+    Str key;
+    int64_t revision;
+} StoreGuard;
+
+typedef struct StoreCommit {
+    VEC(StoreGuard) guards;
+    StoreEntries entries; /* Of distinct keys. With none, a commit only learns the revision. */
+} StoreCommit;
+
+/* The changes of one or more whole commits, in their order. */
+typedef struct StoreNews {
+    StoreEntries entries;
+    int64_t revision; /* The watcher is now up to date with this one. */
+    bool is_whole;    /* These are all keys, and any other has gone. */
+} StoreNews;
+
+/* Called on one thread at a time, and must not call the store. */
+typedef void (*StoreWatcher)(void *context, const StoreNews *news);
+
+typedef struct StoreStatus {
+    bool holds_lease;         /* It cannot have expired yet. */
+    int64_t leases_taken;     /* Grows each time that it takes a new one. */
+    int64_t reachable_millis; /* How long it has answered without a break; 0 while it does not. */
+    int64_t lease_millis;     /* How long a lease outlives its last renewal. */
+    const Error *halt;        /* Why it is not this cluster's store any more; NULL if it is. */
+} StoreStatus;
+
 typedef struct Store Store;
 
 typedef struct StoreType {
-    bool (*get)(Store *store, Str key, Arena *arena, StoreEntry *entry, Error *err);
-    bool (*list)(Store *store, Str prefix, Arena *arena, StoreEntries *entries, Error *err);
-    /* Writes `value`, or removes the key if its `ptr` is NULL, provided that the key is still at
-     * `revision`, which then becomes the new one. Otherwise fails with ERR_VERSION_CONFLICT. After
-     * any other failure the change may or may not have been made. */
-    bool (*swap)(Store *store, Str key, Str value, int64_t *revision, Error *err);
-    /* Writes or removes several keys, whatever their revisions. A failure or a crash may leave only
-     * some of them changed. */
-    bool (*overwrite_all)(Store *store, StoreEntries entries, Error *err);
+    /* Gives the watcher all keys before it returns, and from then on every change. */
+    bool (*watch)(Store *store, StoreWatcher watcher, void *context, Error *err);
+    /* Fails with ERR_VERSION_CONFLICT if a guard does not hold. After ERR_NO_LEADER, the commit may
+     * or may not be made, now or later; after any other failure it is not.
+     *
+     * On success and on a conflict, sets `revision` to one that the watcher will reach, and that
+     * covers every commit so far. For a commit that changed a key, it is that commit's own. */
+    bool (*commit)(Store *store, const StoreCommit *commit, int64_t *revision, Error *err);
+    /* Cheap. The store renews its lease by itself, and takes a new one if that has expired. */
+    StoreStatus (*status)(Store *store);
+    /* Gives up the lease for good, and ends waits for the store. */
+    void (*leave)(Store *store);
     void (*close)(Store *store);
 } StoreType;
 
 struct Store {
     const StoreType *type;
 };
-
-/* The store of a single node: a folder with a file for each key. */
-Store *file_store_open(const char *folder, Error *err);

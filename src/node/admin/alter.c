@@ -25,9 +25,12 @@ static bool quiesce(Node *node, const IndexMetaList *indices, Arena *arena, Erro
             continue;
         pins_drop_index(node->pins, (*meta)->uuid);
         for (int number = 0; number < index_shard_count(index); number++) {
-            Shard *shard = index_shard(index, number, err);
-            if (shard && shard_check(shard, err) &&
-                !(shard_refresh(shard, err) && shard_flush(shard, err)))
+            Arena *holder = arena_create(NULL);
+            Shard *shard = index_shard(index, number, holder, err);
+            bool ok = !shard || !shard_check(shard, err) ||
+                      (shard_refresh(shard, err) && shard_flush(shard, err));
+            arena_free(holder);
+            if (!ok)
                 return false;
         }
     }
@@ -116,7 +119,7 @@ bool node_delete_indices(Node *node, IndexSelection selection, Error *err)
     bool ok = select_indices(&change, selection, ACCESS_DROP, change.scratch, &indices, err);
     for (size_t i = 0; ok && i < indices.len; i++)
         ok = index_check_deletable(change.state, indices.items[i], err);
-    /* One at a time, which needs no room on the disk. */
+    /* One at a time, which needs little room on the disk. */
     for (size_t i = 0; ok && i < indices.len; i++)
         ok = change_delete_index(&change, indices.items[i], err);
     change_end(&change);

@@ -3,6 +3,7 @@
 #include "cluster/resolve.h"
 #include "node/admin/create.h"
 #include "node/change.h"
+#include "node/index_files.h"
 #include "node/index_internal.h"
 
 bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
@@ -30,33 +31,37 @@ bool derivation_plan(Derivation *derivation, Node *node, Str target, const Index
 static bool fill_from_shard(void *context, size_t number, Error *err)
 {
     const Derivation *derivation = context;
-    Shard *shard = index_shard(derivation->source, (int)number, err);
-    View *view = shard && shard_refresh(shard, err) ? shard_acquire_view(shard, err) : NULL;
-    if (!view)
-        return false;
     Arena *arena = arena_create_child(derivation->task->arena);
-    bool ok = derivation->fill(derivation, (int)number, view, arena, err);
+    Shard *shard = index_shard(derivation->source, (int)number, arena, err);
+    const View *view = shard && shard_refresh(shard, err)
+                           ? index_view(derivation->source, (int)number, arena, err)
+                           : NULL;
+    bool ok = view && derivation->fill(derivation, (int)number, view, arena, err);
     arena_free(arena);
-    view_release(view);
     return ok;
 }
 
 static bool flush_shard(void *context, size_t number, Error *err)
 {
-    Shard *shard = index_shard(((const Derivation *)context)->target, (int)number, err);
+    Shard *shard = derivation_shard(context, (int)number);
     return shard_refresh(shard, err) && shard_flush(shard, err);
 }
 
-static bool publish_target(Derivation *derivation, Node *node, Error *err)
+Shard *derivation_shard(const Derivation *derivation, int number)
+{
+    return derivation->target->copies[number].shard;
+}
+
+static bool publish_target(const Derivation *derivation, Node *node, Error *err)
 {
     Change change = change_begin(node);
-    change.prepared = derivation->target;
-    bool ok = change_check_name(&change, derivation->meta->name, err) &&
-              change_put(&change, index_meta_retain(derivation->meta)) &&
-              cluster_drop_tombstone(node->cluster, derivation->meta->uuid, err);
-    change.renames = true;
-    ok = ok && change_commit(&change, err);
-    derivation->target = change.prepared;
+    change.prepared = change.renames = true;
+    bool ready = change_check_name(&change, derivation->meta->name, err) &&
+                 change_put(&change, index_meta_retain(derivation->meta)) &&
+                 index_keep_files(node, derivation->meta->uuid, err);
+    if (!ready)
+        index_remove_files(node, derivation->meta->uuid);
+    bool ok = ready && change_commit(&change, err);
     change_end(&change);
     return ok;
 }
@@ -64,15 +69,12 @@ static bool publish_target(Derivation *derivation, Node *node, Error *err)
 bool derivation_run(Derivation *derivation, Node *node, Error *err)
 {
     size_t source_shards = (size_t)index_shard_count(derivation->source);
-    /* The tombstone lets the next start clear away an index that a crash cut short. */
-    bool ok = cluster_put_tombstone(node->cluster, derivation->meta, err) &&
-              (derivation->target = index_create(node, derivation->meta, err)) &&
-              cpu_parallel(source_shards, fill_from_shard, derivation, err) &&
-              cpu_parallel((size_t)derivation->meta->shard_count, flush_shard, derivation, err) &&
-              publish_target(derivation, node, err);
-    if (derivation->target) {
-        derivation->target->deleted = true;
-        index_release(derivation->target);
-    }
-    return ok;
+    if (!(derivation->target = index_build_aside(node, derivation->meta, err)))
+        return false;
+    bool ok = cpu_parallel(source_shards, fill_from_shard, derivation, err) &&
+              cpu_parallel((size_t)derivation->meta->shard_count, flush_shard, derivation, err);
+    derivation->target->deleted = !ok;
+    index_release(derivation->target);
+    derivation->target = NULL;
+    return ok && publish_target(derivation, node, err);
 }

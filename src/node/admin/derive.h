@@ -20,3 +20,6 @@ bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
 bool derivation_plan(Derivation *derivation, Node *node, Str target, const IndexRecipe *recipe,
                      Error *err);
 bool derivation_run(Derivation *derivation, Node *node, Error *err);
+
+/* Of the target, for `fill`. */
+Shard *derivation_shard(const Derivation *derivation, int number);

@@ -162,9 +162,7 @@ static bool open_cursor(Walk *walk, const ViewSegment *segment, Arena *arena, Er
 static bool downsample_shard(const Derivation *derivation, int number, const View *view,
                              Arena *arena, Error *err)
 {
-    Shard *shard = index_shard(derivation->target, number, err);
-    if (!shard)
-        return false;
+    Shard *shard = derivation_shard(derivation, number);
     Walk walk = {derivation->task, &((const Downsampling *)derivation)->design,
                  .output = sample_output_create(derivation, shard, arena)};
     for (size_t i = 0; i < WINDOW_DOCS; i++)

@@ -30,7 +30,7 @@ static bool write_batches(Copier *copier, Error *err)
         WriteBatch *batch = copier->batches[number];
         if (!batch || batch->len == 0)
             continue;
-        if (!shard_write(index_shard(copier->copy->target, number, err), batch, err))
+        if (!shard_write(derivation_shard(copier->copy, number), batch, err))
             return false;
         for (size_t i = 0; i < batch->len; i++)
             if (batch->items[i].previous.presence == DOC_LIVE)

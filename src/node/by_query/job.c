@@ -254,8 +254,11 @@ static void refresh_written(Job *job)
         Error err;
         Index *index = node_index(job->node, entry->key, scratch, &err);
         for (int i = 0; index && i < index_shard_count(index); i++) {
-            Shard *shard = index_shard(index, i, &err);
-            if (shard && shard_refresh(shard, &err))
+            Arena *holder = arena_create(NULL);
+            Shard *shard = index_shard(index, i, holder, &err);
+            bool ok = shard && shard_refresh(shard, &err);
+            arena_free(holder);
+            if (ok)
                 continue;
             pthread_mutex_lock(&job->lock);
             job_note_failure(job, entry->key, STR_NONE, &err);

@@ -7,6 +7,7 @@
 #include "node/lifecycle/schedule.h"
 #include "node/lifecycle/steps.h"
 #include "node/node.h"
+#include "node/steward.h"
 
 enum { NANOS_IN_SECOND = 1000 * NANOS_PER_MILLI };
 
@@ -47,7 +48,7 @@ static void run_once(LifecycleRunner *runner, int64_t since_last_nanos)
     const ClusterState *state = cluster_state(node->cluster, scratch);
     StrMap failures = {0};
     int64_t start = clock_nanos();
-    for (size_t i = 0; i < state->len && !node->stopping; i++) {
+    for (size_t i = 0; i < state->len && !node->stopping && node_is_leader(node); i++) {
         const IndexMeta *meta = state->items[i];
         Error err, earlier;
         if (manager_of(cluster_state_owner(state, meta->name), &meta->settings) == MANAGER_NONE ||

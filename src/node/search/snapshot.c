@@ -67,16 +67,10 @@ static bool parse_filters(const IndexScope *scope, Arena *arena, Choice *choice,
     return true;
 }
 
-static void release_held(void *view)
-{
-    view_release(view);
-}
-
 static ShardSnapshot take_shard(Choice *choice, int number, Arena *arena)
 {
     Error err;
-    Shard *shard = index_shard(choice->index, number, &err);
-    View *view = shard ? shard_acquire_view(shard, &err) : NULL;
+    const View *view = index_view(choice->index, number, arena, &err);
     /* Read after the view, so that the mapping knows every field in it. */
     ShardSnapshot snapshot = {.meta = index_meta(choice->index, arena),
                               .number = number,
@@ -85,9 +79,7 @@ static ShardSnapshot take_shard(Choice *choice, int number, Arena *arena)
                               .filter = choice->filter,
                               .view = view,
                               .stats = index_search_stats(choice->index, number)};
-    if (view) {
-        arena_defer(arena, release_held, view);
-    } else {
+    if (!view) {
         error_locate(&err, index_name(choice->index), number);
         snapshot.failure = arena_copy(arena, &err, sizeof err);
     }

@@ -1,4 +1,6 @@
 #include "node/transport/actions.h"
+#include "node/copy/messages.h"
+#include "node/follow.h"
 
 static bool answer_ping(PeerRequest *request, Error *err)
 {
@@ -9,6 +11,12 @@ const PeerAction ping_action = {"ping", answer_ping, PEER_RESERVED | PEER_NO_SLO
 
 static const PeerAction *const actions[] = {
     &ping_action,
+    &follow_action,
+    &copy_greet_action,
+    &copy_ship_action,
+    &copy_install_begin_action,
+    &copy_install_piece_action,
+    &copy_install_end_action,
 };
 
 PeerActionTable peer_action_table(void)

@@ -92,19 +92,21 @@ static bool make_parts(Arena *arena, Str texts[PART_COUNT], Error *err)
 
 static bool write_parts(const char *folder, const Str texts[PART_COUNT], Arena *arena, Error *err)
 {
-    FileChange files[PART_COUNT];
+    const char *paths[PART_COUNT];
     for (size_t part = 0; part < PART_COUNT; part++) {
-        files[part] = (FileChange){path_in(str_from(folder), part, arena), texts[part]};
+        paths[part] = path_in(str_from(folder), part, arena);
         bool exists;
-        if (!file_exists(files[part].path, &exists, err))
+        if (!file_exists(paths[part], &exists, err))
             return false;
         if (exists)
             return error_set(err, ERR_ALREADY_EXISTS,
                              "[%s] exists, and a cluster may rely on it: name another folder",
-                             files[part].path);
+                             paths[part]);
     }
     mode_t usual = umask(S_IRWXG | S_IRWXO);
-    bool ok = folder_create(folder, err) && files_change(folder, files, PART_COUNT, err);
+    bool ok = folder_create(folder, err);
+    for (size_t part = 0; ok && part < PART_COUNT; part++)
+        ok = file_replace(paths[part], texts[part], err);
     umask(usual);
     return ok;
 }

@@ -1,4 +1,5 @@
 #include "base/cpu.h"
+#include "base/wait.h"
 #include "node/node.h"
 #include "node/stream/routing.h"
 #include "node/write/pipelines.h"
@@ -19,10 +20,12 @@ static bool settle_shard(void *context, size_t number, Error *err)
         return true;
     work->forced_refresh = plan->bulk->refresh == REFRESH_NOW;
     bool held = cpu_pause();
-    bool ok = shard_sync(work->shard, err);
+    Arena *arena = arena_create_child(plan->task->arena);
+    bool ok = primary_await_copies(work->primary, plan->task, plan->until_millis, arena,
+                                   &work->replicas, err);
     cpu_resume(held);
     if (!ok || (work->forced_refresh && !shard_refresh(work->shard, err)))
-        work->error = item_error_pack(arena_create_child(plan->task->arena), err);
+        work->error = item_error_pack(arena, err);
     return true;
 }
 
@@ -36,10 +39,14 @@ static void await_refreshes(Plan *plan)
     VEC_FOR_EACH(slot, &plan->shards) {
         ShardWork *work = *slot;
         Error err;
-        if (!work->error && !work->idle &&
-            !shard_await_refresh(work->shard, work->max_seq_no, plan->task, &work->forced_refresh,
-                                 &err))
+        if (work->error || work->idle)
+            continue;
+        Arena *holder = arena_create(NULL);
+        Shard *shard = index_shard(work->index, work->number, holder, &err);
+        if (!shard ||
+            !shard_await_refresh(shard, work->max_seq_no, plan->task, &work->forced_refresh, &err))
             work->error = item_error_pack(plan->task->arena, &err);
+        arena_free(holder);
     }
 }
 
@@ -48,6 +55,10 @@ static bool run_round(Node *node, Bulk *bulk, Task *task)
 {
     Plan plan = {.bulk = bulk,
                  .task = task,
+                 .until_millis =
+                     clock_millis() +
+                     MIN(bulk->timeout_millis ? bulk->timeout_millis : DEFAULT_WRITE_TIMEOUT_MILLIS,
+                         INT32_MAX),
                  .writing = arena_create_child(task->arena),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .piece_advanced = PTHREAD_COND_INITIALIZER};

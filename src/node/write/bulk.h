@@ -62,7 +62,7 @@ typedef struct Bulk {
     size_t len;
     RefreshPolicy refresh;
     int required_copies;    /* That must be active, or ALL_COPIES. */
-    int64_t timeout_millis; /* For those copies. A single node has none to wait for. */
+    int64_t timeout_millis; /* For those copies; 0 for the default. */
     bool *only_waiting;     /* Optional. Set once all that is left is to wait for a refresh. */
 } Bulk;
 

@@ -1,4 +1,5 @@
 #include "node/write/field_routing.h"
+#include "node/copy/primary.h"
 
 /* A name may stand with dots in it, at any level. */
 static const Json *find_path(const Json *object, Str path)
@@ -81,7 +82,7 @@ static bool find_home(FieldRouter *router, const BulkItem *item, int *number, St
     int count = router->meta->shard_count;
     for (int step = 0; step < count; step++) {
         int at = (*number + step) % count;
-        Shard *shard = index_shard(router->index, at, err);
+        Shard *shard = index_latest_shard(router->index, at, router->scratch, err);
         StoredDoc doc;
         if (!shard || !shard_get(shard, item->id, GET_REALTIME, router->reader, &doc, err))
             return false;
@@ -120,7 +121,7 @@ typedef struct Placement {
 bool field_router_place(FieldRouter *router, BulkItem *item, int *shard, Error *err)
 {
     if (!router->scratch) {
-        router->scratch = arena_create_child(router->arena);
+        router->scratch = arena_create_child(router->writing);
         router->reader = doc_reader_create(router->arena);
     }
     arena_reset(router->scratch);

@@ -10,7 +10,7 @@
 typedef struct FieldRouter {
     Index *index;
     const IndexMeta *meta;
-    Arena *arena;
+    Arena *arena, *writing;
     /* Private. */
     Arena *scratch;
     DocReader *reader;

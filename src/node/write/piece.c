@@ -257,6 +257,7 @@ void runner_commit_batch(Runner *runner)
             for (size_t i = 0; i < runner->batch.len; i++)
                 if (!record_outcome(runner, runner->items[i], &runner->batch.items[i]))
                     again[again_count++] = runner->items[i];
+        primary_ship(runner->work->primary);
         runner_start_batch(runner);
         for (size_t i = 0; i < again_count; i++)
             add_item(runner, again[i]);

@@ -1,6 +1,5 @@
 #include "node/write/plan.h"
 #include "base/hash.h"
-#include "base/units.h"
 #include "mapping/series.h"
 #include "node/indices.h"
 #include "node/locate.h"
@@ -75,20 +74,6 @@ static void survey_items(Planner *planner)
     }
 }
 
-/* A node has one copy of a shard, and waiting would bring no other. */
-static bool check_copies(const IndexMeta *meta, const Bulk *bulk, Error *err)
-{
-    int required = bulk->required_copies;
-    int needed = required == ALL_COPIES ? 1 + meta->replica_count : required;
-    return needed <= 1 ||
-           error_set(
-               err, ERR_UNAVAILABLE_SHARDS,
-               "[%.*s] Not enough active copies to meet shard count of [%d] (have 1, needed %d). "
-               "Timeout: [%s], request: [%zu writes]",
-               STR_ARG(meta->name), needed, needed, units_format_millis(bulk->timeout_millis).text,
-               bulk->len);
-}
-
 static bool open_target(Planner *planner, Node *node, Target *target, Error *err)
 {
     Arena *arena = planner->arena;
@@ -105,7 +90,7 @@ static bool open_target(Planner *planner, Node *node, Target *target, Error *err
     if (!entry->value)
         entry->value = arena_array(arena, ShardWork *, target->meta->shard_count);
     target->shards = entry->value;
-    return check_copies(target->meta, planner->plan->bulk, err);
+    return true;
 }
 
 /* Turns the item's name for its index into the index's own. */
@@ -131,7 +116,10 @@ static void add_router(Planner *planner, Target *target)
     if (target->error || target->meta->routing.field.len == 0)
         return;
     StrMapEntry *entry = str_map_entry(planner->arena, &planner->routers, target->meta->uuid);
-    FieldRouter router = {.index = target->index, .meta = target->meta, .arena = planner->arena};
+    FieldRouter router = {.index = target->index,
+                          .meta = target->meta,
+                          .arena = planner->arena,
+                          .writing = planner->plan->writing};
     if (!entry->value)
         entry->value = arena_copy(planner->arena, &router, sizeof router);
     target->router = entry->value;
@@ -152,11 +140,22 @@ static ShardWork *shard_work(Planner *planner, Target *target, int number, Error
 {
     if (target->shards[number])
         return target->shards[number];
-    Shard *shard = index_shard(target->index, number, err);
-    if (!shard)
+    Plan *plan = planner->plan;
+    int required = plan->bulk->required_copies;
+    PrimaryWait wait = {.least_copies =
+                            required == ALL_COPIES ? 1 + target->meta->replica_count : required,
+                        .until_millis = plan->until_millis,
+                        .task = plan->task};
+    PrimaryPlace place;
+    if (!index_locate_primary(target->index, number, wait, plan->writing, &place, err) ||
+        (!place.local && !error_set(err, ERR_NOT_PRIMARY, "the primary is on another node")))
         return NULL;
     ShardWork *work = arena_new(planner->arena, ShardWork);
-    *work = (ShardWork){.index = target->index, .shard = shard, .number = number, .max_seq_no = -1};
+    *work = (ShardWork){.index = target->index,
+                        .primary = place.local,
+                        .shard = primary_shard(place.local),
+                        .number = number,
+                        .max_seq_no = -1};
     vec_push(planner->arena, &planner->plan->shards, work);
     return target->shards[number] = work;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/map.h"
 #include "base/vec.h"
+#include "node/copy/primary.h"
 #include "node/write/bulk.h"
 #include "node/write/id_claims.h"
 #include <pthread.h>
@@ -35,6 +36,8 @@ typedef struct Piece {
 
 struct ShardWork {
     Index *index;
+    Primary *primary;
+    StrList replicas; /* The nodes that have the writes too. */
     Shard *shard; /* NULL if a shard of a time series is unavailable, and then `error` says why. */
     int number;
     Piece *open_piece;
@@ -48,7 +51,8 @@ struct ShardWork {
 typedef struct Plan {
     Bulk *bulk;
     Task *task;
-    Arena *writing; /* While it lasts, closing or blocking the indices waits. */
+    int64_t until_millis; /* For primaries and replicas. */
+    Arena *writing;       /* While it lasts, closing or blocking the indices waits. */
     VEC(ShardWork *) shards;
     VEC(Piece *) pieces; /* In the order of their first items. */
     IdClaim claim;       /* To be released once the writes are durable. */

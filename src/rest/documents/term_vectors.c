@@ -79,11 +79,6 @@ static bool check_request(const VectorRequest *request, Error *err)
            refuse_request(err, "either [id] or [doc] must be specified, but not both");
 }
 
-static void release_view(void *view)
-{
-    view_release(view);
-}
-
 static void release_mapping(void *mapping)
 {
     mapping_release(mapping);
@@ -126,11 +121,9 @@ static bool write_vectors(RestCall *call, VectorRequest request, Arena *arena, E
         Str routing = request.doc ? get->routing : doc.routing;
         if ((!request.doc || routing.len) && !locate_document(meta, get->id, routing, &number, err))
             return false;
-        Shard *shard = index_shard(single.index, number, err);
-        View *view = shard ? shard_acquire_view(shard, err) : NULL;
+        const View *view = index_view(single.index, number, arena, err);
         if (!view)
             return false;
-        arena_defer(arena, release_view, view);
         request.options.artificial = request.doc;
         const Json *source = request.doc ? request.doc : json_parse_padded(arena, doc.source, err);
         const Mapping *mapping =

@@ -32,8 +32,11 @@ static bool broadcast(RestCall *call, ShardAction action, const MergeOptions *op
         const IndexMeta *meta = index_meta(*index, call->arena);
         copies += (int64_t)meta->shard_count * (meta->replica_count + 1);
         for (int number = 0; number < meta->shard_count; number++) {
-            Shard *shard = index_shard(*index, number, err);
-            if (shard && action(shard, options, err)) {
+            Arena *holder = arena_create(NULL);
+            Shard *shard = index_shard(*index, number, holder, err);
+            bool ok = shard && action(shard, options, err);
+            arena_free(holder);
+            if (ok) {
                 successful++;
                 continue;
             }

@@ -41,7 +41,7 @@ static void put_indices(RestCall *call, IndexList indices, ShardWriter write, bo
         (as_array ? json_put_array : json_put_object)(out, "shards");
         for (int number = 0; number < index_shard_count(*index); number++) {
             Error failure;
-            Shard *shard = index_shard(*index, number, &failure);
+            Shard *shard = index_shard(*index, number, call->arena, &failure);
             any |= write(call, *index, number,
                          shard && shard_check(shard, &failure) ? NULL : &failure);
         }
@@ -60,7 +60,7 @@ static bool write_segments(RestCall *call, Index *index, int number, const Error
     if (failure)
         return false;
     SegmentSummaries segments =
-        shard_list_segments(index_shard(index, number, &unused), call->arena);
+        shard_list_segments(index_shard(index, number, call->arena, &unused), call->arena);
     int64_t committed = 0, searchable = 0;
     json_put_array(out, arena_format(call->arena, "%d", number).ptr);
     json_begin_object(out);

@@ -192,7 +192,7 @@ static bool read_metrics(Report *report, Error *err)
     return true;
 }
 
-static int64_t millis_open(const Index *index, int number)
+static int64_t millis_open(Index *index, int number)
 {
     return MAX(clock_epoch_millis() - index_shard_opening(index, number).stop_millis, 1);
 }

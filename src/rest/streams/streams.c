@@ -40,8 +40,10 @@ static IndexList backing_indices(RestCall *call, const DataStream *stream)
 static int64_t latest_key(Index *index, int number)
 {
     Error failed;
-    Shard *shard = index_shard(index, number, &failed);
+    Arena *holder = arena_create(NULL);
+    Shard *shard = index_shard(index, number, holder, &failed);
     View *view = shard ? shard_acquire_view(shard, &failed) : NULL;
+    arena_free(holder);
     int64_t latest = 0;
     if (!view)
         return latest;

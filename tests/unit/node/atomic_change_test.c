@@ -54,7 +54,7 @@ static Str describe(Node *node, Arena *arena)
     for (size_t i = 0; i < state->len; i++) {
         const IndexMeta *meta = state->items[i];
         Error err;
-        assert_non_null(index_shard(node_index(node, meta->name, arena, &err), 0, &err));
+        assert_non_null(index_shard(node_index(node, meta->name, arena, &err), 0, arena, &err));
         buf_format(&text, "%.*s(", STR_ARG(meta->name));
         VEC_FOR_EACH(alias, &meta->aliases)
             buf_format(&text, "%s%.*s", alias == meta->aliases.items ? "" : ",",
@@ -123,10 +123,9 @@ static void survives_a_crash_anywhere(void **state UNUSED)
     fail_each_operation(FAULT_STOP);
 }
 
-/* Only a failure of the very last sync leaves it unknown whether the index is still there. */
 static void a_failed_delete_leaves_the_index_as_the_next_start_finds_it(void **state UNUSED)
 {
-    int kept = 0, hidden = 0;
+    int kept = 0;
     for (long call = 0, deleted = 0; !deleted; call++) {
         char *folder = temp_folder_create(), *remains = temp_folder_create();
         disk_attach(folder);
@@ -140,7 +139,7 @@ static void a_failed_delete_leaves_the_index_as_the_next_start_finds_it(void **s
         deleted = node_delete_indices(node, (IndexSelection){.expressions = {&name, 1}}, &err);
         bool is_listed = describe(node, arena).len > 0;
         kept += is_listed;
-        hidden += !deleted && !is_listed;
+        assert_int_equal(is_listed, !deleted);
         disk_freeze(true);
         arena_free(arena);
         node_stop(node);
@@ -148,15 +147,13 @@ static void a_failed_delete_leaves_the_index_as_the_next_start_finds_it(void **s
         disk_detach();
         node = start_node(remains);
         arena = arena_create(NULL);
-        if (deleted || is_listed)
-            assert_true(str_is(describe(node, arena), stages[is_listed]));
+        assert_true(str_is(describe(node, arena), stages[is_listed]));
         arena_free(arena);
         node_stop(node);
         temp_folder_remove(remains);
         temp_folder_remove(folder);
     }
-    assert_true(kept > 5);
-    assert_in_range(hidden, 0, 2); /* Opening the folder for that sync, and the sync. */
+    assert_true(kept >= 2); /* The write and the sync. */
 }
 
 int main(void)

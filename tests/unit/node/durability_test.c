@@ -83,7 +83,8 @@ static void write_bulk(World *world, const char *script)
     task_begin(&task, NULL, INT64_MAX);
     BulkItem items[IDS] = {0};
     int values[IDS] = {0};
-    Bulk bulk = {.items = items};
+    /* After most faults no primary will come. */
+    Bulk bulk = {.items = items, .timeout_millis = world->refusals_are_certain ? 0 : 1};
     for (; *script; script += 2, bulk.len++) {
         int value = values[bulk.len] = *script == 'd' ? ABSENT : ++world->last_value;
         assert_in_range(value, 0, VALUES_MAX - 1);
@@ -113,7 +114,7 @@ static bool keep_up(World *world, Upkeep upkeep, Error *err)
 {
     Arena *arena = arena_create(NULL);
     Index *index = world->node ? node_index(world->node, INDEX, arena, err) : NULL;
-    Shard *shard = index ? index_shard(index, 0, err) : NULL;
+    Shard *shard = index ? index_shard(index, 0, arena, err) : NULL;
     bool ok = shard && (upkeep == REFRESH ? shard_refresh(shard, err)
                         : upkeep == FLUSH ? shard_flush(shard, err)
                                           : shard_force_merge(shard, 1, false, err));
@@ -173,8 +174,8 @@ static void check_node(const World *world, Node *node)
         live += value != ABSENT;
     }
     if (index) {
-        assert_ok(shard_refresh(index_shard(index, 0, &err), &err), err);
-        assert_int_equal(shard_stats(index_shard(index, 0, &err)).docs, live);
+        assert_ok(shard_refresh(index_shard(index, 0, arena, &err), &err), err);
+        assert_int_equal(shard_stats(index_shard(index, 0, arena, &err)).docs, live);
     }
     arena_free(arena);
 }

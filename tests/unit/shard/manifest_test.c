@@ -11,14 +11,19 @@ static void round_trips_and_notices_any_damage(void **state UNUSED)
     LiveDocs *live = live_docs_copy(NULL, DOCS);
     live_docs_remove(live, 3);
     live_docs_remove(live, DOCS - 1);
-    Manifest written = {.primary_term = 2, .max_seq_no = -1, .log_generation = 300}, read;
+    Manifest written = {.copy_id = STR("c"),
+                        .history = {1, {{2, 0}}},
+                        .max_seq_no = -1,
+                        .log_generation = 300},
+             read;
     vec_push(arena, &written.segments, (ManifestSegment){4, UINT64_MAX, STR_NONE});
     vec_push(arena, &written.segments, (ManifestSegment){9, 77, live_docs_bytes(live, DOCS)});
     Buf bytes = {0};
     manifest_encode(&written, &bytes);
 
     assert_ok(manifest_decode(buf_str(&bytes), arena, &read, &err), err);
-    assert_true(read.primary_term == 2 && read.max_seq_no == -1 && read.log_generation == 300);
+    assert_true(history_last_term(&read.history) == 2 && str_is(read.copy_id, "c") &&
+                read.max_seq_no == -1 && read.log_generation == 300);
     assert_int_equal(read.segments.len, 2);
     assert_true(read.segments.items[0].id == UINT64_MAX && read.segments.items[0].live.len == 0);
     assert_int_equal(read.segments.items[1].number, 9);

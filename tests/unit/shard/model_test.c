@@ -10,6 +10,7 @@
 #include "segment/level.h"
 #include "shard/get.h"
 #include "shard/write.h"
+#include "support/leading_shard.h"
 #include "support/test.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -260,18 +261,19 @@ static void run_model(uint64_t seed, size_t buffer_limit, bool sorted)
     Mapping *mapping = mapping_merge(NULL, fields, &settings, &err);
     Model *model = arena_new(arena, Model);
     model->sorted = sorted;
-    model->config = (ShardConfig){folder,
-                                  STR("model"),
-                                  0,
-                                  &settings,
-                                  mapping,
-                                  source_codec_create(),
-                                  shard_runtime_start(buffer_limit, NULL)};
+    model->config = (ShardConfig){.path = folder,
+                                  .index_name = STR("model"),
+                                  .settings = &settings,
+                                  .mapping = mapping,
+                                  .codec = source_codec_create(),
+                                  .runtime = shard_runtime_start(buffer_limit, NULL)};
     for (int i = 0; i < WRITERS; i++) {
         model->writers[i] = (Writer){.model = model, .number = i, .rng = {hash_mix(seed + i)}};
         memset(model->writers[i].values, ABSENT, sizeof model->writers[i].values);
     }
-    assert_ok(shard_create(folder, &err) && (model->shard = shard_open(&model->config, &err)), err);
+    assert_ok(shard_create(folder, STR_NONE, &err) &&
+                  (model->shard = open_leading(&model->config, &err)),
+              err);
     create_counters(model, arena);
     run_threads(model);
     check_everything(model);
@@ -279,7 +281,7 @@ static void run_model(uint64_t seed, size_t buffer_limit, bool sorted)
     for (int flush = 0; flush < 2; flush++) {
         assert_ok(shard_sync(model->shard, &err), err);
         shard_close(model->shard, flush);
-        assert_ok(model->shard = shard_open(&model->config, &err), err);
+        assert_ok(model->shard = open_leading(&model->config, &err), err);
         check_everything(model);
     }
     assert_int_equal(shard_stats(model->shard).log_operations, 0);

@@ -6,6 +6,7 @@
 #include "mapping/series.h"
 #include "shard/get.h"
 #include "shard/write.h"
+#include "support/leading_shard.h"
 #include "support/test.h"
 
 enum { SERIES = 7, TIMES = 40, POINTS = SERIES * TIMES, ROUNDS = 400 };
@@ -109,7 +110,7 @@ static void do_upkeep(Model *model)
     if (choice < 2) {
         assert_ok(shard_sync(model->shard, &err), err);
         shard_close(model->shard, choice);
-        assert_ok(model->shard = shard_open(&model->config, &err), err);
+        assert_ok(model->shard = open_leading(&model->config, &err), err);
     } else if (choice < 5) {
         assert_ok(shard_force_merge(model->shard, (int)choice - 2, false, &err), err);
     } else if (choice < 20) {
@@ -137,7 +138,9 @@ static void points_agree_with_the_model(void **state UNUSED)
                               shard_runtime_start(64 << 20, NULL)},
                    .rng = {1},
                    .scratch = arena_create(NULL)};
-    assert_ok(shard_create(folder, &err) && (model.shard = shard_open(&model.config, &err)), err);
+    assert_ok(shard_create(folder, STR_NONE, &err) &&
+                  (model.shard = open_leading(&model.config, &err)),
+              err);
     for (int round = 0; round < ROUNDS; round++, arena_reset(model.scratch)) {
         write_some(&model);
         do_upkeep(&model);
