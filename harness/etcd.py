@@ -10,6 +10,7 @@ import socket
 import ssl
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,7 @@ class Member:
         shutil.rmtree(self.data)
 
         def ask(path: str, body: Any) -> Any:
-            return until(lambda: self.etcd.try_call(f"cluster/member/{path}", body))
+            return until(partial(self.etcd.try_call, f"cluster/member/{path}", body))
 
         # Raft must not meet a member that has forgotten its log, so it leaves and joins anew.
         for listed in ask("list", {})["members"]:
