@@ -1,5 +1,7 @@
 #include "cli/config.h"
 #include "base/file.h"
+#include "cluster/store/etcd/etcd_store.h"
+#include "node/settings.h"
 #include "json/json.h"
 #include <yaml.h>
 
@@ -101,7 +103,7 @@ static bool read_documents(Config *config, yaml_parser_t *parser, Str text)
     return true;
 }
 
-bool config_read(const char *path, Arena *arena, Settings *settings, Error *err)
+static bool config_read(const char *path, Arena *arena, Settings *settings, Error *err)
 {
     Config config = {.path = path, .arena = arena, .settings = settings, .err = err};
     Buf text = {0};
@@ -115,4 +117,46 @@ bool config_read(const char *path, Arena *arena, Settings *settings, Error *err)
     }
     buf_free(&text);
     return ok;
+}
+
+static const struct {
+    const char *flag;
+    const Setting *setting;
+} flag_settings[] = {
+    {"data", &setting_path_data},
+    {"host", &setting_network_host},
+    {"port", &setting_http_port},
+    {"transport-port", &setting_transport_port},
+    {"cluster-name", &setting_cluster_name},
+    {"node-name", &setting_node_name},
+    {"etcd", &setting_etcd_endpoints},
+};
+
+static bool apply_option(Arena *arena, const GivenOption *option, Settings *settings, Error *err)
+{
+    Str value = str_from(option->value), name = STR_NONE;
+    if (strcmp(option->name, "E") == 0 && (str_find(value, '=') == STR_NOT_FOUND ||
+                                           !str_split_next(&value, '=', &name) || name.len == 0))
+        return error_set(err, ERR_VALIDATION, "-E takes SETTING=VALUE, not [%s]", option->value);
+    for (size_t i = 0; i < COUNT_OF(flag_settings); i++)
+        if (strcmp(option->name, flag_settings[i].flag) == 0)
+            name = str_from(flag_settings[i].setting->name);
+    if (name.len)
+        settings_put(arena, settings, name, value);
+    return true;
+}
+
+bool config_gather(const Arguments *arguments, Settings *settings, Error *err)
+{
+    const char *config = arguments_get(arguments, "config");
+    if (config && !config_read(config, arguments->arena, settings, err))
+        return false;
+    VEC_FOR_EACH(option, &arguments->options)
+        if (!apply_option(arguments->arena, option, settings, err))
+            return false;
+    /* So that many servers start side by side with --port alone. */
+    Str transport_port = str_from(setting_transport_port.name);
+    if (arguments_get(arguments, "port") && !settings_find(settings, transport_port))
+        settings_put(arguments->arena, settings, transport_port, STR("0"));
+    return true;
 }

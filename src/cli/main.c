@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {&serve_command, &load_command, &search_command,
-                                          &certificates_command};
+                                          &certificates_command, &recover_command};
 
 static void print_help(FILE *out)
 {

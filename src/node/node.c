@@ -1,5 +1,6 @@
 #include "node/node.h"
 #include "base/cpu.h"
+#include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/file_store.h"
 #include "node/admin/scripts.h"
 #include "node/copy/primary.h"
@@ -65,6 +66,27 @@ static bool load_id(Node *node, Error *err)
     return ok;
 }
 
+/* Any such setting counts, so that a forgotten --etcd is an error and not a single node. */
+static bool uses_etcd(const Node *node)
+{
+    VEC_FOR_EACH(entry, &node->settings)
+        if (str_starts_with(entry->name, STR("etcd.")))
+            return true;
+    return false;
+}
+
+static Store *open_store(Node *node, Error *err)
+{
+    const char *folder = arena_format(node->arena, "%s/meta", node->data_path).ptr;
+    if (!uses_etcd(node))
+        return file_store_open(folder, err);
+    Store *store = etcd_store_open(&node->settings, node->cluster_name, folder, err);
+    /* Replies show the node's settings. */
+    SettingEntry password = {.name = str_from(setting_etcd_password.name), .is_null = true};
+    settings_apply(node->arena, &node->settings, &(Settings){&password, 1, 1});
+    return store;
+}
+
 static bool open_data(Node *node, Error *err)
 {
     node->data_path =
@@ -72,7 +94,7 @@ static bool open_data(Node *node, Error *err)
     if (!folder_create(node->data_path, err) ||
         !folder_lock(node->data_path, &node->data_lock, err) || !load_id(node, err))
         return false;
-    Store *store = file_store_open(arena_format(node->arena, "%s/meta", node->data_path).ptr, err);
+    Store *store = open_store(node, err);
     node->cluster = store ? cluster_open(store, str_from(node->session), err) : NULL;
     return node->cluster != NULL;
 }
@@ -82,7 +104,7 @@ static bool join_cluster(Node *node, Error *err)
     Arena *scratch = arena_create(NULL);
     const ClusterState *state = cluster_state(node->cluster, scratch);
     TransportConfig config = {
-        .node = node, .listens = false, .await_revision = node_await_revision};
+        .node = node, .listens = uses_etcd(node), .await_revision = node_await_revision};
     bool ok = node_tidy_index_folders(node, state, err) &&
               (node->transport = transport_start(&config, err));
     if (ok) {

@@ -1,4 +1,5 @@
 #include "node/settings.h"
+#include "cluster/store/etcd/etcd_store.h"
 #include "node/transport/settings.h"
 
 const Setting setting_path_data = {.name = "path.data", .fallback = "data"};
@@ -111,6 +112,15 @@ static const Setting *const node_setting_rows[] = {
     &setting_transport_ssl_key,
     &setting_transport_ssl_secret,
     &setting_transport_ssl_verification,
+    &setting_etcd_endpoints,
+    &setting_etcd_username,
+    &setting_etcd_password,
+    &setting_etcd_password_file,
+    &setting_etcd_authorities,
+    &setting_etcd_certificate,
+    &setting_etcd_key,
+    &setting_etcd_startup_timeout,
+    &setting_cluster_lease,
     &setting_cluster_name,
     &setting_node_name,
     &setting_processors,

@@ -23,7 +23,7 @@ def test_help_and_version(trawl):
     (["sail"], 2, "unknown command [sail]"),
     (["serve", "--colour"], 2, "unknown option --colour"),
     (["serve", "--port"], 2, "--port needs a value"),
-    (["serve", "--etcd", "http://127.0.0.1:1"], 2, "--etcd is not supported"),
+    (["serve", "--etcd", "127.0.0.1:1"], 1, "an etcd endpoint must be like http://"),
     (["serve", "-E", "node.name"], 2, "SETTING=VALUE"),
     (["serve", "-E", "no.such=1"], 1, "unknown setting [no.such]"),
     (["serve", "--port", "99999"], 1, "http.port"),

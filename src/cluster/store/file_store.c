@@ -1,6 +1,6 @@
 #include "cluster/store/file_store.h"
 #include "base/memory.h"
-#include "cluster/store/journal.h"
+#include "cluster/store/etcd/mirror.h"
 #include <pthread.h>
 
 typedef struct FileStore {
@@ -90,6 +90,10 @@ Store *file_store_open(const char *folder, Error *err)
     Journal *journal = journal_open(folder, err);
     if (!journal)
         return NULL;
+    if (!journal_check_not_mirror(journal, folder, err)) {
+        journal_close(journal);
+        return NULL;
+    }
     FileStore *store = memory_new(FileStore);
     store->base.type = &file_store_type;
     store->journal = journal;

@@ -10,7 +10,7 @@ enum { FIRST_TRY_MILLIS = 1000, TRY_MAX_MILLIS = 8000, RETRY_PAUSE_MICROS = 5000
 
 static bool etcd_watch(Store *base, StoreWatcher watcher, void *context, Error *err)
 {
-    return follower_start(((EtcdStore *)base)->follower, watcher, context, err);
+    return etcd_follower_start(((EtcdStore *)base)->follower, watcher, context, err);
 }
 
 static void etcd_leave(Store *base)
@@ -33,7 +33,7 @@ static void etcd_close(Store *base)
     EtcdStore *store = (EtcdStore *)base;
     etcd_leave(base);
     if (store->follower)
-        follower_free(store->follower);
+        etcd_follower_free(store->follower);
     for (size_t i = 0; i < LANE_COUNT; i++)
         link_close(&store->lanes[i].link);
     link_close(&store->lease.link);
@@ -119,8 +119,8 @@ Store *etcd_store_open(const Settings *settings, Str cluster_name, const char *m
     Contents contents;
     if (await_admission(store, mirror, patience, arena, &contents, err)) {
         store->epoch_value = arena_copy_str(store->arena, contents.epoch_value);
-        store->follower = follower_create(store, mirror, &contents, arena);
-        if (follower_save(store->follower, err) &&
+        store->follower = etcd_follower_create(store, mirror, &contents, arena);
+        if (etcd_follower_save(store->follower, err) &&
             lease_start(store, clock_millis() + patience, err))
             return &store->base;
     } else {

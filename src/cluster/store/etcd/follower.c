@@ -18,7 +18,7 @@ enum {
     RETRY_MILLIS = 100,
 };
 
-struct Follower {
+struct EtcdFollower {
     EtcdStore *store;
     EtcdLink link;
     Mirror *mirror;
@@ -45,7 +45,7 @@ typedef struct Watch {
     bool owes;       /* The last probe found changes that it had not sent. */
 } Watch;
 
-static void note_receipt(Follower *follower, Str writer, int64_t revision)
+static void note_receipt(EtcdFollower *follower, Str writer, int64_t revision)
 {
     position_note_receipt(&follower->seen, writer, revision, follower->arena);
     Witness witness = {.revision = revision};
@@ -60,7 +60,7 @@ static StoreEntry entry_of(const EtcdRecord *record, Str key)
     return (StoreEntry){key, record->value, record->revision, record->is_leased};
 }
 
-static StoreNews take_contents(Follower *follower, const Contents *contents)
+static StoreNews take_contents(EtcdFollower *follower, const Contents *contents)
 {
     StoreNews news = {.revision = contents->position.revision, .is_whole = true};
     VEC_FOR_EACH(record, &contents->keys)
@@ -74,18 +74,18 @@ static StoreNews take_contents(Follower *follower, const Contents *contents)
     return news;
 }
 
-bool follower_save(Follower *follower, Error *err)
+bool etcd_follower_save(EtcdFollower *follower, Error *err)
 {
     return mirror_save(follower->mirror, &follower->seen, err);
 }
 
 /* A node with a full disk must still hear that an index was deleted, so a failure stops nothing. */
-static void update_mirror(Follower *follower)
+static void update_mirror(EtcdFollower *follower)
 {
     Error err;
     if (!mirror_is_behind(follower->mirror))
         return;
-    bool ok = follower_save(follower, &err);
+    bool ok = etcd_follower_save(follower, &err);
     if (!ok && !follower->mirror_fails)
         log_error("this node's copy of the cluster's metadata falls behind: %s", err.reason);
     if (ok && follower->mirror_fails)
@@ -93,7 +93,7 @@ static void update_mirror(Follower *follower)
     follower->mirror_fails = !ok;
 }
 
-static void publish(Follower *follower, int64_t *progress)
+static void publish(EtcdFollower *follower, int64_t *progress)
 {
     EtcdStore *store = follower->store;
     pthread_mutex_lock(&store->lock);
@@ -103,7 +103,7 @@ static void publish(Follower *follower, int64_t *progress)
     pthread_mutex_unlock(&store->lock);
 }
 
-static void deliver(Follower *follower, const StoreNews *news)
+static void deliver(EtcdFollower *follower, const StoreNews *news)
 {
     update_mirror(follower);
     publish(follower, &follower->store->mirrored);
@@ -111,11 +111,11 @@ static void deliver(Follower *follower, const StoreNews *news)
     publish(follower, &follower->store->delivered);
 }
 
-static void halt(Follower *follower, const Error *why)
+static void halt(EtcdFollower *follower, const Error *why)
 {
     EtcdStore *store = follower->store;
     Error ignored; /* Recovery then knows that this folder is ahead of etcd. */
-    follower_save(follower, &ignored);
+    etcd_follower_save(follower, &ignored);
     log_error("the cluster has halted: %s", why->reason);
     pthread_mutex_lock(&store->lock);
     error_set(&store->halt, ERR_NO_LEADER, "%s", why->reason);
@@ -125,7 +125,7 @@ static void halt(Follower *follower, const Error *why)
     link_interrupt(&follower->link);
 }
 
-static void read_whole(Follower *follower)
+static void read_whole(EtcdFollower *follower)
 {
     Contents contents;
     Error err;
@@ -143,14 +143,14 @@ static void read_whole(Follower *follower)
     }
 }
 
-static bool start_over(Follower *follower)
+static bool start_over(EtcdFollower *follower)
 {
     follower->needs_whole = true;
     return false;
 }
 
 /* Whether etcd answers, and has all that this node has seen. */
-static bool check_history(Follower *follower, bool is_pinned, Contents *contents)
+static bool check_history(EtcdFollower *follower, bool is_pinned, Contents *contents)
 {
     Error err;
     int64_t allowed = MAX(follower->probe_millis, is_pinned ? 0 : SEARCH_MILLIS);
@@ -161,7 +161,7 @@ static bool check_history(Follower *follower, bool is_pinned, Contents *contents
 }
 
 /* No commit does this, so the contents must be judged afresh. */
-static bool alters_identity(const Follower *follower, const EtcdRecord *event, Str key)
+static bool alters_identity(const EtcdFollower *follower, const EtcdRecord *event, Str key)
 {
     Str id = mirror_cluster_id(follower->mirror);
     return str_equals(event->key, EPOCH_KEY) || (id.ptr && str_equals(key, CLUSTER_KEY)) ||
@@ -175,7 +175,7 @@ static Str store_key(const EtcdRecord *event)
 }
 
 /* etcd keeps the events of one revision in one message. */
-static bool take_events(Follower *follower, Watch *watch, EtcdRecords events)
+static bool take_events(EtcdFollower *follower, Watch *watch, EtcdRecords events)
 {
     int64_t known = follower->seen.revision;
     VEC_FOR_EACH(event, &events)
@@ -200,7 +200,7 @@ static bool take_events(Follower *follower, Watch *watch, EtcdRecords events)
     return true;
 }
 
-static bool take_message(Follower *follower, Watch *watch, Str line)
+static bool take_message(EtcdFollower *follower, Watch *watch, Str line)
 {
     const Json *message;
     EtcdRecords events = {0};
@@ -219,7 +219,7 @@ static bool take_message(Follower *follower, Watch *watch, Str line)
                : start_over(follower);
 }
 
-static bool take_lines(Follower *follower, Watch *watch)
+static bool take_lines(EtcdFollower *follower, Watch *watch)
 {
     Buf *received = &watch->transfer->received;
     size_t used = 0, end;
@@ -237,7 +237,7 @@ static bool take_lines(Follower *follower, Watch *watch)
     return true;
 }
 
-static bool probe(Follower *follower, Watch *watch)
+static bool probe(EtcdFollower *follower, Watch *watch)
 {
     if (watch->owes)
         return start_over(follower);
@@ -262,7 +262,7 @@ static bool probe(Follower *follower, Watch *watch)
 }
 
 /* Until the watch fails. */
-static void read_watch(Follower *follower, Watch *watch)
+static void read_watch(EtcdFollower *follower, Watch *watch)
 {
     const Buf *received = &watch->transfer->received;
     int64_t quiet_until = clock_millis() + follower->probe_millis;
@@ -287,7 +287,7 @@ static void read_watch(Follower *follower, Watch *watch)
     }
 }
 
-static void watch_member(Follower *follower)
+static void watch_member(EtcdFollower *follower)
 {
     Arena *arena = arena_create(NULL);
     EtcdRequest request = request_begin(follower->link.prefix, arena);
@@ -307,7 +307,7 @@ static void watch_member(Follower *follower)
 
 static void *follow(void *context)
 {
-    Follower *follower = context;
+    EtcdFollower *follower = context;
     while (!atomic_load(&follower->link.is_interrupted)) {
         int64_t next = clock_millis() + RETRY_MILLIS;
         Contents contents;
@@ -322,20 +322,21 @@ static void *follow(void *context)
     return NULL;
 }
 
-Follower *follower_create(EtcdStore *store, Mirror *mirror, const Contents *contents, Arena *arena)
+EtcdFollower *etcd_follower_create(EtcdStore *store, Mirror *mirror, const Contents *contents,
+                                   Arena *arena)
 {
-    Follower *follower = memory_new(Follower);
-    *follower = (Follower){.store = store,
-                           .mirror = mirror,
-                           .scratch = arena,
-                           .arena = arena_create(NULL),
-                           .probe_millis = PROBE_MILLIS};
+    EtcdFollower *follower = memory_new(EtcdFollower);
+    *follower = (EtcdFollower){.store = store,
+                               .mirror = mirror,
+                               .scratch = arena,
+                               .arena = arena_create(NULL),
+                               .probe_millis = PROBE_MILLIS};
     link_open(&follower->link, store->gateway, store->cluster_name, follower->arena);
     follower->first_news = take_contents(follower, contents);
     return follower;
 }
 
-bool follower_start(Follower *follower, StoreWatcher watcher, void *context, Error *err)
+bool etcd_follower_start(EtcdFollower *follower, StoreWatcher watcher, void *context, Error *err)
 {
     follower->watcher = watcher;
     follower->context = context;
@@ -347,7 +348,7 @@ bool follower_start(Follower *follower, StoreWatcher watcher, void *context, Err
     return error_set(err, ERR_INTERNAL, "cannot start a thread");
 }
 
-void follower_free(Follower *follower)
+void etcd_follower_free(EtcdFollower *follower)
 {
     link_interrupt(&follower->link);
     if (follower->watcher)

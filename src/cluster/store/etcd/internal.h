@@ -31,7 +31,7 @@ typedef struct Lease {
     int64_t renewal_sent, answered, reachable_since;
 } Lease;
 
-typedef struct Follower Follower;
+typedef struct EtcdFollower EtcdFollower;
 
 typedef struct EtcdStore {
     Store base;
@@ -39,7 +39,7 @@ typedef struct EtcdStore {
     Gateway *gateway;
     Str cluster_name;
     Str epoch_value;
-    Follower *follower;
+    EtcdFollower *follower;
     Lease lease;
 
     pthread_mutex_t lock;
@@ -62,8 +62,9 @@ void lease_stop(EtcdStore *store);
 StoreStatus etcd_status(Store *base);
 
 /* follower.c. It takes over the mirror, and `arena`, which holds `contents`. */
-Follower *follower_create(EtcdStore *store, Mirror *mirror, const Contents *contents, Arena *arena);
-bool follower_start(Follower *follower, StoreWatcher watcher, void *context, Error *err);
-void follower_free(Follower *follower);
+EtcdFollower *etcd_follower_create(EtcdStore *store, Mirror *mirror, const Contents *contents,
+                                   Arena *arena);
+bool etcd_follower_start(EtcdFollower *follower, StoreWatcher watcher, void *context, Error *err);
+void etcd_follower_free(EtcdFollower *follower);
 /* Records the contents that it was created with. */
-bool follower_save(Follower *follower, Error *err);
+bool etcd_follower_save(EtcdFollower *follower, Error *err);
