@@ -13,18 +13,20 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from harness import Server, ServerError
+from harness.cluster import Cluster
 from harness.server import SANITIZER_REPORT, trawl_binary
 
 
 class SharedServer:
-    """Replaces a broken server, so that one crash fails one test."""
+    """Replaces a broken server or cluster, so that one crash fails one test."""
 
-    def __init__(self):
+    def __init__(self, make):
+        self.make = make
         self.server = None
 
     def get(self):
         if not self.server:
-            self.server = Server().__enter__()
+            self.server = self.make().__enter__()
         return self.server
 
     def close(self):
@@ -32,10 +34,24 @@ class SharedServer:
         if server:
             server.close()
 
+    def lend(self, connect):
+        server = self.get()
+        yield server
+        try:
+            server.check()
+            with connect(server) as cleaner:
+                cleaner.delete_all_indices()
+        except Exception as error:
+            try:
+                self.close()
+            except ServerError as cause:
+                raise cause from None
+            raise error
+
 
 @pytest.fixture(scope="session")
 def shared_server():
-    shared = SharedServer()
+    shared = SharedServer(Server)
     yield shared
     shared.close()
 
@@ -43,18 +59,7 @@ def shared_server():
 @pytest.fixture
 def server(shared_server):
     """The server that all tests share, with no indices. Do not stop it: see `start_server`."""
-    server = shared_server.get()
-    yield server
-    try:
-        server.check()
-        with server.connect() as cleaner:
-            cleaner.delete_all_indices()
-    except Exception as error:
-        try:
-            shared_server.close()
-        except ServerError as cause:
-            raise cause from None
-        raise error
+    yield from shared_server.lend(Server.connect)
 
 
 @pytest.fixture
@@ -68,6 +73,26 @@ def start_server():
     """Starts private servers: `start_server(*flags, settings={}, env={}, data=folder)`."""
     with ExitStack() as servers:
         yield lambda *args, **options: servers.enter_context(Server(*args, **options))
+
+
+@pytest.fixture(scope="module")
+def shared_cluster():
+    shared = SharedServer(Cluster)
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """Three nodes that a module's tests share, with no indices. To stop one: `start_cluster`."""
+    yield from shared_cluster.lend(lambda cluster: cluster[0].connect())
+
+
+@pytest.fixture
+def start_cluster():
+    """Starts private clusters: `start_cluster(nodes=3, etcd=1, settings={})`."""
+    with ExitStack() as clusters:
+        yield lambda *args, **options: clusters.enter_context(Cluster(*args, **options))
 
 
 @pytest.fixture
