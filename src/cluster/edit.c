@@ -44,8 +44,8 @@ static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
                 return 0;
             reachable = false;
         }
-        if (lock.has_left || waited > (reachable ? LOCK_WAIT_MILLIS : STORE_WAIT_MILLIS)) {
-            const Error *halt = cluster_store_status(cluster).halt;
+        const Error *halt = cluster_store_status(cluster).halt;
+        if (halt || lock.has_left || waited > (reachable ? LOCK_WAIT_MILLIS : STORE_WAIT_MILLIS)) {
             error_set(err, ERR_NO_LEADER, "the metadata cannot change: %s",
                       halt            ? halt->reason
                       : lock.has_left ? "this node is stopping"
