@@ -1,5 +1,7 @@
 """Nodes against a real etcd. tests/unit/cluster/etcd_*_test.c try the store alone."""
 
+import base64
+import json
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -166,6 +168,31 @@ def test_a_halted_cluster_is_recovered(start_etcd, start_server, trawl, loss, re
     until(lambda: has_document(node, "books", "1"))
     assert has_script(node, "kept")
     assert node.client.put("/books/_doc/2", {"n": 2})["_primary_term"] > term + 1000
+
+
+def test_recovery_keeps_a_stale_copy_from_leading(start_etcd, start_server, trawl):
+    etcd = start_etcd()
+    stale, newest = (start_server("--etcd", etcd.urls) for _ in range(2))
+
+    def copies_in_sync():
+        route = etcd.keys(PREFIX + "shard/")[PREFIX + "shard/books/0"]
+        return sum(copy.get("in_sync", False)
+                   for copy in json.loads(base64.b64decode(route["value"]))["copies"])
+
+    newest.client.create("books", number_of_replicas=1)
+    until(lambda: copies_in_sync() == 2)
+    stale.stop()
+    until(lambda: newest.client.request("PUT", "/books/_doc/1", {"n": 1}).status in (200, 201))
+    newest.stop()
+    etcd.wipe()
+    for node in (stale, newest):
+        assert "Rebuilt" in trawl("recover", "--etcd", etcd.urls, node.data).stderr
+    assert copies_in_sync() == 1
+    stale.start()
+    newest.start()
+    until(lambda: copies_in_sync() == 2)
+    newest.stop()
+    until(lambda: has_document(stale, "books", "1"))
 
 
 def test_a_node_says_what_it_waits_for(start_server):
