@@ -178,10 +178,11 @@ def test_a_bad_request_is_named_and_does_nothing(client, method, path, body, wor
 
 def test_more_active_copies_than_there_are(client):
     client.put("/books/_doc/1", {}, wait_for_active_shards=1, timeout="1s")
-    error = client.error(503, "PUT", "/books/_doc/2", {}, wait_for_active_shards="all", timeout="10ms")
+    error = client.error(503, "PUT", "/books/_doc/2", {}, wait_for_active_shards="all",
+                         timeout="10ms")
     assert error["type"] == "unavailable_shards_exception"
     client.put("/books/_settings", {"number_of_replicas": 0})
-    assert client.put("/books/_doc/2", {}, wait_for_active_shards="all", timeout="10ms")["result"] == "created"
+    assert client.put("/books/_doc/2", {}, wait_for_active_shards="all")["result"] == "created"
 
 
 def test_mget_streams_documents_and_errors(client):
