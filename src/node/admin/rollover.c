@@ -5,8 +5,8 @@
 #include "cluster/names.h"
 #include "node/admin/create.h"
 #include "node/change.h"
-#include "node/health.h"
 #include "node/stream/streams.h"
+#include "node/survey.h"
 #include <inttypes.h>
 
 static const char *const measure_names[MEASURE_COUNT] = {
@@ -64,14 +64,15 @@ bool rollover_conditions_read(const Json *object, Arena *arena, RolloverConditio
                      "when using min_* conditions;");
 }
 
-static bool is_due(Index *index, const IndexMeta *meta, RolloverConditions *conditions)
+/* `primaries` is NULL if no condition needs them. */
+static bool is_due(const IndexMeta *meta, const CopyFigures *primaries,
+                   RolloverConditions *conditions)
 {
     int64_t values[MEASURE_COUNT] = {[MEASURE_AGE] =
                                          clock_epoch_millis() -
                                          setting_int(&setting_creation_date, &meta->settings)};
-    for (int number = 0; number < meta->shard_count; number++) {
-        ShardStats stats = {0};
-        shard_stats_add(&stats, index, number);
+    for (int number = 0; primaries && number < meta->shard_count; number++) {
+        ShardStats stats = primaries[number].shard;
         int64_t bytes = stats.segments ? stats.store_bytes : 0;
         values[MEASURE_DOCS] += stats.docs;
         values[MEASURE_SIZE] += bytes;
@@ -85,6 +86,20 @@ static bool is_due(Index *index, const IndexMeta *meta, RolloverConditions *cond
         any_maximum |= condition->met && !condition->is_minimum;
     }
     return all_minimums && any_maximum;
+}
+
+/* A silent primary could only add to the figures, so an index that is due without it is due. */
+static bool decide(Change *change, const IndexMeta *meta, RolloverConditions *conditions, bool *due,
+                   Error *err)
+{
+    bool measured = false;
+    VEC_FOR_EACH(condition, conditions)
+        measured |= condition->measure != MEASURE_AGE;
+    CopyFigures *primaries = NULL;
+    bool complete =
+        !measured || node_survey_primaries(change->node, meta, change->scratch, &primaries, err);
+    *due = is_due(meta, primaries, conditions);
+    return complete || *due;
 }
 
 /* A name that was given with date math keeps it. */
@@ -194,10 +209,9 @@ static bool roll_over(Change *change, Rollover *rollover, Arena *arena, Error *e
     if (!writer || !blocks_check(writer->index, ACCESS_WRITE_METADATA, err) ||
         !check_request(rollover, writer->stream != NULL, err))
         return false;
-    Index *index = node_index(change->node, writer->index->name, change->scratch, err);
-    if (!index)
+    bool due;
+    if (!decide(change, writer->index, &rollover->conditions, &due, err))
         return false;
-    bool due = is_due(index, writer->index, &rollover->conditions);
     if (rollover->only_index.len && !(due && str_equals(rollover->only_index, writer->index->uuid)))
         return true;
     IndexMeta *created = writer->stream ? follow_in_stream(change, rollover, writer->stream, err)

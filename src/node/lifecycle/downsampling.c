@@ -6,8 +6,8 @@
 #include "mapping/preaggregated.h"
 #include "node/admin/downsample.h"
 #include "node/change.h"
-#include "node/health.h"
 #include "node/stream/streams.h"
+#include "node/survey.h"
 
 static Str setting_named(const IndexMeta *meta, const char *name)
 {
@@ -51,15 +51,14 @@ static bool block_writes(Node *node, const IndexMeta *source, Arena *arena, Erro
 }
 
 /* It grows with every write. */
-static int64_t write_mark(Index *index)
+static bool write_mark(Node *node, const IndexMeta *meta, Arena *arena, int64_t *mark, Error *err)
 {
-    int64_t mark = 0;
-    for (int number = 0; number < index_shard_count(index); number++) {
-        ShardStats stats = {0};
-        shard_stats_add(&stats, index, number);
-        mark += stats.max_seq_no;
-    }
-    return mark;
+    CopyFigures *primaries;
+    bool ok = node_survey_primaries(node, meta, arena, &primaries, err);
+    *mark = 0;
+    for (int number = 0; number < meta->shard_count; number++)
+        *mark += primaries[number].shard.max_seq_no;
+    return ok;
 }
 
 static const IndexMeta *still_there(const Change *change, const IndexMeta *meta)
@@ -102,7 +101,10 @@ static bool swap_indices(Change *change, const Swap *swap, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[%.*s] or its lifecycle changed while it was being downsampled",
                          STR_ARG(swap->source->name));
-    if (swap->mark != write_mark(swap->source_index))
+    int64_t mark;
+    if (!write_mark(change->node, source, change->scratch, &mark, err))
+        return false;
+    if (swap->mark != mark)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[%.*s] was written to while it was being downsampled",
                          STR_ARG(source->name));
@@ -134,9 +136,9 @@ bool downsample_backing_index(Node *node, const IndexMeta *source, const Schedul
         .method = str_is(method, "last_value") ? SAMPLING_LAST_VALUE : SAMPLING_AGGREGATE};
     Swap swap = {.source = source, .source_index = node_index(node, source->name, arena, err)};
     if (!swap.source_index || !clear_leftover(node, source, request.target, err) ||
-        !block_writes(node, source, arena, err))
+        !block_writes(node, source, arena, err) ||
+        !write_mark(node, source, arena, &swap.mark, err))
         return false;
-    swap.mark = write_mark(swap.source_index);
     if (!(swap.target = node_downsample(node, &request, task, err)))
         return false;
     index_await_writes(swap.source_index);

@@ -1,6 +1,7 @@
 #include "node/transport/actions.h"
 #include "node/copy/messages.h"
 #include "node/follow.h"
+#include "node/monitor/examine.h"
 
 static bool answer_ping(PeerRequest *request, Error *err)
 {
@@ -12,6 +13,7 @@ const PeerAction ping_action = {"ping", answer_ping, PEER_RESERVED | PEER_NO_SLO
 static const PeerAction *const actions[] = {
     &ping_action,
     &follow_action,
+    &survey_action,
     &copy_greet_action,
     &copy_ship_action,
     &copy_install_begin_action,
