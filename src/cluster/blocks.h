@@ -1,6 +1,7 @@
 /* The settings `index.blocks.*`, each of which refuses some kinds of request. */
 #pragma once
 #include "base/settings.h"
+#include "json/writer.h"
 
 typedef struct IndexMeta IndexMeta;
 
@@ -19,5 +20,7 @@ extern const Setting setting_block_read_only, setting_block_read, setting_block_
 /* The Access bits that `settings` refuse. */
 unsigned blocks_of(const Settings *settings);
 bool blocks_check(const IndexMeta *meta, unsigned access, Error *err);
+/* An object that describes the blocks of the index, by their ids. */
+void blocks_write(const IndexMeta *meta, JsonWriter *out);
 /* The setting of the block called `name`, such as `write`. NULL if there is none. */
 const Setting *block_setting(Str name);

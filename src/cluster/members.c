@@ -35,6 +35,21 @@ const Copy *route_active_primary(const ShardRoute *route, const Members *members
                : NULL;
 }
 
+Str member_address(const Member *member)
+{
+    Str url = member->transport_url.len ? member->transport_url : member->http_url;
+    size_t slash = str_find_last(url, '/');
+    return slash == STR_NOT_FOUND ? url : str_skip(url, slash + 1);
+}
+
+Str member_host(const Member *member)
+{
+    Str address = member_address(member);
+    size_t colon = str_find_last(address, ':');
+    Str host = colon == STR_NOT_FOUND ? address : str_slice(address, 0, colon);
+    return host.len > 2 && host.ptr[0] == '[' ? str_slice(host, 1, host.len - 1) : host;
+}
+
 Str member_encode(const Member *member, Arena *arena)
 {
     JsonWriter out = {0};

@@ -31,6 +31,10 @@ bool copy_is_active(const Copy *copy, const Members *members);
 /* The primary, if it is active and its node still runs the session that has the term. */
 const Copy *route_active_primary(const ShardRoute *route, const Members *members);
 
+/* `HOST:PORT` of its transport, or of its HTTP server if it has none; and the host alone. */
+Str member_address(const Member *member);
+Str member_host(const Member *member);
+
 Str member_encode(const Member *member, Arena *arena);
 
 /* A copy of `base` (NULL for none), to be altered before it is shared. */

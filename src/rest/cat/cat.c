@@ -1,4 +1,4 @@
-/* `_cat/indices`, `_cat/count` and `_cat/health`. */
+/* `_cat/indices`, `_cat/count`, `_cat/health` and `_cat/master`. */
 #include "base/clock.h"
 #include "cluster/index_settings.h"
 #include "node/health.h"
@@ -66,6 +66,7 @@ static bool cat_indices(RestCall *call, Error *err)
     return cat_reply(&table, err);
 }
 
+enum { TIME_COLUMN_COUNT = 2 };
 #define TIME_COLUMNS                                                         \
     {"epoch", "t,time", CAT_NUMBER, false, "seconds since 1970"},            \
     {                                                                        \
@@ -128,21 +129,48 @@ static bool cat_health(RestCall *call, Error *err)
                                  .expand_hidden = true,
                                  .allow_closed = true};
     IndexList indices;
-    if (!node_resolve(call->node, (StrList){0}, everything, call->arena, &indices, err))
+    bool with_time = true;
+    if (!rest_param_bool(call, "ts", &with_time, err) ||
+        !node_resolve(call->node, (StrList){0}, everything, call->arena, &indices, err))
         return false;
-    Health health = {0};
-    VEC_FOR_EACH(index, &indices)
-        health_add(&health, *index, ALL_SHARDS, call->arena);
-    add_time_cells(&table);
+    Health health = health_of_cluster(call->node, indices, call->arena);
+    int64_t nodes = (int64_t)cluster_state(call->node->cluster, call->arena)->members->len;
+    if (with_time) {
+        add_time_cells(&table);
+    } else {
+        table.columns += TIME_COLUMN_COUNT;
+        table.column_count -= TIME_COLUMN_COUNT;
+    }
     cat_text(&table, call->node->cluster_name);
     cat_text(&table, str_from(health_status_name(health.status)));
-    const int64_t figures[] = {1, 1, health.active,     health.active,
-                               0, 0, health.unassigned, health.unassigned_primaries,
+    const int64_t figures[] = {nodes,
+                               nodes,
+                               health.active,
+                               health.active_primaries,
+                               health.relocating,
+                               health.initializing,
+                               health.unassigned,
+                               health.unassigned_primaries,
                                0};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         cat_number(&table, figures[i]);
     cat_text(&table, STR("-"));
     cat_text(&table, arena_format(call->arena, "%.1f%%", health_active_percent(&health)));
+    return cat_reply(&table, err);
+}
+
+static bool cat_master(RestCall *call, Error *err)
+{
+    static const CatColumn columns[] = {{"id", "", CAT_TEXT, false, "the leader's id"},
+                                        {"host", "h", CAT_TEXT, false, "its host"},
+                                        {"ip", "", CAT_TEXT, false, "its address"},
+                                        {"node", "n", CAT_TEXT, false, "its name"}};
+    CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
+    const Member *leader = members_leader(cluster_state(call->node->cluster, call->arena)->members);
+    cat_text(&table, leader ? leader->id : STR("-"));
+    cat_text(&table, leader ? member_host(leader) : STR("-"));
+    cat_text(&table, leader ? member_host(leader) : STR("-"));
+    cat_text(&table, leader ? leader->name : STR("-"));
     return cat_reply(&table, err);
 }
 
@@ -152,4 +180,5 @@ ROUTE_LIST(cat_routes, {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDIC
            {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS},
            {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS},
            {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS});
+           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS " ts"},
+           {HTTP_GET, "/_cat/master", cat_master, BODY_NONE, CAT_PARAMS});

@@ -15,7 +15,7 @@ static bool set_closed(RestCall *call, bool closed, Error *err)
         return false;
     bool met = true;
     VEC_FOR_EACH(meta, &indices)
-        met &= wanted_copies_met(copies, *meta);
+        met &= wanted_copies_await(call, copies, *meta);
     JsonWriter *out = &call->out;
     json_begin_object(out);
     json_put_bool(out, "acknowledged", true);

@@ -1,4 +1,6 @@
 #include "rest/indices/common.h"
+#include "base/clock.h"
+#include "node/health.h"
 #include "node/node.h"
 #include "rest/documents/write_options.h"
 
@@ -68,19 +70,54 @@ bool wanted_copies_read(const RestCall *call, int *copies, Error *err)
                          "The 'index-setting' value for parameter 'wait_for_active_shards' is the "
                          "default behaviour and this configuration value is not supported anymore. "
                          "Please remove 'wait_for_active_shards=index-setting'");
-    return read_required_copies(text, copies, err);
+    int64_t timeout_millis;
+    return rest_param_millis(call, "timeout", &timeout_millis, err) &&
+           read_required_copies(text, copies, err);
 }
 
-bool wanted_copies_met(int copies, const IndexMeta *meta)
+static bool has_copies(Index *index, int copies, Arena *arena)
 {
-    return copies == ALL_COPIES ? meta->replica_count == 0 : copies <= 1;
+    for (int number = 0; number < index_shard_count(index); number++) {
+        Health health = {0};
+        health_add(&health, index, number, arena);
+        if (copies == ALL_COPIES ? health.status != HEALTH_GREEN
+                                 : health.active < copies || (copies && !health.active_primaries))
+            return false;
+    }
+    return true;
+}
+
+bool wanted_copies_await(RestCall *call, int copies, const IndexMeta *meta)
+{
+    Node *node = call->node;
+    Error ignored;
+    int64_t timeout_millis = HEALTH_WAIT_MILLIS;
+    rest_param_millis(call, "timeout", &timeout_millis, &ignored);
+    int64_t spent_millis = (clock_nanos() - call->task.start_nanos) / NANOS_PER_MILLI;
+    HealthWait wait = health_wait_begin(
+        node, timeout_millis < 0 ? timeout_millis : MAX(timeout_millis - spent_millis, 0));
+    Arena *scratch = arena_create_child(call->arena);
+    const Member *self =
+        members_find(cluster_state(node->cluster, scratch)->members, str_from(node->id));
+    /* No other copy can come to a node that has no cluster. */
+    bool may_come = copies <= 1 + meta->replica_count && (!self || self->transport_url.len);
+    Index *index;
+    bool met;
+    do {
+        arena_reset(scratch);
+        index = node_index(node, meta->name, scratch, &ignored);
+        met = index && has_copies(index, copies, scratch);
+    } while (index && !met && may_come && task_check(&call->task, &ignored) &&
+             health_wait_more(&wait));
+    arena_free(scratch);
+    return met;
 }
 
 bool reply_created(RestCall *call, const IndexMeta *meta, int copies)
 {
     json_begin_object(&call->out);
     json_put_bool(&call->out, "acknowledged", true);
-    json_put_bool(&call->out, "shards_acknowledged", wanted_copies_met(copies, meta));
+    json_put_bool(&call->out, "shards_acknowledged", wanted_copies_await(call, copies, meta));
     json_put_string(&call->out, "index", meta->name);
     json_end_object(&call->out);
     return true;

@@ -20,7 +20,7 @@ bool recipe_from_body(const Json *body, const char *other, const char *api, Aren
 
 /* `wait_for_active_shards`: a number, or ALL_COPIES. */
 bool wanted_copies_read(const RestCall *call, int *copies, Error *err);
-/* A single node has one copy of each shard, and waiting would bring no other. */
-bool wanted_copies_met(int copies, const IndexMeta *meta);
+/* Waits, until the request's `timeout`, for that many copies of each shard to serve. */
+bool wanted_copies_await(RestCall *call, int copies, const IndexMeta *meta);
 /* The reply to the creation of an index. Returns true. */
 bool reply_created(RestCall *call, const IndexMeta *meta, int copies);

@@ -41,7 +41,8 @@ static bool roll_over(RestCall *call, Error *err)
         return false;
     Index *created =
         rollover.rolled_over ? node_index(call->node, rollover.new_index, call->arena, err) : NULL;
-    write_outcome(&rollover, created && wanted_copies_met(copies, index_meta(created, call->arena)),
+    write_outcome(&rollover,
+                  created && wanted_copies_await(call, copies, index_meta(created, call->arena)),
                   &call->out);
     return true;
 }
