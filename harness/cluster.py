@@ -3,7 +3,7 @@
 import shutil
 import signal
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from harness.client import Client, HttpError
@@ -17,9 +17,9 @@ class Node(Server):
 
     def __init__(self, name: str, settings: Mapping[str, object]) -> None:
         self.name, self.transport_port, self.paused = name, free_port(), False
-        port = free_port()
-        super().__init__("--port", str(port), settings={
-            "node.name": name, "transport.port": self.transport_port, **settings})
+        settings = {"node.name": name, "transport.port": self.transport_port, **settings}
+        port = int(str(settings.pop("http.port", None) or free_port()))
+        super().__init__("--port", str(port), settings=settings)
         self.client.port = port
 
     def __repr__(self) -> str:
@@ -116,8 +116,11 @@ class Cluster:
         return [node for node in self.running if node not in excluded]
 
     def node(self, node_id: str | None) -> Node | None:
-        return next((node for node in self.nodes
-                     if (node.data / "node").exists() and node.id == node_id), None)
+        for node in self.nodes:
+            with suppress(FileNotFoundError):  # It is new, or being wiped.
+                if node.id == node_id:
+                    return node
+        return None
 
     def state(self) -> Any:
         return self.client.get("/_cluster/state")
