@@ -5,24 +5,62 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from harness import ROOT, Server
+from harness.cluster import Cluster
 
 RECORD = ROOT / "tests/conformance.json"
+SETTINGS = {"node.attr.testattr": "test"}
+REASON_CHARACTERS = 300
+
+Cases = dict[str, Any]  # The kit's result for each, by its name.
 
 
-def count_passes(kit: Path, group: str) -> int:
-    with Server(settings={"node.attr.testattr": "test"}) as server:
-        with tempfile.TemporaryDirectory() as folder:
-            results = Path(folder) / "results.json"
-            run = subprocess.run(
-                [sys.executable, kit / "run", "--url", server.url, "--group", group,
-                 "--min-pass", "0", "--json", results], capture_output=True, text=True)
-            if run.returncode:
-                raise SystemExit(f"The kit could not run {group}:\n{run.stderr}")
-            return int(json.loads(results.read_text())["groups"][group].get("passed", 0))
+def run_kit(kit: Path, group: str, url: str) -> Cases:
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder) / "results.json"
+        run = subprocess.run(
+            [sys.executable, kit / "run", "--url", url, "--group", group, "--min-pass", "0",
+             "--json", results], capture_output=True, text=True)
+        if run.returncode:
+            raise SystemExit(f"The kit could not run {group}:\n{run.stderr}")
+        return {case["id"]: case for case in json.loads(results.read_text())["cases"]}
+
+
+def run_alone(kit: Path, group: str) -> Cases:
+    with Server(settings=SETTINGS) as server:
+        return run_kit(kit, group, server.url)
+
+
+def run_in_cluster(kit: Path, group: str) -> Cases:
+    with Cluster(settings=SETTINGS) as cluster:
+        return run_kit(kit, group, cluster[0].url)
+
+
+def run_groups(run: Callable[[Path, str], Cases], kit: Path, groups: list[str]) -> dict[str, Cases]:
+    """All at once, each on its own server, since some cases only wait for a timeout."""
+    with ThreadPoolExecutor(len(groups)) as pool:
+        return dict(zip(groups, pool.map(lambda group: run(kit, group), groups)))
+
+
+def count_passes(cases: Cases) -> int:
+    return sum(case["status"] == "passed" for case in cases.values())
+
+
+def compare(alone: dict[str, Cases], together: dict[str, Cases]) -> None:
+    for group, cases in together.items():
+        for name, case in cases.items():
+            if case["status"] != alone[group][name]["status"]:
+                print(f"{case['status']} only in the cluster: {name}")
+                if case["reason"]:
+                    print("   ", " ".join(case["reason"].split())[:REASON_CHARACTERS])
+    for group, cases in together.items():
+        print(f"{group:<14}{count_passes(cases):>5} passed in the cluster, "
+              f"{count_passes(alone[group]):>4} on a single node")
 
 
 def main() -> int:
@@ -31,16 +69,21 @@ def main() -> int:
     parser.add_argument("--kit", type=Path, default=ROOT.parent / "shared/conformance",
                         help="default ../shared/conformance")
     parser.add_argument("--group", action="append", choices=recorded, help="default all")
-    parser.add_argument("--record", action="store_true",
-                        help=f"write the counts to {RECORD.relative_to(ROOT)}")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--record", action="store_true",
+                      help=f"write the counts to {RECORD.relative_to(ROOT)}")
+    mode.add_argument("--cluster", action="store_true",
+                      help="list the cases that end otherwise through one node of three")
     arguments = parser.parse_args()
     if not (arguments.kit / "run").exists():
         parser.error(f"there is no kit in {arguments.kit}")
 
     groups = arguments.group or list(recorded)
-    # All at once, each on its own server, since some cases only wait for a timeout.
-    with ThreadPoolExecutor(len(groups)) as pool:
-        passed = dict(zip(groups, pool.map(lambda g: count_passes(arguments.kit, g), groups)))
+    alone = run_groups(run_alone, arguments.kit, groups)
+    if arguments.cluster:
+        compare(alone, run_groups(run_in_cluster, arguments.kit, groups))
+        return 0
+    passed = {group: count_passes(cases) for group, cases in alone.items()}
     dropped = [group for group in groups if passed[group] < recorded[group]]
     for group in groups:
         note = "  DROPPED" if group in dropped else ""
