@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 
 from bench.cache import cache_folder, cached
-from bench.engine import Engine, Trawl
+from bench.engine import Engine, Trawl, TrawlCluster
 from bench.measure import Options, Results, Run, chosen_shapes
 from bench.opensearch import OpenSearch
 from bench.report import build_report, markdown
@@ -21,12 +21,16 @@ from bench.workload import Workload
 from bench.workloads import WORKLOADS
 from harness import ROOT, trawl_binary
 
+CLUSTER_WORKLOADS = ["logs", "catalogue", "text"]
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
     add("--scale", type=float, default=1.0, help="share of the full data to load (default 1)")
     add("--workload", action="append", choices=WORKLOADS, help="may be repeated (default all)")
+    add("--nodes", type=int, default=1, choices=(1, 2, 3),
+        help=f"with more than one: one replica, and by default {', '.join(CLUSTER_WORKLOADS)}")
     add("--query", default="", metavar="REGEX",
         help="only the shapes whose WORKLOAD/NAME matches")
     add("--list", action="store_true", help="print the shapes with an example of each, and stop")
@@ -47,6 +51,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.keep and arguments.steady:
         parser.error("--steady would add documents to the data that --keep keeps")
+    if arguments.nodes > 1:
+        arguments.workload = arguments.workload or CLUSTER_WORKLOADS
+        if arguments.keep:
+            parser.error("--keep is only for a single node")
     if arguments.steady is None:
         arguments.steady = 0 if arguments.query or arguments.keep else 15
     return arguments
@@ -69,7 +77,8 @@ def repeat_queries(engine: Engine, workloads: list[Workload], options: Options,
     random = Random("profile")
     shapes = [(w, shape) for w in workloads for shape in chosen_shapes(w, options)]
     probes = [workload.probe(shape, random) for _ in range(200) for workload, shape in shapes]
-    print(f"Repeating the queries for {seconds:g} s: perf record -g -p {engine.pid}", flush=True)
+    pids = ",".join(map(str, engine.pids))
+    print(f"Repeating the queries for {seconds:g} s: perf record -g -p {pids}", flush=True)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         random.choice(probes).send(engine.client)
@@ -83,6 +92,8 @@ def main() -> int:
     workloads = [workload for workload in workloads if chosen_shapes(workload, options)]
     if not workloads:
         raise SystemExit("No query shape matches; see --list.")
+    if (nodes := arguments.nodes) > 1:
+        workloads = [workload.replicated(nodes) for workload in workloads]
     if arguments.list:
         for workload in workloads:
             for shape in chosen_shapes(workload, options):
@@ -99,16 +110,17 @@ def main() -> int:
         folder = work_folder(arguments, cleanup)
         theirs: Results | None = None
         if not arguments.trawl_only:
-            peer = OpenSearch(folder / "opensearch")
+            peer = OpenSearch(folder / "opensearch", nodes=nodes)
             cleanup.callback(peer.stop)
             theirs = Run(peer, options, None).measure(workloads)
             if arguments.hold:
                 peer.wait_until_quiet()
             else:
                 peer.stop()
-        trawl = Trawl(folder / "trawl")
+        trawl = TrawlCluster(folder / "trawl", nodes) if nodes > 1 else Trawl(folder / "trawl")
         cleanup.callback(trawl.stop)
-        report = build_report(Run(trawl, options, theirs).measure(workloads), theirs, options.scale)
+        ours = Run(trawl, options, theirs).measure(workloads)
+        report = build_report(ours, theirs, options.scale, nodes)
         print(markdown(report), flush=True)
         arguments.json.parent.mkdir(parents=True, exist_ok=True)
         arguments.json.write_text(json.dumps(report, indent=1) + "\n")

@@ -1,11 +1,13 @@
-"""A server under measurement, seen only through HTTP, /proc and its data folder."""
+"""A server or cluster under measurement, seen only through HTTP, /proc and its data folder."""
 
 import os
 import time
 from abc import ABC, abstractmethod
+from contextlib import ExitStack
 from pathlib import Path
 
 from harness import Client, Response, Server
+from harness.cluster import Cluster
 from harness.probe import Json, Probe
 
 Answers = list[tuple[Probe, list[Response]]]
@@ -16,15 +18,28 @@ QUIET_CPU_SHARE = 0.05
 SETTLE_LIMIT_SECONDS = 600
 
 
+def process_cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def process_memory(pid: int, kind: str) -> int:
+    """`kind` is a line of /proc/PID/status, such as VmRSS."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
+
+
 class Engine(ABC):
+    """Requests go to its first node. What it uses is summed over all its processes."""
+
     name: str
     warm_up_share = 1.0  # Of the warm-up that a JIT compiler needs.
     is_peer = False
     client: Client
-    pid: int
+    pids: list[int]
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, nodes: int = 1) -> None:
+        self.folder, self.nodes = folder, nodes
         self.data = folder / "data"
 
     @abstractmethod
@@ -49,14 +64,15 @@ class Engine(ABC):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.client.port}"
 
+    def create(self, index: str, definition: Json) -> None:
+        """Returns once every copy has started."""
+        self.client.put(f"/{index}", self.adapt(definition), wait_for_active_shards="all")
+
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(process_cpu_seconds, self.pids))
 
     def memory_bytes(self, kind: str) -> int:
-        """`kind` is a line of /proc/PID/status, such as VmRSS."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
+        return sum(process_memory(pid, kind) for pid in self.pids)
 
     def heap_bytes(self) -> int:
         """A JVM's resident size does not follow its use, so its count of field data is added."""
@@ -96,8 +112,33 @@ class Trawl(Engine):
 
     def start(self) -> None:
         self._server.start()
-        self.client, self.pid = self._server.client, self._server.pid
+        self.client, self.pids = self._server.client, [self._server.pid]
         self.client.get("/_cluster/health", wait_for_status="yellow")
 
     def stop(self) -> None:
         self._server.close()
+
+
+class TrawlCluster(Engine):
+    """Its etcd counts as one of its processes."""
+
+    name, warm_up_share = Trawl.name, Trawl.warm_up_share
+
+    def __init__(self, folder: Path, nodes: int) -> None:
+        super().__init__(folder, nodes)
+        self.data.mkdir(parents=True, exist_ok=True)
+        self._closing = ExitStack()
+
+    def start(self) -> None:
+        cluster = self._closing.enter_context(Cluster(0))
+        for _ in range(self.nodes):
+            node = cluster.add(start=False)
+            node.data = self.data / node.name
+            node.start()
+        cluster.wait_for_green()
+        self.client = cluster.client
+        self.pids = [node.pid for node in cluster]
+        self.pids += [member.process.pid for member in cluster.etcd.members if member.process]
+
+    def stop(self) -> None:
+        self._closing.close()

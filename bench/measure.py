@@ -86,7 +86,7 @@ class Run:
         started = time.perf_counter()
         self.engine.start()
         elapsed = time.perf_counter() - started
-        self.say(f"process {self.engine.pid} on {self.engine.url}")
+        self.say(f"processes {self.engine.pids} on {self.engine.url}")
         self.engine.wait_until_quiet()
         state = "with data" if self.engine.client.get("/_all") else "empty"
         self.record(f"start-up, {state}", elapsed, "s")
@@ -119,7 +119,7 @@ class Run:
 
     def warm_up_ingest(self, workload: Workload, phases: list[Phase]) -> None:
         client = self.engine.client
-        client.put(f"/{WARM_UP_INDEX}", self.engine.adapt(workload.definition))
+        self.engine.create(WARM_UP_INDEX, workload.definition)
         for phase in phases:
             # Later phases change documents, so all of those must be there.
             count = max(WARM_UP_BULKS, int(len(phase.bulks) * WARM_UP_SHARE))
@@ -132,10 +132,12 @@ class Run:
     def load(self, workload: Workload) -> None:
         engine, name = self.engine, workload.name
         phases = cached(workload.phases, self.options.scale)
+        if engine.nodes > 1:
+            phases = [phase.routed() for phase in phases]
         self.say(f"loading {name}")
         self.warm_up_ingest(workload, phases)
         disk_before, cpu_before = engine.disk_bytes(), engine.cpu_seconds()
-        engine.client.put(f"/{name}", engine.adapt(workload.definition))
+        engine.create(name, workload.definition)
         for phase in phases:
             requests = encode_bulks(name, phase.bulks)
             started = time.perf_counter()

@@ -12,6 +12,7 @@ from typing import Any
 from bench.cache import cache_folder
 from bench.engine import Answers, Engine
 from harness import Client
+from harness.etcd import free_port
 from harness.probe import Json
 
 VERSION = "3.5.0"
@@ -19,10 +20,8 @@ VERSION = "3.5.0"
 FILTER_REWRITE = "search.max_aggregation_rewrite_filters"
 START_LIMIT_SECONDS = 300
 CONFIG = """\
-discovery.type: single-node
 network.host: 127.0.0.1
 http.port: 0
-transport.port: 0
 node.portsfile: true
 script.disable_max_compilations_rate: true
 cluster.routing.allocation.disk.threshold_enabled: false
@@ -101,75 +100,105 @@ class OpenSearchClient(Client):
         self.delete("/_search/point_in_time", {"pit_id": [point]})
 
 
-class OpenSearch(Engine):
-    name = "OpenSearch"
-    is_peer = True
-
-    def __init__(self, folder: Path, settings: Json | None = None) -> None:
-        super().__init__(folder)
-        self._prefix = install()
-        self._settings = settings or {}
-        self._process: subprocess.Popen[bytes] | None = None
-        self._heap_gigabytes = 0
+class OpenSearchNode:
+    def __init__(self, folder: Path, data: Path, settings: Json) -> None:
+        self.folder, self._prefix = folder, install()
+        self.process: subprocess.Popen[bytes] | None = None
         # It refuses to run as root.
         self._user = pwd.getpwnam("nobody") if os.getuid() == 0 else None
-        self._prepare_folder()
+        self._output, self._ports = folder / "logs/output", folder / "logs/http.ports"
+        self._prepare_folder(data, settings)
 
-    def _prepare_folder(self) -> None:
+    def _prepare_folder(self, data: Path, settings: Json) -> None:
         config, logs = self.folder / "config", self.folder / "logs"
         shutil.rmtree(logs, ignore_errors=True)
         shutil.copytree(self._prefix / "libexec/opensearch/config", config, dirs_exist_ok=True)
-        settings = {"path.data": self.data, "path.logs": logs, **self._settings}
+        settings = {"path.data": data, "path.logs": logs, **settings}
         lines = "".join(f"{name}: {value}\n" for name, value in settings.items())
         (config / "opensearch.yml").write_text(CONFIG + lines)
         options = config / "jvm.options"
         options.write_text(options.read_text().replace("=logs/", f"={logs}/")
                            .replace("HeapDumpPath=data", f"HeapDumpPath={logs}"))
-        for name in ("data", "logs", "tmp"):
-            (self.folder / name).mkdir(exist_ok=True)
+        for folder in (data, logs, self.folder / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
         if self._user:
-            for path in (self.folder, *self.folder.rglob("*")):
+            for path in (self.folder, *self.folder.rglob("*"), data, *data.rglob("*")):
                 os.chown(path, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
 
-    def start(self) -> None:
+    def launch(self, heap_gigabytes: int) -> int:
+        """Returns the JVM's process id, since the script execs it."""
         env = {
             **os.environ,
             "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
             "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
             "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
         }
-        if size := self._heap_gigabytes:
+        if size := heap_gigabytes:
             options = env.get("OPENSEARCH_JAVA_OPTS", "")
             env["OPENSEARCH_JAVA_OPTS"] = f"-Xms{size}g -Xmx{size}g {options}"
         user = self._user
-        output, ports = self.folder / "logs/output", self.folder / "logs/http.ports"
-        ports.unlink(missing_ok=True)
-        with output.open("wb") as log:
-            self._process = subprocess.Popen(
+        self._ports.unlink(missing_ok=True)
+        with self._output.open("wb") as log:
+            self.process = subprocess.Popen(
                 [self._prefix / "libexec/opensearch/bin/opensearch"], env=env, cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 user=user.pw_uid if user else None, group=user.pw_gid if user else None,
                 extra_groups=[] if user else None)
-        self.pid = self._process.pid  # The script execs the JVM.
+        return self.process.pid
+
+    def await_port(self) -> int:
+        assert self.process, "the node is not running"
         deadline = time.monotonic() + START_LIMIT_SECONDS
-        while not ports.exists():
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                raise SystemExit(f"OpenSearch did not start:\n{output.read_text()[-4000:]}")
+        while not self._ports.exists():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise SystemExit(f"OpenSearch did not start:\n{self._output.read_text()[-4000:]}")
             time.sleep(0.02)
-        port = int(ports.read_text().split()[0].rpartition(":")[2])
-        self.client = OpenSearchClient(port, timeout=600)
-        self.client.get("/_cluster/health", wait_for_status="yellow")
+        return int(self._ports.read_text().split()[0].rpartition(":")[2])
 
     def stop(self) -> None:
-        if self._process:
-            self._process.terminate()
-            self._process.wait()
-            self._process = None
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+            self.process = None
+
+
+def discovery_settings(nodes: int) -> list[Json]:
+    """For each node."""
+    if nodes == 1:
+        return [{"discovery.type": "single-node", "transport.port": 0}]
+    ports = [free_port() for _ in range(nodes)]
+    return [{"node.name": f"node{number}", "transport.port": port,
+             "discovery.seed_hosts": [f"127.0.0.1:{seed}" for seed in ports],
+             "cluster.initial_cluster_manager_nodes": ["node0"]}
+            for number, port in enumerate(ports)]
+
+
+class OpenSearch(Engine):
+    name = "OpenSearch"
+    is_peer = True
+
+    def __init__(self, folder: Path, settings: Json | None = None, nodes: int = 1) -> None:
+        super().__init__(folder, nodes)
+        self._heap_gigabytes = 0
+        self._nodes = [OpenSearchNode(folder / f"node{number}", self.data / f"node{number}",
+                                      {**discovery, **(settings or {})})
+                       for number, discovery in enumerate(discovery_settings(nodes))]
+
+    def start(self) -> None:
+        self.pids = [node.launch(self._heap_gigabytes) for node in self._nodes]
+        ports = [node.await_port() for node in self._nodes]
+        self.client = OpenSearchClient(ports[0], timeout=600)
+        self.client.get("/_cluster/health", wait_for_status="green" if ports[1:] else "yellow",
+                        wait_for_nodes=self.nodes, timeout=f"{START_LIMIT_SECONDS}s")
+
+    def stop(self) -> None:
+        for node in self._nodes:
+            node.stop()
 
     def use_heap(self, gigabytes: int) -> None:
         if gigabytes != self._heap_gigabytes:
             self._heap_gigabytes = gigabytes
-            if self._process:
+            if self._nodes[0].process:
                 self.stop()
                 self.start()
 

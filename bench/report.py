@@ -67,7 +67,7 @@ def machine() -> str:
             f"{len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB")
 
 
-def build_report(ours: Results, theirs: Results | None, scale: float) -> Json:
+def build_report(ours: Results, theirs: Results | None, scale: float, nodes: int) -> Json:
     queries = [query_row(name, samples, theirs.shapes.get(name) if theirs else None)
                for name, samples in ours.shapes.items()]
     figures = [row(name, figure, theirs.figures.get(name) if theirs else None)
@@ -82,8 +82,8 @@ def build_report(ours: Results, theirs: Results | None, scale: float) -> Json:
         if theirs:
             worst = min(timed, key=lambda query: float(query["ratio"]))
             figures.insert(1, {**worst, "name": f"query latency, worst ratio ({worst['name']})"})
-    return {"machine": machine(), "scale": scale, "answers_compared": theirs is not None,
-            "figures": figures, "queries": queries,
+    return {"machine": machine(), "scale": scale, "nodes": nodes,
+            "answers_compared": theirs is not None, "figures": figures, "queries": queries,
             "faults": {query["name"]: query["fault"] for query in queries if "fault" in query}}
 
 
@@ -122,5 +122,5 @@ def markdown(report: Json) -> str:
         table("Query (median)", report["queries"]),
         table("Measure", report["figures"]),
         *(f"{name}: {fault}" for name, fault in report["faults"].items()),
-        f"{report['machine']}; scale {report['scale']:g}. {verdict}",
+        f"{report['machine']}; scale {report['scale']:g}; {report['nodes']} node(s). {verdict}",
     ])

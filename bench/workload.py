@@ -1,8 +1,9 @@
 """What a workload is, and short ways to write its requests."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, islice
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, count, islice
 from random import Random
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,8 @@ from harness.answers import Rules
 from harness.probe import MAX_PAGES, Json, Kind, Probe
 
 BULK_OPERATIONS = 2000
+GENERATES_ID = re.compile(rb'^\{"create":\{\}\}\n', re.MULTILINE)
+ROUTING_VALUES = 1000
 T = TypeVar("T")
 
 
@@ -20,6 +23,16 @@ class Phase:
     name: str
     bulks: list[bytes]
     operations: int
+
+    def routed(self) -> "Phase":
+        """Each engine generates ids of its own, which would spread documents over the shards in
+        different ways. With a routing value they agree, and so do scores and top terms."""
+        numbers = count()
+
+        def action(_: re.Match[bytes]) -> bytes:
+            return b'{"create":{"routing":"%d"}}\n' % (next(numbers) % ROUTING_VALUES)
+
+        return replace(self, bulks=[GENERATES_ID.sub(action, bulk) for bulk in self.bulks])
 
 
 def phase(name: str, operations: Iterable[str], size: int = BULK_OPERATIONS) -> Phase:
@@ -95,6 +108,10 @@ class Workload:
         return {"settings": {"number_of_shards": self.shards, "number_of_replicas": 0,
                              **self.settings},
                 "mappings": {"properties": self.properties}}
+
+    def replicated(self, nodes: int) -> "Workload":
+        return replace(self, shards=max(self.shards, nodes),
+                       settings={**self.settings, "number_of_replicas": 1})
 
     def probe(self, shape: str, random: Random, for_peer: bool = False) -> Probe:
         draw = self.shapes[shape]
