@@ -4,7 +4,7 @@ import shutil
 import signal
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, Self
 
 from harness.client import Client, HttpError
 from harness.etcd import Etcd, free_port
@@ -73,7 +73,7 @@ class Cluster:
         self.etcd = Etcd(etcd) if isinstance(etcd, int) else etcd
         self._closing = ExitStack()
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Self:
         try:
             if self._owns_etcd:
                 self._closing.enter_context(self.etcd)
