@@ -24,7 +24,8 @@ struct Steward {
     int64_t start_millis, disk_due_millis;
     bool is_stale; /* `self` differs from what the store has. */
     bool has_joined, saw_twin;
-    _Atomic int64_t member_lease; /* The lease under which the state shows it, by its count. */
+    _Atomic int64_t member_lease;    /* The lease under which the state shows it, by its count. */
+    _Atomic int64_t member_revision; /* The first that shows it under that lease. */
 
     Arena *allocator_arena; /* NULL unless it leads. */
     Allocator *allocator;
@@ -35,6 +36,11 @@ bool node_holds_lease(Node *node)
 {
     StoreStatus status = cluster_store_status(node->cluster);
     return status.holds_lease && status.leases_taken == node->steward->member_lease;
+}
+
+bool node_is_member_since(Node *node, int64_t revision)
+{
+    return node_holds_lease(node) && node->steward->member_revision <= revision;
 }
 
 bool node_is_leader(Node *node)
@@ -91,6 +97,11 @@ static bool keep_membership(Steward *steward, const Members *members, StoreStatu
     if (!put_leased(node, prefixed_key(scratch, NODE_KEY_PREFIX, steward->self.id),
                     listed ? listed->revision : 0, member_encode(&steward->self, scratch)))
         return false;
+    listed = members_find(cluster_state(node->cluster, scratch)->members, steward->self.id);
+    if (!listed)
+        return false;
+    if (!is_own || steward->member_lease != status.leases_taken)
+        steward->member_revision = listed->revision;
     if (!is_own && steward->self.transport_url.len)
         log_info("joined the cluster [%.*s]", STR_ARG(node->cluster_name));
     steward->has_joined = true;

@@ -12,6 +12,8 @@ void steward_stop(Steward *steward);
 
 /* Tells the other nodes where clients reach this one. */
 void node_set_http_url(Node *node, const char *url);
-/* While this holds, the leader cannot have given this node's primaries to another. */
 bool node_holds_lease(Node *node);
+/* Whether every state from `revision` until now shows it as a member. If so, the leader cannot have
+ * taken a primary from it in a route that it had at that revision. */
+bool node_is_member_since(Node *node, int64_t revision);
 bool node_is_leader(Node *node);

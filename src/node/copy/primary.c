@@ -1,6 +1,7 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "node/copy/primary_state.h"
+#include "node/copy/reconcile.h"
 #include "node/steward.h"
 #include "shard/write.h"
 #include <stdio.h>
@@ -82,6 +83,7 @@ static void follow_copy(Primary *primary, const Copy *copy)
 
 static void follow_copies(Primary *primary, const ShardRoute *route)
 {
+    primary->route_revision = route->revision;
     VEC_FOR_EACH(copy, &route->copies)
         if (!str_is(copy->id, primary->id))
             follow_copy(primary, copy);
@@ -214,6 +216,12 @@ bool primary_await_idle(Primary *primary, int64_t until_millis)
     return is_idle;
 }
 
+bool primary_is_secure(Primary *primary)
+{
+    int64_t revision = primary->route_revision;
+    return revision > primary->offered_revision && node_is_member_since(primary->node, revision);
+}
+
 /* What a waiter needs of every required follower. */
 typedef struct Goal {
     int64_t seq_no;
@@ -225,6 +233,8 @@ static Goal raise_goal(Primary *primary, bool doubts_term)
     pthread_mutex_lock(&primary->lock);
     primary->position = shard_position(primary->shard, NULL);
     Goal goal = {primary->position, doubts_term ? ++primary->confirmations : 0};
+    if (doubts_term && primary->followers.len)
+        copy_reconcile_later(primary->copy);
     VEC_FOR_EACH(follower, &primary->followers)
         follower_wake(*follower);
     pthread_mutex_unlock(&primary->lock);
@@ -279,7 +289,7 @@ static bool await_goal(Primary *primary, Goal goal, Task *task, int64_t until_mi
 bool primary_await_copies(Primary *primary, Task *task, int64_t until_millis, Arena *arena,
                           StrList *replicas, Error *err)
 {
-    Goal goal = raise_goal(primary, !node_holds_lease(primary->node));
+    Goal goal = raise_goal(primary, !primary_is_secure(primary));
     *replicas = (StrList){0};
     if (!shard_sync(primary->shard, err))
         return false;
@@ -297,7 +307,7 @@ bool primary_await_copies(Primary *primary, Task *task, int64_t until_millis, Ar
 
 bool primary_confirm(Primary *primary, Error *err)
 {
-    if (node_holds_lease(primary->node))
+    if (primary_is_secure(primary))
         return true;
     Goal goal = {-1, raise_goal(primary, true).confirmations};
     bool held = cpu_pause();

@@ -45,6 +45,8 @@ struct Primary {
     char id[UUID_LEN + 1];
     _Atomic uint32_t references;
     Task task; /* Of the calls to followers. Cancelled when the term ends. */
+    /* Of the latest route in which it leads, and of one that a handover may yet replace. */
+    _Atomic int64_t route_revision, offered_revision;
 
     pthread_mutex_t lock;
     pthread_cond_t progressed; /* For those who wait for followers, users or pumps. */
@@ -70,6 +72,10 @@ void primary_follow_route(Primary *primary);
 bool primary_enter(Primary *primary, Arena *holder);
 void primary_admit(Primary *primary, bool admits);
 bool primary_await_idle(Primary *primary, int64_t until_millis);
+/* Whether its lease proves that no later term has begun. A promotion that was planned while the
+ * node was away, or a handover of unknown outcome, can still land until the route is written again.
+ */
+bool primary_is_secure(Primary *primary);
 /* Makes sure that no later term has begun. */
 bool primary_confirm(Primary *primary, Error *err);
 

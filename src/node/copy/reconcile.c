@@ -1,6 +1,7 @@
 #include "node/copy/reconcile.h"
 #include "base/log.h"
 #include "node/copy/primary_state.h"
+#include "node/steward.h"
 #include <stdio.h>
 
 enum { FAILURE_TEXT_MAX = 300 };
@@ -140,21 +141,34 @@ static void start_leading(const Reconciling *work)
     pthread_mutex_unlock(&copy->index->lock);
 }
 
-/* No write is under way when the term ends, so none has an unknown outcome. */
-static void hand_over(const Reconciling *work)
+/* No write is under way when the term ends, so none has an unknown outcome. False if there is
+ * nobody to hand over to. */
+static bool hand_over(const Reconciling *work)
 {
     Primary *primary = work->copy->primary;
     const Members *members = cluster_state(work->node->cluster, work->scratch)->members;
     const Copy *successor = route_copy(work->route, work->route->successor);
     if (!successor || successor == work->own || !copy_is_active(successor, members))
-        return;
+        return false;
     ShardRoute *draft = route_draft(work->route, work->scratch);
     route_promote(draft, successor, members_find(members, successor->node)->session);
     primary_admit(primary, false);
-    if (primary_await_idle(primary, clock_millis() + DRAIN_MILLIS) && propose(work, draft))
-        return;
+    if (primary_await_idle(primary, clock_millis() + DRAIN_MILLIS)) {
+        primary->offered_revision = draft->revision;
+        if (propose(work, draft))
+            return true;
+    }
     primary_admit(primary, true);
     copy_reconcile_later(work->copy);
+    return true;
+}
+
+/* Writing the route as it is bars any change that is still on its way. */
+static void secure_term(const Reconciling *work)
+{
+    if (work->route->copies.len > 1 && node_holds_lease(work->node) &&
+        !primary_is_secure(work->copy->primary))
+        propose(work, work->route);
 }
 
 static void follow_route(const Reconciling *work)
@@ -178,7 +192,8 @@ static void follow_route(const Reconciling *work)
         start_leading(work);
     if (copy->primary) {
         primary_follow_route(copy->primary);
-        hand_over(work);
+        if (!hand_over(work))
+            secure_term(work);
     }
 }
 
