@@ -1,6 +1,7 @@
 #include "node/monitor/examine.h"
 #include "base/clock.h"
 #include "cluster/groups.h"
+#include "mapping/series.h"
 #include "node/index_internal.h"
 #include "shard/replica/copies.h"
 
