@@ -1,6 +1,7 @@
 #include "cluster/index_settings.h"
 #include "agg/metric/top/top_metrics.h"
 #include "analysis/catalog.h"
+#include "cluster/active_copies.h"
 #include "cluster/allocation/allocation.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
@@ -50,6 +51,7 @@ static const Setting *const index_settings[] = {
     &setting_shard_count,
     &setting_replica_count,
     &setting_auto_expand_replicas,
+    &setting_required_copies,
     &setting_hidden,
     &setting_default_pipeline,
     &setting_final_pipeline,
@@ -161,6 +163,8 @@ bool index_settings_parse(const Json *json, Arena *arena, Settings *settings, Er
         if (!entry->is_null || str_find(entry->name, '*') == STR_NOT_FOUND)
             settings_put_entry(arena, &values, entry);
     }
+    int copies;
     return settings_validate(&values, index_setting_table(), err) &&
+           read_required_copies(setting_str(&setting_required_copies, &values), &copies, err) &&
            similarities_check(&values, err);
 }

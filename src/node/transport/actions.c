@@ -2,6 +2,10 @@
 #include "node/copy/messages.h"
 #include "node/follow.h"
 #include "node/monitor/examine.h"
+#include "node/shard_read.h"
+#include "node/write/field/look.h"
+#include "node/write/remote/forward.h"
+#include "node/write/remote/refresh.h"
 
 static bool answer_ping(PeerRequest *request, Error *err)
 {
@@ -19,6 +23,10 @@ static const PeerAction *const actions[] = {
     &copy_install_begin_action,
     &copy_install_piece_action,
     &copy_install_end_action,
+    &write_action,
+    &write_refresh_action,
+    &look_action,
+    &read_action,
 };
 
 PeerActionTable peer_action_table(void)

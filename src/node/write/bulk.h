@@ -1,6 +1,7 @@
 /* The one way into an index: a list of writes, each of which succeeds or fails on its own. */
 #pragma once
 #include "base/task.h"
+#include "cluster/active_copies.h"
 #include "node/index.h"
 #include "node/write/item_error.h"
 #include "shard/condition.h"
@@ -22,7 +23,15 @@ typedef struct UpdatedDoc {
     Str source; /* Filtered. */
 } UpdatedDoc;
 
+typedef struct IndexWork IndexWork;
 typedef struct ShardWork ShardWork;
+
+typedef enum ItemStage {
+    ITEM_PENDING,
+    ITEM_SENT,    /* In this round: its outcome stands or falls with its shard's fate. */
+    ITEM_BOUNCED, /* Unwritten, since another writer may have put its id elsewhere. */
+    ITEM_SETTLED,
+} ItemStage;
 
 typedef struct BulkItem {
     WriteAction action;
@@ -41,7 +50,8 @@ typedef struct BulkItem {
     /* The outcome. An item that comes with an error is left alone. */
     const ItemError *error;
     WriteResult result;
-    int copies; /* That its shard should have. */
+    int copies;  /* That its shard should have, */
+    int holders; /* and those that have the write. */
     bool forced_refresh;
     DocStamp stamp;
     const UpdatedDoc *updated;
@@ -49,20 +59,23 @@ typedef struct BulkItem {
     /* Private. */
     bool generated_id;
     bool through_stream; /* Its index was chosen by a data stream. */
+    bool repeated;       /* An earlier delivery may have written it. */
+    ItemStage stage;
+    IndexWork *target;
     ShardWork *shard;
-    struct BulkItem *next; /* In its piece. */
+    struct BulkItem *next; /* In its list. */
 } BulkItem;
 
 typedef enum RefreshPolicy { REFRESH_NONE, REFRESH_NOW, REFRESH_WAIT } RefreshPolicy;
 
-enum { ALL_COPIES = -1, ID_BYTES_MAX = 512, DEFAULT_WRITE_TIMEOUT_MILLIS = 60000 };
+enum { INDEX_COPIES = 0, ID_BYTES_MAX = 512, DEFAULT_WRITE_TIMEOUT_MILLIS = 60000 };
 
 typedef struct Bulk {
     BulkItem *items;
     size_t len;
     RefreshPolicy refresh;
-    int required_copies;    /* That must be active, or ALL_COPIES. */
-    int64_t timeout_millis; /* For those copies; 0 for the default. */
+    int required_copies;    /* That must be active, ALL_COPIES, or INDEX_COPIES for its setting. */
+    int64_t timeout_millis; /* For primaries and those copies; 0 for the default. */
     bool *only_waiting;     /* Optional. Set once all that is left is to wait for a refresh. */
 } Bulk;
 

@@ -19,3 +19,14 @@ bool item_error_unpack(const ItemError *packed, Error *err)
     error_locate(err, packed->index, packed->shard);
     return false;
 }
+
+void transfer_item_error(Transfer *t, const ItemError **packed)
+{
+    Error err = {0};
+    if (!transfer_reads(t))
+        item_error_unpack(*packed, &err);
+    transfer_error(t, &err);
+    transfer_require(t, err.kind != ERR_NONE);
+    if (transfer_reads(t))
+        *packed = item_error_pack(t->arena, &err);
+}

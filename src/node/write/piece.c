@@ -2,7 +2,7 @@
 #include "base/cpu.h"
 #include "mapping/document.h"
 #include "mapping/source.h"
-#include "node/write/field_routing.h"
+#include "node/write/field/routing.h"
 #include "node/write/runner.h"
 #include "node/write/update.h"
 #include "node/write/update_script.h"
@@ -152,7 +152,7 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
         runner->reader = doc_reader_create(runner->tools);
     if (!update_parse(item->body, item->condition.kind != CONDITION_NONE, runner->scratch, &update,
                       err) ||
-        !shard_get(runner->work->shard, item->id, GET_REALTIME | GET_SOURCE, runner->reader,
+        !shard_get(runner->work->round.shard, item->id, GET_REALTIME | GET_SOURCE, runner->reader,
                    &stored, err))
         return false;
 
@@ -192,15 +192,35 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
 
 static void add_item(Runner *runner, BulkItem *item)
 {
+    /* Only its own first delivery can have taken a generated id. */
+    if (item->generated_id && item->repeated)
+        item->condition.kind = CONDITION_ABSENT;
     Operation operation = {
-        .kind = item->action == ACTION_DELETE ? OPERATION_DELETE
-                : item->generated_id          ? OPERATION_APPEND
-                                              : OPERATION_INDEX,
+        .kind = item->action == ACTION_DELETE           ? OPERATION_DELETE
+                : item->generated_id && !item->repeated ? OPERATION_APPEND
+                                                        : OPERATION_INDEX,
         .document = {.id = item->id, .routing = item->routing, .source = item->body}};
     Error err;
     if (item->action == ACTION_UPDATE ? !add_update(runner, item, operation, &err)
                                       : !add_write(runner, item, operation, item->condition, &err))
         runner_fail_item(runner, item, &err);
+}
+
+static void record_conflict(Runner *runner, BulkItem *item, const Write *write)
+{
+    Error err;
+    bool is_own_document = item->generated_id;
+    if (write->operation.document.tsid.len && write->condition.kind == CONDITION_ABSENT)
+        is_own_document = series_explain_duplicate(runner, write, &err);
+    else
+        condition_conflict(&write->condition, &write->previous, item->id, &err);
+    if (item->repeated && is_own_document) {
+        item->result = RESULT_CREATED;
+        item->stamp = write->previous.stamp;
+        return;
+    }
+    blame_shard(runner, &err);
+    runner_fail_item(runner, item, &err);
 }
 
 /* False if the item is to be tried again. */
@@ -209,13 +229,7 @@ static bool record_outcome(Runner *runner, BulkItem *item, const Write *write)
     if (write->conflict && item->action == ACTION_UPDATE && item->retries-- > -FREE_RETRIES)
         return false;
     if (write->conflict) {
-        Error err;
-        if (write->operation.document.tsid.len && write->condition.kind == CONDITION_ABSENT)
-            series_explain_duplicate(runner, write, &err);
-        else
-            condition_conflict(&write->condition, &write->previous, item->id, &err);
-        blame_shard(runner, &err);
-        runner_fail_item(runner, item, &err);
+        record_conflict(runner, item, write);
         return true;
     }
     bool existed = write->previous.presence == DOC_LIVE;
@@ -251,13 +265,13 @@ void runner_commit_batch(Runner *runner)
         size_t again_count = 0;
         Error err;
         if (!task_check(runner->plan->task, &err) ||
-            !shard_write(runner->work->shard, &runner->batch, &err))
+            !shard_write(runner->work->round.shard, &runner->batch, &err))
             fail_batch(runner, &err);
         else
             for (size_t i = 0; i < runner->batch.len; i++)
                 if (!record_outcome(runner, runner->items[i], &runner->batch.items[i]))
                     again[again_count++] = runner->items[i];
-        primary_ship(runner->work->primary);
+        primary_ship(runner->work->round.primary);
         runner_start_batch(runner);
         for (size_t i = 0; i < again_count; i++)
             add_item(runner, again[i]);
@@ -287,8 +301,8 @@ static void run_items(Runner *runner, BulkItem *item)
 
 void runner_count_unwritten(Runner *runner)
 {
-    if (runner->work->shard && (runner->failures > 0 || runner->noops > 0))
-        shard_count_unwritten(runner->work->shard, runner->failures, runner->noops);
+    if (runner->work->round.shard && (runner->failures > 0 || runner->noops > 0))
+        shard_count_unwritten(runner->work->round.shard, runner->failures, runner->noops);
     runner->failures = runner->noops = 0;
 }
 
@@ -308,7 +322,7 @@ void plan_run_piece(Plan *plan, size_t number)
     if (piece->series)
         series_piece_run(&runner, piece);
     else
-        run_items(&runner, piece->first);
+        run_items(&runner, piece->items.first);
     runner_count_unwritten(&runner);
     buf_free(&runner.text.buf);
     arena_free(runner.tools);

@@ -1,12 +1,9 @@
-/* A bulk, cut into pieces that can run at the same time. */
+/* The items that one round of a bulk writes on this node, cut into pieces that can run at the same
+ * time. */
 #pragma once
-#include "base/map.h"
-#include "base/vec.h"
-#include "node/copy/primary.h"
-#include "node/write/bulk.h"
 #include "node/write/id_claims.h"
+#include "node/write/work.h"
 #include <pthread.h>
-#include <stdatomic.h>
 
 typedef enum PieceStage { PIECE_OPEN, PIECE_PARSED, PIECE_ENDED } PieceStage;
 
@@ -15,9 +12,8 @@ typedef struct SeenId {
     size_t piece;
 } SeenId;
 
-/* A bulk's items for one time series. */
+/* A plan's items for one time series. */
 typedef struct SeriesWork {
-    ShardWork **shards; /* All of them. */
     size_t item_count;
     /* A hash table that the pieces fill in their order. NULL in a small bulk. */
     SeenId *ids;
@@ -29,40 +25,30 @@ typedef struct SeriesWork {
 typedef struct Piece {
     ShardWork *shard;
     SeriesWork *series; /* NULL for any other index. */
-    BulkItem *first, *last;
-    size_t weight;
+    ItemList items;
     PieceStage stage; /* Under the plan's lock. */
 } Piece;
 
-struct ShardWork {
-    Index *index;
-    Primary *primary;
-    StrList replicas; /* The nodes that have the writes too. */
-    Shard *shard; /* NULL if a shard of a time series is unavailable, and then `error` says why. */
-    int number;
-    Piece *open_piece;
-    StrMap id_pieces;
-    int64_t max_seq_no; /* Of the bulk's items. */
-    bool forced_refresh;
-    _Atomic bool idle;      /* No point of a time series has come its way. */
-    const ItemError *error; /* Of the sync or the refresh: it overrides the items' outcomes. */
-};
-
 typedef struct Plan {
-    Bulk *bulk;
+    Works *works;
     Task *task;
-    int64_t until_millis; /* For primaries and replicas. */
-    Arena *writing;       /* While it lasts, closing or blocking the indices waits. */
-    VEC(ShardWork *) shards;
+    int64_t until_millis; /* For replicas. */
+    Arena *holder;        /* Of the primaries. While it lasts, closing or blocking waits. */
+    ShardWorks shards;
+    ItemList items;
+    IdClaim claim;       /* Released once the writes are durable. */
     VEC(Piece *) pieces; /* In the order of their first items. */
-    IdClaim claim;       /* To be released once the writes are durable. */
-    bool items_wait;     /* For another round. */
     pthread_mutex_t lock;
     pthread_cond_t piece_advanced;
 } Plan;
 
-/* Creates missing indices, generates ids and routes the items that have no shard yet. Some may fail
- * here. */
-void plan_bulk(Plan *plan, Node *node);
+/* The plan must not move until it has run. */
+void plan_begin(Plan *plan, Works *works, Task *task, int64_t until_millis);
+/* As shard_work_open. A primary on this node joins the plan. */
+bool plan_open_shard(Plan *plan, ShardWork *work, int64_t term);
+/* Writes the items, sets the fate of each shard that got one, and lets go of all that it holds. A
+ * point for a shard that is not in the plan is only parsed, and left pending. */
+void plan_run(Plan *plan);
+
 /* Applies a piece's items, without syncing. */
 void plan_run_piece(Plan *plan, size_t number);

@@ -34,5 +34,6 @@ void runner_commit_batch(Runner *runner);
 void runner_count_unwritten(Runner *runner);
 
 void series_piece_run(Runner *runner, const Piece *piece);
-/* The conflict of a point that exists already, which says whether the stored one differs. */
-void series_explain_duplicate(Runner *runner, const Write *write, Error *err);
+/* The conflict of a point that exists already, which says whether the stored one differs.
+ * Returns whether it is identical. */
+bool series_explain_duplicate(Runner *runner, const Write *write, Error *err);

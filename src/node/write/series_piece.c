@@ -32,8 +32,8 @@ static bool parse_point(Runner *runner, BulkItem *item, Document *document, Erro
     return true;
 }
 
-/* NULL if the item fails. */
-static Point *read_item(Runner *runner, const Piece *piece, BulkItem *item)
+/* NULL if the item fails, or is left for another round because its shard is not at hand. */
+static Point *read_item(Runner *runner, BulkItem *item)
 {
     bool deletes = item->action == ACTION_DELETE;
     Point *point = arena_new(runner->scratch, Point);
@@ -47,18 +47,20 @@ static Point *read_item(Runner *runner, const Piece *piece, BulkItem *item)
         return NULL;
     }
     Routing routing = runner->meta->routing;
-    item->shard = piece->series->shards[deletes ? routing_shard(routing, item->id, STR_NONE)
-                                                : routing_shard_of_series(routing, document->tsid)];
-    item->error = item->shard->shard ? NULL : item->shard->error;
-    return item->error ? NULL : point;
+    item->shard = item->target->shards[deletes ? routing_shard(routing, item->id, STR_NONE)
+                                               : routing_shard_of_series(routing, document->tsid)];
+    if (item->shard->round.shard)
+        return point;
+    item->stage = ITEM_PENDING;
+    return NULL;
 }
 
 /* Enters the piece's ids among those of the bulk. Returns whether an earlier piece had one. */
 static bool enter_ids(SeriesWork *series, const Piece *piece, size_t number)
 {
     bool shared = false;
-    for (const BulkItem *item = piece->first; item; item = item->next) {
-        if (item->error)
+    for (const BulkItem *item = piece->items.first; item; item = item->next) {
+        if (item->error || item->stage == ITEM_PENDING)
             continue;
         uint64_t hash = hash_bytes(item->id.ptr, item->id.len, hash_table_seed()) | 1;
         size_t at = (hash >> 1) & series->id_mask;
@@ -73,7 +75,7 @@ static bool enter_ids(SeriesWork *series, const Piece *piece, size_t number)
 static void write_points(Runner *runner, ShardWork *work, const Point *point)
 {
     runner->work = work;
-    atomic_store_explicit(&work->idle, false, memory_order_relaxed);
+    atomic_store_explicit(&work->round.written, true, memory_order_relaxed);
     for (; point; point = point->next) {
         if (write_batch_is_full(&runner->batch) || write_batch_has(&runner->batch, point->item->id))
             runner_commit_batch(runner);
@@ -92,8 +94,8 @@ void series_piece_run(Runner *runner, const Piece *piece)
     PointList *lists = arena_array(runner->scratch, PointList, shard_count);
     Error stopped;
     bool running = task_check(runner->plan->task, &stopped);
-    for (BulkItem *item = piece->first; item; item = item->next) {
-        Point *point = running ? read_item(runner, piece, item) : NULL;
+    for (BulkItem *item = piece->items.first; item; item = item->next) {
+        Point *point = running ? read_item(runner, item) : NULL;
         if (!running)
             runner_fail_item(runner, item, &stopped);
         if (!point)
@@ -113,7 +115,7 @@ void series_piece_run(Runner *runner, const Piece *piece)
     runner->scratch = arena_create_child(runner->tools);
     for (int number = 0; number < shard_count; number++)
         if (lists[number].first)
-            write_points(runner, series->shards[number], lists[number].first);
+            write_points(runner, piece->shard->target->shards[number], lists[number].first);
 }
 
 /* False if the stored point is gone by now, or cannot be read. */
@@ -123,7 +125,7 @@ static bool read_stored(Runner *runner, Str id, Document *document)
         runner->reader = doc_reader_create(runner->tools);
     StoredDoc stored;
     Error err;
-    if (!shard_get(runner->work->shard, id, GET_REALTIME, runner->reader, &stored, &err) ||
+    if (!shard_get(runner->work->round.shard, id, GET_REALTIME, runner->reader, &stored, &err) ||
         stored.state.presence != DOC_LIVE)
         return false;
     const Mapping *mapping = index_meta(runner->work->index, runner->scratch)->mapping;
@@ -134,13 +136,15 @@ static bool read_stored(Runner *runner, Str id, Document *document)
     return document_parse_accepted(mapping, runner->scratch, document, &update, &err) == PARSE_DONE;
 }
 
-void series_explain_duplicate(Runner *runner, const Write *write, Error *err)
+bool series_explain_duplicate(Runner *runner, const Write *write, Error *err)
 {
     const Document *point = &write->operation.document;
     Document stored;
-    const char *verdict = !read_stored(runner, point->id, &stored) ? ""
-                          : series_points_equal(point, &stored) ? "; the stored point is identical"
-                                                                : "; the stored point differs";
+    bool is_read = read_stored(runner, point->id, &stored);
+    bool is_identical = is_read && series_points_equal(point, &stored);
+    const char *verdict = !is_read       ? ""
+                          : is_identical ? "; the stored point is identical"
+                                         : "; the stored point differs";
     SeriesId id = {0};
     series_id_parse(point->id, &id);
     ValueFormat time = value_format_of(mapping_timestamp(runner->meta->mapping)->format.kind);
@@ -153,4 +157,5 @@ void series_explain_duplicate(Runner *runner, const Write *write, Error *err)
     condition_conflict(&write->condition, &write->previous, buf_str(&name), &plain);
     error_set(err, plain.kind, "%s%s", plain.reason, verdict);
     buf_free(&name);
+    return is_identical;
 }

@@ -200,8 +200,7 @@ static bool read_params(Reading *reading, Error *err)
            rest_param_millis(call, "scroll", &keep_alive, err) &&
            rest_param_millis(call, "timeout", &spec->timeout_millis, err) &&
            rest_param_millis(call, "search_timeout", &reading->search_timeout_millis, err) &&
-           read_required_copies(rest_param(call, "wait_for_active_shards"), &spec->required_copies,
-                                err);
+           rest_param_write_copies(call, &spec->required_copies, err);
 }
 
 static bool read_search(Reading *reading, Error *err)

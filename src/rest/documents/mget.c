@@ -4,10 +4,13 @@
 #include "rest/documents/read.h"
 #include "rest/documents/write_options.h"
 
+enum { BATCH_MAX = 1024 };
+
 typedef struct MultiGet {
     ReadOptions defaults;
     VEC(const Json *) entries; /* An object of `docs`, or a scalar of `ids`. */
     size_t next;
+    size_t batch_end, batch_len; /* Of the entries that have been read ahead. */
     Getter *getter;
     Arena *scratch;
 } MultiGet;
@@ -60,10 +63,33 @@ static bool list_entries(MultiGet *mget, const Json *list, Arena *arena, Error *
     return true;
 }
 
+/* A batch that was cut short by large documents makes the next one smaller. */
+static bool read_batch(RestCall *call, MultiGet *mget, Error *err)
+{
+    size_t count = mget->batch_len ? MIN(2 * mget->batch_len, (size_t)BATCH_MAX) : BATCH_MAX;
+    count = MIN(count, mget->entries.len - mget->next);
+    Arena *arena = arena_create_child(call->arena);
+    GetRequest *requests = arena_array(arena, GetRequest, count);
+    for (size_t i = 0; i < count; i++) {
+        ReadOptions options;
+        if (!read_entry(mget, mget->next + i, &options, err))
+            return false;
+        read_options_set_flags(&options, read_options_want_source(&options));
+        requests[i] = options.request;
+    }
+    mget->batch_len = getter_read_ahead(mget->getter, requests, count);
+    mget->batch_end = mget->next + mget->batch_len;
+    arena_free(arena);
+    return true;
+}
+
 static bool write_entry(RestCall *call, MultiGet *mget, Error *err)
 {
     ReadOptions options;
     StoredDoc doc;
+    if (getter_spans_nodes(mget->getter) && mget->next == mget->batch_end &&
+        !read_batch(call, mget, err))
+        return false;
     if (!task_check(&call->task, err) || !read_entry(mget, mget->next++, &options, err))
         return false;
     JsonWriter *out = &call->out;

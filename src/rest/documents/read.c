@@ -10,6 +10,7 @@ bool read_options_from_params(ReadOptions *options, const RestCall *call, Error 
     *options = (ReadOptions){.request = {.index = rest_param(call, "index"),
                                          .id = rest_param(call, "id"),
                                          .routing = rest_param(call, "routing"),
+                                         .preference = rest_param(call, "preference"),
                                          .has_version = rest_param(call, "version").ptr != NULL},
                              .stored_fields = rest_param_list(call, "stored_fields")};
     options->has_filter = rest_param_source(call, &options->filter);
@@ -36,11 +37,16 @@ bool read_options_want_source(const ReadOptions *options)
     return options->stored_fields.len == 0;
 }
 
-bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
-                   Error *err)
+void read_options_set_flags(ReadOptions *options, bool with_source)
 {
     options->request.flags |=
         with_source || stored_fields_need_source(options->stored_fields) ? GET_SOURCE : 0;
+}
+
+bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
+                   Error *err)
+{
+    read_options_set_flags(options, with_source);
     return getter_read(getter, &options->request, doc, err);
 }
 

@@ -13,6 +13,8 @@ typedef struct ReadOptions {
 bool read_options_from_params(ReadOptions *options, const RestCall *call, Error *err);
 /* Whether the reply is to show the source. */
 bool read_options_want_source(const ReadOptions *options);
+/* Completes the request, as read_document does. */
+void read_options_set_flags(ReadOptions *options, bool with_source);
 bool read_document(Getter *getter, ReadOptions *options, bool with_source, StoredDoc *doc,
                    Error *err);
 /* One object, for a document that may be missing. */

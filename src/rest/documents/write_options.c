@@ -186,17 +186,12 @@ bool write_options_finish(WriteOptions *options, Arena *arena, Error *err)
     return true;
 }
 
-bool read_required_copies(Str text, int *copies, Error *err)
+bool rest_param_write_copies(const RestCall *call, int *copies, Error *err)
 {
-    int64_t count = 1;
-    if (str_is(text, "all"))
-        count = ALL_COPIES;
-    else if (text.ptr && (!str_to_int64(text, &count) || count > INT_MAX))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot parse ActiveShardCount[%.*s]",
-                         STR_ARG(text));
-    else if (count < 0)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "shard count cannot be a negative value");
-    *copies = (int)count;
+    Str text = rest_param(call, "wait_for_active_shards");
+    if (!read_required_copies(text, copies, err))
+        return false;
+    *copies = !text.ptr ? INDEX_COPIES : *copies == 0 ? 1 : *copies;
     return true;
 }
 
@@ -214,7 +209,8 @@ bool bulk_read_params(Bulk *bulk, RestCall *call, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unknown value for refresh: [%.*s].",
                          STR_ARG(refresh));
     bulk->timeout_millis = DEFAULT_WRITE_TIMEOUT_MILLIS;
-    return rest_param_millis(call, "timeout", &bulk->timeout_millis, err) &&
-           read_required_copies(rest_param(call, "wait_for_active_shards"), &bulk->required_copies,
-                                err);
+    if (!rest_param_millis(call, "timeout", &bulk->timeout_millis, err))
+        return false;
+    bulk->timeout_millis = MAX(bulk->timeout_millis, 1);
+    return rest_param_write_copies(call, &bulk->required_copies, err);
 }

@@ -53,8 +53,9 @@ void write_put_result(JsonWriter *out, const BulkItem *item)
     buf_append_str(&out->buf, results[item->result]);
     if (item->forced_refresh)
         buf_append_str(&out->buf, STR(",\"forced_refresh\":true"));
-    put_number(out, STR(",\"_shards\":{\"total\":"), written ? item->copies : 0);
-    put_number(out, STR(",\"successful\":"), written);
+    put_number(out, STR(",\"_shards\":{\"total\":"),
+               written ? MAX(item->copies, item->holders) : 0);
+    put_number(out, STR(",\"successful\":"), written ? item->holders : 0);
     put_number(out, STR(",\"failed\":0},\"_seq_no\":"), item->stamp.seq_no);
     put_number(out, STR(",\"_primary_term\":"), item->stamp.primary_term);
     if (item->updated)

@@ -1,0 +1,132 @@
+#include "node/shard_read.h"
+#include "mapping/series.h"
+#include "node/copy/primary.h"
+
+enum { FULL_REPLY_BYTES = 1 << 20 };
+
+bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, Error *err)
+{
+    Shard *shard = (read->any_copy ? index_shard : index_latest_shard)(
+        local->index, read->shard.number, local->holder, err);
+    bool ok = shard && (!read->refresh || shard_refresh(shard, err)) &&
+              shard_get(shard, read->id, read->flags, local->reader, doc, err);
+    arena_reset(local->holder);
+    if (!ok || doc->state.presence != DOC_LIVE || !(read->flags & GET_SOURCE))
+        return ok;
+    /* A point may have fields that are newer than the mapping at hand. */
+    if (mapping_is_time_series(local->meta->mapping))
+        local->meta = index_meta(local->index, local->arena);
+    return doc_reader_load_source(local->reader, local->meta->mapping, doc, err);
+}
+
+static void transfer_read(Transfer *t, ShardRead *read)
+{
+    transfer_shard_name(t, &read->shard);
+    transfer_str(t, &read->id);
+    transfer_up_to(t, &read->flags, GET_REALTIME | GET_SOURCE);
+    transfer_bool(t, &read->refresh);
+    transfer_bool(t, &read->any_copy);
+}
+
+static void transfer_answer(Transfer *t, ShardRead *read)
+{
+    StoredDoc *doc = &read->doc;
+    if (transfer_presence(t, read->error != NULL)) {
+        transfer_error(t, transfer_object(t, (void *)&read->error, sizeof(Error)));
+        transfer_require(t, read->error->kind != ERR_NONE);
+        return;
+    }
+    transfer_up_to(t, &doc->state.presence, DOC_LIVE);
+    if (doc->state.presence != DOC_LIVE)
+        return;
+    transfer_signed(t, &doc->state.stamp.seq_no);
+    transfer_signed(t, &doc->state.stamp.primary_term);
+    transfer_signed(t, &doc->state.stamp.version);
+    transfer_str(t, &doc->routing);
+    if (!(read->flags & GET_SOURCE))
+        return;
+    transfer_str(t, &doc->source);
+    if (transfer_presence(t, doc->kept.ptr != doc->source.ptr || doc->kept.len != doc->source.len))
+        transfer_str(t, &doc->kept);
+    else
+        doc->kept = doc->source;
+}
+
+static void read_reply(const PeerCall *call, ShardRead *reads, size_t count, Arena *arena)
+{
+    Error *malformed = arena_new(arena, Error);
+    Transfer t = {.in = wire_reader(call->reply), .arena = arena, .err = malformed};
+    bool is_first = true;
+    for (size_t i = 0; !call->error && i < count && (is_first || transfer_bytes_left(&t)); i++) {
+        if (!str_equals(reads[i].node, call->node))
+            continue;
+        transfer_answer(&t, &reads[i]);
+        reads[i].is_answered = true;
+        is_first = false;
+    }
+    if (!call->error && transfer_end(&t, "documents"))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (!str_equals(reads[i].node, call->node))
+            continue;
+        reads[i].error = call->error ? call->error : malformed;
+        reads[i].is_answered = true;
+    }
+}
+
+void shard_read_elsewhere(Node *node, ShardRead *reads, size_t count, Arena *arena)
+{
+    VEC(PeerCall) calls = {0};
+    VEC(Buf) bodies = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < calls.len && !str_equals(calls.items[at].node, reads[i].node))
+            at++;
+        if (at == calls.len) {
+            vec_push(arena, &calls, (PeerCall){.node = reads[i].node, .action = &read_action});
+            vec_push(arena, &bodies, (Buf){0});
+        }
+        transfer_read(&(Transfer){.out = &bodies.items[at]}, &reads[i]);
+        calls.items[at].body = buf_str(&bodies.items[at]);
+        calls.items[at].revision = MAX(calls.items[at].revision, reads[i].revision);
+    }
+    if (calls.len)
+        peer_call_all(node, calls.items, calls.len, arena, NULL, NULL);
+    for (size_t at = 0; at < calls.len; at++) {
+        buf_free(&bodies.items[at]);
+        read_reply(&calls.items[at], reads, count, arena);
+    }
+}
+
+static bool answer(Node *node, LocalReader *local, ShardRead *read, Error *err)
+{
+    arena_reset(local->arena);
+    if (!(local->index = shard_name_resolve(node, read->shard, local->arena, err)))
+        return false;
+    local->meta = index_meta(local->index, local->arena);
+    return shard_read_here(local, read, &read->doc, err);
+}
+
+static bool on_read(PeerRequest *request, Error *err)
+{
+    Arena *arena = request->task->arena;
+    LocalReader local = {.reader = doc_reader_create(arena),
+                         .holder = arena_create_child(arena),
+                         .arena = arena_create_child(arena)};
+    Transfer in = {.in = request->in, .arena = arena, .err = err}, out = {.out = request->out};
+    while (transfer_bytes_left(&in) && request->out->len < FULL_REPLY_BYTES) {
+        ShardRead read = {0};
+        Error failure;
+        transfer_read(&in, &read);
+        if (!transfer_ok(&in))
+            return transfer_end(&in, "ids to read");
+        if (!task_check(request->task, err))
+            return false;
+        if (!answer(request->node, &local, &read, &failure))
+            read.error = &failure;
+        transfer_answer(&out, &read);
+    }
+    return true;
+}
+
+const PeerAction read_action = {"documents/read", on_read, 0};

@@ -1,0 +1,35 @@
+/* Reading an id from one copy of one shard, here or on another node. */
+#pragma once
+#include "node/shard_name.h"
+#include "node/transport/transport.h"
+#include "shard/get.h"
+
+typedef struct ShardRead {
+    ShardName shard;
+    Str id;
+    unsigned flags; /* GetFlags. */
+    bool refresh;
+    bool any_copy; /* That is in sync. Otherwise only one that surely has the latest writes. */
+
+    /* For another node. */
+    Str node;
+    int64_t revision;
+    bool is_answered;   /* False if the node's reply was full. */
+    const Error *error; /* NULL if there is a `doc`. */
+    StoredDoc doc;
+} ShardRead;
+
+/* `meta` is brought up to date if need be, in `arena`. `holder` is reset. */
+typedef struct LocalReader {
+    DocReader *reader;
+    Arena *holder, *arena;
+    Index *index;
+    const IndexMeta *meta;
+} LocalReader;
+
+/* The source is loaded, if it is asked for. */
+bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, Error *err);
+/* With one call for each node, which answers its first read and as many more as fit a reply. */
+void shard_read_elsewhere(Node *node, ShardRead *reads, size_t count, Arena *arena);
+
+extern const PeerAction read_action;
