@@ -2,6 +2,7 @@
  * claims a piece only once it is awake and has a slot, so a caller never waits for a wake-up. */
 #include "base/cpu.h"
 #include "base/clock.h"
+#include "base/cpu_load.h"
 #include "base/memory.h"
 #include <pthread.h>
 #include <stdatomic.h>
@@ -310,6 +311,16 @@ unsigned cpu_slot_count(void)
 {
     unsigned slots = cpu.slots;
     return slots ? slots : 1;
+}
+
+CpuLoad cpu_load(void)
+{
+    pthread_mutex_lock(&cpu.lock);
+    CpuLoad load = {.slots = cpu.slots, .busy = cpu.busy};
+    for (const Waiter *waiter = cpu.first_waiter; waiter; waiter = waiter->next)
+        load.waiting++;
+    pthread_mutex_unlock(&cpu.lock);
+    return load;
 }
 
 void cpu_lower_priority(void)

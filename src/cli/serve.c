@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/config.h"
+#include "node/monitor/front.h"
 #include "node/steward.h"
 #include "rest/server.h"
 #include <signal.h>
@@ -57,12 +58,14 @@ static bool serve(const Arguments *arguments, Error *err)
         node_stop(node);
         return false;
     }
+    front_set(server);
     node_set_http_url(node, http_server_url(server));
     log_info("listening on %s", http_server_url(server));
     int received = 0;
     sigwait(&stops, &received);
     log_info("stopping on %s", received == SIGINT ? "SIGINT" : "SIGTERM");
     node_interrupt(node);
+    front_set(NULL);
     http_server_stop(server);
     node_stop(node);
     log_info("stopped");

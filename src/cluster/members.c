@@ -1,4 +1,5 @@
 #include "cluster/members.h"
+#include "http/url.h"
 #include "json/settings.h"
 
 static size_t position_of(const Members *members, Str id)
@@ -37,9 +38,7 @@ const Copy *route_active_primary(const ShardRoute *route, const Members *members
 
 Str member_address(const Member *member)
 {
-    Str url = member->transport_url.len ? member->transport_url : member->http_url;
-    size_t slash = str_find_last(url, '/');
-    return slash == STR_NOT_FOUND ? url : str_skip(url, slash + 1);
+    return url_authority(member->transport_url.len ? member->transport_url : member->http_url);
 }
 
 Str member_host(const Member *member)

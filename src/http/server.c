@@ -172,6 +172,11 @@ const char *http_server_url(const HttpServer *server)
     return server->url;
 }
 
+HttpCensus http_server_census(const HttpServer *server, Arena *arena)
+{
+    return watchdog_census(server->watchdog, arena);
+}
+
 void http_server_stop(HttpServer *server)
 {
     if (server->daemon) {

@@ -93,6 +93,12 @@ Str url_of_server(Arena *arena, bool secure, Str host, int port)
                         STR_ARG(host), v6 ? "]" : "", port);
 }
 
+Str url_authority(Str url)
+{
+    size_t slash = str_find_last(url, '/');
+    return slash == STR_NOT_FOUND ? url : str_skip(url, slash + 1);
+}
+
 bool url_host_is_loopback(Str host)
 {
     if (str_is(host, "127.0.0.1") || str_equals_ignoring_case(host, STR("localhost")) ||

@@ -9,5 +9,7 @@ bool url_parse_target(Arena *arena, Str target, HttpRequest *request, Error *err
 void url_append_escaped(Buf *url, Str text);
 /* Such as https://[::1]:9300. `host` has no brackets. */
 Str url_of_server(Arena *arena, bool secure, Str host, int port);
+/* The `HOST:PORT` of such a URL. */
+Str url_authority(Str url);
 /* `localhost` or a loopback address, with no port. Nothing is looked up. */
 bool url_host_is_loopback(Str host);

@@ -15,6 +15,7 @@ struct Watched {
     GList link;
     Watchdog *watchdog;
     int fd;
+    HttpClientInfo client;
     _Atomic int64_t deadline_nanos; /* Or IDLE or BUSY. */
 };
 
@@ -25,6 +26,7 @@ struct Watchdog {
     pthread_cond_t stop_asked;
     bool stopping;
     GQueue connections;
+    int64_t opened;
 };
 
 static void sleep_locked(Watchdog *watchdog, int64_t nanos)
@@ -90,6 +92,20 @@ void watchdog_await_idle(Watchdog *watchdog, int64_t millis)
     pthread_mutex_unlock(&watchdog->lock);
 }
 
+HttpCensus watchdog_census(Watchdog *watchdog, Arena *arena)
+{
+    pthread_mutex_lock(&watchdog->lock);
+    HttpCensus census = {.open = watchdog->connections.length, .opened = watchdog->opened};
+    for (GList *link = watchdog->connections.head; link; link = link->next) {
+        const Watched *watched = link->data;
+        census.active += watched->deadline_nanos != IDLE;
+        if (arena)
+            vec_push(arena, &census.clients, watched->client);
+    }
+    pthread_mutex_unlock(&watchdog->lock);
+    return census;
+}
+
 void watchdog_stop(Watchdog *watchdog)
 {
     pthread_mutex_lock(&watchdog->lock);
@@ -107,6 +123,7 @@ Watched *watchdog_add(Watchdog *watchdog, int fd)
     Watched *watched = memory_new(Watched);
     *watched = (Watched){.link.data = watched, .watchdog = watchdog, .fd = fd};
     pthread_mutex_lock(&watchdog->lock);
+    watched->client = (HttpClientInfo){++watchdog->opened, clock_epoch_millis()};
     g_queue_push_tail_link(&watchdog->connections, &watched->link);
     pthread_mutex_unlock(&watchdog->lock);
     return watched;

@@ -1,7 +1,7 @@
 /* Drops the connections of clients that stall, by shutting their sockets down from one thread.
  * libmicrohttpd's own timeout cannot tell a stalled client from an idle one or a busy handler. */
 #pragma once
-#include "base/compiler.h"
+#include "http/census.h"
 
 typedef struct Watchdog Watchdog;
 typedef struct Watched Watched;
@@ -9,6 +9,7 @@ typedef struct Watched Watched;
 Watchdog *watchdog_start(int64_t stall_millis);
 /* Waits until no connection has a request under way, or `millis` have passed. */
 void watchdog_await_idle(Watchdog *watchdog, int64_t millis);
+HttpCensus watchdog_census(Watchdog *watchdog, Arena *arena);
 /* Once every connection has been removed. */
 void watchdog_stop(Watchdog *watchdog);
 

@@ -14,6 +14,7 @@ typedef struct ProcessorType {
 
 /* NULL when there is none. */
 const ProcessorType *processor_type_find(Str name);
+const ProcessorType *const *processor_types(size_t *count);
 
 /* NULL, with an error, when it is absent or null. */
 const Json *ingest_option_required(const Json *options, const char *name, Error *err);

@@ -15,3 +15,9 @@ const ProcessorType *processor_type_find(Str name)
             return types[i];
     return NULL;
 }
+
+const ProcessorType *const *processor_types(size_t *count)
+{
+    *count = COUNT_OF(types);
+    return types;
+}

@@ -4,13 +4,6 @@
 
 enum { POLL_MILLIS = 50 };
 
-static Shard *working_shard(Index *index, int number, Arena *holder)
-{
-    Error ignored;
-    Shard *shard = index_shard(index, number, holder, &ignored);
-    return shard && shard_check(shard, &ignored) ? shard : NULL;
-}
-
 /* The route learns of a failure a little later, or never if the disk is full. */
 static void correct_own(Index *index, int number, CopyStatus *status)
 {
@@ -117,17 +110,4 @@ bool health_wait_more(HealthWait *wait)
 const char *health_status_name(HealthStatus status)
 {
     return (const char *const[]){"green", "yellow", "red"}[status];
-}
-
-void shard_stats_add(ShardStats *total, Index *index, int shard)
-{
-    int end = shard == ALL_SHARDS ? index_shard_count(index) : shard + 1;
-    for (int number = MAX(shard, 0); number < end; number++) {
-        Arena *holder = arena_create(NULL);
-        Shard *working = working_shard(index, number, holder);
-        ShardStats own = working ? shard_stats(working) : (ShardStats){0};
-        arena_free(holder);
-        for (size_t i = 0; i < sizeof own / sizeof(int64_t); i++)
-            ((int64_t *)total)[i] += ((const int64_t *)&own)[i];
-    }
 }

@@ -1,4 +1,4 @@
-/* The state and the figures of shards, added up. */
+/* The state of shards, added up. */
 #pragma once
 #include "cluster/copy_status.h"
 #include "node/indices.h"
@@ -43,6 +43,3 @@ typedef struct HealthWait {
 HealthWait health_wait_begin(Node *node, int64_t timeout_millis);
 /* Returns when it is worth looking again. False once the time is up, or the node is leaving. */
 bool health_wait_more(HealthWait *wait);
-
-/* Adds nothing for a failed shard. */
-void shard_stats_add(ShardStats *total, Index *index, int shard);

@@ -46,7 +46,9 @@ typedef struct ShardOpening {
     bool was_new;
     char source[UUID_LEN + 1];         /* The node that it recovered from; empty for none. */
     int64_t start_millis, stop_millis; /* Since 1970. The second is 0 until it has recovered. */
-    int64_t files, reused_files, copied_files, copied_bytes, operations;
+    int64_t files, reused_files, copied_files;
+    int64_t bytes, reused_bytes, copied_bytes;
+    int64_t operations;
 } ShardOpening;
 
 ShardOpening index_shard_opening(Index *index, int number);

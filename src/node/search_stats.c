@@ -40,7 +40,7 @@ void search_stats_free(SearchStats *stats)
         arena_free(stats->arena);
 }
 
-static void add_tally(StrMap *groups, Str name, SearchTally more, Arena *arena)
+void search_tally_add(StrMap *groups, Str name, SearchTally more, Arena *arena)
 {
     SearchTally *tally = str_map_get(groups, name);
     if (!tally) {
@@ -64,7 +64,8 @@ void search_stats_record(SearchStats *stats, StrList groups, int64_t start_nanos
         stats->arena = arena_create(NULL);
     VEC_FOR_EACH(name, &groups)
         if (stats->groups.len < MAX_GROUPS || str_map_get(&stats->groups, *name))
-            add_tally(&stats->groups, *name, (SearchTally){1, now - start_nanos}, stats->arena);
+            search_tally_add(&stats->groups, *name, (SearchTally){1, now - start_nanos},
+                             stats->arena);
     pthread_mutex_unlock(&stats->groups_lock);
 }
 
@@ -73,6 +74,6 @@ void search_stats_add_groups(SearchStats *stats, StrList patterns, Arena *arena,
     pthread_mutex_lock(&stats->groups_lock);
     VEC_FOR_EACH(group, &stats->groups)
         if (names_select(patterns, group->key))
-            add_tally(sums, group->key, *(const SearchTally *)group->value, arena);
+            search_tally_add(sums, group->key, *(const SearchTally *)group->value, arena);
     pthread_mutex_unlock(&stats->groups_lock);
 }

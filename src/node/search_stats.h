@@ -8,6 +8,9 @@ typedef struct SearchTally {
     int64_t total, nanos;
 } SearchTally;
 
+/* Adds to one of `groups`, a map of SearchTally. */
+void search_tally_add(StrMap *groups, Str name, SearchTally more, Arena *arena);
+
 /* Starts zeroed. */
 typedef struct SearchStats {
     _Atomic int64_t total, nanos;

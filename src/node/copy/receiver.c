@@ -76,6 +76,8 @@ static void note_progress(LocalCopy *copy, ShardOpening more)
         opening->files += more.files;
         opening->reused_files += more.reused_files;
         opening->copied_files += more.copied_files;
+        opening->bytes += more.bytes;
+        opening->reused_bytes += more.reused_bytes;
         opening->copied_bytes += more.copied_bytes;
         opening->operations += more.operations;
         opening->stop_millis = more.stop_millis;
@@ -186,6 +188,7 @@ static bool serve_install_begin(Visit *visit, Error *err)
 {
     LocalCopy *copy = visit->copy;
     Str encoded = wire_get_str(&visit->request->in);
+    WireReader sizes = wire_reader(rest_of(&visit->request->in));
     if (!peer_check_read(&visit->request->in, err))
         return false;
     copy_forget_install(copy);
@@ -204,6 +207,10 @@ static bool serve_install_begin(Visit *visit, Error *err)
     ShardOpening progress = {.files = (int64_t)count};
     for (size_t i = 0; i < count; i++) {
         buf_append_char(visit->request->out, lacking[i]);
+        uint64_t size = wire_get_varint(&sizes);
+        int64_t bytes = (int64_t)MIN(size, INT64_MAX / count);
+        progress.bytes += bytes;
+        progress.reused_bytes += lacking[i] ? 0 : bytes;
         progress.reused_files += !lacking[i];
     }
     note_progress(copy, progress);

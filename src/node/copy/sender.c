@@ -147,6 +147,12 @@ static bool send_files(Follower *follower, Arena *scratch, int64_t *position, Er
     Buf manifest = {0}, body = begin_message(follower);
     manifest_encode(&files.manifest, &manifest);
     wire_put_str(&body, buf_move_to_arena(&manifest, scratch));
+    for (size_t i = 0; i < files.manifest.segments.len; i++) {
+        uint64_t size = 0;
+        Error ignored; /* It only shows progress; sending the file meets the same failure. */
+        file_size(&files.segments[i], &size, &ignored);
+        wire_put_varint(&body, size);
+    }
     WireReader reply;
     if (!send_message(follower, &copy_install_begin_action, &body, scratch, &reply, err))
         return false;

@@ -30,8 +30,9 @@ static void transfer_opening(Transfer *t, ShardOpening *opening)
     transfer_bytes(t, opening->source, UUID_LEN);
     transfer_up_to(t, &opening->start_millis, TRANSFER_COUNT_MAX);
     transfer_up_to(t, &opening->stop_millis, TRANSFER_COUNT_MAX);
-    int64_t *counts[] = {&opening->files, &opening->reused_files, &opening->copied_files,
-                         &opening->copied_bytes, &opening->operations};
+    int64_t *counts[] = {&opening->files,     &opening->reused_files, &opening->copied_files,
+                         &opening->bytes,     &opening->reused_bytes, &opening->copied_bytes,
+                         &opening->operations};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         transfer_count(t, counts[i]);
 }

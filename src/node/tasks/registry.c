@@ -124,7 +124,8 @@ static TaskInfo info_of(const ListedTask *listed, bool detailed, Arena *arena)
     int64_t running = clock_nanos() - listed->task->start_nanos;
     TaskInfo info = {.id = listed->id,
                      .parent = listed->parent,
-                     .kind = kind,
+                     .action = str_from(kind->action),
+                     .cancellable = kind->cancellable,
                      .cancelled = listed->task->cancelled,
                      .start_millis = clock_epoch_millis() - running / NANOS_PER_MILLI,
                      .running_nanos = running,
@@ -185,12 +186,12 @@ bool tasks_await(Tasks *tasks, const TaskInfos *infos, Task *waiter, Error *err)
     return true;
 }
 
-void task_info_write(const TaskInfo *info, const char *node_id, JsonWriter *out)
+void task_info_write(const TaskInfo *info, Str node_id, JsonWriter *out)
 {
-    json_put_text(out, "node", node_id);
+    json_put_string(out, "node", node_id);
     json_put_int(out, "id", info->id);
     json_put_text(out, "type", "transport");
-    json_put_text(out, "action", info->kind->action);
+    json_put_string(out, "action", info->action);
     if (info->status.ptr) {
         json_key(out, "status");
         json_raw(out, info->status);
@@ -199,8 +200,8 @@ void task_info_write(const TaskInfo *info, const char *node_id, JsonWriter *out)
         json_put_string(out, "description", info->description);
     json_put_int(out, "start_time_in_millis", info->start_millis);
     json_put_int(out, "running_time_in_nanos", info->running_nanos);
-    json_put_bool(out, "cancellable", info->kind->cancellable);
-    if (info->kind->cancellable)
+    json_put_bool(out, "cancellable", info->cancellable);
+    if (info->cancellable)
         json_put_bool(out, "cancelled", info->cancelled);
     if (info->parent) {
         Arena *scratch = arena_create(NULL);
@@ -213,7 +214,7 @@ void task_info_write(const TaskInfo *info, const char *node_id, JsonWriter *out)
     json_end_object(out);
 }
 
-Str task_id_text(Arena *arena, const char *node_id, int64_t id)
+Str task_id_text(Arena *arena, Str node_id, int64_t id)
 {
-    return arena_format(arena, "%s:%" PRId64, node_id, id);
+    return arena_format(arena, "%.*s:%" PRId64, STR_ARG(node_id), id);
 }

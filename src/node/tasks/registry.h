@@ -45,8 +45,8 @@ bool tasks_spawn(Tasks *tasks, void (*work)(void *subject), void *subject, Error
 /* A task at one moment. */
 typedef struct TaskInfo {
     int64_t id, parent;
-    const TaskKind *kind;
-    bool cancelled;
+    Str action;
+    bool cancellable, cancelled;
     int64_t start_millis, running_nanos;
     Str opaque_id;
     Str description, status; /* Each has a NULL `ptr` unless details were asked for. */
@@ -70,6 +70,6 @@ TaskInfos tasks_select(Tasks *tasks, const TaskSelector *selector, Arena *arena)
 bool tasks_await(Tasks *tasks, const TaskInfos *infos, Task *waiter, Error *err);
 
 /* The members of a task, inside an open object. */
-void task_info_write(const TaskInfo *info, const char *node_id, JsonWriter *out);
+void task_info_write(const TaskInfo *info, Str node_id, JsonWriter *out);
 /* `NODE:NUMBER`. */
-Str task_id_text(Arena *arena, const char *node_id, int64_t id);
+Str task_id_text(Arena *arena, Str node_id, int64_t id);

@@ -22,7 +22,7 @@ static bool create_index(Node *node, Arena *arena, Error *err)
         return true;
     IndexRecipe recipe = {.mappings = json_parse(arena, str_from(mappings), err)};
     settings_put(arena, &recipe.settings, STR("index.hidden"), STR("true"));
-    settings_put(arena, &recipe.settings, STR("index.number_of_replicas"), STR("0"));
+    settings_put(arena, &recipe.settings, STR("index.auto_expand_replicas"), STR("0-1"));
     Change change = change_begin(node);
     bool ok = !change_check_name(&change, RESULTS_INDEX, err) ||
               (change_create_exactly(&change, RESULTS_INDEX, &recipe, err) &&
@@ -37,7 +37,7 @@ static void write_result(const Node *node, const TaskInfo *info, Str response, c
     json_begin_object(out);
     json_put_bool(out, "completed", true);
     json_put_object(out, "task");
-    task_info_write(info, node->id, out);
+    task_info_write(info, str_from(node->id), out);
     json_end_object(out);
     if (failure) {
         json_put_object(out, "error");
@@ -60,7 +60,7 @@ void task_result_store(Node *node, int64_t id, Str response, const Error *failur
     JsonWriter document = {0};
     write_result(node, infos.items, response, failure, &document);
     BulkItem item = {.index = RESULTS_INDEX,
-                     .id = task_id_text(task.arena, node->id, id),
+                     .id = task_id_text(task.arena, str_from(node->id), id),
                      .body = buf_str(&document.buf)};
     Error err;
     bool ok = create_index(node, task.arena, &err);

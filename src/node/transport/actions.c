@@ -2,7 +2,9 @@
 #include "node/copy/messages.h"
 #include "node/follow.h"
 #include "node/monitor/examine.h"
+#include "node/monitor/inquiry.h"
 #include "node/shard_read.h"
+#include "node/tasks/across.h"
 #include "node/write/field/look.h"
 #include "node/write/remote/forward.h"
 #include "node/write/remote/refresh.h"
@@ -18,6 +20,8 @@ static const PeerAction *const actions[] = {
     &ping_action,
     &follow_action,
     &survey_action,
+    &inquiry_action,
+    &task_query_action,
     &copy_greet_action,
     &copy_ship_action,
     &copy_install_begin_action,

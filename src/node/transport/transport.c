@@ -1,4 +1,5 @@
 /* Starting and stopping, and the address that peers are told. */
+#include "http/census.h"
 #include "http/url.h"
 #include "node/node.h"
 #include "node/settings.h"
@@ -117,5 +118,7 @@ TransportStats transport_stats(const Transport *transport)
         .received_bytes = traffic->received_bytes,
         .connections_opened = traffic->connections_opened,
         .failed_calls = traffic->failed_calls,
+        .connections_served =
+            transport->server ? http_server_census(transport->server, NULL).open : 0,
     };
 }

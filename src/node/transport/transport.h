@@ -118,6 +118,7 @@ void transport_free(Transport *transport);
 typedef struct TransportStats {
     int64_t sent_count, sent_bytes, received_count, received_bytes;
     int64_t connections_opened, failed_calls;
+    int64_t connections_served; /* Those that peers have open now. */
 } TransportStats;
 
 TransportStats transport_stats(const Transport *transport);

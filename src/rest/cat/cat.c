@@ -3,7 +3,8 @@
 #include "cluster/index_settings.h"
 #include "node/health.h"
 #include "node/node.h"
-#include "rest/cat/table.h"
+#include "rest/cat/figures.h"
+#include "rest/indices/survey.h"
 #include "rest/search/common.h"
 
 static const CatColumn index_columns[] = {
@@ -18,16 +19,25 @@ static const CatColumn index_columns[] = {
     {"store.size", "ss,storeSize", CAT_BYTES, false, "size of all copies"},
     {"pri.store.size", "", CAT_BYTES, false, "size of the primaries"},
     {"dataset.size", "", CAT_BYTES, false, "size of the data"},
-    {"segments.count", "sc,segmentsCount", CAT_NUMBER, true, "segments"},
     {"creation.date", "cd", CAT_NUMBER, true, "time of creation, in milliseconds"},
     {"creation.date.string", "cds", CAT_TEXT, true, "time of creation"},
 };
 
-static void add_index_row(CatTable *table, Index *index, HealthStatus status)
+/* Figures that lack a primary's would mislead. */
+static void add_index_row(CatTable *table, const IndexSurvey *index, HealthStatus status,
+                          bool primaries_only)
 {
-    const IndexMeta *meta = index_meta(index, table->call->arena);
-    ShardStats stats = {0};
-    shard_stats_add(&stats, index, ALL_SHARDS);
+    Arena *arena = table->call->arena;
+    const IndexMeta *meta = index->meta;
+    FigureSum primaries = figure_sum_of(index->copies, true, arena);
+    FigureSum all = figure_sum_of(index->copies, false, arena);
+    int answered = 0;
+    VEC_FOR_EACH(report, &index->copies)
+        answered += report->primary && report_is_sound(report);
+    bool known = answered == meta->shard_count && !meta->closed;
+    const ShardStats *stats = &primaries.copies.shard;
+    const int64_t figures[] = {stats->docs, stats->deleted_docs, all.copies.shard.store_bytes,
+                               stats->store_bytes, stats->store_bytes};
     int64_t created = setting_int(&setting_creation_date, &meta->settings);
     cat_text(table, str_from(health_status_name(status)));
     cat_text(table, meta->closed ? STR("close") : STR("open"));
@@ -35,33 +45,28 @@ static void add_index_row(CatTable *table, Index *index, HealthStatus status)
     cat_text(table, meta->uuid);
     cat_number(table, meta->shard_count);
     cat_number(table, meta->replica_count);
-    const int64_t figures[] = {stats.docs,        stats.deleted_docs, stats.store_bytes,
-                               stats.store_bytes, stats.store_bytes,  stats.segments};
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (status == HEALTH_RED || meta->closed)
-            cat_nothing(table);
-        else
-            cat_number(table, figures[i]);
-    }
+    cat_numbers(table, known, figures, COUNT_OF(figures));
     cat_number(table, created);
-    cat_text(table, rest_date_text(table->call->arena, created));
+    cat_text(table, rest_date_text(arena, created));
+    cat_figures_of_sum(table, !known ? NULL : primaries_only ? &primaries : &all);
 }
 
 static bool cat_indices(RestCall *call, Error *err)
 {
-    CatTable table = {
-        .call = call, .columns = index_columns, .column_count = COUNT_OF(index_columns)};
-    IndexList indices;
+    CatTable table = cat_table_with_figures(call, index_columns, COUNT_OF(index_columns));
+    Survey survey;
     int only = -1;
+    bool primaries_only = false;
     if (!rest_param_choice(call, "health", (const char *const[]){"green", "yellow", "red", NULL},
                            &only, err) ||
-        !rest_indices(call, INDICES_OPTIONS_METADATA(0), &indices, err))
+        !rest_param_bool(call, "pri", &primaries_only, err) ||
+        !rest_survey(call, INDICES_OPTIONS_METADATA(0), &(SurveyRequest){.steps = SURVEY_FIGURES},
+                     &survey, err))
         return false;
-    VEC_FOR_EACH(index, &indices) {
-        Health health = {0};
-        health_add(&health, *index, ALL_SHARDS, call->arena);
-        if (only < 0 || only == (int)health.status)
-            add_index_row(&table, *index, health.status);
+    VEC_FOR_EACH(index, &survey) {
+        HealthStatus status = rest_index_health(call, index->meta, ALL_SHARDS);
+        if (only < 0 || only == (int)status)
+            add_index_row(&table, index, status, primaries_only);
     }
     return cat_reply(&table, err);
 }

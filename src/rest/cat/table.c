@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "rest/media.h"
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 void cat_text(CatTable *table, Str text)
@@ -17,6 +18,48 @@ void cat_number(CatTable *table, int64_t number)
 void cat_nothing(CatTable *table)
 {
     vec_push(table->call->arena, &table->cells, (CatCell){0});
+}
+
+/* It sorts by its digits, read as an integer. */
+void cat_decimal(CatTable *table, double number, int decimals, const char *suffix)
+{
+    Arena *arena = table->call->arena;
+    vec_push(arena, &table->cells,
+             (CatCell){.text = arena_format(arena, "%.*f%s", decimals, number, suffix),
+                       .number = llround(number * pow(10, decimals)),
+                       .present = true});
+}
+
+void cat_text_if(CatTable *table, bool present, Str text)
+{
+    if (present)
+        cat_text(table, text);
+    else
+        cat_nothing(table);
+}
+
+void cat_numbers(CatTable *table, bool present, const int64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vec_push(table->call->arena, &table->cells,
+                 (CatCell){.number = present ? numbers[i] : 0, .present = present});
+}
+
+void cat_json(CatTable *table, const Json *scalar)
+{
+    if (scalar && scalar->type == JSON_INT)
+        cat_number(table, scalar->integer);
+    else if (scalar && scalar->type == JSON_REAL)
+        cat_decimal(table, scalar->real, 2, "");
+    else
+        cat_text_if(table, scalar != NULL, scalar ? scalar->text : STR_NONE);
+}
+
+Str cat_printable(const CatTable *table, Str text)
+{
+    Buf printable = {0};
+    buf_append_printable(&printable, text);
+    return buf_move_to_arena(&printable, table->call->arena);
 }
 
 typedef struct Choice {
@@ -100,26 +143,39 @@ static int compare_rows(const void *left, const void *right, void *context)
     return COMPARE(a, b);
 }
 
-/* Gives every number its text. */
-static bool print_numbers(CatTable *table, Error *err)
+/* A unit is negative if none was asked for. */
+static Str print_number(int64_t number, CatKind kind, int byte_unit, int time_unit, Arena *arena)
 {
-    int unit = -1;
-    if (!rest_param_choice(table->call, "bytes",
-                           (const char *const[]){"b", "kb", "mb", "gb", "tb", "pb", NULL}, &unit,
-                           err))
+    static const double per_milli[] = {1e6, 1e3, 1};
+    static const int64_t millis_in[] = {1000, 60000, 3600000, 86400000};
+    if (kind == CAT_BYTES && byte_unit < 0)
+        return arena_format(arena, "%s", units_format_bytes(number).text);
+    if (kind == CAT_MILLIS && time_unit < 0)
+        return arena_format(arena, "%s", number ? units_format_millis(number).text : "0s");
+    if (kind == CAT_MILLIS && time_unit < (int)COUNT_OF(per_milli))
+        return arena_format(arena, "%.0f", (double)number * per_milli[time_unit]);
+    if (kind == CAT_MILLIS)
+        number /= millis_in[time_unit - (int)COUNT_OF(per_milli)];
+    return arena_format(arena, "%" PRId64, kind == CAT_BYTES ? number >> (10 * byte_unit) : number);
+}
+
+/* Gives the numbers that are shown their text. */
+static bool print_numbers(CatTable *table, Choices shown, Error *err)
+{
+    static const char *const byte_units[] = {"b", "kb", "mb", "gb", "tb", "pb", NULL};
+    static const char *const time_units[] = {"nanos", "micros", "ms", "s", "m", "h", "d", NULL};
+    int byte_unit = -1, time_unit = -1;
+    if (!rest_param_choice(table->call, "bytes", byte_units, &byte_unit, err) ||
+        !rest_param_choice(table->call, "time", time_units, &time_unit, err))
         return false;
-    for (size_t i = 0; i < table->cells.len; i++) {
-        CatCell *cell = &table->cells.items[i];
-        CatKind kind = table->columns[i % table->column_count].kind;
-        if (kind == CAT_TEXT || !cell->present)
-            continue;
-        if (kind == CAT_BYTES && unit < 0)
-            cell->text =
-                arena_format(table->call->arena, "%s", units_format_bytes(cell->number).text);
-        else
-            cell->text =
-                arena_format(table->call->arena, "%" PRId64,
-                             kind == CAT_BYTES ? cell->number >> (10 * unit) : cell->number);
+    VEC_FOR_EACH(choice, &shown) {
+        CatKind kind = table->columns[choice->column].kind;
+        for (size_t i = choice->column; i < table->cells.len; i += table->column_count) {
+            CatCell *cell = &table->cells.items[i];
+            if (kind != CAT_TEXT && cell->present && !cell->text.ptr)
+                cell->text =
+                    print_number(cell->number, kind, byte_unit, time_unit, table->call->arena);
+        }
     }
     return true;
 }
@@ -191,7 +247,8 @@ bool cat_reply(CatTable *table, Error *err)
     Layout layout = {.table = table};
     bool titles = false, help = false;
     if (!rest_param_bool(call, "v", &titles, err) || !rest_param_bool(call, "help", &help, err) ||
-        !choose_columns(&layout, err) || !choose_order(&layout, err) || !print_numbers(table, err))
+        !choose_columns(&layout, err) || !choose_order(&layout, err) ||
+        !print_numbers(table, layout.shown, err))
         return false;
     for (size_t i = 0; i < table->cells.len; i += table->column_count)
         vec_push(call->arena, &layout.rows, table->cells.items + i);

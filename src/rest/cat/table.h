@@ -2,7 +2,7 @@
 #pragma once
 #include "rest/call.h"
 
-typedef enum CatKind { CAT_TEXT, CAT_NUMBER, CAT_BYTES } CatKind;
+typedef enum CatKind { CAT_TEXT, CAT_NUMBER, CAT_BYTES, CAT_MILLIS } CatKind;
 
 typedef struct CatColumn {
     const char *name;
@@ -29,6 +29,14 @@ typedef struct CatTable {
 void cat_text(CatTable *table, Str text);
 void cat_number(CatTable *table, int64_t number);
 void cat_nothing(CatTable *table);
+/* For a column of numbers. */
+void cat_decimal(CatTable *table, double number, int decimals, const char *suffix);
+/* These add empty cells unless `present`, or for NULL. */
+void cat_text_if(CatTable *table, bool present, Str text);
+void cat_numbers(CatTable *table, bool present, const int64_t *numbers, size_t count);
+void cat_json(CatTable *table, const Json *scalar);
+/* Text that cannot break a row. */
+Str cat_printable(const CatTable *table, Str text);
 bool cat_reply(CatTable *table, Error *err);
 
 #define CAT_PARAMS "v h s help bytes time local master_timeout"

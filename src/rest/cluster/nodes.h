@@ -1,8 +1,20 @@
-/* What other handlers need of `_nodes`. */
+/* What the handlers that ask nodes about themselves share. */
 #pragma once
+#include "node/monitor/inquiry.h"
 #include "rest/call.h"
 
-/* Whether any of the node filters, or their absence, selects this node. */
-bool rest_selects_node(const RestCall *call, StrList filters);
+MemberList rest_select_nodes(RestCall *call, StrList filters);
+/* Asks the nodes that `filters` select, within the parameter `timeout`. */
+bool rest_inquire(RestCall *call, StrList filters, const Inquiry *inquiry, NodeAnswers *answers,
+                  Error *err);
+/* What stands at a dotted path; NULL if nothing does. `sections` may be NULL. */
+const Json *answer_find(const Json *sections, const char *path);
+/* 0 if it is absent. */
+int64_t answer_int(const Json *sections, const char *path);
+
 /* The members that say who a node is, inside an open object. */
-void rest_put_node(const Node *node, JsonWriter *out);
+void rest_put_node(JsonWriter *out, const Member *member);
+/* An object. */
+void rest_write_node_failure(RestCall *call, Str node, const Error *cause);
+/* The members `_nodes` and `cluster_name`. */
+void rest_put_node_counts(RestCall *call, NodeAnswers answers);

@@ -295,7 +295,7 @@ static bool run_job(RestCall *call, JobKind kind, Error *err)
         return ok;
     }
     json_begin_object(&call->out);
-    json_put_string(&call->out, "task", task_id_text(call->arena, call->node->id, id));
+    json_put_string(&call->out, "task", task_id_text(call->arena, str_from(call->node->id), id));
     json_end_object(&call->out);
     return true;
 }

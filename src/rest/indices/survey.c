@@ -54,3 +54,14 @@ const Error *put_survey_counts(JsonWriter *out, const Survey *survey)
     json_end_object(out);
     return first;
 }
+
+HealthStatus rest_index_health(RestCall *call, const IndexMeta *meta, int shard)
+{
+    Error gone;
+    Health health = {0};
+    Index *index = node_index(call->node, meta->name, call->arena, &gone);
+    if (!index || shard >= index_shard_count(index))
+        return HEALTH_RED;
+    health_add(&health, index, shard, call->arena);
+    return health.status;
+}

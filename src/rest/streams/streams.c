@@ -5,7 +5,7 @@
 #include "node/health.h"
 #include "node/node.h"
 #include "node/stream/membership.h"
-#include "rest/indices/reports.h"
+#include "rest/indices/survey.h"
 #include "rest/streams/common.h"
 #include "json/compose.h"
 #include <stdlib.h>
@@ -24,49 +24,27 @@ static bool delete_streams(RestCall *call, Error *err)
            node_delete_streams(call->node, selection, err) && rest_acknowledge(call);
 }
 
-/* Without any that was deleted a moment ago. */
-static IndexList backing_indices(RestCall *call, const DataStream *stream)
+static void add_backing(IndexMetaList *indices, const DataStream *stream, Arena *arena)
 {
-    IndexList indices = {0};
-    VEC_FOR_EACH(meta, &stream->indices) {
-        Error gone;
-        Index *index = node_index(call->node, (*meta)->name, call->arena, &gone);
-        if (index)
-            vec_push(call->arena, &indices, index);
-    }
-    return indices;
+    VEC_FOR_EACH(meta, &stream->indices)
+        vec_push(arena, indices, *meta);
 }
 
-static int64_t latest_key(Index *index, int number)
+static int64_t newest_timestamp(CopyReports copies, int64_t newest)
 {
-    Error failed;
-    Arena *holder = arena_create(NULL);
-    Shard *shard = index_shard(index, number, holder, &failed);
-    View *view = shard ? shard_acquire_view(shard, &failed) : NULL;
-    arena_free(holder);
-    int64_t latest = 0;
-    if (!view)
-        return latest;
-    VEC_FOR_EACH(segment, view) {
-        const SegmentField *field = segment_field(segment->segment, STR(STREAM_TIMESTAMP));
-        if (field && field->column && field->column->doc_count)
-            latest = MAX(latest, field->column->bounds.max);
-    }
-    view_release(view);
-    return latest;
+    VEC_FOR_EACH(report, &copies)
+        if (report_is_sound(report))
+            newest = MAX(newest, report->newest_timestamp);
+    return newest;
 }
 
-/* As of the last refresh. It may be that of a deleted document. */
-static int64_t latest_timestamp(RestCall *call, IndexList indices)
+static void put_newest_timestamp(RestCall *call, const DataStream *stream)
 {
-    int64_t latest = 0;
-    VEC_FOR_EACH(index, &indices) {
-        const Field *field = mapping_timestamp(index_meta(*index, call->arena)->mapping);
-        int64_t per_milli = field && field->format.kind == VALUE_DATE_NANOS ? NANOS_PER_MILLI : 1;
-        for (int number = 0; number < index_shard_count(*index); number++)
-            latest = MAX(latest, latest_key(*index, number) / per_milli);
-    }
-    return latest;
+    IndexMetaList indices = {0};
+    add_backing(&indices, stream, call->arena);
+    Survey survey = node_survey(call->node, indices, &(SurveyRequest){.steps = SURVEY_TIMESTAMP},
+                                &call->task, call->arena);
+    json_put_int(&call->out, "maximum_timestamp", newest_timestamp(survey.copies, 0));
 }
 
 static void put_management(const DataStream *stream, const Settings *settings, const char *key,
@@ -129,21 +107,22 @@ static bool write_stream(RestCall *call, const ClusterState *state, const DataSt
     static const char *const statuses[] = {"GREEN", "YELLOW", "RED"};
     JsonWriter *out = &call->out;
     Catalog catalog = catalog_of(state);
-    IndexList indices = backing_indices(call, stream);
     IndexRecipe recipe;
-    Health health = {0};
+    HealthStatus health = HEALTH_GREEN;
     bool verbose = false;
     if (!rest_param_bool(call, "verbose", &verbose, err) ||
         !stream_recipe(&catalog, stream, call->arena, &recipe, err))
         return false;
-    VEC_FOR_EACH(index, &indices)
-        health_add(&health, *index, ALL_SHARDS, call->arena);
+    VEC_FOR_EACH(meta, &stream->indices) {
+        HealthStatus own = rest_index_health(call, *meta, ALL_SHARDS);
+        health = MAX(health, own);
+    }
     json_key(out, "timestamp_field");
     json_raw(out, STR("{\"name\":\"" STREAM_TIMESTAMP "\"}"));
     put_backing(stream, out);
     json_put_int(out, "generation", stream->generation);
     json_put_value(out, "_meta", stream->meta);
-    json_put_text(out, "status", statuses[health.status]);
+    json_put_text(out, "status", statuses[health]);
     json_put_string(out, "template", stream_template(&catalog, stream->name)->name);
     /* A template that names no mode leaves the stream in its present one until it rolls over. */
     Str mode = str_from(setting_index_mode.name);
@@ -157,7 +136,7 @@ static bool write_stream(RestCall *call, const ClusterState *state, const DataSt
     json_put_bool(out, "replicated", false);
     json_put_bool(out, "rollover_on_write", stream->rollover_on_write);
     if (verbose)
-        json_put_int(out, "maximum_timestamp", latest_timestamp(call, indices));
+        put_newest_timestamp(call, stream);
     put_temporal_ranges(call, stream);
     json_key(out, "failure_store");
     json_raw(out, STR("{\"enabled\":false,\"rollover_on_write\":true,\"indices\":[]}"));
@@ -170,13 +149,29 @@ static bool get_streams(RestCall *call, Error *err)
     return reply_named_streams(call, write_stream, err);
 }
 
-static int64_t store_bytes(IndexList indices)
+/* Takes the stream's indices from the survey, from `next` on. Returns their size. */
+static int64_t write_stream_stats(JsonWriter *out, const DataStream *stream, const Survey *survey,
+                                  size_t *next, bool human)
 {
-    ShardStats stats = {0};
-    VEC_FOR_EACH(index, &indices)
-        for (int number = 0; number < index_shard_count(*index); number++)
-            shard_stats_add(&stats, *index, number);
-    return stats.store_bytes;
+    int64_t bytes = 0, newest = 0, count = 0;
+    VEC_FOR_EACH(meta, &stream->indices) {
+        if (*next == survey->len || !str_equals(survey->items[*next].meta->uuid, (*meta)->uuid))
+            continue;
+        CopyReports copies = survey->items[(*next)++].copies;
+        count++;
+        newest = newest_timestamp(copies, newest);
+        VEC_FOR_EACH(report, &copies)
+            bytes += report_is_sound(report) ? report->figures.shard.store_bytes : 0;
+    }
+    json_begin_object(out);
+    json_put_string(out, "data_stream", stream->name);
+    json_put_int(out, "backing_indices", count);
+    if (human)
+        json_put_text(out, "store_size", units_format_bytes(bytes).text);
+    json_put_int(out, "store_size_bytes", bytes);
+    json_put_int(out, "maximum_timestamp", newest);
+    json_end_object(out);
+    return bytes;
 }
 
 static bool get_stats(RestCall *call, Error *err)
@@ -184,7 +179,7 @@ static bool get_stats(RestCall *call, Error *err)
     JsonWriter *out = &call->out;
     IndexSelection selection;
     DataStreams streams;
-    IndexList all = {0};
+    IndexMetaList all = {0};
     bool human = false;
     int64_t total = 0;
     if (!stream_selection_read(call, &selection, err) ||
@@ -192,27 +187,19 @@ static bool get_stats(RestCall *call, Error *err)
         !resolve_streams(cluster_state(call->node->cluster, call->arena), selection.expressions,
                          selection.options, call->arena, &streams, err))
         return false;
+    VEC_FOR_EACH(stream, &streams)
+        add_backing(&all, *stream, call->arena);
+    SurveyRequest request = {.steps = SURVEY_FIGURES | SURVEY_TIMESTAMP};
+    Survey survey = node_survey(call->node, all, &request, &call->task, call->arena);
+    size_t next = 0;
     json_begin_object(out);
     json_put_array(out, "data_streams");
-    VEC_FOR_EACH(stream, &streams) {
-        IndexList indices = backing_indices(call, *stream);
-        int64_t bytes = store_bytes(indices);
-        total += bytes;
-        VEC_FOR_EACH(index, &indices)
-            vec_push(call->arena, &all, *index);
-        json_begin_object(out);
-        json_put_string(out, "data_stream", (*stream)->name);
-        json_put_int(out, "backing_indices", (int64_t)indices.len);
-        if (human)
-            json_put_text(out, "store_size", units_format_bytes(bytes).text);
-        json_put_int(out, "store_size_bytes", bytes);
-        json_put_int(out, "maximum_timestamp", latest_timestamp(call, indices));
-        json_end_object(out);
-    }
+    VEC_FOR_EACH(stream, &streams)
+        total += write_stream_stats(out, *stream, &survey, &next, human);
     json_end_array(out);
-    put_shard_counts(call, all);
+    put_survey_counts(out, &survey);
     json_put_int(out, "data_stream_count", (int64_t)streams.len);
-    json_put_int(out, "backing_indices", (int64_t)all.len);
+    json_put_int(out, "backing_indices", (int64_t)survey.len);
     if (human)
         json_put_text(out, "total_store_size", units_format_bytes(total).text);
     json_put_int(out, "total_store_size_bytes", total);

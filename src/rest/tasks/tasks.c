@@ -1,66 +1,86 @@
 /* `_tasks`, `_rethrottle` and `_cat/tasks`. */
 #include "base/clock.h"
-#include "base/units.h"
 #include "node/node.h"
+#include "node/tasks/across.h"
 #include "node/tasks/results.h"
 #include "rest/cat/table.h"
 #include "rest/cluster/nodes.h"
 #include "rest/tasks/common.h"
 
-enum { DEFAULT_WAIT_MILLIS = 30000, MAX_WAIT_MILLIS = INT32_MAX, NO_SUCH_TASK = -1 };
+enum { DEFAULT_WAIT_MILLIS = 30000, NO_SUCH_TASK = -1 };
 
 typedef enum Grouping { BY_NODES, BY_PARENTS, UNGROUPED } Grouping;
 
 typedef struct TaskId {
-    Str text, node;
-    bool is_local;
-    int64_t number; /* For a selector: 0 if no id was given, NO_SUCH_TASK if it cannot be here. */
+    Str node;
+    int64_t number; /* For a selector: 0 if no id was given. */
 } TaskId;
+
+typedef struct Listing {
+    const Members *members; /* Has each node that has tasks. */
+    VEC(NodeTasks) nodes;
+} Listing;
 
 static bool read_task_id(const RestCall *call, const char *name, TaskId *id, Error *err)
 {
-    *id = (TaskId){.text = rest_param(call, name), .is_local = true};
-    if (id->text.len == 0)
+    Str text = rest_param(call, name);
+    *id = (TaskId){0};
+    if (text.len == 0)
         return true;
-    size_t colon = str_find(id->text, ':');
-    if (colon == STR_NOT_FOUND || !str_to_int64(str_skip(id->text, colon + 1), &id->number))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "malformed task id %.*s", STR_ARG(id->text));
-    id->node = str_slice(id->text, 0, colon);
-    id->is_local = str_is(id->node, call->node->id);
-    if (!id->is_local || id->number <= 0)
+    size_t colon = str_find(text, ':');
+    if (colon == STR_NOT_FOUND || !str_to_int64(str_skip(text, colon + 1), &id->number))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "malformed task id %.*s", STR_ARG(text));
+    id->node = str_slice(text, 0, colon);
+    if (id->number <= 0)
         id->number = NO_SUCH_TASK;
     return true;
 }
 
-static bool read_selector(const RestCall *call, TaskSelector *selector, TaskId *id, Error *err)
+static bool may_be_on(const TaskId *id, const Member *member)
 {
-    TaskId parent;
-    if (!read_task_id(call, "task_id", id, err) ||
-        !read_task_id(call, "parent_task_id", &parent, err))
-        return false;
-    selector->id =
-        rest_selects_node(call, rest_param_list(call, "nodes")) ? id->number : NO_SUCH_TASK;
-    selector->parent = parent.number;
-    selector->actions = rest_param_list(call, "actions");
-    return rest_param_bool(call, "detailed", &selector->detailed, err);
+    return id->number == 0 || str_equals(id->node, member->id);
 }
 
-/* Honours `wait_for_completion` and `timeout`. */
-static bool await_tasks(RestCall *call, const TaskInfos *infos, Error *err)
+static bool read_query(const RestCall *call, TaskQuery *query, Error *err)
 {
-    bool waits = false;
-    int64_t millis = DEFAULT_WAIT_MILLIS;
-    if (!rest_param_bool(call, "wait_for_completion", &waits, err) ||
-        !rest_param_millis(call, "timeout", &millis, err))
+    query->selector.actions = rest_param_list(call, "actions");
+    query->wait_millis = DEFAULT_WAIT_MILLIS;
+    return rest_param_bool(call, "detailed", &query->selector.detailed, err) &&
+           rest_param_bool(call, "wait_for_completion", &query->waits, err) &&
+           rest_param_millis(call, "timeout", &query->wait_millis, err);
+}
+
+/* A task runs on the same node as its parent. */
+static bool gather(RestCall *call, TaskQuery *query, Listing *listing, Error *err)
+{
+    Arena *arena = call->arena;
+    TaskId id, parent;
+    if (!read_task_id(call, "task_id", &id, err) ||
+        !read_task_id(call, "parent_task_id", &parent, err) || !read_query(call, query, err))
         return false;
-    call->reads_only = true;
-    if (millis >= 0)
-        call->task.deadline_nanos =
-            clock_nanos() + MIN(millis, (int64_t)MAX_WAIT_MILLIS) * NANOS_PER_MILLI;
-    if (!waits || tasks_await(call->node->tasks, infos, &call->task, err))
-        return true;
-    return err->kind == ERR_TIMEOUT &&
-           error_set(err, ERR_TIMEOUT, "Timed out waiting for completion of task");
+    query->selector.id = id.number;
+    query->selector.parent = parent.number;
+    *listing = (Listing){.members = cluster_state(call->node->cluster, arena)->members};
+    MemberList chosen = members_select(listing->members, rest_param_list(call, "nodes"),
+                                       str_from(call->node->id), arena);
+    VEC_FOR_EACH(member, &chosen)
+        if (may_be_on(&id, *member) && may_be_on(&parent, *member))
+            vec_push(arena, &listing->nodes, (NodeTasks){.node = (*member)->id});
+    /* A cancellation must not depend on its client staying. */
+    call->reads_only = query->waits || !(query->selector.cancels || query->selector.new_rate > 0);
+    tasks_query(call->node, query, listing->nodes.items, listing->nodes.len, &call->task, arena);
+    VEC_FOR_EACH(node, &listing->nodes) {
+        if (node->failure && node->failure->kind == ERR_TIMEOUT) {
+            *err = *node->failure;
+            return false;
+        }
+    }
+    if (id.number && !members_find(listing->members, id.node)) {
+        Error *unknown = arena_new(arena, Error);
+        error_set(unknown, ERR_NO_SUCH_NODE, "No such node [%.*s]", STR_ARG(id.node));
+        vec_push(arena, &listing->nodes, (NodeTasks){.node = id.node, .failure = unknown});
+    }
+    return true;
 }
 
 static bool has_parent_among(const TaskInfos *infos, const TaskInfo *info)
@@ -71,103 +91,90 @@ static bool has_parent_among(const TaskInfos *infos, const TaskInfo *info)
     return false;
 }
 
-static void put_children(RestCall *call, const TaskInfos *infos, int64_t parent)
+static void put_children(JsonWriter *out, const NodeTasks *node, int64_t parent)
 {
     bool any = false;
-    VEC_FOR_EACH(info, infos) {
+    VEC_FOR_EACH(info, &node->tasks) {
         if (info->parent != parent)
             continue;
         if (!any)
-            json_put_array(&call->out, "children");
+            json_put_array(out, "children");
         any = true;
-        json_begin_object(&call->out);
-        task_info_write(info, call->node->id, &call->out);
-        json_end_object(&call->out);
+        json_begin_object(out);
+        task_info_write(info, node->node, out);
+        json_end_object(out);
+    }
+    if (any)
+        json_end_array(out);
+}
+
+static void write_tasks(RestCall *call, const NodeTasks *node, Grouping grouping)
+{
+    JsonWriter *out = &call->out;
+    VEC_FOR_EACH(info, &node->tasks) {
+        if (grouping == BY_PARENTS && has_parent_among(&node->tasks, info))
+            continue;
+        if (grouping != UNGROUPED)
+            json_key_str(out, task_id_text(call->arena, node->node, info->id));
+        json_begin_object(out);
+        task_info_write(info, node->node, out);
+        if (grouping == BY_PARENTS && !info->parent)
+            put_children(out, node, info->id);
+        json_end_object(out);
+    }
+}
+
+static void put_node_failures(RestCall *call, const Listing *listing)
+{
+    bool any = false;
+    VEC_FOR_EACH(node, &listing->nodes) {
+        if (!node->failure)
+            continue;
+        if (!any)
+            json_put_array(&call->out, "node_failures");
+        any = true;
+        rest_write_node_failure(call, node->node, node->failure);
     }
     if (any)
         json_end_array(&call->out);
 }
 
-static void put_tasks(RestCall *call, const TaskInfos *infos, Grouping grouping)
+static void put_by_nodes(RestCall *call, const Listing *listing)
 {
     JsonWriter *out = &call->out;
-    (grouping == UNGROUPED ? json_put_array : json_put_object)(out, "tasks");
-    VEC_FOR_EACH(info, infos) {
-        if (grouping == BY_PARENTS && has_parent_among(infos, info))
+    json_put_object(out, "nodes");
+    VEC_FOR_EACH(node, &listing->nodes) {
+        if (node->tasks.len == 0)
             continue;
-        if (grouping != UNGROUPED)
-            json_key_str(out, task_id_text(call->arena, call->node->id, info->id));
+        json_key_str(out, node->node);
         json_begin_object(out);
-        task_info_write(info, call->node->id, out);
-        if (grouping == BY_PARENTS && !info->parent)
-            put_children(call, infos, info->id);
+        rest_put_node(out, members_find(listing->members, node->node));
+        json_put_object(out, "tasks");
+        write_tasks(call, node, BY_NODES);
+        json_end_object(out);
         json_end_object(out);
     }
-    (grouping == UNGROUPED ? json_end_array : json_end_object)(out);
-}
-
-static void put_node_failure(RestCall *call, const TaskId *id, const Error *cause)
-{
-    JsonWriter *out = &call->out;
-    json_put_array(out, "node_failures");
-    json_begin_object(out);
-    json_put_text(out, "type", "failed_node_exception");
-    json_put_string(out, "reason",
-                    arena_format(call->arena, "Failed node [%.*s]", STR_ARG(id->node)));
-    json_put_string(out, "node_id", id->node);
-    json_put_object(out, "caused_by");
-    json_error_members(out, cause);
     json_end_object(out);
-    json_end_object(out);
-    json_end_array(out);
-}
-
-static Error explain_refusal(RestCall *call, const TaskId *id, const TaskSelector *selector)
-{
-    Error err;
-    if (!id->is_local)
-        error_set(&err, ERR_NO_SUCH_NODE, "No such node [%.*s]", STR_ARG(id->node));
-    else if (tasks_select(call->node->tasks, &(TaskSelector){.id = id->number}, call->arena).len)
-        error_set(&err, ERR_ILLEGAL_ARGUMENT, "task [%.*s] doesn't support %s", STR_ARG(id->text),
-                  selector->cancels ? "cancellation" : "this operation");
-    else
-        error_set(&err, ERR_NOT_FOUND, "task [%.*s] is %s", STR_ARG(id->text),
-                  selector->cancels ? "not found" : "missing");
-    return err;
 }
 
 static bool reply_selected(RestCall *call, TaskSelector selector, Error *err)
 {
     static const char *const groupings[] = {"nodes", "parents", "none", NULL};
-    int grouping = BY_NODES;
-    TaskId id;
-    if (!read_selector(call, &selector, &id, err) ||
-        !rest_param_choice(call, "group_by", groupings, &grouping, err))
-        return false;
-    TaskInfos infos = tasks_select(call->node->tasks, &selector, call->arena), awaited = {0};
-    /* Listings that waited for each other would never end. */
-    VEC_FOR_EACH(info, &infos)
-        if (!str_starts_with(str_from(info->kind->action), STR("cluster:")))
-            vec_push(call->arena, &awaited, *info);
-    if (!await_tasks(call, &awaited, err))
-        return false;
     JsonWriter *out = &call->out;
+    int grouping = BY_NODES;
+    Listing listing;
+    if (!rest_param_choice(call, "group_by", groupings, &grouping, err) ||
+        !gather(call, &(TaskQuery){.selector = selector}, &listing, err))
+        return false;
     json_begin_object(out);
-    if (id.number && infos.len == 0) {
-        Error cause = explain_refusal(call, &id, &selector);
-        put_node_failure(call, &id, &cause);
-    }
+    put_node_failures(call, &listing);
     if (grouping == BY_NODES) {
-        json_put_object(out, "nodes");
-        if (infos.len) {
-            json_put_object(out, call->node->id);
-            rest_put_node(call->node, out);
-            put_tasks(call, &infos, BY_NODES);
-            json_end_object(out);
-        }
-        json_end_object(out);
+        put_by_nodes(call, &listing);
     } else {
-        put_tasks(call, &infos, (Grouping)grouping);
+        (grouping == UNGROUPED ? json_put_array : json_put_object)(out, "tasks");
+        VEC_FOR_EACH(node, &listing.nodes)
+            write_tasks(call, node, (Grouping)grouping);
+        (grouping == UNGROUPED ? json_end_array : json_end_object)(out);
     }
     json_end_object(out);
     return true;
@@ -194,61 +201,61 @@ static bool rethrottle(RestCall *call, Error *err)
 
 static bool get_task(RestCall *call, Error *err)
 {
-    TaskId id;
-    bool waits = false;
-    if (!read_task_id(call, "task_id", &id, err) ||
-        !rest_param_bool(call, "wait_for_completion", &waits, err))
+    TaskQuery query = {.selector.detailed = true};
+    Listing listing;
+    if (!gather(call, &query, &listing, err))
         return false;
-    TaskSelector selector = {.id = id.number, .detailed = true};
-    TaskInfos infos = tasks_select(call->node->tasks, &selector, call->arena);
-    if (!await_tasks(call, &infos, err))
-        return false;
-    if (waits || infos.len == 0) {
-        if (task_result_write(call->node, id.text, call->arena, &call->out, err))
+    const NodeTasks *node = listing.nodes.items;
+    if (query.waits || node->tasks.len == 0) {
+        if (task_result_write(call->node, rest_param(call, "task_id"), call->arena, &call->out,
+                              err))
             return true;
-        if (infos.len == 0 || err->kind != ERR_NOT_FOUND)
+        if (err->kind != ERR_NOT_FOUND)
             return false;
     }
+    if (node->tasks.len == 0) {
+        /* On a member that does not answer, it may well be running. */
+        const Error *failure = node->failure;
+        if (failure && failure->kind != ERR_NOT_FOUND && failure->kind != ERR_NO_SUCH_NODE)
+            *err = *failure;
+        return false;
+    }
     json_begin_object(&call->out);
-    json_put_bool(&call->out, "completed", waits);
+    json_put_bool(&call->out, "completed", query.waits);
     json_put_object(&call->out, "task");
-    task_info_write(infos.items, call->node->id, &call->out);
+    task_info_write(node->tasks.items, node->node, &call->out);
     json_end_object(&call->out);
     json_end_object(&call->out);
     return true;
 }
 
-static void add_row(CatTable *table, const TaskInfo *info)
+static void add_row(CatTable *table, const Member *member, const TaskInfo *info)
 {
     Arena *arena = table->call->arena;
-    const Node *node = table->call->node;
     const size_t date_len = sizeof "yyyy-mm-ddT" - 1, time_len = sizeof "hh:mm:ss" - 1;
-    UnitsText running = units_format_millis(info->running_nanos / NANOS_PER_MILLI);
     cat_number(table, info->id);
-    cat_text(table, str_from(info->kind->action));
-    cat_text(table, task_id_text(arena, node->id, info->id));
-    cat_text(table, info->parent ? task_id_text(arena, node->id, info->parent) : STR("-"));
+    cat_text(table, info->action);
+    cat_text(table, task_id_text(arena, member->id, info->id));
+    cat_text(table, info->parent ? task_id_text(arena, member->id, info->parent) : STR("-"));
     cat_text(table, STR("transport"));
     cat_number(table, info->start_millis);
     cat_text(table,
              str_slice(rest_date_text(arena, info->start_millis), date_len, date_len + time_len));
     cat_number(table, info->running_nanos);
-    cat_text(table, arena_copy_str(arena, str_from(running.text)));
-    cat_text(table, str_from(node->id));
-    cat_text(table, setting_str(&setting_network_host, &node->settings));
-    cat_text(table, node->name);
+    cat_number(table, info->running_nanos / NANOS_PER_MILLI);
+    cat_text(table, member->id);
+    cat_text(table, member_host(member));
+    cat_text(table, member->name);
     cat_text(table, info->opaque_id.len ? info->opaque_id : STR("-"));
-    Buf description = {0};
-    buf_append_printable(&description, info->description);
-    cat_text(table, buf_move_to_arena(&description, arena));
+    cat_text(table, cat_printable(table, info->description));
 }
 
 static bool cat_tasks(RestCall *call, Error *err)
 {
     rest_list_call(call, CALL_LIST_TASKS);
-    TaskSelector selector = {0};
-    TaskId id;
-    if (!read_selector(call, &selector, &id, err))
+    TaskQuery query = {0};
+    Listing listing;
+    if (!gather(call, &query, &listing, err))
         return false;
     const CatColumn columns[] = {
         {"id", "", CAT_NUMBER, true, "id of the task within its node"},
@@ -259,17 +266,17 @@ static bool cat_tasks(RestCall *call, Error *err)
         {"start_time", "start", CAT_NUMBER, false, "start time in ms"},
         {"timestamp", "ts,hms,hhmmss", CAT_TEXT, false, "start time in HH:MM:SS"},
         {"running_time_ns", "", CAT_NUMBER, true, "running time in ns"},
-        {"running_time", "time", CAT_TEXT, false, "running time"},
+        {"running_time", "time", CAT_MILLIS, false, "running time"},
         {"node_id", "ni", CAT_TEXT, true, "node id"},
         {"ip", "i", CAT_TEXT, false, "address"},
         {"node", "n", CAT_TEXT, false, "node name"},
         {"x_opaque_id", "x", CAT_TEXT, true, "X-Opaque-Id header"},
-        {"description", "desc", CAT_TEXT, !selector.detailed, "what the task does"},
+        {"description", "desc", CAT_TEXT, !query.selector.detailed, "what the task does"},
     };
     CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
-    TaskInfos infos = tasks_select(call->node->tasks, &selector, call->arena);
-    VEC_FOR_EACH(info, &infos)
-        add_row(&table, info);
+    VEC_FOR_EACH(node, &listing.nodes)
+        VEC_FOR_EACH(info, &node->tasks)
+            add_row(&table, members_find(listing.members, node->node), info);
     return cat_reply(&table, err);
 }
 
