@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from harness.client import Client
-from harness.cluster import Cluster
+from harness.cluster import Cluster, Node
 from harness.faults.checker import check_copies
 from harness.faults.history import Copy, Document, stamp_of
 
@@ -13,13 +12,12 @@ PAGE_SIZE = 5000
 SETTLING_ROUNDS = 10
 
 
-def read_copy(client: Client, index: str, shard: int, node_id: str, node_name: str,
-              fields: Sequence[str]) -> Copy:
+def read_copy(node: Node, index: str, shard: int, fields: Sequence[str]) -> Copy:
     def search(body: Any) -> Any:
-        return client.search(index, body, preference=f"_shards:{shard}|_only_nodes:{node_id}",
-                             allow_partial_search_results=False)
+        return node.client.search(index, body, preference=f"_shards:{shard}|_only_nodes:{node.id}",
+                                  allow_partial_search_results=False)
 
-    copy = Copy(index, shard, node_name, [])
+    copy = Copy(index, shard, node.name, [])
     body: dict[str, Any] = {"size": PAGE_SIZE, "version": True, "seq_no_primary_term": True,
                             "sort": ["_id"]}
     while hits := search(body)["hits"]["hits"]:
@@ -37,8 +35,8 @@ def read_copy(client: Client, index: str, shard: int, node_id: str, node_name: s
 def read_index(cluster: Cluster, index: str, fields: Sequence[str]) -> list[Copy]:
     cluster.client.post(f"/{index}/_refresh")
     shards = cluster.state()["routing_table"]["indices"][index]["shards"]
-    return [read_copy(cluster.client, index, int(shard), route["node"],
-                      str(cluster.node(route["node"])), fields)
+    nodes = {node.id: node for node in cluster.running}
+    return [read_copy(nodes[route["node"]], index, int(shard), fields)
             for shard, routes in shards.items() for route in routes]
 
 
