@@ -144,6 +144,9 @@ static bool send_files(Follower *follower, Arena *scratch, int64_t *position, Er
     if (!follower_expel(follower, NULL, err) ||
         !shard_hold_files(primary->shard, scratch, &files, err))
         return false;
+    /* A copy that still took itself to be in sync would try to open the half-filled folder. */
+    follower->route_revision =
+        index_route(primary->copy->index, primary->copy->number, scratch)->revision;
     Buf manifest = {0}, body = begin_message(follower);
     manifest_encode(&files.manifest, &manifest);
     wire_put_str(&body, buf_move_to_arena(&manifest, scratch));
