@@ -101,24 +101,12 @@ static ShardRead read_of(const Getter *getter, const GetRequest *request, int nu
 static bool choose_copy(Getter *getter, const GetRequest *request, unsigned attempt,
                         ShardRead *read, Error *err)
 {
-    (void)request;
-    Node *node = getter->node;
-    const ShardRoute *route = index_route(getter->local.index, read->shard.number, getter->scratch);
-    const Members *members = cluster_state(node->cluster, getter->scratch)->members;
-    VEC(Str) nodes = {0};
-    const Copy *own = route_copy_on(route, str_from(node->id));
-    if (own && own->in_sync)
-        vec_push(getter->scratch, &nodes, own->node);
-    VEC_FOR_EACH(copy, &route->copies)
-        if (copy != own && copy_is_active(copy, members))
-            vec_push(getter->scratch, &nodes, copy->node);
-    if (nodes.len == 0) {
-        error_set(err, ERR_SHARD_UNAVAILABLE, "no copy of shard [%.*s][%d] is available",
-                  STR_ARG(read->shard.index), read->shard.number);
-        return error_locate(err, read->shard.index, read->shard.number);
-    }
-    read->node = nodes.items[attempt % nodes.len];
-    read->revision = route->revision;
+    ReadableCopies copies;
+    if (!shard_readable_copies(getter->local.index, read->shard.number, request->preference,
+                               getter->scratch, &copies, err))
+        return false;
+    read->node = copies.items[attempt % copies.len];
+    read->revision = copies.revision;
     return true;
 }
 

@@ -1,8 +1,30 @@
 #include "node/shard_read.h"
 #include "mapping/series.h"
 #include "node/copy/primary.h"
+#include "node/index_internal.h"
 
 enum { FULL_REPLY_BYTES = 1 << 20 };
+
+bool shard_readable_copies(Index *index, int number, Str preference UNUSED, Arena *arena,
+                           ReadableCopies *copies, Error *err)
+{
+    Node *node = index->node;
+    const ShardRoute *route = index_route(index, number, arena);
+    const Members *members = cluster_state(node->cluster, arena)->members;
+    *copies = (ReadableCopies){arena_array(arena, Str, route->copies.len), 0,
+                               MAX(route->revision, index_meta(index, arena)->revision)};
+    const Copy *own = route_copy_on(route, str_from(node->id));
+    if (own && own->in_sync)
+        copies->items[copies->len++] = own->node;
+    VEC_FOR_EACH(copy, &route->copies)
+        if (copy != own && copy_is_active(copy, members))
+            copies->items[copies->len++] = copy->node;
+    if (copies->len)
+        return true;
+    error_set(err, ERR_SHARD_UNAVAILABLE, "no copy of shard [%.*s][%d] is available",
+              STR_ARG(index->name), number);
+    return error_locate(err, index->name, number);
+}
 
 bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, Error *err)
 {

@@ -4,6 +4,18 @@
 #include "node/transport/transport.h"
 #include "shard/get.h"
 
+/* Their nodes. */
+typedef struct ReadableCopies {
+    Str *items;
+    size_t len;
+    int64_t revision; /* For a call to them. */
+} ReadableCopies;
+
+/* The copies in sync that `preference`, which may be empty, allows: the best first, and at least
+ * one. They are held by `arena`. */
+bool shard_readable_copies(Index *index, int number, Str preference, Arena *arena,
+                           ReadableCopies *copies, Error *err);
+
 typedef struct ShardRead {
     ShardName shard;
     Str id;

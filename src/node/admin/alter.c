@@ -1,7 +1,7 @@
 #include "node/admin/alter.h"
+#include "node/admin/quiesce.h"
 #include "node/change.h"
 #include "node/indices.h"
-#include "node/search/pins.h"
 #include "node/stream/streams.h"
 
 static bool select_indices(const Change *change, IndexSelection selection, unsigned access,
@@ -11,30 +11,6 @@ static bool select_indices(const Change *change, IndexSelection selection, unsig
     selection.options.allow_closed = true;
     return resolve_indices(cluster_state(change->node->cluster, arena), selection.expressions,
                            selection.options, arena, indices, err);
-}
-
-/* Leaves a refusing index with no write under way, and a closed one with no log or search. */
-static bool quiesce(Node *node, const IndexMetaList *indices, Arena *arena, Error *err)
-{
-    VEC_FOR_EACH(meta, indices) {
-        Index *index = node_index(node, (*meta)->name, arena, err);
-        if (!index)
-            continue;
-        index_await_writes(index);
-        if (!index_meta(index, arena)->closed)
-            continue;
-        pins_drop_index(node->pins, (*meta)->uuid);
-        for (int number = 0; number < index_shard_count(index); number++) {
-            Arena *holder = arena_create(NULL);
-            Shard *shard = index_shard(index, number, holder, err);
-            bool ok = !shard || !shard_check(shard, err) ||
-                      (shard_refresh(shard, err) && shard_flush(shard, err));
-            arena_free(holder);
-            if (!ok)
-                return false;
-        }
-    }
-    return true;
 }
 
 static bool only_blocks(const Settings *settings)
@@ -67,7 +43,7 @@ bool node_alter_settings(Node *node, IndexSelection selection, const SettingsUpd
         ok = put_settings(&change, indices->items[i], update, err);
     ok = ok && change_commit(&change, err);
     change_end(&change);
-    return ok && quiesce(node, indices, arena, err);
+    return ok && node_quiesce(node, *indices, err);
 }
 
 bool node_set_closed(Node *node, IndexSelection selection, bool closed, Arena *arena,
@@ -80,7 +56,7 @@ bool node_set_closed(Node *node, IndexSelection selection, bool closed, Arena *a
             change_copy(&change, indices->items[i])->closed = closed;
     ok = ok && change_commit(&change, err);
     change_end(&change);
-    return ok && quiesce(node, indices, arena, err);
+    return ok && node_quiesce(node, *indices, err);
 }
 
 static bool name_writers(const Change *change, StrList *names, Error *err)

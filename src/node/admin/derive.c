@@ -1,7 +1,9 @@
 #include "node/admin/derive.h"
 #include "base/cpu.h"
 #include "cluster/resolve.h"
+#include "node/admin/borrowed_view.h"
 #include "node/admin/create.h"
+#include "node/admin/quiesce.h"
 #include "node/change.h"
 #include "node/index_files.h"
 #include "node/index_internal.h"
@@ -11,10 +13,10 @@ bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
     Arena *arena = derivation->task->arena;
     if (!(derivation->source = node_index(node, source, arena, err)))
         return false;
-    index_await_writes(derivation->source);
     const IndexMeta *meta = derivation->source_meta = index_meta(derivation->source, arena);
     return blocks_check(meta, ACCESS_READ, err) &&
-           (!meta->closed || error_index_closed(err, meta->name));
+           (!meta->closed || error_index_closed(err, meta->name)) &&
+           node_quiesce(node, (IndexMetaList){&meta, 1, 1}, err);
 }
 
 /* The target's metadata is not committed yet. */
@@ -32,10 +34,11 @@ static bool fill_from_shard(void *context, size_t number, Error *err)
 {
     const Derivation *derivation = context;
     Arena *arena = arena_create_child(derivation->task->arena);
-    Shard *shard = index_shard(derivation->source, (int)number, arena, err);
-    const View *view = shard && shard_refresh(shard, err)
-                           ? index_view(derivation->source, (int)number, arena, err)
-                           : NULL;
+    char *folder = shard_folder(derivation->source->node, derivation->meta->uuid, 0);
+    const char *path = arena_format(arena, "%s.borrowed-%zu", folder, number).ptr;
+    free(folder);
+    const View *view =
+        index_borrow_view(derivation->source, (int)number, path, derivation->task, arena, err);
     bool ok = view && derivation->fill(derivation, (int)number, view, arena, err);
     arena_free(arena);
     return ok;

@@ -6,6 +6,7 @@
 #include "node/node.h"
 #include "node/search/prepare.h"
 #include "node/search/search.h"
+#include "node/survey.h"
 #include "node/tasks/results.h"
 #include <time.h>
 
@@ -253,17 +254,16 @@ static void refresh_written(Job *job)
     VEC_FOR_EACH(entry, &job->written) {
         Error err;
         Index *index = node_index(job->node, entry->key, scratch, &err);
-        for (int i = 0; index && i < index_shard_count(index); i++) {
-            Arena *holder = arena_create(NULL);
-            Shard *shard = index_shard(index, i, holder, &err);
-            bool ok = shard && shard_refresh(shard, &err);
-            arena_free(holder);
-            if (ok)
-                continue;
-            pthread_mutex_lock(&job->lock);
-            job_note_failure(job, entry->key, STR_NONE, &err);
-            pthread_mutex_unlock(&job->lock);
-        }
+        if (!index)
+            continue;
+        const IndexMeta *meta = index_meta(index, scratch);
+        Survey survey = node_survey(job->node, (IndexMetaList){&meta, 1, 1},
+                                    &(SurveyRequest){.steps = SURVEY_REFRESH}, NULL, scratch);
+        if (survey_check(&survey, &err))
+            continue;
+        pthread_mutex_lock(&job->lock);
+        job_note_failure(job, entry->key, STR_NONE, &err);
+        pthread_mutex_unlock(&job->lock);
     }
     arena_free(scratch);
 }

@@ -5,6 +5,7 @@
 #include "codec/date/calendar.h"
 #include "mapping/preaggregated.h"
 #include "node/admin/downsample.h"
+#include "node/admin/quiesce.h"
 #include "node/change.h"
 #include "node/stream/streams.h"
 #include "node/survey.h"
@@ -141,9 +142,9 @@ bool downsample_backing_index(Node *node, const IndexMeta *source, const Schedul
         return false;
     if (!(swap.target = node_downsample(node, &request, task, err)))
         return false;
-    index_await_writes(swap.source_index);
+    bool ok = node_quiesce(node, (IndexMetaList){&source, 1, 1}, err);
     Change change = change_begin(node);
-    bool ok = swap_indices(&change, &swap, err);
+    ok = ok && swap_indices(&change, &swap, err);
     change_end(&change);
     Error ignored;
     if (!ok)

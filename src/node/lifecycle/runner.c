@@ -50,12 +50,12 @@ static void run_once(LifecycleRunner *runner, int64_t since_last_nanos)
     int64_t start = clock_nanos();
     for (size_t i = 0; i < state->len && !node->stopping && node_is_leader(node); i++) {
         const IndexMeta *meta = state->items[i];
-        Error err, earlier;
+        Error err;
         if (manager_of(cluster_state_owner(state, meta->name), &meta->settings) == MANAGER_NONE ||
             advance(node, meta->name, &err))
             continue;
-        if (!lifecycle_failure(runner, meta->uuid, &earlier) ||
-            strcmp(earlier.reason, err.reason) != 0)
+        const Error *earlier = str_map_get(&runner->failures, meta->uuid);
+        if (!earlier || strcmp(earlier->reason, err.reason) != 0)
             log_warn("[%.*s] cannot advance in its lifecycle: %s", STR_ARG(meta->name), err.reason);
         str_map_put(kept, &failures, arena_copy_str(kept, meta->uuid),
                     arena_copy(kept, &err, sizeof err));
@@ -146,20 +146,16 @@ void lifecycle_stop(LifecycleRunner *runner)
     free(runner);
 }
 
-bool lifecycle_failure(LifecycleRunner *runner, Str uuid, Error *failure)
+LifecycleReport lifecycle_own_report(LifecycleRunner *runner, Arena *arena)
 {
+    LifecycleReport report = {0};
+    if (!runner)
+        return report;
     pthread_mutex_lock(&runner->lock);
-    const Error *found = str_map_get(&runner->failures, uuid);
-    if (found)
-        *failure = *found;
+    report.runs = runner->runs;
+    VEC_FOR_EACH(entry, &runner->failures)
+        str_map_put(arena, &report.failures, arena_copy_str(arena, entry->key),
+                    arena_copy(arena, entry->value, sizeof(Error)));
     pthread_mutex_unlock(&runner->lock);
-    return found != NULL;
-}
-
-LifecycleRuns lifecycle_runs(LifecycleRunner *runner)
-{
-    pthread_mutex_lock(&runner->lock);
-    LifecycleRuns runs = runner->runs;
-    pthread_mutex_unlock(&runner->lock);
-    return runs;
+    return report;
 }

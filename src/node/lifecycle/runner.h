@@ -1,6 +1,7 @@
 /* The thread that advances every managed index once in each poll interval. It sleeps for as long
  * as there is no data stream and no policy. */
 #pragma once
+#include "base/map.h"
 #include "node/index.h"
 
 typedef struct LifecycleRunner LifecycleRunner;
@@ -11,12 +12,15 @@ void lifecycle_start(Node *node);
 void lifecycle_stop(LifecycleRunner *runner);
 void lifecycle_wake(LifecycleRunner *runner);
 
-/* Why the latest run could not advance the index with this id. False if it could. */
-bool lifecycle_failure(LifecycleRunner *runner, Str uuid, Error *failure);
-
 typedef struct LifecycleRuns {
     int64_t count;
     int64_t last_millis, between_starts_millis;
 } LifecycleRuns;
 
-LifecycleRuns lifecycle_runs(LifecycleRunner *runner);
+typedef struct LifecycleReport {
+    LifecycleRuns runs;
+    StrMap failures; /* By the id of an index: the Error for which the latest run left it. */
+} LifecycleReport;
+
+/* Of this node's runs, in `arena`. Takes NULL. */
+LifecycleReport lifecycle_own_report(LifecycleRunner *runner, Arena *arena);

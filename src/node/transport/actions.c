@@ -1,10 +1,14 @@
 #include "node/transport/actions.h"
+#include "node/admin/borrowed_view.h"
+#include "node/admin/quiesce.h"
 #include "node/copy/messages.h"
 #include "node/follow.h"
+#include "node/lifecycle/report.h"
 #include "node/monitor/examine.h"
 #include "node/monitor/inquiry.h"
 #include "node/shard_read.h"
 #include "node/tasks/across.h"
+#include "node/term_vectors.h"
 #include "node/write/field/look.h"
 #include "node/write/remote/forward.h"
 #include "node/write/remote/refresh.h"
@@ -31,6 +35,10 @@ static const PeerAction *const actions[] = {
     &write_refresh_action,
     &look_action,
     &read_action,
+    &term_vectors_action,
+    &quiesce_action,
+    &lend_view_action,
+    &lifecycle_report_action,
 };
 
 PeerActionTable peer_action_table(void)

@@ -1,7 +1,6 @@
 /* `_termvectors` and `_mtermvectors`. */
-#include "fetch/term_vectors.h"
+#include "node/term_vectors.h"
 #include "base/clock.h"
-#include "mapping/document.h"
 #include "node/locate.h"
 #include "rest/documents/read.h"
 #include "rest/documents/write_options.h"
@@ -79,25 +78,6 @@ static bool check_request(const VectorRequest *request, Error *err)
            refuse_request(err, "either [id] or [doc] must be specified, but not both");
 }
 
-static void release_mapping(void *mapping)
-{
-    mapping_release(mapping);
-}
-
-/* The index's mapping with the new fields of an artificial document, which is checked. */
-static const Mapping *mapping_for(const IndexMeta *meta, const Json *doc, Arena *arena, Error *err)
-{
-    Document document = {.id = STR("_artificial"), .source = doc->text};
-    Str update;
-    ParseOutcome outcome = document_parse(meta->mapping, arena, &document, &update, err);
-    if (outcome != PARSE_NEEDS_MAPPING)
-        return outcome == PARSE_DONE ? meta->mapping : NULL;
-    const Json *fields = json_parse(arena, update, err);
-    Mapping *mapping = fields ? mapping_merge(meta->mapping, fields, &meta->settings, err) : NULL;
-    arena_defer(arena, release_mapping, mapping);
-    return mapping;
-}
-
 static bool write_vectors(RestCall *call, VectorRequest request, Arena *arena, Error *err)
 {
     int64_t started = clock_nanos();
@@ -121,17 +101,11 @@ static bool write_vectors(RestCall *call, VectorRequest request, Arena *arena, E
         Str routing = request.doc ? get->routing : doc.routing;
         if ((!request.doc || routing.len) && !locate_document(meta, get->id, routing, &number, err))
             return false;
-        const View *view = index_view(single.index, number, arena, err);
-        if (!view)
-            return false;
         request.options.artificial = request.doc;
-        const Json *source = request.doc ? request.doc : json_parse_padded(arena, doc.source, err);
-        const Mapping *mapping =
-            request.doc ? mapping_for(meta, request.doc, arena, err) : meta->mapping;
+        VectorsOfDocument wanted = {single.index, number, get->preference, request.options,
+                                    request.doc ? request.doc->text : doc.source};
         json_key(out, "term_vectors");
-        if (!source || !mapping ||
-            !term_vectors_write(&request.options, mapping, view, source, &call->task, arena, out,
-                                err))
+        if (!node_write_term_vectors(&wanted, &call->task, arena, out, err))
             return false;
     }
     json_put_int(out, "took", (clock_nanos() - started) / 1000000);

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cluster/index_settings.h"
-#include "node/lifecycle/runner.h"
+#include "node/lifecycle/report.h"
 #include "node/node.h"
 #include "rest/streams/explain.h"
 
@@ -60,11 +60,14 @@ static bool explain(RestCall *call, Error *err)
     return reply_explained(call, MANAGER_STREAM, explain_index, err);
 }
 
-static bool get_stats(RestCall *call, Error *err UNUSED)
+static bool get_stats(RestCall *call, Error *err)
 {
     JsonWriter *out = &call->out;
     DataStreams streams = cluster_state_streams(cluster_state(call->node->cluster, call->arena));
-    LifecycleRuns runs = lifecycle_runs(call->node->lifecycle);
+    LifecycleReport report;
+    if (!lifecycle_report(call->node, call->arena, &report, err))
+        return false;
+    LifecycleRuns runs = report.runs;
     int64_t count = 0;
     json_begin_object(out);
     if (runs.count)
@@ -74,14 +77,13 @@ static bool get_stats(RestCall *call, Error *err UNUSED)
     json_put_array(out, "data_streams");
     VEC_FOR_EACH(stream, &streams) {
         int64_t managed = 0, failing = 0;
-        Error failure;
         if (manager_of(*stream, NULL) != MANAGER_STREAM)
             continue;
         VEC_FOR_EACH(index, &(*stream)->indices) {
             if (manager_of(*stream, &(*index)->settings) != MANAGER_STREAM)
                 continue;
             managed++;
-            failing += lifecycle_failure(call->node->lifecycle, (*index)->uuid, &failure);
+            failing += str_map_get(&report.failures, (*index)->uuid) != NULL;
         }
         count++;
         json_begin_object(out);
