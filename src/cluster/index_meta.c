@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/vec.h"
+#include "cluster/allocation/expansion.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
 #include "json/settings.h"
@@ -30,24 +31,6 @@ static IndexMeta *meta_copy(const IndexMeta *base)
     meta->rollover_millis = base->rollover_millis;
     meta->aliases = aliases_copy(meta->arena, &base->aliases);
     return meta;
-}
-
-/* A single node holds one copy, so an expanding index has the least replicas that it allows. */
-static bool expand_replicas(IndexMeta *meta, Error *err)
-{
-    Str range = setting_str(&setting_auto_expand_replicas, &meta->settings);
-    if (str_is(range, "false"))
-        return true;
-    Str upper = range;
-    Str lower = STR_NONE;
-    int64_t least, most = INT64_MAX;
-    if (!str_split_next(&upper, '-', &lower) || !str_to_int64(lower, &least) ||
-        !(str_is(upper, "all") || str_to_int64(upper, &most)) ||
-        least > MIN(most, setting_replica_count.max))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "failed to parse [%s] from value: [%.*s]",
-                         setting_auto_expand_replicas.name, STR_ARG(range));
-    settings_put(meta->arena, &meta->settings, str_from(setting_replica_count.name), lower);
-    return true;
 }
 
 static bool check_mode(const IndexMeta *meta, Error *err)
@@ -82,7 +65,7 @@ typedef Mapping *(*MappingBuilder)(const Mapping *, const Json *, const Settings
 static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Mapping *base,
                                 const Json *mappings, Error *err)
 {
-    if (expand_replicas(meta, err) && check_mode(meta, err) &&
+    if (expansion_clamp(&meta->settings, meta->arena, err) && check_mode(meta, err) &&
         series_settings_check(&meta->settings, meta->arena, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
     if (!meta->mapping || !series_settings_check_routing(&meta->settings, err) ||

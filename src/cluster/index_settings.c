@@ -2,7 +2,7 @@
 #include "agg/metric/top/top_metrics.h"
 #include "analysis/catalog.h"
 #include "cluster/active_copies.h"
-#include "cluster/allocation/allocation.h"
+#include "cluster/allocation/settings.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
 #include "cluster/stream/lifecycle.h"
@@ -69,6 +69,12 @@ static const Setting *const index_settings[] = {
     &setting_flush_threshold,
     &setting_log_retention,
     &setting_node_left_delay,
+    &setting_index_allocation_enable,
+    &setting_index_rebalance_enable,
+    &setting_index_include,
+    &setting_index_exclude,
+    &setting_index_require,
+    &setting_index_copies_per_node,
     &setting_total_fields_limit,
     &setting_mapping_depth_limit,
     &setting_nested_fields_limit,
@@ -132,8 +138,7 @@ static const Setting *const index_settings[] = {
     HINT("index.queries.cache.enabled"),
     HINT("index.replication.type"),
     HINT("index.requests.cache.enable"),
-    HINT("index.routing.allocation.*"),
-    HINT("index.routing.rebalance.enable"),
+    HINT("index.routing.allocation.include._tier_preference"),
     HINT("index.search.idle.after"),
     HINT("index.store.preload"),
     HINT("index.store.type"),
@@ -166,5 +171,5 @@ bool index_settings_parse(const Json *json, Arena *arena, Settings *settings, Er
     int copies;
     return settings_validate(&values, index_setting_table(), err) &&
            read_required_copies(setting_str(&setting_required_copies, &values), &copies, err) &&
-           similarities_check(&values, err);
+           allocation_check_settings(&values, err) && similarities_check(&values, err);
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/wait.h"
 #include "cluster/allocation/allocation.h"
+#include "cluster/allocation/expansion.h"
 #include "cluster/groups.h"
 #include "node/copy/primary.h"
 #include "node/follow.h"
@@ -173,6 +174,14 @@ static bool place_new_indices(const Change *change, const ClusterState *next, Ro
     return true;
 }
 
+static void expand_replicas(const Change *change, IndexEdits edits)
+{
+    Settings settings = node_settings_now(change->node, change->scratch);
+    VEC_FOR_EACH(edit, &edits)
+        if (edit->after)
+            expansion_apply(edit->after, change->state->members, &settings, change->scratch);
+}
+
 static bool is_new(const IndexEdit *edit)
 {
     return edit->after && !edit->after->revision;
@@ -206,6 +215,7 @@ bool change_commit(Change *change, Error *err)
         return true;
     if (edits.indices.len)
         qsort(edits.indices.items, edits.indices.len, sizeof(IndexEdit), str_compare_indirect);
+    expand_replicas(change, edits.indices);
     ClusterState *next = cluster_state_edited(change->state, edits.indices);
     bool ok = define_streams(change, edits.indices, next, err) && check_state(change, next, err) &&
               (!creates || place_new_indices(change, next, &edits.routes, err)) &&

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "cluster/allocation/settings.h"
 #include "node/change.h"
 #include "node/lifecycle/schedule.h"
 #include "json/settings.h"
@@ -108,6 +109,7 @@ bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
                               layer_edit(TRANSIENT, &layers.transient, change.scratch)};
     bool ok =
         lifecycle_check_settings(&all, change.scratch, err) &&
+        allocation_check_settings(&all, err) &&
         cluster_commit_edits(node->cluster, &(MetadataEdits){.definitions = {edits, 2, 2}}, err);
     change_end(&change);
     return ok;

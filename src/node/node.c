@@ -1,5 +1,6 @@
 #include "node/node.h"
 #include "base/cpu.h"
+#include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/file_store.h"
 #include "node/admin/scripts.h"
@@ -119,7 +120,8 @@ static bool join_cluster(Node *node, Error *err)
 
 Node *node_start(const Settings *settings, Error *err)
 {
-    if (!settings_validate(settings, node_setting_table(), err))
+    if (!settings_validate(settings, node_setting_table(), err) ||
+        !allocation_check_settings(settings, err))
         return NULL;
     Arena *arena = arena_create(NULL);
     Node *node = arena_new(arena, Node);

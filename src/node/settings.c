@@ -1,4 +1,5 @@
 #include "node/settings.h"
+#include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/transport/settings.h"
 
@@ -95,9 +96,6 @@ const Setting setting_recovery_rate = {.name = "indices.recovery.max_bytes_per_s
                                        .fallback = "200mb",
                                        .flags = SETTING_DYNAMIC};
 
-#define HINT(setting_name, ...) \
-    (&(const Setting){.name = (setting_name), .flags = SETTING_DYNAMIC | SETTING_HINT, __VA_ARGS__})
-
 static const Setting *const node_setting_rows[] = {
     &setting_path_data,
     &setting_network_host,
@@ -144,8 +142,21 @@ static const Setting *const node_setting_rows[] = {
     &setting_max_retention,
     &setting_default_rollover,
     &(const Setting){.name = "cluster.metadata.*", .flags = SETTING_DYNAMIC},
-    HINT("cluster.routing.allocation.enable", .choices = "all,primaries,new_primaries,none"),
-    HINT("cluster.routing.rebalance.enable", .choices = "all,primaries,replicas,none"),
+    &setting_allocation_enable,
+    &setting_rebalance_enable,
+    &setting_allocation_include,
+    &setting_allocation_exclude,
+    &setting_allocation_require,
+    &setting_awareness_attributes,
+    &setting_awareness_forced,
+    &setting_copies_per_node,
+    &setting_disk_threshold,
+    &setting_low_watermark,
+    &setting_high_watermark,
+    &setting_concurrent_recoveries,
+    &setting_incoming_recoveries,
+    &setting_outgoing_recoveries,
+    &setting_concurrent_rebalance,
     &setting_recovery_rate,
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},

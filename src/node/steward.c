@@ -3,13 +3,16 @@
 #include "base/memory.h"
 #include "base/wait.h"
 #include "cluster/allocation/allocation.h"
+#include "cluster/allocation/expansion.h"
 #include "cluster/edit.h"
 #include "cluster/keys.h"
+#include "node/admin/expand.h"
 #include "node/copy/reconcile.h"
 #include "node/transport/transport.h"
 
 enum {
     TICK_MILLIS = 100,
+    EXPANSION_RETRY_MILLIS = 1000,
     DISK_TICK_MILLIS = 2000,
     ROUTES_PER_COMMIT = 100,
     START_SLACK_MILLIS = 500
@@ -30,6 +33,8 @@ struct Steward {
     Arena *allocator_arena; /* NULL unless it leads. */
     Allocator *allocator;
     int64_t planned_revision, plan_due_millis;
+    Errands expanding;
+    _Atomic bool is_expanding;
 };
 
 bool node_holds_lease(Node *node)
@@ -121,6 +126,22 @@ static void commit_plan(Steward *steward, const ClusterState *state, RouteEdits 
     }
 }
 
+static void expand(void *context)
+{
+    Steward *steward = context;
+    node_expand_replicas(steward->node);
+    steward->is_expanding = false;
+}
+
+/* On another thread, since elections must not wait for the lock on the metadata. */
+static void start_expanding(Steward *steward)
+{
+    steward->plan_due_millis =
+        MIN(steward->plan_due_millis, clock_millis() + EXPANSION_RETRY_MILLIS);
+    if (!atomic_exchange(&steward->is_expanding, true))
+        errand_start(&steward->expanding, expand, steward);
+}
+
 static void allocate(Steward *steward, const ClusterState *state, Arena *scratch)
 {
     Node *node = steward->node;
@@ -137,6 +158,8 @@ static void allocate(Steward *steward, const ClusterState *state, Arena *scratch
     steward->planned_revision = state->revision;
     steward->plan_due_millis = plan.due_millis;
     commit_plan(steward, state, plan.edits);
+    if (expansion_due(state, &settings, scratch).len)
+        start_expanding(steward);
     Error ignored;
     cluster_prune_tombstones(node->cluster, state, &ignored);
 }
@@ -219,6 +242,7 @@ Steward *steward_create(Node *node)
     Steward *steward = arena_new(arena, Steward);
     steward->node = node;
     steward->arena = arena;
+    steward->expanding = ERRANDS_INIT;
     steward->self = (Member){.id = str_from(node->id),
                              .session = str_from(node->session),
                              .name = node->name,
@@ -242,6 +266,7 @@ void steward_stop(Steward *steward)
 {
     if (steward->start_millis)
         pthread_join(steward->thread, NULL);
+    errands_await(&steward->expanding);
     forget_allocator(steward);
     pthread_mutex_destroy(&steward->lock);
 }

@@ -1,10 +1,7 @@
 #include "cluster/allocation/allocation.h"
-#include "base/map.h"
-
-const Setting setting_node_left_delay = {.name = "index.unassigned.node_left.delayed_timeout",
-                                         .type = SETTING_MILLIS,
-                                         .fallback = "1m",
-                                         .flags = SETTING_DYNAMIC};
+#include "cluster/allocation/balance.h"
+#include "cluster/allocation/election.h"
+#include "cluster/allocation/repair.h"
 
 struct Allocator {
     Arena *arena;
@@ -13,11 +10,9 @@ struct Allocator {
 
 typedef struct Planning {
     Allocator *allocator;
-    const Members *members;
-    int64_t now_millis;
-    Arena *arena;
-    size_t *loads; /* The copies on each member. */
-    AllocationPlan plan;
+    Layout *layout;
+    int64_t now_millis, due_millis;
+    bool is_unsettled; /* Copies are yet to be placed, so the loads are not final. */
 } Planning;
 
 Allocator *allocator_create(Arena *arena)
@@ -27,126 +22,98 @@ Allocator *allocator_create(Arena *arena)
     return allocator;
 }
 
-static Planning begin_planning(const ClusterState *state, Arena *arena)
-{
-    Planning planning = {.members = state->members, .arena = arena, .plan.due_millis = INT64_MAX};
-    planning.loads = arena_array(arena, size_t, state->members->len);
-    for (size_t at = 0; at < state->len; at++)
-        for (int number = 0; number < state->items[at]->shard_count; number++)
-            VEC_FOR_EACH(copy, &cluster_state_route(state, at, number)->copies) {
-                const Member *member = members_find(state->members, copy->node);
-                if (member)
-                    planning.loads[member - state->members->items]++;
-            }
-    return planning;
-}
-
-static bool add_copy(Planning *planning, ShardRoute *draft)
-{
-    const Members *members = planning->members;
-    size_t best = SIZE_MAX;
-    for (size_t i = 0; i < members->len; i++)
-        if (!route_copy_on(draft, members->items[i].id) &&
-            (best == SIZE_MAX || planning->loads[i] < planning->loads[best]))
-            best = i;
-    if (best == SIZE_MAX)
-        return false;
-    planning->loads[best]++;
-    route_add_copy(draft, members->items[best].id, planning->arena);
-    return true;
-}
-
 static bool is_overdue(Planning *planning, const IndexMeta *meta, Str node)
 {
     Allocator *allocator = planning->allocator;
     int64_t *since = str_map_get(&allocator->left_millis, node);
-    if (!since)
+    if (!since) {
+        since = arena_new(allocator->arena, int64_t);
         str_map_put(allocator->arena, &allocator->left_millis,
-                    arena_copy_str(allocator->arena, node),
-                    since = arena_new(allocator->arena, int64_t));
+                    arena_copy_str(allocator->arena, node), since);
+    }
     *since = *since ? *since : planning->now_millis;
     int64_t due = *since + MIN(setting_int(&setting_node_left_delay, &meta->settings), INT32_MAX);
-    if (due > planning->now_millis)
-        planning->plan.due_millis = MIN(planning->plan.due_millis, due);
-    return due <= planning->now_millis;
-}
-
-static bool elect(Planning *planning, ShardRoute *draft)
-{
-    const Members *members = planning->members;
-    if (route_count_in_sync(draft) == 0) {
-        const Copy *primary = route_primary(draft);
-        const Member *member = primary ? members_find(members, primary->node) : NULL;
-        if (member && str_equals(member->session, draft->session))
-            return false;
-        draft->copies.len = 0;
-        if (!add_copy(planning, draft))
-            return false;
-        route_promote(draft, draft->copies.items,
-                      members_find(members, draft->copies.items->node)->session);
+    if (due <= planning->now_millis)
         return true;
-    }
-    VEC_FOR_EACH(copy, &draft->copies) {
-        if (copy_is_active(copy, members)) {
-            route_promote(draft, copy, members_find(members, copy->node)->session);
-            return true;
-        }
-    }
+    planning->due_millis = MIN(planning->due_millis, due);
+    planning->is_unsettled = true;
     return false;
 }
 
-static bool fit_replicas(Planning *planning, const IndexMeta *meta, ShardRoute *draft)
+static void elect(Planning *planning, ShardLayout *shard)
 {
-    bool changed = false;
-    size_t wanted = 1 + (size_t)meta->replica_count;
-    for (size_t i = draft->copies.len; i-- > 0;) {
-        const Copy *copy = &draft->copies.items[i];
-        if (!str_equals(copy->id, draft->primary) &&
-            (draft->copies.len > wanted || (!members_find(planning->members, copy->node) &&
-                                            is_overdue(planning, meta, copy->node)))) {
-            route_remove_copy(draft, copy);
-            changed = true;
-        }
+    if (!shard->primary)
+        shard_elect(planning->layout, shard);
+}
+
+static void advance_moves(Planning *planning, ShardLayout *shard)
+{
+    if (shard->primary)
+        shard_advance_moves(planning->layout, shard);
+}
+
+static void fit_copies(Planning *planning, ShardLayout *shard)
+{
+    if (!shard->primary)
+        return;
+    bool *overdue = NULL;
+    for (size_t i = 0; i < shard->seats.len; i++) {
+        const Seat *seat = &shard->seats.items[i];
+        if (seat->host || !is_overdue(planning, shard->index->meta, seat->copy->node))
+            continue;
+        overdue = overdue ? overdue : arena_array(planning->layout->arena, bool, shard->seats.len);
+        overdue[i] = true;
     }
-    while (draft->copies.len < wanted && add_copy(planning, draft))
-        changed = true;
-    return changed;
+    planning->is_unsettled |= !shard_fit_copies(planning->layout, shard, overdue);
+}
+
+static void evict(Planning *planning, ShardLayout *shard)
+{
+    if (shard->primary)
+        planning->is_unsettled |= !shard_evict(planning->layout, shard);
+}
+
+/* A route at revision 0 is lost or not yet committed, and its shard may have data somewhere. */
+static void each_shard(Planning *planning, void (*step)(Planning *, ShardLayout *))
+{
+    VEC_FOR_EACH(index, &planning->layout->indices)
+        VEC_FOR_EACH(shard, index)
+            if (shard->route->revision)
+                step(planning, shard);
 }
 
 AllocationPlan allocation_plan(Allocator *allocator, const ClusterState *state,
-                               const Settings *settings UNUSED, int64_t now_millis, Arena *arena)
+                               const Settings *settings, int64_t now_millis, Arena *arena)
 {
-    Planning planning = begin_planning(state, arena);
-    planning.allocator = allocator;
-    planning.now_millis = now_millis;
+    Layout *layout = layout_create(state, settings, arena);
+    Planning planning = {allocator, layout, now_millis, .due_millis = INT64_MAX};
     VEC_FOR_EACH(entry, &allocator->left_millis)
-        if (members_find(state->members, entry->key))
+        if (layout_host(layout, entry->key))
             *(int64_t *)entry->value = 0;
-    for (size_t at = 0; at < state->len; at++) {
-        const IndexMeta *meta = state->items[at];
-        for (int number = 0; number < meta->shard_count; number++) {
-            ShardRoute *draft = route_draft(cluster_state_route(state, at, number), arena);
-            if (draft->revision &&
-                (route_active_primary(draft, state->members) ? fit_replicas(&planning, meta, draft)
-                                                             : elect(&planning, draft)))
-                vec_push(arena, &planning.plan.edits, (RouteEdit){meta->name, number, draft});
-        }
-    }
-    return planning.plan;
+    each_shard(&planning, elect);
+    /* Writes wait for elections, so these share their commit with nothing that could conflict. */
+    if (layout->edits.len)
+        return (AllocationPlan){layout->edits, now_millis};
+    each_shard(&planning, advance_moves);
+    each_shard(&planning, fit_copies);
+    if (layout->hosts.len > 1)
+        each_shard(&planning, evict);
+    if (!planning.is_unsettled)
+        layout_balance(layout);
+    return (AllocationPlan){layout->edits, planning.due_millis};
 }
 
-RouteEdits allocation_place_new(const ClusterState *state, const Settings *settings UNUSED,
-                                Arena *arena)
+RouteEdits allocation_place_new(const ClusterState *state, const Settings *settings, Arena *arena)
 {
-    Planning planning = begin_planning(state, arena);
-    for (size_t at = 0; at < state->len; at++) {
-        const IndexMeta *meta = state->items[at];
-        for (int number = 0; !meta->revision && number < meta->shard_count; number++) {
-            ShardRoute *draft = route_draft(&(ShardRoute){.index_uuid = meta->uuid}, arena);
-            if (elect(&planning, draft))
-                fit_replicas(&planning, meta, draft);
-            vec_push(arena, &planning.plan.edits, (RouteEdit){meta->name, number, draft});
+    Layout *layout = layout_create(state, settings, arena);
+    VEC_FOR_EACH(index, &layout->indices) {
+        if (index->meta->revision)
+            continue;
+        VEC_FOR_EACH(shard, index) {
+            layout_begin_edit(layout, shard)->index_uuid = index->meta->uuid;
+            layout_end_edit(layout, shard);
+            shard_elect(layout, shard);
         }
     }
-    return planning.plan.edits;
+    return layout->edits;
 }

@@ -19,5 +19,3 @@ AllocationPlan allocation_plan(Allocator *allocator, const ClusterState *state,
 
 /* The first routes of the indices that have none yet. No copy is in sync. */
 RouteEdits allocation_place_new(const ClusterState *state, const Settings *settings, Arena *arena);
-
-extern const Setting setting_node_left_delay;

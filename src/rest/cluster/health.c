@@ -1,6 +1,7 @@
 /* `_cluster/health` and `_cluster/pending_tasks`. */
 #include "node/health.h"
 #include "cluster/allocation/allocation.h"
+#include "cluster/allocation/expansion.h"
 #include "node/node.h"
 #include "rest/call.h"
 
@@ -157,6 +158,9 @@ static bool has_work_ahead(Node *node, const ClusterState *state, IndexList indi
     StrMap edited = {0};
     VEC_FOR_EACH(edit, &plan.edits)
         str_map_put(arena, &edited, edit->index, edit);
+    IndexMetaList expanding = expansion_due(state, &settings, arena);
+    VEC_FOR_EACH(meta, &expanding)
+        str_map_put(arena, &edited, (*meta)->name, meta);
     VEC_FOR_EACH(index, &indices)
         if (str_map_get(&edited, index_name(*index)))
             return true;

@@ -33,6 +33,25 @@ void rest_put_unassigned_info(RestCall *call, const IndexMeta *meta, const CopyS
     json_end_object(out);
 }
 
+void rest_put_rulings(JsonWriter *out, const char *key, Rulings rulings, bool with_yes)
+{
+    bool any = false;
+    VEC_FOR_EACH(ruling, &rulings) {
+        if (ruling->verdict == VERDICT_YES && !with_yes)
+            continue;
+        if (!any)
+            json_put_array(out, key);
+        any = true;
+        json_begin_object(out);
+        json_put_text(out, "decider", ruling->rule);
+        json_put_text(out, "decision", verdict_name(ruling->verdict));
+        json_put_string(out, "explanation", ruling->reason);
+        json_end_object(out);
+    }
+    if (any)
+        json_end_array(out);
+}
+
 typedef struct Entry {
     const IndexMeta *meta;
     int number;

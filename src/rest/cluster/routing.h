@@ -1,6 +1,6 @@
 /* Nodes and the copies of shards, as the cluster's state and the allocation APIs show them. */
 #pragma once
-#include "cluster/copy_status.h"
+#include "cluster/allocation/rules.h"
 #include "rest/call.h"
 
 /* The members `transport_address`, `attributes` (under that key) and `roles`. */
@@ -10,3 +10,5 @@ void rest_put_unassigned_info(RestCall *call, const IndexMeta *meta, const CopyS
 /* The members `routing_table` and `routing_nodes`. */
 void rest_put_routing_table(RestCall *call, const ClusterState *state, IndexMetaList indices);
 void rest_put_routing_nodes(RestCall *call, const ClusterState *state, IndexMetaList indices);
+/* An array; nothing if it would be empty. */
+void rest_put_rulings(JsonWriter *out, const char *key, Rulings rulings, bool with_yes);

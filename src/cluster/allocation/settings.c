@@ -1,0 +1,111 @@
+#include "cluster/allocation/settings.h"
+#include "base/units.h"
+#include "cluster/allocation/filter.h"
+#include <stdlib.h>
+
+#define DYNAMIC(setting_name, ...)                                    \
+    {                                                                 \
+        .name = (setting_name), .flags = SETTING_DYNAMIC, __VA_ARGS__ \
+    }
+#define COUNT(setting_name, standard, least)                                           \
+    DYNAMIC(setting_name, .type = SETTING_INT, .fallback = (standard), .min = (least), \
+            .max = INT32_MAX)
+#define ALLOCATION_CHOICES "all,primaries,new_primaries,none"
+#define REBALANCE_CHOICES "all,primaries,replicas,none"
+
+const Setting setting_allocation_enable =
+    DYNAMIC(CLUSTER_ALLOCATION "enable", .fallback = "all", .choices = ALLOCATION_CHOICES);
+const Setting setting_rebalance_enable =
+    DYNAMIC("cluster.routing.rebalance.enable", .fallback = "all", .choices = REBALANCE_CHOICES);
+const Setting setting_allocation_include = DYNAMIC(CLUSTER_ALLOCATION "include.*");
+const Setting setting_allocation_exclude = DYNAMIC(CLUSTER_ALLOCATION "exclude.*");
+const Setting setting_allocation_require = DYNAMIC(CLUSTER_ALLOCATION "require.*");
+const Setting setting_awareness_attributes =
+    DYNAMIC(CLUSTER_ALLOCATION "awareness.attributes", .type = SETTING_LIST);
+const Setting setting_awareness_forced =
+    DYNAMIC(CLUSTER_ALLOCATION "awareness.force.*.values", .type = SETTING_LIST);
+const Setting setting_copies_per_node = COUNT(CLUSTER_ALLOCATION "total_shards_per_node", "-1", -1);
+const Setting setting_disk_threshold =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.threshold_enabled", .type = SETTING_BOOL, .fallback = "true");
+const Setting setting_low_watermark =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.low", .fallback = "85%");
+const Setting setting_high_watermark =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.high", .fallback = "90%");
+const Setting setting_concurrent_recoveries =
+    COUNT(CLUSTER_ALLOCATION "node_concurrent_recoveries", "2", 0);
+const Setting setting_incoming_recoveries =
+    COUNT(CLUSTER_ALLOCATION "node_concurrent_incoming_recoveries", NULL, 0);
+const Setting setting_outgoing_recoveries =
+    COUNT(CLUSTER_ALLOCATION "node_concurrent_outgoing_recoveries", NULL, 0);
+const Setting setting_concurrent_rebalance =
+    COUNT(CLUSTER_ALLOCATION "cluster_concurrent_rebalance", "2", -1);
+
+const Setting setting_index_allocation_enable =
+    DYNAMIC(INDEX_ALLOCATION "enable", .choices = ALLOCATION_CHOICES);
+const Setting setting_index_rebalance_enable =
+    DYNAMIC("index.routing.rebalance.enable", .choices = REBALANCE_CHOICES);
+const Setting setting_index_include = DYNAMIC(INDEX_ALLOCATION "include.*");
+const Setting setting_index_exclude = DYNAMIC(INDEX_ALLOCATION "exclude.*");
+const Setting setting_index_require = DYNAMIC(INDEX_ALLOCATION "require.*");
+const Setting setting_index_copies_per_node =
+    COUNT(INDEX_ALLOCATION "total_shards_per_node", "-1", -1);
+const Setting setting_node_left_delay =
+    DYNAMIC("index.unassigned.node_left.delayed_timeout", .type = SETTING_MILLIS, .fallback = "1m");
+
+/* The default shares would waste much of a large disk. */
+static const int64_t low_headroom = 200LL << 30, high_headroom = 150LL << 30;
+
+/* `85%` or `0.85` of the disk used, or a size that stays free. */
+static bool read_watermark(const Setting *setting, const Settings *settings, Watermark *mark,
+                           Error *err)
+{
+    Str text = setting_str(setting, settings);
+    bool is_percent = str_ends_with(text, STR("%"));
+    char digits[32] = {0}, *end;
+    memcpy(digits, text.ptr ? text.ptr : "", MIN(text.len, sizeof digits - 1));
+    double used = strtod(digits, &end) / (is_percent ? 100 : 1);
+    *mark = (Watermark){1, INT64_MAX};
+    if (end > digits && (size_t)(end - digits) + is_percent == text.len) {
+        mark->share = 1 - used;
+        if (!settings_find(settings, str_from(setting->name)))
+            mark->bytes = setting == &setting_low_watermark ? low_headroom : high_headroom;
+        if (used >= 0 && used <= 1)
+            return true;
+    } else if (units_parse_bytes(text, setting->name, &mark->bytes, err) && mark->bytes >= 0) {
+        return true;
+    }
+    return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Failed to parse value [%.*s] for setting [%s] as a percentage, a ratio or a "
+                     "size",
+                     STR_ARG(text), setting->name);
+}
+
+Watermark watermark_of(const Setting *setting, const Settings *settings)
+{
+    Watermark mark;
+    Error ignored;
+    return read_watermark(setting, settings, &mark, &ignored) ? mark : (Watermark){0};
+}
+
+int64_t watermark_free_bytes(Watermark watermark, int64_t total_bytes)
+{
+    return MIN((int64_t)(watermark.share * (double)total_bytes), watermark.bytes);
+}
+
+bool allocation_check_settings(const Settings *settings, Error *err)
+{
+    Watermark low, high;
+    if (!filters_check(settings, STR(CLUSTER_ALLOCATION), err) ||
+        !filters_check(settings, STR(INDEX_ALLOCATION), err) ||
+        !read_watermark(&setting_low_watermark, settings, &low, err) ||
+        !read_watermark(&setting_high_watermark, settings, &high, err))
+        return false;
+    bool are_sizes = low.share == 1 && high.share == 1,
+         are_shares = low.share < 1 && high.share < 1;
+    if (are_sizes ? low.bytes < high.bytes : are_shares && low.share < high.share)
+        return error_set(
+            err, ERR_ILLEGAL_ARGUMENT, "setting [%s=%.*s] cannot lie beyond [%s=%.*s]",
+            setting_low_watermark.name, STR_ARG(setting_str(&setting_low_watermark, settings)),
+            setting_high_watermark.name, STR_ARG(setting_str(&setting_high_watermark, settings)));
+    return true;
+}
