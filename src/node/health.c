@@ -24,11 +24,21 @@ static void correct_own(Index *index, int number, CopyStatus *status)
                            .node = has_failed ? NULL : status->node};
 }
 
+/* An index learns of a route before the state is published, and would run ahead of other APIs. */
+static const ShardRoute *published_route(const ClusterState *state, Index *index, int number,
+                                         Arena *arena)
+{
+    size_t position = cluster_state_position(state, index->name);
+    return position != SIZE_MAX && str_equals(state->items[position]->uuid, index->uuid)
+               ? cluster_state_route(state, position, number)
+               : index_route(index, number, arena);
+}
+
 CopyStatuses index_copy_statuses(Index *index, int number, Arena *arena)
 {
-    CopyStatuses statuses =
-        copy_statuses(index_route(index, number, arena), index_meta(index, arena),
-                      cluster_state(index->node->cluster, arena)->members, arena);
+    const ClusterState *state = cluster_state(index->node->cluster, arena);
+    CopyStatuses statuses = copy_statuses(published_route(state, index, number, arena),
+                                          index_meta(index, arena), state->members, arena);
     VEC_FOR_EACH(status, &statuses)
         if (copy_serves(status) && str_is(status->node->id, index->node->id))
             correct_own(index, number, status);
@@ -57,7 +67,8 @@ void health_add(Health *health, Index *index, int shard, Arena *arena)
     Arena *scratch = arena_create_child(arena);
     int end = shard == ALL_SHARDS ? index_shard_count(index) : shard + 1;
     for (int number = MAX(shard, 0); number < end; number++) {
-        health->handovers += index_route(index, number, scratch)->successor.len > 0;
+        const ClusterState *state = cluster_state(index->node->cluster, scratch);
+        health->handovers += published_route(state, index, number, scratch)->successor.len > 0;
         CopyStatuses statuses = index_copy_statuses(index, number, scratch);
         VEC_FOR_EACH(status, &statuses)
             add_copy(health, status);

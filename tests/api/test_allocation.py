@@ -17,8 +17,8 @@ def create(client, index, shards, replicas, **settings):
 
 
 def settle(client, status="green"):
-    return client.get("/_cluster/health", wait_for_status=status, wait_for_no_relocating_shards=True,
-                      wait_for_no_initializing_shards=True)
+    return client.get("/_cluster/health", wait_for_status=status,
+                      wait_for_no_relocating_shards=True, wait_for_no_initializing_shards=True)
 
 
 def placement(client, index):
@@ -30,6 +30,16 @@ def placement(client, index):
 
 def loads(client, index):
     return Counter(name for names in placement(client, index) for name in names)
+
+
+def documents(client, index):
+    """How many each node holds."""
+    client.post(f"/{index}/_refresh")
+    counts = Counter()
+    for row in client.get(f"/_cat/shards/{index}", format="json"):
+        if row["node"]:
+            counts[row["node"]] += int(row["docs"])
+    return counts
 
 
 def reroute(client, name, index, **parameters):
@@ -60,8 +70,8 @@ def test_a_new_node_gets_its_share_and_its_zone(start_cluster):
     client.put("/_cluster/settings", {"persistent": {ALLOCATION + "awareness.attributes": "zone"}})
     settle(client)
     assert loads(client, "books") == {"node0": 3, "node1": 3, "node2": 6}
-    client.post("/books/_refresh")
-    assert [node.client.count("books") for node in cluster] == [300] * 3
+    held = documents(client, "books")
+    assert (held["node0"] + held["node1"], held["node2"]) == (300, 300)
 
 
 def test_draining_a_node_under_writes_loses_none(cluster):
@@ -90,20 +100,20 @@ def test_draining_a_node_under_writes_loses_none(cluster):
         thread.join()
         client.put("/_cluster/settings", {"persistent": {ALLOCATION + "exclude._name": None}})
     settle(client)
-    client.post("/logs/_refresh")
-    assert (failures, client.count("logs")) == ([], len(written))
+    assert (failures, documents(client, "logs").total()) == ([], 2 * len(written))
 
 
 def test_the_number_of_replicas_changes_live(cluster):
     client = cluster.client
     create(client, "books", 3, 0)
     client.load("books", {str(n): {"n": n} for n in range(50)})
-    for replicas, status, each in (2, "green", 3), (5, "yellow", 3), (1, "green", 2), (0, "green", 1):
+    for replicas in 2, 5, 1, 0:
+        status, each = "green" if replicas < 3 else "yellow", min(replicas + 1, 3)
         client.put("/books/_settings", {"number_of_replicas": replicas})
         health = settle(client, status)
         assert (health["status"], health["active_shards"]) == (status, 3 * each)
         assert list(loads(client, "books").values()) == [each] * 3
-        assert client.count("books") == 50
+        assert documents(client, "books").total() == 50 * each
 
 
 def test_commands_move_and_place_copies(cluster):
@@ -161,9 +171,9 @@ def test_only_a_command_gives_up_lost_writes(start_cluster):
     lost.start()
     cluster.wait_for_green()
     settle(client)
-    client.post("/_refresh")
-    for node in cluster:
-        assert sorted(client.ids("stale", preference=f"_only_nodes:{node.id}")) == ["newer", "old"]
+    assert documents(client, "stale") == {"node0": 2, "node1": 2}
+    found = client.post("/stale/_mget", {"ids": ["old", "new", "newer"]})["docs"]
+    assert [document["found"] for document in found] == [True, False, True]
     assert placement(client, "gone") == [["node1"]]
 
 

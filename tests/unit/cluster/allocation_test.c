@@ -1,5 +1,4 @@
 /* The allocator in a simulated cluster, whose nodes come, go, recover copies and fail them. */
-#include "base/clock.h"
 #include "cluster/allocation/allocation.h"
 #include "cluster/allocation/commands.h"
 #include "support/test.h"
@@ -391,16 +390,6 @@ static void a_large_cluster_starts_in_balance(void **state UNUSED)
     settle(world);
     assert_int_equal(world->copies_added, 0);
     assert_int_equal(spread(world, SIZE_MAX), 0);
-    for (int i = 0; i < 6; i++) {
-        if (i == 2)
-            set(world, "allocation.exclude._name", "n003");
-        if (i == 3)
-            set(world, "allocation.awareness.attributes", "zone");
-        if (i == 4)
-            set_up(world, 7, false);
-        t0 = clock_nanos();
-        size_t n = plan(world);
-        print_message("plan %zu %.1f ms\n", n, (double)(clock_nanos() - t0) / 1e6);
     arena_free(world->arena);
 }
 
