@@ -7,6 +7,7 @@
 #include "node/change.h"
 #include "node/index_files.h"
 #include "node/index_internal.h"
+#include <stdlib.h>
 
 bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
 {
