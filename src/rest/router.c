@@ -32,6 +32,16 @@ const Router *router_create(Arena *arena, const RouteList *const *lists, size_t 
     return router;
 }
 
+StrList router_paths(const Router *router, Str prefix, Arena *arena)
+{
+    VEC(Str) paths = {0};
+    for (size_t length = 0; length <= MAX_SEGMENTS; length++)
+        VEC_FOR_EACH(pattern, &router->by_length[length])
+            if (str_starts_with(str_from(pattern->route->pattern), prefix))
+                vec_push(arena, &paths, str_from(pattern->route->pattern));
+    return (StrList){paths.items, paths.len};
+}
+
 /* No index name opens with an underscore, so such a path is an API that Trawl lacks. A write is let
  * through, to be told what is wrong with the name. */
 static bool names_an_api(Str segment, HttpMethod method)

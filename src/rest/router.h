@@ -8,6 +8,8 @@ const Router *router_create(Arena *arena, const RouteList *const *lists, size_t 
 /* Fills in the call's path parameters. Without a route, `allowed` has the methods that the path
  * does take. */
 const Route *router_find(const Router *router, RestCall *call, unsigned *allowed);
+/* The patterns that begin with `prefix`. */
+StrList router_paths(const Router *router, Str prefix, Arena *arena);
 
 /* Every route of the server. */
 const Router *router_of_server(Arena *arena);

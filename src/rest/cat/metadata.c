@@ -1,4 +1,4 @@
-/* `_cat/aliases`, `_cat/templates` and `_cat/fielddata`. */
+/* `_cat/aliases`, `_cat/templates`, `_cat/component_templates` and `_cat/fielddata`. */
 #include "cluster/names.h"
 #include "cluster/template/template.h"
 #include "node/node.h"
@@ -99,6 +99,71 @@ static bool cat_templates(RestCall *call, Error *err)
            cat_reply(&table, err);
 }
 
+/* Objects are not counted, but their fields are. The JSON parser has limited the depth. */
+static int64_t count_fields(const Json *parent)
+{
+    const Json *properties = json_get(parent, "properties");
+    int64_t count = 0;
+    if (properties)
+        JSON_FOR_EACH(field, properties)
+            count += json_get(field, "properties") ? count_fields(field) : 1;
+    return count;
+}
+
+typedef VEC(Str) Users;
+
+/* From each component's name to the index templates that are composed of it. */
+static bool find_users(const ClusterState *state, Arena *arena, StrMap *users, Error *err)
+{
+    const Definitions *all = state->definitions[DEFINITION_INDEX_TEMPLATE];
+    for (size_t i = 0; i < all->len; i++) {
+        Template template;
+        if (!template_read(DEFINITION_INDEX_TEMPLATE, all->items[i]->name, all->items[i]->body, arena, &template, err))
+            return false;
+        VEC_FOR_EACH(component, &template.components) {
+            StrMapEntry *entry = str_map_entry(arena, users, *component);
+            entry->value = entry->value ? entry->value : arena_new(arena, Users);
+            vec_push(arena, (Users *)entry->value, template.name);
+        }
+    }
+    return true;
+}
+
+static bool cat_components(RestCall *call, Error *err)
+{
+    static const CatColumn columns[] = {
+        {"name", "n", CAT_TEXT, false, "name of the component template"},
+        {"version", "v", CAT_TEXT, false, "its version"},
+        {"alias_count", "a", CAT_NUMBER, false, "aliases"},
+        {"mapping_count", "m", CAT_NUMBER, false, "mapped fields"},
+        {"settings_count", "s", CAT_NUMBER, false, "settings"},
+        {"metadata_count", "me", CAT_NUMBER, false, "members of its _meta"},
+        {"included_in", "i", CAT_TEXT, false, "index templates that use it"},
+    };
+    CatTable table = {.call = call, .columns = columns, .column_count = COUNT_OF(columns)};
+    const ClusterState *state = cluster_state(call->node->cluster, call->arena);
+    const Definitions *all = state->definitions[DEFINITION_COMPONENT_TEMPLATE];
+    StrList names = rest_param_list(call, "name");
+    StrMap users = {0};
+    if (!find_users(state, call->arena, &users, err))
+        return false;
+    for (size_t i = 0; i < all->len; i++) {
+        Template part;
+        if (!names_select(names, all->items[i]->name))
+            continue;
+        if (!template_read(DEFINITION_COMPONENT_TEMPLATE, all->items[i]->name, all->items[i]->body, call->arena, &part, err))
+            return false;
+        const Users *own = str_map_get(&users, part.name);
+        const int64_t counts[] = {(int64_t)part.recipe.aliases.len, count_fields(part.recipe.mappings),
+                                  (int64_t)part.recipe.settings.len, part.meta ? part.meta->len : 0};
+        cat_text(&table, part.name);
+        cat_text_if(&table, part.version != NULL, part.version ? part.version->text : STR_NONE);
+        cat_numbers(&table, true, counts, COUNT_OF(counts));
+        add_list_cell(&table, own ? (StrList){own->items, own->len} : (StrList){0});
+    }
+    return cat_reply(&table, err);
+}
+
 /* Sorting and aggregating read columns from disk, so no field is ever held in memory. */
 static bool cat_fielddata(RestCall *call, Error *err)
 {
@@ -116,5 +181,7 @@ ROUTE_LIST(cat_metadata_routes,
             CAT_PARAMS " expand_wildcards"},
            {HTTP_GET, "/_cat/templates", cat_templates, BODY_NONE, CAT_PARAMS},
            {HTTP_GET, "/_cat/templates/{name}", cat_templates, BODY_NONE, CAT_PARAMS},
+           {HTTP_GET, "/_cat/component_templates", cat_components, BODY_NONE, CAT_PARAMS},
+           {HTTP_GET, "/_cat/component_templates/{name}", cat_components, BODY_NONE, CAT_PARAMS},
            {HTTP_GET, "/_cat/fielddata", cat_fielddata, BODY_NONE, CAT_PARAMS " fields"},
            {HTTP_GET, "/_cat/fielddata/{fields}", cat_fielddata, BODY_NONE, CAT_PARAMS});
