@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "node/stopping.h"
 #include "rest/media.h"
 #include "rest/router.h"
 #include "json/reshape.h"
@@ -200,6 +201,8 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     Error err;
     cpu_acquire();
     if (!dispatch(service, exchange, response, &err)) {
+        if (err.kind == ERR_CANCELLED && call->node->stopping)
+            error_node_stopping(call->node, &err);
         reply_error(call, &err);
         exchange->done = true;
     }

@@ -1,7 +1,7 @@
 /* Answers peers: checks a call by its headers, runs its handler, and sends the reply. */
 #include "base/cpu.h"
-#include "node/node.h"
 #include "node/settings.h"
+#include "node/stopping.h"
 #include "node/transport/handling.h"
 #include "node/transport/state.h"
 
@@ -98,7 +98,6 @@ static void put_frame(Handling *handling, FrameKind kind, const Error *err, Buf 
     frame_write(chunk, kind, buf_str(&handling->out));
 }
 
-/* To its caller, a handler that this node's stop cut short is a lost node, not a cancellation. */
 static FrameKind step(Incoming *incoming, Error *err)
 {
     FrameKind kind = handling_step(&incoming->handling, err);
@@ -106,7 +105,7 @@ static FrameKind step(Incoming *incoming, Error *err)
     const Transport *transport = incoming->transport;
     const Node *node = transport->config.node;
     if (kind == FRAME_ERROR && err->kind == ERR_CANCELLED && (transport->stopped || node->stopping))
-        error_set(err, ERR_NODE_LOST, "node [%s] is stopping", node->id);
+        error_node_stopping(node, err);
     return kind;
 }
 

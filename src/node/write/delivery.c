@@ -1,7 +1,7 @@
 #include "node/write/delivery.h"
 #include "base/cpu.h"
 #include "base/wait.h"
-#include "node/node.h"
+#include "node/stopping.h"
 #include "node/write/field/routing.h"
 #include "node/write/remote/forward.h"
 #include "node/write/update.h"
@@ -74,6 +74,11 @@ static const ItemError *unknown_outcome(Delivery *delivery, const BulkItem *item
  * item's own first delivery. */
 static void settle(Delivery *delivery, BulkItem *item, const ItemError *error)
 {
+    Error err;
+    if (error && error->kind == ERR_CANCELLED && delivery->works->node->stopping) {
+        error_node_stopping(delivery->works->node, &err);
+        error = item_error_pack(delivery->task->arena, &err);
+    }
     item->stage = ITEM_SETTLED;
     item->error = error && item->repeated && !is_fault_of_content(error->kind)
                       ? unknown_outcome(delivery, item, error)

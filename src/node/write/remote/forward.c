@@ -38,15 +38,21 @@ static bool read_reply(const NodeCall *call, Arena *arena, Error *err)
     return transfer_end(&t, "the outcomes of writes");
 }
 
+/* When the task ends, this node hangs up on a call that may well have arrived. */
+static bool may_have_run(const Error *err)
+{
+    return err->kind == ERR_NODE_LOST || err->kind == ERR_CANCELLED || err->kind == ERR_TIMEOUT;
+}
+
 static void settle_call(const NodeCall *call, Arena *arena)
 {
     Error unreadable;
     if (!call->error && read_reply(call, arena, &unreadable))
         return;
     const Error *err = call->error ? call->error : &unreadable;
-    Fate fate = !call->error || err->kind == ERR_NODE_LOST ? FATE_LOST
-                : err->kind == ERR_NODE_UNREACHABLE        ? FATE_REFUSED
-                                                           : FATE_FAILED;
+    Fate fate = !call->error || may_have_run(err)   ? FATE_LOST
+                : err->kind == ERR_NODE_UNREACHABLE ? FATE_REFUSED
+                                                    : FATE_FAILED;
     VEC_FOR_EACH(work, &call->shards)
         shard_work_end(*work, fate, err, arena);
 }
