@@ -118,7 +118,8 @@ static bool find_users(const ClusterState *state, Arena *arena, StrMap *users, E
     const Definitions *all = state->definitions[DEFINITION_INDEX_TEMPLATE];
     for (size_t i = 0; i < all->len; i++) {
         Template template;
-        if (!template_read(DEFINITION_INDEX_TEMPLATE, all->items[i]->name, all->items[i]->body, arena, &template, err))
+        if (!template_read(DEFINITION_INDEX_TEMPLATE, all->items[i]->name, all->items[i]->body,
+                           arena, &template, err))
             return false;
         VEC_FOR_EACH(component, &template.components) {
             StrMapEntry *entry = str_map_entry(arena, users, *component);
@@ -151,11 +152,13 @@ static bool cat_components(RestCall *call, Error *err)
         Template part;
         if (!names_select(names, all->items[i]->name))
             continue;
-        if (!template_read(DEFINITION_COMPONENT_TEMPLATE, all->items[i]->name, all->items[i]->body, call->arena, &part, err))
+        if (!template_read(DEFINITION_COMPONENT_TEMPLATE, all->items[i]->name, all->items[i]->body,
+                           call->arena, &part, err))
             return false;
         const Users *own = str_map_get(&users, part.name);
-        const int64_t counts[] = {(int64_t)part.recipe.aliases.len, count_fields(part.recipe.mappings),
-                                  (int64_t)part.recipe.settings.len, part.meta ? part.meta->len : 0};
+        const int64_t counts[] = {
+            (int64_t)part.recipe.aliases.len, count_fields(part.recipe.mappings),
+            (int64_t)part.recipe.settings.len, part.meta ? part.meta->len : 0};
         cat_text(&table, part.name);
         cat_text_if(&table, part.version != NULL, part.version ? part.version->text : STR_NONE);
         cat_numbers(&table, true, counts, COUNT_OF(counts));
