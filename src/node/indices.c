@@ -67,6 +67,12 @@ static Index *hold_index(Node *node, const IndexMeta *meta, Arena *arena)
     return index && str_equals(index->uuid, meta->uuid) ? index : NULL;
 }
 
+/* A node that is stopping may no longer list the indices of newer states. */
+static bool may_look_again(const Node *node, Error *err)
+{
+    return !node->stopping || error_set(err, ERR_CANCELLED, "node is stopping");
+}
+
 Index *index_list_hold_exactly(Node *node, Str name, Str uuid, Arena *arena, Error *err)
 {
     Index *index = index_list_hold(node, name, arena);
@@ -94,11 +100,14 @@ bool node_resolve_single(Node *node, Str name, Access access, bool may_create, A
         GroupMember member;
         if (!name_expand_dates(&expanded, clock_epoch_millis(), arena, err))
             return false;
-        if (resolve_single(cluster_state(node->cluster, arena), expanded, access, &member, err))
+        if (resolve_single(cluster_state(node->cluster, arena), expanded, access, &member, err)) {
             *single = (SingleIndex){hold_index(node, member.index, arena), member.alias};
-        else if (!may_create || err->kind != ERR_INDEX_NOT_FOUND ||
-                 !node_auto_create_index(node, name, err))
+            if (!single->index && !may_look_again(node, err))
+                return false;
+        } else if (!may_create || err->kind != ERR_INDEX_NOT_FOUND ||
+                   !node_auto_create_index(node, name, err)) {
             return false;
+        }
     }
     return true;
 }
@@ -117,8 +126,8 @@ bool node_resolve(Node *node, StrList expressions, IndicesOptions options, Arena
             if (index)
                 vec_push(arena, indices, index);
         }
-    } while (indices->len < metas.len);
-    return true;
+    } while (indices->len < metas.len && may_look_again(node, err));
+    return indices->len == metas.len;
 }
 
 bool node_resolve_search(Node *node, StrList expressions, StrList routing, IndicesOptions options,
@@ -135,8 +144,8 @@ bool node_resolve_search(Node *node, StrList expressions, StrList routing, Indic
             if (index)
                 vec_push(arena, indices, (ScopedIndex){index, *scope});
         }
-    } while (indices->len < scopes.len);
-    return true;
+    } while (indices->len < scopes.len && may_look_again(node, err));
+    return indices->len == scopes.len;
 }
 
 bool index_extend_mapping(Index *index, const Json *update, int64_t version, Error *err)

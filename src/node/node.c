@@ -171,10 +171,11 @@ static void stop_services(Node *node)
 {
     node_interrupt(node);
     steward_stop(node->steward);
-    node_stop_following(node);
     if (node->transport)
         transport_stop(node->transport);
+    /* A task that ends now may yet create the index for its result. */
     tasks_stop(node->tasks);
+    node_stop_following(node);
     lifecycle_stop(node->lifecycle);
     pins_stop(node->pins);
     backlog_await(&node->reconciling);

@@ -162,6 +162,7 @@ def test_node_stats_are_measured(cluster):
         stats = nodes[node.id]
         disk = stats["fs"]["data"][0]
         assert disk["path"] == str(node.data.resolve())
+        assert disk["low_watermark_free_space_in_bytes"] > disk["high_watermark_free_space_in_bytes"]
         assert 0 < disk["available_in_bytes"] <= disk["total_in_bytes"]
         assert 0 < stats["process"]["mem"]["resident_in_bytes"] < stats["os"]["mem"]["total_in_bytes"]
         assert stats["transport"]["rx_count"] > 0

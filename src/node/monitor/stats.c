@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "cluster/allocation/settings.h"
 #include "node/monitor/front.h"
 #include "node/monitor/inquiry.h"
 #include "node/steward.h"
@@ -143,6 +144,17 @@ static void put_space(JsonWriter *out, const Volume *volume)
     json_put_int(out, "available_in_bytes", volume->available);
 }
 
+static void put_watermarks(SelfReport *self, int64_t total)
+{
+    Settings settings = node_settings_now(self->node, self->arena);
+    if (!setting_bool(&setting_disk_threshold, &settings))
+        return;
+    json_put_int(&self->out, "low_watermark_free_space_in_bytes",
+                 watermark_free_bytes(watermark_of(&setting_low_watermark, &settings), total));
+    json_put_int(&self->out, "high_watermark_free_space_in_bytes",
+                 watermark_free_bytes(watermark_of(&setting_high_watermark, &settings), total));
+}
+
 static bool write_fs(SelfReport *self, Error *err)
 {
     JsonWriter *out = &self->out;
@@ -160,6 +172,7 @@ static bool write_fs(SelfReport *self, Error *err)
     json_put_string(out, "mount", volume.mount);
     json_put_string(out, "type", volume.type);
     put_space(out, &volume);
+    put_watermarks(self, volume.total);
     json_end_object(out);
     json_end_array(out);
     json_end_object(out);
