@@ -17,7 +17,8 @@ class Node(Server):
 
     def __init__(self, name: str, settings: Mapping[str, object]) -> None:
         self.name, self.transport_port, self.paused = name, free_port(), False
-        settings = {"node.name": name, "transport.port": self.transport_port, **settings}
+        settings = {"node.name": name, "transport.port": self.transport_port,
+                    "cluster.routing.allocation.disk.threshold_enabled": "false", **settings}
         port = int(str(settings.pop("http.port", None) or free_port()))
         super().__init__("--port", str(port), settings=settings)
         self.client.port = port

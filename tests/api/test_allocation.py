@@ -177,6 +177,24 @@ def test_only_a_command_gives_up_lost_writes(start_cluster):
     assert placement(client, "gone") == [["node1"]]
 
 
+def test_health_shows_the_trouble_of_the_store(start_cluster):
+    cluster = start_cluster(nodes=1)
+    client = cluster.client
+    create(client, "books", 2, 0)
+
+    def health_when(trouble):
+        health = client.get("/_cluster/health")
+        return health.get("metadata_store", {}).get("status") == trouble and health
+
+    cluster.etcd.kill()
+    health = until(lambda: health_when("unreachable"))
+    assert (health["status"], health["active_shards"]) == ("green", 2)
+    assert placement(client, "books") == [["node0"], ["node0"]]
+    cluster.etcd.wipe()
+    assert until(lambda: health_when("halted"))["status"] == "red"
+    assert not client.get("/_cluster/state/blocks")["blocks"]["global"]["2"]["retryable"]
+
+
 def test_an_index_that_no_node_may_hold_is_red_until_one_may(client):
     body = {"settings": {"number_of_replicas": 0, "routing.allocation.require.rack": "7"}}
     assert not client.put("/books", body)["shards_acknowledged"]
