@@ -11,6 +11,10 @@ from harness.etcd import Etcd, free_port
 from harness.server import Server
 from harness.waiting import until
 
+# So that where copies go does not depend on how full this machine's disk is.
+LAX_WATERMARKS = {"cluster.routing.allocation.disk.watermark.low": "2mb",
+                  "cluster.routing.allocation.disk.watermark.high": "1mb"}
+
 
 class Node(Server):
     """Keeps its ports over restarts, so connections to it come back by themselves."""
@@ -18,7 +22,7 @@ class Node(Server):
     def __init__(self, name: str, settings: Mapping[str, object]) -> None:
         self.name, self.transport_port, self.paused = name, free_port(), False
         settings = {"node.name": name, "transport.port": self.transport_port,
-                    "cluster.routing.allocation.disk.threshold_enabled": "false", **settings}
+                    **LAX_WATERMARKS, **settings}
         port = int(str(settings.pop("http.port", None) or free_port()))
         super().__init__("--port", str(port), settings=settings)
         self.client.port = port
