@@ -158,6 +158,7 @@ void node_interrupt(Node *node)
 {
     if (node->stopping)
         return;
+    tasks_wind_down(node->tasks);
     node_drain_primaries(node);
     node->leaving = true;
     cluster_leave(node->cluster);

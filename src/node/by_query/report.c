@@ -68,7 +68,8 @@ static void put_progress(const Job *job, const Slice *slice, JobKind shown_as, J
     json_float(out, isinf(share) ? -1 : (float)share);
     if (job->task.cancelled || (slice && slice->task.cancelled))
         json_put_text(out, "canceled",
-                      job->node->stopping ? "node is stopping" : "by user request");
+                      tasks_are_winding_down(job->node->tasks) ? "node is stopping"
+                                                               : "by user request");
     int64_t wait = slice && slice->done ? 0 : job->due_nanos - clock_nanos();
     json_put_int(out, "throttled_until_millis", MAX(wait, 0) / NANOS_PER_MILLI);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+enum { WIND_DOWN_SECONDS = 5 };
 enum { MAX_BACKGROUND = 512, POLL_NANOS = 20 * NANOS_PER_MILLI, NANOS_PER_SECOND = 1000000000 };
 
 struct Tasks {
@@ -13,6 +14,7 @@ struct Tasks {
     ListedTask ring; /* Its `next` is the oldest. */
     int64_t last_id;
     int background;
+    _Atomic bool winding_down;
 };
 
 Tasks *tasks_create(Arena *arena)
@@ -22,6 +24,26 @@ Tasks *tasks_create(Arena *arena)
                      .ended = PTHREAD_COND_INITIALIZER,
                      .ring = {.previous = &tasks->ring, .next = &tasks->ring}};
     return tasks;
+}
+
+void tasks_wind_down(Tasks *tasks)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_MONOTONIC, &limit);
+    limit.tv_sec += WIND_DOWN_SECONDS;
+    tasks->winding_down = true;
+    pthread_mutex_lock(&tasks->lock);
+    for (ListedTask *listed = tasks->ring.next; listed != &tasks->ring; listed = listed->next)
+        if (listed->kind->rethrottle)
+            listed->task->cancelled = true;
+    for (int timed_out = 0; tasks->background > 0 && !timed_out;)
+        timed_out = pthread_cond_clockwait(&tasks->ended, &tasks->lock, CLOCK_MONOTONIC, &limit);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+bool tasks_are_winding_down(const Tasks *tasks)
+{
+    return tasks->winding_down;
 }
 
 void tasks_stop(Tasks *tasks)

@@ -33,7 +33,11 @@ typedef struct ListedTask {
 } ListedTask;
 
 Tasks *tasks_create(Arena *arena);
-/* Waits for the background threads, which must have been told to stop. */
+/* Cancels the tasks that have a pace of their own, and gives those in the background a moment to
+ * store their results while the node can still write. */
+void tasks_wind_down(Tasks *tasks);
+bool tasks_are_winding_down(const Tasks *tasks);
+/* Waits for the background threads that are left. */
 void tasks_stop(Tasks *tasks);
 
 void tasks_enter(Tasks *tasks, ListedTask *listed);
