@@ -18,7 +18,8 @@ def fill(cluster, name="books", shards=3, replicas=1):
 
 
 def write(client, name, documents):
-    lines = [line for key, source in documents.items() for line in ({"index": {"_id": key}}, source)]
+    lines = [line for key, source in documents.items()
+             for line in ({"index": {"_id": key}}, source)]
     assert not client.bulk(name, lines)["errors"]
 
 
@@ -162,9 +163,11 @@ def test_node_stats_are_measured(cluster):
         stats = nodes[node.id]
         disk = stats["fs"]["data"][0]
         assert disk["path"] == str(node.data.resolve())
-        assert disk["low_watermark_free_space_in_bytes"] > disk["high_watermark_free_space_in_bytes"]
+        assert (disk["low_watermark_free_space_in_bytes"]
+                > disk["high_watermark_free_space_in_bytes"])
         assert 0 < disk["available_in_bytes"] <= disk["total_in_bytes"]
-        assert 0 < stats["process"]["mem"]["resident_in_bytes"] < stats["os"]["mem"]["total_in_bytes"]
+        resident = stats["process"]["mem"]["resident_in_bytes"]
+        assert 0 < resident < stats["os"]["mem"]["total_in_bytes"]
         assert stats["transport"]["rx_count"] > 0
         assert stats["thread_pool"]["cpu"]["active"] >= 1
         assert stats["discovery"]["holds_lease"]
@@ -215,7 +218,8 @@ def test_a_silent_node_is_reported_and_not_left_out(start_cluster):
     reply = client.request("POST", "/books/_refresh")
     assert reply.status == 503
     counts = client.get("/books/_stats")["_shards"]
-    assert (counts["successful"], [failure["node"] for failure in counts["failures"]]) == (1, [lost])
+    assert counts["successful"] == 1
+    assert [failure["node"] for failure in counts["failures"]] == [lost]
     assert cat(client, "indices")[0]["docs.count"] is None
     client.error(503, "POST", "/shelf/_rollover/next", {"conditions": {"max_docs": 60}})
     nodes = client.get("/_nodes/stats/os")
