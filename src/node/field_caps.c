@@ -1,7 +1,8 @@
 #include "node/field_caps.h"
 #include "base/map.h"
 #include "mapping/describe.h"
-#include "node/search/snapshot.h"
+#include "node/search/holder/ask.h"
+#include "node/search/holder/messages.h"
 #include <stdlib.h>
 
 /* One field under one type. Each set has a bit for each index. */
@@ -24,7 +25,11 @@ typedef struct Survey {
     StrMap fields; /* By name: the first TypeCaps. */
 } Survey;
 
-typedef VEC(const View *) Views;
+/* What only the shards of an index can tell. */
+typedef struct Contents {
+    bool may_match;
+    StrMap filled; /* The names of the fields that have values. */
+} Contents;
 
 static bool has_bit(const uint64_t *set, size_t index)
 {
@@ -88,19 +93,84 @@ static TypeCaps *add_capability(Survey *survey, const Capability *capability)
     return caps;
 }
 
-static bool has_values(const Field *field, const Views *views)
+static bool has_values(const Field *field, const View *view)
 {
-    VEC_FOR_EACH(view, views) {
-        VEC_FOR_EACH(segment, *view) {
-            const SegmentField *stored = segment_field(segment->segment, field->schema.name);
-            if (stored && stored->column->doc_count)
-                return true;
-        }
+    VEC_FOR_EACH(segment, view) {
+        const SegmentField *stored = segment_field(segment->segment, field->schema.name);
+        if (stored && stored->column->doc_count)
+            return true;
     }
     return field->constant.ptr;
 }
 
-static bool is_wanted(const FieldCapsRequest *request, const Capability *field, const Views *views)
+static void transfer_question(Transfer *t, void *input)
+{
+    FieldCapsRequest *request = input;
+    transfer_strs(t, &request->fields);
+    transfer_bool(t, &request->include_empty);
+    transfer_written_query(t, &request->index_filter);
+}
+
+static bool tell_contents(const void *input, ShardContext *shard, const IndexMeta *meta, Buf *out,
+                          Error *err)
+{
+    const FieldCapsRequest *request = input;
+    bool may = true;
+    if (request->index_filter && !shard_may_match(shard, request->index_filter->query, &may, err))
+        return error_locate(err, shard->index_name, shard->shard);
+    wire_put_varint(out, may);
+    if (request->include_empty)
+        return true;
+    Capabilities fields = mapping_capabilities(meta->mapping, request->fields, shard->arena);
+    VEC_FOR_EACH(field, &fields)
+        if (field->field && has_values(field->field, shard->view))
+            wire_put_str(out, field->name);
+    return true;
+}
+
+static const ShardQuestion contents_question = {&field_caps_action, sizeof(FieldCapsRequest),
+                                                transfer_question, tell_contents};
+
+static bool on_question(PeerRequest *request, Error *err)
+{
+    return shards_answer(request, &contents_question, err);
+}
+
+const PeerAction field_caps_action = {"search/field_caps", on_question, 0};
+
+/* An answer for each shard of each index in turn. */
+static const ShardAnswer *ask_shards(Node *node, FieldCapsRequest request, IndexList indices,
+                                     Task *task, Error *err)
+{
+    Snapshot snapshot = snapshot_begin(node, &(Preference){0}, task->arena);
+    VEC_FOR_EACH(index, &indices)
+        for (int i = 0; i < index_shard_count(*index); i++)
+            if (!snapshot_add(&snapshot, (ShardSnapshot){.index = *index, .number = i}, task->arena,
+                              err))
+                return NULL;
+    return shards_ask(node, &snapshot, &contents_question, &request, task, task->arena, err);
+}
+
+/* A shard's failure does not matter once another has settled the question. */
+static bool read_contents(const FieldCapsRequest *request, const ShardAnswer *answers, int count,
+                          Arena *arena, Contents *contents, Error *err)
+{
+    const Error *failure = NULL;
+    for (const ShardAnswer *answer = answers; answer < answers + count; answer++) {
+        WireReader in = wire_reader(answer->bytes);
+        failure = failure ? failure : answer->failure;
+        contents->may_match |= wire_get_varint(&in) != 0;
+        while (in.at < in.end)
+            str_map_put(arena, &contents->filled, wire_get_str(&in), contents);
+    }
+    if (!failure || (contents->may_match && request->include_empty))
+        return true;
+    *err = *failure;
+    return false;
+}
+
+static bool is_wanted(const FieldCapsRequest *request, const Capability *field,
+                      const Contents *contents)
 {
     unsigned against = (field->is_metadata ? CAPS_NO_METADATA : CAPS_ONLY_METADATA) |
                        (field->is_in_nested ? CAPS_NO_NESTED : 0) |
@@ -109,31 +179,24 @@ static bool is_wanted(const FieldCapsRequest *request, const Capability *field, 
     VEC_FOR_EACH(type, &request->types)
         typed |= str_is(*type, field->type);
     return typed && !(request->filters & against) &&
-           (request->include_empty || !field->field || has_values(field->field, views));
+           (request->include_empty || !field->field || str_map_get(&contents->filled, field->name));
 }
 
-static bool survey_index(Survey *survey, Index *index, Arena *scratch, Error *err)
+static bool survey_index(Survey *survey, Index *index, const ShardAnswer *answers, Arena *scratch,
+                         Error *err)
 {
     const FieldCapsRequest *request = survey->request;
     const IndexMeta *meta = index_meta(index, scratch);
-    Views views = {0};
-    bool matches = !request->index_filter;
-    for (int i = 0; (!matches || !request->include_empty) && i < index_shard_count(index); i++) {
-        View *view = (View *)index_view(index, i, scratch, err);
-        if (!view)
-            return false;
-        vec_push(scratch, &views, view);
-        ShardSnapshot snapshot = {.meta = meta, .number = i, .view = view};
-        if (!matches &&
-            !snapshot_may_match(&snapshot, request->index_filter, survey->task, &matches, err))
-            return error_locate(err, meta->name, i);
-    }
-    if (!matches)
+    Contents contents = {.may_match = !answers};
+    if (answers &&
+        !read_contents(request, answers, index_shard_count(index), scratch, &contents, err))
+        return false;
+    if (!contents.may_match)
         return true;
     vec_push(survey->arena, &survey->indices, index_name(index));
     Capabilities fields = mapping_capabilities(meta->mapping, request->fields, scratch);
     VEC_FOR_EACH(field, &fields) {
-        if (!is_wanted(request, field, &views))
+        if (!is_wanted(request, field, &contents))
             continue;
         TypeCaps *caps = add_capability(survey, field);
         if (field->labels.len && !add_labels(survey->arena, caps, field->labels, scratch, err))
@@ -244,14 +307,19 @@ static void write_types(const Survey *survey, TypeCaps *first, JsonWriter *out)
     json_end_object(out);
 }
 
-bool field_caps_write(const FieldCapsRequest *request, IndexList indices, Task *task,
+bool field_caps_write(Node *node, const FieldCapsRequest *request, IndexList indices, Task *task,
                       JsonWriter *out, Error *err)
 {
     Survey survey = {request, task, task->arena, .words = indices.len / 64 + 1};
     Arena *scratch = arena_create_child(task->arena);
+    const ShardAnswer *answers = NULL;
+    if ((request->index_filter || !request->include_empty) &&
+        !(answers = ask_shards(node, *request, indices, task, err)))
+        return false;
     VEC_FOR_EACH(index, &indices) {
-        if (!task_check(task, err) || !survey_index(&survey, *index, scratch, err))
+        if (!task_check(task, err) || !survey_index(&survey, *index, answers, scratch, err))
             return false;
+        answers = answers ? answers + index_shard_count(*index) : NULL;
         arena_reset(scratch);
     }
     for (size_t i = 0; request->include_unmapped && i < survey.fields.len; i++)

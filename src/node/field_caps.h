@@ -1,7 +1,8 @@
 /* What the fields of several indices can do, merged by name and type. */
 #pragma once
 #include "node/indices.h"
-#include "query/query.h"
+#include "node/search/written_query.h"
+#include "node/transport/transport.h"
 
 typedef enum FieldCapsFilter {
     CAPS_ONLY_METADATA = 1,
@@ -16,8 +17,11 @@ typedef struct FieldCapsRequest {
     StrList types;    /* None for any. */
     unsigned filters; /* FieldCapsFilter bits. */
     bool include_unmapped, include_empty;
-    const Query *index_filter; /* Leaves out indices in which it cannot match. May be NULL. */
+    const WrittenQuery
+        *index_filter; /* Leaves out indices in which it cannot match. May be NULL. */
 } FieldCapsRequest;
 
-bool field_caps_write(const FieldCapsRequest *request, IndexList indices, Task *task,
+bool field_caps_write(Node *node, const FieldCapsRequest *request, IndexList indices, Task *task,
                       JsonWriter *out, Error *err);
+
+extern const PeerAction field_caps_action;

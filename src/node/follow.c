@@ -60,6 +60,7 @@ static void follow_members(Node *node, const Members *members)
         peers[i] = (PeerAddress){member->id, member->session, member->transport_url};
     }
     transport_set_peers(node->transport, peers, members->len);
+    pins_drop_orphans(node->pins, members);
     arena_free(scratch);
 }
 

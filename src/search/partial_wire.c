@@ -56,7 +56,7 @@ static void transfer_partial(Transfer *t, const SearchRequest *request, SearchPa
     transfer_sort_kinds(t, &partial->sort_kinds);
     transfer_list(t, &partial->hits, SIZE_MAX);
     VEC_FOR_EACH(hit, &partial->hits)
-        transfer_hit(t, hit, request->sort.len + (request->collapse != NULL), shard_count);
+        transfer_hit(t, hit, search_value_count(request), shard_count);
     transfer_shards(t, partial, shard_count);
     if (transfer_presence(t, partial->suggest) && transfer_require(t, request->suggest))
         suggest_partial_transfer(t, request->suggest, &partial->suggest, &request->fetch,

@@ -273,6 +273,8 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
                           SearchRequest *request, Error *err)
 {
     *request = (SearchRequest){
+        .body = body,
+        .overrides = overrides,
         .query = query_match_all(),
         .size = DEFAULT_SIZE,
         .sort = sort_by_relevance(),

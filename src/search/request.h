@@ -18,6 +18,7 @@ typedef struct PointInTime {
 } PointInTime;
 
 typedef struct SearchRequest {
+    const Json *body, *overrides; /* That it was parsed from. */
     const Query *query;
     const Query *post_filter; /* NULL for none. */
     /* The query as written, unless the answer also depends on documents that it does not match. */
@@ -38,6 +39,7 @@ typedef struct SearchRequest {
     bool profile;
     int64_t count_up_to; /* Or TOTAL_UNTRACKED, or TOTAL_EXACT. */
     bool count_given;
+    bool total_as_int; /* Also within hits. Set by the caller. */
     bool track_scores;
     int64_t timeout_millis; /* Negative for none. */
     FetchOptions fetch;
@@ -49,6 +51,18 @@ typedef struct SearchRequest {
 static inline size_t search_window(const SearchRequest *request)
 {
     return request->size ? (size_t)request->from + (size_t)request->size : 0;
+}
+
+/* Of each ranked hit: those of its sort, and then its group. */
+static inline size_t search_value_count(const SearchRequest *request)
+{
+    return request->sort.len + (request->collapse != NULL);
+}
+
+/* The searches within the group of each hit. */
+static inline size_t search_group_searches(const SearchRequest *request)
+{
+    return request->collapse ? request->collapse->inner_hits.len : 0;
 }
 
 /* `overrides` (NULL for none) holds what the URL said, in the form of a body, and wins. The request

@@ -1,18 +1,14 @@
 #include "search/response.h"
 #include "base/clock.h"
-#include "search/group_hits.h"
-
-enum { PREFETCHED_HITS = 16 };
 
 struct SearchResponse {
     SearchOutcome outcome;
     ResponseStyle style;
     Task *task;
     Arena *arena;
-    HitWriter *hits;
     JsonWriter aggs, suggest;
     bool started;
-    size_t next_hit, prefetched_end;
+    size_t next_hit;
 };
 
 static bool same_failure(const Error *a, const Error *b)
@@ -114,10 +110,6 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
                                  .task = task,
                                  .arena = arena,
                                  .next_hit = (size_t)request->from};
-    if (outcome->partial.hits.len > response->next_hit) {
-        response->hits = hit_writer_create(&request->fetch, arena);
-        hit_writer_set_total_as_int(response->hits, style.total_as_int);
-    }
     if (outcome->partial.suggest && !render_suggest(response, err))
         return NULL;
     if (!outcome->partial.aggs)
@@ -159,72 +151,6 @@ static void write_head(const SearchResponse *response, JsonWriter *out)
     open_hits(response, out);
 }
 
-static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err);
-
-static bool put_group(const SearchResponse *outer, const GroupSearch *search, const Hit *hit,
-                      Arena *arena, JsonWriter *out, Error *err)
-{
-    SearchOutcome found;
-    SearchResponse *inner =
-        group_hits_search(&outer->outcome, search, hit, arena, &found, err)
-            ? search_response_create(&found, outer->style, outer->task, arena, err)
-            : NULL;
-    if (!inner)
-        return false;
-    json_key_str(out, search->hits.name);
-    json_begin_object(out);
-    open_hits(inner, out);
-    bool ok = write_hits(inner, out, SIZE_MAX, err);
-    json_end_array(out);
-    json_end_object(out);
-    json_end_object(out);
-    return ok;
-}
-
-static bool put_groups(const SearchResponse *response, const Hit *hit, JsonWriter *out, Error *err)
-{
-    const Collapse *collapse = response->outcome.request->collapse;
-    if (!collapse || collapse->inner_hits.len == 0)
-        return true;
-    Arena *arena = arena_create_child(response->arena);
-    bool ok = true;
-    hit_open_inner_hits(&response->outcome.shards[hit->shard].fetch, out);
-    VEC_FOR_EACH(search, &collapse->inner_hits)
-        ok = ok && put_group(response, search, hit, arena, out, err);
-    json_end_object(out);
-    arena_free(arena);
-    return ok;
-}
-
-static void prefetch_hits(SearchResponse *response)
-{
-    const SearchOutcome *outcome = &response->outcome;
-    const Hit *hits = outcome->partial.hits.items;
-    response->prefetched_end = MIN(response->next_hit + PREFETCHED_HITS, outcome->partial.hits.len);
-    for (PrefetchStep step = PREFETCH_TABLE; step <= PREFETCH_DATA; step++)
-        for (size_t i = response->next_hit; i < response->prefetched_end; i++)
-            hit_prefetch(response->hits, &outcome->shards[hits[i].shard].fetch, &hits[i], step);
-}
-
-/* Pauses once `out` holds `limit` bytes. */
-static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err)
-{
-    const SearchOutcome *outcome = &response->outcome;
-    for (; response->next_hit < outcome->partial.hits.len && out->buf.len < limit;
-         response->next_hit++) {
-        if (response->next_hit >= response->prefetched_end)
-            prefetch_hits(response);
-        const Hit *hit = &outcome->partial.hits.items[response->next_hit];
-        json_begin_object(out);
-        if (!task_check(response->task, err) ||
-            !hit_write(response->hits, &outcome->shards[hit->shard].fetch, hit, out, err) ||
-            !put_groups(response, hit, out, err))
-            return false;
-        json_end_object(out);
-    }
-    return true;
-}
-
 bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
                            Error *err)
 {
@@ -232,8 +158,10 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
     if (!response->started)
         write_head(response, out);
     response->started = true;
-    if (!write_hits(response, out, limit, err))
-        return false;
+    for (; response->next_hit < outcome->partial.hits.len && out->buf.len < limit;
+         response->next_hit++)
+        if (!outcome->write_hit(outcome->hits, out, err))
+            return false;
     *done = response->next_hit >= outcome->partial.hits.len;
     if (!*done)
         return true;
@@ -249,7 +177,5 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
     }
     if (outcome->request->profile)
         profile_put(out, &outcome->partial.profiles);
-    if (outcome->delivered)
-        *outcome->delivered = true;
-    return true;
+    return !outcome->deliver || outcome->deliver(outcome->recipient, err);
 }

@@ -8,16 +8,23 @@ typedef struct ResponseStyle {
     bool typed_keys;
 } ResponseStyle;
 
-/* A search that has ranked its hits. The shards' views must stay until the last hit is written. */
+/* A reply is sent in pieces of about this size. A failure within the first has its true status. */
+enum { SEARCH_CHUNK_BYTES = 256 * 1024 };
+
+/* A search that has ranked its hits. */
 typedef struct SearchOutcome {
     const SearchRequest *request;
-    const SearchShard *shards;
-    size_t shard_count;
     SearchPartial partial;
+    const Corpus *corpus; /* The shared statistics that it scored with, or NULL. */
     int64_t max_buckets;
     int64_t start_nanos;
-    Str scroll_id;   /* Empty for none. */
-    bool *delivered; /* Optional. Set once the whole reply is written. */
+    Str scroll_id; /* Empty for none. */
+    /* Writes the next hit of the page, from wherever it is. */
+    bool (*write_hit)(void *hits, JsonWriter *out, Error *err);
+    void *hits;
+    /* Optional. Called once the whole reply is written, before the last of it is sent. */
+    bool (*deliver)(void *recipient, Error *err);
+    void *recipient;
 } SearchOutcome;
 
 typedef struct SearchResponse SearchResponse;

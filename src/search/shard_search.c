@@ -122,8 +122,8 @@ static bool run_passes(Pass hits, const Query *unfiltered, SearchPartial *result
     return true;
 }
 
-static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *profile,
-                   SearchPartial *result, Error *err)
+/* Also sets the context's `aggregated`. */
+static Pass plan_pass(const SearchScope *scope, SearchShard *shard)
 {
     const SearchRequest *request = scope->request;
     ShardContext *context = &shard->context;
@@ -136,14 +136,39 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
         context->arena, query_with_min_score(context->arena, own, request->min_score),
         context->filter);
     context->aggregated = query;
-    Pass pass = {.request = request,
-                 .context = context,
-                 .query = query_filtered(context->arena, query, request->post_filter),
-                 .asked = own,
-                 .aggs = request->aggs,
-                 .max_buckets = scope->max_buckets,
-                 .count_up_to = request->count_up_to,
-                 .profile = profile};
+    return (Pass){.request = request,
+                  .context = context,
+                  .query = query_filtered(context->arena, query, request->post_filter),
+                  .asked = own,
+                  .aggs = request->aggs,
+                  .max_buckets = scope->max_buckets,
+                  .count_up_to = request->count_up_to};
+}
+
+static bool bind_hits(const SearchScope *scope, SearchShard *shard, Pass *pass, bool *terminated,
+                      Error *err)
+{
+    uint32_t limit = (uint32_t)scope->request->terminate_after;
+    return (!limit || hide_after(pass->query, limit, &shard->context, terminated, err)) &&
+           bind_top(scope, pass->asked, shard, &pass->top, err);
+}
+
+bool shard_bind(const SearchScope *scope, SearchShard *shard, Error *err)
+{
+    Pass pass = plan_pass(scope, shard);
+    bool terminated;
+    return bind_hits(scope, shard, &pass, &terminated, err) ||
+           error_locate(err, shard->context.index_name, shard->context.shard);
+}
+
+static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *profile,
+                   SearchPartial *result, Error *err)
+{
+    const SearchRequest *request = scope->request;
+    ShardContext *context = &shard->context;
+    Pass pass = plan_pass(scope, shard);
+    const Query *unfiltered = context->aggregated;
+    pass.profile = profile;
     if (request->timeout_millis >= 0 && request->timeout_millis < INT32_MAX)
         pass.deadline_nanos = clock_nanos() + request->timeout_millis * NANOS_PER_MILLI;
     bool terminated = false;
@@ -151,10 +176,8 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     if (request->suggest && !scope->after &&
         !(suggested = suggesters_run(request->suggest, context, &shard->fetch, err)))
         return false;
-    if (!check_window(scope, context, err) ||
-        (request->terminate_after &&
-         !hide_after(pass.query, (uint32_t)request->terminate_after, context, &terminated, err)) ||
-        !bind_top(scope, own, shard, &pass.top, err) || !run_passes(pass, query, result, err))
+    if (!check_window(scope, context, err) || !bind_hits(scope, shard, &pass, &terminated, err) ||
+        !run_passes(pass, unfiltered, result, err))
         return false;
     result->terminated_early = terminated;
     result->suggest = suggested;

@@ -21,3 +21,5 @@ typedef struct SearchShard {
 
 /* The result lives in the context's arena. */
 bool shard_search(const SearchScope *scope, SearchShard *shard, SearchPartial *result, Error *err);
+/* Only sets `fetch`, for hits that the same search has ranked earlier on the same view. */
+bool shard_bind(const SearchScope *scope, SearchShard *shard, Error *err);

@@ -5,15 +5,14 @@
 #include "node/search/search.h"
 #include "node/write/update_script.h"
 
-/* A page's hits alternate between shards, and a reader keeps only its last block. */
-enum { BATCH_BYTES = 8 << 20, READERS = 16 };
+enum { BATCH_BYTES = 8 << 20 };
 
 typedef struct Batch {
     Slice *slice;
     Job *job;
     Task task;
     Arena *scratch; /* For one document. */
-    DocReader *readers[READERS];
+    SearchOutcome found;
     ScriptRun *run;
     JsonWriter body;
     Bulk bulk;
@@ -55,15 +54,14 @@ static bool find_page(Batch *batch, SearchPartial *page, Error *err)
     Arena *arena = batch->task.arena;
     SearchRequest *request = arena_copy(arena, &batch->job->spec.search, sizeof *request);
     request->count_up_to = slice->counted ? TOTAL_UNTRACKED : TOTAL_EXACT;
-    SearchScope *scope = arena_copy(arena, &batch->job->scope, sizeof *scope);
-    scope->request = request;
-    scope->after = slice->seen ? &slice->last : NULL;
-    SearchOutcome outcome;
-    if (!check_sources(batch, err) || !node_search(&slice->snapshot, scope, batch->job->now_millis,
-                                                   &batch->task, arena, &outcome, err))
+    SearchOrder order = batch->job->order;
+    order.scope.request = request;
+    order.scope.after = slice->seen ? &slice->last : NULL;
+    if (!check_sources(batch, err) || !node_search(batch->job->node, &slice->snapshot, &order,
+                                                   &batch->task, arena, &batch->found, err))
         return false;
     batch->task.deadline_nanos = 0;
-    *page = outcome.partial;
+    *page = batch->found.partial;
     if (page->failures.len)
         *err = *page->failures.items[0];
     return page->failures.len == 0;
@@ -157,17 +155,12 @@ static bool take_hit(Batch *batch, const Hit *hit, Error *err)
 {
     const JobSpec *spec = &batch->job->spec;
     const ShardSnapshot *shard = &batch->slice->snapshot.items[hit->shard];
-    DocReader **reader = &batch->readers[hit->shard % READERS];
-    if (!*reader)
-        *reader = doc_reader_create(batch->task.arena);
     arena_reset(batch->scratch);
-    DocAddress origin = {.index = shard->meta->name};
-    StoredDoc doc;
-    if (!view_get(shard->view, hit->doc, spec->kind == JOB_DELETE ? 0 : GET_SOURCE, *reader,
-                  batch->scratch, &origin.id, &doc, err) ||
-        (spec->kind != JOB_DELETE &&
-         !doc_reader_load_source(*reader, shard->meta->mapping, &doc, err)))
-        return error_locate(err, origin.index, shard->number);
+    StoredHit stored;
+    if (!search_read_hit(&batch->found, &stored, err))
+        return false;
+    DocAddress origin = {.index = shard->meta->name, .id = stored.id};
+    StoredDoc doc = stored.doc;
     if (spec->kind != JOB_DELETE && !mapping_has_source(shard->meta->mapping))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s][%.*s] didn't store _source",
                          STR_ARG(origin.index), STR_ARG(origin.id));

@@ -4,8 +4,8 @@
 #include "node/admin/create.h"
 #include "node/by_query/state.h"
 #include "node/node.h"
+#include "node/search/paging/pinning.h"
 #include "node/search/prepare.h"
-#include "node/search/search.h"
 #include "node/survey.h"
 #include "node/tasks/results.h"
 #include <time.h>
@@ -134,8 +134,8 @@ static bool cut_slices(Job *job, Error *err)
         Slice *slice = &job->slices.items[job->slices.len++];
         *slice = (Slice){.job = job, .number = i, .snapshot = job->snapshot};
         task_begin(&slice->task, &job->task.budget, job->task.budget.limit);
-        Slicing slicing = count > 1 ? (Slicing){.id = i, .max = count} : job->spec.search.slicing;
-        if (!snapshot_cut(&slice->snapshot, &slicing, count > 1, &job->task, arena, err) ||
+        Slicing slicing = {.id = i, .max = count > 1 ? count : 0};
+        if (!snapshot_cut(&slice->snapshot, &slicing, true, &job->task, arena, err) ||
             !task_check(&job->task, err))
             return false;
     }
@@ -168,15 +168,16 @@ bool job_open(Job *job, const JobSpec *spec, Error *err)
     job->description = description_of(spec, arena);
     job->per_second = spec->per_second;
     job->allowance = spec->max_docs == ALL_DOCS ? INT64_MAX : spec->max_docs;
-    job->now_millis = clock_epoch_millis();
-    job->scope = (SearchScope){.request = &job->spec.search, .scrolling = true};
+    job->order =
+        (SearchOrder){.scope = {.request = &job->spec.search, .scrolling = true},
+                      .form = spec->kind == JOB_DELETE ? HITS_AS_ADDRESSES : HITS_AS_SOURCES};
+    PinSpec held = {&spec->target, spec->search.routable_query, .slicing = spec->search.slicing};
     if ((spec->script &&
          !(job->script = script_compile(spec->script, SCRIPT_FOR_UPDATE, arena, err))) ||
-        !snapshot_take_lasting(job->node, &spec->target, spec->search.routable_query, &job->task,
-                               arena, &job->snapshot, err) ||
+        !snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err) ||
         (spec->kind == JOB_REINDEX && !check_destination(job, err)) ||
-        !search_prepare(job->node, &spec->target, &job->snapshot, job->now_millis, &job->task,
-                        arena, &job->scope, err) ||
+        !search_prepare(job->node, &spec->target, &job->snapshot, &job->task, arena, &job->order,
+                        err) ||
         !cut_slices(job, err))
         return false;
     list_tasks(job);

@@ -2,8 +2,8 @@
 #pragma once
 #include "base/map.h"
 #include "node/by_query/job.h"
+#include "node/search/holder/holder.h"
 #include "node/tasks/registry.h"
-#include "search/shard_search.h"
 #include <pthread.h>
 
 typedef struct Progress {
@@ -32,8 +32,7 @@ struct Job {
     JobSpec spec;
     Str description;
     Snapshot snapshot;
-    SearchScope scope;
-    int64_t now_millis;
+    SearchOrder order;
     const Script *script;
     VEC(Slice) slices;
     _Atomic int64_t allowance; /* Writes that `max_docs` still permits. */

@@ -2,11 +2,12 @@
  * to. Their answers are held by `arena`. */
 #pragma once
 #include "node/search/snapshot.h"
-#include "query/explain/explain.h"
+#include "node/transport/transport.h"
 
 typedef struct DocExplanation {
     Str index;
-    const Explanation *explanation; /* NULL if there is no such document, as of the last refresh. */
+    Str explanation; /* JSON. Empty if there is no such document, as of the last refresh. */
+    bool matched;
     DocStamp stamp;
     Str source; /* Padded for json_parse_padded. */
 } DocExplanation;
@@ -28,3 +29,5 @@ typedef VEC(ShardValidation) ShardValidations;
 bool node_validate(Node *node, const SearchTarget *target, const SearchRequest *request,
                    bool all_shards, Task *task, Arena *arena, ShardValidations *results,
                    Error *err);
+
+extern const PeerAction explain_action, validate_action;

@@ -33,7 +33,7 @@ bool lookups_fetch(Node *node, const LookupList *lookups, const Snapshot *snapsh
         if (lookup->index.len)
             ok = fetch(getter, lookup, lookup->index, task, arena, err);
         for (size_t shard = 0; ok && !lookup->index.len && shard < snapshot->len; shard++)
-            ok = fetch(getter, lookup, snapshot->items[shard].meta->name, task, arena, err);
+            ok = fetch(getter, lookup, snapshot->items[shard].index_name, task, arena, err);
     }
     arena_free(scratch);
     return ok;

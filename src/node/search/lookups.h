@@ -1,7 +1,7 @@
 /* Fetches the documents that a request's queries refer to, before the request goes to its shards.
  */
 #pragma once
-#include "node/search/search.h"
+#include "node/search/snapshot.h"
 #include "query/lookup.h"
 
 /* Reads in real time, as a get does. `snapshot` names the indices that are searched, and `arena`

@@ -6,7 +6,7 @@
 #include "node/node.h"
 #include <inttypes.h>
 
-enum { NANOS_PER_SECOND = 1000000000, POINTS_IN_TIME_MAX = 10000 };
+enum { NANOS_PER_SECOND = 1000000000, OTHER_PINS_MAX = 10000 };
 
 struct Pins {
     pthread_mutex_t lock;
@@ -48,9 +48,14 @@ static size_t close_where(Pins *pins, bool (*chosen)(const Pin *, const void *),
     return shards;
 }
 
+static int64_t expiry_of(const Pin *pin)
+{
+    return pin->claimed || pin->users ? INT64_MAX : pin->expiry_nanos;
+}
+
 static bool has_expired(const Pin *pin, const void *now_nanos)
 {
-    return !pin->claimed && pin->expiry_nanos <= *(const int64_t *)now_nanos;
+    return expiry_of(pin) <= *(const int64_t *)now_nanos;
 }
 
 static bool is_named(const Pin *pin, const void *context)
@@ -63,10 +68,19 @@ static bool is_named(const Pin *pin, const void *context)
 static bool reads_index(const Pin *pin, const void *uuid)
 {
     VEC_FOR_EACH(shard, &pin->snapshot) {
-        if (str_equals(shard->meta->uuid, *(const Str *)uuid))
+        if (shard->meta && str_equals(shard->meta->uuid, *(const Str *)uuid))
             return true;
     }
     return false;
+}
+
+static bool is_orphan(const Pin *pin, const void *members)
+{
+    VEC_FOR_EACH(member, (const Members *)members) {
+        if (str_equals(member->session, pin->owner))
+            return false;
+    }
+    return pin->owner.len > 0;
 }
 
 static void *reap(void *subject)
@@ -78,7 +92,7 @@ static void *reap(void *subject)
         pthread_mutex_lock(&pins->lock);
         int64_t next = INT64_MAX;
         VEC_FOR_EACH(pin, &pins->open)
-            next = (*pin)->claimed ? next : MIN(next, (*pin)->expiry_nanos);
+            next = MIN(next, expiry_of(*pin));
         pins->next_expiry_nanos = next;
         struct timespec until = {next / NANOS_PER_SECOND, next % NANOS_PER_SECOND};
         if (!pins->stopping)
@@ -119,18 +133,14 @@ void pins_stop(Pins *pins)
     free(pins);
 }
 
-static bool check_id(PinKind kind, Str id, Error *err)
+size_t pins_close(Pins *pins, PinKind kind, Str id)
 {
-    return id.len == UUID_LEN || error_set(err, ERR_ILLEGAL_ARGUMENT, "Cannot parse %s id",
-                                           kind == PIN_SCROLL ? "scroll" : "point in time");
+    return close_where(pins, is_named, &(Pin){.kind = kind, .id = id});
 }
 
-bool pins_close(Pins *pins, PinKind kind, Str id, size_t *freed, Error *err)
+void pins_drop_orphans(Pins *pins, const Members *members)
 {
-    if (!str_is(id, "_all") && !check_id(kind, id, err))
-        return false;
-    *freed += close_where(pins, is_named, &(Pin){.kind = kind, .id = id});
-    return true;
+    close_where(pins, is_orphan, members);
 }
 
 void pins_drop_index(Pins *pins, Str uuid)
@@ -141,7 +151,7 @@ void pins_drop_index(Pins *pins, Str uuid)
 bool pin_check_keep_alive(Node *node, int64_t millis, Error *err)
 {
     int64_t limit =
-        MIN(node_setting_int(node, &setting_max_keep_alive), INT64_MAX / NANOS_PER_MILLI / 2);
+        MIN(node_setting_int(node, &setting_max_keep_alive), KEEP_ALIVE_MAX_MILLIS);
     return millis <= limit ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Keep alive for request (%s) is too large. It must be less than (%s). This "
@@ -150,14 +160,17 @@ bool pin_check_keep_alive(Node *node, int64_t millis, Error *err)
                      setting_max_keep_alive.name);
 }
 
+int64_t pin_default_keep_alive(Node *node)
+{
+    return MIN(node_setting_int(node, &setting_default_keep_alive), KEEP_ALIVE_MAX_MILLIS);
+}
+
 Pin *pin_create(Node *node, PinKind kind, Arena *arena)
 {
     Arena *own = arena_create(&node->request_budget);
     Pin *pin = arena_new(own, Pin);
-    char *id = arena_alloc(own, UUID_LEN + 1);
-    random_uuid(id);
     *pin =
-        (Pin){.kind = kind, .arena = own, .id = {id, UUID_LEN}, .references = 1, .claimed = true};
+        (Pin){.kind = kind, .arena = own, .references = 1, .claimed = true};
     arena_defer(arena, pin_release, pin);
     return pin;
 }
@@ -167,7 +180,7 @@ bool pin_open(Node *node, Pin *pin, Error *err)
     Pins *pins = node->pins;
     int64_t count = 0, limit = pin->kind == PIN_SCROLL
                                    ? node_setting_int(node, &setting_max_scrolls)
-                                   : POINTS_IN_TIME_MAX;
+                                   : OTHER_PINS_MAX;
     pthread_mutex_lock(&pins->lock);
     VEC_FOR_EACH(other, &pins->open)
         count += (*other)->kind == pin->kind;
@@ -179,8 +192,8 @@ bool pin_open(Node *node, Pin *pin, Error *err)
     if (count < limit)
         return true;
     if (pin->kind != PIN_SCROLL)
-        return error_set(err, ERR_REJECTED, "at most [%" PRId64 "] points in time may be open",
-                         limit);
+        return error_set(err, ERR_REJECTED, "at most [%" PRId64 "] %s may be open on a node", limit,
+                         pin->kind == PIN_POINT_IN_TIME ? "points in time" : "search contexts");
     return error_set(
         err, ERR_REJECTED,
         "Trying to create too many scroll contexts. Must be less than or equal to: [%" PRId64
@@ -188,28 +201,48 @@ bool pin_open(Node *node, Pin *pin, Error *err)
         limit, setting_max_scrolls.name);
 }
 
+bool error_pin_missing(Error *err, Str id)
+{
+    return error_set(err, ERR_CONTEXT_MISSING, "No search context found for id [%.*s]",
+                     STR_ARG(id));
+}
+
+/* With the lock held. */
+static Pin *hold(const Pins *pins, PinKind kind, Str id, Arena *arena, Error *err)
+{
+    VEC_FOR_EACH(pin, &pins->open) {
+        if ((*pin)->kind != kind || !str_equals(id, (*pin)->id))
+            continue;
+        atomic_fetch_add(&(*pin)->references, 1);
+        arena_defer(arena, pin_release, *pin);
+        return *pin;
+    }
+    error_pin_missing(err, id);
+    return NULL;
+}
+
 Pin *pin_claim(Node *node, PinKind kind, Str id, Arena *arena, Error *err)
 {
-    if (!check_id(kind, id, err))
-        return NULL;
     Pins *pins = node->pins;
-    Pin *found = NULL;
     bool held = cpu_pause();
     pthread_mutex_lock(&pins->lock);
-    VEC_FOR_EACH(pin, &pins->open)
-        found = (*pin)->kind == kind && str_equals(id, (*pin)->id) ? *pin : found;
-    if (found) {
-        atomic_fetch_add(&found->references, 1);
-        arena_defer(arena, pin_release, found);
-        while (found->claimed)
-            pthread_cond_wait(&pins->unclaimed, &pins->lock);
-        found->claimed = true;
-    }
+    Pin *pin = hold(pins, kind, id, arena, err);
+    while (pin && pin->claimed)
+        pthread_cond_wait(&pins->unclaimed, &pins->lock);
+    if (pin)
+        pin->claimed = true;
     pthread_mutex_unlock(&pins->lock);
     cpu_resume(held);
-    if (!found)
-        error_set(err, ERR_CONTEXT_MISSING, "No search context found for id [%.*s]", STR_ARG(id));
-    return found;
+    return pin;
+}
+
+/* With the lock held. */
+static void renew(Pins *pins, Pin *pin, int64_t keep_alive_millis)
+{
+    pin->keep_alive_millis = MAX(pin->keep_alive_millis, keep_alive_millis);
+    pin->expiry_nanos = clock_nanos() + pin->keep_alive_millis * NANOS_PER_MILLI;
+    if (expiry_of(pin) < pins->next_expiry_nanos)
+        pthread_cond_signal(&pins->expiry_changed);
 }
 
 void pin_unclaim(Node *node, Pin *pin, int64_t keep_alive_millis)
@@ -219,10 +252,35 @@ void pin_unclaim(Node *node, Pin *pin, int64_t keep_alive_millis)
         close_where(pins, is_named, pin);
     pthread_mutex_lock(&pins->lock);
     pin->claimed = false;
-    pin->keep_alive_millis = MAX(pin->keep_alive_millis, keep_alive_millis);
-    pin->expiry_nanos = clock_nanos() + pin->keep_alive_millis * NANOS_PER_MILLI;
-    if (pin->expiry_nanos < pins->next_expiry_nanos)
-        pthread_cond_signal(&pins->expiry_changed);
+    renew(pins, pin, keep_alive_millis);
     pthread_cond_broadcast(&pins->unclaimed);
     pthread_mutex_unlock(&pins->lock);
+}
+
+typedef struct PinUse {
+    Pins *pins;
+    Pin *pin;
+} PinUse;
+
+static void end_use(void *subject)
+{
+    const PinUse *use = subject;
+    pthread_mutex_lock(&use->pins->lock);
+    use->pin->users--;
+    renew(use->pins, use->pin, 0);
+    pthread_mutex_unlock(&use->pins->lock);
+}
+
+Pin *pin_use(Node *node, PinKind kind, Str id, int64_t keep_alive_millis, Arena *arena, Error *err)
+{
+    Pins *pins = node->pins;
+    pthread_mutex_lock(&pins->lock);
+    Pin *pin = hold(pins, kind, id, arena, err);
+    if (pin) {
+        pin->users++;
+        renew(pins, pin, keep_alive_millis);
+        arena_defer(arena, end_use, arena_copy(arena, &(PinUse){pins, pin}, sizeof(PinUse)));
+    }
+    pthread_mutex_unlock(&pins->lock);
+    return pin;
 }

@@ -1,21 +1,23 @@
-/* Open scrolls and points in time: snapshots that stay between requests, until they are closed or
- * expire. Safe from any thread. */
+/* Views of this node's shards that stay between requests, until they are closed or expire: for
+ * scrolls, points in time, and requests that run on other nodes. Safe from any thread. */
 #pragma once
 #include "base/random.h"
 #include "node/search/snapshot.h"
 
-typedef enum PinKind { PIN_SCROLL, PIN_POINT_IN_TIME } PinKind;
+#define KEEP_ALIVE_MAX_MILLIS (INT64_MAX / 1000000 / 2)
 
 typedef struct Pin {
     PinKind kind;
     Arena *arena;
-    Str id;
+    Str id;    /* Set before it is opened. */
+    Str owner; /* The session of the node that it serves; empty for none. */
     Snapshot snapshot;
     void *state; /* A scroll's, for the request that has claimed it. */
 
     /* Private. */
     _Atomic uint32_t references;
     bool claimed;
+    unsigned users;
     int64_t keep_alive_millis, expiry_nanos;
 } Pin;
 
@@ -26,6 +28,7 @@ Pins *pins_start(void);
 void pins_stop(Pins *pins);
 
 bool pin_check_keep_alive(Node *node, int64_t millis, Error *err);
+int64_t pin_default_keep_alive(Node *node);
 /* Here and below, the pin is held by `arena`. */
 Pin *pin_create(Node *node, PinKind kind, Arena *arena);
 /* Opens a pin that has its snapshot. It starts out claimed. */
@@ -34,7 +37,13 @@ bool pin_open(Node *node, Pin *pin, Error *err);
 Pin *pin_claim(Node *node, PinKind kind, Str id, Arena *arena, Error *err);
 /* Keeps the pin for the longest time asked for so far, or closes it if that is negative. */
 void pin_unclaim(Node *node, Pin *pin, int64_t keep_alive_millis);
+/* For reading its views beside other requests. Its time starts anew once `arena` is freed. */
+Pin *pin_use(Node *node, PinKind kind, Str id, int64_t keep_alive_millis, Arena *arena, Error *err);
+/* Returns false. */
+bool error_pin_missing(Error *err, Str id);
 
-/* Closes one pin, or all of the kind for `_all`, and adds their shards to `freed`. */
-bool pins_close(Pins *pins, PinKind kind, Str id, size_t *freed, Error *err);
+/* Closes one pin, or all of the kind for `_all`. Returns the number of their shards. */
+size_t pins_close(Pins *pins, PinKind kind, Str id);
 void pins_drop_index(Pins *pins, Str uuid);
+/* Closes those whose owner is no member. */
+void pins_drop_orphans(Pins *pins, const Members *members);

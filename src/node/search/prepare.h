@@ -1,9 +1,8 @@
 /* What a search needs from outside its shards, settled once before it goes to them. */
 #pragma once
-#include "node/search/snapshot.h"
-#include "search/shard_search.h"
+#include "node/search/holder/holder.h"
 
-/* Fetches the request's look-ups, resolves its `indices_boost` and, if the target asks for that,
- * sums the shards' term statistics. `arena` must live as long as `scope` and the request. */
-bool search_prepare(Node *node, const SearchTarget *target, const Snapshot *snapshot,
-                    int64_t now_millis, Task *task, Arena *arena, SearchScope *scope, Error *err);
+/* For an order that has its request: fixes `now`, fetches the look-ups and resolves
+ * `indices_boost`. `arena` must live as long as the order and the request. */
+bool search_prepare(Node *node, const SearchTarget *target, const Snapshot *snapshot, Task *task,
+                    Arena *arena, SearchOrder *order, Error *err);

@@ -1,79 +1,42 @@
 #include "node/search/search.h"
 #include "base/clock.h"
-#include "base/cpu.h"
 #include "node/node.h"
-#include "node/search/point_in_time.h"
+#include "node/search/paging/point_in_time.h"
+#include "node/search/placement.h"
 #include "node/search/prepare.h"
+#include "node/search/winners.h"
 
-typedef struct FanOut {
-    const Snapshot *snapshot;
-    const SearchScope *scope;
-    SearchShard *shards;
-    SearchPartial *partials;
-} FanOut;
-
-static bool search_one(void *context, size_t position, Error *err)
-{
-    const FanOut *fan_out = context;
-    SearchShard *shard = &fan_out->shards[position];
-    const Error *failure = fan_out->snapshot->items[position].failure;
-    SearchStats *stats = fan_out->snapshot->items[position].stats;
-    int64_t start = clock_nanos();
-    if (!failure && shard_search(fan_out->scope, shard, &fan_out->partials[position], err)) {
-        if (stats)
-            search_stats_record(stats, fan_out->scope->request->stat_groups, start);
-        return true;
-    }
-    shard->fetch.sort = NULL;
-    fan_out->partials[position] =
-        search_partial_of_failure(failure ? failure : err, shard->context.arena);
-    /* These end the whole request: the other shards would only fail alike. */
-    return failure || (err->kind != ERR_CANCELLED && err->kind != ERR_BREAKER &&
-                       err->kind != ERR_TOO_MANY_BUCKETS);
-}
-
-bool node_search(const Snapshot *snapshot, const SearchScope *scope, int64_t now_millis, Task *task,
+bool node_search(Node *node, const Snapshot *snapshot, const SearchOrder *order, Task *task,
                  Arena *arena, SearchOutcome *outcome, Error *err)
 {
-    size_t count = snapshot->len;
-    FanOut fan_out = {snapshot, scope, arena_array(arena, SearchShard, count),
-                      arena_array(arena, SearchPartial, count)};
-    *outcome = (SearchOutcome){.request = scope->request,
-                               .shards = fan_out.shards,
-                               .shard_count = count,
-                               .max_buckets = scope->max_buckets,
-                               .start_nanos = clock_nanos()};
-    for (size_t i = 0; i < count; i++) {
-        const ShardSnapshot *shard = &snapshot->items[i];
-        fan_out.shards[i].context = snapshot_context(shard, (uint32_t)i, now_millis, task,
-                                                     count > 1 ? arena_create_child(arena) : arena);
-        fan_out.shards[i].context.refuses_expensive = scope->refuses_expensive;
-    }
-    return cpu_parallel_if_slow(count, search_one, &fan_out, err) &&
-           search_partials_merge(scope->request, fan_out.partials, count,
-                                 search_window(scope->request), arena, &outcome->partial, err);
-}
-
-bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views, Task *task,
-                  Arena *arena, Error *err)
-{
-    if (slicing->max == 0)
-        return true;
-    snapshot->items = arena_copy(arena, snapshot->items, snapshot->len * sizeof(ShardSnapshot));
-    VEC_FOR_EACH(shard, snapshot) {
-        ShardContext context = snapshot_context(shard, 0, 0, task, arena);
-        if (shard->view && !(shard->view = slicing_apply(slicing, &context, shard->rank,
-                                                         shard->peers, shares_views, err)))
+    *outcome = (SearchOutcome){.request = order->scope.request,
+                               .max_buckets = order->scope.max_buckets,
+                               .start_nanos = clock_nanos(),
+                               .write_hit = winners_write};
+    Snapshot *current = arena_copy(arena, snapshot, sizeof *snapshot);
+    /* Each new attempt has one copy fewer to choose from. */
+    for (;;) {
+        Arena *attempt = node_is_alone(node) ? arena : arena_create_child(arena);
+        FanOut *fan_out = arena_new(attempt, FanOut);
+        *fan_out = (FanOut){current, arena, *order, task, .arena = attempt};
+        fan_out->order.scope.node_id = str_from(node->id);
+        fan_out_open(fan_out, node);
+        if (fan_out_rank(fan_out, &outcome->partial, err) &&
+            (outcome->hits = winners_open(fan_out, outcome->partial.hits, err))) {
+            outcome->corpus = fan_out->order.scope.corpus;
+            return true;
+        }
+        bool again = fan_out->has_retreated;
+        if (attempt != arena)
+            arena_free(attempt);
+        if (!again || !task_check(task, err))
             return false;
     }
-    return true;
 }
 
-bool snapshot_slice(Snapshot *snapshot, const SearchRequest *request, Task *task, Arena *arena,
-                    Error *err)
+bool search_read_hit(const SearchOutcome *outcome, StoredHit *stored, Error *err)
 {
-    return snapshot_cut(snapshot, &request->slicing, request->point_in_time.id.ptr != NULL, task,
-                        arena, err);
+    return winners_read(outcome->hits, stored, err);
 }
 
 static const char *target_fault(const SearchTarget *target, const SearchRequest *request)
@@ -108,15 +71,12 @@ bool node_search_target(Node *node, const SearchTarget *target, const SearchRequ
     if (!search_target_check(target, request, err))
         return false;
     Snapshot snapshot;
-    SearchScope scope = {.request = request};
-    int64_t now = clock_epoch_millis();
-    if (!(request->point_in_time.id.ptr
-              ? point_in_time_use(node, &request->point_in_time, arena, &snapshot, err)
-              : snapshot_take(node, target, request->routable_query, task, arena, &snapshot,
-                              err)) ||
-        !snapshot_slice(&snapshot, request, task, arena, err) ||
-        !search_prepare(node, target, &snapshot, now, task, arena, &scope, err) ||
-        !node_search(&snapshot, &scope, now, task, arena, outcome, err))
-        return false;
-    return true;
+    SearchOrder order = {.scope.request = request};
+    return (request->point_in_time.id.ptr
+                ? point_in_time_use(node, &request->point_in_time, arena, &snapshot, err)
+                : snapshot_take(node, target, request->routable_query, task, arena, &snapshot,
+                                err)) &&
+           snapshot_cut(&snapshot, &request->slicing, true, task, arena, err) &&
+           search_prepare(node, target, &snapshot, task, arena, &order, err) &&
+           node_search(node, &snapshot, &order, task, arena, outcome, err);
 }

@@ -1,17 +1,15 @@
 #include "node/search/snapshot.h"
-#include "base/clock.h"
 #include "cluster/routing.h"
 #include "mapping/series.h"
 #include "node/search/implied_routing.h"
 #include "node/search/lookups.h"
-#include "node/search/preference.h"
-#include "query/combine.h"
+#include "node/search/placement.h"
 #include "query/weight/weight.h"
 
 /* The shards of one index that a search reads. */
 typedef struct Choice {
     Index *index;
-    const Query *filter;
+    WrittenQuery *filter;
     bool *chosen; /* By shard number. */
     int count, taken;
 } Choice;
@@ -57,38 +55,57 @@ static void choose_shards(const IndexScope *scope, const Preference *preference,
 
 static bool parse_filters(const IndexScope *scope, Arena *arena, Choice *choice, Error *err)
 {
-    VEC_FOR_EACH(filter, &scope->filters) {
-        const Json *own = json_parse(arena, (*filter)->text, err);
-        const Query *query = own ? query_parse(arena, own, err) : NULL;
-        if (!query)
+    if (scope->filters.len)
+        choice->filter = arena_new(arena, WrittenQuery);
+    VEC_FOR_EACH(filter, &scope->filters)
+        if (!written_query_add(choice->filter, (*filter)->text, arena, err))
             return false;
-        choice->filter = query_either(arena, choice->filter, query);
-    }
     return true;
 }
 
-static ShardSnapshot take_shard(Choice *choice, int number, Arena *arena)
+void snapshot_view_here(ShardSnapshot *shard, Arena *arena)
 {
     Error err;
-    const View *view = index_view(choice->index, number, arena, &err);
+    shard->view = index_view(shard->index, shard->number, arena, &err);
     /* Read after the view, so that the mapping knows every field in it. */
-    ShardSnapshot snapshot = {.meta = index_meta(choice->index, arena),
-                              .number = number,
-                              .rank = choice->taken++,
-                              .peers = choice->count,
-                              .filter = choice->filter,
-                              .view = view,
-                              .stats = index_search_stats(choice->index, number)};
-    if (!view) {
-        error_locate(&err, index_name(choice->index), number);
-        snapshot.failure = arena_copy(arena, &err, sizeof err);
+    shard->meta = index_meta(shard->index, arena);
+    shard->index_name = shard->meta->name;
+    if (!shard->view) {
+        error_locate(&err, shard->index_name, shard->number);
+        shard->failure = arena_copy(arena, &err, sizeof err);
     }
-    return snapshot;
 }
 
-/* `holder` keeps the indices open, and `arena` their views. */
-static bool take(Node *node, const SearchTarget *target, const Json *query, Task *task,
-                 Arena *holder, Arena *arena, Snapshot *snapshot, Error *err)
+Snapshot snapshot_begin(Node *node, const Preference *preference, Arena *arena)
+{
+    return (Snapshot){.placement = placement_create(node, preference, arena)};
+}
+
+bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Arena *arena, Error *err)
+{
+    shard.position = (uint32_t)snapshot->len;
+    if (!snapshot->placement)
+        snapshot_view_here(&shard, arena);
+    else if (!placement_choose(snapshot->placement, &shard, arena, err))
+        return false;
+    vec_push(arena, snapshot, shard);
+    return true;
+}
+
+static bool add_chosen(Choice *choice, int number, Arena *arena, Snapshot *snapshot, Error *err)
+{
+    if (choice->taken == choice->count || !choice->chosen[number])
+        return true;
+    ShardSnapshot shard = {.index = choice->index,
+                           .number = number,
+                           .rank = choice->taken++,
+                           .peers = choice->count,
+                           .filter = choice->filter};
+    return snapshot_add(snapshot, shard, arena, err);
+}
+
+bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *query, Task *task,
+                         Arena *holder, Arena *arena, Snapshot *snapshot, Error *err)
 {
     ScopedIndices indices;
     Preference preference;
@@ -110,63 +127,115 @@ static bool take(Node *node, const SearchTarget *target, const Json *query, Task
         if (!parse_filters(scope, arena, &choices[i], err))
             return false;
     }
+    *snapshot = snapshot_begin(node, &preference, holder);
     for (int number = 0; number < most_shards; number++)
-        for (Choice *choice = choices; choice < choices + indices.len; choice++)
-            if (choice->taken < choice->count && choice->chosen[number])
-                vec_push(arena, snapshot, take_shard(choice, number, arena));
-    LookupList lookups = lookups_take(arena);
+        for (size_t i = 0; i < indices.len; i++)
+            if (!add_chosen(&choices[i], number, arena, snapshot, err))
+                return false;
+    LookupList lookups = {0};
+    for (size_t i = 0; i < indices.len; i++)
+        for (size_t j = 0; choices[i].filter && j < choices[i].filter->lookups.len; j++)
+            vec_push(holder, &lookups, choices[i].filter->lookups.items[j]);
     return lookups_fetch(node, &lookups, snapshot, task, arena, err);
 }
 
 bool snapshot_take(Node *node, const SearchTarget *target, const Json *query, Task *task,
                    Arena *arena, Snapshot *snapshot, Error *err)
 {
-    return take(node, target, query, task, arena, arena, snapshot, err);
+    return snapshot_take_apart(node, target, query, task, arena, arena, snapshot, err);
 }
 
-bool snapshot_take_lasting(Node *node, const SearchTarget *target, const Json *query, Task *task,
-                           Arena *arena, Snapshot *snapshot, Error *err)
+void snapshot_detach(Snapshot *snapshot, Arena *arena)
 {
-    Arena *holder = arena_create_child(arena);
-    bool ok = take(node, target, query, task, holder, arena, snapshot, err);
+    snapshot->placement = NULL;
     VEC_FOR_EACH(shard, snapshot) {
-        search_stats_open_context(shard->stats, arena);
-        shard->stats = NULL;
+        if (shard->view)
+            search_stats_open_context(index_search_stats(shard->index, shard->number), arena);
+        shard->index = NULL;
     }
-    arena_free(holder);
-    return ok;
 }
 
-ShardContext snapshot_context(const ShardSnapshot *shard, uint32_t position, int64_t now_millis,
-                              Task *task, Arena *arena)
+void snapshot_keep(Snapshot *snapshot, bool (*keeps)(const ShardSnapshot *, const void *),
+                   const void *context)
+{
+    uint32_t kept = 0;
+    VEC_FOR_EACH(shard, snapshot) {
+        if (!keeps(shard, context))
+            continue;
+        shard->position = kept;
+        snapshot->items[kept++] = *shard;
+    }
+    snapshot->len = kept;
+}
+
+Snapshots snapshot_split(const Snapshot *snapshot, Arena *arena)
+{
+    StrMap by_node = {0};
+    str_map_entry(arena, &by_node, STR(""));
+    VEC_FOR_EACH(shard, snapshot) {
+        StrMapEntry *entry = str_map_entry(arena, &by_node, shard->node.len ? shard->node : STR(""));
+        if (!entry->value)
+            entry->value = arena_copy(arena, &(Snapshot){.grip = snapshot->grip}, sizeof(Snapshot));
+        vec_push(arena, (Snapshot *)entry->value, *shard);
+    }
+    Snapshots parts = {0};
+    VEC_FOR_EACH(entry, &by_node)
+        if (entry->value)
+            vec_push(arena, &parts, *(Snapshot *)entry->value);
+    return parts;
+}
+
+void snapshot_unshare(Snapshot *snapshot, Arena *arena)
+{
+    snapshot->items = arena_copy(arena, snapshot->items, snapshot->len * sizeof(ShardSnapshot));
+    snapshot->capacity = snapshot->len;
+}
+
+bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views, Task *task,
+                  Arena *arena, Error *err)
+{
+    if (slicing->max == 0)
+        return true;
+    snapshot->grip.slicing = *slicing;
+    snapshot->grip.shares_views = shares_views;
+    snapshot_unshare(snapshot, arena);
+    VEC_FOR_EACH(shard, snapshot) {
+        if (!shard->view)
+            continue;
+        ShardContext context = snapshot_context(shard, 0, task, arena);
+        shard->view = slicing_apply(slicing, &context, shard->rank, shard->peers, shares_views, err);
+        if (!shard->view)
+            return false;
+    }
+    return true;
+}
+
+ShardContext snapshot_context(const ShardSnapshot *shard, int64_t now_millis, Task *task,
+                              Arena *arena)
 {
     return (ShardContext){
         .task = task,
         .arena = arena,
-        .index_name = shard->meta->name,
+        .index_name = shard->index_name,
         .shard = shard->number,
-        .position = position,
-        .mapping = shard->meta->mapping,
-        .settings = &shard->meta->settings,
+        .position = shard->position,
+        .mapping = shard->view ? shard->meta->mapping : NULL,
+        .settings = shard->view ? &shard->meta->settings : NULL,
         .view = shard->view,
-        .filter = shard->filter,
+        .filter = shard->filter ? shard->filter->query : NULL,
         .now_millis = now_millis,
     };
 }
 
-bool snapshot_may_match(const ShardSnapshot *shard, const Query *filter, Task *task, bool *may,
-                        Error *err)
+bool shard_may_match(const ShardContext *context, const Query *filter, bool *may, Error *err)
 {
-    ShardContext context =
-        snapshot_context(shard, 0, clock_epoch_millis(), task, arena_create_child(task->arena));
-    const Weight *weight = query_bind(filter, &context, false, err);
+    const Weight *weight = query_bind(filter, context, false, err);
     bool ok = weight != NULL;
     *may = ok && weight_is_all(weight);
-    for (size_t i = 0; ok && !*may && i < shard->view->len; i++) {
-        Matcher *matcher = weight_matcher(weight, &shard->view->items[i], context.arena, err);
+    for (size_t i = 0; ok && !*may && i < context->view->len; i++) {
+        Matcher *matcher = weight_matcher(weight, &context->view->items[i], context->arena, err);
         ok = matcher != NULL;
         *may = ok && matcher_next_window(matcher, 0) != NO_WINDOW;
     }
-    arena_free(context.arena);
     return ok;
 }

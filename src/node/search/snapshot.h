@@ -1,6 +1,8 @@
-/* The shards that a search reads, each at one moment. */
+/* The shards that a search reads: a view of each that is read here, and the node of each other. */
 #pragma once
 #include "node/indices.h"
+#include "node/search/preference.h"
+#include "node/search/written_query.h"
 #include "search/request.h"
 
 /* Where a search runs. */
@@ -14,28 +16,77 @@ typedef struct SearchTarget {
 } SearchTarget;
 
 typedef struct ShardSnapshot {
-    const IndexMeta *meta;
+    Str index_name;
     int number;
-    int rank, peers;      /* Its place among the chosen shards of its index, and their number. */
-    const Query *filter;  /* Of the aliases by which it was named; NULL for none. */
-    const View *view;     /* NULL if the shard has failed, */
-    const Error *failure; /* and then why. */
-    SearchStats *stats;   /* NULL once the snapshot outlives its hold on the index. */
+    uint32_t position; /* Among all shards of the search. */
+    Str node;          /* The peer that is to read it; empty if it is read here, or has failed. */
+    const View *view;  /* If it is read here. */
+    const Error *failure;
+
+    /* A shard that is known only from the id of a pin has none of these. */
+    const IndexMeta *meta;
+    int rank, peers;            /* Its place among the chosen shards of its index, and their number. */
+    const WrittenQuery *filter; /* Of the aliases by which it was named; NULL for none. */
+    Index *index;               /* NULL once the snapshot outlives its hold on the index. */
+    int64_t revision;           /* Of the metadata by which its copy was chosen. */
+    const struct Setback *setbacks;
 } ShardSnapshot;
 
-/* By shard number and then by index name, which is the order in which hits break ties. */
-typedef VEC(ShardSnapshot) Snapshot;
+typedef enum PinKind {
+    PIN_SCROLL,
+    PIN_POINT_IN_TIME,
+    PIN_JOB,    /* These two serve a request that runs on another node, */
+    PIN_SEARCH, /* and go when that node does. */
+} PinKind;
 
-/* Takes the current views of the target's shards, held by `arena`. If nothing but the matches of
- * one query matters, `query` is that, and shards that its routing field rules out are left out. */
+/* How a peer comes by the views of its shards. */
+typedef struct Grip {
+    PinKind kind;
+    Str id;     /* Of its pin. Empty for none. */
+    bool opens; /* It takes new views, rather than those of the pin. */
+    int64_t keep_alive_millis;
+    Slicing slicing;
+    bool shares_views;
+} Grip;
+
+/* By shard number and then by index name, which is the order in which hits break ties. */
+typedef struct Snapshot {
+    ShardSnapshot *items;
+    size_t len, capacity;
+    struct Placement *placement; /* NULL unless other copies could take the place of these. */
+    Grip grip;
+} Snapshot;
+
+typedef VEC(Snapshot) Snapshots;
+
+/* Chooses a copy of each of the target's shards, and takes the views of those that are here, held
+ * by `arena`. If nothing but the matches of one query matters, `query` is that, and shards that its
+ * routing field rules out are left out. */
 bool snapshot_take(Node *node, const SearchTarget *target, const Json *query, Task *task,
                    Arena *arena, Snapshot *snapshot, Error *err);
-/* The same, but without keeping the indices open. */
-bool snapshot_take_lasting(Node *node, const SearchTarget *target, const Json *query, Task *task,
-                           Arena *arena, Snapshot *snapshot, Error *err);
+/* The same, but only `holder` keeps the indices open. Call snapshot_detach before freeing it. */
+bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *query, Task *task,
+                         Arena *holder, Arena *arena, Snapshot *snapshot, Error *err);
+void snapshot_detach(Snapshot *snapshot, Arena *arena);
 
-ShardContext snapshot_context(const ShardSnapshot *shard, uint32_t position, int64_t now_millis,
-                              Task *task, Arena *arena);
-/* Whether the statistics of a shard that has a view leave room for a match of `filter`. */
-bool snapshot_may_match(const ShardSnapshot *shard, const Query *filter, Task *task, bool *may,
-                        Error *err);
+/* For a caller that picks shards itself. A shard needs its `index` and `number`. */
+Snapshot snapshot_begin(Node *node, const Preference *preference, Arena *arena);
+bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Arena *arena, Error *err);
+/* Takes this node's view of the shard, or notes why there is none. */
+void snapshot_view_here(ShardSnapshot *shard, Arena *arena);
+
+/* Drops the other shards, and gives these new positions. */
+void snapshot_keep(Snapshot *snapshot, bool (*keeps)(const ShardSnapshot *, const void *),
+                   const void *context);
+/* Copies of the shards, by node: first those that need no peer, if there are any. */
+Snapshots snapshot_split(const Snapshot *snapshot, Arena *arena);
+/* Gives the snapshot a list of shards of its own, which it may alter. */
+void snapshot_unshare(Snapshot *snapshot, Arena *arena);
+/* Narrows the views to one slice, here and on peers: see slicing_apply. */
+bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views, Task *task,
+                  Arena *arena, Error *err);
+
+ShardContext snapshot_context(const ShardSnapshot *shard, int64_t now_millis, Task *task,
+                              Arena *arena);
+/* Whether the statistics of a shard leave room for a match of `filter`. */
+bool shard_may_match(const ShardContext *context, const Query *filter, bool *may, Error *err);

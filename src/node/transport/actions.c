@@ -2,10 +2,16 @@
 #include "node/admin/borrowed_view.h"
 #include "node/admin/quiesce.h"
 #include "node/copy/messages.h"
+#include "node/field_caps.h"
 #include "node/follow.h"
 #include "node/lifecycle/report.h"
 #include "node/monitor/examine.h"
 #include "node/monitor/inquiry.h"
+#include "node/search/holder/serve.h"
+#include "node/search/inspect.h"
+#include "node/search/paging/bookmark.h"
+#include "node/search/paging/closing.h"
+#include "node/search/paging/pinning.h"
 #include "node/shard_read.h"
 #include "node/tasks/across.h"
 #include "node/term_vectors.h"
@@ -39,6 +45,17 @@ static const PeerAction *const actions[] = {
     &quiesce_action,
     &lend_view_action,
     &lifecycle_report_action,
+    &search_survey_action,
+    &search_rank_action,
+    &search_groups_action,
+    &search_fetch_action,
+    &pin_take_action,
+    &pin_close_action,
+    &bookmark_load_action,
+    &bookmark_store_action,
+    &explain_action,
+    &validate_action,
+    &field_caps_action,
 };
 
 PeerActionTable peer_action_table(void)

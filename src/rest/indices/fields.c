@@ -34,7 +34,7 @@ static bool read_filters(StrList names, unsigned *filters, Error *err)
 static bool read_member(RestCall *call, const Json *member, FieldCapsRequest *request, Error *err)
 {
     if (json_key_is(member, "index_filter"))
-        return (request->index_filter = query_parse(call->arena, member, err));
+        return (request->index_filter = written_query_parse(member, call->arena, err));
     if (json_key_is(member, "runtime_mappings") && member->type == JSON_OBJECT && member->len == 0)
         return true;
     if (!json_key_is(member, "fields"))
@@ -64,7 +64,7 @@ static bool get_field_caps(RestCall *call, Error *err)
     call->reads_only = true;
     return check_patterns(request.fields, err) &&
            rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err) &&
-           field_caps_write(&request, indices, &call->task, &call->out, err);
+           field_caps_write(call->node, &request, indices, &call->task, &call->out, err);
 }
 
 static bool get_field_mappings(RestCall *call, Error *err)

@@ -132,6 +132,7 @@ bool search_style_read(const RestCall *call, ResponseStyle *style, Error *err)
 
 bool search_style_apply(ResponseStyle style, SearchRequest *request, Error *err)
 {
+    request->total_as_int = style.total_as_int;
     if (!style.total_as_int)
         return true;
     if (!request->count_given)
@@ -229,7 +230,7 @@ int search_write_failure(const SearchOutcome *outcome, JsonWriter *out)
 
 static bool produce(RestCall *call, void *response, bool *done, Error *err)
 {
-    if (!search_response_write(response, &call->out, REST_CHUNK_BYTES, done, err))
+    if (!search_response_write(response, &call->out, SEARCH_CHUNK_BYTES, done, err))
         return false;
     if (*done)
         json_end_object(&call->out);
@@ -251,12 +252,12 @@ bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle st
     return call->produce_state != NULL;
 }
 
-bool search_reply_freed(RestCall *call, size_t freed, bool found)
+bool search_reply_freed(RestCall *call, Freed freed, bool found)
 {
     call->status = found ? 200 : 404;
     json_begin_object(&call->out);
-    json_put_bool(&call->out, "succeeded", true);
-    json_put_int(&call->out, "num_freed", (int64_t)freed);
+    json_put_bool(&call->out, "succeeded", !freed.is_partial);
+    json_put_int(&call->out, "num_freed", (int64_t)freed.shards);
     json_end_object(&call->out);
     return true;
 }

@@ -1,5 +1,6 @@
 /* What the search handlers share. */
 #pragma once
+#include "node/search/paging/closing.h"
 #include "node/search/search.h"
 #include "rest/call.h"
 
@@ -33,4 +34,4 @@ int search_write_failure(const SearchOutcome *outcome, JsonWriter *out);
 bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle style,
                   bool allow_partial, Error *err);
 /* The reply to closing scrolls or a point in time. Returns true. */
-bool search_reply_freed(RestCall *call, size_t freed, bool found);
+bool search_reply_freed(RestCall *call, Freed freed, bool found);

@@ -43,15 +43,15 @@ static bool explain(RestCall *call, Error *err)
     json_begin_object(out);
     json_put_string(out, "_index", doc.index);
     json_put_string(out, "_id", id);
-    json_put_bool(out, "matched", doc.explanation && doc.explanation->matched);
-    if (doc.explanation) {
+    json_put_bool(out, "matched", doc.matched);
+    if (doc.explanation.len) {
         json_key(out, "explanation");
-        explanation_write(doc.explanation, out);
+        json_raw(out, doc.explanation);
         if (!put_document(call, &doc, err))
             return false;
     }
     json_end_object(out);
-    call->status = doc.explanation ? 200 : 404;
+    call->status = doc.explanation.len ? 200 : 404;
     return true;
 }
 

@@ -1,6 +1,5 @@
 /* Opening and closing a point in time. */
-#include "node/search/point_in_time.h"
-#include "node/node.h"
+#include "node/search/paging/point_in_time.h"
 #include "rest/search/common.h"
 
 /* The body's one member, or NULL in `member` if it has none. */
@@ -22,27 +21,27 @@ static bool open_point(RestCall *call, Error *err)
 {
     SearchTarget target;
     const Json *filter_json = NULL;
-    const Query *filter = NULL;
+    const WrittenQuery *filter = NULL;
     int64_t keep_alive = -1;
     if (!search_target_read(call, &target, err) ||
         !rest_param_millis(call, "keep_alive", &keep_alive, err) ||
         !read_only_member(call, "index_filter", &filter_json, err) ||
-        (filter_json && !(filter = query_parse(call->arena, filter_json, err))))
+        (filter_json && !(filter = written_query_parse(filter_json, call->arena, err))))
         return false;
     if (keep_alive < 0)
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: [keep_alive] is not specified;");
     target.allow_partial &= rest_param(call, "allow_partial_search_results").ptr != NULL;
-    const Pin *pin = point_in_time_open(call->node, &target, filter, keep_alive, &call->task, err);
-    if (!pin)
+    Snapshot snapshot;
+    if (!point_in_time_open(call->node, &target, filter, keep_alive, &call->task, &snapshot, err))
         return false;
-    SearchPartial shards = {.shards = (uint32_t)pin->snapshot.len};
-    VEC_FOR_EACH(shard, &pin->snapshot) {
+    SearchPartial shards = {.shards = (uint32_t)snapshot.len};
+    VEC_FOR_EACH(shard, &snapshot) {
         if (shard->failure)
             vec_push(call->arena, &shards.failures, shard->failure);
     }
     json_begin_object(&call->out);
-    json_put_string(&call->out, "id", pin->id);
+    json_put_string(&call->out, "id", snapshot.grip.id);
     search_put_shards(&call->out, &shards);
     json_end_object(&call->out);
     return true;
@@ -51,13 +50,13 @@ static bool open_point(RestCall *call, Error *err)
 static bool close_point(RestCall *call, Error *err)
 {
     const Json *id = NULL;
-    size_t freed = 0;
+    Freed freed = {0};
     if (!read_only_member(call, "id", &id, err))
         return false;
     if (!id || id->type != JSON_STRING)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: id is empty;");
-    return pins_close(call->node->pins, PIN_POINT_IN_TIME, id->text, &freed, err) &&
-           search_reply_freed(call, freed, freed > 0);
+    return pins_close_everywhere(call->node, PIN_POINT_IN_TIME, id->text, &freed, err) &&
+           search_reply_freed(call, freed, freed.shards > 0);
 }
 
 ROUTE_LIST(point_in_time_routes,

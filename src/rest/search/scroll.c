@@ -1,8 +1,6 @@
 /* The later pages of a scroll, and closing one. */
-#include "node/search/scroll.h"
+#include "node/search/paging/scroll.h"
 #include "base/units.h"
-#include "node/node.h"
-#include "node/search/pins.h"
 #include "rest/search/common.h"
 #include "rest/tasks/common.h"
 
@@ -36,7 +34,8 @@ static bool next_page(RestCall *call, Error *err)
     if (id.len == 0)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: scrollId is missing;");
     SearchOutcome page;
-    return scroll_continue(call->node, id, keep_alive, &call->task, call->arena, &page, err) &&
+    return scroll_continue(call->node, id, keep_alive, style.total_as_int, &call->task, call->arena,
+                           &page, err) &&
            search_reply(call, &page, style, false, err);
 }
 
@@ -53,12 +52,12 @@ static bool clear(RestCall *call, Error *err)
     }
     if (ids.len == 0)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no scroll ids specified;");
-    size_t freed = 0;
+    Freed freed = {0};
     VEC_FOR_EACH(id, &ids) {
-        if (!pins_close(call->node->pins, PIN_SCROLL, *id, &freed, err))
+        if (!pins_close_everywhere(call->node, PIN_SCROLL, *id, &freed, err))
             return false;
     }
-    return search_reply_freed(call, freed, freed || str_is(ids.items[0], "_all"));
+    return search_reply_freed(call, freed, freed.shards || str_is(ids.items[0], "_all"));
 }
 
 #define PAGE_PARAMS "scroll scroll_id rest_total_hits_as_int"

@@ -1,5 +1,5 @@
 /* `_search` and `_count`. */
-#include "node/search/scroll.h"
+#include "node/search/paging/scroll.h"
 #include "rest/search/common.h"
 #include "rest/search/template.h"
 #include "rest/tasks/common.h"
@@ -27,7 +27,8 @@ static bool run_search(RestCall *call, const Json *body, Error *err)
         !search_style_read(call, &style, err))
         return false;
     if (rest_param(call, "scroll").ptr) {
-        ScrollSpec spec = {.body = body, .overrides = overrides};
+        ScrollSpec spec = {
+            .body = body, .overrides = overrides, .total_as_int = style.total_as_int};
         return open_scroll(call, &target, &spec, &outcome, err) &&
                search_reply(call, &outcome, style, false, err);
     }

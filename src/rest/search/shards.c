@@ -44,16 +44,41 @@ static void put_filter(JsonWriter *out, const IndexScope *scope)
     json_end_object(out);
 }
 
-static void write_copy(JsonWriter *out, const Node *node, const ShardSnapshot *shard)
+static void write_copy(JsonWriter *out, const ShardSnapshot *shard, const ShardRoute *route,
+                       const Copy *copy, bool is_active)
 {
     json_begin_object(out);
-    json_put_text(out, "state", shard->view ? "STARTED" : "UNASSIGNED");
-    json_put_bool(out, "primary", true);
-    json_put_text(out, "node", node->id);
+    json_put_text(out, "state", is_active ? "STARTED" : "UNASSIGNED");
+    json_put_bool(out, "primary", !copy || copy == route_primary(route));
+    if (is_active)
+        json_put_string(out, "node", copy->node);
+    else
+        json_put_null(out, "node");
     json_put_null(out, "relocating_node");
     json_put_int(out, "shard", shard->number);
-    json_put_string(out, "index", shard->meta->name);
+    json_put_string(out, "index", shard->index_name);
     json_end_object(out);
+}
+
+/* The copies that a search could read, and first the one that it would. Adds their `nodes`. */
+static void write_copies(RestCall *call, const ShardSnapshot *shard, const Members *members,
+                         const Preference *preference, StrMap *nodes)
+{
+    const ShardRoute *route = index_route(shard->index, shard->number, call->arena);
+    Str chosen = shard->view ? str_from(call->node->id) : shard->node;
+    json_begin_array(&call->out);
+    if (shard->failure)
+        write_copy(&call->out, shard, route, NULL, false);
+    for (int pass = 0; !shard->failure && pass < 2; pass++) {
+        VEC_FOR_EACH(copy, &route->copies) {
+            if (str_equals(copy->node, chosen) != (pass == 0) || !copy_is_active(copy, members) ||
+                !preference_permits(preference, copy->node))
+                continue;
+            write_copy(&call->out, shard, route, copy, true);
+            str_map_entry(call->arena, nodes, copy->node);
+        }
+    }
+    json_end_array(&call->out);
 }
 
 static bool search_shards(RestCall *call, Error *err)
@@ -61,18 +86,15 @@ static bool search_shards(RestCall *call, Error *err)
     SearchTarget target;
     Snapshot snapshot;
     ScopedIndices indices;
+    Preference preference;
     if (!search_target_read(call, &target, err) ||
+        !preference_parse(call->node, target.preference, call->arena, &preference, err) ||
         !snapshot_take(call->node, &target, NULL, &call->task, call->arena, &snapshot, err) ||
         !node_resolve_search(call->node, target.indices, target.routing, target.options,
                              call->arena, &indices, err))
         return false;
     JsonWriter *out = &call->out;
     json_begin_object(out);
-    json_put_object(out, "nodes");
-    json_put_object(out, call->node->id);
-    json_put_string(out, "name", call->node->name);
-    json_end_object(out);
-    json_end_object(out);
     json_put_object(out, "indices");
     VEC_FOR_EACH(index, &indices) {
         json_key_str(out, index->scope.meta->name);
@@ -82,26 +104,35 @@ static bool search_shards(RestCall *call, Error *err)
         json_end_object(out);
     }
     json_end_object(out);
+    const Members *members = cluster_state(call->node->cluster, call->arena)->members;
+    StrMap nodes = {0};
     json_put_array(out, "shards");
-    VEC_FOR_EACH(shard, &snapshot) {
-        json_begin_array(out);
-        write_copy(out, call->node, shard);
-        json_end_array(out);
-    }
+    VEC_FOR_EACH(shard, &snapshot)
+        write_copies(call, shard, members, &preference, &nodes);
     json_end_array(out);
+    json_put_object(out, "nodes");
+    VEC_FOR_EACH(entry, &nodes) {
+        json_key_str(out, entry->key);
+        json_begin_object(out);
+        json_put_string(out, "name", members_find(members, entry->key)->name);
+        json_end_object(out);
+    }
+    json_end_object(out);
     json_end_object(out);
     return true;
 }
 
 /* A shard's document count and its commonest routing values, by way of a search on it alone. */
-static bool write_shard_load(RestCall *call, const SearchRequest *request, ShardSnapshot *shard,
+static bool write_shard_load(RestCall *call, const SearchRequest *request, Snapshot alone,
                              int64_t *docs, Error *err)
 {
-    SearchScope scope = {.request = request, .max_buckets = HEAVIEST_MAX};
+    ShardSnapshot *shard = alone.items;
+    shard->position = 0;
+    SearchOrder order = {.scope = {.request = request, .max_buckets = HEAVIEST_MAX},
+                         .now_millis = clock_epoch_millis()};
     AggRenderOptions options = {.task = &call->task, .max_buckets = HEAVIEST_MAX};
     SearchOutcome outcome;
-    if (!node_search(&(Snapshot){shard, 1, 1}, &scope, clock_epoch_millis(), &call->task,
-                     call->arena, &outcome, err))
+    if (!node_search(call->node, &alone, &order, &call->task, call->arena, &outcome, err))
         return false;
     if (outcome.partial.failures.len) {
         *err = *outcome.partial.failures.items[0];
@@ -143,7 +174,8 @@ static bool put_index_skew(RestCall *call, const SearchRequest *request, Str nam
     json_begin_object(out);
     json_put_array(out, "shards");
     VEC_FOR_EACH(shard, &snapshot) {
-        if (!write_shard_load(call, request, shard, &docs, err))
+        Snapshot alone = {shard, 1, .placement = snapshot.placement};
+        if (!write_shard_load(call, request, alone, &docs, err))
             return false;
         total += docs;
         most = MAX(most, docs);

@@ -1,0 +1,120 @@
+#include "node/search/fan_out.h"
+#include "node/node.h"
+#include "node/search/holder/local.h"
+#include "node/search/holder/peer.h"
+#include "node/search/placement.h"
+
+enum { LEAST_CHUNK_BYTES = 1024 };
+
+/* The peers share one window, so that what is held here does not grow with their number. */
+static size_t chunk_bytes(Node *node, size_t peers)
+{
+    int64_t chunk = node_setting_int(node, &setting_fetch_chunk_size);
+    int64_t window = chunk * node_setting_int(node, &setting_fetch_max_chunks);
+    return (size_t)MAX(MIN(chunk, window / (int64_t)peers), LEAST_CHUNK_BYTES);
+}
+
+void fan_out_open(FanOut *fan_out, Node *node)
+{
+    const Snapshot *snapshot = fan_out->snapshot;
+    Arena *arena = fan_out->arena;
+    bool is_spread = false;
+    VEC_FOR_EACH(shard, snapshot)
+        is_spread |= shard->node.len > 0;
+    if (!is_spread) {
+        vec_push(arena, &fan_out->holders,
+                 local_holder_create(*snapshot, &fan_out->order, fan_out->task, arena));
+        return;
+    }
+    Snapshots parts = snapshot_split(snapshot, arena);
+    size_t peers = parts.len - (parts.items[0].items[0].node.len == 0);
+    HolderTerms terms = {(uint32_t)snapshot->len, chunk_bytes(node, peers), parts.len == 1};
+    fan_out->by_position = arena_array(arena, Holder *, snapshot->len);
+    VEC_FOR_EACH(part, &parts) {
+        Holder *holder =
+            part->items[0].node.len
+                ? peer_holder_create(node, *part, &fan_out->order, terms, fan_out->task, arena)
+                : local_holder_create(*part, &fan_out->order, fan_out->task, arena);
+        vec_push(arena, &fan_out->holders, holder);
+        VEC_FOR_EACH(shard, part)
+            fan_out->by_position[shard->position] = holder;
+    }
+}
+
+static void retreat(FanOut *fan_out, const Holder *holder, uint32_t position, const Error *failure)
+{
+    if (!fan_out->has_retreated)
+        snapshot_unshare(fan_out->snapshot, fan_out->lasting);
+    fan_out->has_retreated = true;
+    snapshot_retreat(fan_out->snapshot, position, failure, holder->revision, fan_out->lasting);
+}
+
+bool fan_out_blame(FanOut *fan_out, const Holder *holder, const Error *failure)
+{
+    bool lost_views = failure->kind == ERR_CONTEXT_MISSING && fan_out->snapshot->grip.id.len == 0;
+    if (holder->shards.len == 0 || holder->shards.items[0].node.len == 0 ||
+        !(lost_views || failure_is_of_copy(failure)))
+        return false;
+    const ShardSnapshot *named = holder_find_failed(holder, failure);
+    VEC_FOR_EACH(shard, &holder->shards)
+        if (!named || shard == named)
+            retreat(fan_out, holder, shard->position, failure);
+    return false;
+}
+
+bool fan_out_step(FanOut *fan_out, HolderStep step, StepEnding end, void *context, Error *err)
+{
+    VEC_FOR_EACH(holder, &fan_out->holders)
+        if (!(*holder)->type->begin(*holder, step, err))
+            return fan_out_blame(fan_out, *holder, err);
+    for (size_t i = 0; i < fan_out->holders.len; i++)
+        if (!end(fan_out, i, context, err))
+            return fan_out_blame(fan_out, fan_out->holders.items[i], err);
+    return true;
+}
+
+static bool end_survey(FanOut *fan_out, size_t at, void *sum, Error *err)
+{
+    Holder *holder = fan_out->holders.items[at];
+    return holder->type->end_survey(holder, sum, err);
+}
+
+static bool end_rank(FanOut *fan_out, size_t at, void *partials, Error *err)
+{
+    Holder *holder = fan_out->holders.items[at];
+    return holder->type->end_rank(holder, (SearchPartial *)partials + at, err);
+}
+
+/* A shard that had failed before the attempt has no copy left to try. */
+static void review_failures(FanOut *fan_out, Holder *holder, const SearchPartial *partial)
+{
+    VEC_FOR_EACH(failure, &partial->failures) {
+        const ShardSnapshot *shard = holder_find_failed(holder, *failure);
+        if (!shard || shard->failure)
+            continue;
+        vec_push(fan_out->arena, &holder->failed, shard->position);
+        if (fan_out->snapshot->placement && failure_is_of_copy(*failure))
+            retreat(fan_out, holder, shard->position, *failure);
+    }
+}
+
+bool fan_out_rank(FanOut *fan_out, SearchPartial *merged, Error *err)
+{
+    SearchScope *scope = &fan_out->order.scope;
+    if (fan_out->order.shares_statistics && !scope->corpus && fan_out->snapshot->len > 1) {
+        Corpus *sum = arena_new(fan_out->arena, Corpus);
+        if (!fan_out_step(fan_out, STEP_SURVEY, end_survey, sum, err))
+            return false;
+        scope->corpus = sum;
+    }
+    size_t count = fan_out->holders.len;
+    SearchPartial *partials = count > 1 ? arena_array(fan_out->arena, SearchPartial, count) : merged;
+    if (!fan_out_step(fan_out, STEP_RANK, end_rank, partials, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        review_failures(fan_out, fan_out->holders.items[i], &partials[i]);
+    return !fan_out->has_retreated &&
+           (count == 1 || search_partials_merge(scope->request, partials, count,
+                                                search_window(scope->request), fan_out->arena,
+                                                merged, err));
+}

@@ -1,0 +1,26 @@
+#include "node/search/holder/holder.h"
+#include <stdlib.h>
+
+static int compare_position(const void *position, const void *shard)
+{
+    return COMPARE(*(const uint32_t *)position, ((const ShardSnapshot *)shard)->position);
+}
+
+size_t holder_find(const Holder *holder, uint32_t position)
+{
+    const Snapshot *shards = &holder->shards;
+    if (position < shards->len && shards->items[position].position == position)
+        return position;
+    const ShardSnapshot *found =
+        shards->len ? bsearch(&position, shards->items, shards->len, sizeof *found, compare_position)
+                    : NULL;
+    return found ? (size_t)(found - shards->items) : SIZE_MAX;
+}
+
+const ShardSnapshot *holder_find_failed(const Holder *holder, const Error *failure)
+{
+    VEC_FOR_EACH(shard, &holder->shards)
+        if (shard->number == failure->shard && str_is(shard->index_name, failure->index))
+            return shard;
+    return NULL;
+}

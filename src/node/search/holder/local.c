@@ -1,0 +1,295 @@
+#include "node/search/holder/local.h"
+#include "base/clock.h"
+#include "base/cpu.h"
+#include "search/group_hits.h"
+#include "shard/narrow.h"
+
+/* Hits alternate between shards, and a reader keeps only its last block. */
+enum { PREFETCHED_HITS = 16, READERS = 16 };
+
+/* The inner search whose hits are being written. */
+typedef struct GroupFetch {
+    uint32_t list;
+    Arena *arena;
+    SearchScope scope;
+    SearchShard **shards; /* NULL where none is bound yet. */
+    HitWriter *writer;
+} GroupFetch;
+
+typedef struct LocalHolder {
+    Holder base;
+    SearchShard *shards;
+    SearchPartial *partials;
+    size_t next_pick, prefetched_end;
+    HitWriter *writer;
+    GroupFetch group;
+    DocReader **readers;
+    Arena *scratch;
+} LocalHolder;
+
+static bool begin(Holder *holder, HolderStep step UNUSED, Error *err UNUSED)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    local->next_pick = local->prefetched_end = local->group.list = 0;
+    return true;
+}
+
+/* A shard that cannot bind the query adds what it got to, and fails when it is searched. */
+static bool end_survey(Holder *holder, Corpus *sum, Error *err)
+{
+    const SearchOrder *order = holder->order;
+    Arena *scratch = arena_create_child(holder->arena);
+    VEC_FOR_EACH(shard, &holder->shards) {
+        if (!shard->view)
+            continue;
+        ShardContext context = snapshot_context(shard, order->now_millis, holder->task, scratch);
+        Corpus own = shard_gather_corpus(order->scope.request, &context);
+        corpus_add(sum, holder->arena, &own);
+        arena_reset(scratch);
+        if (!task_check(holder->task, err))
+            return false;
+    }
+    return true;
+}
+
+static bool rank_shard(void *context, size_t at, Error *err)
+{
+    const LocalHolder *local = context;
+    const SearchScope *scope = &local->base.order->scope;
+    const ShardSnapshot *taken = &local->base.shards.items[at];
+    SearchShard *shard = &local->shards[at];
+    int64_t start = clock_nanos();
+    if (!taken->failure && shard_search(scope, shard, &local->partials[at], err)) {
+        if (taken->index)
+            search_stats_record(index_search_stats(taken->index, taken->number),
+                                scope->request->stat_groups, start);
+        return true;
+    }
+    shard->fetch.sort = NULL;
+    local->partials[at] =
+        search_partial_of_failure(taken->failure ? taken->failure : err, shard->context.arena);
+    /* These end the whole request: the other shards would only fail alike. */
+    return taken->failure || (err->kind != ERR_CANCELLED && err->kind != ERR_BREAKER &&
+                              err->kind != ERR_TOO_MANY_BUCKETS);
+}
+
+static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    const SearchRequest *request = holder->order->scope.request;
+    size_t count = holder->shards.len;
+    local->partials = arena_array(holder->arena, SearchPartial, count);
+    return cpu_parallel_if_slow(count, rank_shard, local, err) &&
+           search_partials_merge(request, local->partials, count, search_window(request),
+                                 holder->arena, partial, err);
+}
+
+static SearchScope group_scope(const Holder *holder, size_t search, SortValue group, Arena *arena)
+{
+    const SearchScope *outer = &holder->order->scope;
+    return (SearchScope){.request = group_hits_request(outer->request, search, group, arena),
+                         .corpus = outer->corpus,
+                         .node_id = outer->node_id};
+}
+
+static SearchShard *group_shard(const SearchShard *outer, Arena *arena)
+{
+    SearchShard *shard = arena_new(arena, SearchShard);
+    shard->context = outer->context;
+    shard->context.arena = arena;
+    return shard;
+}
+
+/* Only its hits outlast `scratch`. */
+static bool rank_group(const LocalHolder *local, const SearchScope *scope, Arena *scratch,
+                       Arena *arena, SearchPartial *merged, Error *err)
+{
+    const SearchRequest *request = scope->request;
+    size_t count = 0;
+    SearchPartial *parts = arena_array(scratch, SearchPartial, local->base.shards.len);
+    for (size_t i = 0; i < local->base.shards.len; i++)
+        if (local->shards[i].fetch.sort &&
+            !shard_search(scope, group_shard(&local->shards[i], scratch), &parts[count++], err))
+            return false;
+    if (!search_partials_merge(request, parts, count, search_window(request), scratch, merged, err))
+        return false;
+    merged->hits.items = arena_copy(arena, merged->hits.items, merged->hits.len * sizeof(Hit));
+    VEC_FOR_EACH(hit, &merged->hits)
+        *hit = hit_copy(hit, search_value_count(request), arena);
+    return true;
+}
+
+static bool end_groups(Holder *holder, Arena *arena, SearchPartial *partials, Error *err)
+{
+    size_t searches = search_group_searches(holder->order->scope.request);
+    Arena *scratch = arena_create_child(arena);
+    for (size_t i = 0; i < holder->groups.len * searches; i++) {
+        SearchScope scope =
+            group_scope(holder, i % searches, holder->groups.items[i / searches], scratch);
+        if (!task_check(holder->task, err) ||
+            !rank_group((LocalHolder *)holder, &scope, scratch, arena, &partials[i], err))
+            return false;
+        arena_reset(scratch);
+    }
+    return true;
+}
+
+static bool end_fetch(Holder *holder UNUSED, Error *err UNUSED)
+{
+    return true;
+}
+
+static bool secure_hit(Holder *holder UNUSED, size_t *bytes UNUSED, Error *err UNUSED)
+{
+    return true;
+}
+
+static HitWriter *create_writer(const LocalHolder *local, const SearchRequest *request, Arena *arena)
+{
+    HitWriter *writer = hit_writer_create(&request->fetch, arena);
+    hit_writer_set_total_as_int(writer, local->base.order->scope.request->total_as_int);
+    return writer;
+}
+
+static const FetchPlan *plan_for(const LocalHolder *local, const Hit *hit)
+{
+    return &local->shards[holder_find(&local->base, hit->shard)].fetch;
+}
+
+static void prefetch_hits(LocalHolder *local, size_t from)
+{
+    const Pick *picks = local->base.picks.items;
+    local->prefetched_end = MIN(from + PREFETCHED_HITS, local->base.picks.len);
+    for (PrefetchStep step = PREFETCH_TABLE; step <= PREFETCH_DATA; step++)
+        for (size_t i = from; i < local->prefetched_end; i++)
+            hit_prefetch(local->writer, plan_for(local, picks[i].hit), picks[i].hit, step);
+}
+
+static void enter_group(LocalHolder *local, const Pick *pick)
+{
+    const Holder *holder = &local->base;
+    GroupFetch *group = &local->group;
+    if (group->arena)
+        arena_reset(group->arena);
+    else
+        group->arena = arena_create_child(holder->arena);
+    size_t search = (pick->list - 1) % search_group_searches(holder->order->scope.request);
+    group->list = pick->list;
+    group->scope = group_scope(holder, search, *pick->group, group->arena);
+    group->shards = arena_array(group->arena, SearchShard *, holder->shards.len);
+    group->writer = create_writer(local, group->scope.request, group->arena);
+}
+
+static bool write_inner_hit(LocalHolder *local, const Pick *pick, JsonWriter *out, Error *err)
+{
+    GroupFetch *group = &local->group;
+    if (group->list != pick->list)
+        enter_group(local, pick);
+    size_t at = holder_find(&local->base, pick->hit->shard);
+    if (!group->shards[at]) {
+        group->shards[at] = group_shard(&local->shards[at], group->arena);
+        if (!shard_bind(&group->scope, group->shards[at], err))
+            return false;
+    }
+    return hit_write(group->writer, &group->shards[at]->fetch, pick->hit, out, err);
+}
+
+static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    const SearchRequest *request = holder->order->scope.request;
+    size_t at = local->next_pick++;
+    const Pick *pick = &holder->picks.items[at];
+    if (!local->writer)
+        local->writer = create_writer(local, request, holder->arena);
+    if (at >= local->prefetched_end)
+        prefetch_hits(local, at);
+    if (!task_check(holder->task, err))
+        return false;
+    json_begin_object(out);
+    if (pick->list)
+        return write_inner_hit(local, pick, out, err);
+    const FetchPlan *plan = plan_for(local, pick->hit);
+    if (!hit_write(local->writer, plan, pick->hit, out, err))
+        return false;
+    if (search_group_searches(request))
+        hit_open_inner_hits(plan, out);
+    return true;
+}
+
+static bool read_hit(Holder *holder, StoredHit *stored, Error *err)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    const Hit *hit = holder->picks.items[local->next_pick++].hit;
+    size_t at = holder_find(holder, hit->shard);
+    const ShardSnapshot *shard = &holder->shards.items[at];
+    if (!local->readers) {
+        local->readers = arena_array(holder->arena, DocReader *, READERS);
+        local->scratch = arena_create_child(holder->arena);
+    }
+    DocReader **reader = &local->readers[at % READERS];
+    if (!*reader)
+        *reader = doc_reader_create(holder->arena);
+    arena_reset(local->scratch);
+    unsigned flags = holder->order->form == HITS_AS_SOURCES ? GET_SOURCE : 0;
+    if (!task_check(holder->task, err))
+        return false;
+    return (view_get(shard->view, hit->doc, flags, *reader, local->scratch, &stored->id,
+                     &stored->doc, err) &&
+            (!flags || doc_reader_load_source(*reader, shard->meta->mapping, &stored->doc, err))) ||
+           error_locate(err, shard->index_name, shard->number);
+}
+
+Holder *local_holder_create(Snapshot shards, const SearchOrder *order, Task *task, Arena *arena)
+{
+    static const HolderType type = {begin,     end_survey, end_rank,  end_groups,
+                                    end_fetch, secure_hit, write_hit, read_hit};
+    LocalHolder *local = arena_new(arena, LocalHolder);
+    local->base =
+        (Holder){.type = &type, .shards = shards, .order = order, .task = task, .arena = arena};
+    local->shards = arena_array(arena, SearchShard, shards.len);
+    for (size_t i = 0; i < shards.len; i++) {
+        ShardContext *context = &local->shards[i].context;
+        *context = snapshot_context(&shards.items[i], order->now_millis, task,
+                                    shards.len > 1 ? arena_create_child(arena) : arena);
+        context->refuses_expensive = order->scope.refuses_expensive;
+    }
+    return &local->base;
+}
+
+static bool bind_shard(LocalHolder *local, size_t at, Error *err)
+{
+    SearchShard *shard = &local->shards[at];
+    return shard->fetch.sort || shard_bind(&local->base.order->scope, shard, err);
+}
+
+static bool resume_groups(LocalHolder *local, Error *err)
+{
+    const Holder *holder = &local->base;
+    bool *failed = arena_array(holder->arena, bool, holder->shards.len);
+    VEC_FOR_EACH(position, &holder->failed) {
+        size_t at = holder_find(holder, *position);
+        if (at != SIZE_MAX)
+            failed[at] = true;
+    }
+    for (size_t i = 0; i < holder->shards.len; i++)
+        if (!failed[i] && holder->shards.items[i].view && !bind_shard(local, i, err))
+            return false;
+    return true;
+}
+
+bool local_holder_resume(Holder *holder, HolderStep step, Error *err)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    if (step == STEP_GROUPS)
+        return resume_groups(local, err);
+    VEC_FOR_EACH(pick, &holder->picks) {
+        size_t at = holder_find(holder, pick->hit->shard);
+        const View *view = at == SIZE_MAX ? NULL : holder->shards.items[at].view;
+        if (!view || pick->hit->doc >= view_doc_count(view))
+            return error_set(err, ERR_INTERNAL, "another node asked for a hit that is not here");
+        if (holder->order->form == HITS_AS_JSON && !bind_shard(local, at, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,264 @@
+#include "node/search/holder/peer.h"
+#include "node/node.h"
+#include "node/search/holder/grip.h"
+#include "node/search/holder/serve.h"
+#include "node/search/paging/closing.h"
+#include "search/group_hits.h"
+#include "search/partial_wire.h"
+
+typedef struct PeerHolder {
+    Holder base;
+    Node *node;
+    Str peer;
+    HolderTerms terms;
+    char own_id[UUID_LEN + 1];
+    bool may_keep; /* The peer may have a pin under `own_id`. */
+
+    PeerStream *stream; /* Of the latest call; NULL if STEP_FETCH needed none. */
+    Str unread;         /* Of its current frame. */
+    HitList ranked;
+    Foretaste foretaste;
+    Str *ready; /* For each pick. Its `ptr` is NULL if it is still to come. */
+    size_t next_pick, secured_end;
+    Buf buffer;
+} PeerHolder;
+
+static bool error_malformed(Error *err)
+{
+    return error_set(err, ERR_INTERNAL, "another node sent hits in a form that is not valid");
+}
+
+/* Fills `ready` from the foretaste, and leaves the other picks in `wanted`. A holder's winners are
+ * in the order of its own ranking. */
+static void use_foretaste(PeerHolder *peer, Holder *wanted)
+{
+    const Holder *holder = &peer->base;
+    peer->ready = arena_array(holder->arena, Str, holder->picks.len);
+    wanted->picks = (__typeof__(wanted->picks)){0};
+    WireReader in = wire_reader(peer->foretaste.hits);
+    size_t rank = 0;
+    for (size_t i = 0; i < holder->picks.len; i++) {
+        const Pick *pick = &holder->picks.items[i];
+        for (bool found = false; !found && in.at < in.end && rank < peer->ranked.len; rank++) {
+            const Hit *hit = &peer->ranked.items[rank];
+            Str text = rank < peer->foretaste.first ? STR_NONE
+                                                    : wire_get_bytes(&in, wire_get_u64(&in));
+            found = hit->shard == pick->hit->shard && hit->doc == pick->hit->doc;
+            if (found && text.len)
+                peer->ready[i] = text;
+        }
+        if (!peer->ready[i].ptr)
+            vec_push(holder->arena, &wanted->picks, *pick);
+    }
+}
+
+static bool begin(Holder *holder, HolderStep step, Error *err)
+{
+    static const PeerAction *const actions[] = {&search_survey_action, &search_rank_action,
+                                                &search_groups_action, &search_fetch_action};
+    PeerHolder *peer = (PeerHolder *)holder;
+    Holder asked = *holder;
+    peer->stream = NULL;
+    if (step == STEP_FETCH)
+        use_foretaste(peer, &asked);
+    /* Asking for no hits lets the peer's views go. */
+    if (step == STEP_FETCH && asked.picks.len == 0 && !peer->may_keep)
+        return true;
+    Buf *body = &peer->buffer;
+    body->len = 0;
+    int64_t revision = grip_write(&holder->shards, holder->arena, body);
+    SearchOrder order = *holder->order;
+    Transfer t = transfer_begin_writing(body, holder->arena, err);
+    transfer_order(&t, &order);
+    transfer_terms(&t, &peer->terms);
+    transfer_step(&t, step, &asked);
+    if (!transfer_end(&t, SEARCH_MESSAGE))
+        return false;
+    PeerCall call = {peer->peer, actions[step], revision, buf_str(body), .task = holder->task};
+    peer->stream = peer_stream_open(peer->node, &call, holder->arena, err);
+    peer->may_keep |= holder->shards.grip.opens && (peer->stream || err->kind != ERR_NODE_UNREACHABLE);
+    holder->shards.grip.opens = false;
+    buf_free(body);
+    body->budget = &holder->task->budget;
+    return peer->stream != NULL;
+}
+
+static bool read_reply(PeerHolder *peer, WireReader *in, Error *err)
+{
+    Str reply;
+    if (!peer_stream_read(peer->stream, &reply, err))
+        return false;
+    *in = wire_reader(reply);
+    return true;
+}
+
+/* Reading past the reply frees it. */
+static bool end_reply(PeerHolder *peer, const WireReader *in, Error *err)
+{
+    Str none;
+    return peer_check_read(in, err) && peer_stream_read(peer->stream, &none, err);
+}
+
+static bool end_survey(Holder *holder, Corpus *sum, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    WireReader in;
+    if (!read_reply(peer, &in, err))
+        return false;
+    const Corpus *own = NULL;
+    Transfer t = transfer_begin_reading(&in, holder->arena, err);
+    transfer_corpus(&t, &own);
+    if (!transfer_end(&t, SEARCH_MESSAGE))
+        return false;
+    if (own)
+        corpus_add(sum, holder->arena, own);
+    return end_reply(peer, &in, err);
+}
+
+static bool read_partial(const PeerHolder *peer, const SearchRequest *request, WireReader *in,
+                         Arena *arena, SearchPartial *partial, Error *err)
+{
+    if (!search_partial_decode(request, peer->terms.shard_count, in, arena, partial, err))
+        return false;
+    VEC_FOR_EACH(hit, &partial->hits)
+        if (holder_find(&peer->base, hit->shard) == SIZE_MAX)
+            return error_malformed(err);
+    return task_check(peer->base.task, err);
+}
+
+static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    WireReader in;
+    if (!read_reply(peer, &in, err) ||
+        !read_partial(peer, holder->order->scope.request, &in, holder->arena, partial, err))
+        return false;
+    Transfer t = transfer_begin_reading(&in, holder->arena, err);
+    transfer_foretaste(&t, &peer->foretaste);
+    if (!transfer_end(&t, SEARCH_MESSAGE))
+        return false;
+    peer->ranked = partial->hits;
+    peer->may_keep &= peer->foretaste.keeps_views;
+    holder->revision = peer->foretaste.revision;
+    return end_reply(peer, &in, err);
+}
+
+static bool end_groups(Holder *holder, Arena *arena, SearchPartial *partials, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    const SearchRequest *outer = holder->order->scope.request;
+    const SearchRequest **forms = group_hits_forms(outer, arena);
+    size_t searches = search_group_searches(outer);
+    WireReader in;
+    if (!read_reply(peer, &in, err))
+        return false;
+    for (size_t i = 0; i < holder->groups.len * searches; i++)
+        if (!read_partial(peer, forms[i % searches], &in, arena, &partials[i], err))
+            return false;
+    return end_reply(peer, &in, err);
+}
+
+static bool end_fetch(Holder *holder, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    if (peer->stream && !peer_stream_read(peer->stream, &peer->unread, err))
+        return false;
+    peer->may_keep = false;
+    return true;
+}
+
+static bool receive_bytes(PeerHolder *peer, uint64_t size, Buf *out, Error *err)
+{
+    while (size) {
+        if (peer->unread.len == 0 && (!task_check(peer->base.task, err) ||
+                                      !peer_stream_read(peer->stream, &peer->unread, err)))
+            return false;
+        if (!peer->unread.ptr)
+            return error_malformed(err);
+        size_t len = MIN(size, peer->unread.len);
+        buf_append(out, peer->unread.ptr, len);
+        peer->unread = str_skip(peer->unread, len);
+        size -= len;
+    }
+    return true;
+}
+
+/* Appends the stream's next hit. */
+static bool receive_hit(PeerHolder *peer, Buf *out, Error *err)
+{
+    uint64_t size;
+    if (!receive_bytes(peer, sizeof size, out, err))
+        return false;
+    out->len -= sizeof size;
+    memcpy(&size, out->data + out->len, sizeof size);
+    return size ? receive_bytes(peer, size, out, err) : error_malformed(err);
+}
+
+static bool secure_hit(Holder *holder, size_t *bytes, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    Str *ready = &peer->ready[peer->secured_end++];
+    if (!ready->ptr) {
+        peer->buffer.len = 0;
+        if (!receive_hit(peer, &peer->buffer, err))
+            return false;
+        size_t len = peer->buffer.len;
+        char *copy = arena_try_alloc_raw(holder->arena, len + BUF_PADDING, "<fetch_chunk>", err);
+        if (!copy)
+            return false;
+        *ready = (Str){memcpy(copy, peer->buffer.data, len), len};
+    }
+    *bytes += ready->len;
+    return true;
+}
+
+static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    Str ready = peer->ready[peer->next_pick++];
+    json_raw(out, ready);
+    if (!ready.ptr && !receive_hit(peer, &out->buf, err))
+        return false;
+    out->needs_comma = out->buf.data[out->buf.len - 1] != '{';
+    return true;
+}
+
+static bool read_hit(Holder *holder, StoredHit *stored, Error *err)
+{
+    PeerHolder *peer = (PeerHolder *)holder;
+    Str ready = peer->ready[peer->next_pick++];
+    peer->buffer.len = 0;
+    return (ready.ptr || receive_hit(peer, &peer->buffer, err)) &&
+           stored_hit_read(ready.ptr ? ready : buf_str(&peer->buffer), stored, err);
+}
+
+/* Its streams have hung up by now. */
+static void let_go(void *subject)
+{
+    PeerHolder *peer = subject;
+    buf_free(&peer->buffer);
+    if (peer->may_keep)
+        pins_close_on(peer->node, (StrList){&peer->peer, 1}, PIN_SEARCH, str_from(peer->own_id));
+}
+
+Holder *peer_holder_create(Node *node, Snapshot shards, const SearchOrder *order, HolderTerms terms,
+                           Task *task, Arena *arena)
+{
+    static const HolderType type = {begin,     end_survey, end_rank,  end_groups,
+                                    end_fetch, secure_hit, write_hit, read_hit};
+    PeerHolder *peer = arena_new(arena, PeerHolder);
+    *peer = (PeerHolder){
+        .base = {.type = &type, .shards = shards, .order = order, .task = task, .arena = arena},
+        .node = node,
+        .peer = shards.items[0].node,
+        .terms = terms,
+        .buffer.budget = &task->budget};
+    if (shards.grip.id.len == 0) {
+        random_uuid(peer->own_id);
+        peer->base.shards.grip =
+            (Grip){PIN_SEARCH, str_from(peer->own_id), .opens = true,
+                   .keep_alive_millis = pin_default_keep_alive(node)};
+    }
+    arena_defer(arena, let_go, peer);
+    return &peer->base;
+}
