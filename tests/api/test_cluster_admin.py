@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.waiting import until
+
 DOCUMENTS = {str(number): {"n": number} for number in range(60)}
 
 
@@ -78,8 +80,10 @@ def test_each_copy_is_shown_on_its_node(cluster):
     assert all(int(row["seq_no.max"]) + 1 == int(row["docs"]) for row in rows)
     for copy in copies(client, "/_stats?level=shards"):
         assert copy["seq_no"]["max_seq_no"] + 1 == copy["docs"]["count"]
-        if copy["routing"]["primary"]:
-            assert copy["seq_no"]["global_checkpoint"] == copy["seq_no"]["max_seq_no"]
+    # The global checkpoint is a lower bound, which catches up.
+    until(lambda: all(copy["seq_no"]["global_checkpoint"] == copy["seq_no"]["max_seq_no"]
+                      for copy in copies(client, "/_stats?level=shards")
+                      if copy["routing"]["primary"]))
     for node_id, node in client.get("/_nodes/stats/indices/docs")["nodes"].items():
         assert node["indices"]["docs"]["count"] == sum(
             int(row["docs"]) for row in rows if row["id"] == node_id)
