@@ -108,13 +108,14 @@ bool fan_out_rank(FanOut *fan_out, SearchPartial *merged, Error *err)
         scope->corpus = sum;
     }
     size_t count = fan_out->holders.len;
-    SearchPartial *partials = count > 1 ? arena_array(fan_out->arena, SearchPartial, count) : merged;
+    SearchPartial *partials =
+        count > 1 ? arena_array(fan_out->arena, SearchPartial, count) : merged;
     if (!fan_out_step(fan_out, STEP_RANK, end_rank, partials, err))
         return false;
     for (size_t i = 0; i < count; i++)
         review_failures(fan_out, fan_out->holders.items[i], &partials[i]);
     return !fan_out->has_retreated &&
-           (count == 1 || search_partials_merge(scope->request, partials, count,
-                                                search_window(scope->request), fan_out->arena,
-                                                merged, err));
+           (count == 1 ||
+            search_partials_merge(scope->request, partials, count, search_window(scope->request),
+                                  fan_out->arena, merged, err));
 }

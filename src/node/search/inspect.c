@@ -58,9 +58,9 @@ static bool answer_explain(const void *input, ShardContext *context, const Index
 {
     const Inspection *inspection = input;
     VEC_FOR_EACH(segment, context->view) {
-        ExplainedDoc doc = {
-            segment, segment_find_id(segment->segment, inspection->id, segment->live),
-            context->arena};
+        ExplainedDoc doc = {segment,
+                            segment_find_id(segment->segment, inspection->id, segment->live),
+                            context->arena};
         if (doc.doc != NO_DOC)
             return explain_doc(context, &doc, inspection->request->query, out, err);
         if (!segment_check(segment->segment, err))

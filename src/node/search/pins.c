@@ -150,8 +150,7 @@ void pins_drop_index(Pins *pins, Str uuid)
 
 bool pin_check_keep_alive(Node *node, int64_t millis, Error *err)
 {
-    int64_t limit =
-        MIN(node_setting_int(node, &setting_max_keep_alive), KEEP_ALIVE_MAX_MILLIS);
+    int64_t limit = MIN(node_setting_int(node, &setting_max_keep_alive), KEEP_ALIVE_MAX_MILLIS);
     return millis <= limit ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Keep alive for request (%s) is too large. It must be less than (%s). This "
@@ -162,15 +161,17 @@ bool pin_check_keep_alive(Node *node, int64_t millis, Error *err)
 
 int64_t pin_default_keep_alive(Node *node)
 {
-    return MIN(node_setting_int(node, &setting_default_keep_alive), KEEP_ALIVE_MAX_MILLIS);
+    /* With less, views could expire between any two steps of a search. */
+    enum { LEAST_MILLIS = 1000 };
+    int64_t millis = node_setting_int(node, &setting_default_keep_alive);
+    return MIN(MAX(millis, LEAST_MILLIS), KEEP_ALIVE_MAX_MILLIS);
 }
 
 Pin *pin_create(Node *node, PinKind kind, Arena *arena)
 {
     Arena *own = arena_create(&node->request_budget);
     Pin *pin = arena_new(own, Pin);
-    *pin =
-        (Pin){.kind = kind, .arena = own, .references = 1, .claimed = true};
+    *pin = (Pin){.kind = kind, .arena = own, .references = 1, .claimed = true};
     arena_defer(arena, pin_release, pin);
     return pin;
 }

@@ -173,7 +173,8 @@ Snapshots snapshot_split(const Snapshot *snapshot, Arena *arena)
     StrMap by_node = {0};
     str_map_entry(arena, &by_node, STR(""));
     VEC_FOR_EACH(shard, snapshot) {
-        StrMapEntry *entry = str_map_entry(arena, &by_node, shard->node.len ? shard->node : STR(""));
+        StrMapEntry *entry =
+            str_map_entry(arena, &by_node, shard->node.len ? shard->node : STR(""));
         if (!entry->value)
             entry->value = arena_copy(arena, &(Snapshot){.grip = snapshot->grip}, sizeof(Snapshot));
         vec_push(arena, (Snapshot *)entry->value, *shard);
@@ -203,7 +204,8 @@ bool snapshot_cut(Snapshot *snapshot, const Slicing *slicing, bool shares_views,
         if (!shard->view)
             continue;
         ShardContext context = snapshot_context(shard, 0, task, arena);
-        shard->view = slicing_apply(slicing, &context, shard->rank, shard->peers, shares_views, err);
+        shard->view =
+            slicing_apply(slicing, &context, shard->rank, shard->peers, shares_views, err);
         if (!shard->view)
             return false;
     }

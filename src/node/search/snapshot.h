@@ -25,7 +25,7 @@ typedef struct ShardSnapshot {
 
     /* A shard that is known only from the id of a pin has none of these. */
     const IndexMeta *meta;
-    int rank, peers;            /* Its place among the chosen shards of its index, and their number. */
+    int rank, peers; /* Its place among the chosen shards of its index, and their number. */
     const WrittenQuery *filter; /* Of the aliases by which it was named; NULL for none. */
     Index *index;               /* NULL once the snapshot outlives its hold on the index. */
     int64_t revision;           /* Of the metadata by which its copy was chosen. */

@@ -124,14 +124,15 @@ bool shards_ask_once(Node *node, Snapshot *snapshot, const ShardQuestion *questi
             vec_push(arena, &open, *shard);
     Snapshots parts = snapshot_split(&open, arena);
     size_t first_peer = parts.len && parts.items[0].items[0].node.len == 0;
-    Asking asking = {question, input, clock_epoch_millis(), task, arena,
-                     .shards = first_peer ? parts.items : &none};
+    Asking asking = {question, input, clock_epoch_millis(),
+                     task,     arena, .shards = first_peer ? parts.items : &none};
     PeerCall *calls = arena_array(arena, PeerCall, parts.len);
     for (size_t i = first_peer; i < parts.len; i++)
         if (!write_call(&asking, &parts.items[i], &calls[i], err))
             return false;
     if (parts.len > first_peer)
-        peer_call_all(node, calls + first_peer, parts.len - first_peer, arena, answer_here, &asking);
+        peer_call_all(node, calls + first_peer, parts.len - first_peer, arena, answer_here,
+                      &asking);
     else
         answer_here(&asking);
     *retreated = false;

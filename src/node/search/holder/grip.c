@@ -111,9 +111,9 @@ static bool take_views(PeerRequest *request, Grasp *grasp, Error *err)
     VEC_FOR_EACH(shard, shards) {
         size_t index = transfer_number(&t, 0, SIZE_MAX);
         transfer_shard(&t, shard);
-        if (!transfer_require(&t, index < indices.len && shard->rank < MAX(shard->peers, 1) &&
-                                      (shard == shards->items ||
-                                       shard[-1].position < shard->position)) ||
+        if (!transfer_require(
+                &t, index < indices.len && shard->rank < MAX(shard->peers, 1) &&
+                        (shard == shards->items || shard[-1].position < shard->position)) ||
             !transfer_check(&t, task_check(request->task, err)))
             break;
         shard->peers = MAX(shard->peers, 1);
@@ -131,9 +131,9 @@ bool grip_read(PeerRequest *request, Grasp *grasp, Error *err)
     transfer_grip(&t, &grip);
     if (!transfer_end(&t, SEARCH_MESSAGE))
         return false;
-    *grasp = (Grasp){.pin = grip.opens ? pin_create(node, grip.kind, arena)
-                                       : pin_use(node, grip.kind, grip.id, grip.keep_alive_millis,
-                                                 arena, err)};
+    *grasp = (Grasp){
+        .pin = grip.opens ? pin_create(node, grip.kind, arena)
+                          : pin_use(node, grip.kind, grip.id, grip.keep_alive_millis, arena, err)};
     if (!grasp->pin || (grip.opens && !take_views(request, grasp, err)))
         return false;
     grasp->shards = grasp->pin->snapshot;

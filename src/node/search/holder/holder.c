@@ -11,9 +11,9 @@ size_t holder_find(const Holder *holder, uint32_t position)
     const Snapshot *shards = &holder->shards;
     if (position < shards->len && shards->items[position].position == position)
         return position;
-    const ShardSnapshot *found =
-        shards->len ? bsearch(&position, shards->items, shards->len, sizeof *found, compare_position)
-                    : NULL;
+    const ShardSnapshot *found = shards->len ? bsearch(&position, shards->items, shards->len,
+                                                       sizeof *found, compare_position)
+                                             : NULL;
     return found ? (size_t)(found - shards->items) : SIZE_MAX;
 }
 

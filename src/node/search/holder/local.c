@@ -144,7 +144,8 @@ static bool secure_hit(Holder *holder UNUSED, size_t *bytes UNUSED, Error *err U
     return true;
 }
 
-static HitWriter *create_writer(const LocalHolder *local, const SearchRequest *request, Arena *arena)
+static HitWriter *create_writer(const LocalHolder *local, const SearchRequest *request,
+                                Arena *arena)
 {
     HitWriter *writer = hit_writer_create(&request->fetch, arena);
     hit_writer_set_total_as_int(writer, local->base.order->scope.request->total_as_int);

@@ -139,7 +139,8 @@ void transfer_step(Transfer *t, HolderStep step, Holder *holder)
 {
     if (step == STEP_FETCH)
         transfer_picks(t, holder);
-    if (step != STEP_GROUPS || !transfer_require(t, search_group_searches(holder->order->scope.request)))
+    if (step != STEP_GROUPS ||
+        !transfer_require(t, search_group_searches(holder->order->scope.request)))
         return;
     transfer_vec(t, &holder->failed, SIZE_MAX);
     VEC_FOR_EACH(position, &holder->failed)

@@ -41,8 +41,8 @@ static void use_foretaste(PeerHolder *peer, Holder *wanted)
         const Pick *pick = &holder->picks.items[i];
         for (bool found = false; !found && in.at < in.end && rank < peer->ranked.len; rank++) {
             const Hit *hit = &peer->ranked.items[rank];
-            Str text = rank < peer->foretaste.first ? STR_NONE
-                                                    : wire_get_bytes(&in, wire_get_u64(&in));
+            Str text =
+                rank < peer->foretaste.first ? STR_NONE : wire_get_bytes(&in, wire_get_u64(&in));
             found = hit->shard == pick->hit->shard && hit->doc == pick->hit->doc;
             if (found && text.len)
                 peer->ready[i] = text;
@@ -76,7 +76,8 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
         return false;
     PeerCall call = {peer->peer, actions[step], revision, buf_str(body), .task = holder->task};
     peer->stream = peer_stream_open(peer->node, &call, holder->arena, err);
-    peer->may_keep |= holder->shards.grip.opens && (peer->stream || err->kind != ERR_NODE_UNREACHABLE);
+    peer->may_keep |=
+        holder->shards.grip.opens && (peer->stream || err->kind != ERR_NODE_UNREACHABLE);
     holder->shards.grip.opens = false;
     buf_free(body);
     body->budget = &holder->task->budget;
@@ -255,9 +256,8 @@ Holder *peer_holder_create(Node *node, Snapshot shards, const SearchOrder *order
         .buffer.budget = &task->budget};
     if (shards.grip.id.len == 0) {
         random_uuid(peer->own_id);
-        peer->base.shards.grip =
-            (Grip){PIN_SEARCH, str_from(peer->own_id), .opens = true,
-                   .keep_alive_millis = pin_default_keep_alive(node)};
+        peer->base.shards.grip = (Grip){PIN_SEARCH, str_from(peer->own_id), .opens = true,
+                                        .keep_alive_millis = pin_default_keep_alive(node)};
     }
     arena_defer(arena, let_go, peer);
     return &peer->base;

@@ -170,7 +170,8 @@ static bool next_chunk(PeerRequest *request, void *state, bool *done, Error *err
     size_t len = MIN(chunk, buf->len - visit->sent_bytes);
     if (len && !buf_try_reserve(request->out, len, "<fetch_chunk>", err))
         return false;
-    buf_append_str(request->out, str_slice(buf_str(buf), visit->sent_bytes, visit->sent_bytes + len));
+    buf_append_str(request->out,
+                   str_slice(buf_str(buf), visit->sent_bytes, visit->sent_bytes + len));
     visit->sent_bytes += len;
     *done = visit->written == wanted && visit->sent_bytes == buf->len;
     return true;

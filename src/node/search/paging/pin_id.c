@@ -32,9 +32,9 @@ static void put_places(const Node *node, const Snapshot *snapshot, Arena *arena,
     VEC_FOR_EACH(shard, snapshot) {
         wire_put_varint(&shards, number_of(&indices, shard->index_name, arena));
         wire_put_varint(&shards, (uint64_t)shard->number);
-        wire_put_varint(&shards, shard->failure
-                                     ? 0
-                                     : number_of(&nodes, shard->view ? self : shard->node, arena) + 1);
+        wire_put_varint(
+            &shards,
+            shard->failure ? 0 : number_of(&nodes, shard->view ? self : shard->node, arena) + 1);
     }
     if (nodes.len == 0)
         number_of(&nodes, self, arena);

@@ -83,9 +83,9 @@ static bool pin_on_peers(Node *node, PinKind kind, const PinSpec *spec, Task *ta
 {
     const WrittenQuery *none = NULL;
     for (bool again = true; again;) {
-        snapshot->grip = (Grip){kind, pin_id_create(node, snapshot, arena),
-                                .keep_alive_millis = spec->keep_alive_millis,
-                                .slicing = spec->slicing};
+        snapshot->grip =
+            (Grip){kind, pin_id_create(node, snapshot, arena),
+                   .keep_alive_millis = spec->keep_alive_millis, .slicing = spec->slicing};
         if (!check_shards(spec, snapshot, err))
             return false;
         if (node_is_alone(node))

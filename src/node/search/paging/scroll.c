@@ -49,7 +49,8 @@ static void move_on(Scroll *scroll, const SearchOutcome *found)
         return;
     arena_free(scroll->last_arena);
     scroll->last_arena = arena_create_child(scroll->arena);
-    scroll->last = hit_copy(&hits.items[hits.len - 1], scope->request->sort.len, scroll->last_arena);
+    scroll->last =
+        hit_copy(&hits.items[hits.len - 1], scope->request->sort.len, scroll->last_arena);
     scope->after = &scroll->last;
 }
 
@@ -110,8 +111,9 @@ static bool search_page(Page *page, Task *task, SearchOutcome *outcome, Error *e
     }
     order.scope.request = request;
     Snapshot snapshot = page->claimed ? page->claimed->snapshot : (Snapshot){0};
-    if ((!page->claimed && !pin_find(page->node, PIN_SCROLL, page->id,
-                                     MAX(page->keep_alive_millis, 0), page->arena, &snapshot, err)) ||
+    if ((!page->claimed &&
+         !pin_find(page->node, PIN_SCROLL, page->id, MAX(page->keep_alive_millis, 0), page->arena,
+                   &snapshot, err)) ||
         !node_search(page->node, &snapshot, &order, task, page->arena, outcome, err))
         return false;
     if (scroll->pages == 0)
