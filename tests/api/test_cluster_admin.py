@@ -12,9 +12,10 @@ def cat(client, table, **params):
 
 
 def fill(cluster, name="books", shards=3, replicas=1):
-    """Nothing is refreshed."""
+    """Nothing is refreshed, and nothing moves between two reports."""
     cluster.client.put(f"/{name}", {"settings": {
-        "number_of_shards": shards, "number_of_replicas": replicas, "refresh_interval": -1}})
+        "number_of_shards": shards, "number_of_replicas": replicas, "refresh_interval": -1,
+        "routing.rebalance.enable": "none"}})
     cluster.wait_for_green(name)
     write(cluster.client, name, DOCUMENTS)
 
