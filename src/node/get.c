@@ -4,6 +4,7 @@
 #include "node/indices.h"
 #include "node/locate.h"
 #include "node/node.h"
+#include "node/search/placement.h"
 #include "node/shard_read.h"
 #include <inttypes.h>
 
@@ -38,7 +39,7 @@ Getter *getter_create(Node *node, Arena *arena)
     getter->local = (LocalReader){.arena = arena_create_child(arena),
                                   .holder = arena_create_child(arena),
                                   .reader = doc_reader_create(arena)};
-    if (node->transport && transport_url(node->transport).len)
+    if (!node_is_alone(node))
         getter->scratch = arena_create_child(arena);
     return getter;
 }
@@ -184,8 +185,12 @@ static bool read_shard(Getter *getter, const GetRequest *request, int number, St
                        Error *err)
 {
     const ShardRead wanted = read_of(getter, request, number);
+    ReadableCopies own;
     if (!getter_spans_nodes(getter))
-        return shard_read_here(&getter->local, &wanted, doc, err);
+        return (request->preference.len == 0 ||
+                shard_readable_copies(getter->local.index, number, request->preference,
+                                      getter->local.holder, &own, err)) &&
+               shard_read_here(&getter->local, &wanted, doc, err);
     const ShardRead *known = answer_ahead(&getter->ahead, &wanted);
     if (known)
         return take_answer(known, doc, err);

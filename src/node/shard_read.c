@@ -1,28 +1,61 @@
 #include "node/shard_read.h"
+#include "base/hash.h"
 #include "mapping/series.h"
 #include "node/copy/primary.h"
 #include "node/index_internal.h"
+#include "node/search/preference.h"
 
 enum { FULL_REPLY_BYTES = 1 << 20 };
 
-bool shard_readable_copies(Index *index, int number, Str preference UNUSED, Arena *arena,
+/* Lower is better: one that answers, then one that is named, then this node's. A custom preference
+ * draws the same lots as it does for a search. */
+static uint64_t rank_of(Node *node, const Preference *preference, Str holder)
+{
+    uint64_t order =
+        !peer_load(node, holder).reachable * 2U + !preference_names(preference, holder);
+    uint64_t lot = !str_is(holder, node->id);
+    if (preference->kind == PREFER_SAME_COPIES)
+        lot = hash_bytes(holder.ptr, holder.len,
+                         hash_bytes(preference->text.ptr, preference->text.len, 0));
+    return order << 62 | lot >> 2 | (lot != 0);
+}
+
+bool shard_readable_copies(Index *index, int number, Str preference_text, Arena *arena,
                            ReadableCopies *copies, Error *err)
 {
     Node *node = index->node;
+    Preference preference;
+    if (!preference_parse(node, preference_text, arena, &preference, err))
+        return false;
     const ShardRoute *route = index_route(index, number, arena);
     const Members *members = cluster_state(node->cluster, arena)->members;
+    uint64_t *ranks = arena_array(arena, uint64_t, route->copies.len);
     *copies = (ReadableCopies){arena_array(arena, Str, route->copies.len), 0,
                                MAX(route->revision, index_meta(index, arena)->revision)};
-    const Copy *own = route_copy_on(route, str_from(node->id));
-    if (own && own->in_sync)
-        copies->items[copies->len++] = own->node;
-    VEC_FOR_EACH(copy, &route->copies)
-        if (copy != own && copy_is_active(copy, members))
-            copies->items[copies->len++] = copy->node;
+    bool is_served = false;
+    VEC_FOR_EACH(copy, &route->copies) {
+        if (!(str_is(copy->node, node->id) ? copy->in_sync : copy_is_active(copy, members)))
+            continue;
+        is_served = true;
+        if (!preference_allows(&preference, number) || !preference_permits(&preference, copy->node))
+            continue;
+        uint64_t rank = rank_of(node, &preference, copy->node);
+        size_t at = copies->len++;
+        for (; at > 0 && ranks[at - 1] > rank; at--) {
+            ranks[at] = ranks[at - 1];
+            copies->items[at] = copies->items[at - 1];
+        }
+        ranks[at] = rank;
+        copies->items[at] = copy->node;
+    }
     if (copies->len)
         return true;
-    error_set(err, ERR_SHARD_UNAVAILABLE, "no copy of shard [%.*s][%d] is available",
-              STR_ARG(index->name), number);
+    if (is_served)
+        error_set(err, ERR_ILLEGAL_ARGUMENT, "preference [%.*s] allows no copy of shard [%.*s][%d]",
+                  STR_ARG(preference_text), STR_ARG(index->name), number);
+    else
+        error_set(err, ERR_SHARD_UNAVAILABLE, "no copy of shard [%.*s][%d] is available",
+                  STR_ARG(index->name), number);
     return error_locate(err, index->name, number);
 }
 

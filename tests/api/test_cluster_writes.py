@@ -60,7 +60,8 @@ def test_bulks_and_gets_answer_as_on_one_node(cluster, client):
     for node in cluster:
         lines = list(random_actions(rng, 300))
         items = outcomes(node.client.bulk("items", lines))
-        assert list(map(essence, items)) == list(map(essence, outcomes(client.bulk("items", lines))))
+        alone = outcomes(client.bulk("items", lines))
+        assert list(map(essence, items)) == list(map(essence, alone))
         written = [item for item in items if item.get("result", "noop") != "noop"]
         assert {tuple(item["_shards"].values()) for item in written} == {(2, 2, 0)}
         for reader in cluster:
@@ -112,6 +113,39 @@ def test_a_refresh_reaches_the_replicas(cluster, policy):
             assert holder.client.get(f"/seen/_doc/{number}", realtime=False)["found"]
 
 
+def test_a_preference_chooses_the_copy_of_a_get(cluster):
+    create(cluster, "picked")
+    holders = [cluster.primary("picked"), *cluster.replicas("picked")]
+    outsider = bystander(cluster, "picked")
+    outsider.client.put("/picked/_doc/1", {})
+
+    def gets():
+        shards = outsider.client.get("/picked/_stats/get", level="shards")["indices"]["picked"]
+        return {copy["routing"]["node"]: copy["get"]["total"] for copy in shards["shards"]["0"]}
+
+    for holder in holders:
+        before = gets()
+        assert outsider.client.get("/picked/_doc/1", preference=f"_only_nodes:{holder.id}")["found"]
+        assert gets() == {**before, holder.id: before[holder.id] + 1}
+    for preference in ("_only_local", "_shards:1", "_unheard_of"):
+        outsider.client.error(400, "GET", "/picked/_doc/1", preference=preference)
+
+
+def test_by_query_writes_to_every_node(cluster):
+    create(cluster, "from", {"n": {"type": "long"}}, number_of_shards=3, number_of_replicas=0)
+    create(cluster, "to", {"n": {"type": "long"}}, number_of_shards=4)
+    first, second, third = (node.client for node in cluster)
+    first.load("from", [{"n": n} for n in range(500)])
+    copying = {"source": {"index": "from", "size": 70}, "dest": {"index": "to"}}
+    task = first.post("/_reindex", copying, refresh=True, wait_for_completion=False)["task"]
+    assert second.get(f"/_tasks/{task}", wait_for_completion=True)["response"]["created"] == 500
+    assert second.post("/to/_update_by_query", {"script": "ctx._source.n += 100"},
+                       refresh=True)["updated"] == 500
+    assert third.post("/to/_delete_by_query", {"query": {"range": {"n": {"lt": 300}}}},
+                      refresh=True)["deleted"] == 200
+    assert [node.client.count("to") for node in cluster] == [300] * 3
+
+
 def test_waiting_for_active_copies(cluster):
     create(cluster, "careful", number_of_replicas=0, **{"write.wait_for_active_shards": 2})
     client = bystander(cluster, "careful").client
@@ -159,7 +193,8 @@ def test_resizing_reads_shards_of_other_nodes(cluster):
     client.put("/source/_block/write")
     wanted = {"ids": list(documents)}
     expected = [None if int(key) % 7 == 0 else documents[key] for key in documents]
-    for node, (verb, count) in zip(cluster, [("clone", 4), ("shrink", 1), ("split", 8)], strict=True):
+    resizes = [("clone", 4), ("shrink", 1), ("split", 8)]
+    for node, (verb, count) in zip(cluster, resizes, strict=True):
         node.client.post(f"/source/_{verb}/{verb}", {"settings": {"number_of_shards": count}})
         docs = client.post(f"/{verb}/_mget", wanted)["docs"]
         assert [doc.get("_source") for doc in docs] == expected

@@ -2,6 +2,7 @@
 #include "mapping/series.h"
 #include "node/indices.h"
 #include "node/locate.h"
+#include "node/search/placement.h"
 #include "node/write/field/routing.h"
 #include "node/write/ids.h"
 
@@ -110,7 +111,7 @@ static bool aim_by_field(Aimer *aimer, BulkItem *item, Error *err)
 {
     Works *works = aimer->works;
     if (!item->generated_id) {
-        item->target->by_call = field_routing_spans_nodes(works->node);
+        item->target->by_call = !node_is_alone(works->node);
         return true;
     }
     if (!aimer->scratch)

@@ -1,5 +1,6 @@
 #include "node/write/field/routing.h"
 #include "node/node.h"
+#include "node/search/placement.h"
 #include "node/write/field/look.h"
 #include "node/write/field/look_log.h"
 #include "shard/get.h"
@@ -32,11 +33,6 @@ struct FieldRouter {
     VEC(RoutedItem) items;
     StrMap courses; /* By id. */
 };
-
-bool field_routing_spans_nodes(const Node *node)
-{
-    return node->transport && transport_url(node->transport).len > 0;
-}
 
 /* A name may stand with dots in it, at any level. */
 static const Json *find_path(const Json *object, Str path)
@@ -325,7 +321,7 @@ FieldRound field_round_begin(Plan *plan, Bulk *bulk)
     VEC_FOR_EACH(item, bulk)
         if (item->stage == ITEM_PENDING && !item->shard && item->target->meta->routing.field.len)
             add_item(router_of(&round, plan, item->target), item);
-    if (!field_routing_spans_nodes(plan->works->node))
+    if (node_is_alone(plan->works->node))
         claim_ids(plan, &round);
     VEC_FOR_EACH(router, &round.routers)
         route_items(*router);

@@ -5,8 +5,6 @@
 #pragma once
 #include "node/write/plan.h"
 
-bool field_routing_spans_nodes(const Node *node);
-
 /* Sets the routing and the shard of an item whose id was generated, and so needs no looking for. */
 bool field_route_new(Works *works, BulkItem *item, Arena *scratch, Error *err);
 
