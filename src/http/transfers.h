@@ -30,4 +30,4 @@ void http_transfers_wait(HttpTransfers *set, int64_t millis);
 /* Ends the present or the next wait. Safe from any thread. */
 void http_transfers_wake(HttpTransfers *set);
 /* Abandons it if it still runs. */
-void http_transfer_free(HttpTransfer *transfer);
+void http_transfer_free(HttpTransfer *base);

@@ -131,7 +131,7 @@ static bool unpack_map(Unpacker *unpacker, ScriptValue *value, unsigned depth)
     value->detail = (uint8_t)view;
     value->map = script_new_map(unpacker->run).map;
     value->map->sorted = sorted;
-    for (MapEntry entry; count > 0; count--) {
+    for (MapEntry entry = {0}; count > 0; count--) {
         if (!unpack_value(unpacker, &entry.key, depth) ||
             !unpack_value(unpacker, &entry.value, depth) ||
             !require(unpacker,

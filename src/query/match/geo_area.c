@@ -62,7 +62,7 @@ static void add_inside(const GeoArea *area, const ColumnValues *values, uint32_t
     const int64_t *keys = values->keys + first;
     uint32_t count = MIN(values->count - first, (uint32_t)CHUNK), kept = 0;
     uint8_t inside[CHUNK];
-    uint16_t places[CHUNK];
+    uint16_t places[CHUNK] = {0};
     int64_t near[CHUNK];
     test_box(area, keys, count, inside);
     for (uint32_t i = 0; i < count; i++) {

@@ -47,7 +47,7 @@ static void make_keys(ScriptMemo *memo, uint64_t *keys)
 
 bool script_memo_run(ScriptMemo *memo, RowRunner *run, void *context, double *out, Error *err)
 {
-    uint64_t keys[WINDOW_DOCS];
+    uint64_t keys[WINDOW_DOCS] = {0};
     if (memo->losses < PATIENCE)
         make_keys(memo, keys);
     for (uint32_t row = 0, count = memo->docs->batch->count; row < count; row++) {

@@ -174,7 +174,7 @@ static void enter_group(LocalHolder *local, const Pick *pick)
         arena_reset(group->arena);
     else
         group->arena = arena_create_child(holder->arena);
-    size_t search = (pick->list - 1) % search_group_searches(holder->order->scope.request);
+    size_t search = (pick->list - 1) % MAX(search_group_searches(holder->order->scope.request), 1);
     group->list = pick->list;
     group->scope = group_scope(holder, search, *pick->group, group->arena);
     group->shards = arena_array(group->arena, SearchShard *, holder->shards.len);

@@ -36,7 +36,7 @@ void transfer_json(Transfer *t, const Json **json);
 /* Both of these may be NULL. */
 void transfer_written_query(Transfer *t, const WrittenQuery **written);
 void transfer_corpus(Transfer *t, const Corpus **corpus);
-void transfer_request(Transfer *t, const SearchRequest **request);
+void transfer_request(Transfer *t, const SearchRequest **place);
 /* Leaves out the scope's `node_id`. */
 void transfer_order(Transfer *t, SearchOrder *order);
 void transfer_terms(Transfer *t, HolderTerms *terms);
