@@ -8,6 +8,7 @@
 #include "codec/wire.h"
 
 typedef struct Node Node;
+typedef struct Remote Remote;
 typedef struct Transport Transport;
 
 /* A call as its handler sees it. The handler runs with a CPU slot. */
@@ -17,6 +18,9 @@ typedef struct PeerRequest {
     Task *task;    /* Its arena lasts until the reply has ended. */
     WireReader in; /* Untrusted, and followed by BUF_PADDING readable bytes. */
     Buf *out;
+    /* The caller is another cluster, so `sender` means nothing here. It must not be led on to this
+     * cluster's own remotes, nor to anything but reading. */
+    bool from_remote;
     /* A handler whose reply is a stream sets this. What the handler wrote is the first frame, and
      * each call writes one more, once the socket has taken those before. */
     bool (*produce)(struct PeerRequest *request, void *state, bool *done, Error *err);
@@ -28,6 +32,8 @@ typedef enum PeerActionFlags {
      * runs to its end even if its caller hangs up. */
     PEER_RESERVED = 1,
     PEER_NO_SLOT = 2, /* It computes next to nothing, and must not queue for a CPU slot. */
+    PEER_FOR_REMOTES =
+        4, /* Other clusters may call it, so it only reads. They may call no other. */
 } PeerActionFlags;
 
 /* Each is a row in node/transport/actions.c. */
@@ -54,6 +60,7 @@ typedef struct PeerCall {
     Str body;
     Task *task;             /* May be NULL. */
     int64_t timeout_millis; /* 0 for none. */
+    const Remote *remote;   /* If set, it is called in place of `node`, with no `revision`. */
 
     /* The outcome, in the caller's arena. */
     Str reply;          /* Followed by BUF_PADDING readable bytes. */
@@ -75,6 +82,12 @@ typedef struct PeerStream PeerStream;
 
 /* Sends the call and does not wait for its reply. `call` is read at once. */
 PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Error *err);
+/* The same for several, side by side. A call that fails says so when its stream is read. */
+void peer_streams_open(Node *node, const PeerCall *calls, size_t count, Arena *arena,
+                       PeerStream **streams);
+/* The index of a stream whose next read will not wait for a peer. NULL entries are passed over, and
+ * one at least must be set. */
+size_t peer_streams_await(PeerStream *const *streams, size_t count);
 /* `frame` is valid until the next read. After the last frame, its `ptr` is NULL. */
 bool peer_stream_read(PeerStream *stream, Str *frame, Error *err);
 
