@@ -17,6 +17,13 @@
  */
 #define TRANSFER_COUNT_MAX (INT64_C(1) << 53)
 
+/* For each shard of one cluster, by its position there, its position among those of all clusters.
+ */
+typedef struct ShardPlaces {
+    uint32_t *items;
+    size_t len;
+} ShardPlaces;
+
 typedef struct Transfer {
     Buf *out; /* NULL when reading. */
     WireReader in;
@@ -25,6 +32,7 @@ typedef struct Transfer {
     bool has_error; /* `err` already says why it failed. */
     size_t start;
     uint64_t counted;
+    const ShardPlaces *places; /* For reading what another cluster wrote. Otherwise NULL. */
 } Transfer;
 
 /* A message is a u64 size and that many bytes. What is read of it lives in `arena` alone. */
@@ -93,6 +101,14 @@ static inline void transfer_count(Transfer *t, int64_t *count)
 {
     transfer_up_to(t, count, TRANSFER_COUNT_MAX - t->counted);
     t->counted += (uint64_t)*count;
+}
+
+/* A shard's position in a search. */
+static inline void transfer_position(Transfer *t, uint32_t *position)
+{
+    transfer_up_to(t, position, UINT32_MAX);
+    if (t->places && transfer_require(t, *position < t->places->len))
+        *position = t->places->items[*position];
 }
 
 /* Whether something optional is there. When reading, `is_present` is ignored. */

@@ -13,9 +13,10 @@ typedef struct ShardFault {
 typedef struct ShardContext {
     Task *task;
     Arena *arena; /* For binding, which one thread does. Parallel pieces bring their own. */
-    Str node_id, index_name;
+    Str node_id, index_name; /* `alias:index` where another cluster asks. */
     int shard;
-    uint32_t position; /* Among the request's shards. */
+    uint32_t position;       /* Among the request's shards in this cluster. */
+    uint32_t foreign_before; /* Shards of other clusters before it in a scroll or point in time. */
     const Mapping *mapping;
     const Settings *settings;
     const View *view;
@@ -35,6 +36,13 @@ typedef struct ShardContext {
 static inline const ShardContext *context_root(const ShardContext *shard)
 {
     return shard->root ? shard->root : shard;
+}
+
+/* What its own cluster calls an index. No name holds a colon. */
+static inline Str index_without_cluster(Str name)
+{
+    size_t colon = str_find_last(name, ':');
+    return colon == STR_NOT_FOUND ? name : str_skip(name, colon + 1);
 }
 
 /* For a matcher, which cannot return an error, on any thread. It goes on with made-up results, so

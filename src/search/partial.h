@@ -4,6 +4,8 @@
 #include "search/profile.h"
 #include "search/request.h"
 
+typedef VEC(const Error *) ShardFailures;
+
 typedef struct SearchPartial {
     /* Exact up to the request's count_up_to. Above that, only known to be above. */
     int64_t total;
@@ -14,7 +16,7 @@ typedef struct SearchPartial {
     AggPartial *aggs;        /* NULL for none. */
     SuggestPartial *suggest; /* NULL for none. */
     uint32_t shards;
-    VEC(const Error *) failures; /* One for each shard that gave nothing. */
+    ShardFailures failures; /* One for each shard that gave nothing. */
     ShardProfiles profiles;
 } SearchPartial;
 

@@ -1,6 +1,7 @@
 /* The finish of a search: its merged partial as Elasticsearch's reply. Hits are fetched only as the
  * reader pulls them. */
 #pragma once
+#include "search/clusters.h"
 #include "search/shard_search.h"
 
 typedef struct ResponseStyle {
@@ -25,6 +26,7 @@ typedef struct SearchOutcome {
     /* Optional. Called once the whole reply is written, before the last of it is sent. */
     bool (*deliver)(void *recipient, Error *err);
     void *recipient;
+    const ClusterReports *clusters; /* NULL unless other clusters were named. */
 } SearchOutcome;
 
 typedef struct SearchResponse SearchResponse;

@@ -5,6 +5,20 @@
 #include "node/search/written_query.h"
 #include "search/request.h"
 
+/* `ccs_minimize_roundtrips`: see federation/search.h. */
+typedef enum RoundTrips { TRIPS_BY_COST, TRIPS_ONE, TRIPS_TWO } RoundTrips;
+
+/* Follows a search across clusters, on the search's thread: once when it has been sent, and after
+ * each cluster's answer or failure, but for the last one of a search that goes on to its end.
+ * `so_far` has `clusters`, and the totals, aggregations and suggestions of those that have
+ * answered, but no hits. It is valid only during the call, and may be given to
+ * search_response_create once. A search of this cluster alone calls nothing. */
+struct SearchOutcome;
+typedef struct SearchWatcher {
+    void (*report)(void *context, const struct SearchOutcome *so_far);
+    void *context;
+} SearchWatcher;
+
 /* Where a search runs. */
 typedef struct SearchTarget {
     StrList indices;
@@ -13,6 +27,9 @@ typedef struct SearchTarget {
     Str preference;
     bool allow_partial;
     bool shares_statistics; /* `dfs_query_then_fetch` */
+    RoundTrips round_trips;
+    SearchWatcher watcher; /* Zeroed for none. */
+    Str alias;             /* By which the cluster that asks knows this one, if another does. */
 } SearchTarget;
 
 typedef struct ShardSnapshot {
@@ -25,6 +42,7 @@ typedef struct ShardSnapshot {
 
     /* A shard that is known only from the id of a pin has none of these. */
     const IndexMeta *meta;
+    Str far_name;    /* `alias:index`, if another cluster asks. */
     int rank, peers; /* Its place among the chosen shards of its index, and their number. */
     const WrittenQuery *filter; /* Of the aliases by which it was named; NULL for none. */
     Index *index;               /* NULL once the snapshot outlives its hold on the index. */
