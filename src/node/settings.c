@@ -18,6 +18,8 @@ const Setting setting_max_content_length = {.name = "http.max_content_length",
                                             .fallback = "100mb",
                                             .min = 1,
                                             .max = INT32_MAX};
+const Setting setting_http_stall_timeout = {
+    .name = "http.stall_timeout", .type = SETTING_MILLIS, .fallback = "1m", .min = 100};
 const Setting setting_http_compression = {
     .name = "http.compression", .type = SETTING_BOOL, .fallback = "true"};
 const Setting setting_total_breaker = {
@@ -136,6 +138,7 @@ static const Setting *const node_setting_rows[] = {
     &setting_processors,
     &setting_max_content_length,
     &setting_http_compression,
+    &setting_http_stall_timeout,
     &setting_total_breaker,
     &setting_request_breaker,
     &setting_body_breaker,
