@@ -21,7 +21,7 @@ MISSING_SORT_VALUES = {
     None, "Infinity", "-Infinity", 2**31 - 1, -2**31, 2**63 - 1, -2**63, 2**64 - 1,
 }
 # A bound may be more or less tight, and OpenSearch adds an empty `meta` to some filters.
-UNCOMPARED_KEYS = {"doc_count_error_upper_bound", "meta"}
+UNCOMPARED_KEYS = frozenset({"doc_count_error_upper_bound", "meta"})
 
 
 class Mismatch(AssertionError):
@@ -51,18 +51,19 @@ def is_number(value: Any) -> bool:
 
 
 def expect_equal(path: str, actual: Any, expected: Any, tolerance: float = 0,
-                 near_zero: float = 0) -> None:
+                 near_zero: float = 0, uncompared: frozenset[str] = UNCOMPARED_KEYS) -> None:
     """Floats may differ by the relative `tolerance`, or by the absolute `near_zero`."""
     if isinstance(expected, dict) and isinstance(actual, dict):
-        keys = expected.keys() - UNCOMPARED_KEYS
-        if actual.keys() - UNCOMPARED_KEYS != keys:
+        keys = expected.keys() - uncompared
+        if actual.keys() - uncompared != keys:
             raise fail(f"{path} (keys)", sorted(actual), sorted(expected))
         for key in sorted(keys, key=lambda key: (key != "key", key)):
-            expect_equal(f"{path}.{key}", actual[key], expected[key], tolerance, near_zero)
+            expect_equal(f"{path}.{key}", actual[key], expected[key], tolerance, near_zero,
+                         uncompared)
         return
     if isinstance(expected, list) and isinstance(actual, list):
         for at, pair in enumerate(zip(actual, expected)):
-            expect_equal(f"{path}[{at}]", pair[0], pair[1], tolerance, near_zero)
+            expect_equal(f"{path}[{at}]", pair[0], pair[1], tolerance, near_zero, uncompared)
         if len(actual) != len(expected):
             raise fail(f"{path} (length)", len(actual), len(expected))
         return

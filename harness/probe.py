@@ -22,6 +22,7 @@ class Probe:
     pages: int = MAX_PAGES
     routing: str | None = None
     search_type: str | None = None
+    minimize_roundtrips: bool | None = None
     encoded: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -31,17 +32,25 @@ class Probe:
     def walks(self) -> bool:
         return self.kind in ("scroll", "search_after", "point_in_time")
 
+    @property
+    def takes_mode(self) -> bool:
+        """Whether Elasticsearch accepts `ccs_minimize_roundtrips` with it."""
+        return self.kind in ("search", "msearch", "scroll", "search_after")
+
+    def with_options(self, path: str) -> str:
+        params = {"scroll": "1m" if self.kind == "scroll" else None, "routing": self.routing,
+                  "search_type": self.search_type,
+                  "ccs_minimize_roundtrips": self.minimize_roundtrips}
+        return with_params(path, {name: v for name, v in params.items() if v is not None})
+
     def first_request(self) -> tuple[str, str, bytes | None]:
         if self.kind == "get":
             return "GET", f"/{self.index}/_doc/{self.body}", None
         if self.kind == "msearch":
             lines = (line for body in self.body for line in ({}, body))
-            return "POST", f"/{self.index}/_msearch", ndjson(lines)
+            return "POST", self.with_options(f"/{self.index}/_msearch"), ndjson(lines)
         path = f"/{self.index}/_{'search' if self.walks else self.kind}"
-        params = {"scroll": "1m" if self.kind == "scroll" else None, "routing": self.routing,
-                  "search_type": self.search_type}
-        given = {name: value for name, value in params.items() if value}
-        return "POST", with_params(path, given), encode_body(self.body)
+        return "POST", self.with_options(path), encode_body(self.body)
 
     def curl(self, url: str) -> str:
         method, path, body = self.first_request()
@@ -65,17 +74,17 @@ class Probe:
             if self.kind == "scroll":
                 path, body = "/_search/scroll", {"scroll": "1m", "scroll_id": page["_scroll_id"]}
             else:
-                path = f"/{self.index}/_search"
+                path = self.with_options(f"/{self.index}/_search")
                 body = {**self.body, "search_after": hits[-1]["sort"]}
             replies.append(self._accept(client.request("POST", path, body)))
         return replies
 
     def _walk_point_in_time(self, client: Client) -> list[Response]:
         point = client.open_point_in_time(self.index)
-        body = {**self.body, "pit": {"id": point}}
+        path, body = self.with_options("/_search"), {**self.body, "pit": {"id": point}}
         replies: list[Response] = []
         while True:
-            replies.append(self._accept(client.request("POST", "/_search", body)))
+            replies.append(self._accept(client.request("POST", path, body)))
             if not (hits := replies[-1].json["hits"]["hits"]) or len(replies) == self.pages:
                 break
             body["search_after"] = hits[-1]["sort"]

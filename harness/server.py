@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from harness.client import Client
 
@@ -46,7 +47,7 @@ class Server:
         self.process: subprocess.Popen[bytes] | None = None
         self.client = Client(0)
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Self:
         try:
             return self.start()
         except BaseException:
@@ -78,7 +79,7 @@ class Server:
         """A further connection, for another thread."""
         return Client(self.port)
 
-    def start(self) -> "Server":
+    def start(self) -> Self:
         """Returns once the server listens. Raises ServerError, with its log, if it exits."""
         assert not self.process, "the server is already running"
         command = [*self.wrapper, str(trawl_binary()), "serve", "--data", str(self.data)]

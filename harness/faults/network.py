@@ -3,15 +3,14 @@
 import asyncio
 import base64
 import re
-import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from harness.cluster import Cluster, Node
 from harness.etcd import Etcd, free_port
+from harness.loop import Loop
 
-T = TypeVar("T")
 Link = tuple[str, str]  # The names of the caller and of the one that it calls.
 # stall: bytes wait until the cut ends, and then arrive even if their sender has given up.
 # deaf: calls arrive, but their replies wait. reset: connections break, old and new.
@@ -95,9 +94,7 @@ class Network:
         self._relays: set[Relay] = set()
         self._servers: list[asyncio.Server] = []
         self._mended = asyncio.Event()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
+        self._loop = Loop()
 
     def proxy(self, link: Link, port: int) -> int:
         """A new port that leads to `port`."""
@@ -107,18 +104,18 @@ class Network:
             self._relays.remove(relay)
 
         own_port = free_port()
-        self._servers.append(self._call(asyncio.start_server(serve, "127.0.0.1", own_port)))
+        self._servers.append(self._loop.call(asyncio.start_server(serve, "127.0.0.1", own_port)))
         return own_port
 
     @contextmanager
     def cut(self, links: Iterable[Link], kind: Cut) -> Iterator[None]:
         """Cuts may overlap."""
         cuts = [(link, kind) for link in links]
-        self._call(self._add(cuts))
+        self._loop.call(self._add(cuts))
         try:
             yield
         finally:
-            self._call(self._remove(cuts))
+            self._loop.call(self._remove(cuts))
 
     def cuts_of(self, link: Link) -> set[Cut]:
         return {kind for cut_link, kind in self._cuts if cut_link == link}
@@ -128,13 +125,8 @@ class Network:
             await self._mended.wait()
 
     def close(self) -> None:
-        self._call(self._end())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
+        self._loop.call(self._end())
         self._loop.close()
-
-    def _call(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def _add(self, cuts: list[tuple[Link, Cut]]) -> None:
         self._cuts += cuts

@@ -43,14 +43,14 @@ class Scenario:
     skips hits, and a range over an array of unsigned_long misses some."""
 
     def __init__(self, seed: int, documents: int, reads: int, for_peer: bool = False,
-                 features: Sequence[Feature] = ()) -> None:
+                 features: Sequence[Feature] = (), layout: Sequence[int] = ()) -> None:
         self.seed, self.documents, self.reads = seed, documents, reads
         self.r = r = Random(seed)
         self.schema = Schema(r, never_arrays=("unsigned_long",) if for_peer else (),
                              extra=[field for feature in features for field in feature.fields])
         self.unsortable = ("text", "scaled_float") if for_peer else ("text",)
         # By the seed, so that any few seeds in a row cover each layout.
-        layout = [[1], [3], [1], [2, 1]][seed % 4]
+        layout = layout or [[1], [3], [1], [2, 1]][seed % 4]
         self.shards = {f"random-{seed}-{n}": count for n, count in enumerate(layout)}
         self.indices = ",".join(self.shards)
         self.sources: list[Json] = []

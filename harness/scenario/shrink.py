@@ -46,7 +46,7 @@ def simpler_aggregations(tree: Json) -> Iterator[Json]:
 
 
 def simpler_probes(probe: Probe) -> Iterator[Probe]:
-    if probe.kind in ("get", "mget"):
+    if probe.kind in ("get", "mget", "msearch"):
         return
     body = probe.body
     if probe.walks:
