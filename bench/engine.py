@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import Client, Response, Server
 from harness.cluster import Cluster
+from harness.etcd import free_port
 from harness.probe import Json, Probe
 
 Answers = list[tuple[Probe, list[Response]]]
@@ -64,6 +65,11 @@ class Engine(ABC):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.client.port}"
 
+    @property
+    def transport_port(self) -> int:
+        node = next(iter(self.client.get("/_nodes/_local/transport")["nodes"].values()))
+        return int(node["transport"]["publish_address"].rpartition(":")[2])
+
     def create(self, index: str, definition: Json) -> None:
         """Returns once every copy has started."""
         self.client.put(f"/{index}", self.adapt(definition), wait_for_active_shards="all")
@@ -105,10 +111,11 @@ class Trawl(Engine):
     name = "Trawl"
     warm_up_share = 0.1
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, serves_clusters: bool = False) -> None:
         super().__init__(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        self._server = Server(data=self.data)
+        settings = {"transport.port": free_port()} if serves_clusters else {}
+        self._server = Server(data=self.data, settings=settings)
 
     def start(self) -> None:
         self._server.start()
