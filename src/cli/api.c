@@ -19,6 +19,17 @@ Str api_target(Arena *arena, const char *index, const char *endpoint)
     return buf_move_to_arena(&target, arena);
 }
 
+void api_put_query(const Arguments *arguments, JsonWriter *out)
+{
+    if (arguments->operands.len < 2)
+        return;
+    json_put_object(out, "query");
+    json_put_object(out, "query_string");
+    json_put_text(out, "query", arguments->operands.items[1]);
+    json_end_object(out);
+    json_end_object(out);
+}
+
 /* A reason often quotes its cause, less the `[line:column]` that opens it. */
 static bool already_says(Str text, Str cause)
 {

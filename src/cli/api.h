@@ -2,7 +2,7 @@
 #pragma once
 #include "cli/command.h"
 #include "http/client.h"
-#include "json/json.h"
+#include "json/writer.h"
 
 /* clang-format off */
 #define API_URL_OPTION {"url", "URL", "The server (default: $TRAWL_URL, or http://127.0.0.1:9200)"}
@@ -11,6 +11,8 @@
 HttpClient *api_client_create(const Arguments *arguments, Error *err);
 /* `/INDEX/endpoint` */
 Str api_target(Arena *arena, const char *index, const char *endpoint);
+/* The member `query`, if the second operand gives one. */
+void api_put_query(const Arguments *arguments, JsonWriter *out);
 /* The JSON of a successful reply, valid until the client's next call. Any other reply fails with
  * what the server said. */
 const Json *api_read_reply(Arena *arena, HttpReply reply, Error *err);

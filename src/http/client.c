@@ -12,10 +12,30 @@ struct HttpClient {
     Buf reply;
 };
 
-static size_t on_data(char *data, size_t size, size_t count, void *reply)
+typedef struct Reception {
+    HttpClient *client;
+    const HttpCall *call;
+    Error *err;
+    bool refused;
+} Reception;
+
+static int reply_status(const HttpClient *client)
 {
-    buf_append(reply, data, size * count);
-    return size * count;
+    long status = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+static size_t on_data(char *data, size_t size, size_t count, void *context)
+{
+    Reception *reception = context;
+    const HttpCall *call = reception->call;
+    Str piece = {data, size * count};
+    if (call->receive && reply_status(reception->client) / 100 == 2)
+        reception->refused = !call->receive(call->context, piece, reception->err);
+    else
+        buf_append_str(&reception->client->reply, piece);
+    return reception->refused ? 0 : piece.len;
 }
 
 /* Without a final slash. Empty when the URL has no such part. */
@@ -67,7 +87,6 @@ HttpClient *http_client_create(const char *base_url, Error *err)
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "trawl/" TRAWL_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &client->reply);
     return client;
 }
 
@@ -111,16 +130,19 @@ bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply
     client->reply.len = 0;
     buf_reserve(&client->reply, 0);
     struct curl_slist *headers = describe_call(client, call);
+    Reception reception = {client, call, err, false};
+    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &reception);
     CURLcode code = curl_easy_perform(client->curl);
     curl_slist_free_all(headers);
+    if (reception.refused)
+        return false;
     if (code == CURLE_COULDNT_CONNECT)
         return error_set(err, ERR_IO, "cannot connect to %s: is the server running?",
                          client->shown_url);
     if (code != CURLE_OK)
         return error_set(err, code == CURLE_OPERATION_TIMEDOUT ? ERR_TIMEOUT : ERR_IO,
-                         "no answer from %s: %s", client->shown_url, curl_easy_strerror(code));
-    long status = 0;
-    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
-    *reply = (HttpReply){(int)status, buf_str(&client->reply)};
+                         "no %s from %s: %s", reply_status(client) ? "whole reply" : "answer",
+                         client->shown_url, curl_easy_strerror(code));
+    *reply = (HttpReply){reply_status(client), buf_str(&client->reply)};
     return true;
 }

@@ -10,6 +10,9 @@ typedef struct HttpCall {
     const char *content_type; /* NULL when there is no body. */
     Str body;
     int64_t timeout_millis; /* 0 for none. */
+    /* Optional. Takes the body of a 2xx reply as it arrives, and its failure is the call's. */
+    bool (*receive)(void *context, Str data, Error *err);
+    void *context;
 } HttpCall;
 
 typedef struct HttpReply {

@@ -13,9 +13,11 @@ void bulk_add(Bulk *bulk, const Record *record)
 {
     BulkItem item = {record->file, record->line, bulk->body.len, .has_id = record->id.len > 0};
     JsonWriter out = {.buf = bulk->body};
-    buf_append_str(&out.buf, STR("{\"index\":{"));
+    buf_append_str(&out.buf, record->is_of_stream ? STR("{\"create\":{") : STR("{\"index\":{"));
     if (item.has_id)
         json_put_string(&out, "_id", record->id);
+    if (record->routing.len)
+        json_put_string(&out, "routing", record->routing);
     buf_append_str(&out.buf, STR("}}\n"));
     item.action_len = out.buf.len - item.start;
     buf_append_str(&out.buf, record->json);
@@ -110,7 +112,7 @@ static bool read_items(Delivery *delivery, const Json *items, size_t count, Erro
     int *statuses = arena_array(delivery->arena, int, count);
     size_t at = 0;
     JSON_FOR_EACH(item, items) {
-        const Json *result = json_get(item, "index"), *status = json_get(result, "status");
+        const Json *result = item->len ? item + 1 : NULL, *status = json_get(result, "status");
         const BulkItem *sent = &delivery->pending[at];
         int code = statuses[at++] = status && status->type == JSON_INT ? (int)status->integer : 0;
         if (code / 100 == 2)

@@ -8,7 +8,9 @@ typedef struct Record {
     const char *file;
     size_t line;
     Str id; /* Empty when the server is to choose one. */
+    Str routing;
     Str json;
+    bool is_of_stream; /* It was dumped from a data stream, which takes only `create`. */
 } Record;
 
 typedef struct BulkItem {

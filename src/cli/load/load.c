@@ -197,7 +197,8 @@ static bool on_record(void *context, size_t line, Str json, Error *err)
                          "line %zu is a bulk action, not a document. POST this file to /%s/_bulk",
                          line, load->index);
     load->at_first_record = false;
-    if (load->id_field.len && !record_take_id(load->record_arena, &record, load->id_field, err)) {
+    if (!record_unwrap(load->record_arena, &record, err) ||
+        (load->id_field.len && !record_take_id(load->record_arena, &record, load->id_field, err))) {
         on_rejection(load, line, err->reason);
         return true;
     }
@@ -255,7 +256,7 @@ static bool send_all(Load *load, Error *err)
     Error ignored;
     if (report->loaded)
         ok = refresh(load, ok ? err : &ignored) && ok;
-    if (ok || report->loaded || report->bar_is_shown)
+    if (ok || report->loaded || report->bar.is_shown)
         report_end(report, load->index);
     return ok && (report->rejected == 0 || error_set(err, ERR_NONE, "records were rejected"));
 }
@@ -276,7 +277,7 @@ const Command load_command = {
     .operands = "INDEX [FILE]...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .summary = "Load NDJSON, JSON or CSV, gzipped or not, from files or standard input",
+    .summary = "Load NDJSON, JSON, CSV or a dump, gzipped or not, from files or standard input",
     .options = options,
     .run = run_load,
 };

@@ -44,6 +44,43 @@ bool record_take_id(Arena *arena, Record *record, Str field, Error *err)
     return true;
 }
 
+/* No document can have a member `_source`. */
+static const Json *parse_hit(Arena *arena, Str json)
+{
+    Error ignored;
+    Str key = STR("\"_source\"");
+    const Json *hit =
+        memmem(json.ptr, json.len, key.ptr, key.len) ? json_parse(arena, json, &ignored) : NULL;
+    return json_get(hit, "_source") ? hit : NULL;
+}
+
+bool record_unwrap(Arena *arena, Record *record, Error *err)
+{
+    const Json *hit = parse_hit(arena, record->json);
+    if (!hit)
+        return true;
+    JSON_FOR_EACH(member, hit) {
+        Str index = STR_NONE;
+        Str *text = json_key_is(member, "_id")        ? &record->id
+                    : json_key_is(member, "_routing") ? &record->routing
+                    : json_key_is(member, "_index")   ? &index
+                                                      : NULL;
+        if (text && !json_read_string(member, text, err))
+            return false;
+        record->is_of_stream |= str_starts_with(index, STR(".ds-"));
+        if (json_key_is(member, "_source")) {
+            if (!json_expect(member, JSON_OBJECT, err))
+                return false;
+            record->json = member->text;
+        } else if (!text && !json_key_is(member, "_score") && !json_key_is(member, "sort")) {
+            return error_set(err, ERR_PARSE, "a record with [_source] cannot also have [%.*s]",
+                             STR_ARG(member->key));
+        }
+    }
+    return record->id.len <= ID_MAX_BYTES ||
+           error_set(err, ERR_PARSE, "[_id] is longer than %d bytes", ID_MAX_BYTES);
+}
+
 bool record_is_bulk_action(Arena *arena, Str json)
 {
     Error ignored;

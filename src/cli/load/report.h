@@ -1,13 +1,12 @@
 /* What a load tells its user on standard error: rejected records, and a progress bar when that is a
  * terminal. Any thread may report. */
 #pragma once
-#include "base/str.h"
+#include "cli/progress.h"
 #include <pthread.h>
 
 typedef struct Report {
     pthread_mutex_t lock;
-    bool on_terminal, bar_is_shown;
-    int64_t start_nanos, drawn_nanos;
+    ProgressBar bar;
     uint64_t loaded, rejected;
     double fraction; /* Negative when the size of the input is unknown. */
 } Report;

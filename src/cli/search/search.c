@@ -44,13 +44,7 @@ static void write_request(const Arguments *arguments, int64_t size, JsonWriter *
     json_begin_object(out);
     json_put_int(out, "size", size);
     json_put_bool(out, "track_total_hits", true);
-    if (arguments->operands.len > 1) {
-        json_put_object(out, "query");
-        json_put_object(out, "query_string");
-        json_put_text(out, "query", arguments->operands.items[1]);
-        json_end_object(out);
-        json_end_object(out);
-    }
+    api_put_query(arguments, out);
     if (fields.len) {
         json_put_array(out, "_source");
         VEC_FOR_EACH(field, &fields)
