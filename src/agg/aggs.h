@@ -71,7 +71,8 @@ typedef struct AggRenderOptions {
     Task *task;
     int64_t max_buckets;
     bool typed_keys;
-    bool total_as_int; /* For lists of hits. */
+    bool total_as_int;          /* For lists of hits. */
+    struct LateHits *late_hits; /* Optional. Takes the top hits that need not be fetched yet. */
 } AggRenderOptions;
 
 /* The finish: prunes to `size`, adds empty buckets, and writes the value of `aggregations`. */

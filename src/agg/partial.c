@@ -182,7 +182,10 @@ bool agg_render_list(AggRender *render, AggList list, void *const *results, Erro
 bool aggs_render(const Aggs *aggs, AggPartial *partial, const AggRenderOptions *options,
                  JsonWriter *out, Error *err)
 {
-    AggRender render = {.options = options,
+    AggRenderOptions own = *options;
+    if (aggs->scope) /* Pipelines move what is written. */
+        own.late_hits = NULL;
+    AggRender render = {.options = &own,
                         .shapes = partial->shapes,
                         .out = out,
                         .arena = arena_create(&options->task->budget)};

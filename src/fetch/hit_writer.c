@@ -1,4 +1,5 @@
 #include "fetch/hit_writer.h"
+#include "fetch/chunk.h"
 #include "fetch/nested_source.h"
 #include <math.h>
 
@@ -84,6 +85,7 @@ static bool write_content(HitWriter *writer, const FetchPlan *plan, FetchedDoc *
     if (!filter->hidden && mapping_has_source(doc->shard->mapping)) {
         json_key(out, "_source");
         if (!fetched_source(doc, &source, err) ||
+            !chunk_make_room(&out->buf, filter->includes.len ? 0 : source.len, err) ||
             !(doc->shard->level.len
                   ? nested_source_write(filter, doc->shard->level, source, doc->scratch, out, err)
                   : source_filter_write(filter, source, doc->scratch, out, err)))

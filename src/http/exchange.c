@@ -3,6 +3,8 @@
 #include "http/headers.h"
 #include "http/url.h"
 #include "http/watchdog.h"
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -27,6 +29,7 @@ typedef struct Exchange {
     GzipStream *gzip;
     Str unsent; /* Of a stream's present chunk. */
     bool last_chunk;
+    bool ends_by_closing; /* HTTP/1.0 has no chunks, so only a reset tells a stream's failure. */
 } Exchange;
 
 static void refuse(Exchange *exchange, const Error *err)
@@ -146,12 +149,19 @@ static ssize_t read_stream(void *context, uint64_t position UNUSED, char *out, s
     Exchange *exchange = context;
     HttpResponse *response = &exchange->response;
     while (exchange->unsent.len == 0) {
-        if (exchange->last_chunk)
+        if (exchange->last_chunk) {
+            if (exchange->ends_by_closing)
+                watched_set_abortive(exchange->watched, false);
             return MHD_CONTENT_READER_END_OF_STREAM;
+        }
         watched_is_busy(exchange->watched);
         response->body.len = 0;
         HttpChunk result = response->next(response->state, &response->body);
         exchange->last_chunk = result == HTTP_CHUNK_LAST;
+        if (result != HTTP_CHUNK_MORE)
+            watched_follow(exchange->watched, NULL, NULL);
+        if (result == HTTP_CHUNK_FAILED && exchange->ends_by_closing)
+            watched_drop(exchange->watched);
         if (result == HTTP_CHUNK_FAILED)
             return MHD_CONTENT_READER_END_WITH_ERROR;
         take_chunk(exchange);
@@ -164,10 +174,22 @@ static ssize_t read_stream(void *context, uint64_t position UNUSED, char *out, s
     return (ssize_t)len;
 }
 
+static void begin_stream(Exchange *exchange)
+{
+    const HttpResponse *response = &exchange->response;
+    int backlog = (int)MIN(response->backlog_bytes, (size_t)INT32_MAX);
+    setsockopt(watched_fd(exchange->watched), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &backlog,
+               sizeof backlog);
+    if (exchange->ends_by_closing)
+        watched_set_abortive(exchange->watched, true);
+    watched_follow(exchange->watched, response->is_unwanted, response->state);
+}
+
 static struct MHD_Response *create_reply(Exchange *exchange, bool compress)
 {
     HttpResponse *response = &exchange->response;
     if (response->next) {
+        begin_stream(exchange);
         if (compress)
             exchange->gzip = gzip_stream_create(exchange->config->budget);
         take_chunk(exchange);
@@ -225,14 +247,14 @@ static enum MHD_Result answer(Exchange *exchange)
 
 /* Called once for the headers, then for each piece of the body, then once more. */
 enum MHD_Result exchange_advance(void *unused UNUSED, struct MHD_Connection *connection UNUSED,
-                                 const char *path UNUSED, const char *method,
-                                 const char *version UNUSED, const char *upload, size_t *upload_len,
-                                 void **state)
+                                 const char *path UNUSED, const char *method, const char *version,
+                                 const char *upload, size_t *upload_len, void **state)
 {
     Exchange *exchange = *state;
     if (exchange->answered)
         return MHD_NO;
     if (!exchange->headers_read) {
+        exchange->ends_by_closing = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
         read_headers(exchange, method);
         exchange->answered_early = exchange->request.refusal != NULL;
         return exchange->answered_early ? answer(exchange) : MHD_YES;
@@ -264,6 +286,7 @@ void exchange_end(void *unused UNUSED, struct MHD_Connection *connection UNUSED,
     if (!exchange)
         return;
     *state = NULL;
+    watched_follow(exchange->watched, NULL, NULL);
     gzip_stream_free(exchange->gzip);
     buf_free(&exchange->response.body);
     if (exchange->response.finish)

@@ -52,6 +52,11 @@ typedef struct HttpResponse {
      * aborts the connection, so that the client cannot take the body for a whole one. */
     HttpChunk (*next)(void *state, Buf *chunk);
     bool patient; /* The client may leave the stream unread for as long as it stays connected. */
+    /* How much of a stream may wait unsent in the socket before it asks for no more. 0 leaves that
+     * to the kernel. */
+    size_t backlog_bytes;
+    /* Optional. Asked from another thread while a stream awaits its client. True aborts it. */
+    bool (*is_unwanted)(void *state);
     /* Optional. Called exactly once, however the response ends, after `body` was freed. */
     void (*finish)(void *state);
     void *state;

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-enum { SLOWEST_BYTES_PER_MILLI = 1000, CHECKS_PER_STALL = 8 };
+enum { SLOWEST_BYTES_PER_MILLI = 1000, CHECKS_PER_STALL = 8, FOLLOW_NANOS = 100 * NANOS_PER_MILLI };
 
 #define IDLE 0
 #define BUSY INT64_MAX
@@ -17,14 +17,18 @@ struct Watched {
     int fd;
     HttpClientInfo client;
     _Atomic int64_t deadline_nanos; /* Or IDLE or BUSY. */
+    bool (*is_unwanted)(void *state);
+    void *state;
 };
 
 struct Watchdog {
     int64_t stall_nanos;
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t stop_asked;
+    pthread_cond_t wake;
     bool stopping;
+    size_t followed;   /* Connections. */
+    bool is_following; /* So its sleep is short. */
     GQueue connections;
     int64_t opened;
 };
@@ -32,8 +36,24 @@ struct Watchdog {
 static void sleep_locked(Watchdog *watchdog, int64_t nanos)
 {
     int64_t until = clock_nanos() + nanos, second = 1000LL * NANOS_PER_MILLI;
-    pthread_cond_timedwait(&watchdog->stop_asked, &watchdog->lock,
+    pthread_cond_timedwait(&watchdog->wake, &watchdog->lock,
                            &(struct timespec){until / second, until % second});
+}
+
+void watched_set_abortive(Watched *watched, bool is_abortive)
+{
+    struct linger linger = {.l_onoff = is_abortive};
+    setsockopt(watched->fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+void watched_drop(Watched *watched)
+{
+    /* Connecting to no address resets at once, where a shutdown would first send an ordinary end.
+     * If the kernel refuses that, the reset comes with the close. */
+    watched_set_abortive(watched, true);
+    struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
+    if (connect(watched->fd, &nowhere, sizeof nowhere) != 0)
+        shutdown(watched->fd, SHUT_RDWR);
 }
 
 /* Returns how many connections have a request under way. */
@@ -45,12 +65,9 @@ static size_t drop_stalled_locked(Watchdog *watchdog)
         Watched *watched = link->data;
         int64_t deadline = watched->deadline_nanos;
         active += deadline != IDLE;
-        if (deadline == IDLE || deadline > now)
-            continue;
-        /* With no lingering, closing also discards what the client has not read. */
-        struct linger none = {.l_onoff = 1};
-        setsockopt(watched->fd, SOL_SOCKET, SO_LINGER, &none, sizeof none);
-        shutdown(watched->fd, SHUT_RDWR);
+        if (deadline != IDLE && deadline != BUSY &&
+            (deadline <= now || (watched->is_unwanted && watched->is_unwanted(watched->state))))
+            watched_drop(watched);
     }
     return active;
 }
@@ -62,7 +79,9 @@ static void *patrol(void *argument)
     pthread_mutex_lock(&watchdog->lock);
     while (!watchdog->stopping) {
         drop_stalled_locked(watchdog);
-        sleep_locked(watchdog, watchdog->stall_nanos / CHECKS_PER_STALL);
+        int64_t nanos = watchdog->stall_nanos / CHECKS_PER_STALL;
+        watchdog->is_following = watchdog->followed > 0;
+        sleep_locked(watchdog, watchdog->is_following ? MIN(nanos, (int64_t)FOLLOW_NANOS) : nanos);
     }
     pthread_mutex_unlock(&watchdog->lock);
     return NULL;
@@ -76,7 +95,7 @@ Watchdog *watchdog_start(int64_t stall_millis)
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&watchdog->stop_asked, &monotonic);
+    pthread_cond_init(&watchdog->wake, &monotonic);
     if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) == 0)
         return watchdog;
     free(watchdog);
@@ -110,10 +129,10 @@ void watchdog_stop(Watchdog *watchdog)
 {
     pthread_mutex_lock(&watchdog->lock);
     watchdog->stopping = true;
-    pthread_cond_broadcast(&watchdog->stop_asked);
+    pthread_cond_broadcast(&watchdog->wake);
     pthread_mutex_unlock(&watchdog->lock);
     pthread_join(watchdog->thread, NULL);
-    pthread_cond_destroy(&watchdog->stop_asked);
+    pthread_cond_destroy(&watchdog->wake);
     pthread_mutex_destroy(&watchdog->lock);
     free(watchdog);
 }
@@ -141,6 +160,21 @@ void watchdog_remove(Watched *watched)
 int watched_fd(const Watched *watched)
 {
     return watched->fd;
+}
+
+void watched_follow(Watched *watched, bool (*is_unwanted)(void *state), void *state)
+{
+    Watchdog *watchdog = watched->watchdog;
+    if (!is_unwanted && !watched->is_unwanted)
+        return;
+    pthread_mutex_lock(&watchdog->lock);
+    watchdog->followed += is_unwanted != NULL;
+    watchdog->followed -= watched->is_unwanted != NULL;
+    watched->is_unwanted = is_unwanted;
+    watched->state = state;
+    if (is_unwanted && !watchdog->is_following)
+        pthread_cond_broadcast(&watchdog->wake);
+    pthread_mutex_unlock(&watchdog->lock);
 }
 
 static void set_deadline(Watched *watched, int64_t nanos)

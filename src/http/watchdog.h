@@ -17,6 +17,13 @@ void watchdog_stop(Watchdog *watchdog);
 Watched *watchdog_add(Watchdog *watchdog, int fd);
 void watchdog_remove(Watched *watched);
 int watched_fd(const Watched *watched);
+/* While `is_unwanted` is set, another thread asks it now and then, and drops the connection if it
+ * awaits the client. Once this returns, the previous one is asked no more. */
+void watched_follow(Watched *watched, bool (*is_unwanted)(void *state), void *state);
+/* Whether closing the socket, even by the death of this process, resets the connection. */
+void watched_set_abortive(Watched *watched, bool is_abortive);
+/* Resets it now. The client sees an error, and never an ordinary end. */
+void watched_drop(Watched *watched);
 
 /* What the connection does next. It is dropped only while it awaits the client, who gets extra time
  * for `bytes` that move without a further call here. */

@@ -2,10 +2,9 @@
 #include "base/hash.h"
 #include "mapping/series.h"
 #include "node/copy/primary.h"
+#include "node/fetch_window.h"
 #include "node/index_internal.h"
 #include "node/search/preference.h"
-
-enum { FULL_REPLY_BYTES = 1 << 20 };
 
 /* Lower is better: one that answers, then one that is named, then this node's. A custom preference
  * draws the same lots as it does for a search. */
@@ -140,11 +139,16 @@ void shard_read_elsewhere(Node *node, ShardRead *reads, size_t count, Arena *are
         if (at == calls.len) {
             vec_push(arena, &calls, (PeerCall){.node = reads[i].node, .action = &read_action});
             vec_push(arena, &bodies, (Buf){0});
+            wire_put_u64(&bodies.items[at], 0);
         }
         transfer_read(&(Transfer){.out = &bodies.items[at]}, &reads[i]);
         calls.items[at].body = buf_str(&bodies.items[at]);
         calls.items[at].revision = MAX(calls.items[at].revision, reads[i].revision);
     }
+    /* A call opens with the size at which its reply is full. The peers share one window. */
+    uint64_t share = calls.len ? node_fetch_window(node).bytes / calls.len : 0;
+    VEC_FOR_EACH(body, &bodies)
+        memcpy(body->data, &share, sizeof share);
     if (calls.len)
         peer_call_all(node, calls.items, calls.len, arena, NULL, NULL);
     for (size_t at = 0; at < calls.len; at++) {
@@ -168,8 +172,9 @@ static bool on_read(PeerRequest *request, Error *err)
     LocalReader local = {.reader = doc_reader_create(arena),
                          .holder = arena_create_child(arena),
                          .arena = arena_create_child(arena)};
+    uint64_t share = wire_get_u64(&request->in);
     Transfer in = {.in = request->in, .arena = arena, .err = err}, out = {.out = request->out};
-    while (transfer_bytes_left(&in) && request->out->len < FULL_REPLY_BYTES) {
+    while (transfer_bytes_left(&in) && request->out->len <= share) {
         ShardRead read = {0};
         Error failure;
         transfer_read(&in, &read);

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "node/fetch_window.h"
 #include "node/stopping.h"
 #include "rest/media.h"
 #include "rest/router.h"
@@ -141,12 +142,12 @@ static void drain(Exchange *exchange, Buf *chunk)
 {
     Buf *written = &exchange->call.out.buf;
     if (exchange->reshaper) {
+        if (!chunk->data)
+            chunk->budget = written->budget;
         json_reshaper_feed(exchange->reshaper, buf_str(written), chunk);
-    } else if (!chunk->data) {
+    } else {
         *chunk = *written;
         *written = (Buf){.budget = written->budget};
-    } else {
-        buf_append_str(chunk, buf_str(written));
     }
     written->len = 0;
 }
@@ -155,6 +156,10 @@ static HttpChunk next_chunk(void *state, Buf *chunk)
 {
     Exchange *exchange = state;
     RestCall *call = &exchange->call;
+    if (!exchange->reshaper) { /* One buffer goes back and forth. */
+        call->out.buf = *chunk;
+        *chunk = (Buf){0};
+    }
     Error err;
     cpu_acquire();
     bool ok = call->produce(call, call->produce_state, &exchange->done, &err);
@@ -180,6 +185,19 @@ static bool is_abandoned(void *subject)
 {
     const RestCall *call = subject;
     return call->node->stopping || (call->reads_only && http_request_abandoned(call->request));
+}
+
+static bool is_cancelled(void *state)
+{
+    const RestCall *call = &((const Exchange *)state)->call;
+    return call->reads_only && call->task.cancelled;
+}
+
+static void make_stream(Node *node, HttpResponse *response)
+{
+    response->next = next_chunk;
+    response->backlog_bytes = fetch_window_backlog(node_fetch_window(node));
+    response->is_unwanted = is_cancelled;
 }
 
 static void handle(void *context, const HttpRequest *request, HttpResponse *response)
@@ -213,7 +231,8 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     response->status = call->status;
     response->content_type =
         call->plain_text ? "text/plain; charset=UTF-8" : media_json_type(request);
-    response->next = exchange->done ? NULL : next_chunk;
+    if (!exchange->done)
+        make_stream(call->node, response);
     response->finish = finish;
     response->state = exchange;
 }
@@ -228,6 +247,7 @@ HttpServer *rest_server_start(Node *node, Error *err)
             arena_copy_str(node->arena, setting_str(&setting_network_host, &node->settings)).ptr,
         .port = (int)setting_int(&setting_http_port, &node->settings),
         .max_body_bytes = (size_t)setting_int(&setting_max_content_length, &node->settings),
+        .stall_millis = setting_int(&setting_http_stall_timeout, &node->settings),
         .compress = setting_bool(&setting_http_compression, &node->settings),
         .budget = &node->body_budget,
         .headers = headers,

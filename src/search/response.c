@@ -1,5 +1,6 @@
 #include "search/response.h"
 #include "base/clock.h"
+#include "fetch/late_hits.h"
 
 struct SearchResponse {
     SearchOutcome outcome;
@@ -7,7 +8,8 @@ struct SearchResponse {
     Task *task;
     Arena *arena;
     JsonWriter aggs, suggest;
-    bool started;
+    LateHits *late_hits; /* Within `aggs`. */
+    bool started, hits_are_closed;
     size_t next_hit;
 };
 
@@ -116,10 +118,12 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
         return response;
     response->aggs.buf.budget = &task->budget;
     arena_defer(arena, free_buf, &response->aggs.buf);
+    response->late_hits = late_hits_create(style.total_as_int, arena);
     AggRenderOptions options = {.task = task,
                                 .max_buckets = outcome->max_buckets,
                                 .typed_keys = style.typed_keys,
-                                .total_as_int = style.total_as_int};
+                                .total_as_int = style.total_as_int,
+                                .late_hits = response->late_hits};
     return aggs_render(request->aggs, outcome->partial.aggs, &options, &response->aggs, err)
                ? response
                : NULL;
@@ -151,6 +155,25 @@ static void write_head(const SearchResponse *response, JsonWriter *out)
     open_hits(response, out);
 }
 
+static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, Error *err)
+{
+    const SearchOutcome *outcome = &response->outcome;
+    while (response->next_hit < outcome->partial.hits.len) {
+        bool is_whole;
+        if (out->buf.len >= limit)
+            return true;
+        if (!outcome->write_hit(outcome->hits, out, &is_whole, err))
+            return false;
+        response->next_hit += is_whole;
+    }
+    json_end_array(out);
+    json_end_object(out);
+    if (outcome->partial.aggs)
+        json_key(out, "aggregations");
+    response->hits_are_closed = true;
+    return true;
+}
+
 bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
                            Error *err)
 {
@@ -158,19 +181,17 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
     if (!response->started)
         write_head(response, out);
     response->started = true;
-    for (; response->next_hit < outcome->partial.hits.len && out->buf.len < limit;
-         response->next_hit++)
-        if (!outcome->write_hit(outcome->hits, out, err))
-            return false;
-    *done = response->next_hit >= outcome->partial.hits.len;
+    if (!response->hits_are_closed && !write_hits(response, out, limit, err))
+        return false;
+    *done = response->hits_are_closed;
+    if (*done && outcome->partial.aggs &&
+        !late_hits_write(response->late_hits, buf_str(&response->aggs.buf), out, limit, done, err))
+        return false;
+    /* The chunk is charged by now, and must fit the budget before it is queued. */
+    if (out->buf.len >= limit && !task_check(response->task, err))
+        return false;
     if (!*done)
         return true;
-    json_end_array(out);
-    json_end_object(out);
-    if (outcome->partial.aggs) {
-        json_key(out, "aggregations");
-        json_raw(out, buf_str(&response->aggs.buf));
-    }
     if (outcome->partial.suggest) {
         json_key(out, "suggest");
         json_raw(out, buf_str(&response->suggest.buf));

@@ -9,9 +9,6 @@ typedef struct ResponseStyle {
     bool typed_keys;
 } ResponseStyle;
 
-/* A reply is sent in pieces of about this size. A failure within the first has its true status. */
-enum { SEARCH_CHUNK_BYTES = 256 * 1024 };
-
 /* A search that has ranked its hits. */
 typedef struct SearchOutcome {
     const SearchRequest *request;
@@ -20,8 +17,9 @@ typedef struct SearchOutcome {
     int64_t max_buckets;
     int64_t start_nanos;
     Str scroll_id; /* Empty for none. */
-    /* Writes the next hit of the page, from wherever it is. */
-    bool (*write_hit)(void *hits, JsonWriter *out, Error *err);
+    /* Writes the next hit of the page, from wherever it is. One with lists of inner hits may take
+     * several calls, of which the last sets `is_whole`. */
+    bool (*write_hit)(void *hits, JsonWriter *out, bool *is_whole, Error *err);
     void *hits;
     /* Optional. Called once the whole reply is written, before the last of it is sent. */
     bool (*deliver)(void *recipient, Error *err);

@@ -1,4 +1,5 @@
 #include "node/search/fan_out.h"
+#include "node/fetch_window.h"
 #include "node/node.h"
 #include "node/search/holder/local.h"
 #include "node/search/holder/peer.h"
@@ -7,17 +8,16 @@
 enum { LEAST_CHUNK_BYTES = 1024 };
 
 /* The peers share one window, so that what is held here does not grow with their number. */
-static size_t chunk_bytes(Node *node, size_t peers)
+static size_t chunk_bytes(FetchWindow window, size_t peers)
 {
-    int64_t chunk = node_setting_int(node, &setting_fetch_chunk_size);
-    int64_t window = chunk * node_setting_int(node, &setting_fetch_max_chunks);
-    return (size_t)MAX(MIN(chunk, window / (int64_t)peers), LEAST_CHUNK_BYTES);
+    return MAX(MIN(window.chunk_bytes, window.bytes / peers), (size_t)LEAST_CHUNK_BYTES);
 }
 
 void fan_out_open(FanOut *fan_out, Node *node)
 {
     const Snapshot *snapshot = fan_out->snapshot;
     Arena *arena = fan_out->arena;
+    fan_out->order.window = node_fetch_window(node);
     bool is_spread = false;
     VEC_FOR_EACH(shard, snapshot)
         is_spread |= shard->node.len > 0;
@@ -28,7 +28,8 @@ void fan_out_open(FanOut *fan_out, Node *node)
     }
     Snapshots parts = snapshot_split(snapshot, arena);
     size_t peers = parts.len - (parts.items[0].items[0].node.len == 0);
-    HolderTerms terms = {(uint32_t)snapshot->len, chunk_bytes(node, peers), parts.len == 1};
+    HolderTerms terms = {(uint32_t)snapshot->len, chunk_bytes(fan_out->order.window, peers),
+                         parts.len == 1};
     fan_out->by_position = arena_array(arena, Holder *, snapshot->len);
     VEC_FOR_EACH(part, &parts) {
         Holder *holder =

@@ -12,6 +12,9 @@ struct Winners {
     size_t next, batch_start, batch_end;
     Arena *batch_arena;
     SearchPartial *lists; /* For each inner search of each hit of the batch. */
+    /* Within the hit that is being written: its lists to come, and the rest of the open one. */
+    size_t next_list, lists_end;
+    HitList unwritten;
 };
 
 static bool end_groups(FanOut *fan_out, size_t at, void *context, Error *err)
@@ -112,7 +115,7 @@ static bool begin_batch(Winners *winners, Error *err)
 }
 
 typedef struct Securing {
-    size_t bytes;
+    size_t bytes, limit;
     Holder *failed;
     Error *err;
 } Securing;
@@ -122,7 +125,7 @@ static bool secure_pick(Holder *holder, Pick pick UNUSED, void *context)
     Securing *securing = context;
     if (!holder->type->secure_hit(holder, &securing->bytes, securing->err))
         securing->failed = holder;
-    return !securing->failed && securing->bytes < SEARCH_CHUNK_BYTES;
+    return !securing->failed && securing->bytes < securing->limit;
 }
 
 Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err)
@@ -137,7 +140,7 @@ Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err)
         return winners;
     if (!begin_batch(winners, err))
         return NULL;
-    Securing securing = {.err = err};
+    Securing securing = {.limit = fan_out->order.window.chunk_bytes, .err = err};
     each_pick(winners, secure_pick, &securing);
     return !securing.failed || fan_out_blame(fan_out, securing.failed, err) ? winners : NULL;
 }
@@ -148,7 +151,7 @@ static bool write_open(const Winners *winners, const Hit *hit, JsonWriter *out, 
     return holder->type->write_hit(holder, out, err);
 }
 
-static bool put_list(const Winners *winners, size_t list, JsonWriter *out, Error *err)
+static void open_list(Winners *winners, size_t list, JsonWriter *out)
 {
     const SearchPartial *found = &winners->lists[list];
     json_key_str(out, inner_search(winners, list)->name);
@@ -157,29 +160,47 @@ static bool put_list(const Winners *winners, size_t list, JsonWriter *out, Error
                          .total_as_int = winners->request->total_as_int,
                          .max_score = found->max_score},
               out);
-    HitList inner = inner_page(winners, list);
-    VEC_FOR_EACH(hit, &inner) {
-        if (!write_open(winners, hit, out, err))
+    winners->unwritten = inner_page(winners, list);
+}
+
+/* The next inner hit of the open list, or else the list's end. */
+static bool continue_list(Winners *winners, JsonWriter *out, Error *err)
+{
+    if (winners->unwritten.len) {
+        winners->unwritten.len--;
+        if (!write_open(winners, winners->unwritten.items++, out, err))
             return false;
+    } else {
+        json_end_array(out);
         json_end_object(out);
+        winners->next_list++;
     }
-    json_end_array(out);
-    json_end_object(out);
     json_end_object(out);
     return true;
 }
 
-bool winners_write(void *subject, JsonWriter *out, Error *err)
+static bool begin_hit(Winners *winners, JsonWriter *out, Error *err)
 {
-    Winners *winners = subject;
     if (winners->next == winners->batch_end && !begin_batch(winners, err))
         return false;
-    size_t first_list = (winners->next - winners->batch_start) * winners->searches;
-    if (!write_open(winners, &winners->hits.items[winners->next++], out, err))
+    winners->next_list = (winners->next - winners->batch_start) * winners->searches;
+    winners->lists_end = winners->next_list + winners->searches;
+    return write_open(winners, &winners->hits.items[winners->next++], out, err);
+}
+
+bool winners_write(void *subject, JsonWriter *out, bool *is_whole, Error *err)
+{
+    Winners *winners = subject;
+    size_t list = winners->next_list;
+    bool is_new = list == winners->lists_end;
+    if (!(is_new ? begin_hit : continue_list)(winners, out, err))
         return false;
-    for (size_t i = 0; i < winners->searches; i++)
-        if (!put_list(winners, first_list + i, out, err))
-            return false;
+    *is_whole = winners->next_list == winners->lists_end;
+    if (!*is_whole) {
+        if (is_new || winners->next_list != list)
+            open_list(winners, winners->next_list, out);
+        return true;
+    }
     if (winners->searches)
         json_end_object(out);
     json_end_object(out);

@@ -6,6 +6,7 @@ typedef struct Winners Winners;
 
 /* Asks peers for theirs, and returns once the start of the reply no longer depends on any. */
 Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err);
-/* Each gives the next hit: as an object with its groups, or as it is stored. */
-bool winners_write(void *winners, JsonWriter *out, Error *err);
+/* The next hit as an object. With groups, each call writes one inner hit at the most. */
+bool winners_write(void *winners, JsonWriter *out, bool *is_whole, Error *err);
+/* The next hit as it is stored. */
 bool winners_read(Winners *winners, StoredHit *stored, Error *err);

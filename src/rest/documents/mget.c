@@ -1,5 +1,6 @@
 /* Checks every entry first, then reads each document only when the client is ready for it. */
 #include "base/vec.h"
+#include "node/fetch_window.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/read.h"
 #include "rest/documents/write_options.h"
@@ -102,10 +103,12 @@ static bool write_entry(RestCall *call, MultiGet *mget, Error *err)
 static bool produce_documents(RestCall *call, void *state, bool *done, Error *err)
 {
     MultiGet *mget = state;
-    size_t full = call->out.buf.len + REST_CHUNK_BYTES;
+    size_t full = call->out.buf.len + node_chunk_bytes(call->node);
     while (mget->next < mget->entries.len && call->out.buf.len < full)
         if (!write_entry(call, mget, err))
             return false;
+    if (!task_check(&call->task, err))
+        return false;
     *done = mget->next == mget->entries.len;
     if (*done) {
         json_end_array(&call->out);

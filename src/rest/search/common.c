@@ -1,4 +1,5 @@
 #include "rest/search/common.h"
+#include "node/fetch_window.h"
 #include "rest/tasks/common.h"
 #include <inttypes.h>
 
@@ -230,7 +231,7 @@ int search_write_failure(const SearchOutcome *outcome, JsonWriter *out)
 
 static bool produce(RestCall *call, void *response, bool *done, Error *err)
 {
-    if (!search_response_write(response, &call->out, SEARCH_CHUNK_BYTES, done, err))
+    if (!search_response_write(response, &call->out, node_chunk_bytes(call->node), done, err))
         return false;
     if (*done)
         json_end_object(&call->out);

@@ -2,6 +2,7 @@
  * by side, and each is freed once its reply is written. */
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "node/fetch_window.h"
 #include "rest/search/common.h"
 #include "rest/search/template.h"
 #include "rest/tasks/common.h"
@@ -21,6 +22,7 @@ typedef struct MultiSearch {
     RestCall *call;
     ResponseStyle style;
     bool of_templates;
+    size_t chunk_bytes;
     VEC(Item) items;
     size_t next;           /* The item being written. */
     size_t run_end;        /* Those before it have run. */
@@ -176,7 +178,7 @@ static bool write_item(MultiSearch *search, const Item *item, JsonWriter *out, E
     if (!search->writing)
         json_begin_object(out);
     bool done;
-    if (!search_response_write(item->response, out, REST_CHUNK_BYTES, &done, err)) {
+    if (!search_response_write(item->response, out, search->chunk_bytes, &done, err)) {
         if (search->writing)
             return false;
         json_rewind(out, start);
@@ -195,7 +197,7 @@ static bool produce(RestCall *call, void *state, bool *done, Error *err)
 {
     MultiSearch *search = state;
     for (; search->next < search->items.len; search->next++) {
-        if (call->out.buf.len >= REST_CHUNK_BYTES)
+        if (call->out.buf.len >= search->chunk_bytes)
             return true;
         if (search->next == search->run_end) {
             search->run_end =
@@ -222,6 +224,7 @@ static bool begin(RestCall *call, bool of_templates, Error *err)
     rest_list_call(call, CALL_MULTI_SEARCH);
     MultiSearch *search = arena_new(call->arena, MultiSearch);
     search->call = call;
+    search->chunk_bytes = node_chunk_bytes(call->node);
     search->of_templates = of_templates;
     SearchTarget defaults;
     if (!search_style_read(call, &search->style, err) ||

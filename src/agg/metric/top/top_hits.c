@@ -4,6 +4,7 @@
 #include "agg/wire.h"
 #include "fetch/hit_export.h"
 #include "fetch/inner_hits.h"
+#include "fetch/late_hits.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -183,6 +184,17 @@ static bool write_hit(const Agg *agg, Hit hit, HitWriter *writer, JsonWriter *ou
     return true;
 }
 
+static bool render_hit(const Agg *agg, Hit hit, AggRender *render, Error *err)
+{
+    const InnerHits *inner = inner_of(agg);
+    LateHits *late = render->options->late_hits;
+    if (!late || !origin_of(&hit) || !late_hits_are_due(render->out))
+        return write_hit(agg, hit, writer_for(agg, render), render->out, err);
+    hit.score = shown_score(inner, &hit);
+    late_hits_add(late, &inner->fetch, &origin_of(&hit)->fetch, &hit, inner->sort.len, render->out);
+    return true;
+}
+
 static bool top_hits_render(const Agg *agg, const void *result, AggRender *render, Error *err)
 {
     const InnerHits *inner = inner_of(agg);
@@ -194,7 +206,7 @@ static bool top_hits_render(const Agg *agg, const void *result, AggRender *rende
                              by_score && best.hits.len ? best.hits.items->score : best.max_score},
               render->out);
     for (size_t i = (size_t)inner->from; i < best.hits.len; i++) {
-        if (!write_hit(agg, best.hits.items[i], writer_for(agg, render), render->out, err))
+        if (!render_hit(agg, best.hits.items[i], render, err))
             return false;
     }
     json_end_array(render->out);

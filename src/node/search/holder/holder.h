@@ -2,6 +2,7 @@
  * through the same steps. Each step is begun on all of them before it is ended on any, so that they
  * work side by side. */
 #pragma once
+#include "fetch/chunk.h"
 #include "node/search/snapshot.h"
 #include "search/shard_search.h"
 #include "shard/get.h"
@@ -18,6 +19,7 @@ typedef struct SearchOrder {
     int64_t now_millis;
     HitForm form;
     bool shares_statistics; /* They are summed first, unless the scope has them. */
+    FetchWindow window;     /* Each node uses its own. */
 } SearchOrder;
 
 typedef struct StoredHit {
@@ -82,3 +84,7 @@ struct Holder {
 size_t holder_find(const Holder *holder, uint32_t position);
 /* The shard that a failure names, or NULL. */
 const ShardSnapshot *holder_find_failed(const Holder *holder, const Error *failure);
+
+/* The same view, for another request or thread to bind in `arena`. */
+SearchShard *search_shard_fork(const SearchShard *shard, Arena *arena);
+HitWriter *holder_hit_writer(const Holder *holder, const SearchRequest *request, Arena *arena);

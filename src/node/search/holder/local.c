@@ -1,6 +1,7 @@
 #include "node/search/holder/local.h"
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "node/search/holder/large_page.h"
 #include "search/group_hits.h"
 #include "shard/narrow.h"
 
@@ -22,6 +23,7 @@ typedef struct LocalHolder {
     SearchPartial *partials;
     size_t next_pick, prefetched_end;
     HitWriter *writer;
+    LargePage *large_page; /* In place of `writer`. */
     GroupFetch group;
     DocReader **readers;
     Arena *scratch;
@@ -31,6 +33,7 @@ static bool begin(Holder *holder, HolderStep step UNUSED, Error *err UNUSED)
 {
     LocalHolder *local = (LocalHolder *)holder;
     local->next_pick = local->prefetched_end = local->group.list = 0;
+    local->large_page = NULL;
     return true;
 }
 
@@ -92,14 +95,6 @@ static SearchScope group_scope(const Holder *holder, size_t search, SortValue gr
                          .node_id = outer->node_id};
 }
 
-static SearchShard *group_shard(const SearchShard *outer, Arena *arena)
-{
-    SearchShard *shard = arena_new(arena, SearchShard);
-    shard->context = outer->context;
-    shard->context.arena = arena;
-    return shard;
-}
-
 /* Only its hits outlast `scratch`. */
 static bool rank_group(const LocalHolder *local, const SearchScope *scope, Arena *scratch,
                        Arena *arena, SearchPartial *merged, Error *err)
@@ -109,7 +104,8 @@ static bool rank_group(const LocalHolder *local, const SearchScope *scope, Arena
     SearchPartial *parts = arena_array(scratch, SearchPartial, local->base.shards.len);
     for (size_t i = 0; i < local->base.shards.len; i++)
         if (local->shards[i].fetch.sort &&
-            !shard_search(scope, group_shard(&local->shards[i], scratch), &parts[count++], err))
+            !shard_search(scope, search_shard_fork(&local->shards[i], scratch), &parts[count++],
+                          err))
             return false;
     if (!search_partials_merge(request, parts, count, search_window(request), scratch, merged, err))
         return false;
@@ -144,14 +140,6 @@ static bool secure_hit(Holder *holder UNUSED, size_t *bytes UNUSED, Error *err U
     return true;
 }
 
-static HitWriter *create_writer(const LocalHolder *local, const SearchRequest *request,
-                                Arena *arena)
-{
-    HitWriter *writer = hit_writer_create(&request->fetch, arena);
-    hit_writer_set_total_as_int(writer, local->base.order->scope.request->total_as_int);
-    return writer;
-}
-
 static const FetchPlan *plan_for(const LocalHolder *local, const Hit *hit)
 {
     return &local->shards[holder_find(&local->base, hit->shard)].fetch;
@@ -178,7 +166,7 @@ static void enter_group(LocalHolder *local, const Pick *pick)
     group->list = pick->list;
     group->scope = group_scope(holder, search, *pick->group, group->arena);
     group->shards = arena_array(group->arena, SearchShard *, holder->shards.len);
-    group->writer = create_writer(local, group->scope.request, group->arena);
+    group->writer = holder_hit_writer(holder, group->scope.request, group->arena);
 }
 
 static bool write_inner_hit(LocalHolder *local, const Pick *pick, JsonWriter *out, Error *err)
@@ -188,21 +176,31 @@ static bool write_inner_hit(LocalHolder *local, const Pick *pick, JsonWriter *ou
         enter_group(local, pick);
     size_t at = holder_find(&local->base, pick->hit->shard);
     if (!group->shards[at]) {
-        group->shards[at] = group_shard(&local->shards[at], group->arena);
+        group->shards[at] = search_shard_fork(&local->shards[at], group->arena);
         if (!shard_bind(&group->scope, group->shards[at], err))
             return false;
     }
     return hit_write(group->writer, &group->shards[at]->fetch, pick->hit, out, err);
 }
 
+static bool write_of_large_page(LocalHolder *local, JsonWriter *out, Error *err)
+{
+    if (!local->large_page)
+        local->large_page = large_page_create(&local->base, local->shards);
+    json_begin_object(out);
+    return task_check(local->base.task, err) && large_page_write(local->large_page, out, err);
+}
+
 static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
 {
     LocalHolder *local = (LocalHolder *)holder;
     const SearchRequest *request = holder->order->scope.request;
+    if (holder->picks.len >= LARGE_PAGE_HITS && !search_group_searches(request))
+        return write_of_large_page(local, out, err);
     size_t at = local->next_pick++;
     const Pick *pick = &holder->picks.items[at];
     if (!local->writer)
-        local->writer = create_writer(local, request, holder->arena);
+        local->writer = holder_hit_writer(holder, request, holder->arena);
     if (at >= local->prefetched_end)
         prefetch_hits(local, at);
     if (!task_check(holder->task, err))

@@ -192,7 +192,9 @@ static bool receive_hit(PeerHolder *peer, Buf *out, Error *err)
         return false;
     out->len -= sizeof size;
     memcpy(&size, out->data + out->len, sizeof size);
-    return size ? receive_bytes(peer, size, out, err) : error_malformed(err);
+    if (size == 0 || size > INT64_MAX)
+        return error_malformed(err);
+    return chunk_make_room(out, size, err) && receive_bytes(peer, size, out, err);
 }
 
 static bool secure_hit(Holder *holder, size_t *bytes, Error *err)

@@ -1,4 +1,5 @@
 #include "node/search/holder/serve.h"
+#include "node/fetch_window.h"
 #include "node/node.h"
 #include "node/search/holder/grip.h"
 #include "node/search/holder/local.h"
@@ -42,6 +43,9 @@ static Visit *begin_visit(PeerRequest *request, HolderStep step, Error *err)
     transfer_order(&t, &visit->order);
     transfer_terms(&t, &visit->terms);
     visit->order.scope.node_id = str_from(request->node->id);
+    visit->order.window = node_fetch_window(request->node);
+    if (step == STEP_RANK) /* No more is fetched than a foretaste holds. */
+        visit->order.window.bytes = visit->terms.chunk_bytes;
     visit->holder = local_holder_create(shards, &visit->order, task, task->arena);
     if (transfer_ok(&t))
         transfer_step(&t, step, visit->holder);

@@ -1,0 +1,13 @@
+/* Writes the hits of a long page in rank order, but fetches them a window at a time in the order of
+ * their documents, on as many cores as are idle. So neighbours share a decoded block. */
+#pragma once
+#include "node/search/holder/holder.h"
+
+enum { LARGE_PAGE_HITS = 128 };
+
+typedef struct LargePage LargePage;
+
+/* For the picks of a holder that has no groups. `shards` are its own, bound. */
+LargePage *large_page_create(const Holder *holder, const SearchShard *shards);
+/* Adds the members of the next hit to an open object. */
+bool large_page_write(LargePage *page, JsonWriter *out, Error *err);
