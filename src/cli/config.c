@@ -154,9 +154,12 @@ bool config_gather(const Arguments *arguments, Settings *settings, Error *err)
     VEC_FOR_EACH(option, &arguments->options)
         if (!apply_option(arguments->arena, option, settings, err))
             return false;
-    /* So that many servers start side by side with --port alone. */
+    /* So that many servers start side by side with --port alone. A single node opens no
+     * transport port unless it is given one. */
     Str transport_port = str_from(setting_transport_port.name);
-    if (arguments_get(arguments, "port") && !settings_find(settings, transport_port))
+    if (arguments_get(arguments, "port") &&
+        settings_find(settings, str_from(setting_etcd_endpoints.name)) &&
+        !settings_find(settings, transport_port))
         settings_put(arguments->arena, settings, transport_port, STR("0"));
     return true;
 }

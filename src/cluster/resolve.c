@@ -174,6 +174,15 @@ static bool apply_name(Resolver *resolver, Str name, bool exclude, Error *err)
                      STR_ARG(name), group->items[0].alias ? "an alias" : "a data stream");
 }
 
+bool expression_check_local(Str expression, Error *err)
+{
+    return str_find(expression, ':') >= str_find(expression, '<') ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "Cross-cluster calls are not supported in this context but remote indices "
+                     "were requested: [%.*s]",
+                     STR_ARG(expression));
+}
+
 static bool apply_expression(Resolver *resolver, Str expression, bool first, int64_t now_millis,
                              Error *err)
 {
@@ -181,11 +190,8 @@ static bool apply_expression(Resolver *resolver, Str expression, bool first, int
     Str name = str_skip(expression, exclude);
     if (!name_expand_dates(&name, now_millis, resolver->arena, err))
         return false;
-    if (str_find(name, ':') != STR_NOT_FOUND)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "Cross-cluster calls are not supported in this context but remote indices "
-                         "were requested: [%.*s]",
-                         STR_ARG(expression));
+    if (!expression_check_local(name, err))
+        return false;
     /* With `expand_wildcards=none`, a pattern is a name like any other. */
     bool expands = resolver->options.expand_open || resolver->options.expand_closed;
     if (str_is(name, "_all") || (expands && expression_is_wildcard(name)))
@@ -247,6 +253,9 @@ bool resolve_indices(const ClusterState *state, StrList expressions, IndicesOpti
 bool resolve_streams(const ClusterState *state, StrList expressions, IndicesOptions options,
                      Arena *arena, DataStreams *streams, Error *err)
 {
+    VEC_FOR_EACH(expression, &expressions)
+        if (!expression_check_local(*expression, err))
+            return false;
     for (size_t i = 0; i < expressions.len && !options.ignore_unavailable; i++) {
         Str name = expressions.items[i];
         if (!expression_is_wildcard(name) && !(i && str_starts_with(name, STR("-"))) &&
@@ -354,8 +363,9 @@ bool resolve_single(const ClusterState *state, Str name, Access access, GroupMem
     const IndexGroup *group = position == SIZE_MAX ? cluster_state_group(state, name) : NULL;
     if (position != SIZE_MAX)
         *target = (GroupMember){.position = position, .index = state->items[position]};
-    else if (!group)
-        return error_index_not_found(err, name);
+    else if (!group) /* A write goes on to refuse the name as that of a new index. */
+        return (access != ACCESS_READ || expression_check_local(name, err)) &&
+               error_index_not_found(err, name);
     else if (!pick_member(group, access, target, err))
         return false;
     return target->index->closed ? error_index_closed(err, target->index->name)

@@ -53,6 +53,8 @@ bool resolve_scopes(const ClusterState *state, StrList expressions, StrList rout
 bool resolve_single(const ClusterState *state, Str name, Access access, GroupMember *target,
                     Error *err);
 
+/* Refuses `alias:index`. */
+bool expression_check_local(Str expression, Error *err);
 bool expression_is_wildcard(Str expression);
 /* Whether a wildcard reaches a name that it matches. */
 bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options);

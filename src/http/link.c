@@ -19,6 +19,7 @@ struct HttpLink {
     struct curl_slist headers; /* The request's own line, and then the constant ones. */
     struct pollfd sockets[MAX_SOCKETS];
     size_t socket_count;
+    curl_socket_t kept; /* That of the connection which the last request left open. */
     HttpPost post;
     HttpLinkState state;
     unsigned attempts;
@@ -127,6 +128,7 @@ HttpLink *http_link_create(const HttpLinkConfig *config, Error *err)
     if (!check_url(config, err))
         return NULL;
     HttpLink *link = memory_new(HttpLink);
+    link->kept = CURL_SOCKET_BAD;
     link->curl = curl_easy_init();
     link->multi = curl_multi_init();
     if (link->curl && link->multi && configure(link, config))
@@ -173,6 +175,7 @@ static void advance(HttpLink *link, curl_socket_t fd, int ready)
     /* The library's own words for a certificate from another authority do not mention it. */
     if (ending && ending->data.result == CURLE_SSL_CONNECT_ERROR)
         strcpy(link->failure, "the TLS handshake failed, or its certificate is not trusted");
+    curl_easy_getinfo(link->curl, CURLINFO_ACTIVESOCKET, &link->kept);
     curl_multi_remove_handle(link->multi, link->curl);
 }
 
@@ -249,6 +252,12 @@ void http_links_wait(HttpLink *const *links, size_t count, int millis)
 HttpLinkState http_link_state(const HttpLink *link)
 {
     return link->state;
+}
+
+bool http_link_is_open(const HttpLink *link)
+{
+    return link->kept != CURL_SOCKET_BAD &&
+           poll(&(struct pollfd){.fd = link->kept, .events = POLLRDHUP}, 1, 0) == 0;
 }
 
 bool http_link_may_have_sent(const HttpLink *link)

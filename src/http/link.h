@@ -47,6 +47,8 @@ void http_link_post(HttpLink *link, const HttpPost *post);
 void http_links_wait(HttpLink *const *links, size_t count, int millis);
 
 HttpLinkState http_link_state(const HttpLink *link);
+/* Whether an idle link has a connection that its server has not closed. */
+bool http_link_is_open(const HttpLink *link);
 /* False if no byte of the request has left. */
 bool http_link_may_have_sent(const HttpLink *link);
 const char *http_link_failure(const HttpLink *link);

@@ -2,6 +2,8 @@
 #include "cluster/allocation/settings.h"
 #include "node/change.h"
 #include "node/lifecycle/schedule.h"
+#include "node/remote/registry.h"
+#include "node/remote/settings.h"
 #include "json/settings.h"
 
 #define PERSISTENT STR("persistent")
@@ -107,11 +109,16 @@ bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
     Settings all = flatten(node, &layers, change.scratch);
     DefinitionEdit edits[] = {layer_edit(PERSISTENT, &layers.persistent, change.scratch),
                               layer_edit(TRANSIENT, &layers.transient, change.scratch)};
+    bool names_remotes = remote_settings_are_among(&update->persistent) ||
+                         remote_settings_are_among(&update->transient);
     bool ok =
+        (!names_remotes || remote_settings_check(&all, change.scratch, err)) &&
         lifecycle_check_settings(&all, change.scratch, err) &&
         allocation_check_settings(&all, err) &&
         cluster_commit_edits(node->cluster, &(MetadataEdits){.definitions = {edits, 2, 2}}, err);
     change_end(&change);
+    if (ok && names_remotes)
+        remotes_await_first_attempts(node);
     return ok;
 }
 
@@ -130,6 +137,8 @@ void node_follow_settings(Node *node, const ClusterState *state)
     Arena *scratch = arena_create(NULL);
     install(node, &(SettingLayers){read_layer(state, PERSISTENT, scratch),
                                    read_layer(state, TRANSIENT, scratch)});
+    Settings now = node_settings_now(node, scratch);
+    remotes_configure(node->remotes, &now);
     arena_free(scratch);
 }
 

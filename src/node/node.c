@@ -4,12 +4,14 @@
 #include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/file_store.h"
 #include "node/admin/scripts.h"
+#include "node/async/store.h"
 #include "node/copy/primary.h"
 #include "node/follow.h"
 #include "node/index_files.h"
 #include "node/indices.h"
 #include "node/lifecycle/runner.h"
 #include "node/lifecycle/schedule.h"
+#include "node/remote/registry.h"
 #include "node/search/pins.h"
 #include "node/steward.h"
 #include "node/tasks/registry.h"
@@ -105,7 +107,11 @@ static bool join_cluster(Node *node, Error *err)
     Arena *scratch = arena_create(NULL);
     const ClusterState *state = cluster_state(node->cluster, scratch);
     TransportConfig config = {
-        .node = node, .listens = uses_etcd(node), .await_revision = node_await_revision};
+        .node = node,
+        .listens = uses_etcd(node),
+        .serves_remotes =
+            settings_find(&node->settings, str_from(setting_transport_port.name)) != NULL,
+        .await_revision = node_await_revision};
     bool ok = node_tidy_index_folders(node, state, err) &&
               (node->transport = transport_start(&config, err));
     if (ok) {
@@ -139,11 +145,13 @@ Node *node_start(const Settings *settings, Error *err)
     set_budgets(node);
     set_names(node);
 
-    if (lifecycle_check_settings(settings, arena, err) && open_data(node, err)) {
+    if (lifecycle_check_settings(settings, arena, err) &&
+        (node->remotes = remotes_create(node, err)) && open_data(node, err)) {
         cpu_start(processor_count(settings));
         node->shard_runtime = shard_runtime_start(
             (size_t)setting_int(&setting_index_buffer, settings), &node->total_budget);
         node->pins = pins_start();
+        node->async_searches = async_store_create(node);
         node->steward = steward_create(node);
         node_serve_scripts(node);
         if (join_cluster(node, err))
@@ -164,6 +172,7 @@ void node_interrupt(Node *node)
     cluster_leave(node->cluster);
     node->stopping = true;
     node_interrupt_indices(node);
+    remotes_interrupt(node->remotes);
     if (node->transport)
         transport_interrupt(node->transport);
 }
@@ -176,9 +185,11 @@ static void stop_services(Node *node)
         transport_stop(node->transport);
     /* A task that ends now may yet create the index for its result. */
     tasks_stop(node->tasks);
+    async_store_free(node->async_searches);
     node_stop_following(node);
     lifecycle_stop(node->lifecycle);
     pins_stop(node->pins);
+    remotes_free(node->remotes);
     backlog_await(&node->reconciling);
     node_close_indices(node);
     errands_await(&node->closing);

@@ -13,9 +13,11 @@
 #include "shard/shard.h"
 #include <pthread.h>
 
+typedef struct AsyncStore AsyncStore;
 typedef struct Index Index;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
+typedef struct Remotes Remotes;
 typedef struct Steward Steward;
 typedef struct Tasks Tasks;
 typedef struct Transport Transport;
@@ -37,10 +39,12 @@ typedef struct Node {
 
     Cluster *cluster;
     Transport *transport;
+    Remotes *remotes;
     IdClaims id_claims;
     ShardRuntime *shard_runtime;
     Pins *pins;
     Tasks *tasks;
+    AsyncStore *async_searches;
     LifecycleRunner *lifecycle;
     Steward *steward;
     _Atomic bool leaving, stopping;

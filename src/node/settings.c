@@ -1,6 +1,8 @@
 #include "node/settings.h"
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
+#include "node/async/store.h"
+#include "node/remote/settings.h"
 #include "node/transport/settings.h"
 
 const Setting setting_path_data = {.name = "path.data", .fallback = "data"};
@@ -123,7 +125,21 @@ static const Setting *const node_setting_rows[] = {
     &setting_transport_ssl_certificate,
     &setting_transport_ssl_key,
     &setting_transport_ssl_secret,
+    &setting_transport_ssl_remote_secrets,
     &setting_transport_ssl_verification,
+    &setting_remote_mode,
+    &setting_remote_seeds,
+    &setting_remote_node_connections,
+    &setting_remote_proxy_address,
+    &setting_remote_proxy_sockets,
+    &setting_remote_skip_unavailable,
+    &setting_remote_deadline,
+    &setting_remote_compress,
+    &setting_remote_credentials,
+    &setting_remote_authorities,
+    &setting_remote_verification,
+    &setting_remote_default_connections,
+    &setting_remote_connect_timeout,
     &setting_etcd_endpoints,
     &setting_etcd_username,
     &setting_etcd_password,
@@ -149,6 +165,8 @@ static const Setting *const node_setting_rows[] = {
     &setting_default_keep_alive,
     &setting_fetch_chunk_size,
     &setting_fetch_max_chunks,
+    &setting_async_response_size,
+    &setting_async_total_size,
     &setting_allow_expensive_queries,
     &setting_auto_create_index,
     &setting_destructive_requires_name,

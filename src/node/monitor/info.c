@@ -59,7 +59,7 @@ static bool write_thread_pool(SelfReport *self, Error *err UNUSED)
 static bool write_transport(SelfReport *self, Error *err UNUSED)
 {
     JsonWriter *out = &self->out;
-    Str address = url_authority(transport_url(self->node->transport));
+    Str address = transport_address(self->node->transport);
     json_put_object(out, "transport");
     if (address.len)
         json_put_string(out, "publish_address", address);

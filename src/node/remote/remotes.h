@@ -31,6 +31,7 @@ typedef struct RemoteList {
 RemoteList remotes_hold_all(Node *node, Arena *arena);
 /* Fails with a 404 for an unknown alias. */
 Remote *remote_hold(Node *node, Str alias, Arena *arena, Error *err);
+bool error_no_such_remote(Error *err, Str alias);
 
 /* The expressions that one remote is to resolve, without its alias. Never empty. */
 typedef struct RemoteIndices {
@@ -39,7 +40,8 @@ typedef struct RemoteIndices {
 } RemoteIndices;
 
 typedef struct ClusterIndices {
-    /* Whether this cluster takes part. With no expression at all it does, and `local` is empty. */
+    /* Whether this cluster takes part. With no expression at all it does, and `local` is empty.
+     * If there are only patterns that match no alias, no cluster does. */
     bool has_local;
     StrList local;
     struct {

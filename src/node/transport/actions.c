@@ -1,12 +1,15 @@
 #include "node/transport/actions.h"
 #include "node/admin/borrowed_view.h"
 #include "node/admin/quiesce.h"
+#include "node/async/access.h"
 #include "node/copy/messages.h"
-#include "node/field_caps.h"
+#include "node/field_caps/field_caps.h"
 #include "node/follow.h"
 #include "node/lifecycle/report.h"
 #include "node/monitor/examine.h"
 #include "node/monitor/inquiry.h"
+#include "node/remote/keeper.h"
+#include "node/resolution.h"
 #include "node/search/holder/serve.h"
 #include "node/search/inspect.h"
 #include "node/search/paging/bookmark.h"
@@ -24,7 +27,8 @@ static bool answer_ping(PeerRequest *request, Error *err)
     return peer_check_read(&request->in, err);
 }
 
-const PeerAction ping_action = {"ping", answer_ping, PEER_RESERVED | PEER_NO_SLOT};
+const PeerAction ping_action = {"ping", answer_ping,
+                                PEER_RESERVED | PEER_NO_SLOT | PEER_FOR_REMOTES};
 
 static const PeerAction *const actions[] = {
     &ping_action,
@@ -56,6 +60,11 @@ static const PeerAction *const actions[] = {
     &explain_action,
     &validate_action,
     &field_caps_action,
+    &async_access_action,
+    &remote_greet_action,
+    &resolve_index_action,
+    &resolve_cluster_action,
+    &cluster_field_caps_action,
 };
 
 PeerActionTable peer_action_table(void)

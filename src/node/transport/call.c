@@ -2,7 +2,9 @@
  * handler; a plain call is one that is read to its end. */
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "base/memory.h"
 #include "node/node.h"
+#include "node/remote/leg.h"
 #include "node/transport/flight.h"
 #include "node/transport/handling.h"
 #include "node/transport/state.h"
@@ -13,10 +15,12 @@ typedef struct OwnCall {
 } OwnCall;
 
 struct PeerStream {
-    OwnCall *own;  /* NULL for a call to a peer. */
-    Flight flight; /* Of an own call, only `ended`, `failed` and `error` are used. */
-    Buf reply;     /* What a plain call has gathered. */
-    bool failed;   /* Its reader has met the failure. */
+    OwnCall *own;   /* NULL for a call to a peer. */
+    Flight flight;  /* Of an own call, only `ended`, `failed` and `error` are used. */
+    RemoteLeg *leg; /* Set for a call to another cluster. */
+    Frame ahead;    /* Taken by peer_streams_await, and not yet read. */
+    Buf reply;      /* What a plain call has gathered. */
+    bool failed;    /* Its reader has met the failure. */
 };
 
 static Peer *find_peer(Node *node, Str id, Error *err)
@@ -83,6 +87,8 @@ static void hang_up(PeerStream *stream)
     if (stream->flight.ended && stream->flight.link)
         flights_wait((Flight *[]){&stream->flight}, 1, 0);
     flight_land(&stream->flight);
+    remote_leg_end(stream->leg);
+    stream->leg = NULL;
 }
 
 static void close_stream(void *subject)
@@ -97,6 +103,10 @@ static PeerStream *begin(Node *node, const PeerCall *call, Arena *arena)
 {
     PeerStream *stream = arena_new(arena, PeerStream);
     arena_defer(arena, close_stream, stream);
+    if (call->remote) {
+        stream->leg = remote_leg_begin(call, &stream->flight, arena);
+        return stream;
+    }
     if (str_is(call->node, node->id)) {
         stream->own = begin_own(node, call, arena);
         return stream;
@@ -113,6 +123,8 @@ static PeerStream *begin(Node *node, const PeerCall *call, Arena *arena)
 /* Never waits for a peer. */
 static Frame take_frame(PeerStream *stream)
 {
+    if (stream->leg)
+        return remote_leg_take_frame(stream->leg);
     if (!stream->own)
         return flight_take_frame(&stream->flight);
     Handling *handling = &stream->own->handling;
@@ -123,11 +135,27 @@ static Frame take_frame(PeerStream *stream)
     return (Frame){kind, buf_str(&handling->out)};
 }
 
-static void finish_sending(Flight *const *flights, size_t count)
+static bool is_sending(PeerStream *stream)
 {
+    return stream->leg ? remote_leg_is_sending(stream->leg) : flight_is_sending(&stream->flight);
+}
+
+/* Returns their flights, once all are sent. */
+static Flight **send_all(Node *node, const PeerCall *calls, size_t count, Arena *arena,
+                         PeerStream **streams)
+{
+    Flight **flights = arena_array(arena, Flight *, count);
     for (size_t i = 0; i < count; i++) {
-        while (flight_is_sending(flights[i]))
-            flights_wait(flights + i, count - i, FLIGHT_TICK_MILLIS);
+        streams[i] = begin(node, &calls[i], arena);
+        flights[i] = &streams[i]->flight;
+    }
+    for (;;) {
+        bool sending = false;
+        for (size_t i = 0; i < count; i++)
+            sending |= is_sending(streams[i]);
+        if (!sending)
+            return flights;
+        flights_wait(flights, count, FLIGHT_TICK_MILLIS);
     }
 }
 
@@ -140,12 +168,18 @@ static void restore_slot(bool held)
         cpu_release();
 }
 
-PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Error *err)
+void peer_streams_open(Node *node, const PeerCall *calls, size_t count, Arena *arena,
+                       PeerStream **streams)
 {
     bool held = cpu_pause();
-    PeerStream *stream = begin(node, call, arena);
-    finish_sending((Flight *[]){&stream->flight}, 1);
+    send_all(node, calls, count, arena, streams);
     restore_slot(held);
+}
+
+PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Error *err)
+{
+    PeerStream *stream;
+    peer_streams_open(node, call, 1, arena, &stream);
     if (!stream->flight.failed || stream->flight.form == REPLY_STREAM)
         return stream;
     *err = stream->flight.error;
@@ -165,14 +199,50 @@ static Frame await_frame(PeerStream *stream)
     return frame;
 }
 
+static bool is_ready(PeerStream *stream)
+{
+    if (stream->own || stream->flight.ended || stream->ahead.kind != FRAME_INCOMPLETE)
+        return true;
+    stream->ahead = take_frame(stream);
+    return stream->ahead.kind != FRAME_INCOMPLETE;
+}
+
+/* `count` if there is none. */
+static size_t find_ready(PeerStream *const *streams, size_t count)
+{
+    size_t at = 0;
+    while (at < count && !(streams[at] && is_ready(streams[at])))
+        at++;
+    return at;
+}
+
+size_t peer_streams_await(PeerStream *const *streams, size_t count)
+{
+    size_t ready = find_ready(streams, count), waiting = 0;
+    if (ready < count)
+        return ready;
+    Flight **flights = memory_array(Flight *, count);
+    for (size_t i = 0; i < count; i++)
+        if (streams[i])
+            flights[waiting++] = &streams[i]->flight;
+    bool held = cpu_pause();
+    while ((ready = find_ready(streams, count)) == count)
+        flights_wait(flights, waiting, FLIGHT_TICK_MILLIS);
+    restore_slot(held);
+    free(flights);
+    return ready;
+}
+
 bool peer_stream_read(PeerStream *stream, Str *frame, Error *err)
 {
     Flight *flight = &stream->flight;
     *frame = STR_NONE;
-    if (flight->ended) {
+    Frame next = stream->ahead;
+    stream->ahead.kind = FRAME_INCOMPLETE;
+    if (next.kind == FRAME_INCOMPLETE && flight->ended) {
         hang_up(stream);
     } else {
-        Frame next = await_frame(stream);
+        next = next.kind == FRAME_INCOMPLETE ? await_frame(stream) : next;
         stream->failed = next.kind == FRAME_ERROR;
         if (!stream->failed)
             *frame = next.bytes;
@@ -185,8 +255,7 @@ bool peer_stream_read(PeerStream *stream, Str *frame, Error *err)
 static void keep_frame(PeerStream *stream, Frame frame, Arena *arena)
 {
     if (stream->flight.form == REPLY_WHOLE) {
-        stream->reply = stream->flight.received;
-        stream->flight.received = (Buf){0};
+        stream->reply = flight_yield_whole(&stream->flight, frame);
     } else {
         stream->reply.budget = arena_budget(arena);
         buf_append_str(&stream->reply, frame.bytes);
@@ -228,15 +297,10 @@ void peer_call_all(Node *node, PeerCall *calls, size_t count, Arena *arena,
     bool held = cpu_pause(), worked = meanwhile != NULL;
     int64_t start = clock_nanos();
     PeerStream **streams = arena_array(arena, PeerStream *, count);
-    Flight **flights = arena_array(arena, Flight *, count);
+    Flight **flights = send_all(node, calls, count, arena, streams);
     for (size_t i = 0; i < count; i++) {
         calls[i].reply = STR_NONE;
         calls[i].error = NULL;
-        streams[i] = begin(node, &calls[i], arena);
-        flights[i] = &streams[i]->flight;
-    }
-    finish_sending(flights, count);
-    for (size_t i = 0; i < count; i++) {
         if (streams[i]->own) {
             gather(streams[i], &calls[i], arena);
             worked = true;

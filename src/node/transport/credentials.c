@@ -1,6 +1,7 @@
 #include "node/transport/credentials.h"
 #include "base/file.h"
 #include "base/random.h"
+#include "base/vec.h"
 #include "node/transport/settings.h"
 #include <sys/stat.h>
 
@@ -22,6 +23,14 @@ static const char *path_in(Str folder, size_t part, Arena *arena)
     return arena_format(arena, "%.*s/%s", STR_ARG(folder), parts[part].file).ptr;
 }
 
+static bool read_text(Str path, Arena *arena, Str *text, Error *err)
+{
+    Buf content = {0};
+    bool ok = file_read_whole(arena_copy_str(arena, path).ptr, &content, err);
+    *text = str_skip_bom(buf_move_to_arena(&content, arena));
+    return ok;
+}
+
 static bool read_part(const Settings *settings, size_t part, Arena *arena, Str *text, Error *err)
 {
     Str folder = setting_str(&setting_transport_ssl_directory, settings);
@@ -31,23 +40,49 @@ static bool read_part(const Settings *settings, size_t part, Arena *arena, Str *
                          "TLS between nodes also needs [%s], or [%s] with a file [%s]",
                          parts[part].setting->name, setting_transport_ssl_directory.name,
                          parts[part].file);
-    Buf content = {0};
-    const char *path = own.len ? arena_copy_str(arena, own).ptr : path_in(folder, part, arena);
-    bool ok = file_read_whole(path, &content, err);
-    *text = str_skip_bom(buf_move_to_arena(&content, arena));
-    return ok;
+    return read_text(own.len ? own : str_from(path_in(folder, part, arena)), arena, text, err);
 }
 
 /* It goes into a header as it is. */
-static bool check_secret(Str secret, Error *err)
+static bool check_secret(Str secret, const char *what, Error *err)
 {
     bool ok = secret.len >= SHORTEST_SECRET && secret.len <= LONGEST_SECRET;
     for (size_t i = 0; i < secret.len; i++)
         ok &= secret.ptr[i] > ' ' && secret.ptr[i] <= '~';
     return ok || error_set(err, ERR_ILLEGAL_ARGUMENT,
-                           "the cluster's secret must be one line of %d to %d ASCII characters, "
-                           "with no spaces",
+                           "%s must be one line of %d to %d ASCII characters, with no spaces", what,
                            SHORTEST_SECRET, LONGEST_SECRET);
+}
+
+static bool load_remote_secrets(const Settings *settings, Arena *arena, Credentials *credentials,
+                                Error *err)
+{
+    Str path = setting_str(&setting_transport_ssl_remote_secrets, settings), text = STR_NONE;
+    if (path.len && !read_text(path, arena, &text, err))
+        return false;
+    credentials->remote_secrets = arena_split(arena, text, '\n');
+    VEC_FOR_EACH(secret, &credentials->remote_secrets) {
+        if (!check_secret(*secret, "each secret for other clusters", err))
+            return false;
+        if (str_equals(*secret, credentials->secret))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "[%s] holds the cluster's own secret, which permits writing too",
+                             setting_transport_ssl_remote_secrets.name);
+    }
+    return true;
+}
+
+bool credentials_load_remote(Str authority_path, Str secret_path, Arena *arena,
+                             Credentials *credentials, Error *err)
+{
+    *credentials = (Credentials){0};
+    if (!read_text(authority_path, arena, &credentials->authority, err) ||
+        !read_text(secret_path, arena, &credentials->secret, err))
+        return false;
+    credentials->secret = str_trim(credentials->secret);
+    return check_secret(credentials->secret, "the secret", err) &&
+           (credentials->authority.len ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is empty", STR_ARG(authority_path)));
 }
 
 bool credentials_load(const Settings *settings, Arena *arena, Credentials *credentials, Error *err)
@@ -68,7 +103,8 @@ bool credentials_load(const Settings *settings, Arena *arena, Credentials *crede
         .identity = {texts[CERTIFICATE], texts[KEY]},
         .secret = str_trim(texts[SECRET]),
     };
-    return (check_secret(credentials->secret, err) &&
+    return (check_secret(credentials->secret, "the cluster's secret", err) &&
+            load_remote_secrets(settings, arena, credentials, err) &&
             tls_check_identity(&credentials->identity, credentials->authority, err)) ||
            error_set(err, err->kind, "[transport.ssl]: %s", err->reason);
 }

@@ -2,8 +2,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "node/transport/actions.h"
+#include "node/transport/packing.h"
 
 enum { SILENCE_NANOS = 1000 * NANOS_PER_MILLI, FLIGHTS_ON_STACK = 16, BACKLOG_BYTES = 64 << 10 };
+enum { ATTENTION_NANOS = NANOS_PER_MILLI, SMALL_REQUEST_BYTES = 8 << 10 };
 
 /* Of a whole reply, or of one frame. */
 #define MAX_RECEIVED_BYTES ((size_t)4 << 30)
@@ -20,10 +22,12 @@ static void drop_link(Flight *flight)
 static void fail(Flight *flight, bool may_have_run, const char *why)
 {
     const Peer *peer = flight->peer;
+    Str name = peer->realm->remote ? peer->realm->cluster : peer->address.id;
     error_set(&flight->error, may_have_run ? ERR_NODE_LOST : ERR_NODE_UNREACHABLE,
-              "[%s] %s node [%s] at [%s]: %s", flight->action->name,
-              may_have_run ? "got no whole reply from" : "cannot reach", peer->address.id.ptr,
-              peer->address.url.ptr, why);
+              "[%s] %s %s [%.*s] at [%s]: %s", flight->action->name,
+              may_have_run ? "got no whole reply from" : "cannot reach",
+              peer->realm->remote ? "remote cluster" : "node", STR_ARG(name), peer->address.url.ptr,
+              why);
     flight->failed = true;
     traffic_add(&peer->realm->traffic->failed_calls, 1);
 }
@@ -61,13 +65,47 @@ static bool make_room(Flight *flight, size_t extra)
     return buf_try_reserve(received, MAX(extra, ahead), "<transport_reply>", &flight->error);
 }
 
-/* Whether its reader has enough to go on with. */
-static bool has_backlog(const Flight *flight)
+static size_t unread_bytes(const Flight *flight)
+{
+    return flight->received.len - flight->consumed;
+}
+
+static bool has_frame(const Flight *flight)
 {
     Str unread = str_skip(buf_str(&flight->received), flight->consumed);
     Frame frame;
-    return flight->form == REPLY_STREAM && unread.len >= BACKLOG_BYTES &&
+    return flight->form == REPLY_STREAM &&
            (!frame_read(&unread, &frame) || frame.kind != FRAME_INCOMPLETE);
+}
+
+/* Whether its reader has enough to go on with. */
+static bool has_backlog(const Flight *flight)
+{
+    return unread_bytes(flight) >= BACKLOG_BYTES && has_frame(flight);
+}
+
+static void time_wait_start(Flight *flight)
+{
+    Timing *timing = &flight->timing;
+    timing->attended = clock_nanos() - timing->reviewed_nanos < ATTENTION_NANOS;
+    timing->mid_frame = timing->attended && unread_bytes(flight) && !has_frame(flight);
+}
+
+static void time_bytes(Timing *timing, size_t count)
+{
+    if (!timing->first_byte_nanos) {
+        timing->first_byte_nanos = clock_nanos();
+        timing->trip_is_exact &= timing->attended;
+    }
+    timing->arrival.awaited_bytes += timing->mid_frame ? (int64_t)count : 0;
+}
+
+static void time_wait_end(Timing *timing)
+{
+    int64_t now = clock_nanos();
+    timing->arrival.awaited_nanos += timing->mid_frame ? now - timing->reviewed_nanos : 0;
+    timing->reviewed_nanos = now;
+    timing->mid_frame = false;
 }
 
 static HttpIntake receive(void *context, Str data)
@@ -87,6 +125,8 @@ static HttpIntake receive(void *context, Str data)
     buf_append_str(&flight->received, data);
     traffic_add(&flight->peer->realm->traffic->received_bytes, data.len);
     flight->quiet_since_nanos = clock_coarse_nanos();
+    if (flight->peer->realm->remote)
+        time_bytes(&flight->timing, data.len);
     if (flight->form == REPLY_WHOLE || flight->form == REPLY_STREAM)
         flight->peer->heard = true;
     return HTTP_TAKEN;
@@ -135,6 +175,8 @@ static void review(Flight *flight)
     HttpLinkState state = http_link_state(flight->link);
     const char *trouble = peer_trouble(flight);
     int64_t now = clock_coarse_nanos();
+    if (flight->peer->realm->remote)
+        time_wait_end(&flight->timing);
     if (state == HTTP_LINK_IDLE) {
         conclude(flight);
     } else if (flight->failed || task_has_ended(flight)) {
@@ -161,13 +203,21 @@ static void send_request(Flight *flight, const PeerCall *call)
                          .session = peer->address.session,
                          .action = str_from(call->action->name),
                          .revision = call->revision};
+    if (realm->remote) {
+        envelope.from_remote = true;
+        envelope.may_compress = gauge_wants_compression(realm->remote);
+        if (str_equals(envelope.target, peer->address.url))
+            envelope.target = STR_NONE;
+        flight->timing.trip_is_exact =
+            call->body.len <= SMALL_REQUEST_BYTES && http_link_is_open(flight->link);
+    }
     envelope_write(&envelope, &flight->header);
     traffic_add(&realm->traffic->sent_count, 1);
     traffic_add(&realm->traffic->sent_bytes, call->body.len);
     http_link_post(flight->link, &(HttpPost){flight->header.data, call->body, receive, flight});
 }
 
-void flight_start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budget)
+static void start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budget, bool connects)
 {
     int64_t now = clock_nanos(), timeout = MIN(call->timeout_millis, INT32_MAX);
     *flight = (Flight){
@@ -178,12 +228,15 @@ void flight_start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budg
         .deadline_nanos = timeout > 0 ? now + timeout * NANOS_PER_MILLI : 0,
         .quiet_since_nanos = now,
         .received.budget = call->action->flags & PEER_RESERVED ? NULL : budget,
+        .timing.start_nanos = now,
+        .unpacked.budget = budget,
     };
     if (task_has_ended(flight))
         return;
     Error err;
     const char *trouble = peer_trouble(flight);
-    flight->link = trouble ? NULL : peer_take_link(peer, &err);
+    if (!trouble)
+        flight->link = connects ? peer_open_link(peer, &err) : peer_take_link(peer, &err);
     if (!flight->link) {
         fail(flight, false, trouble ? trouble : err.reason);
         return;
@@ -193,6 +246,23 @@ void flight_start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budg
     review(flight);
 }
 
+void flight_start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budget)
+{
+    start(flight, peer, call, budget, false);
+}
+
+void flight_start_warming(Flight *flight, Peer *peer, Task *task, int64_t timeout_millis)
+{
+    PeerCall call = {.action = &ping_action, .task = task, .timeout_millis = timeout_millis};
+    start(flight, peer, &call, NULL, true);
+}
+
+void flight_give_up(Flight *flight)
+{
+    flight->failed = true;
+    drop_link(flight);
+}
+
 void flight_land(Flight *flight)
 {
     drop_link(flight);
@@ -200,6 +270,7 @@ void flight_land(Flight *flight)
     flight->peer = NULL;
     buf_free(&flight->header);
     buf_free(&flight->received);
+    buf_free(&flight->unpacked);
 }
 
 bool flight_is_sending(const Flight *flight)
@@ -212,9 +283,13 @@ void flights_wait(Flight *const *flights, size_t count, int millis)
     HttpLink *few[FLIGHTS_ON_STACK] = {0};
     HttpLink **links = count <= FLIGHTS_ON_STACK ? few : memory_array(HttpLink *, count);
     size_t len = 0;
-    for (size_t i = 0; i < count; i++)
-        if (flights[i]->link && !has_backlog(flights[i]))
-            links[len++] = flights[i]->link;
+    for (size_t i = 0; i < count; i++) {
+        if (!flights[i]->link || has_backlog(flights[i]))
+            continue;
+        links[len++] = flights[i]->link;
+        if (flights[i]->peer->realm->remote)
+            time_wait_start(flights[i]);
+    }
     http_links_wait(links, len, len ? millis : 0);
     for (size_t i = 0; i < count; i++)
         if (flights[i]->link)
@@ -241,6 +316,28 @@ static Frame take_streamed(Flight *flight)
     return frame;
 }
 
+static Frame unpack(Flight *flight, Frame packed)
+{
+    Timing *timing = &flight->timing;
+    Gauge *gauge = flight->peer->realm->remote;
+    Frame frame = {.kind = packed.kind};
+    int64_t handler_nanos;
+    if (!reply_unpack(packed.bytes, &flight->unpacked, &frame.bytes, &handler_nanos,
+                      &flight->error)) {
+        flight_give_up(flight);
+        return (Frame){.kind = FRAME_ERROR};
+    }
+    if (!timing->trip_is_noted)
+        gauge_note_trip(gauge, timing->first_byte_nanos - timing->start_nanos - handler_nanos,
+                        timing->trip_is_exact);
+    timing->trip_is_noted = true;
+    timing->arrival.wire_bytes = packed.bytes.len;
+    timing->arrival.plain_bytes = frame.bytes.len;
+    gauge_note_arrival(gauge, timing->arrival);
+    timing->arrival = (Arrival){0};
+    return frame;
+}
+
 Frame flight_take_frame(Flight *flight)
 {
     static const char nothing[BUF_PADDING];
@@ -252,6 +349,17 @@ Frame flight_take_frame(Flight *flight)
     else if (!flight->link)
         frame = (Frame){FRAME_LAST,
                         flight->received.len ? buf_str(&flight->received) : (Str){nothing, 0}};
+    if ((frame.kind == FRAME_MORE || frame.kind == FRAME_LAST) && flight->peer->realm->remote)
+        frame = unpack(flight, frame);
     flight->ended = frame.kind == FRAME_LAST || frame.kind == FRAME_ERROR;
     return frame;
+}
+
+Buf flight_yield_whole(Flight *flight, Frame frame)
+{
+    Buf *holder = flight->unpacked.data ? &flight->unpacked : &flight->received;
+    Buf whole = *holder;
+    whole.len = frame.bytes.len;
+    *holder = (Buf){0};
+    return whole;
 }

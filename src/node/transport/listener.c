@@ -1,8 +1,10 @@
 /* Answers peers: checks a call by its headers, runs its handler, and sends the reply. */
+#include "base/clock.h"
 #include "base/cpu.h"
 #include "node/settings.h"
 #include "node/stopping.h"
 #include "node/transport/handling.h"
+#include "node/transport/packing.h"
 #include "node/transport/state.h"
 
 enum { LEAST_BODY_LIMIT = 1 << 30 };
@@ -15,14 +17,33 @@ typedef struct Incoming {
     Handling handling;
 } Incoming;
 
-static bool check_caller(const Transport *transport, const HttpRequest *request, Error *err)
+static bool offers(const HttpRequest *request, Str secret)
 {
-    Str secret = transport->credentials.secret, scheme = STR(PEER_SECRET_SCHEME);
-    Str login = http_request_header(request, "Authorization");
-    if (secret.len && !(str_starts_with(login, scheme) &&
-                        tls_secret_matches(secret, str_skip(login, scheme.len))))
-        return error_set(err, ERR_NODE_UNREACHABLE,
+    Str login = http_request_header(request, "Authorization"), scheme = STR(PEER_SECRET_SCHEME);
+    return str_starts_with(login, scheme) &&
+           tls_secret_matches(secret, str_skip(login, scheme.len));
+}
+
+static bool check_secret(const Transport *transport, const HttpRequest *request, bool from_remote,
+                         Error *err)
+{
+    const Credentials *credentials = &transport->credentials;
+    if (credentials->secret.len == 0)
+        return true;
+    if (!from_remote)
+        return offers(request, credentials->secret) ||
+               error_set(err, ERR_NODE_UNREACHABLE,
                          "the call is refused: it does not have the cluster's secret");
+    VEC_FOR_EACH(secret, &credentials->remote_secrets)
+        if (offers(request, *secret))
+            return true;
+    return error_set(err, ERR_FORBIDDEN,
+                     "the remote cluster refuses the call: its credential is not among the "
+                     "secrets of [transport.ssl.remote_secrets_file] there");
+}
+
+static bool check_form(const HttpRequest *request, Error *err)
+{
     /* No form can send this type, and a script must first ask leave, which it never gets. */
     if (request->method != HTTP_POST ||
         !str_is(http_request_header(request, "Content-Type"), PEER_CALL_TYPE))
@@ -34,14 +55,17 @@ static bool check_caller(const Transport *transport, const HttpRequest *request,
 static bool check_target(const Transport *transport, const Envelope *envelope, Error *err)
 {
     const Node *node = transport->config.node;
-    if (!str_equals(envelope->cluster, node->cluster_name))
+    bool is_peer = !envelope->from_remote;
+    if (is_peer && !transport->roster)
+        return error_set(err, ERR_NODE_UNREACHABLE, "node [%s] is in no cluster", node->id);
+    if (is_peer && !str_equals(envelope->cluster, node->cluster_name))
         return error_set(err, ERR_NODE_UNREACHABLE,
                          "the call is for cluster [%.*s], but reached a node of [%.*s]",
                          STR_ARG(envelope->cluster), STR_ARG(node->cluster_name));
-    if (!str_is(envelope->target, node->id))
+    if ((is_peer || envelope->target.len) && !str_is(envelope->target, node->id))
         return error_set(err, ERR_NODE_UNREACHABLE, "the call is for node [%.*s], but reached [%s]",
                          STR_ARG(envelope->target), node->id);
-    if (!str_is(envelope->session, node->session))
+    if (is_peer && !str_is(envelope->session, node->session))
         return error_set(err, ERR_NODE_UNREACHABLE,
                          "the call is for another run of node [%s], which has restarted", node->id);
     return !transport->stopped ||
@@ -59,21 +83,27 @@ static const PeerAction *find_action(PeerActionTable table, Str name)
 static bool admit(void *context, const HttpRequest *request, HttpAdmission *admission, Error *err)
 {
     Transport *transport = context;
-    if (!check_caller(transport, request, err))
-        return false;
     Incoming *incoming = arena_new(admission->arena, Incoming);
     incoming->transport = transport;
     incoming->request = request;
     Envelope *envelope = &incoming->envelope;
-    if (!envelope_read(http_request_header(request, PEER_ENVELOPE_HEADER), admission->arena,
-                       envelope, err) ||
-        !check_target(transport, envelope, err))
+    bool is_read = envelope_read(http_request_header(request, PEER_ENVELOPE_HEADER),
+                                 admission->arena, envelope, err);
+    /* A stranger learns nothing, and one with any secret may learn that its version differs. */
+    Error ignored;
+    if (!is_read)
+        envelope->from_remote = check_secret(transport, request, true, &ignored);
+    if (!check_secret(transport, request, envelope->from_remote, err) ||
+        !check_form(request, err) || !is_read || !check_target(transport, envelope, err))
         return false;
     incoming->action = find_action(transport->config.actions, envelope->action);
     if (!incoming->action)
         return error_set(err, ERR_NODE_UNREACHABLE, "node [%s] has no action [%.*s]",
                          transport->config.node->id, STR_ARG(envelope->action));
-    if (incoming->action->flags & PEER_RESERVED)
+    if (envelope->from_remote && !(incoming->action->flags & PEER_FOR_REMOTES))
+        return error_set(err, ERR_FORBIDDEN, "another cluster may not call [%s]",
+                         incoming->action->name);
+    if (!envelope->from_remote && incoming->action->flags & PEER_RESERVED)
         admission->budget = &transport->reserve;
     admission->state = incoming;
     return true;
@@ -100,7 +130,11 @@ static void put_frame(Handling *handling, FrameKind kind, const Error *err, Buf 
 
 static FrameKind step(Incoming *incoming, Error *err)
 {
-    FrameKind kind = handling_step(&incoming->handling, err);
+    Handling *handling = &incoming->handling;
+    FrameKind kind = handling_step(handling, err);
+    if (kind != FRAME_ERROR && incoming->envelope.from_remote)
+        reply_pack(&handling->out, incoming->envelope.may_compress,
+                   clock_nanos() - handling->task.start_nanos);
     cpu_release();
     const Transport *transport = incoming->transport;
     const Node *node = transport->config.node;
@@ -127,7 +161,7 @@ static void finish(void *state)
 static bool await_turn(Incoming *incoming, Error *err)
 {
     const TransportConfig *config = &incoming->transport->config;
-    int64_t revision = incoming->envelope.revision;
+    int64_t revision = incoming->envelope.from_remote ? 0 : incoming->envelope.revision;
     if (revision > 0 && config->await_revision &&
         !config->await_revision(config->node, revision, err))
         return false;
@@ -143,6 +177,7 @@ static bool run(Incoming *incoming, HttpResponse *response, Error *err)
     Handling *handling = &incoming->handling;
     handling_begin(handling, incoming->transport->config.node, incoming->action);
     handling->request.sender = incoming->envelope.sender;
+    handling->request.from_remote = incoming->envelope.from_remote;
     handling->request.in = wire_reader(incoming->request->body);
     handling->task.abandoned = is_abandoned;
     handling->task.abandoned_context = incoming;

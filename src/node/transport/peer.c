@@ -29,13 +29,13 @@ void peer_release(Peer *peer)
 {
     if (!peer || --peer->references > 0)
         return;
-    peer_close_idle(peer, 0);
+    peer_close_idle(peer, 0, 0);
     free(peer->idle.items);
     pthread_mutex_destroy(&peer->lock);
     arena_free(peer->arena);
 }
 
-static HttpLink *open_link(const Peer *peer, Error *err)
+HttpLink *peer_open_link(const Peer *peer, Error *err)
 {
     const Credentials *credentials = peer->realm->credentials;
     Buf login = {0};
@@ -56,7 +56,7 @@ HttpLink *peer_take_link(Peer *peer, Error *err)
     pthread_mutex_lock(&peer->lock);
     HttpLink *link = peer->idle.len ? peer->idle.items[--peer->idle.len].link : NULL;
     pthread_mutex_unlock(&peer->lock);
-    return link ? link : open_link(peer, err);
+    return link ? link : peer_open_link(peer, err);
 }
 
 void peer_return_link(Peer *peer, HttpLink *link)
@@ -70,12 +70,12 @@ void peer_return_link(Peer *peer, HttpLink *link)
     pthread_mutex_unlock(&peer->lock);
 }
 
-static HttpLink *take_oldest(Peer *peer, int64_t idle_since_millis)
+static HttpLink *take_oldest(Peer *peer, int64_t idle_since_millis, size_t keep)
 {
     HttpLink *link = NULL;
     pthread_mutex_lock(&peer->lock);
     IdleLink *idle = peer->idle.items;
-    if (peer->idle.len && idle->since_millis <= idle_since_millis) {
+    if (peer->idle.len > keep && idle->since_millis <= idle_since_millis) {
         link = idle->link;
         memmove(idle, idle + 1, --peer->idle.len * sizeof *idle);
     }
@@ -83,11 +83,34 @@ static HttpLink *take_oldest(Peer *peer, int64_t idle_since_millis)
     return link;
 }
 
-void peer_close_idle(Peer *peer, int64_t idle_millis)
+void peer_close_idle(Peer *peer, int64_t idle_millis, size_t keep)
 {
     int64_t since = clock_millis() - idle_millis;
-    for (HttpLink *link; (link = take_oldest(peer, since));)
+    for (HttpLink *link; (link = take_oldest(peer, since, keep));)
         http_link_free(link);
+}
+
+bool peer_drop_closed(Peer *peer)
+{
+    pthread_mutex_lock(&peer->lock);
+    size_t before = peer->idle.len, kept = 0;
+    VEC_FOR_EACH(idle, &peer->idle) {
+        if (http_link_is_open(idle->link))
+            peer->idle.items[kept++] = *idle;
+        else
+            http_link_free(idle->link);
+    }
+    peer->idle.len = kept;
+    pthread_mutex_unlock(&peer->lock);
+    return kept < before;
+}
+
+size_t peer_link_count(Peer *peer)
+{
+    pthread_mutex_lock(&peer->lock);
+    size_t count = peer->idle.len + peer->in_flight;
+    pthread_mutex_unlock(&peer->lock);
+    return count;
 }
 
 /* A race loses one sample at worst. */

@@ -4,13 +4,19 @@
 #include "base/vec.h"
 #include "http/link.h"
 #include "node/transport/credentials.h"
+#include "node/transport/gauge.h"
 #include "node/transport/transport.h"
 #include <pthread.h>
+
+/* How long a peer may usually leave pings unanswered. */
+enum { PEER_PATIENCE_MILLIS = 3000 };
 
 typedef struct Traffic {
     _Atomic int64_t sent_count, sent_bytes, received_count, received_bytes;
     _Atomic int64_t connections_opened, failed_calls;
 } Traffic;
+
+Traffic *transport_traffic(Transport *transport);
 
 /* What the peers in one cluster share. It outlives them. */
 typedef struct PeerRealm {
@@ -18,6 +24,9 @@ typedef struct PeerRealm {
     Str sender; /* This node's id. */
     const Credentials *credentials;
     Traffic *traffic;
+    /* Set if the cluster is a remote one, and then `cluster` is its alias. A peer that is known by
+     * its address alone has that as its id. */
+    Gauge *remote;
 } PeerRealm;
 
 typedef struct IdleLink {
@@ -37,6 +46,7 @@ typedef struct Peer {
     _Atomic bool suspected;     /* Set by calls, to ask for a ping. */
     _Atomic bool heard;         /* Set by calls that get an answer. */
 
+    _Atomic unsigned warm_links; /* So many are kept, however long they are idle. */
     _Atomic unsigned in_flight;
     _Atomic int64_t latency_nanos;
 
@@ -50,9 +60,14 @@ void peer_release(Peer *peer);
 
 /* An idle connection or a new one. Never waits. */
 HttpLink *peer_take_link(Peer *peer, Error *err);
+HttpLink *peer_open_link(const Peer *peer, Error *err);
 /* Keeps the link if it is idle, and hangs up otherwise. */
 void peer_return_link(Peer *peer, HttpLink *link);
-void peer_close_idle(Peer *peer, int64_t idle_millis);
+void peer_close_idle(Peer *peer, int64_t idle_millis, size_t keep);
+/* Drops the idle links that the other side has closed. Returns whether there were any. */
+bool peer_drop_closed(Peer *peer);
+/* Those that are idle or in use. */
+size_t peer_link_count(Peer *peer);
 void peer_note_latency(Peer *peer, int64_t nanos);
 
 static inline void traffic_add(_Atomic int64_t *counter, size_t amount)

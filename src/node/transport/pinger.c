@@ -12,6 +12,9 @@ enum {
     RETRY_MILLIS = 100,
     HASTY_TIMEOUT_MILLIS = 200,
     IDLE_LINK_MILLIS = 60000,
+    REMOTE_RETRY_MILLIS = 500,
+    /* So that a link is found again even if it has become far slower than it was. */
+    REMOTE_PATIENT_MILLIS = 30000,
 };
 
 /* TCP retries ever more slowly, so a patient ping would notice a mended network late. A peer that
@@ -68,9 +71,14 @@ static void launch(Pinger *pinger, Ping *ping, int64_t timeout_millis, int64_t n
 {
     if (ping->flight.peer || now < ping->due_millis)
         return;
-    ping->due_millis = now + RETRY_MILLIS;
+    ping->due_millis = now + (pinger->peer->realm->remote ? REMOTE_RETRY_MILLIS : RETRY_MILLIS);
     PeerCall call = {.action = &ping_action, .timeout_millis = timeout_millis};
     flight_start(&ping->flight, pinger->peer, &call, NULL);
+}
+
+static const char *kind_of(const Peer *peer)
+{
+    return peer->realm->remote ? "the remote node" : "node";
 }
 
 static void trust(Pinger *pinger)
@@ -82,7 +90,7 @@ static void trust(Pinger *pinger)
     for (size_t kind = 0; kind < PING_KINDS; kind++)
         flight_land(&pinger->pings[kind].flight);
     peer->down = false;
-    log_info("node [%s] answers again", peer->address.id.ptr);
+    log_info("%s [%s] answers again", kind_of(peer), peer->address.id.ptr);
 }
 
 static void give_up(Pinger *pinger)
@@ -90,13 +98,15 @@ static void give_up(Pinger *pinger)
     Peer *peer = pinger->peer;
     peer->down = true;
     peer->outages++;
-    peer_close_idle(peer, 0);
-    log_warn("node [%s] does not answer: %s", peer->address.id.ptr, pinger->last_failure.reason);
+    peer_close_idle(peer, 0, 0);
+    log_warn("%s [%s] does not answer: %s", kind_of(peer), peer->address.id.ptr,
+             pinger->last_failure.reason);
 }
 
 static void tend(Pinger *pinger, int64_t patience_millis, int64_t now, int64_t elapsed)
 {
     Peer *peer = pinger->peer;
+    const Gauge *remote = peer->realm->remote;
     bool answered = collect(pinger, &pinger->pings[PATIENT]);
     answered |= collect(pinger, &pinger->pings[HASTY]);
     bool heard = atomic_exchange(&peer->heard, false);
@@ -109,13 +119,16 @@ static void tend(Pinger *pinger, int64_t patience_millis, int64_t now, int64_t e
         pinger->unanswered_millis = 0;
         error_set(&pinger->last_failure, ERR_NODE_LOST, "a ping got no reply");
     }
-    if (pinger->doubting && !peer->down && pinger->unanswered_millis >= patience_millis)
+    if (pinger->doubting && !peer->down &&
+        pinger->unanswered_millis >= gauge_allow_millis(remote, patience_millis))
         give_up(pinger);
     if (pinger->doubting)
-        launch(pinger, &pinger->pings[PATIENT], patience_millis, now);
+        launch(pinger, &pinger->pings[PATIENT], remote ? REMOTE_PATIENT_MILLIS : patience_millis,
+               now);
     if (peer->down)
-        launch(pinger, &pinger->pings[HASTY], HASTY_TIMEOUT_MILLIS, now);
-    peer_close_idle(peer, IDLE_LINK_MILLIS);
+        launch(pinger, &pinger->pings[HASTY], gauge_allow_millis(remote, HASTY_TIMEOUT_MILLIS),
+               now);
+    peer_close_idle(peer, IDLE_LINK_MILLIS, peer->warm_links);
 }
 
 static void run_round(Pingers *pingers, int64_t now, int64_t elapsed)

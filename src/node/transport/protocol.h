@@ -1,9 +1,8 @@
 /* What crosses the wire. A call is a POST of its body, as PEER_CALL_TYPE, with two headers:
  *
- *   Authorization: Bearer SECRET     if the cluster has one
- *   Trawl-Call: base64(envelope)
- *   envelope = varint version, str cluster, str sender, str target, str session, str action,
- *              signed revision
+ *   Authorization: Bearer SECRET     if the cluster has one; other clusters have secrets of their
+ * own Trawl-Call: base64(envelope) envelope = varint version, str cluster, str sender, str target,
+ * str session, str action, signed revision, varint from_remote, varint may_compress
  *
  * So a call can be refused, or given the reserve, before its body is read, and no body is copied to
  * put something before it. The reply's content type says which of three it is:
@@ -11,12 +10,14 @@
  *   whole  = the handler's bytes
  *   error  = as wire_put_error writes it
  *   stream = frame* with FRAME_MORE, then one with FRAME_LAST or FRAME_ERROR
- *   frame  = u8 kind, u64 size, bytes[size] */
+ *   frame  = u8 kind, u64 size, bytes[size]
+ *
+ * For another cluster, the handler's bytes are packed: see packing.h. */
 #pragma once
 #include "node/transport/transport.h"
 
 /* Raise it with any change to this format, to an action's, or to the order of the error kinds. */
-enum { PEER_WIRE_VERSION = 1 };
+enum { PEER_WIRE_VERSION = 2 };
 
 #define PEER_ENVELOPE_HEADER "Trawl-Call"
 #define PEER_SECRET_SCHEME "Bearer "
@@ -28,6 +29,9 @@ enum { PEER_WIRE_VERSION = 1 };
 typedef struct Envelope {
     Str cluster, sender, target, session, action;
     int64_t revision;
+    /* Another cluster cannot always know which node it reaches, so its `target` may be empty, and
+     * `cluster`, `session` and `revision` do not count. */
+    bool from_remote, may_compress;
 } Envelope;
 
 /* Appends the header's whole line, terminated. */

@@ -9,6 +9,7 @@ const Setting setting_transport_ssl_authority = {.name = "transport.ssl.certific
 const Setting setting_transport_ssl_certificate = {.name = "transport.ssl.certificate"};
 const Setting setting_transport_ssl_key = {.name = "transport.ssl.key"};
 const Setting setting_transport_ssl_secret = {.name = "transport.ssl.secret_file"};
+const Setting setting_transport_ssl_remote_secrets = {.name = "transport.ssl.remote_secrets_file"};
 const Setting setting_transport_ssl_verification = {.name = "transport.ssl.verification_mode",
                                                     .fallback = "certificate",
                                                     .choices = "certificate,full"};

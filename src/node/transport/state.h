@@ -9,8 +9,8 @@ struct Transport {
     Credentials credentials;
     Budget reserve; /* For the bodies of reserved calls. */
     Traffic traffic;
-    Roster *roster;     /* NULL on a node that does not listen. */
-    HttpServer *server; /* Likewise, and once it has stopped. */
+    Roster *roster;     /* NULL on a node that can have no peers. */
+    HttpServer *server; /* NULL if it opens no port, and once it has stopped. */
     Str url;
     _Atomic bool stopped;
 };

@@ -7,8 +7,6 @@
 #include "node/transport/settings.h"
 #include "node/transport/state.h"
 
-enum { DEFAULT_PATIENCE_MILLIS = 3000 };
-
 static Str host_setting(const Setting *setting, const Settings *settings, Str fallback)
 {
     Str host = setting_str(setting, settings);
@@ -51,6 +49,16 @@ static bool open_port(Transport *transport, Error *err)
     return true;
 }
 
+static bool start_roster(Transport *transport, Error *err)
+{
+    const TransportConfig *config = &transport->config;
+    PeerRealm realm = {config->node->cluster_name, str_from(config->node->id),
+                       &transport->credentials, &transport->traffic, NULL};
+    transport->roster = roster_start(
+        &realm, config->patience_millis ? config->patience_millis : PEER_PATIENCE_MILLIS, err);
+    return transport->roster != NULL;
+}
+
 Transport *transport_start(const TransportConfig *config, Error *err)
 {
     Arena *arena = arena_create(NULL);
@@ -59,13 +67,8 @@ Transport *transport_start(const TransportConfig *config, Error *err)
     transport->config = *config;
     if (config->actions.len == 0)
         transport->config.actions = peer_action_table();
-    if (!config->listens)
-        return transport;
-    PeerRealm realm = {config->node->cluster_name, str_from(config->node->id),
-                       &transport->credentials, &transport->traffic};
-    transport->roster = roster_start(
-        &realm, config->patience_millis ? config->patience_millis : DEFAULT_PATIENCE_MILLIS, err);
-    if (transport->roster && open_port(transport, err))
+    if (config->listens ? start_roster(transport, err) && open_port(transport, err)
+                        : !config->serves_remotes || open_port(transport, err))
         return transport;
     transport_free(transport);
     return NULL;
@@ -73,7 +76,17 @@ Transport *transport_start(const TransportConfig *config, Error *err)
 
 Str transport_url(const Transport *transport)
 {
-    return transport->url;
+    return transport->roster ? transport->url : STR_NONE;
+}
+
+Str transport_address(const Transport *transport)
+{
+    return url_authority(transport->url);
+}
+
+Traffic *transport_traffic(Transport *transport)
+{
+    return &transport->traffic;
 }
 
 void transport_set_peers(Transport *transport, const PeerAddress *peers, size_t count)

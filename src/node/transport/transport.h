@@ -32,8 +32,8 @@ typedef enum PeerActionFlags {
      * runs to its end even if its caller hangs up. */
     PEER_RESERVED = 1,
     PEER_NO_SLOT = 2, /* It computes next to nothing, and must not queue for a CPU slot. */
-    PEER_FOR_REMOTES =
-        4, /* Other clusters may call it, so it only reads. They may call no other. */
+    /* Other clusters may call it, so it only reads. They may call no other. */
+    PEER_FOR_REMOTES = 4,
 } PeerActionFlags;
 
 /* Each is a row in node/transport/actions.c. */
@@ -86,7 +86,7 @@ PeerStream *peer_stream_open(Node *node, const PeerCall *call, Arena *arena, Err
 void peer_streams_open(Node *node, const PeerCall *calls, size_t count, Arena *arena,
                        PeerStream **streams);
 /* The index of a stream whose next read will not wait for a peer. NULL entries are passed over, and
- * one at least must be set. */
+ * one at least must be set. It ends the life of the frames that were read from any of them. */
 size_t peer_streams_await(PeerStream *const *streams, size_t count);
 /* `frame` is valid until the next read. After the last frame, its `ptr` is NULL. */
 bool peer_stream_read(PeerStream *stream, Str *frame, Error *err);
@@ -108,7 +108,8 @@ typedef struct PeerAddress {
 
 typedef struct TransportConfig {
     Node *node;
-    bool listens; /* A node with no peers opens no port. */
+    bool listens;        /* For peers. A node with none opens no port, */
+    bool serves_remotes; /* unless for other clusters. */
     /* Waits a short while for the metadata to reach `revision`. */
     bool (*await_revision)(Node *node, int64_t revision, Error *err);
     PeerActionTable actions; /* Empty for those of actions.c. */
@@ -117,8 +118,10 @@ typedef struct TransportConfig {
 
 /* The node must already have its id, session, cluster name and budgets. */
 Transport *transport_start(const TransportConfig *config, Error *err);
-/* Where peers reach this node. Empty if it does not listen. */
+/* Where peers reach this node. Empty if it can have none. */
 Str transport_url(const Transport *transport);
+/* The `HOST:PORT` that it publishes, if only to other clusters. Empty if it opens no port. */
+Str transport_address(const Transport *transport);
 /* The members of the cluster, copied. Calls to any that has left or restarted end at once. */
 void transport_set_peers(Transport *transport, const PeerAddress *peers, size_t count);
 /* Ends all calls to peers, now and later. */

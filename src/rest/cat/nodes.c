@@ -3,8 +3,8 @@
 #include "cluster/names.h"
 #include "node/health.h"
 #include "node/node.h"
+#include "node/version.h"
 #include "rest/cat/figures.h"
-#include "rest/cluster/root.h"
 
 enum { SHORT_ID_LEN = 4 };
 

@@ -2,8 +2,8 @@
 #include "rest/cluster/nodes.h"
 #include "base/clock.h"
 #include "node/node.h"
+#include "node/version.h"
 #include "rest/cluster/metrics.h"
-#include "rest/cluster/root.h"
 #include "rest/cluster/routing.h"
 
 MemberList rest_select_nodes(RestCall *call, StrList filters)

@@ -16,7 +16,7 @@ static Settings defaults_under(const SettingLayers *layers, const Node *node, Ar
     Settings all = {0}, shown = {0};
     SettingTable table = node_setting_table();
     VEC_FOR_EACH(setting, &table)
-        if ((*setting)->fallback)
+        if ((*setting)->fallback && !strchr((*setting)->name, '*'))
             settings_put(arena, &all, str_from((*setting)->name), str_from((*setting)->fallback));
     settings_apply(arena, &all, &node->settings);
     VEC_FOR_EACH(entry, &all)

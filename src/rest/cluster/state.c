@@ -1,7 +1,7 @@
 /* `_cluster/state`: this node's last state, in Elasticsearch's shape. */
 #include "node/health.h"
 #include "node/node.h"
-#include "rest/cluster/root.h"
+#include "node/version.h"
 #include "rest/cluster/routing.h"
 #include "json/compose.h"
 #include "json/settings.h"

@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "node/health.h"
 #include "node/node.h"
+#include "node/version.h"
 #include "rest/cluster/nodes.h"
-#include "rest/cluster/root.h"
 #include "rest/cluster/usage.h"
 
 /* What several nodes share counts once. */

@@ -249,13 +249,10 @@ static const char *find_problem(const Reading *reading)
         return "use _all if you really want to copy from all existing indexes";
     if (destination->only_creates && destination->version_type != CONDITION_NONE)
         return "create operations only support internal versioning. use index instead";
+    Error err;
     VEC_FOR_EACH(name, &spec->target.indices)
-        if (str_find(*name, ':') != STR_NOT_FOUND && str_find(*name, '<') == STR_NOT_FOUND)
-            return arena_format(reading->arena,
-                                "Cross-cluster calls are not supported in this context but remote "
-                                "indices were requested: [%.*s]",
-                                STR_ARG(*name))
-                .ptr;
+        if (!expression_check_local(*name, &err))
+            return arena_copy_str(reading->arena, str_from(err.reason)).ptr;
     return NULL;
 }
 

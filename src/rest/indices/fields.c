@@ -1,6 +1,6 @@
 /* `_field_caps` and `_mapping/field`. */
 #include "mapping/describe.h"
-#include "node/field_caps.h"
+#include "node/field_caps/field_caps.h"
 #include "rest/indices/common.h"
 
 enum { FIELD_PATTERNS_MAX = 10000 };
@@ -60,11 +60,11 @@ static bool get_field_caps(RestCall *call, Error *err)
     JSON_FOR_EACH(member, body)
         if (!read_member(call, member, &request, err))
             return false;
-    IndexList indices;
+    IndicesOptions options = INDICES_OPTIONS_DEFAULT;
     call->reads_only = true;
-    return check_patterns(request.fields, err) &&
-           rest_indices(call, INDICES_OPTIONS_DEFAULT, &indices, err) &&
-           field_caps_write(call->node, &request, indices, &call->task, &call->out, err);
+    return check_patterns(request.fields, err) && rest_param_indices_options(call, &options, err) &&
+           field_caps_write(call->node, &request, rest_param_list(call, "index"), options,
+                            &call->task, &call->out, err);
 }
 
 static bool get_field_mappings(RestCall *call, Error *err)

@@ -1,7 +1,7 @@
 #include "json/settings.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
-#include "rest/cluster/root.h"
+#include "node/version.h"
 #include "rest/indices/common.h"
 #include "rest/indices/describe.h"
 

@@ -137,7 +137,7 @@ static bool is_answered(const Node *node, Str authority, const char *type, const
     HttpLink *link = http_link_create(&config, &err);
     assert_ok(link, err);
     Envelope envelope = {node->cluster_name,      STR("x"),    str_from(node->id),
-                         str_from(node->session), STR("echo"), 0};
+                         str_from(node->session), STR("echo"), .revision = 0};
     Buf line = {0};
     envelope_write(&envelope, &line);
     http_link_post(link, &(HttpPost){.header = line.data, .receive = discard});

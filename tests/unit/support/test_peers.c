@@ -77,9 +77,9 @@ static bool start_frames(PeerRequest *request, Error *err)
 const PeerAction echo_action = {"echo", echo, 0};
 const PeerAction reserved_echo_action = {"reserved_echo", echo, PEER_RESERVED};
 const PeerAction fail_action = {"fail", fail_as_told, 0};
-const PeerAction hold_action = {"hold", hold, 0};
+const PeerAction hold_action = {"hold", hold, PEER_FOR_REMOTES};
 const PeerAction reserved_hold_action = {"reserved_hold", hold, PEER_RESERVED};
-const PeerAction frames_action = {"frames", start_frames, 0};
+const PeerAction frames_action = {"frames", start_frames, PEER_FOR_REMOTES};
 
 static bool await_revision(Node *node UNUSED, int64_t revision, Error *err)
 {

@@ -21,7 +21,9 @@ typedef struct FieldCapsRequest {
         *index_filter; /* Leaves out indices in which it cannot match. May be NULL. */
 } FieldCapsRequest;
 
-bool field_caps_write(Node *node, const FieldCapsRequest *request, IndexList indices, Task *task,
-                      JsonWriter *out, Error *err);
+/* `expressions` may name other clusters. */
+bool field_caps_write(Node *node, const FieldCapsRequest *request, StrList expressions,
+                      IndicesOptions options, Task *task, JsonWriter *out, Error *err);
 
-extern const PeerAction field_caps_action;
+/* A question to shards, and one to a whole cluster. */
+extern const PeerAction field_caps_action, cluster_field_caps_action;

@@ -5,4 +5,4 @@
 #define API_VERSION "9.4.0"
 
 /* The member `version`. */
-void rest_put_version(JsonWriter *out);
+void version_put(JsonWriter *out);

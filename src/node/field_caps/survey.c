@@ -1,29 +1,8 @@
-#include "node/field_caps.h"
-#include "base/map.h"
+#include "node/field_caps/survey.h"
 #include "mapping/describe.h"
 #include "node/search/holder/ask.h"
 #include "node/search/holder/messages.h"
 #include <stdlib.h>
-
-/* One field under one type. Each set has a bit for each index. */
-typedef struct TypeCaps {
-    const char *type;
-    bool is_metadata;
-    uint64_t *mapped, *searchable, *aggregatable, *dimension;
-    MetricKind metric;
-    bool metrics_differ;
-    StrMap labels; /* By key: a StrMap of the values. */
-    struct TypeCaps *next;
-} TypeCaps;
-
-typedef struct Survey {
-    const FieldCapsRequest *request;
-    Task *task;
-    Arena *arena;
-    size_t words;
-    VEC(Str) indices;
-    StrMap fields; /* By name: the first TypeCaps. */
-} Survey;
 
 /* What only the shards of an index can tell. */
 typedef struct Contents {
@@ -31,65 +10,61 @@ typedef struct Contents {
     StrMap filled; /* The names of the fields that have values. */
 } Contents;
 
-static bool has_bit(const uint64_t *set, size_t index)
-{
-    return set[index / 64] >> index % 64 & 1;
-}
-
-static void set_bit(uint64_t *set, size_t index, bool value)
-{
-    set[index / 64] |= (uint64_t)value << index % 64;
-}
-
-static TypeCaps *caps_of(Survey *survey, Str name, const char *type)
+TypeCaps *field_survey_caps(FieldSurvey *survey, Str name, const char *type)
 {
     TypeCaps *first = str_map_get(&survey->fields, name), *caps = first;
     while (caps && strcmp(caps->type, type) != 0)
         caps = caps->next;
     if (caps)
         return caps;
-    uint64_t *sets = arena_array(survey->arena, uint64_t, 4 * survey->words);
+    uint64_t *sets = arena_array(survey->arena, uint64_t, INDEX_SET_COUNT * survey->words);
     caps = arena_new(survey->arena, TypeCaps);
-    *caps = (TypeCaps){type,
-                       false,
-                       sets,
-                       sets + survey->words,
-                       sets + 2 * survey->words,
-                       sets + 3 * survey->words,
-                       .next = first};
+    *caps = (TypeCaps){.type = type, .next = first};
+    for (size_t set = 0; set < INDEX_SET_COUNT; set++)
+        caps->sets[set] = sets + set * survey->words;
     str_map_put(survey->arena, &survey->fields, first ? name : arena_copy_str(survey->arena, name),
                 caps);
     return caps;
 }
 
-static bool add_labels(Arena *arena, TypeCaps *caps, Str text, Arena *scratch, Error *err)
+void field_survey_add_label(const FieldSurvey *survey, TypeCaps *caps, Str key, Str value)
+{
+    Arena *arena = survey->arena;
+    StrMap *values = str_map_get(&caps->labels, key);
+    if (!values)
+        str_map_put(arena, &caps->labels, arena_copy_str(arena, key),
+                    values = arena_new(arena, StrMap));
+    if (!str_map_get(values, value))
+        str_map_put(arena, values, arena_copy_str(arena, value), values);
+}
+
+static bool add_labels(FieldSurvey *survey, TypeCaps *caps, Str text, Arena *scratch, Error *err)
 {
     const Json *labels = json_parse(scratch, text, err);
     if (!labels)
         return false;
-    JSON_FOR_EACH(label, labels) {
-        StrMap *values = str_map_get(&caps->labels, label->key);
-        if (!values)
-            str_map_put(arena, &caps->labels, arena_copy_str(arena, label->key),
-                        values = arena_new(arena, StrMap));
-        if (!str_map_get(values, label->text))
-            str_map_put(arena, values, arena_copy_str(arena, label->text), values);
-    }
+    JSON_FOR_EACH(label, labels)
+        field_survey_add_label(survey, caps, label->key, label->text);
     return true;
 }
 
-static TypeCaps *add_capability(Survey *survey, const Capability *capability)
+void field_survey_note_metric(const FieldSurvey *survey, TypeCaps *caps, MetricKind metric)
 {
-    TypeCaps *caps = caps_of(survey, capability->name, capability->type);
+    for (size_t i = 0; i < survey->words; i++)
+        caps->metrics_differ |= caps->sets[MAPPED][i] && caps->metric != metric;
+    caps->metric = metric;
+}
+
+static TypeCaps *add_capability(FieldSurvey *survey, const Capability *capability)
+{
+    TypeCaps *caps = field_survey_caps(survey, capability->name, capability->type);
     size_t index = survey->indices.len - 1;
     caps->is_metadata = capability->is_metadata;
-    for (size_t i = 0; i < survey->words; i++)
-        caps->metrics_differ |= caps->mapped[i] && caps->metric != capability->metric;
-    caps->metric = capability->metric;
-    set_bit(caps->dimension, index, capability->is_dimension);
-    set_bit(caps->mapped, index, true);
-    set_bit(caps->searchable, index, capability->searchable);
-    set_bit(caps->aggregatable, index, capability->aggregatable);
+    field_survey_note_metric(survey, caps, capability->metric);
+    index_set_add(caps->sets[DIMENSION], index, capability->is_dimension);
+    index_set_add(caps->sets[MAPPED], index, true);
+    index_set_add(caps->sets[SEARCHABLE], index, capability->searchable);
+    index_set_add(caps->sets[AGGREGATABLE], index, capability->aggregatable);
     return caps;
 }
 
@@ -103,10 +78,12 @@ static bool has_values(const Field *field, const View *view)
     return field->constant.ptr;
 }
 
-static void transfer_question(Transfer *t, void *input)
+void transfer_field_caps_request(Transfer *t, void *input)
 {
     FieldCapsRequest *request = input;
     transfer_strs(t, &request->fields);
+    transfer_strs(t, &request->types);
+    transfer_up_to(t, &request->filters, 2 * CAPS_NO_MULTI_FIELDS - 1);
     transfer_bool(t, &request->include_empty);
     transfer_written_query(t, &request->index_filter);
 }
@@ -129,7 +106,7 @@ static bool tell_contents(const void *input, ShardContext *shard, const IndexMet
 }
 
 static const ShardQuestion contents_question = {&field_caps_action, sizeof(FieldCapsRequest),
-                                                transfer_question, tell_contents};
+                                                transfer_field_caps_request, tell_contents};
 
 static bool on_question(PeerRequest *request, Error *err)
 {
@@ -182,10 +159,9 @@ static bool is_wanted(const FieldCapsRequest *request, const Capability *field,
            (request->include_empty || !field->field || str_map_get(&contents->filled, field->name));
 }
 
-static bool survey_index(Survey *survey, Index *index, const ShardAnswer *answers, Arena *scratch,
-                         Error *err)
+static bool survey_index(FieldSurvey *survey, const FieldCapsRequest *request, Index *index,
+                         const ShardAnswer *answers, Arena *scratch, Error *err)
 {
-    const FieldCapsRequest *request = survey->request;
     const IndexMeta *meta = index_meta(index, scratch);
     Contents contents = {.may_match = !answers};
     if (answers &&
@@ -199,7 +175,7 @@ static bool survey_index(Survey *survey, Index *index, const ShardAnswer *answer
         if (!is_wanted(request, field, &contents))
             continue;
         TypeCaps *caps = add_capability(survey, field);
-        if (field->labels.len && !add_labels(survey->arena, caps, field->labels, scratch, err))
+        if (field->labels.len && !add_labels(survey, caps, field->labels, scratch, err))
             return false;
         Capability object;
         for (size_t end = 1; end < field->name.len && !(request->filters & CAPS_NO_OBJECTS); end++)
@@ -210,31 +186,31 @@ static bool survey_index(Survey *survey, Index *index, const ShardAnswer *answer
     return true;
 }
 
-static void add_unmapped(Survey *survey, Str name)
+static void add_unmapped(FieldSurvey *survey, Str name)
 {
     const TypeCaps *first = str_map_get(&survey->fields, name);
     for (size_t index = 0; index < survey->indices.len; index++) {
         const TypeCaps *caps = first;
-        while (caps && !has_bit(caps->mapped, index))
+        while (caps && !index_set_has(caps->sets[MAPPED], index))
             caps = caps->next;
         if (!caps)
-            set_bit(caps_of(survey, name, "unmapped")->mapped, index, true);
+            index_set_add(field_survey_caps(survey, name, "unmapped")->sets[MAPPED], index, true);
     }
 }
 
 /* The indices in `set` but not in `except`, which may be NULL. */
-static void write_indices(const Survey *survey, const char *key, const uint64_t *set,
+static void write_indices(const FieldSurvey *survey, const char *key, const uint64_t *set,
                           const uint64_t *except, JsonWriter *out)
 {
     json_put_array(out, key);
     for (size_t index = 0; index < survey->indices.len; index++)
-        if (has_bit(set, index) && !(except && has_bit(except, index)))
+        if (index_set_has(set, index) && !(except && index_set_has(except, index)))
             json_string(out, survey->indices.items[index]);
     json_end_array(out);
 }
 
 /* The indices that lack an ability are listed only if others have it. */
-static void write_ability(const Survey *survey, const char *key, const char *lacking_key,
+static void write_ability(const FieldSurvey *survey, const char *key, const char *lacking_key,
                           const uint64_t *able, const uint64_t *mapped, JsonWriter *out)
 {
     bool any = false, all = true;
@@ -247,19 +223,20 @@ static void write_ability(const Survey *survey, const char *key, const char *lac
         write_indices(survey, lacking_key, mapped, able, out);
 }
 
-static void write_series_roles(const Survey *survey, const TypeCaps *caps, JsonWriter *out)
+static void write_series_roles(const FieldSurvey *survey, const TypeCaps *caps, JsonWriter *out)
 {
     bool any = false, all = true;
     for (size_t i = 0; i < survey->words; i++) {
-        any |= caps->dimension[i] != 0;
-        all &= caps->dimension[i] == caps->mapped[i];
+        any |= caps->sets[DIMENSION][i] != 0;
+        all &= caps->sets[DIMENSION][i] == caps->sets[MAPPED][i];
     }
     if (any && all)
         json_put_bool(out, "time_series_dimension", true);
     else if (any)
-        write_indices(survey, "non_dimension_indices", caps->mapped, caps->dimension, out);
+        write_indices(survey, "non_dimension_indices", caps->sets[MAPPED], caps->sets[DIMENSION],
+                      out);
     if (caps->metrics_differ)
-        write_indices(survey, "metric_conflicts_indices", caps->mapped, NULL, out);
+        write_indices(survey, "metric_conflicts_indices", caps->sets[MAPPED], NULL, out);
     else if (caps->metric)
         json_put_text(out, "time_series_metric", metric_kind_name(caps->metric));
 }
@@ -286,20 +263,20 @@ static void write_labels(StrMap *labels, JsonWriter *out)
     json_end_object(out);
 }
 
-static void write_types(const Survey *survey, TypeCaps *first, JsonWriter *out)
+static void write_types(const FieldSurvey *survey, TypeCaps *first, JsonWriter *out)
 {
     json_begin_object(out);
     for (TypeCaps *caps = first; caps; caps = caps->next) {
         json_put_object(out, caps->type);
         json_put_text(out, "type", caps->type);
         json_put_bool(out, "metadata_field", caps->is_metadata);
-        write_ability(survey, "searchable", "non_searchable_indices", caps->searchable,
-                      caps->mapped, out);
-        write_ability(survey, "aggregatable", "non_aggregatable_indices", caps->aggregatable,
-                      caps->mapped, out);
+        write_ability(survey, "searchable", "non_searchable_indices", caps->sets[SEARCHABLE],
+                      caps->sets[MAPPED], out);
+        write_ability(survey, "aggregatable", "non_aggregatable_indices", caps->sets[AGGREGATABLE],
+                      caps->sets[MAPPED], out);
         write_series_roles(survey, caps, out);
         if (first->next)
-            write_indices(survey, "indices", caps->mapped, NULL, out);
+            write_indices(survey, "indices", caps->sets[MAPPED], NULL, out);
         if (caps->labels.len)
             write_labels(&caps->labels, out);
         json_end_object(out);
@@ -307,35 +284,40 @@ static void write_types(const Survey *survey, TypeCaps *first, JsonWriter *out)
     json_end_object(out);
 }
 
-bool field_caps_write(Node *node, const FieldCapsRequest *request, IndexList indices, Task *task,
-                      JsonWriter *out, Error *err)
+bool field_survey_take(Node *node, const FieldCapsRequest *request, StrList expressions,
+                       IndicesOptions options, Task *task, FieldSurvey *survey, Error *err)
 {
-    Survey survey = {request, task, task->arena, .words = indices.len / 64 + 1};
+    IndexList indices;
+    if (!node_resolve(node, expressions, options, task->arena, &indices, err))
+        return false;
+    *survey = field_survey_begin(task->arena, indices.len);
     Arena *scratch = arena_create_child(task->arena);
     const ShardAnswer *answers = NULL;
     if ((request->index_filter || !request->include_empty) &&
         !(answers = ask_shards(node, *request, indices, task, err)))
         return false;
     VEC_FOR_EACH(index, &indices) {
-        if (!task_check(task, err) || !survey_index(&survey, *index, answers, scratch, err))
+        if (!task_check(task, err) || !survey_index(survey, request, *index, answers, scratch, err))
             return false;
         answers = answers ? answers + index_shard_count(*index) : NULL;
         arena_reset(scratch);
     }
-    for (size_t i = 0; request->include_unmapped && i < survey.fields.len; i++)
-        add_unmapped(&survey, survey.fields.items[i].key);
-    json_begin_object(out);
+    return true;
+}
+
+void field_survey_write(FieldSurvey *survey, bool include_unmapped, JsonWriter *out)
+{
+    for (size_t i = 0; include_unmapped && i < survey->fields.len; i++)
+        add_unmapped(survey, survey->fields.items[i].key);
     json_put_array(out, "indices");
-    VEC_FOR_EACH(name, &survey.indices)
+    VEC_FOR_EACH(name, &survey->indices)
         json_string(out, *name);
     json_end_array(out);
     json_put_object(out, "fields");
-    sort_entries(&survey.fields);
-    VEC_FOR_EACH(field, &survey.fields) {
+    sort_entries(&survey->fields);
+    VEC_FOR_EACH(field, &survey->fields) {
         json_key_str(out, field->key);
-        write_types(&survey, field->value, out);
+        write_types(survey, field->value, out);
     }
     json_end_object(out);
-    json_end_object(out);
-    return true;
 }
