@@ -5,7 +5,10 @@
 #include "node/transport/packing.h"
 
 enum { SILENCE_NANOS = 1000 * NANOS_PER_MILLI, FLIGHTS_ON_STACK = 16, BACKLOG_BYTES = 64 << 10 };
-enum { ATTENTION_NANOS = NANOS_PER_MILLI, SMALL_REQUEST_BYTES = 8 << 10 };
+enum {
+    ATTENTION_NANOS = NANOS_PER_MILLI,
+    SMALL_BYTES = 8 << 10 /* Crosses any link in little time. */
+};
 
 /* Of a whole reply, or of one frame. */
 #define MAX_RECEIVED_BYTES ((size_t)4 << 30)
@@ -95,7 +98,7 @@ static void time_bytes(Timing *timing, size_t count)
 {
     if (!timing->first_byte_nanos) {
         timing->first_byte_nanos = clock_nanos();
-        timing->trip_is_exact &= timing->attended;
+        timing->trip_is_exact &= timing->attended && count <= SMALL_BYTES;
     }
     timing->arrival.awaited_bytes += timing->mid_frame ? (int64_t)count : 0;
 }
@@ -209,7 +212,7 @@ static void send_request(Flight *flight, const PeerCall *call)
         if (str_equals(envelope.target, peer->address.url))
             envelope.target = STR_NONE;
         flight->timing.trip_is_exact =
-            call->body.len <= SMALL_REQUEST_BYTES && http_link_is_open(flight->link);
+            call->body.len <= SMALL_BYTES && http_link_is_open(flight->link);
     }
     envelope_write(&envelope, &flight->header);
     traffic_add(&realm->traffic->sent_count, 1);

@@ -8,7 +8,9 @@ enum {
     NEAR_NANOS = NANOS_PER_MILLI,
     FAST_BYTES_PER_SECOND = 200 << 20, /* About what one core compresses. */
     UNMEASURED_TRIP_MILLIS = 500,
-    TRIPS_ALLOWED = 8, /* A new connection with TLS takes four. */
+    TRIPS_ALLOWED = 8,        /* A new connection with TLS takes four. */
+    QUEUED_BYTES = 256 << 10, /* What a ping may find ahead of it on the way. */
+    LONGEST_QUEUE_MILLIS = 20000,
 };
 
 /* Every sample errs upwards, so the least of the last few is the best. */
@@ -64,6 +66,8 @@ int64_t gauge_allow_millis(const Gauge *gauge, int64_t millis)
 {
     if (!gauge)
         return millis;
-    int64_t trip = gauge->round_trip_nanos;
-    return millis + TRIPS_ALLOWED * (trip ? trip / NANOS_PER_MILLI : UNMEASURED_TRIP_MILLIS);
+    int64_t trip = gauge->round_trip_nanos, rate = gauge->wire_bytes_per_second;
+    int64_t queue = rate ? MIN(INT64_C(1000) * QUEUED_BYTES / rate, LONGEST_QUEUE_MILLIS) : 0;
+    return millis + queue +
+           TRIPS_ALLOWED * (trip ? trip / NANOS_PER_MILLI : UNMEASURED_TRIP_MILLIS);
 }

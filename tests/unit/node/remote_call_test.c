@@ -116,7 +116,7 @@ static void the_gauge_follows_the_link(void **state UNUSED)
     for (int exact = 0; exact < 2; exact++) {
         for (int i = 0; i < GAUGE_TRIPS; i++)
             gauge_note_trip(&gauge, 2000 * NANOS_PER_MILLI, exact);
-        assert_int_equal(gauge_allow_millis(&gauge, 3000), exact ? 19000 : 3000);
+        assert_int_equal(gauge_allow_millis(&gauge, 3000), exact ? 19250 : 3250);
     }
 }
 
