@@ -185,3 +185,31 @@ def test_a_node_that_stops_during_a_forwarded_write_says_that_its_outcome_is_unk
             until(lambda: primary.client.request("GET", "/books/_doc/1").status == 200)
             bystander.stop()
         assert reply.result().status == 503 and "unknown" in reply.result().json["error"]["reason"]
+
+
+def test_deleting_an_index_ends_a_write_that_waits_for_a_replica(wired):
+    primary, replica = create(wired)
+    with (ThreadPoolExecutor(1) as pool, primary.connect() as writer,
+          wired.network.cut([(primary.name, replica.name)], "stall")):
+        reply = pool.submit(writer.request, "PUT", "/books/_doc/1", {"text": "late"})
+        until(lambda: primary.client.request("GET", "/books/_doc/1").status == 200)
+        replica.client.delete("/books")
+        assert reply.result().status in (201, 404)  # The replica may be given up first.
+        until(lambda: not any((primary.data / "indices").iterdir()))
+
+
+def test_a_replica_that_restarts_between_writes_can_flush(start_cluster):
+    cluster = start_cluster(2)
+    primary, replica = create(cluster)
+    primary.client.load("books", books(0, 10))
+
+    def global_checkpoints():
+        rows = primary.client.get("/_cat/shards/books", format="json", h="sqg")
+        return [row["sqg"] for row in rows]
+
+    until(lambda: global_checkpoints() == ["9", "9"])
+    replica.kill()
+    replica.start()
+    cluster.wait_for_green()
+    until(lambda: global_checkpoints() == ["9", "9"])
+    assert primary.client.post("/books/_flush")["_shards"]["successful"] == 2

@@ -83,9 +83,11 @@ bool copy_open(LocalCopy *copy, Str id, Error *err)
         copy->opening = (ShardOpening){.was_new = shard_position(shard, NULL) < 0,
                                        .start_millis = start_millis,
                                        .stop_millis = clock_epoch_millis()};
-    /* Under the lock, so that no change of the settings is missed. */
+    /* Under the lock, so that neither a change of the settings nor an interruption is missed. */
     if (shard)
         shard_update_settings(shard, &index->meta->settings);
+    if (shard && (index->unlisted || index->node->stopping))
+        shard_interrupt(shard);
     pthread_cond_broadcast(&index->changed);
     pthread_mutex_unlock(&index->lock);
     arena_free(scratch);

@@ -1,5 +1,6 @@
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "cluster/resolve.h"
 #include "node/copy/primary_state.h"
 #include "node/copy/reconcile.h"
 #include "node/steward.h"
@@ -39,6 +40,8 @@ void primary_advance(Primary *primary)
         next.needed = follower->holds_log ? MIN(next.needed, follower->lacks_from) : next.needed;
         next.wanted = MIN(next.wanted, follower->lacks_from);
     }
+    /* A copy that is joining has all of this before it is in the set. */
+    next.global = MAX(next.global, primary_public_checkpoints(primary).global);
     if (memcmp(&next, &primary->checkpoints, sizeof next) != 0)
         shard_set_checkpoints(primary->shard, next);
     primary->checkpoints = next;
@@ -64,7 +67,7 @@ static Follower *find_follower(const Primary *primary, Str id)
     return NULL;
 }
 
-static void follow_copy(Primary *primary, const Copy *copy)
+static void follow_copy(Primary *primary, const Copy *copy, const Member *member)
 {
     Follower *follower = find_follower(primary, copy->id);
     if (!follower) {
@@ -73,6 +76,11 @@ static void follow_copy(Primary *primary, const Copy *copy)
         snprintf(follower->id, sizeof follower->id, "%.*s", STR_ARG(copy->id));
         snprintf(follower->node, sizeof follower->node, "%.*s", STR_ARG(copy->node));
         vec_push(NULL, &primary->followers, follower);
+    }
+    /* A restart has cost it its checkpoints, without which it can neither flush nor trim. */
+    if (member && !str_is(member->session, follower->session)) {
+        snprintf(follower->session, sizeof follower->session, "%.*s", STR_ARG(member->session));
+        follower->connected = false;
     }
     /* It has taken itself out, having failed. */
     if (follower->in_sync && !copy->in_sync)
@@ -83,10 +91,13 @@ static void follow_copy(Primary *primary, const Copy *copy)
 
 static void follow_copies(Primary *primary, const ShardRoute *route)
 {
+    Arena *scratch = arena_create(NULL);
+    const Members *members = cluster_state(primary->node->cluster, scratch)->members;
     primary->route_revision = route->revision;
     VEC_FOR_EACH(copy, &route->copies)
         if (!str_is(copy->id, primary->id))
-            follow_copy(primary, copy);
+            follow_copy(primary, copy, members_find(members, copy->node));
+    arena_free(scratch);
     size_t kept = 0;
     VEC_FOR_EACH(slot, &primary->followers) {
         Follower *follower = *slot;
@@ -272,7 +283,9 @@ static bool await_goal(Primary *primary, Goal goal, Task *task, int64_t until_mi
     primary->waiters++;
     primary_advance(primary);
     while (ok && !is_reached(primary, goal)) {
-        if (primary->ended)
+        if (primary->copy->index->unlisted)
+            ok = error_index_not_found(err, primary->copy->index->name);
+        else if (primary->ended)
             ok = give_up(primary, ERR_NODE_LOST, "has changed its primary", err);
         else if (clock_millis() > until_millis || primary->node->stopping ||
                  (task && task->cancelled))

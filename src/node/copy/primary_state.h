@@ -16,7 +16,8 @@ typedef struct Follower {
     char id[UUID_LEN + 1], node[UUID_LEN + 1];
 
     /* The primary's lock guards these. */
-    bool retired; /* The route no longer has it. */
+    bool retired;               /* The route no longer has it. */
+    char session[UUID_LEN + 1]; /* Of its node, as last seen. */
     bool running, queued;
     bool connected;
     bool in_sync;

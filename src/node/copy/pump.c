@@ -12,6 +12,7 @@ enum {
     /* Writes begin to wait for a recovering copy once it is this near. */
     NEAR_OPERATIONS = 5000,
     FAILURES_RECORDED_MAX = 5,
+    CONFLICTS_MAX = 8,
     FAILURE_TEXT_MAX = 300,
 };
 
@@ -70,8 +71,9 @@ bool follower_expel(Follower *follower, const Error *cause, Error *err)
     pthread_mutex_lock(&primary->lock);
     bool is_in_set = follower->in_sync || follower->may_be_in_set;
     pthread_mutex_unlock(&primary->lock);
-    while (is_in_set && !record_expulsion(follower, cause, err))
-        if (err->kind != ERR_VERSION_CONFLICT)
+    /* A route that this node no longer follows, such as a deleted index's, conflicts for ever. */
+    for (int tries = 1; is_in_set && !record_expulsion(follower, cause, err); tries++)
+        if (err->kind != ERR_VERSION_CONFLICT || tries == CONFLICTS_MAX)
             return false;
     if (is_in_set)
         log_warn("[%.*s][%d] goes on without its copy on node [%s]: %s",
@@ -177,6 +179,8 @@ static bool take_step(Follower *follower, bool is_connected, Error *err)
 static void settle_failure(Follower *follower, bool was_connected, const Error *cause)
 {
     Primary *primary = follower->primary;
+    log_reader_close(follower->reader); /* It would keep a trimmed file's space. */
+    follower->reader = NULL;
     pthread_mutex_lock(&primary->lock);
     follower->connected = follower->holds_log = false;
     if (cause->kind == ERR_NOT_PRIMARY)
@@ -220,7 +224,8 @@ static bool is_member(const Follower *follower)
 static Need need_of(Follower *follower)
 {
     Primary *primary = follower->primary;
-    if (primary->ended || follower->retired || primary->node->stopping)
+    if (primary->ended || follower->retired || primary->node->stopping ||
+        primary->copy->index->unlisted)
         return NEED_NOTHING;
     if (follower_is_behind(follower) &&
         (follower->connected || (follower->required && primary->waiters)))
