@@ -66,7 +66,8 @@ static void measure_disk(Steward *steward)
         return;
     steward->disk_due_millis = clock_millis() + DISK_TICK_MILLIS;
     if (!folder_space(steward->node->data_path, &total, &available, &ignored) ||
-        llabs((int64_t)available - self->disk_available_bytes) < (int64_t)total / 100)
+        ((int64_t)total == self->disk_total_bytes &&
+         llabs((int64_t)available - self->disk_available_bytes) < (int64_t)total / 100))
         return;
     self->disk_total_bytes = (int64_t)total;
     self->disk_available_bytes = (int64_t)available;

@@ -213,3 +213,19 @@ def test_an_index_that_no_node_may_hold_is_red_until_one_may(client):
 def test_bad_settings_are_named(client, name, value):
     body = {"persistent": {ALLOCATION + name: value}}
     assert name in str(client.error(400, "PUT", "/_cluster/settings", body))
+
+
+def test_a_node_refuses_a_copy_that_would_take_it_past_its_high_watermark(start_cluster):
+    cluster = start_cluster(nodes=1)
+    client = cluster.client
+    create(client, "books", 1, 0)
+    client.put("/books/_doc/1", {"n": 1})
+    client.post("/books/_flush")
+    # The leader goes by its own watermarks, and so takes this disk to have room.
+    cluster.add({f"{ALLOCATION}disk.watermark.{mark}": "900tb" for mark in ("low", "high")})
+    client.put("/books/_settings", {"number_of_replicas": 1})
+    until(lambda: "past its high watermark" in cluster[0].log)
+    assert placement(client, "books") == [["node0"]]
+    client.put("/_cluster/settings", {"persistent": {f"{ALLOCATION}disk.threshold_enabled": False}})
+    cluster.wait_for_green()
+    assert documents(client, "books") == {"node0": 1, "node1": 1}

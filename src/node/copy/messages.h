@@ -2,7 +2,7 @@
  *
  *   greet          history                      -> u64 link, signed position (NO_AGREEMENT: files)
  *   ship           varint ShipFlags, signed global, signed wanted, run of operations
- *   install_begin  string manifest              -> a byte for each segment: 1 if it is lacking
+ *   install_begin  string manifest, varint size* -> a byte for each segment: 1 if it is lacking
  *   install_piece  u64 segment id, varint offset, bytes
  *   install_end    nothing */
 #pragma once

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cluster/allocation/settings.h"
 #include "node/copy/messages.h"
 #include "node/copy/primary_state.h"
 #include "node/copy/reconcile.h"
@@ -184,6 +185,21 @@ static bool serve_shipment(Visit *visit, Error *err)
     return true;
 }
 
+/* The leader knows no sizes, and would only move a copy that is too large away again. */
+static bool check_room(const Visit *visit, int64_t bytes, Error *err)
+{
+    Node *node = visit->request->node;
+    Settings settings = node_settings_now(node, visit->arena);
+    uint64_t total, available;
+    if (bytes == 0 || !setting_bool(&setting_disk_threshold, &settings))
+        return true;
+    if (!folder_space(node->data_path, &total, &available, err))
+        return false;
+    Watermark high = watermark_of(&setting_high_watermark, &settings);
+    return (int64_t)available - bytes >= watermark_free_bytes(high, (int64_t)total) ||
+           refuse(visit->copy, ERR_DISK_FULL, "would take the disk past its high watermark", err);
+}
+
 static bool serve_install_begin(Visit *visit, Error *err)
 {
     LocalCopy *copy = visit->copy;
@@ -191,6 +207,8 @@ static bool serve_install_begin(Visit *visit, Error *err)
     WireReader sizes = wire_reader(rest_of(&visit->request->in));
     if (!peer_check_read(&visit->request->in, err))
         return false;
+    if (visit->in_sync)
+        return refuse(copy, ERR_SHARD_UNAVAILABLE, "is in sync, so its files must stay", err);
     copy_forget_install(copy);
     Arena *arena = copy->install_arena = arena_create(NULL);
     Manifest *manifest = arena_new(arena, Manifest);
@@ -203,7 +221,6 @@ static bool serve_install_begin(Visit *visit, Error *err)
     bool *lacking = arena_array(visit->arena, bool, count);
     if (!shard_install_begin(visit->path, manifest, lacking, err))
         return false;
-    copy->install = manifest;
     ShardOpening progress = {.files = (int64_t)count};
     for (size_t i = 0; i < count; i++) {
         buf_append_char(visit->request->out, lacking[i]);
@@ -213,6 +230,9 @@ static bool serve_install_begin(Visit *visit, Error *err)
         progress.reused_bytes += lacking[i] ? 0 : bytes;
         progress.reused_files += !lacking[i];
     }
+    if (!check_room(visit, progress.bytes - progress.reused_bytes, err))
+        return false;
+    copy->install = manifest;
     note_progress(copy, progress);
     return true;
 }
