@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/vec.h"
+#include "cluster/active_copies.h"
 #include "cluster/allocation/expansion.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
@@ -42,6 +43,19 @@ static bool check_mode(const IndexMeta *meta, Error *err)
                "index with [lookup] mode must have [index.number_of_shards] set to 1 or unset");
 }
 
+/* An index that expands its replicas may yet get the copies. */
+static bool check_required_copies(const Settings *settings, Error *err)
+{
+    int required;
+    int64_t copies = 1 + setting_int(&setting_replica_count, settings);
+    return read_required_copies(setting_str(&setting_required_copies, settings), &required, err) &&
+           (required <= copies ||
+            !str_is(setting_str(&setting_auto_expand_replicas, settings), "false") ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT,
+                      "invalid %s[%d]: cannot be greater than number of shard copies [%" PRId64 "]",
+                      setting_required_copies.name, required, copies));
+}
+
 static void pin_default(IndexMeta *meta, const Setting *setting)
 {
     settings_put(meta->arena, &meta->settings, str_from(setting->name),
@@ -66,6 +80,7 @@ static IndexMeta *meta_complete(IndexMeta *meta, MappingBuilder build, const Map
                                 const Json *mappings, Error *err)
 {
     if (expansion_clamp(&meta->settings, meta->arena, err) && check_mode(meta, err) &&
+        check_required_copies(&meta->settings, err) &&
         series_settings_check(&meta->settings, meta->arena, err))
         meta->mapping = build(base, mappings, &meta->settings, err);
     if (!meta->mapping || !series_settings_check_routing(&meta->settings, err) ||

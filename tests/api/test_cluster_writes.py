@@ -147,16 +147,22 @@ def test_by_query_writes_to_every_node(cluster):
 
 
 def test_waiting_for_active_copies(cluster):
-    create(cluster, "careful", number_of_replicas=0, **{"write.wait_for_active_shards": 2})
+    create(cluster, "careful", number_of_replicas=0)
     client = bystander(cluster, "careful").client
+    two = {"write.wait_for_active_shards": 2}
+    assert "shard copies [1]" in client.error(400, "PUT", "/careful/_settings", two)["reason"]
+    client.put("/careful/_settings",
+               {**two, "number_of_replicas": 1, "routing.allocation.enable": "primaries"})
     error = client.error(503, "PUT", "/careful/_doc/1", {}, timeout="50ms")
     assert "Not enough active copies" in error["reason"]
     assert client.put("/careful/_doc/1", {}, wait_for_active_shards=1)["result"] == "created"
     with ThreadPoolExecutor() as pool, cluster[0].connect() as writer:
         waiting = pool.submit(writer.put, "/careful/_doc/2", {})
-        client.put("/careful/_settings", {"number_of_replicas": 1})
+        client.put("/careful/_settings", {"routing.allocation.enable": "all"})
         assert waiting.result()["_shards"]["successful"] == 2
     client.error(400, "PUT", "/careful/_settings", {"write.wait_for_active_shards": "some"})
+    client.error(400, "PUT", "/careful/_settings", {"number_of_replicas": 0})
+    client.error(400, "PUT", "/careless", {"settings": {"write.wait_for_active_shards": 3}})
 
 
 @pytest.mark.parametrize("shards", [1, 4])
