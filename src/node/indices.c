@@ -67,9 +67,12 @@ static Index *hold_index(Node *node, const IndexMeta *meta, Arena *arena)
     return index && str_equals(index->uuid, meta->uuid) ? index : NULL;
 }
 
-/* A node that is stopping may no longer list the indices of newer states. */
-static bool may_look_again(const Node *node, Error *err)
+/* The list runs ahead of the state only while news later than `seen` is being taken in. A node that
+ * is stopping may no longer list the indices of newer states. */
+static bool may_look_again(const Node *node, int64_t seen, Error *err)
 {
+    enum { NEWS_MILLIS = 100 };
+    cluster_await_revision(node->cluster, seen + 1, NEWS_MILLIS);
     return !node->stopping || error_set(err, ERR_CANCELLED, "node is stopping");
 }
 
@@ -98,11 +101,12 @@ bool node_resolve_single(Node *node, Str name, Access access, bool may_create, A
     while (!single->index) {
         Str expanded = name;
         GroupMember member;
+        int64_t seen = cluster_revision(node->cluster);
         if (!name_expand_dates(&expanded, clock_epoch_millis(), arena, err))
             return false;
         if (resolve_single(cluster_state(node->cluster, arena), expanded, access, &member, err)) {
             *single = (SingleIndex){hold_index(node, member.index, arena), member.alias};
-            if (!single->index && !may_look_again(node, err))
+            if (!single->index && !may_look_again(node, seen, err))
                 return false;
         } else if (!may_create || err->kind != ERR_INDEX_NOT_FOUND ||
                    !node_auto_create_index(node, name, err)) {
@@ -116,7 +120,9 @@ bool node_resolve(Node *node, StrList expressions, IndicesOptions options, Arena
                   IndexList *indices, Error *err)
 {
     IndexMetaList metas;
+    int64_t seen;
     do {
+        seen = cluster_revision(node->cluster);
         if (!resolve_indices(cluster_state(node->cluster, arena), expressions, options, arena,
                              &metas, err))
             return false;
@@ -126,7 +132,7 @@ bool node_resolve(Node *node, StrList expressions, IndicesOptions options, Arena
             if (index)
                 vec_push(arena, indices, index);
         }
-    } while (indices->len < metas.len && may_look_again(node, err));
+    } while (indices->len < metas.len && may_look_again(node, seen, err));
     return indices->len == metas.len;
 }
 
@@ -134,7 +140,9 @@ bool node_resolve_search(Node *node, StrList expressions, StrList routing, Indic
                          Arena *arena, ScopedIndices *indices, Error *err)
 {
     IndexScopes scopes;
+    int64_t seen;
     do {
+        seen = cluster_revision(node->cluster);
         if (!resolve_scopes(cluster_state(node->cluster, arena), expressions, routing, options,
                             arena, &scopes, err))
             return false;
@@ -144,7 +152,7 @@ bool node_resolve_search(Node *node, StrList expressions, StrList routing, Indic
             if (index)
                 vec_push(arena, indices, (ScopedIndex){index, *scope});
         }
-    } while (indices->len < scopes.len && may_look_again(node, err));
+    } while (indices->len < scopes.len && may_look_again(node, seen, err));
     return indices->len == scopes.len;
 }
 
