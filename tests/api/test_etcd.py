@@ -156,6 +156,9 @@ def test_a_halted_cluster_is_recovered(start_etcd, start_server, trawl, loss, re
     loss(etcd)
     until(lambda: "the cluster has halted" in node.log)
     assert reason in node.client.error(503, "PUT", "/_scripts/lost", SCRIPT)["reason"]
+    assert reason in node.client.error(503, "PUT", "/books/_doc/lost", {"n": 0})["reason"]
+    assert has_document(node, "books", "1")
+    assert node.client.search("books")["_shards"]["failed"] == 0
 
     command = ["recover", "--etcd", etcd.urls, "--cluster-name", "shop", node.data]
     assert trawl(*command).returncode == 1  # The node still has the folder.
