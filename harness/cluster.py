@@ -147,7 +147,8 @@ class Cluster:
         return self._holders(index, shard, primary=False)
 
     def wait_for(self, status: str, index: str = "") -> None:
-        """Until each running node sees just the running nodes, that health or better, and no move.
+        """Until each running node sees just the running nodes, that health or better, and no move
+        or handover, whether under way or about to be.
         """
         accepted = ("green", "yellow", "red")[:("green", "yellow", "red").index(status) + 1]
         seen: list[Any] = [None]
@@ -155,13 +156,14 @@ class Cluster:
         def settled(node: Node) -> bool:
             node.check()
             try:
-                seen[0] = health = node.client.get(f"/_cluster/health/{index}".rstrip("/"))
+                seen[0] = health = node.client.get(f"/_cluster/health/{index}".rstrip("/"),
+                                                   wait_for_no_relocating_shards=True, timeout="1s")
             except HttpError as error:
                 seen[0] = error
                 return False
             return bool(health["status"] in accepted
                         and health["number_of_nodes"] == len(self.running)
-                        and not health["initializing_shards"] and not health["relocating_shards"])
+                        and not health["initializing_shards"])
 
         try:
             until(lambda: all(settled(node) for node in self.running))
