@@ -58,3 +58,6 @@ ScriptBatch *script_batch_plan(ScriptRun *run);
  * Lists in `faulty`, and counts, the rows that script_run must do instead, because they throw. */
 uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *scores, double *out,
                           uint32_t *faulty);
+/* In its place for SCRIPT_FOR_STATE_MAP: changes `state` as the first rows would, and counts them.
+ * script_run must do the rest. */
+uint32_t script_batch_apply(ScriptBatch *batch, uint32_t count, const float *scores);

@@ -219,6 +219,28 @@ def test_top_hits_of_nested_objects_and_in_pipelines(client):
         assert [bucket["key"] for bucket in buckets] == ["a", "c"]
 
 
+@pytest.mark.parametrize("script", [
+    "state.n++; state.sum += doc.serial.value * 0.1; state.small -= doc.serial.value * 99999",
+    "if (doc.group.value == 'g1') { state.sum *= 1.001; return; } state.sum += _score",
+    "state['list'].add(doc.serial.value % 2 == 0 ? 1 : -1); state.list.add(doc.serial.value)",
+    "state.n += 1000 / (doc.serial.value - 700)",
+    "state.text += doc.serial.value % 7",
+    "state.absent += 1",
+])
+def test_scripted_metric_gives_the_same_by_columns_as_by_documents(client, script):
+    fill(client, documents(1500))
+
+    def outcome(source):
+        reply = client.request("POST", "/m/_search", {"size": 0, "aggs": {"a": {"scripted_metric": {
+            "init_script": "state.n = 0L; state.small = 0; state.sum = 0.0; state.list = [];"
+                           "state.text = ''",
+            "map_script": source, "combine_script": "state", "reduce_script": "states"}}}})
+        return reply.status, reply.json.get("aggregations")
+
+    # Reading the state keeps a script from running on columns.
+    assert outcome(script) == outcome("state.size(); " + script)
+
+
 def test_scripted_metric_keeps_state_and_types_across_its_scripts(client):
     docs = documents(1500)
     fill(client, docs, shards=2)

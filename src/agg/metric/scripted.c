@@ -2,7 +2,6 @@
  * a bucket has one state on each shard, sees its documents in order, and costs nothing if its
  * parent drops it. A result is the list of what `combine_script` gave, packed. */
 #include "agg/agg.h"
-#include "codec/sort.h"
 #include "query/script/doc_script.h"
 #include "script/pack.h"
 #include <stdlib.h>
@@ -29,8 +28,21 @@ typedef struct ScriptedBound {
     const DocScript *map;
 } ScriptedBound;
 
-/* The key is a document's number in the view, and the item the bits of its score. */
-typedef VEC(KeyedItem) NotedDocs;
+/* An owner's documents in one window. */
+typedef struct Stretch {
+    uint32_t first_doc; /* The window's, in the view. */
+    uint32_t count;
+    const uint32_t *docs;
+    const float *scores; /* NULL unless the script reads them. */
+} Stretch;
+
+typedef VEC(Stretch) Stretches;
+
+/* By their numbers in the view. Those of one window are together. */
+typedef struct NotedDocs {
+    VEC(uint32_t) docs;
+    VEC(float) scores;
+} NotedDocs;
 
 typedef struct ScriptedCollector {
     Collector base;
@@ -41,7 +53,7 @@ typedef struct ScriptedMemo {
     ScriptRun *init, *combine;
     Buf packed;
     DocScriptRun *map;
-    NotedDocs docs;
+    Stretches stretches;
 } ScriptedMemo;
 
 typedef struct ShardState {
@@ -129,15 +141,22 @@ static bool scripted_collect(Collector *base, const AggBatch *batch, Error *err)
     if (!agg_reserve(base->arena, &collector->docs, agg_batch_owner_end(batch), err))
         return false;
     uint32_t first = base->run->segment->base + window_base(batch->docs.window);
-    for (uint32_t i = 0; i < batch->docs.count; i++) {
-        NotedDocs *docs =
-            &collector->docs.items[batch->first_owner + agg_batch_owner(batch, NULL, i)];
-        if (!agg_reserve(base->arena, docs, docs->len + 1, err))
+    const uint16_t *offsets = batch->docs.offsets;
+    for (uint32_t from = 0, to; from < batch->docs.count; from = to) {
+        uint32_t owner = agg_batch_owner(batch, NULL, from);
+        for (to = from + 1; to < batch->docs.count && agg_batch_owner(batch, NULL, to) == owner;)
+            to++;
+        NotedDocs *own = &collector->docs.items[batch->first_owner + owner];
+        size_t len = own->docs.len;
+        if (!agg_reserve(base->arena, &own->docs, len + to - from, err) ||
+            (base->agg->needs_scores &&
+             !agg_reserve(base->arena, &own->scores, len + to - from, err)))
             return false;
-        KeyedItem *doc = &docs->items[docs->len++];
-        doc->key = first + batch->docs.offsets[i];
-        if (base->agg->needs_scores)
-            memcpy(&doc->item, &base->run->scores[batch->docs.offsets[i]], sizeof(float));
+        for (uint32_t i = from; i < to; i++)
+            own->docs.items[len + i - from] = first + offsets[i];
+        for (uint32_t i = from; base->agg->needs_scores && i < to; i++)
+            own->scores.items[len + i - from] = base->run->scores[offsets[i]];
+        own->docs.len += to - from;
     }
     return true;
 }
@@ -169,49 +188,88 @@ static ScriptedMemo *memo_for(const ScriptedBound *bound, AggFinish *finish)
     return memo;
 }
 
-static bool gather_docs(const Agg *agg, AggFinish *finish, AggSlots slots, NotedDocs *docs,
-                        Error *err)
+static int compare_stretches(const void *a, const void *b)
 {
-    docs->len = 0;
+    return COMPARE(((const Stretch *)a)->first_doc, ((const Stretch *)b)->first_doc);
+}
+
+static Stretch stretch_from(const View *view, const NotedDocs *own, size_t start)
+{
+    const uint32_t *docs = own->docs.items + start;
+    const ViewSegment *segment = view_segment_holding(view, docs[0]);
+    uint32_t window = window_of(docs[0] - segment->base), size = view_window_docs(segment, window);
+    Stretch stretch = {segment->base + window_base(window), 1, docs,
+                       own->scores.items ? own->scores.items + start : NULL};
+    size_t most = MIN(own->docs.len - start, (size_t)WINDOW_DOCS);
+    while (stretch.count < most && docs[stretch.count] - stretch.first_doc < size)
+        stretch.count++;
+    return stretch;
+}
+
+static bool gather_docs(const ScriptedBound *bound, AggFinish *finish, AggSlots slots,
+                        Stretches *all, Error *err)
+{
+    bool in_order = true;
+    all->len = 0;
     VEC_FOR_EACH(slot, &slots) {
-        const ScriptedCollector *collector = agg_slot_collector(finish, agg, *slot);
-        if (slot->owner >= collector->docs.capacity || collector->docs.items[slot->owner].len == 0)
+        const ScriptedCollector *collector = agg_slot_collector(finish, bound->base.agg, *slot);
+        if (slot->owner >= collector->docs.capacity)
             continue;
         const NotedDocs *own = &collector->docs.items[slot->owner];
-        if (!agg_reserve(finish->lasting, docs, 2 * (docs->len + own->len), err))
-            return false;
-        memcpy(docs->items + docs->len, own->items, own->len * sizeof *own->items);
-        docs->len += own->len;
+        for (size_t at = 0; at < own->docs.len; at += all->items[all->len++].count) {
+            if (!agg_reserve(finish->lasting, all, all->len + 1, err))
+                return false;
+            Stretch *added = &all->items[all->len];
+            *added = stretch_from(bound->shard->view, own, at);
+            in_order &= all->len == 0 || added[-1].first_doc <= added->first_doc;
+        }
     }
-    if (docs->len)
-        sort_keyed_items(docs->items, docs->len, 0, docs->items + docs->len);
+    if (!in_order)
+        qsort(all->items, all->len, sizeof(Stretch), compare_stretches);
     return true;
 }
 
-static bool ignore_result(UNUSED void *context, UNUSED uint32_t row, UNUSED ScriptValue result,
-                          UNUSED Error *err)
+/* Several stretches of one window may interleave, so a bitset puts them in order. */
+static const Stretch *join_window(const Stretch *stretch, const Stretch *end, DocBatch *batch,
+                                  uint16_t *offsets, float *scores)
 {
-    return true;
+    uint32_t first_doc = stretch->first_doc;
+    bool has_scores = stretch->scores != NULL;
+    if (stretch + 1 == end || stretch[1].first_doc != first_doc) {
+        batch->count = stretch->count;
+        for (uint32_t i = 0; i < stretch->count; i++) {
+            offsets[i] = (uint16_t)(stretch->docs[i] - first_doc);
+            scores[i] = has_scores ? stretch->scores[i] : 0;
+        }
+        return stretch + 1;
+    }
+    WindowBits docs = {0};
+    float by_offset[WINDOW_DOCS] = {0};
+    for (; stretch < end && stretch->first_doc == first_doc; stretch++) {
+        for (uint32_t i = 0; i < stretch->count; i++) {
+            window_add(&docs, stretch->docs[i] - first_doc);
+            by_offset[stretch->docs[i] - first_doc] = stretch->scores ? stretch->scores[i] : 0;
+        }
+    }
+    batch->count = window_list(&docs, offsets);
+    for (uint32_t i = 0; i < batch->count; i++)
+        scores[i] = by_offset[offsets[i]];
+    return stretch;
 }
 
 static bool map_docs(const ShardContext *shard, ScriptedMemo *memo, Error *err)
 {
-    const KeyedItem *doc = memo->docs.items;
-    for (size_t left = memo->docs.len; left > 0;) {
-        const ViewSegment *segment = view_segment_holding(shard->view, (uint32_t)doc->key);
+    for (size_t at = 0; at < memo->stretches.len;) {
+        const Stretch *first = memo->stretches.items, *stretch = first + at;
+        const ViewSegment *segment = view_segment_holding(shard->view, stretch->first_doc);
         uint16_t offsets[WINDOW_OFFSETS_MAX];
         float scores[WINDOW_DOCS];
-        DocBatch batch = {.window = window_of((uint32_t)doc->key - segment->base),
+        DocBatch batch = {.window = window_of(stretch->first_doc - segment->base),
                           .offsets = offsets};
-        uint32_t first = segment->base + window_base(batch.window);
-        uint32_t end = first + view_window_docs(segment, batch.window);
-        for (; left > 0 && doc->key < end && batch.count < WINDOW_DOCS; doc++, left--) {
-            memcpy(&scores[batch.count], &doc->item, sizeof(float));
-            offsets[batch.count++] = (uint16_t)(doc->key - first);
-        }
+        at = (size_t)(join_window(stretch, first + memo->stretches.len, &batch, offsets, scores) -
+                      first);
         doc_script_enter(memo->map, segment);
-        if (!doc_script_each(memo->map, &batch, scores, ignore_result, NULL, err) ||
-            !task_check(shard->task, err))
+        if (!doc_script_apply(memo->map, &batch, scores, err) || !task_check(shard->task, err))
             return false;
     }
     return true;
@@ -246,7 +304,7 @@ static bool scripted_finish(const BoundAgg *base, AggFinish *finish, AggSlots sl
     if (memo->init &&
         !(hand_over(memo, memo->init, NULL, &state, err) && script_run(memo->init, &combined, err)))
         return false;
-    if (!gather_docs(base->agg, finish, slots, &memo->docs, err) ||
+    if (!gather_docs(bound, finish, slots, &memo->stretches, err) ||
         !hand_over(memo, map, memo->init, &state, err) || !map_docs(bound->shard, memo, err) ||
         !hand_over(memo, memo->combine, map, &state, err) ||
         !script_run(memo->combine, &combined, err) || !pack(memo, memo->combine, combined, err))

@@ -2,7 +2,7 @@
 #include "query/script/memo.h"
 
 /* With fewer documents than this so far, planning a batch or keeping results does not pay. */
-enum { PLAN_AFTER_DOCS = 32, REMEMBER_AFTER_DOCS = 256 };
+enum { PLAN_AFTER_DOCS = 32, REMEMBER_AFTER_DOCS = 256, BATCH_LEAST_DOCS = 2 };
 
 struct DocScript {
     const Script *script;
@@ -91,15 +91,22 @@ static bool run_unscored(void *run, uint32_t row, double *out, Error *err)
     return run_to_double(run, row, 0, out, err);
 }
 
+/* Counts the batch's documents. */
+static bool plan_is_due(DocScriptRun *run, const DocBatch *batch)
+{
+    bool was_early = run->docs_seen < PLAN_AFTER_DOCS;
+    run->docs_seen += batch->count;
+    return was_early && run->docs_seen >= PLAN_AFTER_DOCS;
+}
+
 static bool run_batch(DocScriptRun *run, const DocBatch *batch, const float *scores, double *out,
                       Error *err)
 {
     doc_script_enter_batch(run, batch);
-    if (run->docs_seen < PLAN_AFTER_DOCS && run->docs_seen + batch->count >= PLAN_AFTER_DOCS) {
+    if (plan_is_due(run, batch)) {
         script_reset(run->docs.run);
         run->plan = script_batch_plan(run->docs.run);
     }
-    run->docs_seen += batch->count;
     if (!run->plan && run->docs_seen >= REMEMBER_AFTER_DOCS && !run->needs_score &&
         !run->docs.keeps_values) {
         run->memo = run->memo ? run->memo : script_memo_create(&run->docs);
@@ -168,6 +175,20 @@ bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scor
             !visit(context, row, result, err))
             return false;
     }
+    return true;
+}
+
+bool doc_script_apply(DocScriptRun *run, const DocBatch *batch, const float *scores, Error *err)
+{
+    doc_script_enter_batch(run, batch);
+    if (plan_is_due(run, batch))
+        run->plan = script_batch_plan(run->docs.run);
+    uint32_t row = run->plan && batch->count >= BATCH_LEAST_DOCS
+                       ? script_batch_apply(run->plan, batch->count, scores)
+                       : 0;
+    for (ScriptValue ignored; row < batch->count; row++)
+        if (!run_row(run, row, scores[row], script_null(), &ignored, err))
+            return false;
     return true;
 }
 

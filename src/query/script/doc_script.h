@@ -36,7 +36,10 @@ typedef bool DocScriptVisitor(void *context, uint32_t row, ScriptValue result, E
 bool doc_script_each(DocScriptRun *run, const DocBatch *batch, const float *scores,
                      DocScriptVisitor *visit, void *context, Error *err);
 
-/* The same, one chosen row at a time. A result is valid until the run's next call. */
+/* For a script that only changes `state`. */
+bool doc_script_apply(DocScriptRun *run, const DocBatch *batch, const float *scores, Error *err);
+
+/* As doc_script_each, one chosen row at a time. A result is valid until the run's next call. */
 void doc_script_enter_batch(DocScriptRun *run, const DocBatch *batch);
 bool doc_script_row(DocScriptRun *run, uint32_t row, float score, ScriptValue *result, Error *err);
 

@@ -249,8 +249,7 @@ SIMD_CLONES static void execute(ScriptRun *run, const Instruction *step, const f
     }
 }
 
-uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *scores, double *out,
-                          uint32_t *faulty)
+void batch_read_columns(ScriptBatch *batch)
 {
     ScriptDocs *docs = batch->run->docs;
     VEC_FOR_EACH(step, &batch->instructions) {
@@ -259,16 +258,28 @@ uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *score
         else if (step->field)
             step->column = docs->column(docs, step->field);
     }
+}
+
+void batch_execute(ScriptBatch *batch, const float *scores, size_t start, size_t len,
+                   int64_t *faults)
+{
+    memset(faults, 0, len * sizeof *faults);
+    VEC_FOR_EACH(step, &batch->instructions) {
+        bool all_present = step->opcode == DO_FAULT && step->field && !step->column.counts;
+        if (!all_present)
+            execute(batch->run, step, scores, start, len, faults);
+    }
+}
+
+uint32_t script_batch_run(ScriptBatch *batch, uint32_t count, const float *scores, double *out,
+                          uint32_t *faulty)
+{
+    batch_read_columns(batch);
     uint32_t fault_count = 0;
     for (uint32_t start = 0; start < count; start += LANES) {
         size_t len = MIN(count - start, (uint32_t)LANES);
         int64_t faults[LANES], any = 0;
-        memset(faults, 0, len * sizeof *faults);
-        VEC_FOR_EACH(step, &batch->instructions) {
-            bool all_present = step->opcode == DO_FAULT && step->field && !step->column.counts;
-            if (!all_present)
-                execute(batch->run, step, scores, start, len, faults);
-        }
+        batch_execute(batch, scores, start, len, faults);
         memcpy(out + start, batch->result->reals, len * sizeof *out);
         for (size_t i = 0; i < len; i++)
             any |= faults[i];

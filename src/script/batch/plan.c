@@ -11,6 +11,7 @@ typedef struct Planner {
     Operand *locals;
     Operand result;
     bool has_result;
+    bool for_effects; /* Its result is ignored. */
 } Planner;
 
 static Operand plan(Planner *planner, const Node *node);
@@ -254,6 +255,8 @@ static Operand finish(Planner *planner, Operand value)
 {
     ProgramBuilder *builder = &planner->builder;
     const ScriptClass *wanted = builder->run->script->main.result;
+    if (planner->for_effects)
+        value = operand_constant(script_double(0));
     value =
         operand_convert(builder, value, wanted ? wanted : class_of_primitive(SCRIPT_DOUBLE), false);
     planner->result = planner->has_result
@@ -261,6 +264,32 @@ static Operand finish(Planner *planner, Operand value)
                           : value;
     planner->has_result = true;
     builder->active = operand_constant(script_boolean(false));
+    return value;
+}
+
+static bool is_in_state(const Node *node)
+{
+    return node && (node->kind == NODE_PROPERTY || node->kind == NODE_INDEX) &&
+           node->a->kind == NODE_VARIABLE && node->a->slot == SCRIPT_VARIABLE_STATE;
+}
+
+/* A whole statement may add to `state`. As nothing may read it, the rows stay independent. */
+static Operand plan_statement(Planner *planner, const Node *node)
+{
+    ProgramBuilder *builder = &planner->builder;
+    bool appends = node->kind == NODE_METHOD && node->items.len == 1 &&
+                   node->methods == library_methods(STR("add"), 1);
+    bool accumulates = node->kind == NODE_ASSIGN && node->op >= OP_ADD && node->op <= OP_MULTIPLY;
+    if (!planner->for_effects || !(appends || accumulates) || !is_in_state(node->a))
+        return plan(planner, node);
+    Operand key = node->a->b ? plan(planner, node->a->b) : operand_constant(node->a->value);
+    Operand value = plan(planner, appends ? node->items.items[0] : node->b);
+    if (key.lanes || key.value.type != SCRIPT_STRING || value.yes || !script_is_number(value.value))
+        return operand_fail(builder);
+    vec_push(builder->arena, &builder->batch->effects,
+             (Effect){key.value, appends ? OP_NONE : node->op, value.value.type,
+                      operand_lanes(builder, value), operand_lanes(builder, builder->active),
+                      NULL});
     return value;
 }
 
@@ -316,9 +345,9 @@ static Operand plan(Planner *planner, const Node *node)
     case NODE_BLOCK:
         return plan_block(planner, node);
     case NODE_EVALUATE:
-        return plan(planner, node->a);
+        return plan_statement(planner, node->a);
     case NODE_RETURN:
-        return finish(planner, plan(planner, node->a));
+        return finish(planner, plan_statement(planner, node->a));
     default:
         return operand_fail(builder);
     }
@@ -331,7 +360,8 @@ ScriptBatch *script_batch_plan(ScriptRun *run)
     ScriptBatch *batch = arena_new(arena, ScriptBatch);
     Planner planner = {
         .builder = {batch, run, arena, operand_constant(script_boolean(true)), 0, false},
-        .locals = arena_array(arena, Operand, main_function->slot_count + 1)};
+        .locals = arena_array(arena, Operand, main_function->slot_count + 1),
+        .for_effects = run->script->context == SCRIPT_FOR_STATE_MAP};
     ProgramBuilder *builder = &planner.builder;
     batch->run = run;
     /* The program's constants outlive the run's resets. */

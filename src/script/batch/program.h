@@ -51,8 +51,24 @@ typedef struct Instruction {
     int64_t ordinal;
 } Instruction;
 
+/* `state.key op= values`, or without an operator `state.key.add(values)`, where `active` is true.
+ */
+typedef struct Effect {
+    ScriptValue key;
+    Operator op;
+    ScriptType type;
+    const Lanes *values, *active;
+    ScriptValue *target; /* In the present state. */
+} Effect;
+
 struct ScriptBatch {
     ScriptRun *run;
     VEC(Instruction) instructions;
     const Lanes *result; /* Reals. */
+    VEC(Effect) effects;
 };
+
+/* Once for the present batch, and then for each run of up to LANES rows. */
+void batch_read_columns(ScriptBatch *batch);
+void batch_execute(ScriptBatch *batch, const float *scores, size_t start, size_t len,
+                   int64_t *faults);
