@@ -1,6 +1,7 @@
 /* Answers peers: checks a call by its headers, runs its handler, and sends the reply. */
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "node/fetch_window.h"
 #include "node/settings.h"
 #include "node/stopping.h"
 #include "node/transport/handling.h"
@@ -15,6 +16,7 @@ typedef struct Incoming {
     Envelope envelope;
     const PeerAction *action;
     Handling handling;
+    Peer *caller; /* Of a stream, if it is a member of this cluster. */
 } Incoming;
 
 static bool offers(const HttpRequest *request, Str secret)
@@ -155,7 +157,36 @@ static HttpChunk next_chunk(void *state, Buf *chunk)
 
 static void finish(void *state)
 {
-    handling_end(&((Incoming *)state)->handling);
+    Incoming *incoming = state;
+    handling_end(&incoming->handling);
+    peer_release(incoming->caller);
+}
+
+/* One that is frozen or cut off never hangs up. */
+static bool caller_has_left(void *state)
+{
+    const Peer *caller = ((const Incoming *)state)->caller;
+    return caller && caller->gone;
+}
+
+static bool begin_stream(Incoming *incoming, HttpResponse *response, Error *err)
+{
+    Transport *transport = incoming->transport;
+    Budget *budget = &incoming->handling.task.budget;
+    size_t backlog = fetch_window_backlog(node_fetch_window(transport->config.node));
+    /* Frames wait in the socket on this node's account, until the task ends. */
+    if (!budget_reserve(budget, backlog, "<fetch_chunk>", err))
+        return false;
+    Error stranger;
+    incoming->caller = roster_find(transport->roster, incoming->envelope.sender, &stranger);
+    response->content_type = PEER_STREAM_TYPE;
+    response->body.budget = budget;
+    response->next = next_chunk;
+    response->patient = true;
+    response->backlog_bytes = backlog;
+    response->is_unwanted = caller_has_left;
+    put_frame(&incoming->handling, FRAME_MORE, err, &response->body);
+    return true;
 }
 
 static bool await_turn(Incoming *incoming, Error *err)
@@ -189,11 +220,7 @@ static bool run(Incoming *incoming, HttpResponse *response, Error *err)
         response->body = handling->out;
         handling->out = (Buf){0};
     } else if (kind == FRAME_MORE) {
-        response->content_type = PEER_STREAM_TYPE;
-        response->body.budget = &handling->task.budget;
-        response->next = next_chunk;
-        response->patient = true;
-        put_frame(handling, kind, err, &response->body);
+        return begin_stream(incoming, response, err);
     }
     return kind != FRAME_ERROR;
 }
