@@ -15,7 +15,7 @@ void agg_transfer_list(Transfer *t, AggList list, void ***results)
 static void transfer_shape(Transfer *t, AggShape *shape)
 {
     transfer_up_to(t, &shape->knowledge, SHAPE_MAPPED);
-    transfer_up_to(t, &shape->shard, UINT32_MAX);
+    transfer_position(t, &shape->shard);
     transfer_value_format(t, &shape->format);
     transfer_length(t, (void *)&shape->limits, &shape->limit_count, sizeof(double), SIZE_MAX);
     transfer_bytes(t, (void *)shape->limits, shape->limit_count * sizeof(double));

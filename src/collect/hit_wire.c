@@ -23,7 +23,7 @@ void transfer_sort_values(Transfer *t, SortValue *values, size_t count)
 void transfer_hit(Transfer *t, Hit *hit, size_t value_count, uint32_t shard_count)
 {
     transfer_float(t, &hit->score);
-    transfer_up_to(t, &hit->shard, UINT32_MAX);
+    transfer_position(t, &hit->shard);
     transfer_up_to(t, &hit->doc, UINT32_MAX);
     if (transfer_require(t, hit->shard < shard_count) && value_count)
         transfer_sort_values(t, transfer_object(t, &hit->values, value_count * sizeof(SortValue)),

@@ -1,6 +1,7 @@
 /* A sort bound to one shard's mapping, and its values in requests and replies. */
 #include "collect/geo_distance.h"
 #include "collect/script_sort.h"
+#include "query/shard_identity.h"
 #include <math.h>
 
 static bool is_number(ValueKind kind)
@@ -130,7 +131,7 @@ const SortPlan *sort_bind(Sort sort, const ShardContext *shard, Error *err)
         BoundKey *key = &plan->keys[i];
         key->spec = &sort.items[i];
         if (sort_key_is_shard_doc(key->spec))
-            key->first_doc = (int64_t)shard->position << 32;
+            key->first_doc = (int64_t)context_place(shard) << 32;
         if (key->spec->source == SORT_BY_SCORE || key->spec->source == SORT_BY_DOC)
             key->format =
                 value_format_of(key->spec->source == SORT_BY_SCORE ? VALUE_FLOAT : VALUE_LONG);

@@ -32,7 +32,9 @@ LookupList lookups_take(Arena *arena)
 
 bool lookup_source(const Lookup *lookup, const ShardContext *shard, const Json **source, Error *err)
 {
-    *source = str_map_get(&lookup->sources, lookup->index.len ? lookup->index : shard->index_name);
+    *source =
+        str_map_get(&lookup->sources,
+                    lookup->index.len ? lookup->index : index_without_cluster(shard->index_name));
     return lookup->sources.len > 0 ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "looking up the document [%.*s] is not supported in this place",

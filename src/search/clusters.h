@@ -28,7 +28,7 @@ typedef struct ClusterReports {
     bool fail_search; /* By shard failures that are not excused. */
 } ClusterReports;
 
-/* The member `_clusters`. */
+/* For each of these, `clusters` may be NULL. This writes the member `_clusters`. */
 void clusters_put(JsonWriter *out, const ClusterReports *clusters);
 /* The member `clusters` of `profile`, which says how each remote that answered was asked:
  *
@@ -36,5 +36,5 @@ void clusters_put(JsonWriter *out, const ClusterReports *clusters);
  *
  * Fetching the documents that a query looks up in other clusters is not counted. */
 void clusters_put_profile(JsonWriter *out, const ClusterReports *clusters);
-/* The failure of the first cluster that was left out, or NULL. `clusters` may be NULL. */
+/* The failure of the first cluster that was left out, or NULL. */
 const Error *clusters_first_absence(const ClusterReports *clusters);

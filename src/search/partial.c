@@ -27,19 +27,28 @@ static HitList merge_hits(const SearchRequest *request, const SearchPartial *par
                                                                         size, arena);
 }
 
+int shard_order(int left, Str left_index, int right, Str right_index)
+{
+    int order = COMPARE(left, right);
+    if (!order)
+        order = str_compare(index_without_cluster(left_index), index_without_cluster(right_index));
+    if (!order)
+        order = COMPARE(str_find(right_index, ':') == STR_NOT_FOUND,
+                        str_find(left_index, ':') == STR_NOT_FOUND);
+    return order ? order : str_compare(left_index, right_index);
+}
+
 static int compare_failures(const void *a, const void *b)
 {
     const Error *left = *(const Error *const *)a, *right = *(const Error *const *)b;
-    return left->shard != right->shard ? COMPARE(left->shard, right->shard)
-                                       : strcmp(left->index, right->index);
+    return shard_order(left->shard, str_from(left->index), right->shard, str_from(right->index));
 }
 
 static int compare_profiles(const void *a, const void *b)
 {
     const ShardProfile *left = *(const ShardProfile *const *)a;
     const ShardProfile *right = *(const ShardProfile *const *)b;
-    return left->shard != right->shard ? COMPARE(left->shard, right->shard)
-                                       : str_compare(left->index, right->index);
+    return shard_order(left->shard, left->index, right->shard, right->index);
 }
 
 /* As a search lists its shards, whichever nodes held them. */

@@ -20,6 +20,9 @@ typedef struct SearchPartial {
     ShardProfiles profiles;
 } SearchPartial;
 
+/* By number, by the name of the index, and last by the alias of its cluster, none first. */
+int shard_order(int left, Str left_index, int right, Str right_index);
+
 SearchPartial search_partial_empty(void);
 SearchPartial search_partial_of_failure(const Error *failure, Arena *arena);
 /* Merges `parts`, keeps the best `size` hits, and uses them up. Their order and grouping change

@@ -1,5 +1,6 @@
 #include "search/partial_wire.h"
 #include "collect/hit_wire.h"
+#include "search/group_hits.h"
 
 #define WHAT "a search result"
 
@@ -32,15 +33,20 @@ static void transfer_profile(Transfer *t, ShardProfile *profile)
     }
 }
 
-static void transfer_shards(Transfer *t, SearchPartial *partial, uint32_t shard_count)
+void transfer_failures(Transfer *t, ShardFailures *failures, size_t shard_count)
 {
-    transfer_up_to(t, &partial->shards, shard_count);
-    transfer_vec(t, &partial->failures, partial->shards);
-    for (size_t i = 0; i < partial->failures.len && transfer_ok(t); i++) {
-        Error *failure = transfer_object(t, &partial->failures.items[i], sizeof *failure);
+    transfer_vec(t, failures, shard_count);
+    for (size_t i = 0; i < failures->len && transfer_ok(t); i++) {
+        Error *failure = transfer_object(t, &failures->items[i], sizeof *failure);
         transfer_error(t, failure);
         transfer_require(t, failure->kind != ERR_NONE);
     }
+}
+
+static void transfer_shards(Transfer *t, SearchPartial *partial, uint32_t shard_count)
+{
+    transfer_up_to(t, &partial->shards, shard_count);
+    transfer_failures(t, &partial->failures, partial->shards);
     transfer_vec(t, &partial->profiles, partial->shards);
     for (size_t i = 0; i < partial->profiles.len && transfer_ok(t); i++)
         transfer_profile(t, transfer_object(t, &partial->profiles.items[i], sizeof(ShardProfile)));
@@ -75,14 +81,38 @@ bool search_partial_encode(const SearchRequest *request, const SearchPartial *pa
     return transfer_end(&t, WHAT) && task_check(task, err);
 }
 
-bool search_partial_decode(const SearchRequest *request, uint32_t shard_count, WireReader *in,
-                           Arena *arena, SearchPartial *partial, Error *err)
+bool group_lists_encode(const SearchRequest *outer, const SearchPartial *lists, size_t groups,
+                        Task *task, Arena *arena, Buf *out, Error *err)
+{
+    const SearchRequest **forms = group_hits_forms(outer, arena);
+    size_t searches = search_group_searches(outer);
+    for (size_t i = 0; i < groups * searches; i++)
+        if (!search_partial_encode(forms[i % searches], &lists[i], false, task, out, err))
+            return false;
+    return true;
+}
+
+static bool decode(Transfer t, const SearchRequest *request, uint32_t shard_count,
+                   SearchPartial *partial)
 {
     *partial = search_partial_empty();
-    Transfer t = transfer_begin_reading(in, arena, err);
     transfer_partial(&t, request, partial, shard_count, false);
     if (transfer_end(&t, WHAT))
         return true;
     *partial = search_partial_empty();
     return false;
+}
+
+bool search_partial_decode(const SearchRequest *request, uint32_t shard_count, WireReader *in,
+                           Arena *arena, SearchPartial *partial, Error *err)
+{
+    return decode(transfer_begin_reading(in, arena, err), request, shard_count, partial);
+}
+
+bool search_partial_decode_placed(const SearchRequest *request, ShardPlaces places, WireReader *in,
+                                  Arena *arena, SearchPartial *partial, Error *err)
+{
+    Transfer t = transfer_begin_reading(in, arena, err);
+    t.places = &places;
+    return decode(t, request, UINT32_MAX, partial);
 }

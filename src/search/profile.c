@@ -1,4 +1,5 @@
 #include "search/profile.h"
+#include "query/context.h"
 
 /* The outline is Elasticsearch's, so that its tools find their way; `strategy` is Trawl's. */
 static void write_search(JsonWriter *out, const PassProfile *pass)
@@ -39,7 +40,6 @@ static void write_search(JsonWriter *out, const PassProfile *pass)
 void profile_put(JsonWriter *out, const ShardProfiles *profiles)
 {
     Buf id = {0};
-    json_put_object(out, "profile");
     json_put_array(out, "shards");
     VEC_FOR_EACH(item, profiles) {
         const ShardProfile *shard = *item;
@@ -50,8 +50,11 @@ void profile_put(JsonWriter *out, const ShardProfiles *profiles)
         json_put_string(out, "id", buf_str(&id));
         json_put_string(out, "node_id", shard->node);
         json_put_int(out, "shard_id", shard->shard);
-        json_put_string(out, "index", shard->index);
-        json_put_text(out, "cluster", "(local)");
+        Str index = index_without_cluster(shard->index);
+        size_t prefix = shard->index.len - index.len;
+        json_put_string(out, "index", index);
+        json_put_string(out, "cluster",
+                        prefix ? str_slice(shard->index, 0, prefix - 1) : STR(LOCAL_CLUSTER));
         json_put_int(out, "time_in_nanos", shard->nanos);
         json_put_array(out, "searches");
         VEC_FOR_EACH(pass, &shard->passes)
@@ -60,6 +63,5 @@ void profile_put(JsonWriter *out, const ShardProfiles *profiles)
         json_end_object(out);
     }
     json_end_array(out);
-    json_end_object(out);
     buf_free(&id);
 }

@@ -37,5 +37,7 @@ typedef struct ShardProfile {
 
 typedef VEC(const ShardProfile *) ShardProfiles;
 
-/* The member `profile`. */
+#define LOCAL_CLUSTER "(local)"
+
+/* The member `shards` of `profile`. */
 void profile_put(JsonWriter *out, const ShardProfiles *profiles);

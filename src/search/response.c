@@ -13,79 +13,6 @@ struct SearchResponse {
     size_t next_hit;
 };
 
-static bool same_failure(const Error *a, const Error *b)
-{
-    return a->kind == b->kind && strcmp(a->index, b->index) == 0 &&
-           strcmp(a->reason, b->reason) == 0;
-}
-
-/* Shards of one index that failed alike are reported once. */
-static bool repeats_previous(const SearchPartial *partial, size_t at)
-{
-    return at > 0 && same_failure(partial->failures.items[at - 1], partial->failures.items[at]);
-}
-
-static void put_shard_failures(JsonWriter *out, const char *key, const SearchPartial *partial)
-{
-    json_put_array(out, key);
-    for (size_t i = 0; i < partial->failures.len; i++) {
-        const Error *failure = partial->failures.items[i];
-        if (repeats_previous(partial, i))
-            continue;
-        json_begin_object(out);
-        json_put_int(out, "shard", failure->shard);
-        json_put_text(out, "index", failure->index);
-        json_put_object(out, "reason");
-        json_error_members(out, failure);
-        json_end_object(out);
-        json_end_object(out);
-    }
-    json_end_array(out);
-}
-
-void search_put_shards(JsonWriter *out, const SearchPartial *partial)
-{
-    json_put_object(out, "_shards");
-    json_put_int(out, "total", partial->shards);
-    json_put_int(out, "successful", partial->shards - (int64_t)partial->failures.len);
-    json_put_int(out, "skipped", 0);
-    json_put_int(out, "failed", (int64_t)partial->failures.len);
-    if (partial->failures.len)
-        put_shard_failures(out, "failures", partial);
-    json_end_object(out);
-}
-
-int search_put_failure(JsonWriter *out, const SearchPartial *partial)
-{
-    const Error *first = partial->failures.items[0];
-    int status = error_kind_status(first->kind);
-    json_put_object(out, "error");
-    json_put_array(out, "root_cause");
-    for (size_t i = 0; i < partial->failures.len; i++) {
-        const Error *failure = partial->failures.items[i];
-        if (error_kind_status(failure->kind) >= 500)
-            status = MAX(status, error_kind_status(failure->kind));
-        if (repeats_previous(partial, i))
-            continue;
-        json_begin_object(out);
-        json_error_members(out, failure);
-        json_end_object(out);
-    }
-    json_end_array(out);
-    json_put_text(out, "type", "search_phase_execution_exception");
-    json_put_text(out, "reason",
-                  partial->failures.len == partial->shards ? "all shards failed"
-                                                           : "Partial shards failure");
-    json_put_text(out, "phase", "query");
-    json_put_bool(out, "grouped", true);
-    put_shard_failures(out, "failed_shards", partial);
-    json_put_object(out, "caused_by");
-    json_error_members(out, first);
-    json_end_object(out);
-    json_end_object(out);
-    return status;
-}
-
 static void free_buf(void *buf)
 {
     buf_free(buf);
@@ -152,6 +79,7 @@ static void write_head(const SearchResponse *response, JsonWriter *out)
     if (outcome->request->terminate_after)
         json_put_bool(out, "terminated_early", outcome->partial.terminated_early);
     search_put_shards(out, &outcome->partial);
+    clusters_put(out, outcome->clusters);
     open_hits(response, out);
 }
 
@@ -172,6 +100,14 @@ static bool write_hits(SearchResponse *response, JsonWriter *out, size_t limit, 
         json_key(out, "aggregations");
     response->hits_are_closed = true;
     return true;
+}
+
+static void put_profile(const SearchOutcome *outcome, JsonWriter *out)
+{
+    json_put_object(out, "profile");
+    profile_put(out, &outcome->partial.profiles);
+    clusters_put_profile(out, outcome->clusters);
+    json_end_object(out);
 }
 
 bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
@@ -197,6 +133,6 @@ bool search_response_write(SearchResponse *response, JsonWriter *out, size_t lim
         json_raw(out, buf_str(&response->suggest.buf));
     }
     if (outcome->request->profile)
-        profile_put(out, &outcome->partial.profiles);
+        put_profile(outcome, out);
     return !outcome->deliver || outcome->deliver(outcome->recipient, err);
 }

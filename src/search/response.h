@@ -2,6 +2,7 @@
  * reader pulls them. */
 #pragma once
 #include "search/clusters.h"
+#include "search/failures.h"
 #include "search/shard_search.h"
 
 typedef struct ResponseStyle {
@@ -36,8 +37,3 @@ SearchResponse *search_response_create(const SearchOutcome *outcome, ResponseSty
  * `out` holds `limit` bytes, and goes on at the next call. */
 bool search_response_write(SearchResponse *response, JsonWriter *out, size_t limit, bool *done,
                            Error *err);
-
-/* The member `_shards`. */
-void search_put_shards(JsonWriter *out, const SearchPartial *partial);
-/* The member `error` for a search that its shard failures end. Returns the HTTP status. */
-int search_put_failure(JsonWriter *out, const SearchPartial *partial);

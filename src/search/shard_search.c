@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "query/combine.h"
 #include "query/matcher.h"
+#include "query/shard_identity.h"
 #include "search/pass.h"
 #include "shard/narrow.h"
 #include <inttypes.h>
@@ -52,8 +53,9 @@ static bool bind_top(const SearchScope *scope, const Query *query, SearchShard *
         return false;
     if (scope->after) {
         top->after = scope->after->values;
-        if (top->shard >= scope->after->shard)
-            top->after_doc = top->shard == scope->after->shard ? (int64_t)scope->after->doc : -1;
+        uint32_t place = context_place(context);
+        if (place >= scope->after->shard)
+            top->after_doc = place == scope->after->shard ? (int64_t)scope->after->doc : -1;
     } else if (request->search_after) {
         top->after = sort_read_values(sort, request->search_after, context, err);
         return top->after != NULL;
@@ -129,7 +131,8 @@ static Pass plan_pass(const SearchScope *scope, SearchShard *shard)
     ShardContext *context = &shard->context;
     context->node_id = scope->node_id;
     context->corpus = scope->corpus;
-    const float *boost = str_map_get(&scope->index_boosts, context->index_name);
+    const float *boost =
+        str_map_get(&scope->index_boosts, index_without_cluster(context->index_name));
     const Query *own =
         boost ? query_boosted(context->arena, request->query, *boost) : request->query;
     const Query *query = query_filtered(

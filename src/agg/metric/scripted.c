@@ -2,6 +2,7 @@
  * a bucket has one state on each shard, sees its documents in order, and costs nothing if its
  * parent drops it. A result is the list of what `combine_script` gave, packed. */
 #include "agg/agg.h"
+#include "agg/finish_script.h"
 #include "query/script/doc_script.h"
 #include "script/pack.h"
 #include <stdlib.h>
@@ -20,6 +21,7 @@ typedef struct ScriptedAgg {
     Agg base;
     ScriptSpec specs[STAGES];
     const Script *scripts[STAGES]; /* That of INIT may be NULL. */
+    const Error *unresolved;
 } ScriptedAgg;
 
 typedef struct ScriptedBound {
@@ -101,6 +103,18 @@ static bool is_option(const Json *member)
     return json_key_is(member, "params");
 }
 
+/* A stored script for the shards need only be where they are, which may be another cluster. */
+static bool compile(ScriptedAgg *agg, Stage stage, Arena *arena, Error *err)
+{
+    const ScriptSpec *spec = &agg->specs[stage];
+    if (stage == REDUCE)
+        return finish_script_compile(spec, stages[stage].context, arena, &agg->scripts[stage], err);
+    if ((agg->scripts[stage] = script_compile(spec, stages[stage].context, arena, err)))
+        return true;
+    agg->unresolved = arena_copy(arena, err, sizeof *err);
+    return err->kind == ERR_NOT_FOUND;
+}
+
 static bool scripted_parse(Agg *base, Arena *arena, const Json *body, Error *err)
 {
     ScriptedAgg *agg = (ScriptedAgg *)base;
@@ -117,21 +131,24 @@ static bool scripted_parse(Agg *base, Arena *arena, const Json *body, Error *err
         if (!json && stage != INIT)
             return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%s] must not be null: [%.*s]",
                              stages[stage].option, STR_ARG(base->name));
-        if (json &&
-            (!script_spec_parse(json, spec, err) || !add_params(spec, params, arena, err) ||
-             !(agg->scripts[stage] = script_compile(spec, stages[stage].context, arena, err))))
+        if (json && (!script_spec_parse(json, spec, err) || !add_params(spec, params, arena, err) ||
+                     !compile(agg, stage, arena, err)))
             return false;
     }
-    base->needs_scores = script_uses(agg->scripts[MAP], SCRIPT_VARIABLE_SCORE);
+    base->needs_scores = !agg->unresolved && script_uses(agg->scripts[MAP], SCRIPT_VARIABLE_SCORE);
     return true;
 }
 
 static bool scripted_bind(BoundAgg *base, const ShardContext *shard, Error *err)
 {
     ScriptedBound *bound = (ScriptedBound *)base;
+    const ScriptedAgg *agg = (const ScriptedAgg *)base->agg;
+    if (agg->unresolved) {
+        *err = *agg->unresolved;
+        return false;
+    }
     bound->shard = shard;
-    bound->map = doc_script_bind(&((const ScriptedAgg *)base->agg)->specs[MAP], stages[MAP].context,
-                                 shard, err);
+    bound->map = doc_script_bind(&agg->specs[MAP], stages[MAP].context, shard, err);
     return bound->map != NULL;
 }
 
@@ -341,7 +358,7 @@ static void scripted_transfer(UNUSED const Agg *agg, void **result, Transfer *t)
     ShardStates *states = transfer_object(t, result, sizeof *states);
     transfer_list(t, states, SIZE_MAX);
     VEC_FOR_EACH(state, states) {
-        transfer_up_to(t, &state->shard, UINT32_MAX);
+        transfer_position(t, &state->shard);
         transfer_str(t, &state->packed);
     }
 }

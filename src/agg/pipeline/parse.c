@@ -1,5 +1,6 @@
 /* Reads pipelines, checks where they stand, and puts them in the order in which they run. */
 #include "agg/buckets/intervals.h"
+#include "agg/finish_script.h"
 #include "agg/pipeline/hooks.h"
 #include "agg/pipeline/pipeline.h"
 #include <limits.h>
@@ -56,9 +57,8 @@ static bool read_script(Pipeline *pipeline, const Json *json, Arena *arena, Erro
         return false;
     bool has_window = pipeline_type(pipeline)->options & TAKES_WINDOW;
     pipeline->params = spec.params;
-    pipeline->script =
-        script_compile(&spec, has_window ? SCRIPT_FOR_WINDOW : SCRIPT_FOR_BUCKETS, arena, err);
-    return pipeline->script != NULL;
+    return finish_script_compile(&spec, has_window ? SCRIPT_FOR_WINDOW : SCRIPT_FOR_BUCKETS, arena,
+                                 &pipeline->script, err);
 }
 
 static bool read_option(Pipeline *pipeline, const Json *member, Arena *arena, Error *err)
@@ -92,7 +92,7 @@ static bool check_required(const Pipeline *pipeline, Error *err)
     const char *lacking = NULL;
     if (takes & (TAKES_PATH | TAKES_NAMED_PATHS) && !json_get(pipeline->body, "buckets_path"))
         lacking = "buckets_path";
-    else if (takes & TAKES_SCRIPT && !pipeline->script)
+    else if (takes & TAKES_SCRIPT && !json_get(pipeline->body, "script"))
         lacking = "script";
     else if (takes & TAKES_WINDOW && !pipeline->window)
         lacking = "window";

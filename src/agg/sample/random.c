@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "agg/buckets/fixed.h"
 #include "base/hash.h"
+#include "query/shard_identity.h"
 #include <math.h>
 
 typedef struct RandomAgg {
@@ -122,9 +123,7 @@ static void draw(FixedCollector *fixed, uint32_t window, WindowBits *docs)
     const ShardContext *shard = collector->run->plan->shard;
     if (agg->probability == 1)
         return;
-    uint64_t state = agg->has_shard_seed ? (uint32_t)agg->shard_seed
-                                         : hash_bytes(shard->index_name.ptr, shard->index_name.len,
-                                                      (uint64_t)shard->shard);
+    uint64_t state = agg->has_shard_seed ? (uint32_t)agg->shard_seed : context_salt(shard, 0);
     uint32_t first_doc = collector->run->segment->base + window_base(window);
     state = hash_mix(hash_mix(state + 1) ^ ((uint64_t)(uint32_t)agg->seed << 32 | first_doc));
     WindowBits drawn;

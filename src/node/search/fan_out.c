@@ -4,13 +4,14 @@
 #include "node/search/holder/local.h"
 #include "node/search/holder/peer.h"
 #include "node/search/placement.h"
+#include "search/group_hits.h"
 
 enum { LEAST_CHUNK_BYTES = 1024 };
 
-/* The peers share one window, so that what is held here does not grow with their number. */
-static size_t chunk_bytes(FetchWindow window, size_t peers)
+/* They share one window, so that what is held here does not grow with their number. */
+size_t fan_out_chunk_bytes(FetchWindow window, size_t senders)
 {
-    return MAX(MIN(window.chunk_bytes, window.bytes / peers), (size_t)LEAST_CHUNK_BYTES);
+    return MAX(MIN(window.chunk_bytes, window.bytes / senders), (size_t)LEAST_CHUNK_BYTES);
 }
 
 void fan_out_open(FanOut *fan_out, Node *node)
@@ -28,8 +29,8 @@ void fan_out_open(FanOut *fan_out, Node *node)
     }
     Snapshots parts = snapshot_split(snapshot, arena);
     size_t peers = parts.len - (parts.items[0].items[0].node.len == 0);
-    HolderTerms terms = {(uint32_t)snapshot->len, chunk_bytes(fan_out->order.window, peers),
-                         parts.len == 1};
+    HolderTerms terms = {(uint32_t)snapshot->len, fan_out_chunk_bytes(fan_out->order.window, peers),
+                         parts.len == 1 && !fan_out->is_part};
     fan_out->by_position = arena_array(arena, Holder *, snapshot->len);
     VEC_FOR_EACH(part, &parts) {
         Holder *holder =
@@ -50,8 +51,10 @@ static void retreat(FanOut *fan_out, const Holder *holder, uint32_t position, co
     snapshot_retreat(fan_out->snapshot, position, failure, holder->revision, fan_out->lasting);
 }
 
-bool fan_out_blame(FanOut *fan_out, const Holder *holder, const Error *failure)
+/* Returns false. */
+static bool blame(FanOut *fan_out, const Holder *holder, const Error *failure)
 {
+    fan_out->blamed = holder;
     bool lost_views = failure->kind == ERR_CONTEXT_MISSING && fan_out->snapshot->grip.id.len == 0;
     if (holder->shards.len == 0 || holder->shards.items[0].node.len == 0 ||
         !(lost_views || failure_is_of_copy(failure)))
@@ -63,14 +66,17 @@ bool fan_out_blame(FanOut *fan_out, const Holder *holder, const Error *failure)
     return false;
 }
 
-bool fan_out_step(FanOut *fan_out, HolderStep step, StepEnding end, void *context, Error *err)
+typedef bool (*StepEnding)(FanOut *fan_out, size_t holder, void *context, Error *err);
+
+/* Begins the step on every holder, and then has `end` end it on each. */
+static bool take_step(FanOut *fan_out, HolderStep step, StepEnding end, void *context, Error *err)
 {
     VEC_FOR_EACH(holder, &fan_out->holders)
         if (!(*holder)->type->begin(*holder, step, err))
-            return fan_out_blame(fan_out, *holder, err);
+            return blame(fan_out, *holder, err);
     for (size_t i = 0; i < fan_out->holders.len; i++)
         if (!end(fan_out, i, context, err))
-            return fan_out_blame(fan_out, fan_out->holders.items[i], err);
+            return blame(fan_out, fan_out->holders.items[i], err);
     return true;
 }
 
@@ -78,6 +84,11 @@ static bool end_survey(FanOut *fan_out, size_t at, void *sum, Error *err)
 {
     Holder *holder = fan_out->holders.items[at];
     return holder->type->end_survey(holder, sum, err);
+}
+
+bool fan_out_survey(FanOut *fan_out, Corpus *sum, Error *err)
+{
+    return take_step(fan_out, STEP_SURVEY, end_survey, sum, err);
 }
 
 static bool end_rank(FanOut *fan_out, size_t at, void *partials, Error *err)
@@ -104,14 +115,14 @@ bool fan_out_rank(FanOut *fan_out, SearchPartial *merged, Error *err)
     SearchScope *scope = &fan_out->order.scope;
     if (fan_out->order.shares_statistics && !scope->corpus && fan_out->snapshot->len > 1) {
         Corpus *sum = arena_new(fan_out->arena, Corpus);
-        if (!fan_out_step(fan_out, STEP_SURVEY, end_survey, sum, err))
+        if (!fan_out_survey(fan_out, sum, err))
             return false;
         scope->corpus = sum;
     }
     size_t count = fan_out->holders.len;
     SearchPartial *partials =
         count > 1 ? arena_array(fan_out->arena, SearchPartial, count) : merged;
-    if (!fan_out_step(fan_out, STEP_RANK, end_rank, partials, err))
+    if (!take_step(fan_out, STEP_RANK, end_rank, partials, err))
         return false;
     for (size_t i = 0; i < count; i++)
         review_failures(fan_out, fan_out->holders.items[i], &partials[i]);
@@ -119,4 +130,65 @@ bool fan_out_rank(FanOut *fan_out, SearchPartial *merged, Error *err)
            (count == 1 ||
             search_partials_merge(scope->request, partials, count, search_window(scope->request),
                                   fan_out->arena, merged, err));
+}
+
+typedef struct Grouping {
+    Arena *arena;
+    SearchPartial *lists;
+} Grouping;
+
+static bool end_groups(FanOut *fan_out, size_t at, void *context, Error *err)
+{
+    Grouping *grouping = context;
+    const SearchRequest *request = fan_out->order.scope.request;
+    Holder *holder = fan_out->holders.items[at];
+    Arena *arena = grouping->arena;
+    size_t searches = search_group_searches(request), count = holder->groups.len * searches;
+    SearchPartial *found = arena_try_alloc(arena, count * sizeof *found, "inner_hits", err);
+    if (!found || !holder->type->end_groups(holder, arena, found, err))
+        return false;
+    const SearchRequest **forms = at > 0 ? group_hits_forms(request, arena) : NULL;
+    for (size_t i = 0; forms && i < count; i++) {
+        const SearchRequest *form = forms[i % searches];
+        SearchPartial both[] = {grouping->lists[i], found[i]};
+        if (!search_partials_merge(form, both, 2, search_window(form), arena, &found[i], err))
+            return false;
+    }
+    grouping->lists = found;
+    return true;
+}
+
+SearchPartial *fan_out_rank_groups(FanOut *fan_out, GroupList groups, HitList heads, Arena *arena,
+                                   Error *err)
+{
+    VEC_FOR_EACH(holder, &fan_out->holders) {
+        (*holder)->groups = groups;
+        (*holder)->heads = heads;
+    }
+    Grouping grouping = {.arena = arena};
+    return take_step(fan_out, STEP_GROUPS, end_groups, &grouping, err) ? grouping.lists : NULL;
+}
+
+static bool end_fetch(FanOut *fan_out, size_t at, void *context UNUSED, Error *err)
+{
+    Holder *holder = fan_out->holders.items[at];
+    return holder->type->end_fetch(holder, err);
+}
+
+bool fan_out_fetch(FanOut *fan_out, PickList picks, size_t secured_bytes, Error *err)
+{
+    VEC_FOR_EACH(holder, &fan_out->holders)
+        (*holder)->picks = fan_out->by_position ? (PickList){0} : picks;
+    for (size_t i = 0; fan_out->by_position && i < picks.len; i++)
+        vec_push(fan_out->arena, &fan_out_holder(fan_out, picks.items[i].hit)->picks,
+                 picks.items[i]);
+    if (!take_step(fan_out, STEP_FETCH, end_fetch, NULL, err))
+        return false;
+    for (size_t i = 0, bytes = 0; fan_out->by_position && i < picks.len && bytes < secured_bytes;
+         i++) {
+        Holder *holder = fan_out_holder(fan_out, picks.items[i].hit);
+        if (!holder->type->secure_hit(holder, &bytes, err))
+            return blame(fan_out, holder, err);
+    }
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "node/search/inspect.h"
 #include "mapping/source.h"
 #include "node/locate.h"
+#include "node/search/federation/lookups.h"
 #include "node/search/holder/ask.h"
 #include "node/search/holder/messages.h"
 #include "node/search/lookups.h"
@@ -23,6 +24,7 @@ static bool take_shards(Node *node, const SearchTarget *target, const SearchRequ
                         Task *task, Arena *arena, Snapshot *snapshot, Error *err)
 {
     return snapshot_take(node, target, NULL, task, arena, snapshot, err) &&
+           lookups_fetch_remote(node, &request->lookups, task, arena, err) &&
            lookups_fetch(node, &request->lookups, snapshot, task, arena, err);
 }
 

@@ -4,7 +4,7 @@
 #include "node/search/snapshot.h"
 #include "query/lookup.h"
 
-/* Reads in real time, as a get does. `snapshot` names the indices that are searched, and `arena`
- * must live as long as the queries. */
+/* Reads those that are not yet fetched from this cluster, in real time, as a get does. `snapshot`
+ * names the indices that are searched, and `arena` must live as long as the queries. */
 bool lookups_fetch(Node *node, const LookupList *lookups, const Snapshot *snapshot, Task *task,
                    Arena *arena, Error *err);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "node/node.h"
 #include "node/search/paging/point_in_time.h"
+#include "node/search/pins.h"
 #include "node/search/placement.h"
 #include "node/search/prepare.h"
 #include "node/search/winners.h"
@@ -65,18 +66,50 @@ bool search_target_check(const SearchTarget *target, const SearchRequest *reques
     return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
 }
 
-bool node_search_target(Node *node, const SearchTarget *target, const SearchRequest *request,
-                        Task *task, Arena *arena, SearchOutcome *outcome, Error *err)
+bool search_run_begin(SearchRun *run, Error *err)
 {
-    if (!search_target_check(target, request, err))
+    const PointInTime *point = &run->request->point_in_time;
+    Federation *federation;
+    if (!search_target_check(&run->target, run->request, err) ||
+        !(point->id.ptr
+              ? federation_of_id(run->node, PIN_POINT_IN_TIME, point->id, run->arena, &federation,
+                                 err)
+              : federation_of_target(run->node, &run->target, run->arena, &federation, err)))
         return false;
+    if (!federation)
+        return true;
+    federation->target = run->target;
+    federation->keep_alive_millis = point->keep_alive_millis;
+    SearchOrder order = {.scope.request = run->request};
+    return pin_check_keep_alive(run->node, point->keep_alive_millis, err) &&
+           search_settle(run->node, &run->target, &(Snapshot){0}, run->task, run->arena, &order,
+                         err) &&
+           (run->federated =
+                federated_search_begin(federation, &order, run->task, run->arena, err));
+}
+
+bool search_run_end(SearchRun *run, SearchOutcome *outcome, Error *err)
+{
+    if (run->federated)
+        return federated_search_end(run->federated, outcome, err);
+    Node *node = run->node;
+    const SearchRequest *request = run->request;
+    Task *task = run->task;
+    Arena *arena = run->arena;
     Snapshot snapshot;
     SearchOrder order = {.scope.request = request};
     return (request->point_in_time.id.ptr
                 ? point_in_time_use(node, &request->point_in_time, arena, &snapshot, err)
-                : snapshot_take(node, target, request->routable_query, task, arena, &snapshot,
+                : snapshot_take(node, &run->target, request->routable_query, task, arena, &snapshot,
                                 err)) &&
            snapshot_cut(&snapshot, &request->slicing, true, task, arena, err) &&
-           search_prepare(node, target, &snapshot, task, arena, &order, err) &&
+           search_prepare(node, &run->target, &snapshot, task, arena, &order, err) &&
            node_search(node, &snapshot, &order, task, arena, outcome, err);
+}
+
+bool node_search_target(Node *node, const SearchTarget *target, const SearchRequest *request,
+                        Task *task, Arena *arena, SearchOutcome *outcome, Error *err)
+{
+    SearchRun run = {node, *target, request, task, .arena = arena};
+    return search_run_begin(&run, err) && search_run_end(&run, outcome, err);
 }

@@ -9,6 +9,7 @@
 /* The shards of one index that a search reads. */
 typedef struct Choice {
     Index *index;
+    Str far_name;
     WrittenQuery *filter;
     bool *chosen; /* By shard number. */
     int count, taken;
@@ -98,6 +99,7 @@ static bool add_chosen(Choice *choice, int number, Arena *arena, Snapshot *snaps
         return true;
     ShardSnapshot shard = {.index = choice->index,
                            .number = number,
+                           .far_name = choice->far_name,
                            .rank = choice->taken++,
                            .peers = choice->count,
                            .filter = choice->filter};
@@ -122,6 +124,9 @@ bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *que
                                                  "searching with a specified routing", err))
             return false;
         choices[i].index = indices.items[i].index;
+        if (target->alias.len)
+            choices[i].far_name = arena_format(arena, "%.*s:%.*s", STR_ARG(target->alias),
+                                               STR_ARG(scope->meta->name));
         choose_shards(scope, &preference, query, target->shares_statistics, holder, &choices[i]);
         most_shards = MAX(most_shards, scope->meta->shard_count);
         if (!parse_filters(scope, arena, &choices[i], err))
@@ -218,7 +223,7 @@ ShardContext snapshot_context(const ShardSnapshot *shard, int64_t now_millis, Ta
     return (ShardContext){
         .task = task,
         .arena = arena,
-        .index_name = shard->index_name,
+        .index_name = shard->far_name.len ? shard->far_name : shard->index_name,
         .shard = shard->number,
         .position = shard->position,
         .mapping = shard->view ? shard->meta->mapping : NULL,

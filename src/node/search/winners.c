@@ -1,5 +1,4 @@
 #include "node/search/winners.h"
-#include "search/group_hits.h"
 #include "search/response.h"
 
 /* Hits are taken in batches. With peers the page is one batch, which costs each a single round.
@@ -17,36 +16,16 @@ struct Winners {
     HitList unwritten;
 };
 
-static bool end_groups(FanOut *fan_out, size_t at, void *context, Error *err)
-{
-    Winners *winners = context;
-    Holder *holder = fan_out->holders.items[at];
-    Arena *arena = winners->batch_arena;
-    size_t count = holder->groups.len * winners->searches;
-    SearchPartial *found = arena_try_alloc(arena, count * sizeof *found, "inner_hits", err);
-    if (!found || !holder->type->end_groups(holder, arena, found, err))
-        return false;
-    const SearchRequest **forms = at > 0 ? group_hits_forms(winners->request, arena) : NULL;
-    for (size_t i = 0; forms && i < count; i++) {
-        const SearchRequest *form = forms[i % winners->searches];
-        SearchPartial both[] = {winners->lists[i], found[i]};
-        if (!search_partials_merge(form, both, 2, search_window(form), arena, &found[i], err))
-            return false;
-    }
-    winners->lists = found;
-    return true;
-}
-
 static bool rank_groups(Winners *winners, Error *err)
 {
-    FanOut *fan_out = winners->fan_out;
-    VEC_FOR_EACH(holder, &fan_out->holders) {
-        (*holder)->groups.len = 0;
-        for (size_t i = winners->batch_start; i < winners->batch_end; i++)
-            vec_push(fan_out->arena, &(*holder)->groups,
-                     winners->hits.items[i].values[winners->request->sort.len]);
-    }
-    return fan_out_step(fan_out, STEP_GROUPS, end_groups, winners, err);
+    HitList heads = {winners->hits.items + winners->batch_start,
+                     winners->batch_end - winners->batch_start};
+    GroupList groups = {0};
+    VEC_FOR_EACH(head, &heads)
+        vec_push(winners->batch_arena, &groups, head->values[winners->request->sort.len]);
+    winners->lists =
+        fan_out_rank_groups(winners->fan_out, groups, heads, winners->batch_arena, err);
+    return winners->lists != NULL;
 }
 
 static const InnerHits *inner_search(const Winners *winners, size_t list)
@@ -65,35 +44,24 @@ static HitList inner_page(const Winners *winners, size_t list)
     return page_of(winners->lists[list].hits, inner_search(winners, list)->from);
 }
 
-/* In the order of the reply, until `visit` returns false. */
-static void each_pick(const Winners *winners, bool (*visit)(Holder *, Pick, void *), void *context)
+/* In the order of the reply. */
+static PickList list_picks(const Winners *winners, Arena *arena)
 {
+    PickList picks = {0};
+    vec_reserve(arena, &picks, winners->batch_end - winners->batch_start);
     size_t list = 0;
     for (size_t i = winners->batch_start; i < winners->batch_end; i++) {
         const Hit *head = &winners->hits.items[i];
-        if (!visit(fan_out_holder(winners->fan_out, head), (Pick){.hit = head}, context))
-            return;
+        vec_push(arena, &picks, (Pick){.hit = head});
         for (size_t end = list + winners->searches; list < end; list++) {
             HitList inner = inner_page(winners, list);
-            VEC_FOR_EACH(hit, &inner) {
-                Pick pick = {hit, (uint32_t)list + 1, &head->values[winners->request->sort.len]};
-                if (!visit(fan_out_holder(winners->fan_out, hit), pick, context))
-                    return;
-            }
+            VEC_FOR_EACH(hit, &inner)
+                vec_push(
+                    arena, &picks,
+                    (Pick){hit, (uint32_t)list + 1, &head->values[winners->request->sort.len]});
         }
     }
-}
-
-static bool deal_pick(Holder *holder, Pick pick, void *context UNUSED)
-{
-    vec_push(holder->arena, &holder->picks, pick);
-    return true;
-}
-
-static bool end_fetch(FanOut *fan_out, size_t at, void *context UNUSED, Error *err)
-{
-    Holder *holder = fan_out->holders.items[at];
-    return holder->type->end_fetch(holder, err);
+    return picks;
 }
 
 static bool begin_batch(Winners *winners, Error *err)
@@ -108,24 +76,9 @@ static bool begin_batch(Winners *winners, Error *err)
         if (!rank_groups(winners, err))
             return false;
     }
-    VEC_FOR_EACH(holder, &fan_out->holders)
-        (*holder)->picks.len = 0;
-    each_pick(winners, deal_pick, NULL);
-    return fan_out_step(fan_out, STEP_FETCH, end_fetch, NULL, err);
-}
-
-typedef struct Securing {
-    size_t bytes, limit;
-    Holder *failed;
-    Error *err;
-} Securing;
-
-static bool secure_pick(Holder *holder, Pick pick UNUSED, void *context)
-{
-    Securing *securing = context;
-    if (!holder->type->secure_hit(holder, &securing->bytes, securing->err))
-        securing->failed = holder;
-    return !securing->failed && securing->bytes < securing->limit;
+    Arena *arena = winners->batch_arena ? winners->batch_arena : fan_out->arena;
+    return fan_out_fetch(fan_out, list_picks(winners, arena), fan_out->order.window.chunk_bytes,
+                         err);
 }
 
 Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err)
@@ -136,13 +89,7 @@ Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err)
                          .request = request,
                          .searches = search_group_searches(request),
                          .hits = page_of(ranked, request->from)};
-    if (!fan_out->by_position)
-        return winners;
-    if (!begin_batch(winners, err))
-        return NULL;
-    Securing securing = {.limit = fan_out->order.window.chunk_bytes, .err = err};
-    each_pick(winners, secure_pick, &securing);
-    return !securing.failed || fan_out_blame(fan_out, securing.failed, err) ? winners : NULL;
+    return !fan_out->by_position || begin_batch(winners, err) ? winners : NULL;
 }
 
 static bool write_open(const Winners *winners, const Hit *hit, JsonWriter *out, Error *err)

@@ -10,6 +10,10 @@
 #include "node/monitor/inquiry.h"
 #include "node/remote/keeper.h"
 #include "node/resolution.h"
+#include "node/search/federation/lookups.h"
+#include "node/search/federation/mailbox.h"
+#include "node/search/federation/pins.h"
+#include "node/search/federation/serve.h"
 #include "node/search/holder/serve.h"
 #include "node/search/inspect.h"
 #include "node/search/paging/bookmark.h"
@@ -57,6 +61,11 @@ static const PeerAction *const actions[] = {
     &pin_close_action,
     &bookmark_load_action,
     &bookmark_store_action,
+    &federated_search_action,
+    &federated_pin_action,
+    &federated_close_action,
+    &federated_lookup_action,
+    &mail_action,
     &explain_action,
     &validate_action,
     &field_caps_action,

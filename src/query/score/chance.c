@@ -1,6 +1,7 @@
 /* Random scores that stay the same for a seed. */
 #include "base/hash.h"
 #include "query/score/function.h"
+#include "query/shard_identity.h"
 
 typedef struct Chance {
     ScoreFunction base;
@@ -93,8 +94,7 @@ const ScoreFunction *function_of_chance(const ShardContext *shard, uint64_t seed
                                       .bound = chance_bound,
                                       .describe = chance_describe};
     /* Places and sequence numbers repeat from shard to shard. */
-    uint64_t salt = hash_bytes(shard->index_name.ptr, shard->index_name.len,
-                               hash_mix(seed) + (uint64_t)shard->shard);
+    uint64_t salt = context_salt(shard, hash_mix(seed));
     Chance *chance = arena_new(shard->arena, Chance);
     *chance = (Chance){{&type, false}, seed, salt, field};
     return &chance->base;

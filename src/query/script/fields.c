@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "mapping/geo/point.h"
+#include "query/shard_identity.h"
 #include "segment/level.h"
 #include "segment/terms/run.h"
 
@@ -311,8 +312,7 @@ void segment_docs_init(SegmentDocs *docs, const ShardContext *shard, ScriptRun *
                                    .value = read_value,
                                    .source = read_source,
                                    .number = doc_number,
-                                   .salt = hash_bytes(shard->index_name.ptr, shard->index_name.len,
-                                                      (uint64_t)shard->shard),
+                                   .salt = context_salt(shard, 0),
                                    .column = read_column,
                                    .ordinal = find_ordinal},
                           .shard = shard,

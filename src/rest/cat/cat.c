@@ -99,6 +99,12 @@ static bool cat_count(RestCall *call, Error *err)
         call->status = search_write_failure(&outcome, &call->out);
         return true;
     }
+    /* The table has no place to name a cluster that was left out. */
+    const Error *absence = clusters_first_absence(outcome.clusters);
+    if (absence) {
+        *err = *absence;
+        return false;
+    }
     add_time_cells(&table);
     cat_number(&table, outcome.partial.total);
     return cat_reply(&table, err);

@@ -195,6 +195,11 @@ bool search_target_read(const RestCall *call, SearchTarget *target, Error *err)
         .preference = rest_param(call, "preference"),
         .allow_partial = true,
     };
+    bool minimizes = false;
+    if (!rest_param_bool(call, "ccs_minimize_roundtrips", &minimizes, err))
+        return false;
+    if (rest_param(call, "ccs_minimize_roundtrips").ptr)
+        target->round_trips = minimizes ? TRIPS_ONE : TRIPS_TWO;
     return check_hints(call, err) && rest_param_indices_options(call, &target->options, err) &&
            rest_param_bool(call, "allow_partial_search_results", &target->allow_partial, err) &&
            search_type_read(rest_param(call, "search_type"), target, err);
@@ -216,6 +221,8 @@ bool search_count(RestCall *call, SearchOutcome *outcome, Error *err)
 
 bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
 {
+    if (outcome->clusters)
+        return outcome->clusters->fail_search;
     size_t failures = outcome->partial.failures.len;
     return failures && (!allow_partial || failures == outcome->partial.shards);
 }

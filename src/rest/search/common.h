@@ -7,7 +7,7 @@
 /* Those that stand for a `query_string` query. */
 #define QUERY_PARAMS "q df analyzer analyze_wildcard default_operator lenient"
 #define STYLE_PARAMS "typed_keys rest_total_hits_as_int"
-/* Accepted and ignored: they cannot change a result. */
+/* They cannot change a result. All but the last are ignored. */
 #define SEARCH_HINT_PARAMS                                                                   \
     "request_cache batched_reduce_size max_concurrent_shard_requests pre_filter_shard_size " \
     "ccs_minimize_roundtrips"

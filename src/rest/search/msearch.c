@@ -12,7 +12,7 @@ enum { SEARCHES_PER_SLOT = 4 };
 typedef struct Item {
     SearchTarget target;
     SearchRequest request;
-    Arena *arena;
+    SearchRun run;
     SearchOutcome outcome;
     SearchResponse *response; /* NULL if it failed, */
     const Error *error;       /* either with this or, if this is NULL, on its shards. */
@@ -63,8 +63,13 @@ static bool read_header_member(const Json *member, Arena *arena, SearchTarget *t
         return search_type_read(member->text, target, err);
     if (json_key_is(member, "preference"))
         return json_read_string(member, &target->preference, err);
-    if (json_key_is(member, "request_cache") || json_key_is(member, "ccs_minimize_roundtrips") ||
-        json_key_is(member, "ignore_throttled"))
+    if (json_key_is(member, "ccs_minimize_roundtrips")) {
+        if (!json_read_bool(member, &hint, err))
+            return false;
+        target->round_trips = hint ? TRIPS_ONE : TRIPS_TWO;
+        return true;
+    }
+    if (json_key_is(member, "request_cache") || json_key_is(member, "ignore_throttled"))
         return json_read_bool(member, &hint, err);
     return error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "key [%.*s] is not supported in the metadata section", STR_ARG(member->key));
@@ -137,23 +142,31 @@ static bool read_items(MultiSearch *search, const SearchTarget *defaults, Error 
            error_set(err, ERR_VALIDATION, "Validation Failed: 1: no requests added;");
 }
 
+/* Other clusters get all searches of a batch at once, however few threads are free. */
+static void begin_item(RestCall *call, Item *item)
+{
+    item->run = (SearchRun){call->node, item->target, &item->request, &call->task,
+                            .arena = arena_create_child(call->arena)};
+    Error err;
+    if (!item->error && !search_run_begin(&item->run, &err))
+        item->error = arena_copy(item->run.arena, &err, sizeof err);
+}
+
 static bool run_item(void *context, size_t piece, Error *err)
 {
     MultiSearch *search = context;
     RestCall *call = search->call;
     Item *item = &search->items.items[search->next + piece];
-    item->arena = arena_create_child(call->arena);
     if (item->error)
         return true;
-    bool ok = node_search_target(call->node, &item->target, &item->request, &call->task,
-                                 item->arena, &item->outcome, err);
+    bool ok = search_run_end(&item->run, &item->outcome, err);
     if (ok && item->outcome.partial.timed_out && !item->target.allow_partial)
         ok = error_set(err, ERR_TIMEOUT, "Time exceeded");
     if (ok && !search_has_failed(&item->outcome, item->target.allow_partial))
         ok = (item->response = search_response_create(&item->outcome, search->style, &call->task,
-                                                      item->arena, err)) != NULL;
+                                                      item->run.arena, err)) != NULL;
     if (!ok)
-        item->error = arena_copy(item->arena, err, sizeof *err);
+        item->error = arena_copy(item->run.arena, err, sizeof *err);
     return ok || err->kind != ERR_CANCELLED;
 }
 
@@ -202,6 +215,8 @@ static bool produce(RestCall *call, void *state, bool *done, Error *err)
         if (search->next == search->run_end) {
             search->run_end =
                 MIN(search->next + (size_t)SEARCHES_PER_SLOT * cpu_slot_count(), search->items.len);
+            for (size_t i = search->next; i < search->run_end; i++)
+                begin_item(call, &search->items.items[i]);
             if (!cpu_parallel(search->run_end - search->next, run_item, search, err))
                 return false;
         }
@@ -210,7 +225,7 @@ static bool produce(RestCall *call, void *state, bool *done, Error *err)
             return false;
         if (search->writing)
             return true;
-        arena_free(item->arena);
+        arena_free(item->run.arena);
     }
     json_end_array(&call->out);
     json_put_int(&call->out, "took", (clock_nanos() - call->task.start_nanos) / NANOS_PER_MILLI);

@@ -1,5 +1,5 @@
 /* Opening and closing a point in time. */
-#include "node/search/paging/point_in_time.h"
+#include "node/search/federation/pins.h"
 #include "rest/search/common.h"
 
 /* The body's one member, or NULL in `member` if it has none. */
@@ -32,17 +32,14 @@ static bool open_point(RestCall *call, Error *err)
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: [keep_alive] is not specified;");
     target.allow_partial &= rest_param(call, "allow_partial_search_results").ptr != NULL;
-    Snapshot snapshot;
-    if (!point_in_time_open(call->node, &target, filter, keep_alive, &call->task, &snapshot, err))
+    OpenedPoint point;
+    if (!point_in_time_open_across(call->node, &target, filter, keep_alive, &call->task, &point,
+                                   err))
         return false;
-    SearchPartial shards = {.shards = (uint32_t)snapshot.len};
-    VEC_FOR_EACH(shard, &snapshot) {
-        if (shard->failure)
-            vec_push(call->arena, &shards.failures, shard->failure);
-    }
     json_begin_object(&call->out);
-    json_put_string(&call->out, "id", snapshot.grip.id);
-    search_put_shards(&call->out, &shards);
+    json_put_string(&call->out, "id", point.id);
+    search_put_shards(&call->out, &point.shards);
+    clusters_put(&call->out, point.clusters);
     json_end_object(&call->out);
     return true;
 }
@@ -55,7 +52,7 @@ static bool close_point(RestCall *call, Error *err)
         return false;
     if (!id || id->type != JSON_STRING)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: id is empty;");
-    return pins_close_everywhere(call->node, PIN_POINT_IN_TIME, id->text, &freed, err) &&
+    return pins_close_across(call->node, PIN_POINT_IN_TIME, id->text, &freed, err) &&
            search_reply_freed(call, freed, freed.shards > 0);
 }
 

@@ -1,6 +1,7 @@
 /* The later pages of a scroll, and closing one. */
 #include "node/search/paging/scroll.h"
 #include "base/units.h"
+#include "node/search/federation/pins.h"
 #include "rest/search/common.h"
 #include "rest/tasks/common.h"
 
@@ -54,7 +55,7 @@ static bool clear(RestCall *call, Error *err)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no scroll ids specified;");
     Freed freed = {0};
     VEC_FOR_EACH(id, &ids) {
-        if (!pins_close_everywhere(call->node, PIN_SCROLL, *id, &freed, err))
+        if (!pins_close_across(call->node, PIN_SCROLL, *id, &freed, err))
             return false;
     }
     return search_reply_freed(call, freed, freed.shards || str_is(ids.items[0], "_all"));

@@ -68,6 +68,7 @@ static bool count(RestCall *call, Error *err)
     if (outcome.request->terminate_after)
         json_put_bool(&call->out, "terminated_early", outcome.partial.terminated_early);
     search_put_shards(&call->out, &outcome.partial);
+    clusters_put(&call->out, outcome.clusters);
     json_end_object(&call->out);
     return true;
 }

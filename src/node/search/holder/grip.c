@@ -5,7 +5,7 @@
 #include "node/search/placement.h"
 
 typedef struct NamedIndex {
-    Str name, uuid;
+    Str name, uuid, far_name;
     const WrittenQuery *filter;
 } NamedIndex;
 
@@ -29,6 +29,7 @@ static void transfer_indices(Transfer *t, NamedIndices *indices)
     VEC_FOR_EACH(index, indices) {
         transfer_str(t, &index->name);
         transfer_str(t, &index->uuid);
+        transfer_str(t, &index->far_name);
         transfer_written_query(t, &index->filter);
     }
 }
@@ -52,8 +53,9 @@ static int64_t write_shards(const Snapshot *shards, Transfer *t)
             continue;
         str_map_put(t->arena, &places, shard->index_name,
                     arena_copy(t->arena, &indices.len, sizeof indices.len));
-        vec_push(t->arena, &indices,
-                 (NamedIndex){shard->index_name, shard->meta->uuid, shard->filter});
+        vec_push(
+            t->arena, &indices,
+            (NamedIndex){shard->index_name, shard->meta->uuid, shard->far_name, shard->filter});
     }
     transfer_indices(t, &indices);
     transfer_number(t, shards->len, SIZE_MAX);
@@ -86,6 +88,7 @@ static void take_view(Node *node, const NamedIndex *named, ShardSnapshot *shard,
     Arena *arena = grasp->pin->arena;
     Error err;
     shard->index_name = named->name;
+    shard->far_name = named->far_name;
     shard->filter = named->filter;
     shard->index = index_list_hold_exactly(node, named->name, named->uuid, holder, &err);
     if (!shard->index || shard->number >= index_shard_count(shard->index)) {

@@ -1,7 +1,8 @@
-/* Whoever holds some of a search's shards: this node, or a peer. A search takes all its holders
- * through the same steps. Each step is begun on all of them before it is ended on any, so that they
- * work side by side. */
+/* Whoever holds some of a search's shards: this node, a peer, or a whole cluster. A search takes
+ * all its holders through the same steps. Each step is begun on all of them before it is ended on
+ * any, so that they work side by side. */
 #pragma once
+#include "codec/transfer.h"
 #include "fetch/chunk.h"
 #include "node/search/snapshot.h"
 #include "search/shard_search.h"
@@ -20,6 +21,8 @@ typedef struct SearchOrder {
     HitForm form;
     bool shares_statistics; /* They are summed first, unless the scope has them. */
     FetchWindow window;     /* Each node uses its own. */
+    bool weighs_hits;       /* STEP_RANK also sets each holder's `weight`. */
+    ShardPlaces places; /* Of a scroll or a point in time that spans clusters; otherwise none. */
 } SearchOrder;
 
 typedef struct StoredHit {
@@ -42,6 +45,14 @@ typedef struct Pick {
     uint32_t list;
     const SortValue *group;
 } Pick;
+
+typedef VEC(Pick) PickList;
+typedef VEC(SortValue) GroupList;
+
+/* Of a few hits that were fetched as a sample. */
+typedef struct HitWeight {
+    int64_t hits, bytes;
+} HitWeight;
 
 typedef struct Holder Holder;
 
@@ -73,11 +84,13 @@ struct Holder {
 
     /* After STEP_RANK: the newest route that it knows for a shard of which it lacks a copy. */
     int64_t revision;
+    HitWeight weight;
     /* For STEP_GROUPS. */
     VEC(uint32_t) failed; /* The positions of the shards that failed in STEP_RANK. */
-    VEC(SortValue) groups;
+    GroupList groups;
+    HitList heads; /* The best hit of each group, for a holder that fetches its own at once. */
     /* For STEP_FETCH. */
-    VEC(Pick) picks;
+    PickList picks;
 };
 
 /* The place of a shard in `holder->shards`, or SIZE_MAX. */

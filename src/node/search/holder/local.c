@@ -6,7 +6,7 @@
 #include "shard/narrow.h"
 
 /* Hits alternate between shards, and a reader keeps only its last block. */
-enum { PREFETCHED_HITS = 16, READERS = 16 };
+enum { PREFETCHED_HITS = 16, READERS = 16, WEIGHED_HITS = 4 };
 
 /* The inner search whose hits are being written. */
 typedef struct GroupFetch {
@@ -69,11 +69,31 @@ static bool rank_shard(void *context, size_t at, Error *err)
         return true;
     }
     shard->fetch.sort = NULL;
+    /* Within its cluster, a failure names the shard as the snapshot does. */
+    if (!taken->failure)
+        error_locate(err, taken->index_name, taken->number);
     local->partials[at] =
         search_partial_of_failure(taken->failure ? taken->failure : err, shard->context.arena);
     /* These end the whole request: the other shards would only fail alike. */
     return taken->failure || (err->kind != ERR_CANCELLED && err->kind != ERR_BREAKER &&
                               err->kind != ERR_TOO_MANY_BUCKETS);
+}
+
+static bool write_hit(Holder *holder, JsonWriter *out, Error *err);
+
+/* A hit that cannot be fetched ends the sample: its failure counts only if it wins. */
+static void weigh_hits(Holder *holder, HitList hits)
+{
+    size_t count = MIN(hits.len, (size_t)WEIGHED_HITS);
+    for (size_t i = 0; i < count; i++)
+        vec_push(holder->arena, &holder->picks, (Pick){.hit = &hits.items[i * hits.len / count]});
+    JsonWriter out = {.buf.budget = &holder->task->budget};
+    Error ignored;
+    for (HitWeight *sum = &holder->weight;
+         sum->hits < (int64_t)count && write_hit(holder, &out, &ignored); out.buf.len = 0)
+        *sum = (HitWeight){sum->hits + 1, sum->bytes + (int64_t)out.buf.len};
+    buf_free(&out.buf);
+    holder->picks.len = 0;
 }
 
 static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
@@ -82,9 +102,13 @@ static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
     const SearchRequest *request = holder->order->scope.request;
     size_t count = holder->shards.len;
     local->partials = arena_array(holder->arena, SearchPartial, count);
-    return cpu_parallel_if_slow(count, rank_shard, local, err) &&
-           search_partials_merge(request, local->partials, count, search_window(request),
-                                 holder->arena, partial, err);
+    if (!cpu_parallel_if_slow(count, rank_shard, local, err) ||
+        !search_partials_merge(request, local->partials, count, search_window(request),
+                               holder->arena, partial, err))
+        return false;
+    if (holder->order->weighs_hits)
+        weigh_hits(holder, partial->hits);
+    return true;
 }
 
 static SearchScope group_scope(const Holder *holder, size_t search, SortValue group, Arena *arena)
@@ -252,6 +276,8 @@ Holder *local_holder_create(Snapshot shards, const SearchOrder *order, Task *tas
         *context = snapshot_context(&shards.items[i], order->now_millis, task,
                                     shards.len > 1 ? arena_create_child(arena) : arena);
         context->refuses_expensive = order->scope.refuses_expensive;
+        if (context->position < order->places.len)
+            context->foreign_before = order->places.items[context->position] - context->position;
     }
     return &local->base;
 }

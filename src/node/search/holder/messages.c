@@ -1,4 +1,5 @@
 #include "node/search/holder/messages.h"
+#include "agg/finish_script.h"
 #include "collect/hit_wire.h"
 #include "search/group_hits.h"
 
@@ -35,7 +36,7 @@ static size_t transfer_size(Transfer *t, size_t len)
 }
 
 /* Both ends have parsed the same text, and so have the same look-ups in the same order. */
-static void transfer_lookups(Transfer *t, const LookupList *lookups)
+void transfer_lookups(Transfer *t, const LookupList *lookups)
 {
     transfer_require(t, transfer_size(t, lookups->len) == lookups->len);
     VEC_FOR_EACH(lookup, lookups) {
@@ -77,9 +78,11 @@ void transfer_request(Transfer *t, const SearchRequest **place)
     SearchRequest *request = transfer_object(t, place, sizeof *request);
     transfer_json(t, &request->body);
     transfer_json(t, &request->overrides);
-    if (transfer_reads(t) && transfer_require(t, request->body))
+    if (transfer_reads(t) && transfer_require(t, request->body)) {
+        aggs_finish_elsewhere(t->arena);
         transfer_check(
             t, search_request_parse(t->arena, request->body, request->overrides, request, t->err));
+    }
     /* What its callers may set after parsing it. */
     transfer_up_to(t, &request->size, INT32_MAX);
     transfer_signed(t, &request->count_up_to);
@@ -89,6 +92,12 @@ void transfer_request(Transfer *t, const SearchRequest **place)
         request->aggs = NULL;
     transfer_require(t, request->count_up_to >= TOTAL_UNTRACKED);
     transfer_lookups(t, &request->lookups);
+}
+
+void transfer_boosts(Transfer *t, StrMap *boosts)
+{
+    for (size_t i = 0, len = transfer_size(t, boosts->len); i < len && transfer_ok(t); i++)
+        transfer_float(t, transfer_object(t, transfer_entry(t, boosts, i), sizeof(float)));
 }
 
 void transfer_order(Transfer *t, SearchOrder *order)
@@ -102,9 +111,11 @@ void transfer_order(Transfer *t, SearchOrder *order)
     transfer_bool(t, &scope->refuses_expensive);
     transfer_bool(t, &scope->scrolling);
     transfer_corpus(t, &scope->corpus);
-    StrMap *boosts = &scope->index_boosts;
-    for (size_t i = 0, len = transfer_size(t, boosts->len); i < len && transfer_ok(t); i++)
-        transfer_float(t, transfer_object(t, transfer_entry(t, boosts, i), sizeof(float)));
+    transfer_boosts(t, &scope->index_boosts);
+    transfer_bool(t, &order->weighs_hits);
+    transfer_list(t, &order->places, INT32_MAX);
+    VEC_FOR_EACH(place, &order->places)
+        transfer_up_to(t, place, INT32_MAX);
     if (transfer_presence(t, scope->after))
         transfer_hit(t, transfer_object(t, &scope->after, sizeof(Hit)), scope->request->sort.len,
                      UINT32_MAX);
@@ -153,6 +164,8 @@ void transfer_step(Transfer *t, HolderStep step, Holder *holder)
 void transfer_foretaste(Transfer *t, Foretaste *foretaste)
 {
     transfer_up_to(t, &foretaste->revision, INT64_MAX);
+    transfer_count(t, &foretaste->weight.hits);
+    transfer_count(t, &foretaste->weight.bytes);
     transfer_bool(t, &foretaste->keeps_views);
     transfer_up_to(t, &foretaste->first, INT32_MAX);
     transfer_str(t, &foretaste->hits);

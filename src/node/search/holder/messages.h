@@ -7,8 +7,7 @@
  *   reply = STEP_SURVEY: corpus
  *           STEP_RANK:   partial, foretaste
  *           STEP_GROUPS: partial*
- *           STEP_FETCH:  hit*, as a stream whose frames may end anywhere
- *   hit   = u64 size, bytes[size] */
+ *           STEP_FETCH:  hits, as in hit_stream.h */
 #pragma once
 #include "codec/transfer.h"
 #include "node/search/holder/holder.h"
@@ -24,7 +23,8 @@ typedef struct HolderTerms {
 
 /* What follows a partial: some of its hits, fetched in the hope of saving a round trip. */
 typedef struct Foretaste {
-    int64_t revision; /* As in Holder. */
+    int64_t revision; /* These two are as in Holder. */
+    HitWeight weight;
     bool keeps_views; /* Under the grip's id, since those were not all. */
     size_t first;     /* The place in the partial of the first of `hits`. */
     Str hits;
@@ -36,6 +36,9 @@ void transfer_json(Transfer *t, const Json **json);
 /* Both of these may be NULL. */
 void transfer_written_query(Transfer *t, const WrittenQuery **written);
 void transfer_corpus(Transfer *t, const Corpus **corpus);
+/* The documents, for look-ups that both ends have. */
+void transfer_lookups(Transfer *t, const LookupList *lookups);
+void transfer_boosts(Transfer *t, StrMap *boosts);
 void transfer_request(Transfer *t, const SearchRequest **place);
 /* Leaves out the scope's `node_id`. */
 void transfer_order(Transfer *t, SearchOrder *order);

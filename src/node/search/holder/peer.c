@@ -1,40 +1,31 @@
 #include "node/search/holder/peer.h"
 #include "node/node.h"
 #include "node/search/holder/grip.h"
+#include "node/search/holder/hit_stream.h"
 #include "node/search/holder/serve.h"
 #include "node/search/paging/closing.h"
 #include "search/group_hits.h"
 #include "search/partial_wire.h"
 
 typedef struct PeerHolder {
-    Holder base;
+    FarHolder far; /* Its stream is the latest call's; NULL if STEP_FETCH needed none. */
     Node *node;
     Str peer;
     HolderTerms terms;
     char own_id[UUID_LEN + 1];
     bool may_keep; /* The peer may have a pin under `own_id`. */
 
-    PeerStream *stream; /* Of the latest call; NULL if STEP_FETCH needed none. */
-    Str unread;         /* Of its current frame. */
     HitList ranked;
     Foretaste foretaste;
-    Str *ready; /* For each pick. Its `ptr` is NULL if it is still to come. */
-    size_t next_pick, secured_end;
-    Buf buffer;
 } PeerHolder;
-
-static bool error_malformed(Error *err)
-{
-    return error_set(err, ERR_INTERNAL, "another node sent hits in a form that is not valid");
-}
 
 /* Fills `ready` from the foretaste, and leaves the other picks in `wanted`. A holder's winners are
  * in the order of its own ranking. */
 static void use_foretaste(PeerHolder *peer, Holder *wanted)
 {
-    const Holder *holder = &peer->base;
-    peer->ready = arena_array(holder->arena, Str, holder->picks.len);
-    wanted->picks = (__typeof__(wanted->picks)){0};
+    const Holder *holder = &peer->far.base;
+    peer->far.ready = arena_array(holder->arena, Str, holder->picks.len);
+    wanted->picks = (PickList){0};
     WireReader in = wire_reader(peer->foretaste.hits);
     size_t rank = 0;
     for (size_t i = 0; i < holder->picks.len; i++) {
@@ -45,9 +36,9 @@ static void use_foretaste(PeerHolder *peer, Holder *wanted)
                 rank < peer->foretaste.first ? STR_NONE : wire_get_bytes(&in, wire_get_u64(&in));
             found = hit->shard == pick->hit->shard && hit->doc == pick->hit->doc;
             if (found && text.len)
-                peer->ready[i] = text;
+                peer->far.ready[i] = text;
         }
-        if (!peer->ready[i].ptr)
+        if (!peer->far.ready[i].ptr)
             vec_push(holder->arena, &wanted->picks, *pick);
     }
 }
@@ -58,13 +49,13 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
                                                 &search_groups_action, &search_fetch_action};
     PeerHolder *peer = (PeerHolder *)holder;
     Holder asked = *holder;
-    peer->stream = NULL;
+    peer->far.stream = NULL;
     if (step == STEP_FETCH)
         use_foretaste(peer, &asked);
     /* Asking for no hits lets the peer's views go. */
     if (step == STEP_FETCH && asked.picks.len == 0 && !peer->may_keep)
         return true;
-    Buf *body = &peer->buffer;
+    Buf *body = &peer->far.buffer;
     body->len = 0;
     int64_t revision = grip_write(&holder->shards, holder->arena, body);
     SearchOrder order = *holder->order;
@@ -75,19 +66,19 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
     if (!transfer_end(&t, SEARCH_MESSAGE))
         return false;
     PeerCall call = {peer->peer, actions[step], revision, buf_str(body), .task = holder->task};
-    peer->stream = peer_stream_open(peer->node, &call, holder->arena, err);
+    peer->far.stream = peer_stream_open(peer->node, &call, holder->arena, err);
     peer->may_keep |=
-        holder->shards.grip.opens && (peer->stream || err->kind != ERR_NODE_UNREACHABLE);
+        holder->shards.grip.opens && (peer->far.stream || err->kind != ERR_NODE_UNREACHABLE);
     holder->shards.grip.opens = false;
     buf_free(body);
     body->budget = &holder->task->budget;
-    return peer->stream != NULL;
+    return peer->far.stream != NULL;
 }
 
 static bool read_reply(PeerHolder *peer, WireReader *in, Error *err)
 {
     Str reply;
-    if (!peer_stream_read(peer->stream, &reply, err))
+    if (!peer_stream_read(peer->far.stream, &reply, err))
         return false;
     *in = wire_reader(reply);
     return true;
@@ -97,7 +88,7 @@ static bool read_reply(PeerHolder *peer, WireReader *in, Error *err)
 static bool end_reply(PeerHolder *peer, const WireReader *in, Error *err)
 {
     Str none;
-    return peer_check_read(in, err) && peer_stream_read(peer->stream, &none, err);
+    return peer_check_read(in, err) && peer_stream_read(peer->far.stream, &none, err);
 }
 
 static bool end_survey(Holder *holder, Corpus *sum, Error *err)
@@ -122,9 +113,9 @@ static bool read_partial(const PeerHolder *peer, const SearchRequest *request, W
     if (!search_partial_decode(request, peer->terms.shard_count, in, arena, partial, err))
         return false;
     VEC_FOR_EACH(hit, &partial->hits)
-        if (holder_find(&peer->base, hit->shard) == SIZE_MAX)
-            return error_malformed(err);
-    return task_check(peer->base.task, err);
+        if (holder_find(&peer->far.base, hit->shard) == SIZE_MAX)
+            return error_malformed_hits(err);
+    return task_check(peer->far.base.task, err);
 }
 
 static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
@@ -141,6 +132,7 @@ static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
     peer->ranked = partial->hits;
     peer->may_keep &= peer->foretaste.keeps_views;
     holder->revision = peer->foretaste.revision;
+    holder->weight = peer->foretaste.weight;
     return end_reply(peer, &in, err);
 }
 
@@ -162,84 +154,17 @@ static bool end_groups(Holder *holder, Arena *arena, SearchPartial *partials, Er
 static bool end_fetch(Holder *holder, Error *err)
 {
     PeerHolder *peer = (PeerHolder *)holder;
-    if (peer->stream && !peer_stream_read(peer->stream, &peer->unread, err))
+    if (peer->far.stream && !peer_stream_read(peer->far.stream, &peer->far.unread, err))
         return false;
     peer->may_keep = false;
     return true;
-}
-
-static bool receive_bytes(PeerHolder *peer, uint64_t size, Buf *out, Error *err)
-{
-    while (size) {
-        if (peer->unread.len == 0 && (!task_check(peer->base.task, err) ||
-                                      !peer_stream_read(peer->stream, &peer->unread, err)))
-            return false;
-        if (!peer->unread.ptr)
-            return error_malformed(err);
-        size_t len = MIN(size, peer->unread.len);
-        buf_append(out, peer->unread.ptr, len);
-        peer->unread = str_skip(peer->unread, len);
-        size -= len;
-    }
-    return true;
-}
-
-/* Appends the stream's next hit. */
-static bool receive_hit(PeerHolder *peer, Buf *out, Error *err)
-{
-    uint64_t size;
-    if (!receive_bytes(peer, sizeof size, out, err))
-        return false;
-    out->len -= sizeof size;
-    memcpy(&size, out->data + out->len, sizeof size);
-    if (size == 0 || size > INT64_MAX)
-        return error_malformed(err);
-    return chunk_make_room(out, size, err) && receive_bytes(peer, size, out, err);
-}
-
-static bool secure_hit(Holder *holder, size_t *bytes, Error *err)
-{
-    PeerHolder *peer = (PeerHolder *)holder;
-    Str *ready = &peer->ready[peer->secured_end++];
-    if (!ready->ptr) {
-        peer->buffer.len = 0;
-        if (!receive_hit(peer, &peer->buffer, err))
-            return false;
-        size_t len = peer->buffer.len;
-        char *copy = arena_try_alloc_raw(holder->arena, len + BUF_PADDING, "<fetch_chunk>", err);
-        if (!copy)
-            return false;
-        *ready = (Str){memcpy(copy, peer->buffer.data, len), len};
-    }
-    *bytes += ready->len;
-    return true;
-}
-
-static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
-{
-    PeerHolder *peer = (PeerHolder *)holder;
-    Str ready = peer->ready[peer->next_pick++];
-    json_raw(out, ready);
-    if (!ready.ptr && !receive_hit(peer, &out->buf, err))
-        return false;
-    out->needs_comma = out->buf.data[out->buf.len - 1] != '{';
-    return true;
-}
-
-static bool read_hit(Holder *holder, StoredHit *stored, Error *err)
-{
-    PeerHolder *peer = (PeerHolder *)holder;
-    Str ready = peer->ready[peer->next_pick++];
-    peer->buffer.len = 0;
-    return (ready.ptr || receive_hit(peer, &peer->buffer, err)) &&
-           stored_hit_read(ready.ptr ? ready : buf_str(&peer->buffer), stored, err);
 }
 
 /* Its streams have hung up by now. */
 static void let_go(void *subject)
 {
     PeerHolder *peer = subject;
-    buf_free(&peer->buffer);
+    buf_free(&peer->far.buffer);
     if (peer->may_keep)
         pins_close_on(peer->node, (StrList){&peer->peer, 1}, PIN_SEARCH, str_from(peer->own_id));
 }
@@ -247,20 +172,20 @@ static void let_go(void *subject)
 Holder *peer_holder_create(Node *node, Snapshot shards, const SearchOrder *order, HolderTerms terms,
                            Task *task, Arena *arena)
 {
-    static const HolderType type = {begin,     end_survey, end_rank,  end_groups,
-                                    end_fetch, secure_hit, write_hit, read_hit};
+    static const HolderType type = {begin,     end_survey,     end_rank,      end_groups,
+                                    end_fetch, far_secure_hit, far_write_hit, far_read_hit};
     PeerHolder *peer = arena_new(arena, PeerHolder);
     *peer = (PeerHolder){
-        .base = {.type = &type, .shards = shards, .order = order, .task = task, .arena = arena},
+        .far.base = {.type = &type, .shards = shards, .order = order, .task = task, .arena = arena},
         .node = node,
         .peer = shards.items[0].node,
         .terms = terms,
-        .buffer.budget = &task->budget};
+        .far.buffer.budget = &task->budget};
     if (shards.grip.id.len == 0) {
         random_uuid(peer->own_id);
-        peer->base.shards.grip = (Grip){PIN_SEARCH, str_from(peer->own_id), .opens = true,
-                                        .keep_alive_millis = pin_default_keep_alive(node)};
+        peer->far.base.shards.grip = (Grip){PIN_SEARCH, str_from(peer->own_id), .opens = true,
+                                            .keep_alive_millis = pin_default_keep_alive(node)};
     }
     arena_defer(arena, let_go, peer);
-    return &peer->base;
+    return &peer->far.base;
 }

@@ -2,10 +2,10 @@
 #include "node/fetch_window.h"
 #include "node/node.h"
 #include "node/search/holder/grip.h"
+#include "node/search/holder/hit_stream.h"
 #include "node/search/holder/local.h"
 #include "node/search/holder/messages.h"
 #include "node/search/pins.h"
-#include "search/group_hits.h"
 #include "search/partial_wire.h"
 
 /* Fetching this many in vain costs about what a round trip does. */
@@ -16,21 +16,12 @@ typedef struct Visit {
     SearchOrder order;
     HolderTerms terms;
     Holder *holder;
-    JsonWriter hits;
-    size_t written, sent_bytes;
 } Visit;
-
-static void free_hits(void *visit)
-{
-    buf_free(&((Visit *)visit)->hits.buf);
-}
 
 static Visit *begin_visit(PeerRequest *request, HolderStep step, Error *err)
 {
     Task *task = request->task;
     Visit *visit = arena_new(task->arena, Visit);
-    visit->hits.buf.budget = &task->budget;
-    arena_defer(task->arena, free_hits, visit);
     if (!grip_read(request, &visit->grasp, err))
         return NULL;
     Snapshot shards = visit->grasp.shards;
@@ -74,26 +65,14 @@ static bool on_survey(PeerRequest *request, Error *err)
     return transfer_end(&t, SEARCH_MESSAGE) && grasp_keep(request, &visit->grasp, err);
 }
 
-static bool append_hit(Visit *visit, Error *err)
+static HitSender *send_picks(const Visit *visit)
 {
     Holder *holder = visit->holder;
-    Buf *buf = &visit->hits.buf;
-    wire_put_u64(buf, 0);
-    size_t start = buf->len;
-    visit->hits.needs_comma = false;
-    StoredHit stored;
-    if (visit->order.form == HITS_AS_JSON) {
-        if (!holder->type->write_hit(holder, &visit->hits, err))
-            return false;
-    } else {
-        if (!holder->type->read_hit(holder, &stored, err))
-            return false;
-        stored_hit_write(&stored, buf);
-    }
-    uint64_t size = buf->len - start;
-    memcpy(buf->data + start - sizeof size, &size, sizeof size);
-    visit->written++;
-    return true;
+    HitSender *sender =
+        hit_sender_create(visit->order.form, visit->terms.chunk_bytes, holder->arena);
+    sender->holder = holder;
+    sender->picks = holder->picks;
+    return sender;
 }
 
 /* A hit that cannot be fetched is left for later: its failure counts only if it wins. */
@@ -101,7 +80,7 @@ static Foretaste fetch_ahead(Visit *visit, HitList hits)
 {
     const SearchRequest *request = visit->order.scope.request;
     Holder *holder = visit->holder;
-    Foretaste foretaste = {.revision = visit->grasp.revision, .keeps_views = true};
+    Foretaste foretaste = {visit->grasp.revision, holder->weight, .keeps_views = true};
     if (search_group_searches(request) || (!visit->terms.is_sole && hits.len > FORETASTE_HITS))
         return foretaste;
     foretaste.first = visit->terms.is_sole ? (size_t)request->from : 0;
@@ -110,11 +89,12 @@ static Foretaste fetch_ahead(Visit *visit, HitList hits)
     Error ignored;
     size_t kept = 0, bytes = 0;
     bool ok = holder->type->begin(holder, STEP_FETCH, &ignored);
-    for (; ok && kept < holder->picks.len && append_hit(visit, &ignored) &&
-           visit->hits.buf.len <= visit->terms.chunk_bytes;
+    HitSender *sender = send_picks(visit);
+    for (; ok && kept < holder->picks.len && hit_sender_append(sender, &ignored) &&
+           sender->hits.buf.len <= sender->chunk_bytes;
          kept++)
-        bytes = visit->hits.buf.len;
-    foretaste.hits = (Str){visit->hits.buf.data, bytes};
+        bytes = sender->hits.buf.len;
+    foretaste.hits = (Str){sender->hits.buf.data, bytes};
     foretaste.keeps_views = kept < holder->picks.len;
     return foretaste;
 }
@@ -148,37 +128,14 @@ static bool on_groups(PeerRequest *request, Error *err)
     size_t searches = search_group_searches(outer), count = holder->groups.len * searches;
     SearchPartial *partials =
         arena_try_alloc(holder->arena, count * sizeof *partials, "inner_hits", err);
-    if (!partials || !holder->type->end_groups(holder, holder->arena, partials, err))
-        return false;
-    const SearchRequest **forms = group_hits_forms(outer, holder->arena);
-    for (size_t i = 0; i < count; i++)
-        if (!search_partial_encode(forms[i % searches], &partials[i], false, request->task,
-                                   request->out, err))
-            return false;
-    return true;
+    return partials && holder->type->end_groups(holder, holder->arena, partials, err) &&
+           group_lists_encode(outer, partials, holder->groups.len, request->task, holder->arena,
+                              request->out, err);
 }
 
-static bool next_chunk(PeerRequest *request, void *state, bool *done, Error *err)
+static bool next_chunk(PeerRequest *request, void *sender, bool *done, Error *err)
 {
-    Visit *visit = state;
-    Buf *buf = &visit->hits.buf;
-    size_t chunk = visit->terms.chunk_bytes, wanted = visit->holder->picks.len;
-    if (visit->sent_bytes && buf->len - visit->sent_bytes < chunk) {
-        buf->len -= visit->sent_bytes;
-        memmove(buf->data, buf->data + visit->sent_bytes, buf->len);
-        visit->sent_bytes = 0;
-    }
-    while (buf->len - visit->sent_bytes < chunk && visit->written < wanted)
-        if (!append_hit(visit, err))
-            return false;
-    size_t len = MIN(chunk, buf->len - visit->sent_bytes);
-    if (len && !buf_try_reserve(request->out, len, "<fetch_chunk>", err))
-        return false;
-    buf_append_str(request->out,
-                   str_slice(buf_str(buf), visit->sent_bytes, visit->sent_bytes + len));
-    visit->sent_bytes += len;
-    *done = visit->written == wanted && visit->sent_bytes == buf->len;
-    return true;
+    return hit_sender_chunk(sender, request->out, done, err);
 }
 
 static bool on_fetch(PeerRequest *request, Error *err)
@@ -188,10 +145,11 @@ static bool on_fetch(PeerRequest *request, Error *err)
     if (!visit)
         return false;
     close_own_pin(request->node, visit);
-    if (!next_chunk(request, visit, &done, err))
+    HitSender *sender = send_picks(visit);
+    if (!next_chunk(request, sender, &done, err))
         return false;
     request->produce = done ? NULL : next_chunk;
-    request->produce_state = visit;
+    request->produce_state = sender;
     return true;
 }
 

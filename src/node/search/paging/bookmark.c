@@ -42,6 +42,8 @@ static bool on_store(PeerRequest *request, Error *err)
 {
     Str id = wire_get_str(&request->in);
     Bookmark next = get_bookmark(&request->in);
+    uint64_t keep_alive_millis = wire_get_varint(&request->in);
+    request->in.failed |= keep_alive_millis > KEEP_ALIVE_MAX_MILLIS;
     Pin *pin = claim(request, id, err);
     if (!pin)
         return false;
@@ -53,7 +55,7 @@ static bool on_store(PeerRequest *request, Error *err)
         pin->state = arena_copy(arena, &(Kept){next, arena}, sizeof(Kept));
         arena_free(kept ? kept->arena : NULL);
     }
-    pin_unclaim(request->node, pin, 0);
+    pin_unclaim(request->node, pin, (int64_t)keep_alive_millis);
     return follows || error_set(err, ERR_VERSION_CONFLICT,
                                 "another request has read this page of the scroll meanwhile");
 }
@@ -76,11 +78,13 @@ bool bookmark_load(Node *node, Str keeper, Str id, Task *task, Arena *arena, Boo
 }
 
 /* Under no task: a cancellation would leave it unknown whether the scroll has moved. */
-bool bookmark_store(Node *node, Str keeper, Str id, Bookmark bookmark, Arena *arena, Error *err)
+bool bookmark_store(Node *node, Str keeper, Str id, Bookmark bookmark, int64_t keep_alive_millis,
+                    Arena *arena, Error *err)
 {
     Buf body = {0};
     wire_put_str(&body, id);
     put_bookmark(&body, bookmark);
+    wire_put_varint(&body, (uint64_t)keep_alive_millis);
     PeerCall call = {keeper, &bookmark_store_action, .body = buf_move_to_arena(&body, arena)};
     return peer_call(node, &call, arena, err);
 }

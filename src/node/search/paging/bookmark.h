@@ -11,6 +11,7 @@ typedef struct Bookmark {
 bool bookmark_load(Node *node, Str keeper, Str id, Task *task, Arena *arena, Bookmark *bookmark,
                    Error *err);
 /* Fails with ERR_VERSION_CONFLICT unless it follows the one that is kept. */
-bool bookmark_store(Node *node, Str keeper, Str id, Bookmark bookmark, Arena *arena, Error *err);
+bool bookmark_store(Node *node, Str keeper, Str id, Bookmark bookmark, int64_t keep_alive_millis,
+                    Arena *arena, Error *err);
 
 extern const PeerAction bookmark_load_action, bookmark_store_action;

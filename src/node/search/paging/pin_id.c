@@ -56,6 +56,15 @@ static void swap_alphabet(char *text, size_t len)
     }
 }
 
+void pin_id_append(Buf *id, Str bytes)
+{
+    size_t start = id->len;
+    base64_print(bytes, id);
+    swap_alphabet(id->data + start, id->len - start);
+    while (id->data[id->len - 1] == '=')
+        id->len--;
+}
+
 Str pin_id_create(const Node *node, const Snapshot *snapshot, Arena *arena)
 {
     char uuid[UUID_LEN + 1];
@@ -64,19 +73,24 @@ Str pin_id_create(const Node *node, const Snapshot *snapshot, Arena *arena)
     buf_append(&id, uuid, UUID_LEN);
     if (!node_is_alone(node)) {
         put_places(node, snapshot, arena, &places);
-        base64_print(buf_str(&places), &id);
-        swap_alphabet(id.data + UUID_LEN, id.len - UUID_LEN);
-        while (id.data[id.len - 1] == '=')
-            id.len--;
+        pin_id_append(&id, buf_str(&places));
         buf_free(&places);
     }
     return buf_move_to_arena(&id, arena);
 }
 
-static bool error_bad_id(Error *err, PinKind kind)
+bool error_bad_id(Error *err, PinKind kind)
 {
     return error_set(err, ERR_ILLEGAL_ARGUMENT, "Cannot parse %s id",
                      kind == PIN_SCROLL ? "scroll" : "point in time");
+}
+
+bool pin_id_decode(PinKind kind, Str text, Arena *arena, Str *bytes, Error *err)
+{
+    text = arena_copy_str(arena, text);
+    swap_alphabet((char *)text.ptr, text.len);
+    return base64_parse(text, arena, bytes, err) ||
+           (err->kind == ERR_ILLEGAL_ARGUMENT && error_bad_id(err, kind));
 }
 
 /* Each item takes at least a byte. */
@@ -127,10 +141,9 @@ bool pin_id_read(const Node *node, PinKind kind, Str id, Arena *arena, PinPlaces
     }
     if (id.len < UUID_LEN || node_is_alone(node))
         return error_bad_id(err, kind);
-    Str text = arena_copy_str(arena, str_skip(id, UUID_LEN)), bytes;
-    swap_alphabet((char *)text.ptr, text.len);
-    if (!base64_parse(text, arena, &bytes, err))
-        return err->kind == ERR_ILLEGAL_ARGUMENT && error_bad_id(err, kind);
+    Str bytes;
+    if (!pin_id_decode(kind, str_skip(id, UUID_LEN), arena, &bytes, err))
+        return false;
     WireReader in = wire_reader(bytes);
     StrList indices;
     Snapshot *shards = &places->shards;

@@ -16,3 +16,9 @@ Str pin_id_create(const Node *node, const Snapshot *snapshot, Arena *arena);
 /* `id` is untrusted. On a lone node the result has that node, and no shards. */
 bool pin_id_read(const Node *node, PinKind kind, Str id, Arena *arena, PinPlaces *places,
                  Error *err);
+
+/* Bytes as the text of an id, and back. */
+void pin_id_append(Buf *id, Str bytes);
+bool pin_id_decode(PinKind kind, Str text, Arena *arena, Str *bytes, Error *err);
+/* Returns false. */
+bool error_bad_id(Error *err, PinKind kind);

@@ -104,8 +104,9 @@ static bool take(Node *node, PinKind kind, const PinSpec *spec, Task *task, Aren
                  Snapshot *snapshot, Error *err)
 {
     Arena *holder = arena_create_child(arena);
-    bool ok = snapshot_take_apart(node, spec->target, spec->routable_query, task, holder, arena,
-                                  snapshot, err) &&
+    *snapshot = (Snapshot){0};
+    bool ok = (!spec->target || snapshot_take_apart(node, spec->target, spec->routable_query, task,
+                                                    holder, arena, snapshot, err)) &&
               (!spec->index_filter ||
                drop_unmatched(node, spec->index_filter, task, arena, snapshot, err)) &&
               pin_on_peers(node, kind, spec, task, arena, snapshot, err);

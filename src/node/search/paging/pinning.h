@@ -4,7 +4,7 @@
 #include "node/transport/transport.h"
 
 typedef struct PinSpec {
-    const SearchTarget *target;
+    const SearchTarget *target;       /* NULL for no shards. */
     const Json *routable_query;       /* As for snapshot_take. */
     const WrittenQuery *index_filter; /* Leaves out shards in which it cannot match. May be NULL. */
     Slicing slicing;

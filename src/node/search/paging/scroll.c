@@ -1,4 +1,5 @@
 #include "node/search/paging/scroll.h"
+#include "node/search/federation/pins.h"
 #include "node/search/holder/messages.h"
 #include "node/search/paging/bookmark.h"
 #include "node/search/paging/closing.h"
@@ -7,7 +8,8 @@
 #include "node/search/placement.h"
 #include "node/search/prepare.h"
 
-/* A lone node keeps this in the pin. In a cluster, each page reads its own from the bookmark. */
+/* A lone node keeps this in the pin. In a cluster, each page reads its own from the bookmark.
+ * Across clusters, the pin has no shards: each cluster has a pin of its own. */
 typedef struct Scroll {
     Arena *arena;
     SearchOrder order;
@@ -15,6 +17,7 @@ typedef struct Scroll {
     int64_t total;
     Hit last;
     Arena *last_arena;
+    StrList settled; /* That of each party, if it spans clusters. */
 } Scroll;
 
 typedef struct Page {
@@ -25,6 +28,7 @@ typedef struct Page {
     StrList nodes; /* In a cluster, until the scroll is closed. */
     Scroll *scroll;
     int64_t keep_alive_millis;
+    Federation *federation; /* NULL for this cluster alone. */
     bool total_as_int;
     bool is_kept; /* The client has the id. */
     SearchOutcome found;
@@ -34,6 +38,7 @@ static void transfer_scroll(Transfer *t, Scroll *scroll)
 {
     transfer_order(t, &scroll->order);
     transfer_count(t, &scroll->total);
+    transfer_strs(t, &scroll->settled);
 }
 
 static void move_on(Scroll *scroll, const SearchOutcome *found)
@@ -62,7 +67,8 @@ static bool store(const Page *page, Error *err)
     transfer_scroll(&t, page->scroll);
     bool ok = transfer_end(&t, SEARCH_MESSAGE) &&
               (bookmark_store(page->node, page->nodes.items[0], page->id,
-                              (Bookmark){page->scroll->pages, buf_str(&bytes)}, page->arena, err) ||
+                              (Bookmark){page->scroll->pages, buf_str(&bytes)},
+                              page->keep_alive_millis, page->arena, err) ||
                err->kind == ERR_NODE_LOST || err->kind == ERR_CONTEXT_MISSING);
     buf_free(&bytes);
     return ok;
@@ -93,10 +99,50 @@ static void end_page(void *subject)
 {
     Page *page = subject;
     int64_t keep_alive_millis = page->is_kept ? page->keep_alive_millis : -1;
+    if (page->federation && !page->is_kept)
+        federation_close(page->federation);
     if (page->claimed)
         pin_unclaim(page->node, page->claimed, keep_alive_millis);
     else if (keep_alive_millis < 0)
         close_in_cluster(page);
+}
+
+static bool search_here(Page *page, const SearchOrder *order, Task *task, SearchOutcome *outcome,
+                        Error *err)
+{
+    Snapshot snapshot = page->claimed ? page->claimed->snapshot : (Snapshot){0};
+    if ((!page->claimed &&
+         !pin_find(page->node, PIN_SCROLL, page->id, MAX(page->keep_alive_millis, 0), page->arena,
+                   &snapshot, err)) ||
+        !node_search(page->node, &snapshot, order, task, page->arena, outcome, err))
+        return false;
+    outcome->scroll_id = page->id;
+    return true;
+}
+
+static bool search_across(Page *page, const SearchOrder *order, Task *task, SearchOutcome *outcome,
+                          Error *err)
+{
+    Scroll *scroll = page->scroll;
+    Federation *federation = page->federation;
+    Parties parties = federation->parties;
+    federation->keep_alive_millis = page->keep_alive_millis;
+    for (size_t i = 0; i < scroll->settled.len; i++)
+        parties.items[i].settled = scroll->settled.items[i];
+    FederatedSearch *search = federated_search_begin(federation, order, task, page->arena, err);
+    if (!search || !federated_search_end(search, outcome, err))
+        return false;
+    if (scroll->pages == 0) {
+        scroll->settled = (StrList){arena_array(scroll->arena, Str, parties.len), parties.len};
+        for (size_t i = 0; i < parties.len; i++)
+            scroll->settled.items[i] = arena_copy_str(scroll->arena, parties.items[i].settled);
+        federation->keeper = page->id;
+        federation_name(federation);
+    } else if (!clusters_first_absence(outcome->clusters)) {
+        outcome->clusters = NULL;
+    }
+    outcome->scroll_id = federation->id;
+    return true;
 }
 
 static bool search_page(Page *page, Task *task, SearchOutcome *outcome, Error *err)
@@ -110,17 +156,12 @@ static bool search_page(Page *page, Task *task, SearchOutcome *outcome, Error *e
         request->count_up_to = TOTAL_UNTRACKED;
     }
     order.scope.request = request;
-    Snapshot snapshot = page->claimed ? page->claimed->snapshot : (Snapshot){0};
-    if ((!page->claimed &&
-         !pin_find(page->node, PIN_SCROLL, page->id, MAX(page->keep_alive_millis, 0), page->arena,
-                   &snapshot, err)) ||
-        !node_search(page->node, &snapshot, &order, task, page->arena, outcome, err))
+    if (!(page->federation ? search_across : search_here)(page, &order, task, outcome, err))
         return false;
     if (scroll->pages == 0)
         scroll->total = outcome->partial.total;
     outcome->partial.total = scroll->total;
     outcome->request = scroll->order.scope.request;
-    outcome->scroll_id = page->id;
     outcome->deliver = deliver;
     outcome->recipient = page;
     page->found = *outcome;
@@ -185,11 +226,16 @@ bool scroll_open(Node *node, const ScrollSpec *spec, Task *task, Arena *arena,
     Scroll *scroll = arena_new(home, Scroll);
     scroll->arena = home;
     pin->state = alone ? scroll : NULL;
+    SearchTarget target = spec->target;
+    Federation *federation;
     if (!pin_check_keep_alive(node, spec->keep_alive_millis, err) ||
-        !parse_request(scroll, spec, err))
+        !parse_request(scroll, spec, err) ||
+        !federation_of_target(node, &target, arena, &federation, err))
         return false;
+    if (federation)
+        federation->kind = PIN_SCROLL;
     const SearchRequest *request = scroll->order.scope.request;
-    PinSpec pinned = {.target = &spec->target,
+    PinSpec pinned = {.target = federation ? NULL : &target,
                       .routable_query = request->routable_query,
                       .slicing = request->slicing,
                       .keep_alive_millis = spec->keep_alive_millis < 0
@@ -202,9 +248,11 @@ bool scroll_open(Node *node, const ScrollSpec *spec, Task *task, Arena *arena,
         pin_unclaim(node, pin, pinned.keep_alive_millis);
     Page *page = begin_page((Page){node, arena, pin->id, alone ? pin : NULL, .scroll = scroll,
                                    .keep_alive_millis = spec->keep_alive_millis,
-                                   .total_as_int = spec->total_as_int},
+                                   .federation = federation, .total_as_int = spec->total_as_int},
                             err);
-    return page && search_prepare(node, &spec->target, &whole, task, home, &scroll->order, err) &&
+    return page &&
+           (federation ? search_settle : search_prepare)(node, &target, &whole, task, home,
+                                                         &scroll->order, err) &&
            search_page(page, task, outcome, err);
 }
 
@@ -212,7 +260,7 @@ static bool load(Page *page, Task *task, Error *err)
 {
     if (page->claimed) {
         page->scroll = page->claimed->state;
-        return true;
+        return page->scroll || error_pin_missing(err, page->id);
     }
     Bookmark bookmark;
     if (!bookmark_load(page->node, page->nodes.items[0], page->id, task, page->arena, &bookmark,
@@ -229,10 +277,17 @@ static bool load(Page *page, Task *task, Error *err)
 bool scroll_continue(Node *node, Str id, int64_t keep_alive_millis, bool total_as_int, Task *task,
                      Arena *arena, SearchOutcome *outcome, Error *err)
 {
-    if (!pin_check_keep_alive(node, keep_alive_millis, err))
+    Federation *federation;
+    if (!pin_check_keep_alive(node, keep_alive_millis, err) ||
+        !federation_of_id(node, PIN_SCROLL, id, arena, &federation, err))
         return false;
-    Page *page = begin_page((Page){node, arena, id, .keep_alive_millis = keep_alive_millis,
+    Page *page = begin_page((Page){node, arena, federation ? federation->keeper : id,
+                                   .keep_alive_millis = keep_alive_millis, .federation = federation,
                                    .total_as_int = total_as_int, .is_kept = true},
                             err);
-    return page && load(page, task, err) && search_page(page, task, outcome, err);
+    if (!page || !load(page, task, err))
+        return false;
+    if (page->scroll->settled.len != (federation ? federation->parties.len : 0))
+        return error_pin_missing(err, id);
+    return search_page(page, task, outcome, err);
 }
