@@ -1,5 +1,6 @@
 /* Turns runs into a partial result, merges partials, and renders the last one. */
 #include "agg/pipeline/hooks.h"
+#include "base/breaker.h"
 #include "base/cpu.h"
 #include <inttypes.h>
 
@@ -20,7 +21,7 @@ bool agg_finish_list(AggFinish *finish, AggList list, AggSlots slots, void ***re
         const Agg *agg = list.items[i];
         if (!agg->type->finish(finish->plan->bound[agg->id], finish, slots, &(*results)[i], err) ||
             !task_check(finish->plan->shard->task, err))
-            return false;
+            return breaker_blame(err, AGG_MEMORY_LABEL);
     }
     return true;
 }
@@ -195,7 +196,7 @@ bool aggs_render(const Aggs *aggs, AggPartial *partial, const AggRenderOptions *
     json_end_object(out);
     buf_free(&render.text);
     arena_free(render.arena);
-    return ok;
+    return ok || breaker_blame(err, AGG_MEMORY_LABEL);
 }
 
 bool agg_render_count_bucket(AggRender *render, Error *err)

@@ -1,6 +1,7 @@
 /* Binds aggregations to a shard and feeds them its documents. */
 #include "agg/series/spans.h"
 #include "agg/values/weights.h"
+#include "base/breaker.h"
 #include "base/clock.h"
 
 static const AggPlan *plan_of(const Agg *agg, const AggPlan *search, Error *err)
@@ -215,7 +216,8 @@ static bool collect_top(AggRun *run, AggList list, const DocBatch *docs, Error *
     run->seen_docs += docs->count;
     run->expected_docs = MAX(run->expected_docs, run->seen_docs);
     AggBatch batch = {.docs = *docs, .owner_span = 1};
-    return docs->count == 0 || agg_collect_list(run, list, &batch, err);
+    return docs->count == 0 || agg_collect_list(run, list, &batch, err) ||
+           breaker_blame(err, AGG_MEMORY_LABEL);
 }
 
 bool agg_run_collect(AggRun *run, const DocBatch *batch, const float *scores, Error *err)

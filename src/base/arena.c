@@ -1,6 +1,7 @@
 /* Small allocations are cut from blocks that double in size. A large one is a malloc of its own,
  * so that it can be resized. The budget is charged by the block, never by the allocation. */
 #include "base/arena.h"
+#include "base/breaker.h"
 #include "base/memory.h"
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
@@ -214,8 +215,8 @@ static bool is_possible(size_t size, Payment payment)
         return true;
     if (!payment.err)
         memory_exhausted(size);
-    return error_set(payment.err, ERR_BREAKER, "Data too large, data for [%s] would be [%zu] bytes",
-                     payment.label, size);
+    return breaker_refuse(payment.err, BREAKER_CAP, payment.label, (int64_t)MIN(size, INT64_MAX),
+                          IMPOSSIBLE_SIZE);
 }
 
 static void link_large(Arena *arena, Block *block)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/cpu_load.h"
 #include "base/memory.h"
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -38,11 +39,14 @@ static struct {
     _Atomic unsigned slots; /* 0 while stopped. */
     long busy;              /* Threads that hold a slot. */
     Waiter *first_waiter, *last_waiter;
+    int64_t waiting, queue_size, rejected;
     _Atomic bool has_waiters;
     Job *jobs; /* Those with unclaimed pieces, oldest first. */
     pthread_t *helpers;
     unsigned helper_count;
-} cpu = {.lock = PTHREAD_MUTEX_INITIALIZER, .work_ready = PTHREAD_COND_INITIALIZER};
+} cpu = {.lock = PTHREAD_MUTEX_INITIALIZER,
+         .work_ready = PTHREAD_COND_INITIALIZER,
+         .queue_size = INT64_MAX};
 
 static _Thread_local bool holds_slot;
 /* When this thread first saw others waiting for its slot; 0 before that. */
@@ -69,6 +73,7 @@ static void grant_free_slots_locked(void)
         Waiter *waiter = cpu.first_waiter;
         cpu.first_waiter = waiter->next;
         cpu.has_waiters = cpu.first_waiter != NULL;
+        cpu.waiting--;
         cpu.busy++;
         waiter->granted = true;
         pthread_cond_signal(&waiter->wake);
@@ -92,6 +97,7 @@ static void queue_for_slot_locked(void)
     else
         cpu.first_waiter = &waiter;
     cpu.last_waiter = &waiter;
+    cpu.waiting++;
     cpu.has_waiters = true;
     while (!waiter.granted)
         pthread_cond_wait(&waiter.wake, &cpu.lock);
@@ -102,15 +108,41 @@ static void queue_for_slot_locked(void)
     contended_since = 0;
 }
 
-void cpu_acquire(void)
+/* With an `err`, a full queue refuses. */
+static bool acquire(Error *err)
 {
     if (holds_slot)
-        return;
+        return true;
     pthread_mutex_lock(&cpu.lock);
+    int64_t waiting = cpu.waiting, queue_size = cpu.queue_size;
     if (has_free_slot())
         take_slot_locked();
+    else if (err && waiting >= queue_size)
+        cpu.rejected++;
     else
         queue_for_slot_locked();
+    pthread_mutex_unlock(&cpu.lock);
+    return holds_slot ||
+           error_set(err, ERR_REJECTED,
+                     "rejected execution: [%" PRId64 "] requests are waiting to compute, and "
+                     "[thread_pool.cpu.queue_size] is [%" PRId64 "]. Try again later",
+                     waiting, queue_size);
+}
+
+void cpu_acquire(void)
+{
+    acquire(NULL);
+}
+
+bool cpu_try_acquire(Error *err)
+{
+    return acquire(err);
+}
+
+void cpu_limit_queue(int64_t size)
+{
+    pthread_mutex_lock(&cpu.lock);
+    cpu.queue_size = size;
     pthread_mutex_unlock(&cpu.lock);
 }
 
@@ -316,9 +348,7 @@ unsigned cpu_slot_count(void)
 CpuLoad cpu_load(void)
 {
     pthread_mutex_lock(&cpu.lock);
-    CpuLoad load = {.slots = cpu.slots, .busy = cpu.busy};
-    for (const Waiter *waiter = cpu.first_waiter; waiter; waiter = waiter->next)
-        load.waiting++;
+    CpuLoad load = {cpu.slots, cpu.busy, cpu.waiting, cpu.queue_size, cpu.rejected};
     pthread_mutex_unlock(&cpu.lock);
     return load;
 }

@@ -1,9 +1,15 @@
-/* The use of the CPU slots (base/cpu.h) at one moment. */
+/* The use of the CPU slots (base/cpu.h), and the bound on their queue. */
 #pragma once
-#include "base/compiler.h"
+#include "base/error.h"
 
 typedef struct CpuLoad {
     int64_t slots, busy, waiting;
+    int64_t queue_size, rejected;
 } CpuLoad;
 
 CpuLoad cpu_load(void);
+
+/* There is no bound until this is called. */
+void cpu_limit_queue(int64_t size);
+/* cpu_acquire for new work, which is refused if the queue is full. Work under way never is. */
+bool cpu_try_acquire(Error *err);

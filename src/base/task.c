@@ -1,4 +1,5 @@
 #include "base/task.h"
+#include "base/breaker.h"
 #include "base/clock.h"
 #include "base/cpu.h"
 
@@ -8,7 +9,7 @@ void task_begin(Task *task, Budget *parent, int64_t byte_limit)
 {
     int64_t now = clock_nanos();
     *task = (Task){.start_nanos = now, .next_poll_nanos = now + POLL_NANOS};
-    budget_init(&task->budget, "request", byte_limit, parent);
+    budget_init_cap(&task->budget, byte_limit, parent);
     task->arena = arena_create(&task->budget);
 }
 

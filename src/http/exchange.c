@@ -218,6 +218,8 @@ static enum MHD_Result queue_reply(Exchange *exchange)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
     if (response->allow)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_ALLOW, response->allow);
+    if (response->status == MHD_HTTP_TOO_MANY_REQUESTS)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     const char *opaque_id = http_request_header(&exchange->request, "X-Opaque-Id").ptr;
     if (opaque_id)
         MHD_add_response_header(reply, "X-Opaque-Id", opaque_id);
@@ -302,6 +304,12 @@ Str http_request_header(const HttpRequest *request, const char *name)
 {
     const Exchange *exchange = request->connection;
     return str_from(MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name));
+}
+
+bool http_request_is_surplus(const HttpRequest *request)
+{
+    const Exchange *exchange = request->connection;
+    return watched_is_beyond(exchange->watched, exchange->config->max_connections);
 }
 
 bool http_request_abandoned(const HttpRequest *request)

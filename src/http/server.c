@@ -109,12 +109,16 @@ static size_t leave_escapes(void *unused UNUSED, struct MHD_Connection *connecti
     return strlen(text);
 }
 
-/* A quarter of the descriptors is kept for data files. */
-static unsigned connection_limit(void)
+/* A quarter of the descriptors is kept for data files. Some connections are always left over, on
+ * which to say that there are too many. */
+static unsigned settle_connection_limit(HttpServerConfig *config)
 {
     struct rlimit descriptors = {.rlim_cur = 1024};
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    return (unsigned)MIN(descriptors.rlim_cur / 4 * 3, MAX_CONNECTIONS);
+    size_t most = MIN(descriptors.rlim_cur / 4 * 3, MAX_CONNECTIONS);
+    size_t wanted = config->max_connections ? config->max_connections : most;
+    config->max_connections = MIN(wanted, most - most / 8);
+    return (unsigned)MIN(2 * wanted, most);
 }
 
 static bool start_daemon(HttpServer *server, Error *err)
@@ -138,7 +142,7 @@ static bool start_daemon(HttpServer *server, Error *err)
             MHD_USE_SUPPRESS_DATE_NO_CLOCK | (tls->key.len ? MHD_USE_TLS : 0),
         0, NULL, NULL, exchange_advance, NULL,
         MHD_OPTION_LISTEN_SOCKET, server->listener,
-        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_LIMIT, settle_connection_limit(&server->config),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK_BYTES,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server->watchdog,

@@ -41,6 +41,10 @@ Str http_request_header(const HttpRequest *request, const char *name);
 /* Whether the client has hung up. Safe from any thread while the handler runs. */
 bool http_request_abandoned(const HttpRequest *request);
 
+/* Whether its connection was opened beyond `max_connections`, and there are still that many. A
+ * refusal by `admit` closes the connection. */
+bool http_request_is_surplus(const HttpRequest *request);
+
 typedef enum HttpChunk { HTTP_CHUNK_MORE, HTTP_CHUNK_LAST, HTTP_CHUNK_FAILED } HttpChunk;
 
 typedef struct HttpResponse {
@@ -74,6 +78,9 @@ typedef struct HttpServerConfig {
     TlsIdentity tls;  /* Empty for plain HTTP. Must outlive the server. */
     bool has_login;   /* `admit` checks credentials, so any Host and Origin may call. */
     size_t max_body_bytes;
+    /* Further connections are surplus, and past twice as many they are closed at once. 0 for as
+     * many as the descriptors allow. */
+    size_t max_connections;
     int64_t
         stall_millis; /* A client that stops mid-request or mid-reply is dropped. 0: a minute. */
     bool compress;    /* Gzip large replies for clients that accept it. */

@@ -15,6 +15,7 @@ struct Watched {
     GList link;
     Watchdog *watchdog;
     int fd;
+    size_t rank; /* The connections that were open once it was. */
     HttpClientInfo client;
     _Atomic int64_t deadline_nanos; /* Or IDLE or BUSY. */
     bool (*is_unwanted)(void *state);
@@ -144,6 +145,7 @@ Watched *watchdog_add(Watchdog *watchdog, int fd)
     pthread_mutex_lock(&watchdog->lock);
     watched->client = (HttpClientInfo){++watchdog->opened, clock_epoch_millis()};
     g_queue_push_tail_link(&watchdog->connections, &watched->link);
+    watched->rank = watchdog->connections.length;
     pthread_mutex_unlock(&watchdog->lock);
     return watched;
 }
@@ -175,6 +177,17 @@ void watched_follow(Watched *watched, bool (*is_unwanted)(void *state), void *st
     if (is_unwanted && !watchdog->is_following)
         pthread_cond_broadcast(&watchdog->wake);
     pthread_mutex_unlock(&watchdog->lock);
+}
+
+bool watched_is_beyond(const Watched *watched, size_t limit)
+{
+    if (watched->rank <= limit)
+        return false;
+    Watchdog *watchdog = watched->watchdog;
+    pthread_mutex_lock(&watchdog->lock);
+    size_t open = watchdog->connections.length;
+    pthread_mutex_unlock(&watchdog->lock);
+    return open > limit;
 }
 
 static void set_deadline(Watched *watched, int64_t nanos)

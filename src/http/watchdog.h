@@ -24,6 +24,8 @@ void watched_follow(Watched *watched, bool (*is_unwanted)(void *state), void *st
 void watched_set_abortive(Watched *watched, bool is_abortive);
 /* Resets it now. The client sees an error, and never an ordinary end. */
 void watched_drop(Watched *watched);
+/* Whether more than `limit` connections were open once it was added, and are now. */
+bool watched_is_beyond(const Watched *watched, size_t limit);
 
 /* What the connection does next. It is dropped only while it awaits the client, who gets extra time
  * for `bytes` that move without a further call here. */

@@ -1,6 +1,7 @@
 /* simdjson finds where every value and punctuation mark starts; this file walks those marks, checks
  * the grammar and fills the tokens. Knowing the marks first gives the size of the token array
  * before it is allocated, the end of each string without a search, and a place for every error. */
+#include "base/breaker.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/pool.h"
@@ -300,7 +301,7 @@ static size_t count_tokens(const Parser *parser)
 
 static bool refuse_size(size_t len, Error *err)
 {
-    return error_set(err, ERR_BREAKER, "Data too large: cannot parse [%zu] bytes of JSON", len);
+    return breaker_refuse(err, "json_parser", "<json>", (int64_t)len, INT32_MAX);
 }
 
 static const Json *parse_with(void *scanner, Arena *arena, Str text, Error *err)

@@ -1,4 +1,5 @@
 #include "json/writer.h"
+#include "base/breaker.h"
 #include "json/number.h"
 #include <math.h>
 
@@ -254,8 +255,12 @@ void json_error_members(JsonWriter *out, const Error *err)
     json_put_text(out, "reason", err->reason);
     if (err->kind == ERR_SCRIPT && err->excerpt.end)
         write_excerpt(out, &err->excerpt);
-    if (err->kind == ERR_BREAKER)
-        json_put_text(out, "durability", "TRANSIENT");
+    Refusal refusal;
+    if (breaker_read_refusal(err, &refusal)) {
+        json_put_int(out, "bytes_wanted", refusal.wanted);
+        json_put_int(out, "bytes_limit", refusal.limit);
+        json_put_text(out, "durability", refusal.is_permanent ? "PERMANENT" : "TRANSIENT");
+    }
     if (err->kind == ERR_INDEX_NOT_FOUND && err->index[0]) {
         json_put_text(out, "resource.type", "index_or_alias");
         json_put_text(out, "resource.id", err->index);

@@ -74,6 +74,7 @@ static void install(Node *node, const SettingLayers *layers)
     live->layers = (SettingLayers){0};
     apply_layers(live->arena, &live->layers, layers);
     live->current = flatten(node, layers, live->arena);
+    limits_apply(node, &live->current);
     pthread_mutex_unlock(&live->lock);
 }
 
@@ -114,7 +115,7 @@ bool node_update_settings(Node *node, const SettingLayers *update, Error *err)
     bool ok =
         (!names_remotes || remote_settings_check(&all, change.scratch, err)) &&
         lifecycle_check_settings(&all, change.scratch, err) &&
-        allocation_check_settings(&all, err) &&
+        allocation_check_settings(&all, err) && limits_check_settings(&all, err) &&
         cluster_commit_edits(node->cluster, &(MetadataEdits){.definitions = {edits, 2, 2}}, err);
     change_end(&change);
     if (ok && names_remotes)

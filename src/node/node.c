@@ -11,6 +11,7 @@
 #include "node/indices.h"
 #include "node/lifecycle/runner.h"
 #include "node/lifecycle/schedule.h"
+#include "node/memory/watch.h"
 #include "node/remote/registry.h"
 #include "node/search/pins.h"
 #include "node/steward.h"
@@ -29,16 +30,6 @@ static unsigned processor_count(const Settings *settings)
         return (unsigned)configured;
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
-}
-
-static void set_budgets(Node *node)
-{
-    const Settings *settings = &node->settings;
-    budget_init(&node->total_budget, "parent", setting_int(&setting_total_breaker, settings), NULL);
-    budget_init(&node->request_budget, "request", setting_int(&setting_request_breaker, settings),
-                &node->total_budget);
-    budget_init(&node->body_budget, "inflight_requests",
-                setting_int(&setting_body_breaker, settings), &node->total_budget);
 }
 
 static void set_names(Node *node)
@@ -127,7 +118,7 @@ static bool join_cluster(Node *node, Error *err)
 Node *node_start(const Settings *settings, Error *err)
 {
     if (!settings_validate(settings, node_setting_table(), err) ||
-        !allocation_check_settings(settings, err))
+        !allocation_check_settings(settings, err) || !limits_check_settings(settings, err))
         return NULL;
     Arena *arena = arena_create(NULL);
     Node *node = arena_new(arena, Node);
@@ -142,14 +133,17 @@ Node *node_start(const Settings *settings, Error *err)
     pthread_mutex_init(&node->live.lock, NULL);
     node->live.arena = arena_create_child(arena);
     node->tasks = tasks_create(arena);
-    set_budgets(node);
+    limits_init(node);
     set_names(node);
 
     if (lifecycle_check_settings(settings, arena, err) &&
         (node->remotes = remotes_create(node, err)) && open_data(node, err)) {
         cpu_start(processor_count(settings));
-        node->shard_runtime = shard_runtime_start(
-            (size_t)setting_int(&setting_index_buffer, settings), &node->total_budget);
+        node->shard_runtime =
+            shard_runtime_start(limits_write_buffer_bytes(settings), &node->memory.indexing);
+        limits_apply(node, &node->settings);
+        if (setting_bool(&setting_real_memory, settings))
+            node->memory.watch = memory_watch_start(&node->memory.unattributed);
         node->pins = pins_start();
         node->async_searches = async_store_create(node);
         node->steward = steward_create(node);
@@ -195,6 +189,7 @@ static void stop_services(Node *node)
     errands_await(&node->closing);
     backlog_await(&node->recovering);
     errands_await(&node->shipping);
+    memory_watch_stop(node->memory.watch);
     shard_runtime_stop(node->shard_runtime);
     cpu_stop();
     node_serve_scripts(NULL);

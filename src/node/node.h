@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "node/live_settings.h"
+#include "node/memory/limits.h"
 #include "node/write/id_claims.h"
 #include "shard/shard.h"
 #include <pthread.h>
@@ -36,6 +37,7 @@ typedef struct Node {
     Budget total_budget;
     Budget request_budget;
     Budget body_budget;
+    NodeMemory memory;
 
     Cluster *cluster;
     Transport *transport;

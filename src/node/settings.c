@@ -2,6 +2,7 @@
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/async/store.h"
+#include "node/memory/limits.h"
 #include "node/remote/settings.h"
 #include "node/transport/settings.h"
 
@@ -24,16 +25,6 @@ const Setting setting_http_stall_timeout = {
     .name = "http.stall_timeout", .type = SETTING_MILLIS, .fallback = "1m", .min = 100};
 const Setting setting_http_compression = {
     .name = "http.compression", .type = SETTING_BOOL, .fallback = "true"};
-const Setting setting_total_breaker = {
-    .name = "indices.breaker.total.limit", .type = SETTING_BYTES, .fallback = "50%"};
-const Setting setting_request_breaker = {
-    .name = "indices.breaker.request.limit", .type = SETTING_BYTES, .fallback = "30%"};
-const Setting setting_body_breaker = {
-    .name = "network.breaker.inflight_requests.limit", .type = SETTING_BYTES, .fallback = "30%"};
-const Setting setting_index_buffer = {.name = "indices.memory.index_buffer_size",
-                                      .type = SETTING_BYTES,
-                                      .fallback = "128mb",
-                                      .min = 1 << 20};
 const Setting setting_max_buckets = {.name = "search.max_buckets",
                                      .type = SETTING_INT,
                                      .fallback = "65536",
@@ -155,10 +146,18 @@ static const Setting *const node_setting_rows[] = {
     &setting_max_content_length,
     &setting_http_compression,
     &setting_http_stall_timeout,
+    &setting_max_connections,
+    &setting_cpu_queue,
     &setting_total_breaker,
+    &setting_real_memory,
     &setting_request_breaker,
+    &setting_request_overhead,
+    &setting_request_cap,
     &setting_body_breaker,
+    &setting_body_overhead,
+    &setting_indexing_pressure,
     &setting_index_buffer,
+    &setting_max_index_buffer,
     &setting_max_buckets,
     &setting_max_scrolls,
     &setting_max_keep_alive,

@@ -6,7 +6,6 @@
 extern const Setting setting_path_data, setting_network_host, setting_http_port,
     setting_transport_port, setting_cluster_name, setting_node_name, setting_processors,
     setting_max_content_length, setting_http_compression, setting_http_stall_timeout,
-    setting_total_breaker, setting_request_breaker, setting_body_breaker, setting_index_buffer,
     setting_max_buckets, setting_max_scrolls, setting_max_keep_alive, setting_default_keep_alive,
     setting_fetch_chunk_size, setting_fetch_max_chunks, setting_allow_expensive_queries,
     setting_auto_create_index, setting_destructive_requires_name, setting_stream_poll_interval,

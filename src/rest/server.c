@@ -1,15 +1,17 @@
 /* The life of a request: checks, its handler, and its reply in one piece or as a stream. */
 #include "rest/server.h"
+#include "base/breaker.h"
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "node/fetch_window.h"
 #include "node/stopping.h"
+#include "rest/admission.h"
 #include "rest/media.h"
 #include "rest/router.h"
 #include "json/reshape.h"
 
-enum { FIRST_REPLY_BYTES = 8192 };
+enum { FIRST_REPLY_BYTES = 8192, RESHAPED_SLICE_BYTES = 16 << 10, RESHAPED_CHUNK_BYTES = 1 << 20 };
 
 static const char common_params[] = "pretty human error_trace filter_path format";
 
@@ -21,6 +23,7 @@ typedef struct Service {
 typedef struct Exchange {
     RestCall call;
     JsonReshaper *reshaper; /* NULL for a reply that goes out as written. */
+    size_t reshaped;        /* The bytes of `call.out` that it has had, while some are left. */
     bool done;
 } Exchange;
 
@@ -109,10 +112,6 @@ static bool dispatch(const Service *service, Exchange *exchange, HttpResponse *r
 {
     RestCall *call = &exchange->call;
     const HttpRequest *request = call->request;
-    if (request->refusal) {
-        *err = *request->refusal;
-        return false;
-    }
     unsigned allowed;
     const Route *route = router_find(service->router, call, &allowed);
     if (!route) {
@@ -137,19 +136,31 @@ static JsonReshaper *reshaper_for(const RestCall *call)
     return indent || paths.len ? json_reshaper_create(call->arena, indent, paths) : NULL;
 }
 
-/* Moves what the handler has written to `chunk`. */
+/* Moves what the handler has written to `chunk`. Indenting can make that many times as large, so a
+ * reshaper may leave some for the next chunk. */
 static void drain(Exchange *exchange, Buf *chunk)
 {
     Buf *written = &exchange->call.out.buf;
-    if (exchange->reshaper) {
-        if (!chunk->data)
-            chunk->budget = written->budget;
-        json_reshaper_feed(exchange->reshaper, buf_str(written), chunk);
-    } else {
+    if (!exchange->reshaper) {
         *chunk = *written;
         *written = (Buf){.budget = written->budget};
+        return;
     }
-    written->len = 0;
+    if (!chunk->data)
+        chunk->budget = written->budget;
+    while (exchange->reshaped < written->len && chunk->len < RESHAPED_CHUNK_BYTES) {
+        size_t end = MIN(exchange->reshaped + RESHAPED_SLICE_BYTES, written->len);
+        json_reshaper_feed(exchange->reshaper, str_slice(buf_str(written), exchange->reshaped, end),
+                           chunk);
+        exchange->reshaped = end;
+    }
+    if (exchange->reshaped == written->len)
+        exchange->reshaped = written->len = 0;
+}
+
+static bool has_ended(const Exchange *exchange)
+{
+    return exchange->done && !exchange->reshaped;
 }
 
 static HttpChunk next_chunk(void *state, Buf *chunk)
@@ -162,12 +173,12 @@ static HttpChunk next_chunk(void *state, Buf *chunk)
     }
     Error err;
     cpu_acquire();
-    bool ok = call->produce(call, call->produce_state, &exchange->done, &err);
+    bool ok = exchange->reshaped || call->produce(call, call->produce_state, &exchange->done, &err);
     if (ok)
         drain(exchange, chunk);
     cpu_release();
     if (ok)
-        return exchange->done ? HTTP_CHUNK_LAST : HTTP_CHUNK_MORE;
+        return has_ended(exchange) ? HTTP_CHUNK_LAST : HTTP_CHUNK_MORE;
     log_warn("%s %.*s: the reply was cut off: %s", call->request->method_name,
              STR_ARG(call->request->path), err.reason);
     return HTTP_CHUNK_FAILED;
@@ -200,6 +211,11 @@ static void make_stream(Node *node, HttpResponse *response)
     response->is_unwanted = is_cancelled;
 }
 
+static bool admit(void *context, const HttpRequest *request, HttpAdmission *admission, Error *err)
+{
+    return admission_check_headers(((const Service *)context)->node, request, admission, err);
+}
+
 static void handle(void *context, const HttpRequest *request, HttpResponse *response)
 {
     const Service *service = context;
@@ -208,7 +224,7 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     call->node = service->node;
     call->request = request;
     call->status = 200;
-    task_begin(&call->task, &service->node->request_budget, service->node->request_budget.limit);
+    admission_begin_task(call);
     call->task.abandoned = is_abandoned;
     call->task.abandoned_context = call;
     call->arena = call->task.arena;
@@ -217,8 +233,7 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     exchange->done = true;
 
     Error err;
-    cpu_acquire();
-    if (!dispatch(service, exchange, response, &err)) {
+    if (!admission_enter(call, &err) || !dispatch(service, exchange, response, &err)) {
         if (err.kind == ERR_CANCELLED && call->node->stopping)
             error_node_stopping(call->node, &err);
         reply_error(call, &err);
@@ -228,10 +243,11 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     drain(exchange, &response->body);
     cpu_release();
 
+    budget_favour(&call->task.budget);
     response->status = call->status;
     response->content_type =
         call->plain_text ? "text/plain; charset=UTF-8" : media_json_type(request);
-    if (!exchange->done)
+    if (!has_ended(exchange))
         make_stream(call->node, response);
     response->finish = finish;
     response->state = exchange;
@@ -248,9 +264,11 @@ HttpServer *rest_server_start(Node *node, Error *err)
         .port = (int)setting_int(&setting_http_port, &node->settings),
         .max_body_bytes = (size_t)setting_int(&setting_max_content_length, &node->settings),
         .stall_millis = setting_int(&setting_http_stall_timeout, &node->settings),
+        .max_connections = limits_max_connections(&node->settings),
         .compress = setting_bool(&setting_http_compression, &node->settings),
         .budget = &node->body_budget,
         .headers = headers,
+        .admit = admit,
         .handle = handle,
         .context = service,
     };

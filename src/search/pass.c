@@ -147,6 +147,9 @@ static bool finish_aggs(const ShardPlan *plan, const Piece *pieces, size_t count
     for (size_t i = 0; i < count; i++)
         runs[i] = pieces[i].aggs;
     result->aggs = agg_runs_finish(plan->aggs, runs, count, arena, err);
+    /* Children that are collected late may run out of time too. */
+    for (size_t i = 0; i < count; i++)
+        result->timed_out |= agg_run_timed_out(runs[i]);
     return result->aggs != NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "segment/build/merge_memory.h"
 #include "segment/build/merger.h"
 #include "shard/merge_policy.h"
 #include "shard/state.h"
@@ -29,6 +30,7 @@ typedef struct MergeSource {
 typedef struct Merge {
     uint64_t bytes;
     uint32_t doc_count;
+    bool is_forced; /* The policy did not keep it within the memory for one merge. */
     size_t len;
     MergeSource items[];
 } Merge;
@@ -50,9 +52,23 @@ static bool is_quiet(const Shard *shard)
     return clock_millis() - shard->last_write_millis >= QUIET_MILLIS;
 }
 
+/* The size of the largest segment that there is memory to make. */
+static uint64_t affordable_bytes(const Shard *shard, const MergeCandidate *candidates)
+{
+    uint64_t most_docs = merge_docs_for_memory(runtime_merge_bytes(shard->runtime));
+    uint64_t docs = 0, bytes = 0;
+    for (size_t i = 0; i < shard->parts.len; i++) {
+        docs += candidates[i].doc_count;
+        bytes += candidates[i].bytes;
+    }
+    return docs <= most_docs ? UINT64_MAX
+                             : (uint64_t)((double)bytes * (double)most_docs / (double)docs);
+}
+
 static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
 {
     MergeCandidate *candidates = list_candidates(shard);
+    max_bytes = MIN(max_bytes, affordable_bytes(shard, candidates));
     MergeRun run = merge_policy_pick(candidates, shard->parts.len, max_bytes, quiet);
     free(candidates);
     return run;
@@ -199,11 +215,16 @@ static bool check_space(const Shard *shard, uint64_t bytes, Error *err)
 
 static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
 {
-    if (merge->bytes > IN_MEMORY_BYTES) {
-        if (!check_space(shard, merge->bytes, err))
-            return false;
+    if (merge->bytes > IN_MEMORY_BYTES && !check_space(shard, merge->bytes, err))
+        return false;
+    Budget *budget = runtime_budget(shard->runtime);
+    size_t memory = merge_memory_for_docs(merge->doc_count);
+    if (memory <= runtime_merge_bytes(shard->runtime) || !merge->is_forced)
+        budget_charge(budget, memory);
+    else if (!budget_reserve(budget, memory, "merge", err))
+        return false;
+    if (merge->bytes > IN_MEMORY_BYTES)
         shard_name_part(shard, result);
-    }
     MergeInput *inputs = memory_array(MergeInput, merge->len);
     for (size_t i = 0; i < merge->len; i++) {
         const MergeSource *source = &merge->items[i];
@@ -216,6 +237,7 @@ static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
         merge->items[i].new_docs = new_docs[i];
     free(new_docs);
     free(inputs);
+    budget_release(budget, memory);
     return result->segment != NULL;
 }
 
@@ -300,6 +322,8 @@ static MergeList claim_forced(Shard *shard, size_t max_segments)
     for (size_t i = 0; i < count; i++)
         if (runs[i].count > 1 || shard->parts.items[runs[i].first]->live)
             vec_push(NULL, &merges, claim_run(shard, runs[i]));
+    VEC_FOR_EACH(merge, &merges)
+        (*merge)->is_forced = true;
     free(runs);
     free(candidates);
     return merges;

@@ -19,7 +19,7 @@ struct ShardRuntime {
     LaneQueue lanes[LANE_COUNT];
     bool stopping;
     Budget *budget;
-    size_t limit;
+    _Atomic size_t limit, merge_bytes;
     size_t open_bytes;
     _Atomic size_t held_bytes;     /* Open and closed. */
     VEC(BufferAccount *) accounts; /* Those with open bytes. */
@@ -85,6 +85,7 @@ ShardRuntime *shard_runtime_start(size_t write_buffer_bytes, Budget *budget)
 {
     ShardRuntime *runtime = memory_new(ShardRuntime);
     runtime->limit = write_buffer_bytes;
+    runtime->merge_bytes = SIZE_MAX;
     runtime->budget = budget;
     pthread_mutex_init(&runtime->lock, NULL);
     pthread_cond_init(&runtime->chore_ended, NULL);
@@ -167,10 +168,26 @@ static void spill_largest_if_crowded(ShardRuntime *runtime)
     enqueue(runtime, largest->spill, clock_millis());
 }
 
+void runtime_set_limits(ShardRuntime *runtime, size_t write_buffer_bytes, size_t merge_bytes)
+{
+    pthread_mutex_lock(&runtime->lock);
+    runtime->limit = write_buffer_bytes;
+    runtime->merge_bytes = merge_bytes;
+    spill_largest_if_crowded(runtime);
+    pthread_cond_broadcast(&runtime->room_freed);
+    pthread_mutex_unlock(&runtime->lock);
+}
+
+size_t runtime_merge_bytes(const ShardRuntime *runtime)
+{
+    return runtime->merge_bytes;
+}
+
 void runtime_buffers_grow(ShardRuntime *runtime, BufferAccount *account, size_t bytes)
 {
     if (bytes == 0)
         return;
+    budget_charge(runtime->budget, bytes);
     pthread_mutex_lock(&runtime->lock);
     if (account->open_bytes == 0)
         vec_push(NULL, &runtime->accounts, account);
@@ -199,6 +216,7 @@ size_t runtime_buffers_close(ShardRuntime *runtime, BufferAccount *account)
 
 void runtime_buffers_free(ShardRuntime *runtime, size_t bytes)
 {
+    budget_release(runtime->budget, bytes);
     pthread_mutex_lock(&runtime->lock);
     runtime->held_bytes -= bytes;
     pthread_cond_broadcast(&runtime->room_freed);

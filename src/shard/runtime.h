@@ -25,6 +25,9 @@ typedef struct Chore {
 } Chore;
 
 Budget *runtime_budget(const ShardRuntime *runtime);
+/* `merge_bytes` is the memory that a merge should stay within; at first there is no limit. */
+void runtime_set_limits(ShardRuntime *runtime, size_t write_buffer_bytes, size_t merge_bytes);
+size_t runtime_merge_bytes(const ShardRuntime *runtime);
 /* A chore that is already queued keeps the earlier time. */
 void runtime_schedule(ShardRuntime *runtime, Chore *chore, int64_t due_millis);
 /* Waits until the chore is not running. It never runs again. */

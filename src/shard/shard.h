@@ -8,7 +8,7 @@
  * and merge in the background. */
 typedef struct ShardRuntime ShardRuntime;
 
-/* The ids of recent deletions are charged to `budget`, which may be NULL. */
+/* Write buffers, merges and recent deletions are charged to `budget`, which may be NULL. */
 ShardRuntime *shard_runtime_start(size_t write_buffer_bytes, Budget *budget);
 /* After every shard has closed. */
 void shard_runtime_stop(ShardRuntime *runtime);

@@ -365,7 +365,8 @@ def test_many_shards_equal_one(client):
 
 
 def test_arrays_under_arrays_stay_within_the_budget(start_server):
-    with start_server(settings={"indices.breaker.request.limit": "16mb"}).connect() as client:
+    server = start_server(settings={"indices.breaker.single_request.limit": "16mb"})
+    with server.connect() as client:
         for index, size in [("short", 300), ("long", 3000)]:
             client.create(index, FIELDS)
             client.load(index, [{"tag": [f"t{n:04}" for n in range(size)], "n": list(range(size))},

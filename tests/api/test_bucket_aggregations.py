@@ -284,7 +284,7 @@ def test_a_script_is_not_taken_for_the_same_where_its_inputs_differ(things):
 
 
 def test_too_many_inner_buckets_are_refused_before_their_memory_is_spent(start_server):
-    client = start_server(settings={"indices.breaker.request.limit": "64mb"}).client
+    client = start_server(settings={"indices.breaker.single_request.limit": "64mb"}).client
     few(client, *({"tags": list(range(n, n + 3000))} for n in range(5)))
     steps = {"histogram": {"field": "tags", "interval": 1}}
     assert "too_many_buckets" in refusal(client, under(steps, steps))

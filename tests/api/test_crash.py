@@ -182,7 +182,8 @@ def test_a_restart_begins_a_new_term(start_server):
 
 
 def test_remembered_deletions_count_against_the_memory_limit(start_server):
-    client = start_server(settings={"indices.breaker.total.limit": "8mb"}).client
+    client = start_server(settings={"indices.breaker.total.limit": "8mb",
+                                    "indices.breaker.total.use_real_memory": False}).client
     client.create("a")
     statuses = set()
     for bulk in range(40):

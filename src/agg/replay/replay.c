@@ -1,4 +1,5 @@
 #include "agg/replay/replay.h"
+#include "agg/replay/late.h"
 #include "base/cpu.h"
 
 typedef struct ReplayWork {
@@ -26,7 +27,7 @@ static bool replay_set(void *context, size_t number, Error *err)
     AggRun *run = work->runs[number];
     Collector *collector = run->collectors[replay->bound->agg->id];
     DocSetWalk walk = {.set = work->sets[number], .segment = shard->view->items};
-    while (doc_set_next(&walk)) {
+    while (doc_set_next(&walk) && late_run_has_time(run)) {
         if (run->segment != walk.segment && !enter_segment(replay, collector, &walk, err))
             return false;
         run->window_docs = walk.docs.bits;
@@ -76,11 +77,13 @@ bool replay_sets(const Replay *replay, const DocSet *sets, size_t count, AggFini
         if (set->words.len == 0)
             continue;
         work.sets[inner.run_count] = set;
-        work.runs[inner.run_count++] =
-            agg_run_create_under(replay->bound, arena_create_child(arena));
+        work.runs[inner.run_count] = agg_run_create_under(replay->bound, arena_create_child(arena));
+        late_run_begin(work.runs[inner.run_count++], finish);
     }
     bool ok = cpu_parallel_if_slow(inner.run_count, replay_set, &work, err) &&
               finish_children(replay, &inner, err);
+    for (size_t i = 0; i < inner.run_count; i++)
+        late_run_end(work.runs[i], finish);
     finish->certain_buckets = inner.certain_buckets;
     return ok;
 }

@@ -1,6 +1,7 @@
 /* `global`: one bucket, of all documents that the request may see, whatever its query. The search's
  * runs leave it out; it makes runs of its own when it is finished. */
 #include "agg/buckets/fixed.h"
+#include "agg/replay/late.h"
 #include "agg/values/weights.h"
 #include "base/cpu.h"
 #include "query/matcher.h"
@@ -10,6 +11,7 @@ enum { PIECE_MIN_WINDOWS = 48 };
 /* A piece takes its share of the windows of every segment. */
 typedef struct GlobalScan {
     const AggPlan *plan;
+    const AggFinish *finish;
     const Weight *filter; /* May be NULL. */
     size_t pieces;
     AggRun **runs;
@@ -60,7 +62,8 @@ static bool scan_segment(const GlobalScan *scan, size_t piece, const ViewSegment
     if (scan->filter && !(matcher = weight_matcher(scan->filter, segment, run->arena, err)))
         return false;
     uint32_t end = (uint32_t)(is_shared ? windows * (piece + 1) / scan->pieces : windows);
-    for (uint32_t window = is_shared ? windows * piece / scan->pieces : 0; window < end; window++) {
+    for (uint32_t window = is_shared ? windows * piece / scan->pieces : 0;
+         window < end && late_run_has_time(run); window++) {
         WindowBits bits;
         uint16_t offsets[WINDOW_OFFSETS_MAX];
         if (matcher && matcher_next_window(matcher, window) != window)
@@ -85,6 +88,7 @@ static bool scan_piece(void *context, size_t piece, Error *err)
     scan->runs[piece] = agg_run_create(scan->plan, arena_create_child(shard->arena), err);
     if (!scan->runs[piece])
         return false;
+    late_run_begin(scan->runs[piece], scan->finish);
     VEC_FOR_EACH(segment, shard->view) {
         if (segment->live_count > 0 && !scan_segment(scan, piece, segment, err))
             return false;
@@ -113,7 +117,7 @@ static bool scan_shard(GlobalScan *scan, Error *err)
 static bool global_finish(const BoundAgg *bound, AggFinish *finish, UNUSED AggSlots slots,
                           void **result, Error *err)
 {
-    GlobalScan scan = {.plan = bound->plan};
+    GlobalScan scan = {.plan = bound->plan, .finish = finish};
     BucketList *list = bucket_list_create(bound->agg, finish, 1, 1, err);
     if (!list || !scan_shard(&scan, err))
         return false;
@@ -130,6 +134,8 @@ static bool global_finish(const BoundAgg *bound, AggFinish *finish, UNUSED AggSl
     inner.run_count = scan.pieces;
     bool ok = agg_finish_list(&inner, bound->agg->children, (AggSlots){own, scan.pieces},
                               &bucket->children, err);
+    for (size_t piece = 0; piece < scan.pieces; piece++)
+        late_run_end(scan.runs[piece], finish);
     finish->certain_buckets = inner.certain_buckets;
     *result = list;
     return ok;

@@ -1,4 +1,5 @@
 #include "agg/series/counter.h"
+#include "base/breaker.h"
 #include "base/clock.h"
 #include <math.h>
 #include <stdlib.h>
@@ -11,8 +12,10 @@ struct NotedSpan {
 bool counter_note(CounterNotes *notes, Collector *collector, AggSpans spans, Error *err)
 {
     if (notes->spans.len + spans.len >= UINT32_MAX)
-        return error_set(err, ERR_BREAKER, "Data too large for [rate] aggregation [%.*s]",
-                         STR_ARG(collector->agg->name));
+        return breaker_refuse(
+            err, "rate", AGG_MEMORY_LABEL,
+            (int64_t)((notes->spans.len + spans.len) * sizeof *notes->spans.items),
+            (int64_t)((UINT32_MAX - 1) * sizeof *notes->spans.items));
     if (!agg_reserve(collector->arena, &notes->latest, spans.owner_end, err) ||
         !agg_reserve(collector->arena, &notes->spans, notes->spans.len + spans.len, err))
         return false;

@@ -1,5 +1,6 @@
 /* `significant_text`: the same for the words of a text field, found by analyzing the sources of a
  * bucket's documents again. */
+#include "agg/replay/late.h"
 #include "agg/replay/log.h"
 #include "agg/significant/significant.h"
 #include "agg/values/weights.h"
@@ -90,6 +91,7 @@ typedef struct WordTally {
     const BoundText *bound;
     const DocSet *set;
     Arena *arena, *scratch;
+    AggRun run; /* For the weights of documents, and the deadline. */
     StrMap words;
     uint32_t docs;
     uint32_t weight; /* Of the present document. */
@@ -150,13 +152,13 @@ static bool count_set(void *tallies, size_t number, Error *err)
     const ShardContext *shard = tally->bound->base.base.plan->shard;
     SourceLoader *loader = source_loader_create(tally->arena);
     DocSetWalk walk = {.set = tally->set, .segment = shard->view->items};
-    AggRun weighing = {.arena = tally->arena};
-    while (doc_set_next(&walk)) {
-        if (weighing.segment != walk.segment) {
-            weighing.segment = walk.segment;
-            weights_enter(&weighing);
+    AggRun *run = &tally->run;
+    while (doc_set_next(&walk) && late_run_has_time(run)) {
+        if (run->segment != walk.segment) {
+            run->segment = walk.segment;
+            weights_enter(run);
         }
-        const uint32_t *weights = weights_of_window(&weighing, walk.docs.window);
+        const uint32_t *weights = weights_of_window(run, walk.docs.window);
         for (uint32_t i = 0; i < walk.docs.count; i++) {
             tally->weight = weights ? weights[walk.offsets[i]] : 1;
             Str source;
@@ -178,16 +180,21 @@ static Word *list_words(SignificantChoice *choice, AggFinish *finish, AggSlots s
     if (!sets)
         return NULL;
     WordTally *tallies = arena_array(choice->arena, WordTally, finish->run_count);
-    for (size_t run = 0; run < finish->run_count; run++)
+    for (size_t run = 0; run < finish->run_count; run++) {
         tallies[run] = (WordTally){.bound = (const BoundText *)choice->bound,
                                    .set = &sets[run],
                                    .arena = arena_create_child(choice->arena),
                                    .scratch = arena_create_child(choice->arena)};
+        tallies[run].run.arena = tallies[run].arena;
+        late_run_begin(&tallies[run].run, finish);
+    }
     if (!cpu_parallel_if_slow(finish->run_count, count_set, tallies, err))
         return NULL;
     size_t total = 0;
-    for (size_t run = 0; run < finish->run_count; run++)
+    for (size_t run = 0; run < finish->run_count; run++) {
+        late_run_end(&tallies[run].run, finish);
         total += tallies[run].words.len;
+    }
     Word *words = agg_raw_array(choice->arena, Word, total, err), *end = words;
     if (!words)
         return NULL;

@@ -16,7 +16,7 @@ Job *job_create(Node *node)
 {
     Job *job = memory_new(Job);
     job->node = node;
-    task_begin(&job->task, &node->request_budget, node->request_budget.limit);
+    node_begin_task(node, &job->task);
     job->failures.buf.budget = &job->task.budget;
     pthread_mutex_init(&job->lock, NULL);
     return job;

@@ -173,10 +173,14 @@ static bool serve_shipment(Visit *visit, Error *err)
     if (!shard)
         return refuse(copy, ERR_SHARD_UNAVAILABLE, "is not open", err);
     int64_t before = shard_position(shard, NULL);
+    NodeMemory *memory = &copy->index->node->memory;
+    pressure_count(&memory->pressure, PRESSURE_REPLICA, run.len, visit->arena);
+    budget_charge(&memory->indexing, run.len);
     cpu_acquire();
     bool ok = shard_follow(shard, index_meta(copy->index, visit->arena)->mapping, run, err) &&
               (!is_last || shard_refresh(shard, err));
     cpu_release();
+    budget_release(&memory->indexing, run.len);
     if (!ok || !shard_sync(shard, err))
         return false;
     shard_set_checkpoints(shard, checkpoints);

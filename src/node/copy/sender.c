@@ -10,7 +10,7 @@ enum { RUN_BYTES = 2 << 20, PIECE_BYTES = 1 << 20, THROTTLE_POLL_MILLIS = 200 };
 static Buf begin_message(const Follower *follower)
 {
     const LocalCopy *copy = follower->primary->copy;
-    Buf body = {0};
+    Buf body = {.budget = &follower->primary->node->memory.indexing};
     wire_put_copy_address(&body, &(CopyAddress){copy->index->name, copy->index->uuid,
                                                 (uint64_t)copy->number, str_from(follower->id),
                                                 follower->primary->term, follower->link});

@@ -30,8 +30,7 @@ static bool node_is_stopping(void *node)
 static bool advance(Node *node, Str index, Error *err)
 {
     Task task;
-    task_begin(&task, &node->request_budget,
-               setting_int(&setting_request_breaker, &node->settings));
+    node_begin_task(node, &task);
     task.abandoned = node_is_stopping;
     task.abandoned_context = node;
     cpu_acquire();

@@ -1,6 +1,7 @@
 /* The sections of `_nodes`: what stays the same while a node runs. */
 #include "agg/agg.h"
 #include "base/cpu.h"
+#include "base/cpu_load.h"
 #include "http/url.h"
 #include "ingest/processor.h"
 #include "node/monitor/front.h"
@@ -50,7 +51,7 @@ static bool write_thread_pool(SelfReport *self, Error *err UNUSED)
     json_put_object(out, "cpu");
     json_put_text(out, "type", "fixed");
     json_put_int(out, "size", cpu_slot_count());
-    json_put_int(out, "queue_size", -1);
+    json_put_int(out, "queue_size", cpu_load().queue_size);
     json_end_object(out);
     json_end_object(out);
     return true;
@@ -127,8 +128,9 @@ static bool write_aggregations(SelfReport *self, Error *err UNUSED)
 
 static bool write_indices(SelfReport *self, Error *err UNUSED)
 {
+    Settings settings = node_settings_now(self->node, self->arena);
     json_put_int(&self->out, "total_indexing_buffer",
-                 setting_int(&setting_index_buffer, &self->node->settings));
+                 (int64_t)limits_write_buffer_bytes(&settings));
     return true;
 }
 

@@ -121,7 +121,7 @@ static bool write_process(SelfReport *self, Error *err UNUSED)
     return true;
 }
 
-/* The CPU slots are the one pool. Their queue has no limit of its own. */
+/* The CPU slots are the one pool. */
 static bool write_thread_pool(SelfReport *self, Error *err UNUSED)
 {
     JsonWriter *out = &self->out;
@@ -131,7 +131,7 @@ static bool write_thread_pool(SelfReport *self, Error *err UNUSED)
     json_put_int(out, "threads", load.slots);
     json_put_int(out, "queue", load.waiting);
     json_put_int(out, "active", load.busy);
-    json_put_int(out, "rejected", 0);
+    json_put_int(out, "rejected", load.rejected);
     json_end_object(out);
     json_end_object(out);
     return true;
@@ -219,7 +219,9 @@ static bool write_breakers(SelfReport *self, Error *err UNUSED)
 {
     JsonWriter *out = &self->out;
     const Node *node = self->node;
-    const Budget *budgets[] = {&node->request_budget, &node->body_budget, &node->total_budget};
+    const Budget *budgets[] = {&node->request_budget,  &node->body_budget,
+                               &node->memory.indexing, &node->memory.unattributed,
+                               &node->total_budget,    &node->memory.reserve};
     json_put_object(out, "breakers");
     for (size_t i = 0; i < COUNT_OF(budgets); i++) {
         int64_t limit = budgets[i]->limit, used = budgets[i]->used;
@@ -233,6 +235,12 @@ static bool write_breakers(SelfReport *self, Error *err UNUSED)
         json_end_object(out);
     }
     json_end_object(out);
+    return true;
+}
+
+static bool write_indexing_pressure(SelfReport *self, Error *err UNUSED)
+{
+    pressure_write_stats(&self->node->memory.pressure, &self->out);
     return true;
 }
 
@@ -292,6 +300,7 @@ const NodeSection node_stats_sections[] = {
     {"transport", write_transport},
     {"http", write_http},
     {"breaker", write_breakers},
+    {"indexing_pressure", write_indexing_pressure},
     {"discovery", write_discovery},
     {"allocations", write_allocations},
     {0},

@@ -1,4 +1,5 @@
 #include "node/search/pins.h"
+#include "base/breaker.h"
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
@@ -178,6 +179,9 @@ Pin *pin_create(Node *node, PinKind kind, Arena *arena)
 
 bool pin_open(Node *node, Pin *pin, Error *err)
 {
+    if ((pin->kind == PIN_SCROLL || pin->kind == PIN_POINT_IN_TIME) &&
+        !budget_check(&node->request_budget, err))
+        return breaker_blame(err, "open views");
     Pins *pins = node->pins;
     int64_t count = 0, limit = pin->kind == PIN_SCROLL
                                    ? node_setting_int(node, &setting_max_scrolls)

@@ -32,6 +32,7 @@ static void transfer_tasks(Transfer *t, TaskInfos *tasks)
         transfer_bool(t, &info->cancelled);
         transfer_up_to(t, &info->start_millis, TRANSFER_COUNT_MAX);
         transfer_signed(t, &info->running_nanos);
+        transfer_signed(t, &info->memory_bytes);
         transfer_str(t, &info->opaque_id);
         if (transfer_presence(t, info->description.ptr != NULL))
             transfer_str(t, &info->description);

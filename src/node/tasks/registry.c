@@ -151,6 +151,7 @@ static TaskInfo info_of(const ListedTask *listed, bool detailed, Arena *arena)
                      .cancelled = listed->task->cancelled,
                      .start_millis = clock_epoch_millis() - running / NANOS_PER_MILLI,
                      .running_nanos = running,
+                     .memory_bytes = listed->task->budget.used + (int64_t)listed->body_bytes,
                      .opaque_id = arena_copy_str(arena, listed->opaque_id)};
     if (!detailed)
         return info;
@@ -222,6 +223,7 @@ void task_info_write(const TaskInfo *info, Str node_id, JsonWriter *out)
         json_put_string(out, "description", info->description);
     json_put_int(out, "start_time_in_millis", info->start_millis);
     json_put_int(out, "running_time_in_nanos", info->running_nanos);
+    json_put_int(out, "memory_in_bytes", info->memory_bytes);
     json_put_bool(out, "cancellable", info->cancellable);
     if (info->cancellable)
         json_put_bool(out, "cancelled", info->cancelled);

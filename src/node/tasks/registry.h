@@ -24,6 +24,7 @@ typedef struct ListedTask {
     Task *task;
     int64_t parent; /* 0 for none. */
     Str opaque_id;
+    size_t body_bytes; /* Of its request, which its own budget does not count. */
 
     int64_t id; /* From 1. Set on entering. */
     /* Private. */
@@ -51,7 +52,7 @@ typedef struct TaskInfo {
     int64_t id, parent;
     Str action;
     bool cancellable, cancelled;
-    int64_t start_millis, running_nanos;
+    int64_t start_millis, running_nanos, memory_bytes;
     Str opaque_id;
     Str description, status; /* Each has a NULL `ptr` unless details were asked for. */
 } TaskInfo;

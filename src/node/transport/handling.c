@@ -1,4 +1,5 @@
 #include "node/transport/handling.h"
+#include "base/breaker.h"
 #include "base/cpu.h"
 #include "node/node.h"
 
@@ -15,7 +16,7 @@ void handling_begin(Handling *handling, Node *node, const PeerAction *action)
     if (action->flags & PEER_RESERVED)
         task_begin(&handling->task, NULL, MAX(limit, LEAST_RESERVED_TASK_BYTES));
     else
-        task_begin(&handling->task, &node->request_budget, limit);
+        node_begin_task(node, &handling->task);
 }
 
 FrameKind handling_step(Handling *handling, Error *err)
@@ -32,6 +33,8 @@ FrameKind handling_step(Handling *handling, Error *err)
         ok = handling->action->handle(request, err);
         done = !request->produce;
     }
+    if (ok && !done)
+        budget_favour(&handling->task.budget);
     return !ok ? FRAME_ERROR : done ? FRAME_LAST : FRAME_MORE;
 }
 

@@ -109,6 +109,8 @@ static bool settle_shard(void *context, size_t number, Error *err UNUSED)
 void plan_run(Plan *plan)
 {
     Error unused;
+    pressure_count(&plan->works->node->memory.pressure, PRESSURE_PRIMARY, plan->items.weight,
+                   plan->holder);
     cut_pieces(plan);
     cpu_parallel(plan->pieces.len, run_piece, plan, &unused);
     cpu_parallel(plan->shards.len, settle_shard, plan, &unused);

@@ -272,7 +272,7 @@ static bool cat_thread_pool(RestCall *call, Error *err)
         {"name", "n", CAT_TEXT, false, "cpu: the slots that all requests compute in"},
         {"active", "a", CAT_NUMBER, false, "slots in use"},
         {"queue", "q", CAT_NUMBER, false, "threads that wait for one"},
-        {"rejected", "r", CAT_NUMBER, false, "0: overload is refused by the breakers"},
+        {"rejected", "r", CAT_NUMBER, false, "requests that found the queue full"},
         {"size", "sz", CAT_NUMBER, true, "slots"},
     };
     static const char *const paths[] = {"active", "queue", "rejected", "threads"};

@@ -206,6 +206,20 @@ static void write_sum(RestCall *call, const Json *const *values, size_t count)
     }
 }
 
+void rest_put_node_sum(RestCall *call, NodeAnswers answers, const char *name)
+{
+    VEC(const Json *) sections = {0};
+    VEC_FOR_EACH(answer, &answers) {
+        const Json *section = answer_find(answer->stats, name);
+        if (section)
+            vec_push(call->arena, &sections, section);
+    }
+    if (sections.len == 0)
+        return;
+    json_key(&call->out, name);
+    write_sum(call, sections.items, sections.len);
+}
+
 static const char *summed_metric(size_t section)
 {
     return (const char *const[]){"http", "thread_pool", NULL}[section];
@@ -223,14 +237,10 @@ static bool get_cluster_info(RestCall *call, Error *err)
             inquiry.stats |= node_section_bits(node_stats_sections, summed_metric(i));
     if (!rest_inquire(call, (StrList){0}, &inquiry, &answers, err))
         return false;
-    VEC(const Json *) reports = {0};
-    VEC_FOR_EACH(answer, &answers)
-        if (!answer->failure)
-            vec_push(call->arena, &reports, answer->stats);
     json_begin_object(&call->out);
     rest_put_node_counts(call, answers);
-    if (reports.len)
-        put_summed_members(call, reports.items, reports.len);
+    for (size_t i = 0; summed_metric(i); i++)
+        rest_put_node_sum(call, answers, summed_metric(i));
     json_end_object(&call->out);
     return true;
 }

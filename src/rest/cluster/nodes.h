@@ -16,5 +16,7 @@ int64_t answer_int(const Json *sections, const char *path);
 void rest_put_node(JsonWriter *out, const Member *member);
 /* An object. */
 void rest_write_node_failure(RestCall *call, Str node, const Error *cause);
+/* The sum of one section of these nodes' statistics, as a member. */
+void rest_put_node_sum(RestCall *call, NodeAnswers answers, const char *name);
 /* The members `_nodes` and `cluster_name`. */
 void rest_put_node_counts(RestCall *call, NodeAnswers answers);

@@ -143,6 +143,7 @@ static void put_nodes(RestCall *call, NodeAnswers answers)
     put_descriptors(out, answers);
     json_end_object(out);
     put_group(call, answers, &fs_group);
+    rest_put_node_sum(call, answers, "indexing_pressure");
     json_key(out, "plugins");
     json_raw(out, STR("[]"));
     json_end_object(out);
@@ -151,10 +152,11 @@ static void put_nodes(RestCall *call, NodeAnswers answers)
 static bool get_cluster_stats(RestCall *call, Error *err)
 {
     JsonWriter *out = &call->out;
-    Inquiry inquiry = {
-        .info = node_section_bits(node_info_sections, "os"),
-        .stats = node_section_bits(node_stats_sections, "indices os process fs allocations"),
-        .figures.sections = UINT32_MAX};
+    Inquiry inquiry = {.info = node_section_bits(node_info_sections, "os"),
+                       .stats =
+                           node_section_bits(node_stats_sections,
+                                             "indices os process fs allocations indexing_pressure"),
+                       .figures.sections = UINT32_MAX};
     IndicesOptions everything = INDICES_OPTIONS_METADATA(0);
     everything.expand_hidden = true;
     NodeAnswers answers, sound = {0};

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/vec.h"
+#include "rest/admission.h"
 #include "rest/documents/bulk_body.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_reply.h"
@@ -59,7 +60,7 @@ bool handle_bulk(RestCall *call, Error *err)
     rest_list_call(call, CALL_BULK);
     BulkReply *reply = arena_new(call->arena, BulkReply);
     WriteOptions defaults = {0};
-    if (!bulk_read_params(&reply->bulk, call, err) ||
+    if (!admission_enter_write(call, err) || !bulk_read_params(&reply->bulk, call, err) ||
         !write_options_from_params(&defaults, call, err) ||
         !bulk_body_parse(str_skip_bom(call->request->body), &defaults, &call->task, &reply->bulk,
                          err))

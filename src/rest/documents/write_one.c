@@ -1,5 +1,6 @@
 /* Index, create, update and delete: each is a bulk of one item. */
 #include "node/write/update.h"
+#include "rest/admission.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_options.h"
 #include "rest/documents/write_reply.h"
@@ -15,7 +16,8 @@ static bool write_one(RestCall *call, WriteAction action, Error *err)
         return refuse_request(err, "script or doc is missing");
     /* A bad update must not get as far as creating its index. */
     Update update;
-    if (!bulk_read_params(&bulk, call, err) || !write_options_from_params(&options, call, err) ||
+    if (!admission_enter_write(call, err) || !bulk_read_params(&bulk, call, err) ||
+        !write_options_from_params(&options, call, err) ||
         !write_options_finish(&options, call->arena, err) ||
         (action == ACTION_UPDATE &&
          !update_parse(item->body, options.has_seq_no, call->arena, &update, err)))

@@ -43,7 +43,8 @@ void rest_list_call(RestCall *call, ListedCall what)
     *listed = (ListedTask){.kind = &call_kinds[what],
                            .subject = call,
                            .task = &call->task,
-                           .opaque_id = rest_opaque_id(call)};
+                           .opaque_id = rest_opaque_id(call),
+                           .body_bytes = call->request->body.len};
     call->reads_only = listed->kind->cancellable;
     tasks_enter(call->node->tasks, listed);
     arena_defer(call->arena, unlist, listed);

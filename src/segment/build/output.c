@@ -5,7 +5,6 @@
 #include "segment/directory.h"
 
 /* Sorting this many takes 64 MB. */
-enum { VALUE_INDEX_PASS_VALUES = 2 * 1024 * 1024 };
 
 bool output_open(SegmentOutput *output, const char *path, uint32_t doc_count, Error *err)
 {

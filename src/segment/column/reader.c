@@ -1,4 +1,5 @@
 /* Reads and filters a column in batches: finds the positions of a batch's values in their block. */
+#include "base/breaker.h"
 #include "segment/column/by_run.h"
 
 typedef uint32_t Lanes4 __attribute__((vector_size(16), aligned(4), may_alias));
@@ -260,8 +261,8 @@ bool column_reserve_batch(ColumnReader *reader, const DocBatch *batch, Error *er
     if (total < FEW_VALUES)
         return true;
     if (total > INT32_MAX)
-        return error_set(err, ERR_BREAKER, "Data too large, a batch would have [%zu] values",
-                         total);
+        return breaker_refuse(err, "column_batch", "field values",
+                              (int64_t)(total * sizeof(int64_t)), INT32_MAX * sizeof(int64_t));
     size_t narrow = total * sizeof(uint32_t) + SCRATCH_SLACK;
     return grow_scratch(reader->arena, &reader->rows, narrow, err) &&
            grow_scratch(reader->arena, &reader->positions, narrow, err) &&

@@ -98,6 +98,7 @@ Node *test_peer_try_start(const char *id, const char *settings, int64_t patience
     random_uuid(node->session);
     node->cluster_name = STR("test");
     budget_init(&node->request_budget, "request", 1 << 30, NULL);
+    node->memory.request_cap = 1 << 30;
     budget_init(&node->body_budget, "inflight_requests", 1 << 30, NULL);
     settings_put(arena, &node->settings, STR("transport.port"), STR("0"));
     for (Str rest = str_from(settings), value, name; str_split_next(&rest, ',', &value);)

@@ -1,4 +1,5 @@
 /* `percentiles`, from percents to values, and `percentile_ranks`, from values to percents. */
+#include "agg/metric/quantile/percentiles.h"
 #include "agg/metric/quantile/sketches.h"
 #include "codec/sort.h"
 #include "json/number.h"
@@ -125,11 +126,19 @@ static bool percentiles_parse(Agg *base, Arena *arena, const Json *body, Error *
                      STR_ARG(base->name));
 }
 
-static double answer_at(const PercentilesAgg *agg, const QuantileSketch *sketch, double point)
+/* At most one member is set, and none for a result without values. */
+typedef struct Answers {
+    const QuantileSketch *sketch;
+    const double *known; /* For each point. */
+} Answers;
+
+static double answer_at(const PercentilesAgg *agg, Answers answers, size_t index)
 {
+    const QuantileSketch *sketch = answers.sketch;
     unsigned digits = agg->sketch.hdr_digits;
+    double point = agg->points[index];
     if (!sketch)
-        return NAN;
+        return answers.known ? answers.known[index] : NAN;
     if (gives_ranks(agg))
         return 100 * (agg->sketch.is_hdr ? hdr_share_up_to(sketch, digits, point)
                                          : distribution_share_below(sketch, point));
@@ -137,16 +146,24 @@ static double answer_at(const PercentilesAgg *agg, const QuantileSketch *sketch,
                               : quantile_value(sketch, point / 100);
 }
 
-static void render_answer(const Agg *agg, const QuantileSketch *sketch, double point, Str key,
-                          AggRender *render)
+const double *percentiles_answers(const Agg *base, const void *sketch, Arena *arena, Error *err)
+{
+    const PercentilesAgg *agg = (const PercentilesAgg *)base;
+    double *known = agg_raw_array(arena, double, agg->point_count, err);
+    for (size_t i = 0; known && i < agg->point_count; i++)
+        known[i] = answer_at(agg, (Answers){.sketch = sketch}, i);
+    return known;
+}
+
+static void render_answer(const Agg *agg, Answers answers, size_t index, Str key, AggRender *render)
 {
     JsonWriter *out = render->out;
     json_key_str(out, key);
-    if (!sketch) {
+    if (!answers.sketch && !answers.known) {
         json_null(out);
         return;
     }
-    double answer = answer_at((const PercentilesAgg *)agg, sketch, point);
+    double answer = answer_at((const PercentilesAgg *)agg, answers, index);
     json_double(out, answer);
     if (agg_render_has_text(render, agg)) {
         render->text.len = 0;
@@ -156,7 +173,7 @@ static void render_answer(const Agg *agg, const QuantileSketch *sketch, double p
     }
 }
 
-static bool percentiles_render(const Agg *base, const void *result, AggRender *render, Error *err)
+static bool render_answers(const Agg *base, Answers answers, AggRender *render, Error *err)
 {
     const PercentilesAgg *agg = (const PercentilesAgg *)base;
     JsonWriter *out = render->out;
@@ -165,12 +182,11 @@ static bool percentiles_render(const Agg *base, const void *result, AggRender *r
         double point = agg->points[i];
         if (agg->keyed) {
             char key[NUMBER_TEXT_MAX];
-            render_answer(base, result, point, (Str){key, number_format_double(point, key)},
-                          render);
+            render_answer(base, answers, i, (Str){key, number_format_double(point, key)}, render);
         } else {
             json_begin_object(out);
             json_put_double(out, "key", point);
-            render_answer(base, result, point, STR("value"), render);
+            render_answer(base, answers, i, STR("value"), render);
             json_end_object(out);
         }
         if (!task_check(render->options->task, err))
@@ -180,7 +196,18 @@ static bool percentiles_render(const Agg *base, const void *result, AggRender *r
     return true;
 }
 
-static bool percentiles_metric(const Agg *base, const void *result, Str key, double *value)
+static bool percentiles_render(const Agg *base, const void *result, AggRender *render, Error *err)
+{
+    return render_answers(base, (Answers){.sketch = result}, render, err);
+}
+
+bool percentiles_render_answers(const Agg *base, const double *answers, AggRender *render,
+                                Error *err)
+{
+    return render_answers(base, (Answers){.known = answers}, render, err);
+}
+
+static bool pick_answer(const Agg *base, Answers answers, Str key, double *value)
 {
     const PercentilesAgg *agg = (const PercentilesAgg *)base;
     double point = agg->points[0];
@@ -188,11 +215,21 @@ static bool percentiles_metric(const Agg *base, const void *result, Str key, dou
         return false;
     for (size_t i = 0; i < agg->point_count; i++) {
         if (agg->points[i] == point) {
-            *value = answer_at(agg, result, point);
+            *value = answer_at(agg, answers, i);
             return true;
         }
     }
     return false;
+}
+
+static bool percentiles_metric(const Agg *base, const void *result, Str key, double *value)
+{
+    return pick_answer(base, (Answers){.sketch = result}, key, value);
+}
+
+bool percentiles_pick_answer(const Agg *base, const double *answers, Str key, double *value)
+{
+    return pick_answer(base, (Answers){.known = answers}, key, value);
 }
 
 static const char *tdigest_percentiles(UNUSED const AggShape *shape)

@@ -1,5 +1,6 @@
 /* `cumulative_cardinality` and `moving_percentiles`, which merge the sketches of several buckets.
  */
+#include "agg/metric/quantile/percentiles.h"
 #include "agg/metric/value.h"
 #include "agg/pipeline/pipeline.h"
 #include "codec/sketch/distinct.h"
@@ -77,59 +78,135 @@ static bool percentiles_prepare(Pipeline *pipeline, UNUSED Arena *arena, Error *
     return true;
 }
 
-/* Either may be NULL. */
-static bool merge_pair(const PipelineRun *run, void *earlier, void *later, void **merged,
-                       Error *err)
+/* A window of sketches, which can be merged but not taken apart. It is the union of a tail, from
+ * its start up to `middle`, and a head that grows from there. Tails are kept for every `stride`th
+ * bucket, and for the buckets of one stride, so memory goes with the root of the window's length.
+ * A NULL sketch has no values. */
+typedef struct Slider {
+    const PipelineRun *run;
+    void **sketches; /* Of the buckets. */
+    void **tails;    /* By their first bucket. */
+    void **parts;
+    size_t stride, middle, end;
+    size_t known_end; /* Of the stride whose tails are all known. */
+    void *head;
+    Arena *strides, *within_stride, *heads[2], *brief;
+} Slider;
+
+/* The union of the buckets from `start` to `end`, and `rest`. It may be one of them. */
+static bool unite(const Slider *slider, size_t start, size_t end, void *rest, Arena *arena,
+                  void **united, Error *err)
 {
-    const Agg *source = run->pipeline->shown_as;
-    *merged = earlier ? earlier : later;
-    return !earlier || !later ||
-           (source->type->merge(source, (void *[]){earlier, later}, 2, run->render->arena, merged,
-                                err) &&
-            task_check(run->task, err));
+    const Agg *source = slider->run->pipeline->shown_as;
+    size_t count = 0;
+    for (size_t i = start; i < end; i++)
+        if (slider->sketches[i])
+            slider->parts[count++] = slider->sketches[i];
+    if (rest)
+        slider->parts[count++] = rest;
+    *united = count ? slider->parts[0] : NULL;
+    return count < 2 || (source->type->merge(source, slider->parts, count, arena, united, err) &&
+                         task_check(slider->run->task, err));
 }
 
-/* The buckets are cut into blocks as long as the window, so that each window is the tail of one
- * block and the head of the next, however long it is. A result points to the source's kind of
- * result, which is NULL for a window without values. */
-static bool percentiles_run(const PipelineRun *run, Error *err)
+/* Works out the tails from `start` up to `end`, `step` apart. That of `end` is known. */
+static bool find_tails(Slider *slider, size_t start, size_t end, size_t step, Arena *arena,
+                       Error *err)
 {
-    size_t len = run->shown->buckets.len, block = (size_t)run->pipeline->window;
-    void **heads = agg_array(run->scratch, void *, 2 * len + 1, err);
-    if (!heads)
-        return false;
-    void **tails = heads + len;
-    for (size_t i = 0, back = len - 1; i < len; i++, back--) {
-        if (!merge_pair(run, i % block ? heads[i - 1] : NULL, sketch_in(run, i), &heads[i], err) ||
-            !merge_pair(run, sketch_in(run, back), (back + 1) % block ? tails[back + 1] : NULL,
-                        &tails[back], err))
+    arena_reset(arena);
+    for (size_t count = DIV_CEIL(end - start, step); count-- > 0;) {
+        size_t first = start + count * step, next = MIN(first + step, end);
+        void *rest = next < slider->middle ? slider->tails[next] : NULL;
+        if (!unite(slider, first, next, rest, arena, &slider->tails[first], err))
             return false;
     }
+    return true;
+}
+
+static bool extend_head(Slider *slider, size_t end, Error *err)
+{
+    for (; slider->end < end; slider->end++) {
+        if (!slider->sketches[slider->end])
+            continue;
+        Arena *spare = slider->heads[1];
+        slider->heads[1] = slider->heads[0];
+        slider->heads[0] = spare;
+        arena_reset(spare);
+        if (!unite(slider, slider->end, slider->end + 1, slider->head, spare, &slider->head, err))
+            return false;
+    }
+    return true;
+}
+
+/* The window is not empty, and each of its ends is at most one past that of the window before. */
+static bool slide(Slider *slider, PipelineWindow window, void **sketch, Error *err)
+{
+    if (window.start >= slider->middle) {
+        slider->middle = slider->end = window.end;
+        slider->known_end = window.start;
+        slider->head = NULL;
+        if (!find_tails(slider, window.start, window.end, slider->stride, slider->strides, err))
+            return false;
+    }
+    if (window.start >= slider->known_end) {
+        slider->known_end = MIN(window.start + slider->stride, slider->middle);
+        if (!find_tails(slider, window.start + 1, slider->known_end, 1, slider->within_stride, err))
+            return false;
+    }
+    if (!extend_head(slider, window.end, err))
+        return false;
+    const Agg *source = slider->run->pipeline->shown_as;
+    void *both[] = {slider->tails[window.start], slider->head};
+    *sketch = both[0] ? both[0] : both[1];
+    arena_reset(slider->brief);
+    return !both[0] || !both[1] || source->type->merge(source, both, 2, slider->brief, sketch, err);
+}
+
+/* A result points to the source's answers, which are NULL for a window without values. */
+static bool percentiles_run(const PipelineRun *run, Error *err)
+{
+    Arena *scratch = run->scratch;
+    size_t len = run->shown->buckets.len;
+    size_t stride = (size_t)sqrt((double)MIN((size_t)run->pipeline->window, len)) + 1;
+    void **room = agg_array(scratch, void *, 2 * len + stride + 1, err);
+    if (!room)
+        return false;
+    Slider slider = {.run = run,
+                     .sketches = room,
+                     .tails = room + len,
+                     .parts = room + 2 * len,
+                     .stride = stride,
+                     .strides = arena_create_child(scratch),
+                     .within_stride = arena_create_child(scratch),
+                     .heads = {arena_create_child(scratch), arena_create_child(scratch)},
+                     .brief = arena_create_child(scratch)};
+    for (size_t i = 0; i < len; i++)
+        slider.sketches[i] = sketch_in(run, i);
     for (size_t i = 0; i < len; i++) {
         PipelineWindow window = pipeline_window(run->pipeline, i, len);
         if (window.start >= window.end)
             continue;
-        bool is_head = window.start % block == 0;
-        bool is_tail = !is_head && window.start / block == (window.end - 1) / block;
-        void *merged;
-        if (!merge_pair(run, is_head ? NULL : tails[window.start],
-                        is_tail ? NULL : heads[window.end - 1], &merged, err))
+        void *sketch;
+        const double *answers = NULL;
+        if (!slide(&slider, window, &sketch, err) || !task_check(run->task, err) ||
+            (sketch && !(answers = percentiles_answers(run->pipeline->shown_as, sketch,
+                                                       run->render->arena, err))))
             return false;
-        pipeline_put(run, i, &merged, sizeof merged);
+        pipeline_put(run, i, &answers, sizeof answers);
     }
     return true;
 }
 
 static bool percentiles_render(const Agg *agg, const void *result, AggRender *render, Error *err)
 {
-    const Agg *source = ((const Pipeline *)agg)->shown_as;
-    return source->type->render(source, *(void *const *)result, render, err);
+    return percentiles_render_answers(((const Pipeline *)agg)->shown_as,
+                                      *(const double *const *)result, render, err);
 }
 
 static bool percentiles_metric(const Agg *agg, const void *result, Str key, double *value)
 {
-    const Agg *source = ((const Pipeline *)agg)->shown_as;
-    return source->type->metric(source, result ? *(void *const *)result : NULL, key, value);
+    return percentiles_pick_answer(((const Pipeline *)agg)->shown_as,
+                                   result ? *(const double *const *)result : NULL, key, value);
 }
 
 const PipelineType cumulative_cardinality_pipeline_type = {{.name = "cumulative_cardinality",

@@ -89,6 +89,9 @@ static void plan_parcel(Plan *plan, Parcel *parcel, RecentLooks *looks)
 
 static bool on_write(PeerRequest *request, Error *err)
 {
+    if (!pressure_admit(&request->node->memory.pressure, PRESSURE_PRIMARY,
+                        (size_t)(request->in.end - request->in.at), request->task->arena, err))
+        return false;
     Works works = {.node = request->node, .arena = request->task->arena};
     Transfer in = request_reader(request, err);
     int64_t until_millis = clock_millis() + (int64_t)transfer_number(&in, 0, INT32_MAX);

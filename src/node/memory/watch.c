@@ -1,0 +1,83 @@
+#include "node/memory/watch.h"
+#include "base/heap.h"
+#include "base/memory.h"
+#include "base/wait.h"
+
+/* It looks again before new pages could fill the room that is left. */
+enum { FILLED_BYTES_PER_MILLI = 4 << 20, LEAST_PAUSE_MILLIS = 10, MOST_PAUSE_MILLIS = 1000 };
+
+struct MemoryWatch {
+    Budget *unattributed;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t stop_asked;
+    bool stopping;
+};
+
+static int64_t attributed(const Budget *unattributed)
+{
+    return unattributed->parent->used - unattributed->used;
+}
+
+/* Returns the room that is left. */
+static int64_t reconcile(Budget *unattributed)
+{
+    int64_t limit = unattributed->parent->limit, known = attributed(unattributed);
+    HeapUse use;
+    if (!heap_measure(&use))
+        return 0;
+    /* A request that began or ended meanwhile must not pass for memory of no one's. */
+    known = MAX(known, attributed(unattributed));
+    int64_t change = MAX(use.resident - use.idle - known, 0) - unattributed->used;
+    if (change > 0)
+        budget_charge(unattributed, (size_t)change);
+    else
+        budget_release(unattributed, (size_t)-change);
+    /* Idle pages may not suit the next allocation, so all that is promised must fit beside them. */
+    int64_t room = limit - use.idle - unattributed->parent->used;
+    if (use.idle > 0 && room < limit / 4)
+        heap_purge();
+    return room;
+}
+
+static void *run_watch(void *subject)
+{
+    MemoryWatch *watch = subject;
+    pthread_setname_np(pthread_self(), "memory");
+    pthread_mutex_lock(&watch->lock);
+    while (!watch->stopping) {
+        int64_t pause = reconcile(watch->unattributed) / FILLED_BYTES_PER_MILLI;
+        pause = MIN(MAX(pause, (int64_t)LEAST_PAUSE_MILLIS), (int64_t)MOST_PAUSE_MILLIS);
+        timed_condition_wait(&watch->stop_asked, &watch->lock, clock_millis() + pause);
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return NULL;
+}
+
+MemoryWatch *memory_watch_start(Budget *unattributed)
+{
+    HeapUse use;
+    if (!heap_measure(&use))
+        return NULL;
+    MemoryWatch *watch = memory_new(MemoryWatch);
+    watch->unattributed = unattributed;
+    pthread_mutex_init(&watch->lock, NULL);
+    timed_condition_init(&watch->stop_asked);
+    if (pthread_create(&watch->thread, NULL, run_watch, watch) != 0)
+        abort();
+    return watch;
+}
+
+void memory_watch_stop(MemoryWatch *watch)
+{
+    if (!watch)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    watch->stopping = true;
+    pthread_cond_signal(&watch->stop_asked);
+    pthread_mutex_unlock(&watch->lock);
+    pthread_join(watch->thread, NULL);
+    pthread_cond_destroy(&watch->stop_asked);
+    pthread_mutex_destroy(&watch->lock);
+    free(watch);
+}
