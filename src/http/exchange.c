@@ -140,7 +140,9 @@ static void take_chunk(Exchange *exchange)
 
 static void await_reader(Exchange *exchange, size_t bytes)
 {
-    if (!exchange->response.patient)
+    if (exchange->response.patient)
+        watched_awaits_client_patiently(exchange->watched);
+    else
         watched_awaits_client(exchange->watched, bytes);
 }
 

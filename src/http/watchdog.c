@@ -10,6 +10,7 @@ enum { SLOWEST_BYTES_PER_MILLI = 1000, CHECKS_PER_STALL = 8, FOLLOW_NANOS = 100 
 
 #define IDLE 0
 #define BUSY INT64_MAX
+#define NEVER (BUSY - 1)
 
 struct Watched {
     GList link;
@@ -199,6 +200,11 @@ void watched_awaits_client(Watched *watched, size_t bytes)
 {
     int64_t transfer_nanos = (int64_t)(bytes / SLOWEST_BYTES_PER_MILLI) * NANOS_PER_MILLI;
     set_deadline(watched, clock_coarse_nanos() + watched->watchdog->stall_nanos + transfer_nanos);
+}
+
+void watched_awaits_client_patiently(Watched *watched)
+{
+    set_deadline(watched, NEVER);
 }
 
 void watched_is_busy(Watched *watched)

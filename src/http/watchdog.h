@@ -30,5 +30,6 @@ bool watched_is_beyond(const Watched *watched, size_t limit);
 /* What the connection does next. It is dropped only while it awaits the client, who gets extra time
  * for `bytes` that move without a further call here. */
 void watched_awaits_client(Watched *watched, size_t bytes);
+void watched_awaits_client_patiently(Watched *watched); /* With no deadline. */
 void watched_is_busy(Watched *watched);
 void watched_is_idle(Watched *watched);
