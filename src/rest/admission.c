@@ -21,6 +21,7 @@ static const struct {
     {READS, {"_cat", "thread_pool"}},
     {READS, {"_cat", "circuit_breaker"}},
     {HTTP_DELETE, {"_search", "scroll"}},
+    {HTTP_DELETE, {"_async_search", "*"}},
     {HTTP_DELETE, {"*", ""}}, /* An index, or points in time. */
 };
 

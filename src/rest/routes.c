@@ -9,7 +9,8 @@ extern const RouteList by_query_routes, ingest_routes, stream_routes, stream_ove
     cluster_state_routes, reroute_routes, allocation_explain_routes, cat_routes, index_routes,
     mapping_routes, field_routes, settings_routes, maintenance_routes, stats_routes,
     document_routes, search_routes, scroll_routes, inspect_routes, point_in_time_routes,
-    shard_routes, stored_script_routes, execute_script_routes, render_routes, msearch_routes;
+    shard_routes, stored_script_routes, execute_script_routes, render_routes, msearch_routes,
+    async_search_routes;
 
 static const RouteList *const route_lists[] = {
     &stream_routes,
@@ -54,6 +55,7 @@ static const RouteList *const route_lists[] = {
     &point_in_time_routes,
     &shard_routes,
     &msearch_routes,
+    &async_search_routes,
     &render_routes,
     &stored_script_routes,
     &execute_script_routes,

@@ -227,6 +227,12 @@ bool search_has_failed(const SearchOutcome *outcome, bool allow_partial)
     return failures && (!allow_partial || failures == outcome->partial.shards);
 }
 
+bool search_check_time(const SearchOutcome *outcome, bool allow_partial, Error *err)
+{
+    return !outcome->partial.timed_out || allow_partial ||
+           error_set(err, ERR_TIMEOUT, "Time exceeded");
+}
+
 int search_write_failure(const SearchOutcome *outcome, JsonWriter *out)
 {
     json_begin_object(out);
@@ -252,8 +258,8 @@ bool search_reply(RestCall *call, const SearchOutcome *outcome, ResponseStyle st
         call->status = search_write_failure(outcome, &call->out);
         return true;
     }
-    if (outcome->partial.timed_out && !allow_partial)
-        return error_set(err, ERR_TIMEOUT, "Time exceeded");
+    if (!search_check_time(outcome, allow_partial, err))
+        return false;
     json_begin_object(&call->out);
     call->produce = produce;
     call->produce_state = search_response_create(outcome, style, &call->task, call->arena, err);

@@ -73,17 +73,6 @@ static bool count(RestCall *call, Error *err)
     return true;
 }
 
-#define COUNT_PARAMS \
-    "routing preference terminate_after stats " QUERY_PARAMS " " REST_INDICES_PARAMS
-#define SUGGEST_PARAMS "suggest_field suggest_text suggest_mode suggest_size "
-#define SEARCH_PARAMS                                                                      \
-    SUGGEST_PARAMS                                                                         \
-    SEARCH_HINT_PARAMS                                                                     \
-    " scroll from size sort track_total_hits track_scores version "                        \
-    "seq_no_primary_term timeout explain include_named_queries_score "                     \
-    "stored_fields docvalue_fields search_type allow_partial_search_results " STYLE_PARAMS \
-    " " REST_SOURCE_PARAMS " " COUNT_PARAMS
-
 ROUTE_LIST(search_routes, {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
            {HTTP_GET | HTTP_POST, "/_search/template", search_by_template, BODY_REQUIRED,

@@ -32,6 +32,11 @@ static const TaskKind call_kinds[] = {
     [CALL_LIST_TASKS] = {.action = "cluster:monitor/tasks/lists"},
 };
 
+const TaskKind *rest_call_kind(ListedCall what)
+{
+    return &call_kinds[what];
+}
+
 static void unlist(void *listed)
 {
     tasks_leave(listed);
