@@ -70,18 +70,15 @@ static bool read_url(HttpClient *client, const char *text)
 
 HttpClient *http_client_create(const char *base_url, Error *err)
 {
-    curl_start();
     HttpClient *client = memory_new(HttpClient);
-    CURL *curl = client->curl = curl_easy_init();
+    CURL *curl = client->curl = curl_create();
     if (!curl || !read_url(client, base_url)) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   "the server's URL is not valid: it must be like http://127.0.0.1:9200");
         http_client_free(client);
         return NULL;
     }
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
@@ -114,8 +111,7 @@ static struct curl_slist *describe_call(HttpClient *client, const HttpCall *call
         char *type = memory_format("Content-Type: %s", call->content_type);
         headers = curl_slist_append(headers, type);
         free(type);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.len ? call->body.ptr : "");
+        curl_set_body(curl, call->body);
     }
     if (strcmp(call->method, "HEAD") == 0)
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);

@@ -103,13 +103,8 @@ static bool configure(HttpLink *link, const HttpLinkConfig *config)
     curl_multi_setopt(link->multi, CURLMOPT_SOCKETFUNCTION, on_socket);
     curl_multi_setopt(link->multi, CURLMOPT_SOCKETDATA, link);
     curl_easy_setopt(curl, CURLOPT_URL, config->url);
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "*"); /* Spares a search of the environment. */
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_go_direct(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, &link->headers);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* Hanging up waits for no name look-up. */
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
@@ -129,7 +124,7 @@ HttpLink *http_link_create(const HttpLinkConfig *config, Error *err)
         return NULL;
     HttpLink *link = memory_new(HttpLink);
     link->kept = CURL_SOCKET_BAD;
-    link->curl = curl_easy_init();
+    link->curl = curl_create();
     link->multi = curl_multi_init();
     if (link->curl && link->multi && configure(link, config))
         return link;
@@ -185,8 +180,7 @@ void http_link_post(HttpLink *link, const HttpPost *post)
     link->attempts = 0;
     link->state = HTTP_LINK_SENDING;
     link->headers.data = (char *)post->header;
-    curl_easy_setopt(link->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)post->body.len);
-    curl_easy_setopt(link->curl, CURLOPT_POSTFIELDS, post->body.len ? post->body.ptr : "");
+    curl_set_body(link->curl, post->body);
     curl_multi_add_handle(link->multi, link->curl);
     advance(link, CURL_SOCKET_TIMEOUT, 0);
 }

@@ -41,7 +41,7 @@ HttpTransfer *http_transfers_post(HttpTransfers *set, const char *url, const cha
                                   Str body)
 {
     Transfer *transfer = memory_new(Transfer);
-    CURL *curl = transfer->curl = curl_easy_init();
+    CURL *curl = transfer->curl = curl_create();
     if (!curl)
         memory_exhausted(sizeof *transfer);
     transfer->set = set;
@@ -49,15 +49,9 @@ HttpTransfer *http_transfers_post(HttpTransfers *set, const char *url, const cha
     for (; *headers; headers++)
         transfer->headers = curl_slist_append(transfer->headers, *headers);
     curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* Abandoning it does not wait for DNS. */
-    /* With HTTP/2, a second try would share the connection of a first that is stuck. */
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_go_direct(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.len ? body.ptr : "");
+    curl_set_body(curl, body);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
