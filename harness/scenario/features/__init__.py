@@ -11,5 +11,6 @@ FEATURES: dict[str, Feature] = {
 
 
 def features_for(reference: str) -> dict[str, Feature]:
+    """A federation is checked against another Trawl, which has every feature."""
     return {name: feature for name, feature in sorted(FEATURES.items())
-            if reference in feature.references}
+            if reference in (*feature.references, "federation")}
