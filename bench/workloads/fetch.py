@@ -1,4 +1,4 @@
-"""What a results page shows of each hit: highlights and chosen fields, over the text corpus."""
+"""What a results page shows of each hit: highlights, chosen fields and long pages."""
 
 import json
 import re
@@ -47,6 +47,11 @@ def page(r: Random, **options: object) -> Json:
     return {"query": two_words(r), "size": 100, "_source": False, **options}
 
 
+def long_page(r: Random, size: int) -> Json:
+    """Whole documents, in an order unlike that in which they are stored."""
+    return {"query": match("body", text.words(r, common=3)), "size": size}
+
+
 SHAPES: dict[str, Shape] = {
     "highlight_words": lambda r: highlighted(two_words(r)),
     "highlight_phrase": lambda r: highlighted({"match_phrase": {"body": text.phrase(r, 2)}}),
@@ -63,6 +68,8 @@ SHAPES: dict[str, Shape] = {
     "stored_fields": lambda r: page(r, stored_fields=["path"]),
     "script_fields": lambda r: page(r, script_fields={"kilobytes": {"script": {
         "source": "doc['size'].value / params.unit", "params": {"unit": 1024}}}}),
+    "hits_1000": lambda r: long_page(r, 1000),
+    "hits_10000": lambda r: long_page(r, 10_000),
 }
 
 WORKLOAD = replace(text.WORKLOAD, name="fetch", properties=PROPERTIES, phases=phases, shapes=SHAPES)
