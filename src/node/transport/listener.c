@@ -178,7 +178,8 @@ static bool begin_stream(Incoming *incoming, HttpResponse *response, Error *err)
     if (!budget_reserve(budget, backlog, "<fetch_chunk>", err))
         return false;
     Error stranger;
-    incoming->caller = roster_find(transport->roster, incoming->envelope.sender, &stranger);
+    if (!incoming->envelope.from_remote && transport->roster)
+        incoming->caller = roster_find(transport->roster, incoming->envelope.sender, &stranger);
     response->content_type = PEER_STREAM_TYPE;
     response->body.budget = budget;
     response->next = next_chunk;
