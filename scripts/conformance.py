@@ -5,40 +5,70 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Server
+from harness import ROOT, Server, until
 from harness.cluster import Cluster
+from harness.etcd import free_port
 
 RECORD = ROOT / "tests/conformance.json"
 SETTINGS = {"node.attr.testattr": "test"}
 REASON_CHARACTERS = 300
+CROSS_CLUSTER, REMOTE_ALIAS = "crosscluster", "my_remote_cluster"
+# The kit has no group for these cases.
+SELECTIONS = {"async": ["--group", "later", "--only", "*async_search*"]}
 
 Cases = dict[str, Any]  # The kit's result for each, by its name.
 
 
-def run_kit(kit: Path, group: str, url: str) -> Cases:
+def run_kit(kit: Path, group: str, url: str, options: list[str]) -> Cases:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"
         run = subprocess.run(
-            [sys.executable, kit / "run", "--url", url, "--group", group, "--min-pass", "0",
-             "--json", results], capture_output=True, text=True)
+            [sys.executable, kit / "run", "--url", url, "--min-pass", "0", "--json", results,
+             *SELECTIONS.get(group, ["--group", group]), *options], capture_output=True, text=True)
         if run.returncode:
             raise SystemExit(f"The kit could not run {group}:\n{run.stderr}")
         return {case["id"]: case for case in json.loads(results.read_text())["cases"]}
 
 
+@contextmanager
+def surroundings(group: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The flags for the server under test, and those for the kit."""
+    if group != CROSS_CLUSTER:
+        yield [], []
+        return
+    port = free_port()
+    with Server("--transport-port", str(port)) as remote, tempfile.NamedTemporaryFile() as config:
+        Path(config.name).write_text(json.dumps({"cluster.remote": {
+            REMOTE_ALIAS: {"seeds": [f"127.0.0.1:{port}"], "skip_unavailable": False},
+            "connections_per_cluster": 1}}))
+        yield ["--config", config.name], ["--remote-url", remote.url]
+
+
+def run_on(server: Server, kit: Path, group: str, options: list[str]) -> Cases:
+    if group == CROSS_CLUSTER:
+        until(lambda: bool(server.client.get("/_remote/info")[REMOTE_ALIAS]["connected"]))
+    return run_kit(kit, group, server.url, options)
+
+
 def run_alone(kit: Path, group: str) -> Cases:
-    with Server(settings=SETTINGS) as server:
-        return run_kit(kit, group, server.url)
+    with surroundings(group) as (flags, options), Server(*flags, settings=SETTINGS) as server:
+        return run_on(server, kit, group, options)
 
 
 def run_in_cluster(kit: Path, group: str) -> Cases:
-    with Cluster(settings=SETTINGS) as cluster:
-        return run_kit(kit, group, cluster[0].url)
+    with surroundings(group) as (flags, options), Cluster(0, settings=SETTINGS) as cluster:
+        for _ in range(3):
+            node = cluster.add(start=False)
+            node.args += flags
+            node.start()
+        cluster.wait_for_green()
+        return run_on(cluster[0], kit, group, options)
 
 
 def run_groups(run: Callable[[Path, str], Cases], kit: Path, groups: list[str]) -> dict[str, Cases]:
@@ -65,6 +95,7 @@ def compare(alone: dict[str, Cases], together: dict[str, Cases]) -> None:
 
 def main() -> int:
     recorded: dict[str, int] = json.loads(RECORD.read_text())
+    recorded |= {group: 0 for group in (CROSS_CLUSTER, *SELECTIONS) if group not in recorded}
     parser = argparse.ArgumentParser(prog="scripts/conformance", description=__doc__)
     parser.add_argument("--kit", type=Path, default=ROOT.parent / "shared/conformance",
                         help="default ../shared/conformance")

@@ -155,6 +155,7 @@ static bool warm(RemoteCluster *cluster, Arena *scratch)
             continue;
         for (size_t n = peer_link_count(gateway->peer); n < gateway->peer->warm_links; n++) {
             Probe *ping = new_probe(scratch);
+            cluster->connecting++;
             flight_start_warming(&ping->flight, gateway->peer, &cluster->keeping,
                                  connect_timeout(cluster));
             vec_push(scratch, &pings, ping);
@@ -204,6 +205,7 @@ static void keep(void *subject)
     while (!cluster->keeping.cancelled) {
         tend(&keeper, scratch);
         arena_reset(scratch);
+        cluster->connecting = 0;
         pthread_mutex_lock(&cluster->lock);
         if (!cluster->was_tried)
             pthread_cond_broadcast(&cluster->changed);

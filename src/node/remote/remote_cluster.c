@@ -197,6 +197,8 @@ RemoteStatus remote_cluster_status(RemoteCluster *cluster)
         status.sockets += (unsigned)peer_link_count(gateway->peer);
     }
     pthread_mutex_unlock(&cluster->lock);
+    unsigned connecting = cluster->connecting;
+    status.sockets -= MIN(status.sockets, connecting);
     status.nodes = MAX(status.nodes, (unsigned)seed_answers);
     return status;
 }

@@ -29,6 +29,7 @@ struct RemoteCluster {
     Roster *roster;
     Task keeping; /* Its keeper's, which ends once this is cancelled. */
     _Atomic unsigned turns;
+    _Atomic unsigned connecting; /* Links that its keeper is opening. */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
