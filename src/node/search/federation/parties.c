@@ -112,24 +112,33 @@ static void deal_places(Federation *federation, ShardPlaces owners)
     }
 }
 
+bool federation_read_id(Federation *federation, Str id, Error *err)
+{
+    Str bytes;
+    if (!str_starts_with(id, ID_PREFIX))
+        return error_bad_id(err, federation->kind);
+    if (!pin_id_decode(federation->kind, str_skip(id, ID_PREFIX.len), federation->arena, &bytes,
+                       err))
+        return false;
+    federation->id = id;
+    ShardPlaces owners = {0};
+    WireReader in = wire_reader(bytes);
+    Transfer t = transfer_begin_reading(&in, federation->arena, err);
+    transfer_id(&t, federation, &owners);
+    if (!transfer_end(&t, ID_MESSAGE) || in.at != in.end)
+        return !t.has_error && error_bad_id(err, federation->kind);
+    deal_places(federation, owners);
+    return true;
+}
+
 bool federation_of_id(Node *node, PinKind kind, Str id, Arena *arena, Federation **federation,
                       Error *err)
 {
-    *federation = NULL;
-    if (!str_starts_with(id, ID_PREFIX))
+    *federation = str_starts_with(id, ID_PREFIX) ? federation_create(node, kind, arena) : NULL;
+    if (!*federation)
         return true;
-    Str bytes;
-    if (!pin_id_decode(kind, str_skip(id, ID_PREFIX.len), arena, &bytes, err))
+    if (!federation_read_id(*federation, id, err))
         return false;
-    *federation = federation_create(node, kind, arena);
-    (*federation)->id = id;
-    ShardPlaces owners = {0};
-    WireReader in = wire_reader(bytes);
-    Transfer t = transfer_begin_reading(&in, arena, err);
-    transfer_id(&t, *federation, &owners);
-    if (!transfer_end(&t, ID_MESSAGE) || in.at != in.end)
-        return !t.has_error && error_bad_id(err, kind);
-    deal_places(*federation, owners);
     VEC_FOR_EACH(party, &(*federation)->parties)
         if (party->alias.len && party->pin.len &&
             !(party->remote = remote_hold(node, party->alias, arena, err)))

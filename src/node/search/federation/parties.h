@@ -43,6 +43,8 @@ bool federation_of_id(Node *node, PinKind kind, Str id, Arena *arena, Federation
                       Error *err);
 /* Sets `id`, once the parties have their pins and places. */
 void federation_name(Federation *federation);
+/* The reverse, for one that has its arena and kind. It holds no remote. */
+bool federation_read_id(Federation *federation, Str id, Error *err);
 
 SearchTarget party_target(const Federation *federation, const Party *party);
 PeerCall party_call(const Federation *federation, const Party *party, const PeerAction *action,
