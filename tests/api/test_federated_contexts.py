@@ -158,7 +158,8 @@ def test_only_this_cluster_limits_buckets(clusters):
     body = {"aggs": {"n": {"terms": {"field": "n", "size": 20}}}}
     far.put("/_cluster/settings", {"persistent": {"search.max_buckets": 1}})
     assert len(near.search(BOTH, body)["aggregations"]["n"]["buckets"]) == 20
-    assert far.error(400, "POST", "/back:logs/_search", body)["type"] == "too_many_buckets_exception"
+    refusal = far.error(400, "POST", "/back:logs/_search", body)
+    assert refusal["type"] == "too_many_buckets_exception"
     far.put("/_cluster/settings", {"persistent": {"search.max_buckets": None}})
 
 
