@@ -15,6 +15,12 @@ GREEDY = {"size": 0, "aggs": {"t": {"terms": {"field": "tag", "size": 2000}, "ag
     "c": {"cardinality": {"field": "n", "precision_threshold": 40_000}}}}}}
 
 
+@pytest.fixture
+def server(start_server):
+    """Not the shared one, whose breakers may hold what other tests left."""
+    return start_server()
+
+
 @contextmanager
 def changed(client, settings):
     client.put("/_cluster/settings", {"transient": settings})
@@ -79,6 +85,23 @@ def test_write_buffers_count_and_follow_the_total(client):
     assert breakers(client, "estimated_size_in_bytes")["indexing"] > 3 * MB
     with changed(client, {"indices.breaker.total.limit": "20mb"}):
         until(lambda: breakers(client, "estimated_size_in_bytes")["indexing"] <= 2 * MB)
+
+
+def test_merges_stay_within_their_share(start_server):
+    client = start_server(settings={"indices.breaker.total.use_real_memory": False,
+                                    "indices.breaker.total.limit": "4mb"}).client
+    client.create("a")
+    body = ndjson([{"index": {}}, {"n": 1}] * 1000)
+    for _ in range(80):
+        assert not client.post("/a/_bulk", body, refresh=True)["errors"]
+    client.post("/a/_forcemerge")
+    sizes = [int(row["docs.count"]) for row in client.get("/_cat/segments", format="json")]
+    assert sum(sizes) == 80_000 and 5000 < max(sizes) < 40_000
+    assert "Raise [max_num_segments]" in client.request(
+        "POST", "/a/_forcemerge", max_num_segments=1).text
+    with changed(client, {"indices.breaker.total.limit": "100mb"}):
+        client.post("/a/_forcemerge", max_num_segments=1)
+    assert len(client.get("/_cat/segments", format="json")) == 1
 
 
 def test_indexing_pressure_refuses_a_bulk_whole(client):

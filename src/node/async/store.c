@@ -6,7 +6,7 @@
 #include "node/node.h"
 #include <glib.h>
 
-enum { REAP_MILLIS = 1000, POLL_MILLIS = 20, HTTP_OK = 200, USUAL_PARTS_OF_TOTAL = 10 };
+enum { REAP_MILLIS = 1000, POLL_MILLIS = 20, HTTP_OK = 200 };
 
 #define LONGEST_WAIT_MILLIS (INT64_C(1) << 42) /* Over a century, and safe to add to any time. */
 #define LABEL "<async_search>"
@@ -18,6 +18,7 @@ const Setting setting_async_response_size = {.name = "search.max_async_search_re
                                              .flags = SETTING_DYNAMIC};
 const Setting setting_async_total_size = {.name = "search.max_async_search_total_size",
                                           .type = SETTING_BYTES,
+                                          .fallback = "10%",
                                           .min = 1,
                                           .flags = SETTING_DYNAMIC};
 
@@ -130,8 +131,7 @@ static void reap(void *subject)
 
 static bool reserve(AsyncStore *store, size_t bytes, Error *err)
 {
-    int64_t given = node_setting_int(store->node, &setting_async_total_size);
-    store->budget.limit = given ? given : store->node->total_budget.limit / USUAL_PARTS_OF_TOTAL;
+    store->budget.limit = node_setting_share(store->node, &setting_async_total_size);
     return budget_reserve(&store->budget, bytes, LABEL, err);
 }
 

@@ -127,6 +127,14 @@ void limits_apply(Node *node, const Settings *settings)
     cpu_limit_queue(setting_int(&setting_cpu_queue, settings));
 }
 
+int64_t node_setting_share(Node *node, const Setting *setting)
+{
+    pthread_mutex_lock(&node->live.lock);
+    int64_t bytes = share_of(node->total_budget.limit, setting, &node->live.current);
+    pthread_mutex_unlock(&node->live.lock);
+    return bytes;
+}
+
 void node_begin_task(Node *node, Task *task)
 {
     task_begin(task, &node->request_budget, node->memory.request_cap);

@@ -33,5 +33,7 @@ void limits_apply(Node *node, const Settings *settings);
 size_t limits_write_buffer_bytes(const Settings *settings);
 size_t limits_max_connections(const Settings *settings);
 
+/* A size as it is now, of which a percentage is of the total. */
+int64_t node_setting_share(Node *node, const Setting *setting);
 /* Begins a task under the node's cap for one request. */
 void node_begin_task(Node *node, Task *task);
