@@ -51,7 +51,8 @@ def load(client: Client, indices: int) -> None:
     client.create(first, {"n": {"type": "long"}, "text": {"type": "object", "enabled": False}},
                   number_of_shards=SHARDS, number_of_replicas=0,
                   max_result_window=DOCUMENTS * indices)
-    client.create("small", {"text": {"type": "text"}}, number_of_shards=SHARDS, number_of_replicas=0)
+    client.create("small", {"text": {"type": "text"}}, number_of_shards=SHARDS,
+                  number_of_replicas=0)
     random = Random(1)
     large = (f'{{"index":{{"_id":"{n}"}}}}\n{source(n).decode()}\n' for n in range(DOCUMENTS))
     small = (f'{{"index":{{}}}}\n{{"text":"{" ".join(WORDS.many(random, 20))}"}}\n'

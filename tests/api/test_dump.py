@@ -41,7 +41,8 @@ def test_a_dump_restores_ids_routing_and_sources(client, trawl):
     assert contents(client, "to") == contents(client, "from")
     assert '"n": 1.50' in client.request("GET", "/to/_doc/indented").text
 
-    assert sorted(hit["_source"]["n"] for hit in lines(trawl("dump", "from", "n:>36"))) == [37, 38, 39]
+    matches = lines(trawl("dump", "from", "n:>36"))
+    assert sorted(hit["_source"]["n"] for hit in matches) == [37, 38, 39]
     assert lines(trawl("dump", "from", "n:1000")) == []
     assert client.get("/_stats/search")["_all"]["total"]["search"]["open_contexts"] == 0
 
@@ -55,7 +56,8 @@ def test_routing_by_a_field_is_left_to_the_target(client, trawl):
     restore(trawl, "from", "same")
     assert contents(client, "same") == contents(client, "from")
     restore(trawl, "from", "plain")
-    assert all(doc["found"] for doc in client.post("/plain/_mget", {"ids": list(range(20))})["docs"])
+    found = client.post("/plain/_mget", {"ids": list(range(20))})["docs"]
+    assert [doc["found"] for doc in found] == [True] * 20
 
 
 def test_time_series_and_data_streams_keep_their_ids(client, trawl):
@@ -114,7 +116,8 @@ def test_a_dump_streams_and_says_when_it_is_incomplete(start_server):
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     def memory(dump):
-        return int(Path(f"/proc/{dump.pid}/status").read_text().split("RssAnon:")[1].split()[0]) << 10
+        status = Path(f"/proc/{dump.pid}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0]) << 10
 
     with begin() as dump:
         dump.stdout.readline()

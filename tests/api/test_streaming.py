@@ -25,6 +25,9 @@ GIANT = {"n": len(BIG), "blob": "g" * 7 * MB}
 SMALL = [{"n": n * 1237 % 3000, "words": f"word {n}", "parts": [{"k": n}],
           "blob": "s" * (90_000 if n % 211 == 0 else n % 300)} for n in range(3000)]
 EVERYTHING = {"size": 200, "sort": "n"}
+WITH_PARTS = {"highlight": {"fields": {"words": {}}}, "fields": ["n"], "query": {"bool": {"must": [
+    {"match": {"words": "word"}},
+    {"nested": {"path": "parts", "query": {"match_all": {}}, "inner_hits": {}}}]}}}
 
 # Over the small documents each of these takes far longer than any test, or gives 300 MB.
 SLOW = "long s = 0; for (int i = 0; i < 900000; i++) s += i ^ doc['n'].value; return s > 0"
@@ -180,7 +183,8 @@ def test_each_kind_of_reply_is_larger_than_the_memory_for_it(site):
         assert sources(client.post("/_search", {**EVERYTHING, "pit": {"id": point}})) == BIG
         client.close_point_in_time(point)
 
-        replies = client.post("/big/_msearch", ndjson([{}, EVERYTHING, {}, {"size": 1, "sort": "n"}]))
+        searches = [{}, EVERYTHING, {}, {"size": 1, "sort": "n"}]
+        replies = client.post("/big/_msearch", ndjson(searches))
         assert list(map(sources, replies["responses"])) == [BIG, BIG[:1]]
         found = client.post("/big/_mget", {"ids": list(range(len(BIG)))})["docs"]
         assert [doc["_source"] for doc in found] == BIG
@@ -196,11 +200,10 @@ def test_hits_within_hits_and_aggregations_are_streamed_too(site):
         assert {name: sources(found) for name, found in head["inner_hits"].items()} == {
             "all": BIG, "none": [], "last": BIG[-1:]}
 
-        hits = client.search("big", {**EVERYTHING, "highlight": {"fields": {"words": {}}}, "query": {
-            "bool": {"must": [{"match": {"words": "word"}}, {"nested": {
-                "path": "parts", "query": {"match_all": {}}, "inner_hits": {}}}]}}})["hits"]["hits"]
+        hits = client.search("big", {**EVERYTHING, **WITH_PARTS})["hits"]["hits"]
         assert [(hit["_source"], hit["highlight"]["words"], sources(hit["inner_hits"]["parts"]))
-                for hit in hits] == [(doc, [f"<em>word</em> {doc['n']}"], doc["parts"]) for doc in BIG]
+                for hit in hits] == [
+            (doc, [f"<em>word</em> {doc['n']}"], doc["parts"]) for doc in BIG]
 
     body = {"size": 1, "aggs": {"by": {"histogram": {"field": "n", "interval": 10}, "aggs": {
         "top": {"top_hits": {"size": 10, "sort": "n"}}, "sum": {"sum": {"field": "n"}}}}}}
@@ -216,15 +219,13 @@ def test_hits_within_hits_and_aggregations_are_streamed_too(site):
 
 @pytest.mark.parametrize("chunk, window", [("256kb", 3), ("16kb", 1)])
 def test_a_long_page_is_its_short_pages_joined(site, chunk, window):
-    parts = {"highlight": {"fields": {"words": {}}}, "fields": ["n"], "query": {"bool": {"must": [
-        {"match": {"words": "word"}},
-        {"nested": {"path": "parts", "query": {"match_all": {}}, "inner_hits": {}}}]}}}
-    with site.using({"search.fetch.chunk_size": chunk, "search.fetch.max_in_flight_chunks": window}):
+    with site.using({"search.fetch.chunk_size": chunk,
+                     "search.fetch.max_in_flight_chunks": window}):
         assert sources(site.client.search("small", {"size": 3000, "sort": "n"})) == sorted(
             SMALL, key=lambda doc: doc["n"])
 
         def page(start, size):
-            body = {**parts, "from": start, "size": size, "sort": "n"}
+            body = {**WITH_PARTS, "from": start, "size": size, "sort": "n"}
             return site.client.search("small", body)["hits"]["hits"]
 
         assert page(5, 1000) == [hit for start in range(5, 1000, 100) for hit in page(start, 100)]
