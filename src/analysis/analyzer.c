@@ -36,21 +36,26 @@ bool analysis_spend(Analysis *run, size_t bytes)
     return !run->failed;
 }
 
+bool analysis_make_room(Analysis *run, TokenList *out)
+{
+    if (out->len < UNCHECKED_TOKENS) {
+        vec_reserve(run->arena, out, out->len + 1);
+        return true;
+    }
+    if (run->failed)
+        return false;
+    size_t size = out->capacity * sizeof(Token);
+    Token *items = arena_try_grow(run->arena, out->items, size, 2 * size, "<analysis>", run->err);
+    if ((run->failed = !items))
+        return false;
+    out->items = items;
+    out->capacity *= 2;
+    return true;
+}
+
 bool analysis_emit(Analysis *run, TokenList *out, Token token)
 {
-    if (!analysis_spend(run, sizeof token + token.term.len))
-        return false;
-    if (UNLIKELY(out->len == out->capacity && out->len >= UNCHECKED_TOKENS)) {
-        size_t size = out->len * sizeof token;
-        Token *items =
-            arena_try_grow(run->arena, out->items, size, 2 * size, "<analysis>", run->err);
-        if ((run->failed = !items))
-            return false;
-        out->items = items;
-        out->capacity *= 2;
-    }
-    vec_push(run->arena, out, token);
-    return true;
+    return analysis_spend(run, sizeof token + token.term.len) && analysis_push(run, out, token);
 }
 
 TokenList analysis_successor(Analysis *run, const TokenList *tokens)

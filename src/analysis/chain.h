@@ -130,6 +130,17 @@ void analysis_replace(TokenList *tokens, TokenList out);
 /* For tokenizers whose tokens may overlap. False once the run has failed. */
 bool token_sink_emit(TokenSink *sink, Str term, size_t start, size_t end);
 
+/* In a full list. When the budget refuses, the run has failed. */
+bool analysis_make_room(Analysis *run, TokenList *out);
+
+static inline bool analysis_push(Analysis *run, TokenList *out, Token token)
+{
+    if (UNLIKELY(out->len == out->capacity) && !analysis_make_room(run, out))
+        return false;
+    out->items[out->len++] = token;
+    return true;
+}
+
 /* For tokenizers whose tokens do not overlap. */
 static inline void token_sink_add(TokenSink *sink, size_t start, size_t end)
 {
@@ -138,5 +149,5 @@ static inline void token_sink_add(TokenSink *sink, size_t start, size_t end)
                    .start = (uint32_t)start,
                    .end = (uint32_t)end,
                    .position_length = 1};
-    vec_push(sink->run->arena, sink->tokens, token);
+    analysis_push(sink->run, sink->tokens, token);
 }

@@ -28,6 +28,8 @@ static const Advice by_label[] = {
     {"distinct values", ". Count them in fewer buckets, or lower [precision_threshold]"},
     {"<document_values>", ". Send documents with fewer values"},
     {"<async_search>", ". Delete the results of asynchronous searches that were read"},
+    {"<analysis>", ". Send shorter texts"},
+    {"script", ". Keep fewer values in the script"},
     {"<http_request>", ". Send smaller bodies, or fewer at once"},
     {"bulk items", ". Send fewer items in each bulk"},
     {"<json>", ". A request or a document has too many JSON values; send smaller ones"},

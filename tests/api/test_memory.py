@@ -69,6 +69,14 @@ def test_a_greedy_request_meets_its_own_cap_and_is_told_what_to_change(client):
     await_idle(client)
 
 
+@pytest.mark.parametrize("tokenizer", ["standard", "whitespace", "letter", "pattern", "ngram"])
+def test_tokens_are_refused_before_their_memory_is_spent(client, tokenizer):
+    with changed(client, {"indices.breaker.single_request.limit": "4mb"}):
+        error = client.error(429, "POST", "/_analyze",
+                             {"tokenizer": tokenizer, "text": "a " * 300_000})
+    assert error["bytes_wanted"] < 8 * MB and "Send shorter texts" in error["reason"]
+
+
 def test_a_full_node_can_still_be_watched_and_relieved(client):
     client.load("a", [{}])
     with changed(client, {"indices.breaker.total.limit": "1b"}):

@@ -1,3 +1,4 @@
+#include "base/breaker.h"
 #include "base/hash.h"
 #include "base/random.h"
 #include "script/run/containers.h"
@@ -59,8 +60,10 @@ ScriptValue run_check(ScriptRun *run)
     if (run->steps > run->step_limit)
         return run_halt(run, "a script may take at most [%d] steps in one run", STEPS_MAX);
     Error err;
-    if (!task_check(run->task, &err))
+    if (!task_check(run->task, &err)) {
+        breaker_blame(&err, "script");
         return stop(run, &err);
+    }
     run->next_check = run->steps + STEPS_PER_CHECK;
     return script_null();
 }
