@@ -21,10 +21,17 @@ static HitList merge_hits(const SearchRequest *request, const SearchPartial *par
 {
     if (count <= 1)
         return count ? parts[0].hits : (HitList){0};
-    HitList left = merge_hits(request, parts, count / 2, size, arena);
-    HitList right = merge_hits(request, parts + count / 2, count - count / 2, size, arena);
-    return (request->collapse ? hit_list_merge_groups : hit_list_merge)(request->sort, left, right,
-                                                                        size, arena);
+    /* A long page is held for as long as its client reads, and the levels below must not be. */
+    Arena *scratch = count > 2 && size >= SEARCH_LONG_PAGE_HITS ? arena_create_child(arena) : arena;
+    HitList left = merge_hits(request, parts, count / 2, size, scratch);
+    HitList right = merge_hits(request, parts + count / 2, count - count / 2, size, scratch);
+    HitList merged = (request->collapse ? hit_list_merge_groups : hit_list_merge)(
+        request->sort, left, right, size, scratch);
+    if (scratch != arena) {
+        merged.items = arena_copy(arena, merged.items, merged.len * sizeof(Hit));
+        arena_free(scratch);
+    }
+    return merged;
 }
 
 int shard_order(int left, Str left_index, int right, Str right_index)

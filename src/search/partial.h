@@ -6,6 +6,9 @@
 
 typedef VEC(const Error *) ShardFailures;
 
+/* From this size on, it pays to free what ranking a page leaves behind. */
+enum { SEARCH_LONG_PAGE_HITS = 1000 };
+
 typedef struct SearchPartial {
     /* Exact up to the request's count_up_to. Above that, only known to be above. */
     int64_t total;

@@ -122,7 +122,8 @@ static void deal(const Survey *survey, Piece *pieces, size_t count)
             slice.end = fits ? rest.end
                              : first + (uint32_t)((share * (current + 1) - dealt) * windows / work);
             slice.opens_segment = slice.from == first;
-            /* The survey's matchers live in the arena of the first piece. */
+            /* The survey's matchers live in the shard's arena, which only the first piece may use.
+             */
             if (current > 0)
                 slice.matcher = NULL;
             if (slice.end > slice.from)
@@ -188,6 +189,17 @@ static void describe(const ShardPlan *plan, const Survey *survey, const Piece *p
         profile->counting = "series";
 }
 
+/* A long page is held for as long as its client reads, and what ranked it need not be. */
+static void keep_only_hits(const SearchRequest *request, const Piece *pieces, size_t count,
+                           HitList *hits, Arena *arena)
+{
+    hits->items = arena_copy(arena, hits->items, hits->len * sizeof(Hit));
+    VEC_FOR_EACH(hit, hits)
+        *hit = hit_copy(hit, search_value_count(request), arena);
+    for (size_t i = 0; i < count; i++)
+        arena_free(pieces[i].arena);
+}
+
 static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial *result,
                     PassProfile *profile, Error *err)
 {
@@ -203,12 +215,14 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
         cpu_expect_slow();
 
     size_t count = MAX(MIN(survey.total_work / PIECE_MIN_WORK, cpu_slot_count()), 1);
+    bool sheds_pieces = !plan->aggs && plan->top.size >= SEARCH_LONG_PAGE_HITS;
     Piece *pieces = arena_array(arena, Piece, count);
     SearchPartial *parts = arena_array(arena, SearchPartial, count);
     for (size_t i = 0; i < count; i++) {
         parts[i] = search_partial_empty();
-        pieces[i] = (Piece){
-            .plan = plan, .arena = i ? arena_create_child(arena) : arena, .result = &parts[i]};
+        pieces[i] = (Piece){.plan = plan,
+                            .arena = i || sheds_pieces ? arena_create_child(arena) : arena,
+                            .result = &parts[i]};
     }
     deal(&survey, pieces, count);
     if (!cpu_parallel(count, run_piece, pieces, err) ||
@@ -216,6 +230,8 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
         return false;
     if (profile)
         describe(plan, &survey, pieces, count, profile);
+    if (sheds_pieces)
+        keep_only_hits(request, pieces, count, &result->hits, arena);
     result->total += survey.known_matches;
     return !plan->aggs || finish_aggs(plan, pieces, count, result, err);
 }
