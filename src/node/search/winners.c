@@ -77,8 +77,13 @@ static bool begin_batch(Winners *winners, Error *err)
             return false;
     }
     Arena *arena = winners->batch_arena ? winners->batch_arena : fan_out->arena;
-    return fan_out_fetch(fan_out, list_picks(winners, arena), fan_out->order.window.chunk_bytes,
-                         err);
+    /* Several holders each get a list of their own. */
+    Arena *home = fan_out->by_position ? arena_create_child(arena) : arena;
+    bool ok =
+        fan_out_fetch(fan_out, list_picks(winners, home), fan_out->order.window.chunk_bytes, err);
+    if (home != arena)
+        arena_free(home);
+    return ok;
 }
 
 Winners *winners_open(FanOut *fan_out, HitList ranked, Error *err)
