@@ -16,8 +16,8 @@ from typing import Literal, Self
 from harness.etcd import free_port
 from harness.loop import Loop
 
-CHUNK_BYTES = 1 << 16
-CHUNKS_IN_FLIGHT = 256
+PACKET_SECONDS, LEAST_PACKET_BYTES, MOST_PACKET_BYTES = 0.001, 1460, 1 << 16
+PACKETS_IN_FLIGHT = 512
 QUEUE_SECONDS = 0.05  # What waits for a throttled link before its sender is held up.
 
 # down: connections break, and new ones are refused. hung: nothing passes, and nothing breaks.
@@ -54,6 +54,8 @@ class Lane:
 
     def __init__(self, bits_per_second: float) -> None:
         self.bytes_per_second, self._free_at = bits_per_second / 8, 0.0
+        self.packet_bytes = int(min(max(self.bytes_per_second * PACKET_SECONDS, LEAST_PACKET_BYTES),
+                                    MOST_PACKET_BYTES))
 
     def transmit(self, size: int, earliest: float) -> float:
         """When the last byte has left."""
@@ -79,8 +81,8 @@ class Circuit:
         try:
             replies, target = await asyncio.open_connection("127.0.0.1", self.link.target_port)
             self.writers.append(target)
-            outward: asyncio.Queue[Packet] = asyncio.Queue(CHUNKS_IN_FLIGHT)
-            inward: asyncio.Queue[Packet] = asyncio.Queue(CHUNKS_IN_FLIGHT)
+            outward: asyncio.Queue[Packet] = asyncio.Queue(PACKETS_IN_FLIGHT)
+            inward: asyncio.Queue[Packet] = asyncio.Queue(PACKETS_IN_FLIGHT)
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._take(self.reader, outward, is_reply=False))
                 tasks.create_task(self._take(replies, inward, is_reply=True))
@@ -98,7 +100,7 @@ class Circuit:
         while data:
             data = b""
             with suppress(OSError):
-                data = await reader.read(CHUNK_BYTES)
+                data = await reader.read(link.lanes[is_reply].packet_bytes)
             turn = self.turn if is_reply else link.turn_of_request(data)
             sent = link.lanes[is_reply].transmit(len(data), self.usable_at)
             await queue.put(Packet(data, sent + link.round_trip_seconds / 2, turn))
