@@ -5,6 +5,9 @@
 enum {
     NANOS_PER_SECOND = 1000 * NANOS_PER_MILLI,
     LEAST_SAMPLE_BYTES = 16 << 10,
+    /* Bytes come in bursts, so a shorter sample can be ten times too fast. */
+    STEADY_SAMPLE_NANOS = 15 * NANOS_PER_MILLI,
+    STEADY_SAMPLE_BYTES = 1 << 20,
     NEAR_NANOS = NANOS_PER_MILLI,
     FAST_BYTES_PER_SECOND = 200 << 20, /* About what one core compresses. */
     UNMEASURED_TRIP_MILLIS = 500,
@@ -44,7 +47,10 @@ void gauge_note_arrival(Gauge *gauge, Arrival arrival)
             blend(gauge->ratio, (double)arrival.plain_bytes / (double)arrival.wire_bytes);
     gauge->pending_bytes += arrival.awaited_bytes;
     gauge->pending_nanos += arrival.awaited_nanos;
-    if (gauge->pending_bytes >= LEAST_SAMPLE_BYTES && gauge->pending_nanos > 0) {
+    bool is_steady =
+        gauge->pending_nanos >= STEADY_SAMPLE_NANOS || gauge->pending_bytes >= STEADY_SAMPLE_BYTES;
+    if (gauge->pending_bytes >= LEAST_SAMPLE_BYTES && gauge->pending_nanos > 0 &&
+        (is_steady || rate == 0)) {
         rate = blend(rate, (double)gauge->pending_bytes * NANOS_PER_SECOND /
                                (double)gauge->pending_nanos);
         gauge->pending_bytes = gauge->pending_nanos = 0;

@@ -112,6 +112,8 @@ static void the_gauge_follows_the_link(void **state UNUSED)
     assert_false(gauge_wants_compression(&gauge));
     gauge_note_arrival(&gauge, (Arrival){1 << 20, 4 << 20, 1 << 20, 1000 * NANOS_PER_MILLI});
     assert_int_equal(gauge.wire_bytes_per_second, 1 << 20);
+    gauge_note_arrival(&gauge, (Arrival){1 << 15, 1 << 17, 1 << 15, NANOS_PER_MILLI / 100});
+    assert_int_equal(gauge.wire_bytes_per_second, 1 << 20); /* A burst proves nothing. */
     assert_true(gauge.plain_bytes_per_second > 1 << 20 && gauge_wants_compression(&gauge));
     for (int exact = 0; exact < 2; exact++) {
         for (int i = 0; i < GAUGE_TRIPS; i++)
