@@ -145,16 +145,20 @@ def test_round_trips_do_not_depend_on_the_number_of_shards(local, remote, connec
 
 
 def test_the_choice_follows_the_bytes_at_stake(local, connect):
-    link = connect("far")
+    link = connect("far", 0.02)
     deep = {**BY_NUMBER, "from": 2 * LARGE_HITS - 4, "size": 2, "profile": True}
     with exactly(1, link) as everything:
         local.search("near,far:large", deep, ccs_minimize_roundtrips=True)
     with exactly(2, link) as winners:
         local.search("near,far:large", deep, ccs_minimize_roundtrips=False)
     assert winners.reply_bytes < 2 * LARGE_BYTES < everything.reply_bytes / 5
-    with link.counting() as traffic:
-        choice = local.search("near,far:large", deep)["profile"]["clusters"]["far"]
-    assert (choice["chosen_by_cost"], choice["round_trips"]) == (True, traffic.round_trips)
+    # The remote's winners lie among the hits that it sends unasked, across their end, and past it.
+    for start, size in [(0, 1), (0, 4), (1, 70), (60, 6)]:
+        with link.counting() as traffic:
+            reply = local.search("near,far:large", {**deep, "from": start, "size": size})
+        choice = reply["profile"]["clusters"]["far"]
+        assert numbers(reply) == list(range(start, start + size))
+        assert (choice["chosen_by_cost"], choice["round_trips"]) == (True, traffic.round_trips)
 
 
 def test_remotes_are_asked_side_by_side(connect, in_background):

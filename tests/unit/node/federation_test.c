@@ -37,31 +37,26 @@ static void ties_go_by_shard_then_index_then_cluster(void **state UNUSED)
     arena_free(arena);
 }
 
-static bool prefers_one(int64_t millis, int64_t megabytes, size_t hit_bytes, size_t from,
-                        size_t size)
+static size_t lead(int64_t millis, int64_t megabytes, size_t ranked, size_t hit_bytes)
 {
-    return link_prefers_one_trip((LinkSpeed){millis * NANOS_PER_MILLI, megabytes * 1000000},
-                                 (PageShare){from + size, hit_bytes, from, size, 2});
+    return link_lead((LinkSpeed){millis * NANOS_PER_MILLI, megabytes * 1000000}, ranked, hit_bytes);
 }
 
-static void a_second_trip_is_for_hits_that_take_longer(void **state UNUSED)
+static void a_lead_takes_no_longer_than_a_round_trip(void **state UNUSED)
 {
-    assert_true(prefers_one(100, 10, 1000, 0, 10));
-    /* 500 hits before the first winner take 50 ms, and ten times as many 500 ms. */
-    assert_true(prefers_one(100, 10, 1000, 1000, 10));
-    assert_false(prefers_one(100, 10, 1000, 10000, 10));
-    assert_true(prefers_one(100, 1000, 1000, 10000, 10));
-    assert_false(prefers_one(10, 10, 1000, 1000, 10));
-    /* Nobody waits for those after the last winner, but they are not free. */
-    assert_true(prefers_one(100, 10, 100000, 0, 100));
-    assert_false(prefers_one(1, 10, 100000, 0, 100));
+    /* This link carries about 1,000 of these hits in a round trip. */
+    assert_int_equal(lead(100, 10, 900, 1000), 900);
+    assert_in_range(lead(100, 10, 1100, 1000), 750, 850);
+    assert_int_equal(lead(100, 10, 10000, 1000), lead(100, 10, 1100, 1000));
+    assert_int_equal(lead(100, 1000, 10000, 1000), 10000);
+    assert_int_equal(lead(1, 10, 100, 100000), 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ties_go_by_shard_then_index_then_cluster),
-        cmocka_unit_test(a_second_trip_is_for_hits_that_take_longer),
+        cmocka_unit_test(a_lead_takes_no_longer_than_a_round_trip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

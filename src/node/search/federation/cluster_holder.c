@@ -31,6 +31,7 @@ static bool send_letter(ClusterHolder *cluster, const Corpus *corpus, Error *err
     buf_free(&body);
     cluster->answer.waits = false;
     cluster->round_trips++;
+    cluster->was_told_winners = !corpus;
     return ok;
 }
 
@@ -70,6 +71,23 @@ static bool match_offers(ClusterHolder *cluster, Error *err)
     return true;
 }
 
+/* Wishes for the picks that its lead does not hold, which then follow the lead. */
+static void wish_for_picks(ClusterHolder *cluster)
+{
+    const Holder *holder = &cluster->far.base;
+    size_t passed = 0;
+    VEC_FOR_EACH(pick, &holder->picks) {
+        add_wish(cluster, pick->hit, (SortValue){0}, &passed);
+        if (passed <= cluster->answer.lead)
+            cluster->wishes.len--;
+        else
+            vec_push(holder->arena, &cluster->offers, *pick);
+    }
+    /* With nothing to wish for, hanging up ends its wait. */
+    if (cluster->mission.target.round_trips == TRIPS_BY_COST && cluster->wishes.len == 0)
+        cluster->answer.waits = false;
+}
+
 static bool begin(Holder *holder, HolderStep step, Error *err)
 {
     ClusterHolder *cluster = (ClusterHolder *)holder;
@@ -79,13 +97,10 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
         return send_letter(cluster, holder->order->scope.corpus, err);
     for (size_t i = 0; waits && step == STEP_GROUPS && i < holder->heads.len; i++)
         add_wish(cluster, &holder->heads.items[i], holder->groups.items[i], &passed);
-    if (waits && step == STEP_FETCH) {
-        VEC_FOR_EACH(pick, &holder->picks)
-            add_wish(cluster, pick->hit, (SortValue){0}, &passed);
-        cluster->offers = holder->picks;
-    }
+    if (waits && step == STEP_FETCH)
+        wish_for_picks(cluster);
     return (step != STEP_FETCH || match_offers(cluster, err)) &&
-           (!waits || send_letter(cluster, NULL, err));
+           (!cluster->answer.waits || send_letter(cluster, NULL, err));
 }
 
 PeerStream *cluster_holder_awaited(const ClusterHolder *cluster)
@@ -168,8 +183,8 @@ static bool end_rank(Holder *holder, SearchPartial *partial, Error *err)
     if (!cluster_holder_decode(cluster, cluster->places, holder->arena, partial, err))
         return false;
     cluster->ranked = partial->hits;
-    if (!cluster->answer.waits)
-        cluster->offers = offers_unasked(&cluster->mission, cluster->ranked, holder->arena);
+    cluster->offers =
+        offers_unasked(&cluster->mission, &cluster->answer, cluster->ranked, holder->arena);
     return true;
 }
 
@@ -199,7 +214,11 @@ static bool end_groups(Holder *holder, Arena *arena, SearchPartial *partials, Er
 static bool end_fetch(Holder *holder, Error *err)
 {
     ClusterHolder *cluster = (ClusterHolder *)holder;
-    return !cluster->letter || read_answer(cluster, err);
+    if (!cluster->letter || !cluster->answer.lead)
+        return !cluster->letter || read_answer(cluster, err);
+    /* The lead arrives while the letter travels, and reading it as it comes measures the link. */
+    return (holder->picks.len == 0 || far_pass_losers(&cluster->far, err)) &&
+           confirm_letter(cluster, err);
 }
 
 static void free_buffer(void *far)

@@ -12,6 +12,7 @@ typedef struct ClusterHolder {
     PartyAnswer answer;
     ShardPlaces places; /* Set before STEP_RANK is ended. */
     int round_trips;
+    bool was_told_winners;
 
     PeerStream *letter; /* Whose delivery is not yet confirmed. */
     Str partial;        /* In the stream's current frame. */

@@ -6,8 +6,8 @@ enum {
     UNMEASURED_BYTES_PER_SECOND = 125 * 1000 * 1000,
     FETCH_NANOS = 2 * 1000,
     SECOND_CALL_NANOS = 200 * 1000, /* Beside the link's own delay. */
-    /* The reader hangs up after its last winner. What is queued by then delays the next reply. */
-    LONGEST_TAIL_NANOS = 25 * 1000 * 1000,
+    /* A lead that outlasts the round trip delays the winners, and the link's speed is a guess. */
+    LEAD_PERCENT = 80,
     LEAST_FRAME_BYTES = 16 << 10,
 };
 
@@ -22,13 +22,10 @@ static double trip_nanos(LinkSpeed link)
     return (double)link.round_trip_nanos + SECOND_CALL_NANOS;
 }
 
-bool link_prefers_one_trip(LinkSpeed link, PageShare share)
+size_t link_lead(LinkSpeed link, size_t ranked, size_t hit_bytes)
 {
-    double hit_nanos = FETCH_NANOS + (double)share.hit_bytes / bytes_per_nano(link);
-    size_t before = MIN(share.ranked, share.from / share.clusters);
-    size_t after = share.ranked - MIN(share.ranked, (share.from + share.size) / share.clusters);
-    return (double)before * hit_nanos + fmin((double)after * hit_nanos, LONGEST_TAIL_NANOS) <=
-           trip_nanos(link);
+    double fitting = trip_nanos(link) / (FETCH_NANOS + (double)hit_bytes / bytes_per_nano(link));
+    return (double)ranked <= fitting ? ranked : (size_t)(fitting * LEAD_PERCENT / 100);
 }
 
 size_t link_frame_bytes(LinkSpeed link, size_t most)

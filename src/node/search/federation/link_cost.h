@@ -7,15 +7,9 @@ typedef struct LinkSpeed {
     int64_t round_trip_nanos, bytes_per_second;
 } LinkSpeed;
 
-/* One cluster's part of a page. */
-typedef struct PageShare {
-    size_t ranked; /* Its hits. */
-    size_t hit_bytes;
-    size_t from, size; /* Of the whole search, */
-    size_t clusters;   /* which these are taken to fill evenly. */
-} PageShare;
-
-/* Whether sending all its hits unasked brings the page sooner than a second round trip would. */
-bool link_prefers_one_trip(LinkSpeed link, PageShare share);
+/* How many of its `ranked` hits a cluster sends unasked: those that the link would carry while a
+ * second round trip was under way. That is no slower than either fixed mode, whatever share of the
+ * page the cluster turns out to have. */
+size_t link_lead(LinkSpeed link, size_t ranked, size_t hit_bytes);
 /* A frame is read whole, so the hits in it that lose must take little of a round trip. */
 size_t link_frame_bytes(LinkSpeed link, size_t most);

@@ -52,6 +52,7 @@ void transfer_settled(Transfer *t, SearchScope *scope)
 void transfer_party_answer(Transfer *t, PartyAnswer *answer)
 {
     transfer_bool(t, &answer->waits);
+    transfer_up_to(t, &answer->lead, UINT32_MAX);
     transfer_str(t, &answer->address.node);
     transfer_str(t, &answer->address.box);
     transfer_str(t, &answer->pin);
@@ -111,11 +112,13 @@ bool error_keep_within_cluster(Error *err)
     return false;
 }
 
-PickList offers_unasked(const Mission *mission, HitList ranked, Arena *arena)
+PickList offers_unasked(const Mission *mission, const PartyAnswer *answer, HitList ranked,
+                        Arena *arena)
 {
     PickList offers = {0};
     size_t first = mission->clusters == 1 ? (size_t)mission->order.scope.request->from : 0;
-    for (size_t i = first; i < ranked.len; i++)
+    size_t end = answer->waits ? MIN(ranked.len, (size_t)answer->lead) : ranked.len;
+    for (size_t i = first; i < end; i++)
         vec_push(arena, &offers, (Pick){.hit = &ranked.items[i]});
     return offers;
 }

@@ -3,7 +3,7 @@
  *
  *   call  = mission
  *   reply = answer                    only for shared statistics; waits for their sum
- *           answer, partial, hit*     or without the hits, if it waits for wishes:
+ *           answer, partial, hit*     if it waits for wishes, only the hits of its lead; then:
  *           partial*, hit*            a partial for each inner search of each group
  *
  * Each line begins a frame, and only hits (holder/hit_stream.h) run on into further frames. A
@@ -48,6 +48,7 @@ typedef struct MailAddress {
 
 typedef struct PartyAnswer {
     bool waits;
+    uint32_t lead; /* Its best hits that follow although it waits. Wishes leave them out. */
     MailAddress address;
     Str pin; /* If it opened one. */
     /* What it looked up and resolved for a new scroll, to be handed back with each page. */
@@ -83,7 +84,8 @@ void error_name_cluster(Error *err, Str alias);
 bool error_keep_within_cluster(Error *err);
 
 /* Both ends work out which hits follow, in order. These are those that no wishes asked for. */
-PickList offers_unasked(const Mission *mission, HitList ranked, Arena *arena);
+PickList offers_unasked(const Mission *mission, const PartyAnswer *answer, HitList ranked,
+                        Arena *arena);
 /* After each wish come all hits of its `lists`, if there are inner searches. */
 PickList offers_wished(const SearchRequest *request, HitList ranked, Wishes wishes,
                        const SearchPartial *lists, Arena *arena);

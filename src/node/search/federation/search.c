@@ -123,8 +123,6 @@ static void note_answer(FederatedSearch *search, size_t at)
     const ClusterHolder *cluster = search->clusters[at];
     ClusterReport *report = &search->reports->items[at];
     party_answered(search->federation, at, &cluster->answer, search->reports);
-    report->round_trips = cluster->round_trips + cluster->answer.waits;
-    report->sent_hits_unasked = !cluster->answer.waits;
     report->chose_by_cost = search->federation->target.round_trips == TRIPS_BY_COST &&
                             search->federation->kind != PIN_SCROLL &&
                             !search->order.shares_statistics &&
@@ -252,8 +250,14 @@ bool federated_search_end(FederatedSearch *search, SearchOutcome *outcome, Error
         if (!again || !send_calls(search, err))
             return false;
     }
-    for (size_t i = 0; opens_scroll(search) && i < party_count(search); i++)
-        if (search->clusters[i])
-            search->clusters[i]->party->places = search->clusters[i]->places;
+    for (size_t i = 0; i < party_count(search); i++) {
+        const ClusterHolder *cluster = search->clusters[i];
+        if (!cluster)
+            continue;
+        search->reports->items[i].round_trips = cluster->round_trips;
+        search->reports->items[i].sent_hits_unasked = !cluster->was_told_winners;
+        if (opens_scroll(search))
+            cluster->party->places = cluster->places;
+    }
     return true;
 }

@@ -150,11 +150,13 @@ static bool put_answer(Service *service, Error *err)
     return transfer_end(&t, SEARCH_MESSAGE);
 }
 
+static bool grant_wishes(Service *service, Error *err);
+
 static bool send_hits(Service *service, Error *err)
 {
     bool done = false;
     bool ok = hit_sender_chunk(service->sender, service->call->out, &done, err);
-    service->next = done ? NULL : send_hits;
+    service->next = !done ? send_hits : service->answer.waits ? grant_wishes : NULL;
     return ok;
 }
 
@@ -164,13 +166,20 @@ static bool offer(Service *service, PickList offers, bool may_lose, Error *err)
     FanOut *fan_out = service->fan_out;
     size_t chunk = MIN(mission->chunk_bytes, fan_out->order.window.chunk_bytes);
     chunk = may_lose ? link_frame_bytes(mission->link, chunk) : chunk;
+    VEC_FOR_EACH(holder, &fan_out->holders)
+        (*holder)->fetches_again = service->answer.waits;
     if (!fan_out_fetch(fan_out, offers, chunk, err))
         return false;
     HitSender *sender = service->sender = hit_sender_create(HITS_AS_JSON, chunk, fan_out->arena);
     sender->holder = fan_out->holders.items[0];
     sender->by_position = fan_out->by_position;
     sender->picks = offers;
-    return send_hits(service, err);
+    if (!service->answer.waits)
+        return send_hits(service, err);
+    /* A lead begins in a frame of its own, so that it does not delay the caller's wishes. */
+    hit_sender_fill(sender);
+    service->next = send_hits;
+    return true;
 }
 
 static const SearchPartial *put_groups(Service *service, Wishes wishes, Error *err)
@@ -195,6 +204,7 @@ static bool grant_wishes(Service *service, Error *err)
     WireReader letter;
     if (!mailbox_read(service->mailbox, &letter, err))
         return false;
+    service->answer.waits = false;
     Wishes wishes = {0};
     Transfer t = transfer_begin_reading(&letter, arena, err);
     transfer_wishes(&t, request, &wishes);
@@ -208,24 +218,31 @@ static bool grant_wishes(Service *service, Error *err)
                  err);
 }
 
-static bool waits_for_wishes(const Service *service)
+static size_t mean_hit_bytes(const FanOut *fan_out)
+{
+    HitWeight sum = {0};
+    VEC_FOR_EACH(holder, &fan_out->holders)
+        sum = (HitWeight){sum.hits + (*holder)->weight.hits, sum.bytes + (*holder)->weight.bytes};
+    return sum.hits ? (size_t)(sum.bytes / sum.hits) : 0;
+}
+
+/* Sets whether the answer waits for wishes, and its lead. */
+static void plan_hits(Service *service)
 {
     const Mission *mission = &service->mission;
     const SearchRequest *request = mission->order.scope.request;
-    /* A group may have hits here even if the search itself has none. */
-    if (search_group_searches(request))
-        return request->size && service->snapshot.len;
-    if (service->ranked.len == 0 || mission->target.round_trips != TRIPS_BY_COST)
-        return service->ranked.len && mission->target.round_trips == TRIPS_TWO;
-    double hits = 0, bytes = 0;
-    VEC_FOR_EACH(holder, &service->fan_out->holders) {
-        hits += (double)(*holder)->weight.hits;
-        bytes += (double)(*holder)->weight.bytes;
+    PartyAnswer *answer = &service->answer;
+    size_t ranked = service->ranked.len;
+    answer->lead = 0;
+    if (search_group_searches(request)) {
+        /* A group may have hits here even if the search itself has none. */
+        answer->waits = request->size && service->snapshot.len;
+    } else if (mission->target.round_trips == TRIPS_BY_COST) {
+        answer->lead = (uint32_t)link_lead(mission->link, ranked, mean_hit_bytes(service->fan_out));
+        answer->waits = answer->lead < ranked;
+    } else {
+        answer->waits = ranked && mission->target.round_trips == TRIPS_TWO;
     }
-    return !link_prefers_one_trip(
-        mission->link,
-        (PageShare){service->ranked.len, hits > 0 ? (size_t)(bytes / hits) : 0,
-                    (size_t)request->from, (size_t)request->size, mission->clusters});
 }
 
 /* A hit that cannot be fetched must fail the search only if it wins, so then the caller is asked.
@@ -234,7 +251,8 @@ static bool offer_unasked(Service *service, Error *err)
 {
     Mission *mission = &service->mission;
     bool may_lose = mission->clusters > 1;
-    PickList offers = offers_unasked(mission, service->ranked, service->fan_out->arena);
+    PickList offers =
+        offers_unasked(mission, &service->answer, service->ranked, service->fan_out->arena);
     bool ok = offer(service, offers, may_lose, err);
     if ((ok && !service->sender->failure) || !may_lose || service->fan_out->has_retreated ||
         mission->target.round_trips == TRIPS_TWO)
@@ -262,12 +280,12 @@ static bool try_rank(Service *service, Error *err)
     answer->corpus = mission->order.scope.corpus || mission->kind != PIN_SCROLL
                          ? NULL
                          : fan_out->order.scope.corpus;
-    answer->waits = waits_for_wishes(service);
+    plan_hits(service);
     service->next = grant_wishes;
     return put_answer(service, err) &&
            search_partial_encode(request, &partial, request->total_as_int, service->task,
                                  service->call->out, err) &&
-           (answer->waits || offer_unasked(service, err));
+           ((answer->waits && !answer->lead) || offer_unasked(service, err));
 }
 
 static bool rank_with_sum(Service *service, Error *err)

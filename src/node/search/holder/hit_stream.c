@@ -46,8 +46,9 @@ bool hit_sender_append(HitSender *sender, Error *err)
     return true;
 }
 
-bool hit_sender_chunk(HitSender *sender, Buf *out, bool *done, Error *err)
+void hit_sender_fill(HitSender *sender)
 {
+    Error failure;
     Buf *buf = &sender->hits.buf;
     size_t chunk = sender->chunk_bytes, wanted = sender->picks.len;
     if (sender->sent_bytes && buf->len - sender->sent_bytes < chunk) {
@@ -56,9 +57,15 @@ bool hit_sender_chunk(HitSender *sender, Buf *out, bool *done, Error *err)
         sender->sent_bytes = 0;
     }
     while (!sender->failure && buf->len - sender->sent_bytes < chunk && sender->written < wanted)
-        if (!hit_sender_append(sender, err))
-            sender->failure = arena_copy(sender->arena, err, sizeof *err);
-    size_t len = MIN(chunk, buf->len - sender->sent_bytes);
+        if (!hit_sender_append(sender, &failure))
+            sender->failure = arena_copy(sender->arena, &failure, sizeof failure);
+}
+
+bool hit_sender_chunk(HitSender *sender, Buf *out, bool *done, Error *err)
+{
+    Buf *buf = &sender->hits.buf;
+    hit_sender_fill(sender);
+    size_t len = MIN(sender->chunk_bytes, buf->len - sender->sent_bytes);
     if (len == 0 && sender->failure) {
         *err = *sender->failure;
         return false;
@@ -67,7 +74,7 @@ bool hit_sender_chunk(HitSender *sender, Buf *out, bool *done, Error *err)
         return false;
     buf_append_str(out, str_slice(buf_str(buf), sender->sent_bytes, sender->sent_bytes + len));
     sender->sent_bytes += len;
-    *done = sender->written == wanted && sender->sent_bytes == buf->len;
+    *done = sender->written == sender->picks.len && sender->sent_bytes == buf->len;
     return true;
 }
 
@@ -94,21 +101,34 @@ static bool receive_bytes(FarHolder *far, uint64_t size, Buf *out, Error *err)
     return true;
 }
 
+/* Appends the next hit if it `wins`. */
+static bool receive_next(FarHolder *far, bool wins, Buf *out, Error *err)
+{
+    uint64_t size;
+    if (!receive_bytes(far, sizeof size, out, err))
+        return false;
+    out->len -= sizeof size;
+    memcpy(&size, out->data + out->len, sizeof size);
+    if (size == 0 || size > INT64_MAX)
+        return error_malformed_hits(err);
+    return wins ? chunk_make_room(out, size, err) && receive_bytes(far, size, out, err)
+                : receive_bytes(far, size, NULL, err);
+}
+
+bool far_pass_losers(FarHolder *far, Error *err)
+{
+    for (; far->skips[0] > 0; far->skips[0]--)
+        if (!receive_next(far, false, &far->buffer, err))
+            return false;
+    return true;
+}
+
 /* Appends the hit of a pick. */
 static bool receive_hit(FarHolder *far, size_t pick, Buf *out, Error *err)
 {
-    for (size_t left = far->skips ? (size_t)far->skips[pick] + 1 : 1; left > 0; left--) {
-        uint64_t size;
-        if (!receive_bytes(far, sizeof size, out, err))
+    for (size_t left = far->skips ? (size_t)far->skips[pick] + 1 : 1; left > 0; left--)
+        if (!receive_next(far, left == 1, out, err))
             return false;
-        out->len -= sizeof size;
-        memcpy(&size, out->data + out->len, sizeof size);
-        if (size == 0 || size > INT64_MAX)
-            return error_malformed_hits(err);
-        if (left > 1 ? !receive_bytes(far, size, NULL, err)
-                     : !chunk_make_room(out, size, err) || !receive_bytes(far, size, out, err))
-            return false;
-    }
     return true;
 }
 

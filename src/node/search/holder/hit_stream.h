@@ -22,6 +22,8 @@ typedef struct HitSender {
 HitSender *hit_sender_create(HitForm form, size_t chunk_bytes, Arena *arena);
 /* Adds the next pick to `hits`, or nothing. */
 bool hit_sender_append(HitSender *sender, Error *err);
+/* Fetches the next chunk ahead of its sending, or sets `failure`. */
+void hit_sender_fill(HitSender *sender);
 /* Appends a chunk to `out`. The hits before one that fails go first, as their reader may want no
  * more. */
 bool hit_sender_chunk(HitSender *sender, Buf *out, bool *done, Error *err);
@@ -39,6 +41,8 @@ typedef struct FarHolder {
 
 /* Returns false. */
 bool error_malformed_hits(Error *err);
+/* Reads past the lost hits before the first pick, which must exist. */
+bool far_pass_losers(FarHolder *far, Error *err);
 /* For its HolderType. */
 bool far_secure_hit(Holder *holder, size_t *bytes, Error *err);
 bool far_write_hit(Holder *holder, JsonWriter *out, Error *err);

@@ -91,6 +91,7 @@ struct Holder {
     HitList heads; /* The best hit of each group, for a holder that fetches its own at once. */
     /* For STEP_FETCH. */
     PickList picks;
+    bool fetches_again; /* Once these have been taken, so it keeps its views. */
 };
 
 /* The place of a shard in `holder->shards`, or SIZE_MAX. */

@@ -148,8 +148,10 @@ static void transfer_picks(Transfer *t, Holder *holder)
 
 void transfer_step(Transfer *t, HolderStep step, Holder *holder)
 {
-    if (step == STEP_FETCH)
+    if (step == STEP_FETCH) {
         transfer_picks(t, holder);
+        transfer_bool(t, &holder->fetches_again);
+    }
     if (step != STEP_GROUPS ||
         !transfer_require(t, search_group_searches(holder->order->scope.request)))
         return;

@@ -25,6 +25,7 @@ static void use_foretaste(PeerHolder *peer, Holder *wanted)
 {
     const Holder *holder = &peer->far.base;
     peer->far.ready = arena_array(holder->arena, Str, holder->picks.len);
+    peer->far.next_pick = peer->far.secured_end = 0;
     wanted->picks = (PickList){0};
     WireReader in = wire_reader(peer->foretaste.hits);
     size_t rank = 0;
@@ -53,7 +54,7 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
     if (step == STEP_FETCH)
         use_foretaste(peer, &asked);
     /* Asking for no hits lets the peer's views go. */
-    if (step == STEP_FETCH && asked.picks.len == 0 && !peer->may_keep)
+    if (step == STEP_FETCH && asked.picks.len == 0 && (!peer->may_keep || holder->fetches_again))
         return true;
     Buf *body = &peer->far.buffer;
     body->len = 0;
@@ -156,7 +157,7 @@ static bool end_fetch(Holder *holder, Error *err)
     PeerHolder *peer = (PeerHolder *)holder;
     if (peer->far.stream && !peer_stream_read(peer->far.stream, &peer->far.unread, err))
         return false;
-    peer->may_keep = false;
+    peer->may_keep &= holder->fetches_again;
     return true;
 }
 

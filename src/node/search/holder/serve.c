@@ -144,7 +144,8 @@ static bool on_fetch(PeerRequest *request, Error *err)
     bool done;
     if (!visit)
         return false;
-    close_own_pin(request->node, visit);
+    if (!visit->holder->fetches_again)
+        close_own_pin(request->node, visit);
     HitSender *sender = send_picks(visit);
     if (!next_chunk(request, sender, &done, err))
         return false;
