@@ -21,7 +21,7 @@ typedef struct PeerHolder {
 
 /* Fills `ready` from the foretaste, and leaves the other picks in `wanted`. A holder's winners are
  * in the order of its own ranking. */
-static void use_foretaste(PeerHolder *peer, Holder *wanted)
+static void use_foretaste(PeerHolder *peer, Holder *wanted, Arena *scratch)
 {
     const Holder *holder = &peer->far.base;
     peer->far.ready = arena_array(holder->arena, Str, holder->picks.len);
@@ -40,11 +40,11 @@ static void use_foretaste(PeerHolder *peer, Holder *wanted)
                 peer->far.ready[i] = text;
         }
         if (!peer->far.ready[i].ptr)
-            vec_push(holder->arena, &wanted->picks, *pick);
+            vec_push(scratch, &wanted->picks, *pick);
     }
 }
 
-static bool begin(Holder *holder, HolderStep step, Error *err)
+static bool send_step(Holder *holder, HolderStep step, Arena *scratch, Error *err)
 {
     static const PeerAction *const actions[] = {&search_survey_action, &search_rank_action,
                                                 &search_groups_action, &search_fetch_action};
@@ -52,7 +52,7 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
     Holder asked = *holder;
     peer->far.stream = NULL;
     if (step == STEP_FETCH)
-        use_foretaste(peer, &asked);
+        use_foretaste(peer, &asked, scratch);
     /* Asking for no hits lets the peer's views go. */
     if (step == STEP_FETCH && asked.picks.len == 0 && (!peer->may_keep || holder->fetches_again))
         return true;
@@ -74,6 +74,14 @@ static bool begin(Holder *holder, HolderStep step, Error *err)
     buf_free(body);
     body->budget = &holder->task->budget;
     return peer->far.stream != NULL;
+}
+
+static bool begin(Holder *holder, HolderStep step, Error *err)
+{
+    Arena *scratch = arena_create_child(holder->arena);
+    bool ok = send_step(holder, step, scratch, err);
+    arena_free(scratch);
+    return ok;
 }
 
 static bool read_reply(PeerHolder *peer, WireReader *in, Error *err)
