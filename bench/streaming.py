@@ -122,7 +122,7 @@ def measure_memory(nodes: Sequence[Server], indices: int) -> Iterator[Row]:
         fast = [pool.submit(download, port, indices) for _ in range(SEARCHES - 1)]
         slow = thread.submit(download, port, indices, lambda: not all(f.done() for f in fast))
         while wait([*fast, slow], SAMPLE_SECONDS).not_done:
-            peaks = list(map(max, peaks, anonymous()))
+            peaks = [max(pair) for pair in zip(peaks, anonymous(), strict=True)]
     size = min(search.result() for search in (*fast, slow))
     yield f"{SEARCHES} right replies, each of", amount(size, "B"), True
     yield "time for all", amount(time.monotonic() - started, "s"), True
