@@ -53,4 +53,4 @@ bool field_survey_take(Node *node, const FieldCapsRequest *request, StrList expr
 void field_survey_write(FieldSurvey *survey, bool include_unmapped, JsonWriter *out);
 
 /* All of the request that bears on a survey. */
-void transfer_field_caps_request(Transfer *t, void *request);
+void transfer_field_caps_request(Transfer *t, void *input);

@@ -4,13 +4,12 @@
  *   search                        round trips
  *   ccs_minimize_roundtrips=true  1   its best from + size hits follow the partial
  *   false                         2   it is then told its winners; 1 if it has no hits
- *   unset                         1   if its winners are among the hits that it sends in the time
- * of a round trip (link_cost.h), or it is the only cluster; else 2 2   also if a hit that may lose
- * cannot be fetched scroll, each page             1   whatever the parameter says point in time 1
- * to open, 1 to close, and searches as above dfs_query_then_fetch          2   statistics, then as
- * for `true`; 1 for a lone remote collapse with inner_hits      2   the groups, then each cluster's
- * best hits of each; 3 with dfs a look-up of `alias:index`    1 more, first. Its failure fails the
- * search, skippable or not.
+ *   unset                         1   if it has sent its winners by then (link_cost.h); else 2
+ *   scroll, each page             1   whatever the parameter says
+ *   point in time                 1   to open, 1 to close, and searches as above
+ *   dfs_query_then_fetch          2   statistics, then as for `true`; 1 for a lone remote
+ *   collapse with inner_hits      2   the groups, then their best hits; 3 with dfs
+ *   a look-up of `alias:index`    1   more, first. Its failure always fails the search.
  *
  * Ties go by shard number, index name without the alias, and then alias, this cluster first.
  * Templates, look-ups with no alias, `now` (in index names too) and `search.max_buckets` are this
