@@ -314,6 +314,27 @@ def test_differing_mappings(local, remote, connect, minimize):
     remote.delete("/other")
 
 
+def test_a_series_continues_in_another_cluster(local, remote, connect):
+    connect("far")
+    properties = {"@timestamp": {"type": "date"},
+                  "pod": {"type": "keyword", "time_series_dimension": True},
+                  "sent": {"type": "long", "time_series_metric": "counter"}}
+    for client, seconds in ((local, range(5)), (remote, range(5, 10))):
+        client.create("series", properties, mode="time_series", routing_path=["pod"])
+        samples = ({"@timestamp": 1_700_000_000_000 + 1000 * second, "pod": pod,
+                    "sent": second * rate} for pod, rate in (("a", 3), ("b", 7))
+                   for second in seconds)
+        assert not client.bulk("series", (line for sample in samples
+                                          for line in ({"create": {}}, sample)),
+                               refresh=True)["errors"]
+    reply = local.search("series,far:series", {"size": 0, "aggs": {"pods": {
+        "time_series": {"keyed": False}, "aggs": {"rate": {"rate": {"field": "sent"}}}}}})
+    assert [(bucket["key"]["pod"], bucket["doc_count"], bucket["rate"]["value"])
+            for bucket in reply["aggregations"]["pods"]["buckets"]] == [("a", 10, 3), ("b", 10, 7)]
+    for client in (local, remote):
+        client.delete("/series")
+
+
 def test_an_index_is_named_with_its_alias(local, connect):
     connect("a")
     connect("z")

@@ -42,6 +42,12 @@ def random_score(q: Queries) -> Json:
                                "random_score": {"seed": q.r.randrange(99), "field": SERIAL}}}
 
 
+def masked_spans(q: Queries) -> Json:
+    masked = {"span_field_masking": {"query": {"span_term": {"remark": "sea"}}, "field": "body"}}
+    clauses = [{"span_term": {"body": "the"}}, {"span_gap": {"body": 1}}, masked]
+    return {"span_near": {"clauses": clauses, "slop": q.r.randrange(4), "in_order": True}}
+
+
 def truncated_terms(q: Queries) -> Json:
     """Shards keep so few terms that counts are wrong, by an error that must be the same."""
     size = q.r.choice([1, 3, 10])
@@ -137,7 +143,7 @@ FEATURE = Feature(
             Field("radio", {"type": "ip"}, address),
             Field("anchorage", {"type": "geo_point"},
                   lambda r, _: f"{r.uniform(-60, 60):.3f},{r.uniform(-170, 170):.3f}")],
-    queries=[like_documents, terms_lookup, on_index, random_score],
+    queries=[like_documents, terms_lookup, on_index, random_score, masked_spans],
     options=[aggregations, aggregations, aggregations, aggregations, ranking, short_rescore,
              collapse],
     variants=[with_global_statistics, with_global_statistics, paged, paged, several],
