@@ -181,6 +181,7 @@ def test_more_active_copies_than_there_are(client):
     error = client.error(503, "PUT", "/books/_doc/2", {}, wait_for_active_shards="all",
                          timeout="10ms")
     assert error["type"] == "unavailable_shards_exception"
+    assert "(have 1, needed 2). Timeout: [10ms]" in error["reason"]
     client.put("/books/_settings", {"number_of_replicas": 0})
     assert client.put("/books/_doc/2", {}, wait_for_active_shards="all")["result"] == "created"
 

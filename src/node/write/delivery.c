@@ -1,5 +1,6 @@
 #include "node/write/delivery.h"
 #include "base/cpu.h"
+#include "base/units.h"
 #include "base/wait.h"
 #include "node/stopping.h"
 #include "node/write/field/routing.h"
@@ -105,6 +106,11 @@ static bool may_repeat(Delivery *delivery, const BulkItem *item)
     return update_parse(item->body, false, delivery->scratch, &update, &err) && !update.scripted;
 }
 
+static int64_t timeout_of(const Bulk *bulk)
+{
+    return bulk->timeout_millis ? bulk->timeout_millis : DEFAULT_WRITE_TIMEOUT_MILLIS;
+}
+
 static int64_t deadline_of(const Delivery *delivery, const ShardWork *work)
 {
     return work->doubt_until_millis ? MIN(work->doubt_until_millis, delivery->until_millis)
@@ -171,6 +177,17 @@ static void judge_item(Delivery *delivery, BulkItem *item)
     }
 }
 
+static void name_timeout(const Delivery *delivery, ShardWork *work)
+{
+    const Bulk *bulk = delivery->bulk;
+    Arena *arena = delivery->task->arena;
+    ItemError *named = arena_copy(arena, work->error, sizeof *named);
+    named->reason =
+        arena_format(arena, "%.600s. Timeout: [%s], request: [%zu writes]", work->error->reason.ptr,
+                     units_format_millis(timeout_of(bulk)).text, bulk->len);
+    work->error = named;
+}
+
 static void judge_round(Delivery *delivery)
 {
     Error err;
@@ -182,6 +199,9 @@ static void judge_round(Delivery *delivery)
         if (work->round.fate >= FATE_REFUSED && !delivery->stopped &&
             !task_check(delivery->task, &err))
             delivery->stopped = item_error_pack(delivery->task->arena, &err);
+        if (work->round.fate == FATE_REFUSED && work->error->kind == ERR_UNAVAILABLE_SHARDS &&
+            delivery->now_millis >= delivery->until_millis)
+            name_timeout(delivery, work);
         if (work->round.fate != FATE_LOST)
             continue;
         work->lost_term = work->round.term;
@@ -251,11 +271,10 @@ static void prepare_round(Delivery *delivery)
 
 void deliver_items(Works *works, Bulk *bulk, Task *task)
 {
-    int64_t timeout = bulk->timeout_millis ? bulk->timeout_millis : DEFAULT_WRITE_TIMEOUT_MILLIS;
     Delivery delivery = {.works = works,
                          .bulk = bulk,
                          .task = task,
-                         .until_millis = clock_millis() + MIN(timeout, INT32_MAX),
+                         .until_millis = clock_millis() + MIN(timeout_of(bulk), INT32_MAX),
                          .pause_millis = FIRST_PAUSE_MILLIS};
     for (run_round(&delivery); delivery.items_wait; run_round(&delivery))
         prepare_round(&delivery);
