@@ -118,8 +118,8 @@ static void take_reply(const Visit *visit, const PeerCall *call, Arena *arena)
             fail_copy(*report, failure ? failure : (*report)->failure, arena);
 }
 
-Survey node_survey(Node *node, IndexMetaList indices, const SurveyRequest *request, Task *task,
-                   Arena *arena)
+static Survey survey_once(Node *node, IndexMetaList indices, const SurveyRequest *request,
+                          Task *task, Arena *arena)
 {
     Survey survey = list_copies(cluster_state(node->cluster, arena), indices, request, arena);
     const Members *members = survey.state->members;
@@ -143,6 +143,33 @@ Survey node_survey(Node *node, IndexMetaList indices, const SurveyRequest *reque
     peer_call_all(node, calls, count, arena, NULL, NULL);
     for (size_t i = 0; i < count; i++)
         take_reply(&visits[i], &calls[i], arena);
+    return survey;
+}
+
+static bool missed_moved_copy(Node *node, const Survey *survey, Arena *arena)
+{
+    VEC_FOR_EACH(report, &survey->copies) {
+        if (!report->failure || report->failure->kind != ERR_SHARD_UNAVAILABLE)
+            continue;
+        const ClusterState *now = cluster_state(node->cluster, arena);
+        size_t at = cluster_state_position(now, report->meta->name);
+        if (at != SIZE_MAX && str_equals(now->items[at]->uuid, report->meta->uuid) &&
+            !route_copy(cluster_state_route(now, at, report->number), report->copy->id))
+            return true;
+    }
+    return false;
+}
+
+/* Every step may be repeated, so a copy that moved meanwhile is no failure. */
+Survey node_survey(Node *node, IndexMetaList indices, const SurveyRequest *request, Task *task,
+                   Arena *arena)
+{
+    enum { ATTEMPTS = 4 };
+    Survey survey;
+    int attempt = 0;
+    do
+        survey = survey_once(node, indices, request, task, arena);
+    while (++attempt < ATTEMPTS && missed_moved_copy(node, &survey, arena));
     return survey;
 }
 

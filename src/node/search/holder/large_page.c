@@ -2,7 +2,7 @@
  * then finds no room, or fails, is left to be fetched in its turn, which is where errors count. */
 #include "node/search/holder/large_page.h"
 #include "base/cpu.h"
-#include <stdlib.h>
+#include "codec/sort.h"
 
 enum {
     SAMPLE_HITS = 8,
@@ -32,8 +32,8 @@ struct LargePage {
     size_t written_bytes;
 
     Buf slab;
-    Str *ready;      /* By place in the batch. `ptr` is NULL for a hit that is not in the slab. */
-    uint64_t *order; /* Shard, document and place, ascending. */
+    Str *ready;     /* By place in the batch. `ptr` is NULL for a hit that is not in the slab. */
+    int64_t *order; /* Shard, document and place, ascending; and as much room for sorting. */
     _Atomic size_t claimed, filled;
     _Atomic bool is_cut_short;
 };
@@ -65,7 +65,7 @@ LargePage *large_page_create(const Holder *holder, const SearchShard *shards)
             page->lanes_allowed = 1;
     size_t most = MIN(holder->picks.len, (size_t)BATCH_MAX);
     page->ready = arena_array(holder->arena, Str, most);
-    page->order = arena_array(holder->arena, uint64_t, most);
+    page->order = arena_array(holder->arena, int64_t, 2 * most);
     open_lane(page, &page->lanes[0]);
     arena_defer(holder->arena, free_buffers, page);
     return page;
@@ -99,7 +99,7 @@ static bool keep(LargePage *page, size_t place, Str members)
     return true;
 }
 
-static bool fetch_run(LargePage *page, Lane *lane, const uint64_t *order, size_t count, Error *err)
+static bool fetch_run(LargePage *page, Lane *lane, const int64_t *order, size_t count, Error *err)
 {
     const Hit *hits[RUN_HITS];
     const FetchPlan *plans[RUN_HITS];
@@ -142,19 +142,15 @@ static bool run_lane(void *subject, size_t number, Error *err)
     return true;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void fetch_batch(LargePage *page)
 {
     size_t count = page->end - page->start;
     for (size_t place = 0; place < count; place++) {
         const Hit *hit = page->holder->picks.items[page->start + place].hit;
-        page->order[place] = ((uint64_t)hit->shard << 32 | hit->doc) << PLACE_BITS | place;
+        page->order[place] =
+            (int64_t)((((uint64_t)hit->shard << 32 | hit->doc) << PLACE_BITS | place) & INT64_MAX);
     }
-    qsort(page->order, count, sizeof *page->order, compare_keys);
+    sort_keys(page->order, count, PLACE_BITS, page->order + count);
     page->claimed = page->filled = 0;
     page->is_cut_short = false;
     Error never;
