@@ -62,7 +62,10 @@ class Probe:
     def send(self, client: Client) -> list[Response]:
         """The reply for each page. Raises HttpError if the engine refuses."""
         if self.kind == "point_in_time":
-            return self._walk_point_in_time(client)
+            point = client.open_point_in_time(self.index)
+            pages = self.walk_point_in_time(client, point)
+            client.close_point_in_time(point)
+            return pages
         replies = [self._accept(client.exchange(self.encoded))]
         while self.walks:
             page = replies[-1].json
@@ -79,8 +82,7 @@ class Probe:
             replies.append(self._accept(client.request("POST", path, body)))
         return replies
 
-    def _walk_point_in_time(self, client: Client) -> list[Response]:
-        point = client.open_point_in_time(self.index)
+    def walk_point_in_time(self, client: Client, point: str) -> list[Response]:
         path, body = self.with_options("/_search"), {**self.body, "pit": {"id": point}}
         replies: list[Response] = []
         while True:
@@ -88,7 +90,6 @@ class Probe:
             if not (hits := replies[-1].json["hits"]["hits"]) or len(replies) == self.pages:
                 break
             body["search_after"] = hits[-1]["sort"]
-        client.close_point_in_time(point)
         return replies
 
     def _accept(self, reply: Response) -> Response:

@@ -90,12 +90,16 @@ def for_every_hit(probe: Probe, *left_out: str) -> Probe:
 
 
 def check_slices(subject: Remote, probe: Probe, everything: Json, rules: Rules) -> None:
-    found = []
+    found, client = [], subject.client
+    # Slices of different points in time need not fit together, as a merge may come between.
+    point = client.open_point_in_time(probe.index) if probe.kind == "point_in_time" else None
     for id in range(probe.body["slice"]["max"]):
         one = replace(probe, body={**probe.body, "slice": {**probe.body["slice"], "id": id}})
-        actual = join_pages(one.send(subject.client))
+        actual = join_pages(one.walk_point_in_time(client, point) if point else one.send(client))
         check_page(one, actual, narrowed(everything, actual), rules)
         found += names_in(actual)
+    if point:
+        client.close_point_in_time(point)
     expect_equal("the hits of all slices", sorted(found), sorted(names_in(everything)))
 
 
