@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { SLOWEST_BYTES_PER_MILLI = 1000, CHECKS_PER_STALL = 8, FOLLOW_NANOS = 100 * NANOS_PER_MILLI };
 
@@ -51,10 +53,11 @@ void watched_set_abortive(Watched *watched, bool is_abortive)
 void watched_drop(Watched *watched)
 {
     /* Connecting to no address resets at once, where a shutdown would first send an ordinary end.
-     * If the kernel refuses that, the reset comes with the close. */
+     * If the kernel refuses that, the reset comes with the close. The call is made directly, as
+     * ThreadSanitizer takes connect for the birth of a descriptor that no other thread may have. */
     watched_set_abortive(watched, true);
     struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
-    if (connect(watched->fd, &nowhere, sizeof nowhere) != 0)
+    if (syscall(SYS_connect, watched->fd, &nowhere, sizeof nowhere) != 0)
         shutdown(watched->fd, SHUT_RDWR);
 }
 
