@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/wait.h"
 #include "node/node.h"
 #include <inttypes.h>
 
@@ -107,13 +108,9 @@ static void *reap(void *subject)
 Pins *pins_start(void)
 {
     Pins *pins = memory_new(Pins);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_mutex_init(&pins->lock, NULL);
-    pthread_cond_init(&pins->expiry_changed, &monotonic);
+    timed_condition_init(&pins->expiry_changed);
     pthread_cond_init(&pins->unclaimed, NULL);
-    pthread_condattr_destroy(&monotonic);
     if (pthread_create(&pins->reaper, NULL, reap, pins) != 0)
         abort();
     return pins;
