@@ -16,7 +16,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-  glib-2.0 gnutls icu-i18n icu-uc libcurl libdeflate libmicrohttpd libpcre2-8 libxxhash libzstd yaml-0.1 zlib)
+  glib-2.0 gnutls icu-i18n icu-uc libcurl libdeflate libmariadb libmicrohttpd libpcre2-8 libpq
+  libsodium libxml-2.0 libxxhash libzstd sqlite3 yaml-0.1 zlib)
 
 # Fused multiply-add would round scores differently from Elasticsearch.
 add_compile_options(-g -Wall -Wextra -Werror -Wshadow -ffp-contract=off -fno-math-errno)

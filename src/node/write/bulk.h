@@ -2,6 +2,7 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/active_copies.h"
+#include "mapping/sync_mark.h"
 #include "node/index.h"
 #include "node/write/item_error.h"
 #include "shard/condition.h"
@@ -44,7 +45,10 @@ typedef struct BulkItem {
     Str pipeline; /* In place of the default one of its index, unless empty. */
     Str body;     /* A document or an update, padded for json_parse_padded. */
     Condition condition;
-    const Json *templates;     /* NULL, or the dynamic template of some new fields, by path. */
+    const Json *templates; /* NULL, or the dynamic template of some new fields, by path. */
+    /* A connector's. It is dropped if a processor fails, and the pipelines may not change `index`.
+     */
+    SyncMark mark;
     const SourceFilter *fetch; /* What an update returns, unless its body says; NULL for nothing. */
 
     /* The outcome. An item that comes with an error is left alone. */
@@ -55,6 +59,7 @@ typedef struct BulkItem {
     bool forced_refresh;
     DocStamp stamp;
     const UpdatedDoc *updated;
+    const char *handled_failure; /* Of a marked item: the first that a pipeline got past. */
 
     /* Private. */
     bool generated_id;

@@ -1,0 +1,20 @@
+/* The table of sources. */
+#include "connector/source.h"
+
+static const SourceType *const types[] = {
+    NULL,
+};
+
+const SourceType *const *source_types(size_t *count)
+{
+    *count = COUNT_OF(types) - 1;
+    return types;
+}
+
+const SourceType *source_type_find(Str name)
+{
+    for (const SourceType *const *type = types; *type; type++)
+        if (str_is(name, (*type)->name))
+            return *type;
+    return NULL;
+}

@@ -1,0 +1,44 @@
+/* A connector's documents in an index, as they stood when its sync began, and which of them the
+ * source still has. It holds a view of each primary, wherever that is, and a bit for a document. */
+#pragma once
+#include "base/task.h"
+#include "mapping/sync_mark.h"
+#include "node/node.h"
+
+typedef struct Ledger Ledger;
+
+typedef enum Standing {
+    STANDING_ABSENT,
+    STANDING_FOREIGN, /* There, but not the owner's. */
+    STANDING_STALE,
+    STANDING_CURRENT,
+} Standing;
+
+typedef struct LedgerEntry {
+    Str id;
+    uint64_t fingerprint; /* Covers the id. */
+    Standing standing;    /* The answer. */
+} LedgerEntry;
+
+/* A document, for a delete on the condition that nothing has written it since. */
+typedef struct LedgerDoc {
+    Str id, routing;
+    int64_t seq_no, primary_term;
+} LedgerDoc;
+
+/* These are called with a CPU slot, and calls on one ledger do not overlap. A status of 503 says
+ * that a view has gone with its node. */
+
+/* Sees every write acknowledged before. `index` exists, and is no alias. Freeing `arena` closes it.
+ */
+Ledger *ledger_open(Node *node, Str index, uint64_t owner, Task *task, Arena *arena, Error *err);
+int64_t ledger_owned(const Ledger *ledger);
+/* Fills in the standings, and ticks off the owner's documents among them. */
+bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *err);
+/* Takes back the ticks of documents that turn out not to be wanted. */
+bool ledger_untick(Ledger *ledger, const Str *ids, size_t count, Error *err);
+/* Counts the owner's documents that have no tick and are still as they stood. */
+bool ledger_count_unticked(Ledger *ledger, int64_t *count, Error *err);
+/* The next of those, in `arena`; none at the end. */
+bool ledger_next_unticked(Ledger *ledger, Arena *arena, LedgerDoc **docs, size_t *count,
+                          Error *err);
