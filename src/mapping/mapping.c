@@ -77,7 +77,7 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     const Field *part = str_map_get(&mapping->named_parts, name);
     if (part)
         return part;
-    for (size_t i = 0; i < FIRST_MAPPED_FIELD; i++)
+    for (size_t i = 0; i < META_SYNC_OWNER; i++)
         if (str_equals(name, meta_schemas[i].name))
             return i != META_TSID || mapping->series.enabled ? &mapping->meta_fields[i] : NULL;
     if (str_equals(name, mapping->index_mode.path))

@@ -8,4 +8,7 @@ const FieldSchema meta_schemas[FIRST_MAPPED_FIELD] = {
     {STR_INIT("_version"), META_VERSION, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
     {STR_INIT("_tsid"), META_TSID, COLUMN_ORDINAL, POSTINGS_NONE, .omit_norms = true,
      .dimension = true},
+    {STR_INIT("_sync_owner"), META_SYNC_OWNER, COLUMN_LONG, POSTINGS_NONE, .omit_norms = true},
+    {STR_INIT("_sync_fingerprint"), META_SYNC_FINGERPRINT, COLUMN_LONG, POSTINGS_NONE,
+     .omit_norms = true},
 };

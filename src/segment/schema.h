@@ -41,7 +41,9 @@ typedef enum MetaField {
     META_SEQ_NO,
     META_PRIMARY_TERM,
     META_VERSION,
-    META_TSID, /* Only in a time series, which has no META_ID. */
+    META_TSID,       /* Only in a time series, which has no META_ID. */
+    META_SYNC_OWNER, /* These two hold a SyncMark, and no request can name them. */
+    META_SYNC_FINGERPRINT,
     FIRST_MAPPED_FIELD,
 } MetaField;
 
@@ -75,10 +77,18 @@ typedef struct NestedDocument {
     size_t field_count;
 } NestedDocument;
 
+/* What a connector stores with a document, in the same write but outside its source. Any other
+ * write of that id leaves it without one. */
+typedef struct SyncMark {
+    uint64_t owner;       /* 0 for no mark. */
+    uint64_t fingerprint; /* 0 matches nothing. */
+} SyncMark;
+
 typedef struct Document {
     Str id;
     Str routing; /* Empty for none. */
     Str source;
+    SyncMark mark;
     /* A field may stand more than once, as under an array of objects. */
     const FieldValues *fields;
     size_t field_count;

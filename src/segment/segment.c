@@ -133,7 +133,7 @@ static bool read_directory(Segment *segment)
     for (MetaField meta = 0; meta < FIRST_MAPPED_FIELD; meta++) {
         const SegmentField *field = segment_field(segment, meta_schemas[meta].name);
         if (field ? field->column->kind != meta_schemas[meta].column
-                  : meta != META_ROUTING && meta != absent)
+                  : meta != META_ROUTING && meta != absent && meta < META_SYNC_OWNER)
             return false;
         segment->meta[meta] = field;
     }
@@ -237,6 +237,14 @@ DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc)
     return (DocStamp){meta_number(segment, META_SEQ_NO, doc),
                       meta_number(segment, META_PRIMARY_TERM, doc),
                       meta_number(segment, META_VERSION, doc)};
+}
+
+SyncMark segment_doc_mark(const Segment *segment, uint32_t doc)
+{
+    if (!segment->meta[META_SYNC_OWNER] || !segment->meta[META_SYNC_FINGERPRINT])
+        return (SyncMark){0};
+    return (SyncMark){(uint64_t)meta_number(segment, META_SYNC_OWNER, doc),
+                      (uint64_t)meta_number(segment, META_SYNC_FINGERPRINT, doc)};
 }
 
 static Str point_id(const SeriesTable *series, uint32_t doc, TermsCursor *cursor)

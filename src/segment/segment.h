@@ -40,6 +40,7 @@ bool segment_check(const Segment *segment, Error *err);
 /* The last document in `live` (NULL for all) with this id, or NO_DOC. Allocates nothing. */
 uint32_t segment_find_id(const Segment *segment, Str id, const WindowBits *live);
 DocStamp segment_doc_stamp(const Segment *segment, uint32_t doc);
+SyncMark segment_doc_mark(const Segment *segment, uint32_t doc);
 /* A document's META_ID, META_ROUTING or META_TSID, empty if it has none. Valid until `cursor`
  * moves. */
 Str segment_doc_meta(const Segment *segment, uint32_t doc, MetaField field, TermsCursor *cursor);

@@ -1,7 +1,8 @@
 /* A write as the log stores it.
  *
  *   operation = varint kind, varint seq_no, varint that less the stamp's,
- *               varint primary_term, varint version, string id, string routing, string source */
+ *               varint primary_term, varint version, string id, string routing,
+ *               varint owner, u64 fingerprint (unless the owner is 0), string source */
 #pragma once
 #include "base/buf.h"
 #include "segment/schema.h"

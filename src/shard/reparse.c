@@ -91,6 +91,7 @@ void document_reparse(const Mapping *mapping, Arena *arena, Document *document)
         kept.field_count = salvage.fields.len;
     }
     kept.source = document->source;
+    kept.mark = document->mark;
     kept.residue = kept.tsid.len ? document->source : STR_NONE;
     *document = kept;
 }

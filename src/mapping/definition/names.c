@@ -17,6 +17,8 @@ static const char *const reserved_names[] = {
     "_routing",
     "_seq_no",
     "_source",
+    "_sync_fingerprint",
+    "_sync_owner",
     "_tier",
     "_tsid",
     "_version",

@@ -52,6 +52,7 @@ static bool copy_document(Copier *copier, const Segment *segment, uint32_t doc, 
     document->id = arena_copy_str(scratch, segment_doc_meta(segment, doc, META_ID, copier->ids));
     document->routing =
         arena_copy_str(scratch, segment_doc_meta(segment, doc, META_ROUTING, copier->routings));
+    document->mark = segment_doc_mark(segment, doc);
     if (!source_load(copier->reader, meta->mapping, segment, doc, &source, err) ||
         !locate_document(meta, document->id, document->routing, &number, err))
         return false;

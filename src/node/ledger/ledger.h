@@ -2,7 +2,6 @@
  * source still has. It holds a view of each primary, wherever that is, and a bit for a document. */
 #pragma once
 #include "base/task.h"
-#include "mapping/sync_mark.h"
 #include "node/node.h"
 
 typedef struct Ledger Ledger;

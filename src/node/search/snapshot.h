@@ -53,8 +53,9 @@ typedef struct ShardSnapshot {
 typedef enum PinKind {
     PIN_SCROLL,
     PIN_POINT_IN_TIME,
-    PIN_JOB,    /* These two serve a request that runs on another node, */
+    PIN_JOB,    /* These serve a request that may run on another node, */
     PIN_SEARCH, /* and go when that node does. */
+    PIN_LEDGER,
 } PinKind;
 
 /* How a peer comes by the views of its shards. */

@@ -5,6 +5,7 @@
 #include "node/copy/messages.h"
 #include "node/field_caps/field_caps.h"
 #include "node/follow.h"
+#include "node/ledger/page.h"
 #include "node/lifecycle/report.h"
 #include "node/monitor/examine.h"
 #include "node/monitor/inquiry.h"
@@ -52,6 +53,7 @@ static const PeerAction *const actions[] = {
     &term_vectors_action,
     &quiesce_action,
     &lend_view_action,
+    &ledger_action,
     &lifecycle_report_action,
     &search_survey_action,
     &search_rank_action,

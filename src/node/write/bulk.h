@@ -2,7 +2,6 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/active_copies.h"
-#include "mapping/sync_mark.h"
 #include "node/index.h"
 #include "node/write/item_error.h"
 #include "shard/condition.h"

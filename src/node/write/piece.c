@@ -199,7 +199,8 @@ static void add_item(Runner *runner, BulkItem *item)
         .kind = item->action == ACTION_DELETE           ? OPERATION_DELETE
                 : item->generated_id && !item->repeated ? OPERATION_APPEND
                                                         : OPERATION_INDEX,
-        .document = {.id = item->id, .routing = item->routing, .source = item->body}};
+        .document = {
+            .id = item->id, .routing = item->routing, .source = item->body, .mark = item->mark}};
     Error err;
     if (item->action == ACTION_UPDATE ? !add_update(runner, item, operation, &err)
                                       : !add_write(runner, item, operation, item->condition, &err))

@@ -127,6 +127,12 @@ static void add_meta(SegmentBuilder *builder, MetaField meta, uint32_t doc, Str 
     field_buffer_add(field_for(builder, &builder->root, &meta_schemas[meta]), doc, &value, 1);
 }
 
+static void add_meta_number(SegmentBuilder *builder, MetaField meta, uint32_t doc, uint64_t number)
+{
+    FieldValue value = {.key = (int64_t)number};
+    field_buffer_add(field_for(builder, &builder->root, &meta_schemas[meta]), doc, &value, 1);
+}
+
 static void add_dimension(SegmentBuilder *builder, uint32_t series, const FieldValues *values)
 {
     FieldSchema schema = *values->field;
@@ -172,7 +178,7 @@ uint32_t segment_builder_add(SegmentBuilder *builder, const Document *document)
 {
     uint32_t doc = builder->root.doc_count++;
     for (MetaField meta = META_SEQ_NO; meta <= META_VERSION; meta++)
-        add_meta(builder, meta, doc, STR_NONE); /* A zero, until the stamp comes. */
+        add_meta_number(builder, meta, doc, 0); /* Until the stamp comes. */
     if (document->tsid.len > 0) {
         add_point(builder, doc, document);
         return doc;
@@ -180,6 +186,10 @@ uint32_t segment_builder_add(SegmentBuilder *builder, const Document *document)
     add_meta(builder, META_ID, doc, document->id.ptr ? document->id : STR(""));
     if (document->routing.len > 0)
         add_meta(builder, META_ROUTING, doc, document->routing);
+    if (document->mark.owner) {
+        add_meta_number(builder, META_SYNC_OWNER, doc, document->mark.owner);
+        add_meta_number(builder, META_SYNC_FINGERPRINT, doc, document->mark.fingerprint);
+    }
     add_fields(builder, &builder->root, doc, document->fields, document->field_count);
     add_nested(builder, document);
     source_writer_add(builder->source,

@@ -100,7 +100,7 @@ static void add_doc(Checker *checker, uint32_t doc, const ModelDoc *model)
         {.key = model->stamp.version},
         {.term = document->tsid.ptr, .term_len = (uint32_t)document->tsid.len}};
     int absent = document->tsid.len ? META_ID : META_TSID;
-    for (int meta = 0; meta < FIRST_MAPPED_FIELD; meta++)
+    for (int meta = 0; meta < META_SYNC_OWNER; meta++)
         if (meta != absent && (meta != META_ROUTING || document->routing.len))
             add_value(checker, &meta_schemas[meta], doc, metas[meta]);
     for (size_t i = 0; i < document->field_count; i++)

@@ -9,7 +9,8 @@ enum {
     HAS_TEMPLATES = 16,
     HAS_FETCH = 32,
     IS_REPEATED = 64,
-    ITEM_PARTS = 127,
+    HAS_MARK = 128,
+    ITEM_PARTS = 255,
 };
 
 typedef enum OutcomeKind {
@@ -65,7 +66,7 @@ static unsigned parts_of(const BulkItem *item)
            (item->routing.len ? HAS_ROUTING : 0) | (item->retries > 0 ? HAS_RETRIES : 0) |
            (item->templates ? HAS_TEMPLATES : 0) |
            (item->fetch && item->action == ACTION_UPDATE ? HAS_FETCH : 0) |
-           (item->repeated ? IS_REPEATED : 0);
+           (item->repeated ? IS_REPEATED : 0) | (item->mark.owner ? HAS_MARK : 0);
 }
 
 void transfer_item(Transfer *t, BulkItem *item)
@@ -89,6 +90,8 @@ void transfer_item(Transfer *t, BulkItem *item)
         transfer_templates(t, item);
     if (parts & HAS_FETCH)
         transfer_fetch(t, item);
+    if (parts & HAS_MARK)
+        transfer_bytes(t, &item->mark, sizeof item->mark);
     transfer_str(t, &item->body);
 }
 
