@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.certificates import make_certificates
 from harness.waiting import until
 
 USERNAME, PASSWORD = "root", "etcd-test-password"
@@ -157,7 +158,7 @@ class Etcd:
         if members == 1:  # Alone, it has nobody to wait for before it elects itself.
             self.flags += ["--heartbeat-interval=10", "--election-timeout=100"]
         if tls:
-            self._make_certificates()
+            make_certificates(self.authority, self.certificate, self.key)
             self.flags += [f"--cert-file={self.certificate}", f"--key-file={self.key}",
                            f"--trusted-ca-file={self.authority}", "--client-cert-auth"]
         self.members = [Member(self, f"etcd{number}") for number in range(members)]
@@ -271,16 +272,3 @@ class Etcd:
 
     def compact(self) -> None:
         self.call("kv/compaction", {"revision": self.revision(), "physical": True})
-
-    def _make_certificates(self) -> None:
-        def request(*arguments: str | Path) -> None:
-            subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                            "ec_paramgen_curve:P-256", "-nodes", "-days", "2", *arguments],
-                           check=True, capture_output=True)
-
-        authority_key = self.folder / "ca.key"
-        request("-subj", "/CN=test authority", "-keyout", authority_key, "-out", self.authority)
-        # With authentication on, the gateway refuses a client certificate that has a common name.
-        request("-subj", "/O=test", "-CA", self.authority, "-CAkey", authority_key,
-                "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE",
-                "-keyout", self.key, "-out", self.certificate)
