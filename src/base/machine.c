@@ -1,5 +1,6 @@
 #include "base/machine.h"
 #include "base/clock.h"
+#include "base/wait.h"
 #include <dirent.h>
 #include <limits.h>
 #include <mntent.h>
@@ -46,7 +47,7 @@ static CpuSample sample_cpu(void)
 {
     struct timespec used = {0};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    CpuSample sample = {.taken_millis = clock_nanos() / NANOS_PER_MILLI,
+    CpuSample sample = {.taken_millis = clock_millis(),
                         .process_millis = used.tv_sec * 1000 + used.tv_nsec / NANOS_PER_MILLI};
     int64_t ticks[TICK_COLUMNS];
     read_numbers("/proc/stat", "cpu ", ticks, TICK_COLUMNS);

@@ -1,6 +1,7 @@
 #include "http/watchdog.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/wait.h"
 #include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -97,10 +98,7 @@ Watchdog *watchdog_start(int64_t stall_millis)
     Watchdog *watchdog = memory_new(Watchdog);
     watchdog->stall_nanos = MIN(stall_millis, INT32_MAX) * NANOS_PER_MILLI;
     pthread_mutex_init(&watchdog->lock, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&watchdog->wake, &monotonic);
+    timed_condition_init(&watchdog->wake);
     if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) == 0)
         return watchdog;
     free(watchdog);

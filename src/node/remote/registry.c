@@ -156,7 +156,7 @@ RemoteList remotes_hold_all(Node *node, Arena *arena)
 
 bool error_no_such_remote(Error *err, Str alias)
 {
-    return error_set(err, ERR_NOT_FOUND, "no such remote cluster: [%.*s]", STR_ARG(alias));
+    return error_set(err, ERR_NO_SUCH_REMOTE, "no such remote cluster: [%.*s]", STR_ARG(alias));
 }
 
 Remote *remote_hold(Node *node, Str alias, Arena *arena, Error *err)
