@@ -98,6 +98,8 @@ const Setting setting_default_rollover = {
         "max_age=auto,max_primary_shard_size=50gb,min_docs=1,max_primary_shard_docs=200000000",
     .flags = SETTING_DYNAMIC};
 
+const Setting setting_connector_paths = {.name = "connectors.allowed_paths", .type = SETTING_LIST};
+
 const Setting setting_recovery_rate = {.name = "indices.recovery.max_bytes_per_sec",
                                        .type = SETTING_BYTES,
                                        .fallback = "200mb",
@@ -192,6 +194,7 @@ static const Setting *const node_setting_rows[] = {
     &setting_outgoing_recoveries,
     &setting_concurrent_rebalance,
     &setting_recovery_rate,
+    &setting_connector_paths,
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
     &(const Setting){.name = "xpack.security.enabled", .choices = "false"},
