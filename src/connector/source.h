@@ -70,6 +70,9 @@ typedef struct SourceType {
     const char *name; /* The `service_type`. */
     const SourceOption *options;
     size_t option_count;
+    /* Space-separated names of options that tune or select, but shape no document. A change of any
+     * other, secrets aside, has every document ingested again. */
+    const char *neutral_options;
     bool
         hashes_change_fields; /* Its evidence follows `change_fields`. Else the sync hashes them. */
     int readers;              /* How many `read` calls at once pay off; 0 for one a core. */
@@ -84,7 +87,7 @@ typedef struct SourceType {
     bool (*gather)(void *source, SourceItem *const *items, size_t count, Arena *arena, Error *err);
     /* Writes the members that need no download into an open object, `_allow_access_control` among
      * them, but not `id` or `_timestamp`. Sync rules and change fields see these. From any thread.
-     */
+     * An item that `list` gave a problem is not gathered, but is described for its permissions. */
     bool (*describe)(void *source, const SourceItem *item, Arena *scratch, JsonWriter *out,
                      Error *err);
     /* Optional. Downloads and extracts the other members. From any thread. */
