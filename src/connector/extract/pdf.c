@@ -61,7 +61,7 @@ static bool start(Child *child, Str content, Error *err)
     if (input.fd < 0)
         return error_from_errno(err, "cannot create %s", input.path);
     bool ok = file_write_at(&input, 0, content.ptr, content.len, err);
-    int outputs[STREAM_COUNT], made = 0;
+    int outputs[STREAM_COUNT] = {-1, -1}, made = 0;
     for (int ends[2]; ok && made < STREAM_COUNT; made++) {
         if (pipe2(ends, O_CLOEXEC) != 0) {
             ok = error_from_errno(err, "cannot create a pipe");
