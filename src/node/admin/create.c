@@ -81,6 +81,20 @@ const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *requ
     return meta;
 }
 
+bool node_ensure_own_index(Node *node, Str name, const char *mappings, Arena *arena, Error *err)
+{
+    if (node_index(node, name, arena, err))
+        return true;
+    IndexRecipe recipe = {.mappings = json_parse(arena, str_from(mappings), err)};
+    settings_put(arena, &recipe.settings, STR("index.hidden"), STR("true"));
+    settings_put(arena, &recipe.settings, STR("index.auto_expand_replicas"), STR("0-1"));
+    Change change = change_begin(node);
+    bool ok = !change_check_name(&change, name, err) ||
+              (change_create_exactly(&change, name, &recipe, err) && change_commit(&change, err));
+    change_end(&change);
+    return ok;
+}
+
 /* Why the index may not be created, or NULL. The setting is `true`, `false`, or patterns that
  * allow or, after `-`, forbid; the first to match decides. */
 static const char *find_objection(const Change *change, Str name)

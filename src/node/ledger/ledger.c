@@ -146,6 +146,7 @@ bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *e
             Buf *request = &ledger->items[page].request;
             wire_put_str(request, entries[i].id);
             wire_put_u64(request, entries[i].fingerprint);
+            wire_put_u64(request, entries[i].ignored);
             wire_put_varint(request, ranges[i].end - ranges[i].from == 1);
         }
     }
@@ -153,7 +154,7 @@ bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *e
     for (size_t i = 0; replies && i < count; i++) {
         entries[i].standing = STANDING_ABSENT;
         for (size_t page = ranges[i].from; page < ranges[i].end; page++) {
-            Standing standing = wire_get_varint(&replies[page]) % (STANDING_CURRENT + 1);
+            Standing standing = wire_get_varint(&replies[page]) % (STANDING_REPEATED + 1);
             entries[i].standing = MAX(entries[i].standing, standing);
         }
     }

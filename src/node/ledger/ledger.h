@@ -8,14 +8,17 @@ typedef struct Ledger Ledger;
 
 typedef enum Standing {
     STANDING_ABSENT,
-    STANDING_FOREIGN, /* There, but not the owner's. */
+    STANDING_FOREIGN, /* There, with no mark. */
+    STANDING_RIVAL,   /* Another owner's. */
     STANDING_STALE,
     STANDING_CURRENT,
+    STANDING_REPEATED, /* Stale, and ticked off by an earlier entry. */
 } Standing;
 
 typedef struct LedgerEntry {
     Str id;
     uint64_t fingerprint; /* Covers the id. */
+    uint64_t ignored;     /* Its bits that need not match. */
     Standing standing;    /* The answer. */
 } LedgerEntry;
 

@@ -114,9 +114,10 @@ static bool open_page(PeerRequest *request, Str id, Error *err)
     return true;
 }
 
-static bool is_current(const Page *page, SyncMark mark, uint64_t fingerprint)
+static bool is_current(const Page *page, SyncMark mark, uint64_t fingerprint, uint64_t ignored)
 {
-    return fingerprint && mark.fingerprint == fingerprint && mark.owner == page->owner;
+    return fingerprint && mark.fingerprint && ((mark.fingerprint ^ fingerprint) & ~ignored) == 0 &&
+           mark.owner == page->owner;
 }
 
 /* A source tends to list its documents in the order in which they were written. A fingerprint
@@ -128,10 +129,11 @@ static bool is_expected(const Page *page, uint64_t fingerprint)
         return false;
     const ViewSegment *segment = &page->view->items[place.segment];
     return place.doc < segment->doc_count && is_live(segment, place.doc) &&
-           is_current(page, mark_at(page, place), fingerprint);
+           is_current(page, mark_at(page, place), fingerprint, 0);
 }
 
-static Standing compare_one(Page *page, Str id, uint64_t fingerprint, bool is_home)
+static Standing compare_one(Page *page, Str id, uint64_t fingerprint, uint64_t ignored,
+                            bool is_home)
 {
     Place place = page->expected;
     Standing standing = STANDING_CURRENT;
@@ -140,8 +142,11 @@ static Standing compare_one(Page *page, Str id, uint64_t fingerprint, bool is_ho
             return STANDING_ABSENT;
         SyncMark mark = mark_at(page, place);
         if (mark.owner != page->owner)
-            return STANDING_FOREIGN;
-        standing = is_current(page, mark, fingerprint) ? STANDING_CURRENT : STANDING_STALE;
+            return mark.owner ? STANDING_RIVAL : STANDING_FOREIGN;
+        if (!is_current(page, mark, fingerprint, ignored))
+            standing = window_has(window_at(page, place), window_offset(place.doc))
+                           ? STANDING_STALE
+                           : STANDING_REPEATED;
     }
     page->expected = (Place){place.segment, place.doc + 1};
     /* A routed document's new version may go to another shard, and then this one must go. */
@@ -155,7 +160,8 @@ static void compare(Page *page, WireReader *in, Buf *out)
     while (in->at < in->end && !in->failed) {
         Str id = wire_get_str(in);
         uint64_t fingerprint = wire_get_u64(in);
-        wire_put_varint(out, compare_one(page, id, fingerprint, wire_get_varint(in)));
+        uint64_t ignored = wire_get_u64(in);
+        wire_put_varint(out, compare_one(page, id, fingerprint, ignored, wire_get_varint(in)));
     }
 }
 

@@ -2,7 +2,7 @@
  *
  *   request = varint step, str pin, and then by the step:
  *     open     shard name, u64 owner, str session  ->  varint owned, varint whether any is routed
- *     compare  (str id, u64 fingerprint, u8 home)* ->  (u8 standing)*
+ *     compare  (str id, u64 fingerprint, u64 ignored, u8 home)*  ->  (u8 standing)*
  *     untick   (str id)*
  *     count                                        ->  varint documents
  *     list                                         ->  (str id, str routing, varint seq_no, varint

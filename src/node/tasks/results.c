@@ -1,7 +1,6 @@
 #include "node/tasks/results.h"
 #include "base/log.h"
 #include "node/admin/create.h"
-#include "node/change.h"
 #include "node/get.h"
 #include "node/node.h"
 #include "node/tasks/registry.h"
@@ -15,21 +14,6 @@ static const char mappings[] =
     "\"id\":{\"type\":\"long\"},\"description\":{\"type\":\"text\"},"
     "\"start_time_in_millis\":{\"type\":\"long\"},\"running_time_in_nanos\":{\"type\":\"long\"}}}}"
     "}";
-
-static bool create_index(Node *node, Arena *arena, Error *err)
-{
-    if (node_index(node, RESULTS_INDEX, arena, err))
-        return true;
-    IndexRecipe recipe = {.mappings = json_parse(arena, str_from(mappings), err)};
-    settings_put(arena, &recipe.settings, STR("index.hidden"), STR("true"));
-    settings_put(arena, &recipe.settings, STR("index.auto_expand_replicas"), STR("0-1"));
-    Change change = change_begin(node);
-    bool ok = !change_check_name(&change, RESULTS_INDEX, err) ||
-              (change_create_exactly(&change, RESULTS_INDEX, &recipe, err) &&
-               change_commit(&change, err));
-    change_end(&change);
-    return ok;
-}
 
 static void write_result(const Node *node, const TaskInfo *info, Str response, const Error *failure,
                          JsonWriter *out)
@@ -63,7 +47,7 @@ void task_result_store(Node *node, int64_t id, Str response, const Error *failur
                      .id = task_id_text(task.arena, str_from(node->id), id),
                      .body = buf_str(&document.buf)};
     Error err;
-    bool ok = create_index(node, task.arena, &err);
+    bool ok = node_ensure_own_index(node, RESULTS_INDEX, mappings, task.arena, &err);
     if (ok)
         bulk_execute(node, &(Bulk){.items = &item, .len = 1}, &task);
     if (!ok || (item.error && !item_error_unpack(item.error, &err)))
