@@ -1,4 +1,4 @@
-"""The folder that keeps the peer, generated data and the engines' files between runs."""
+"""Generated data that is kept between runs."""
 
 import hashlib
 import inspect
@@ -8,17 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from harness.cache import cache_folder
+
+__all__ = ["cache_folder", "cached"]
+
 T = TypeVar("T")
-
-
-def cache_folder() -> Path:
-    # Not in the clone, which OpenSearch's user may be unable to enter; not in /tmp, which may be
-    # memory, where a sync costs nothing.
-    folder = Path(os.environ.get("TRAWL_BENCH_CACHE") or f"/var/tmp/trawl-bench-{os.getuid()}")
-    folder.mkdir(mode=0o755, parents=True, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
-        raise SystemExit(f"{folder} belongs to another user; set TRAWL_BENCH_CACHE")
-    return folder.resolve()
 
 
 def cached(function: Callable[..., T], *args: float) -> T:

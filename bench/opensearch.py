@@ -11,7 +11,7 @@ from typing import Any
 
 from bench.cache import cache_folder
 from bench.engine import Answers, Engine
-from harness import Client
+from harness import Client, conda
 from harness.etcd import free_port
 from harness.probe import Json
 
@@ -31,14 +31,10 @@ cluster.routing.allocation.disk.threshold_enabled: false
 def install() -> Path:
     """The conda environment that holds OpenSearch and its JDK."""
     prefix = Path(os.environ.get("TRAWL_OPENSEARCH") or cache_folder() / f"opensearch-{VERSION}")
-    if not (prefix / "bin/opensearch").exists():
-        if not shutil.which("micromamba"):
-            raise SystemExit("Installing OpenSearch needs micromamba on the PATH. Or set "
-                             "TRAWL_OPENSEARCH to a conda environment that has it.")
-        print(f"Installing OpenSearch {VERSION} from conda-forge into {prefix}", flush=True)
-        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix),
-                        "--override-channels", "-c", "conda-forge", f"opensearch={VERSION}"],
-                       check=True)
+    try:
+        conda.install(prefix, f"opensearch={VERSION}", "opensearch")
+    except conda.NoMicromamba as error:
+        raise SystemExit(f"{error}, or TRAWL_OPENSEARCH set to a conda environment") from None
     # The package leaves out empty folders, and the server's user may be unable to make them.
     for name in ("plugins", "extensions"):
         (prefix / "libexec/opensearch" / name).mkdir(exist_ok=True)

@@ -35,6 +35,11 @@ static bool decode(Arena *arena, Str raw, bool plus_is_space, Str *decoded, Erro
            error_set(err, ERR_ILLEGAL_ARGUMENT, "the URL is not UTF-8: [%.*s]", STR_ARG(raw));
 }
 
+bool url_decode_parameter(Arena *arena, Str raw, Str *decoded, Error *err)
+{
+    return decode(arena, raw, true, decoded, err);
+}
+
 static bool parse_path(Arena *arena, Str path, StrList *segments, Error *err)
 {
     if (!str_starts_with(path, STR("/")))
@@ -79,7 +84,7 @@ void url_append_escaped(Buf *url, Str text)
 {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        if (g_ascii_isalnum(c) || c == '-' || c == '_' || c == '.')
+        if (g_ascii_isalnum(c) || c == '-' || c == '_' || c == '.' || c == '~')
             buf_append_char(url, c);
         else
             buf_format(url, "%%%02X", (uint8_t)c);

@@ -5,6 +5,8 @@
 /* Fills in the path, segments and parameters from a request line's target. Refuses a bad escape and
  * text that is not UTF-8. Each decoded piece is terminated. */
 bool url_parse_target(Arena *arena, Str target, HttpRequest *request, Error *err);
+/* The same for one parameter's text, in which `+` is a space. */
+bool url_decode_parameter(Arena *arena, Str raw, Str *decoded, Error *err);
 /* Percent-encodes `text`, as one path segment or parameter. */
 void url_append_escaped(Buf *url, Str text);
 /* Such as https://[::1]:9300. `host` has no brackets. */
