@@ -1,14 +1,20 @@
 #include "base/regex.h"
 #include "base/memory.h"
+#include "base/regex_notation.h"
 #include <ctype.h>
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-#include <unicode/utf16.h>
 
 enum {
     PATTERN_MAX_BYTES = 16 << 10,
+    QUOTED_MAX_BYTES = 200,
     BASE_STEPS = 1000000,
     STEPS_PER_BYTE = 200,
+    QUICK_PATTERN_MAX_BYTES = 128 << 10,
+    QUICK_BASE_STEPS_MAX = 20000000,
+    QUICK_STEPS_PER_BYTE = 32,
+    QUICK_WORK = 1 << 24, /* The bytes that may be scanned without counting. */
+    QUICK_LIMIT_MIN = 16,
     CHECKED_BYTES_PER_STEP = 64,
     BACKTRACK_MAX_KB = 16 << 10,
     /* What replacing may add to a text. */
@@ -17,15 +23,19 @@ enum {
 
 struct Regex {
     pcre2_code *code;
-    Str pattern;
+    pcre2_code *quick; /* Without callouts, for well-formed text. May be NULL. */
+    Str pattern, literal;
+    unsigned flags;
     uint32_t group_count;
 };
 
 struct RegexMatcher {
     const Regex *regex;
     pcre2_match_data *data;
+    PCRE2_SIZE *bounds; /* Of the groups, in `data`. */
     pcre2_match_context *context;
     Str text;
+    bool may_be_quick;
     size_t next;     /* Where the next search starts. */
     size_t position; /* Of the last step. */
     uint64_t steps, step_limit;
@@ -52,160 +62,53 @@ bool regex_parse_flags(Str names, unsigned *flags, Error *err)
     return true;
 }
 
-/* Java spells the POSIX classes as properties, and puts `Is` before Unicode's. */
-static void translate_property(Str name, bool negated, bool in_class, Buf *out)
-{
-    static const char *const posix[] = {"Lower", "Upper", "ASCII", "Alpha", "Digit",
-                                        "Alnum", "Punct", "Graph", "Print", "Blank",
-                                        "Cntrl", "Space", "XDigit"};
-    for (size_t i = 0; i < COUNT_OF(posix); i++) {
-        if (!str_is(name, posix[i]))
-            continue;
-        buf_format(out, "%s[:%s", in_class ? "" : "[", negated ? "^" : "");
-        for (size_t at = 0; at < name.len; at++)
-            buf_append_char(out, (char)tolower((unsigned char)name.ptr[at]));
-        buf_format(out, ":]%s", in_class ? "" : "]");
-        return;
-    }
-    if (str_starts_with(name, STR("Is")))
-        name = str_skip(name, 2);
-    buf_format(out, "\\%c{%.*s}", negated ? 'P' : 'p', STR_ARG(name));
-}
-
-enum { UNIT_ESCAPE_LEN = 6 };
-
-/* The UTF-16 unit of a leading `\uXXXX`, or -1. */
-static int32_t escaped_unit(Str rest)
-{
-    if (rest.len < UNIT_ESCAPE_LEN || !str_starts_with(rest, STR("\\u")))
-        return -1;
-    char digits[UNIT_ESCAPE_LEN - 1] = {0};
-    memcpy(digits, rest.ptr + 2, sizeof digits - 1);
-    return strspn(digits, "0123456789abcdefABCDEF") == sizeof digits - 1
-               ? (int32_t)strtol(digits, NULL, 16)
-               : -1;
-}
-
-/* `rest` opens with a backslash. Returns the bytes used. */
-static size_t translate_escape(Str rest, bool in_class, Buf *out)
-{
-    size_t len = MIN(rest.len, 2);
-    int32_t unit = escaped_unit(rest);
-    if (unit >= 0) {
-        int32_t next = escaped_unit(str_skip(rest, UNIT_ESCAPE_LEN));
-        bool paired = U16_IS_LEAD(unit) && U16_IS_TRAIL(next);
-        buf_format(out, "\\x{%x}", (unsigned)(paired ? U16_GET_SUPPLEMENTARY(unit, next) : unit));
-        return paired ? 2 * UNIT_ESCAPE_LEN : UNIT_ESCAPE_LEN;
-    }
-    /* Compiled for text that may be malformed, PCRE2 10.42 matches only ASCII with these bare. */
-    if (!in_class && len == 2 && (rest.ptr[1] == 'W' || rest.ptr[1] == 'S' || rest.ptr[1] == 'D')) {
-        buf_format(out, "[\\%c]", rest.ptr[1]);
-        return len;
-    }
-    if (str_starts_with(rest, STR("\\p{")) || str_starts_with(rest, STR("\\P{"))) {
-        size_t end = str_find(rest, '}');
-        if (end != STR_NOT_FOUND) {
-            translate_property(str_slice(rest, 3, end), rest.ptr[1] == 'P', in_class, out);
-            return end + 1;
-        }
-    } else if (str_starts_with(rest, STR("\\Q"))) {
-        const char *end = memmem(rest.ptr, rest.len, "\\E", 2);
-        len = end ? (size_t)(end - rest.ptr) + 2 : rest.len;
-    }
-    buf_append(out, rest.ptr, len);
-    return len;
-}
-
-/* `[a&&[^b]]` becomes `(?:(?=[a])[^b])`, and `[a[b]]` becomes `(?:[a]|[b])`. `rest` opens with the
- * bracket. Returns the bytes used, or 0 if the class does not end. */
-static size_t translate_class(Str rest, unsigned depth, Buf *out)
-{
-    enum { CLASS_MAX_DEPTH = 16 };
-    bool negated = str_starts_with(rest, STR("[^")), compound = false, closed = false;
-    size_t start = negated ? 2 : 1, at = start;
-    Buf plain = {0}, choices = {0}, conditions = {0};
-    while (at < rest.len && !closed && depth < CLASS_MAX_DEPTH) {
-        Str here = str_skip(rest, at);
-        bool intersects = str_starts_with(here, STR("&&"));
-        closed = here.ptr[0] == ']' && at > start;
-        if (closed || intersects) {
-            compound |= intersects;
-            if (compound && plain.len) {
-                buf_format(&choices, "|[%.*s]", STR_ARG(buf_str(&plain)));
-                plain.len = 0;
-            }
-            if (choices.len)
-                buf_format(&conditions, "(?=%.*s)", STR_ARG(str_skip(buf_str(&choices), 1)));
-            choices.len = 0;
-            at += intersects ? 2 : 1;
-        } else if (here.ptr[0] == '[') {
-            compound = true;
-            buf_append_char(&choices, '|');
-            size_t used = translate_class(here, depth + 1, &choices);
-            at = used ? at + used : rest.len;
-        } else if (here.ptr[0] == '\\') {
-            at += translate_escape(here, true, &plain);
-            /* Java takes the hyphen of `[\w-.]` literally. */
-            if (at < rest.len && rest.ptr[at] == '-' && here.ptr[1] &&
-                strchr("dDsSwWhHvVpP", here.ptr[1])) {
-                buf_append_str(&plain, STR("\\-"));
-                at++;
-            }
-        } else {
-            /* Java has no POSIX brackets, so these are never special at the start. */
-            if (plain.len == 0 && strchr("^:.=", here.ptr[0]))
-                buf_append_char(&plain, '\\');
-            buf_append_char(&plain, rest.ptr[at++]);
-        }
-    }
-    if (compound)
-        buf_format(out, "(?:(?%c%.*s)(?s:.))", negated ? '!' : '=', STR_ARG(buf_str(&conditions)));
-    else
-        buf_format(out, "[%s%.*s]", negated ? "^" : "", STR_ARG(buf_str(&plain)));
-    buf_free(&plain);
-    buf_free(&choices);
-    buf_free(&conditions);
-    return closed ? at : 0;
-}
-
-static void translate(Str pattern, Buf *out)
-{
-    while (pattern.len) {
-        size_t used = 1, before = out->len;
-        if (pattern.ptr[0] == '\\')
-            used = translate_escape(pattern, false, out);
-        else if (pattern.ptr[0] == '[')
-            used = translate_class(pattern, 0, out);
-        else if (str_starts_with(pattern, STR("(*")))
-            /* Not Java, and PCRE2's verbs could switch off what keeps matching linear. This
-             * spelling is refused as the dangling `*` that it is. */
-            buf_append_str(out, STR("(?:"));
-        else
-            buf_append_char(out, pattern.ptr[0]);
-        if (used == 0) { /* PCRE2 describes the fault. */
-            out->len = before;
-            buf_append_char(out, '[');
-            return;
-        }
-        pattern = str_skip(pattern, used);
-    }
-}
-
 static void free_code(void *code)
 {
     pcre2_code_free(code);
 }
 
+/* NULL on failure. */
+static pcre2_code *compile_code(Arena *arena, Str text, uint32_t options, unsigned flags,
+                                int *fault)
+{
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    pcre2_set_newline(context, flags & REGEX_UNIX_LINES ? PCRE2_NEWLINE_LF : PCRE2_NEWLINE_ANYCRLF);
+    PCRE2_SIZE fault_at;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)text.ptr, text.len, options, fault, &fault_at, context);
+    pcre2_compile_context_free(context);
+    if (code) {
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* Without it, the interpreter runs. */
+        arena_defer(arena, free_code, code);
+    }
+    return code;
+}
+
+static size_t native_size(const pcre2_code *code)
+{
+    size_t size = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size);
+    return size;
+}
+
+/* The only text that the pattern matches, if that is plain to see. */
+static Str literal_of(Str pattern)
+{
+    if (pattern.len == 2 && pattern.ptr[0] == '\\' && ispunct((unsigned char)pattern.ptr[1]))
+        return str_skip(pattern, 1);
+    return strcspn(pattern.ptr, "\\^$.|?*+()[]{}") == pattern.len ? pattern : STR_NONE;
+}
+
 const Regex *regex_compile(Arena *arena, Str pattern, unsigned flags, Error *err)
 {
-    if (pattern.len > PATTERN_MAX_BYTES) {
+    int max_bytes = flags & REGEX_QUICK ? QUICK_PATTERN_MAX_BYTES : PATTERN_MAX_BYTES;
+    if (pattern.len > (size_t)max_bytes) {
         error_set(err, ERR_ILLEGAL_ARGUMENT, "a regular expression may have at most [%d] bytes",
-                  PATTERN_MAX_BYTES);
+                  max_bytes);
         return NULL;
     }
-    /* PCRE2's own match limit starts afresh at each position, so callouts count the steps. */
-    uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT |
-                       (flags & REGEX_CASE_INSENSITIVE ? PCRE2_CASELESS : 0);
+    uint32_t options = PCRE2_UTF | (flags & REGEX_CASE_INSENSITIVE ? PCRE2_CASELESS : 0) |
+                       (flags & REGEX_QUICK ? PCRE2_USE_OFFSET_LIMIT : 0);
     Buf text = {0};
     buf_reserve(&text, pattern.len);
     if (flags & REGEX_LITERAL) {
@@ -216,29 +119,32 @@ const Regex *regex_compile(Arena *arena, Str pattern, unsigned flags, Error *err
                    (flags & REGEX_DOTALL ? PCRE2_DOTALL : 0) |
                    (flags & REGEX_COMMENTS ? PCRE2_EXTENDED : 0) |
                    (flags & REGEX_UNICODE_CLASSES ? PCRE2_UCP : 0);
-        translate(pattern, &text);
+        regex_translate(pattern, &text);
     }
-    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
-    pcre2_set_newline(context, flags & REGEX_UNIX_LINES ? PCRE2_NEWLINE_LF : PCRE2_NEWLINE_ANYCRLF);
+    /* PCRE2's own match limit starts afresh at each position, so callouts count the steps. */
     int fault;
-    PCRE2_SIZE fault_at;
-    pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)text.data, text.len, options, &fault, &fault_at, context);
-    pcre2_compile_context_free(context);
+    Regex regex = {.code = compile_code(arena, buf_str(&text),
+                                        options | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT,
+                                        flags, &fault),
+                   .flags = flags};
+    if (regex.code && flags & REGEX_QUICK)
+        regex.quick = compile_code(arena, buf_str(&text), options, flags, &fault);
     buf_free(&text);
-    if (!code) {
+    if (!regex.code) {
         PCRE2_UCHAR message[128];
         pcre2_get_error_message(fault, message, sizeof message);
-        error_set(err, ERR_ILLEGAL_ARGUMENT, "invalid regular expression [%.*s]: %s",
-                  STR_ARG(pattern), (const char *)message);
+        error_set(err, ERR_ILLEGAL_ARGUMENT, "invalid regular expression [%.*s%s]: %s",
+                  (int)MIN(pattern.len, QUOTED_MAX_BYTES), pattern.ptr,
+                  pattern.len > QUOTED_MAX_BYTES ? "..." : "", (const char *)message);
         return NULL;
     }
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* Without it, the interpreter runs. */
-    arena_defer(arena, free_code, code);
-    Regex *regex = arena_new(arena, Regex);
-    *regex = (Regex){.code = code, .pattern = arena_copy_str(arena, pattern)};
-    pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &regex->group_count);
-    return regex;
+    if (regex.quick && native_size(regex.quick) == 0)
+        regex.quick = NULL;
+    regex.pattern = arena_copy_str(arena, pattern);
+    if (flags == REGEX_QUICK)
+        regex.literal = literal_of(regex.pattern);
+    pcre2_pattern_info(regex.code, PCRE2_INFO_CAPTURECOUNT, &regex.group_count);
+    return arena_copy(arena, &regex, sizeof regex);
 }
 
 Str regex_pattern(const Regex *regex)
@@ -246,12 +152,16 @@ Str regex_pattern(const Regex *regex)
     return regex->pattern;
 }
 
+static size_t code_size(const pcre2_code *code)
+{
+    size_t size = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_SIZE, &size);
+    return size + native_size(code);
+}
+
 size_t regex_size(const Regex *regex)
 {
-    size_t compiled = 0, native = 0;
-    pcre2_pattern_info(regex->code, PCRE2_INFO_SIZE, &compiled);
-    pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &native);
-    return compiled + native;
+    return code_size(regex->code) + (regex->quick ? code_size(regex->quick) : 0);
 }
 
 uint32_t regex_group_count(const Regex *regex)
@@ -291,6 +201,7 @@ RegexMatcher *regex_matcher_create(Arena *arena, const Regex *regex)
     matcher->context = pcre2_match_context_create(NULL);
     if (!matcher->data || !matcher->context)
         memory_exhausted(sizeof *matcher);
+    matcher->bounds = pcre2_get_ovector_pointer(matcher->data);
     pcre2_set_callout(matcher->context, count_step, matcher);
     pcre2_set_heap_limit(matcher->context, BACKTRACK_MAX_KB);
     arena_defer(arena, free_matcher, matcher);
@@ -302,19 +213,68 @@ void regex_begin(RegexMatcher *matcher, Str text)
     matcher->text = text.ptr ? text : STR("");
     matcher->next = matcher->position = matcher->steps = 0;
     matcher->step_limit = BASE_STEPS + (uint64_t)STEPS_PER_BYTE * text.len;
+    const Regex *regex = matcher->regex;
+    if (regex->flags & REGEX_QUICK)
+        matcher->step_limit = MIN(matcher->step_limit, QUICK_BASE_STEPS_MAX) +
+                              (uint64_t)QUICK_STEPS_PER_BYTE * text.len;
+    matcher->may_be_quick = regex->quick && !regex->literal.len &&
+                            text.len < QUICK_WORK / QUICK_LIMIT_MIN && str_is_utf8(text);
 }
 
-static RegexOutcome search(RegexMatcher *matcher, size_t from, uint32_t options, Error *err)
+static int match_literal(RegexMatcher *matcher, size_t from, size_t last_start)
+{
+    Str text = matcher->text, literal = matcher->regex->literal;
+    const char *found = memmem(text.ptr + from, text.len - from, literal.ptr, literal.len);
+    if (!found || (size_t)(found - text.ptr) > last_start)
+        return PCRE2_ERROR_NOMATCH;
+    matcher->bounds[0] = (size_t)(found - text.ptr);
+    matcher->bounds[1] = matcher->bounds[0] + literal.len;
+    return 1;
+}
+
+/* Between two ticks of PCRE2's own limit, a match scans the text at most once. So that limit,
+ * shared out among the places where a match may start, bounds the work. Passing it decides nothing.
+ */
+static int match_quickly(RegexMatcher *matcher, size_t from, size_t last_start)
 {
     Str text = matcher->text;
-    int result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from, options,
-                             matcher->data, matcher->context);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT) {
-        /* The interpreter first checks the encoding of all the remaining text. */
-        matcher->steps += (text.len - from) / CHECKED_BYTES_PER_STEP;
-        result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from,
-                             options | PCRE2_NO_JIT, matcher->data, matcher->context);
-    }
+    size_t limit = QUICK_WORK / ((text.len + 1) * (MIN(last_start, text.len) + 1));
+    if (limit < QUICK_LIMIT_MIN)
+        return PCRE2_ERROR_MATCHLIMIT;
+    pcre2_set_match_limit(matcher->context, (uint32_t)limit);
+    int result = pcre2_jit_match(matcher->regex->quick, (PCRE2_SPTR)text.ptr, text.len, from, 0,
+                                 matcher->data, matcher->context);
+    /* What was spent on giving up is not spent again on this text. */
+    matcher->may_be_quick = result >= PCRE2_ERROR_NOMATCH;
+    return result;
+}
+
+static int run_code(RegexMatcher *matcher, size_t from, size_t last_start, uint32_t options)
+{
+    Str text = matcher->text;
+    if (matcher->regex->literal.len && !options)
+        return match_literal(matcher, from, last_start);
+    pcre2_set_offset_limit(matcher->context, last_start);
+    int result;
+    if (matcher->may_be_quick && !options &&
+        (result = match_quickly(matcher, from, last_start)) >= PCRE2_ERROR_NOMATCH)
+        return result;
+    pcre2_set_match_limit(matcher->context, UINT32_MAX);
+    result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from, options,
+                         matcher->data, matcher->context);
+    if (result != PCRE2_ERROR_JIT_STACKLIMIT)
+        return result;
+    /* The interpreter first checks the encoding of all the remaining text. */
+    matcher->steps += (text.len - from) / CHECKED_BYTES_PER_STEP;
+    return pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.ptr, text.len, from,
+                       options | PCRE2_NO_JIT, matcher->data, matcher->context);
+}
+
+static RegexOutcome search(RegexMatcher *matcher, size_t from, size_t last_start, uint32_t options,
+                           Error *err)
+{
+    Str text = matcher->text;
+    int result = run_code(matcher, from, last_start, options);
     if (result == PCRE2_ERROR_NOMATCH) {
         matcher->next = text.len + 1;
         return REGEX_NO_MATCH;
@@ -327,27 +287,33 @@ static RegexOutcome search(RegexMatcher *matcher, size_t from, uint32_t options,
                   STR_ARG(matcher->regex->pattern));
         return REGEX_FAILED;
     }
-    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(matcher->data);
+    const PCRE2_SIZE *bounds = matcher->bounds;
     matcher->next = bounds[1];
     if (bounds[0] == bounds[1])
         matcher->next += MAX(str_utf8_char_len(str_skip(text, bounds[1])), 1);
     return REGEX_MATCH;
 }
 
+RegexOutcome regex_find_until(RegexMatcher *matcher, size_t last_start, Error *err)
+{
+    return matcher->next > MIN(last_start, matcher->text.len)
+               ? REGEX_NO_MATCH
+               : search(matcher, matcher->next, last_start, 0, err);
+}
+
 RegexOutcome regex_find(RegexMatcher *matcher, Error *err)
 {
-    return matcher->next > matcher->text.len ? REGEX_NO_MATCH
-                                             : search(matcher, matcher->next, 0, err);
+    return regex_find_until(matcher, PCRE2_UNSET, err);
 }
 
 RegexOutcome regex_match_whole(RegexMatcher *matcher, Error *err)
 {
-    return search(matcher, 0, PCRE2_ANCHORED | PCRE2_ENDANCHORED, err);
+    return search(matcher, 0, PCRE2_UNSET, PCRE2_ANCHORED | PCRE2_ENDANCHORED, err);
 }
 
 Str regex_group(const RegexMatcher *matcher, uint32_t group)
 {
-    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(matcher->data);
+    const PCRE2_SIZE *bounds = matcher->bounds;
     size_t at = 2 * (size_t)group;
     if (group > matcher->regex->group_count || bounds[at] == PCRE2_UNSET)
         return STR_NONE;

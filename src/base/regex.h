@@ -11,6 +11,9 @@ typedef enum RegexFlag {
     REGEX_UNIX_LINES = 1 << 5,
     REGEX_UNICODE_CASE = 1 << 6, /* Case always follows Unicode, so this changes nothing. */
     REGEX_UNICODE_CLASSES = 1 << 7,
+    /* For a pattern that is kept and run on very many short texts. It is compiled a second time,
+     * without the counting of steps. It may be longer, and its steps grow less with the text. */
+    REGEX_QUICK = 1 << 8,
 } RegexFlag;
 
 /* Constant, and shared between threads. */
@@ -37,6 +40,8 @@ RegexMatcher *regex_matcher_create(Arena *arena, const Regex *regex);
 void regex_begin(RegexMatcher *matcher, Str text);
 /* The next match. REGEX_FAILED sets `err`: the steps ran out. */
 RegexOutcome regex_find(RegexMatcher *matcher, Error *err);
+/* The same, for a match that starts no later than `last_start`. Needs REGEX_QUICK. */
+RegexOutcome regex_find_until(RegexMatcher *matcher, size_t last_start, Error *err);
 /* Whether the whole text matches. */
 RegexOutcome regex_match_whole(RegexMatcher *matcher, Error *err);
 /* A slice of the text; group 0 is the match. Its `ptr` is NULL if the group took no part. */

@@ -102,9 +102,14 @@ size_t str_utf8_char_len(Str s)
 
 bool str_is_utf8(Str s)
 {
-    for (size_t len; s.len; s = str_skip(s, len))
-        if ((len = str_utf8_char_len(s)) == 0)
+    for (size_t len; s.len; s = str_skip(s, len)) {
+        const uint64_t high_bits = 0x8080808080808080;
+        uint64_t word = high_bits;
+        if (s.len >= sizeof word)
+            memcpy(&word, s.ptr, sizeof word);
+        if ((len = word & high_bits ? str_utf8_char_len(s) : sizeof word) == 0)
             return false;
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Text to an instant: read the parts that are there, then fill in the rest. */
 #include "base/vec.h"
 #include "codec/date/pattern.h"
+#include "codec/date/yearless.h"
 
 enum { FRACTION_DIGITS = 9, NANOS_PER_SECOND = 1000000000 };
 
@@ -345,8 +346,17 @@ static bool parse_epoch(Parts *parts, unsigned scale, bool round_up, Instant *in
     return millis == instant->millis;
 }
 
+static bool assume_this_year(Parts *parts)
+{
+    if (has(parts, PART_YEAR) || has(parts, PART_YEAR_OF_ERA) || has(parts, PART_WEEK_YEAR))
+        return true;
+    parts->present &= ~(1U << PART_WEEKDAY); /* It cannot contradict a year that is a guess. */
+    return set_part(parts, PART_YEAR,
+                    (int32_t)calendar_date(clock_epoch_millis() / MILLIS_PER_DAY).year);
+}
+
 static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, Str text,
-                         Instant *instant, NamedZone *named)
+                         bool recent, Instant *instant, NamedZone *named)
 {
     Parts parts;
     parts.text = text;
@@ -360,6 +370,7 @@ static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, S
         return parse_epoch(&parts, 9, reading->round_up, instant);
     case SYNTAX_STEPS:
         return take_steps(&parts, syntax->steps, syntax->step_count) &&
+               (!recent || assume_this_year(&parts)) &&
                resolve(&parts, syntax->weeks, reading, instant, named);
     default:
         return take_iso(&parts, syntax->kind == SYNTAX_ISO_LENIENT) &&
@@ -367,13 +378,24 @@ static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, S
     }
 }
 
-bool date_try_parse_zoned(const DateReading *reading, Str text, Instant *instant, NamedZone *named)
+static inline bool parse_any(const DateReading *reading, Str text, bool recent, Instant *instant,
+                             NamedZone *named)
 {
     VEC_FOR_EACH(syntax, reading->format) {
-        if (text.len && parse_syntax(syntax, reading, text, instant, named))
+        if (text.len && parse_syntax(syntax, reading, text, recent, instant, named))
             return true;
     }
     return false;
+}
+
+bool date_try_parse_zoned(const DateReading *reading, Str text, Instant *instant, NamedZone *named)
+{
+    return parse_any(reading, text, false, instant, named);
+}
+
+bool date_try_parse_this_year(const DateReading *reading, Str text, Instant *instant)
+{
+    return parse_any(reading, text, true, instant, NULL);
 }
 
 bool date_try_parse(const DateReading *reading, Str text, Instant *instant)
