@@ -135,6 +135,8 @@ class Run:
         if engine.nodes > 1:
             phases = [phase.routed() for phase in phases]
         self.say(f"loading {name}")
+        for pipeline, body in workload.pipelines.items():
+            engine.client.put(f"/_ingest/pipeline/{pipeline}", body)
         self.warm_up_ingest(workload, phases)
         disk_before, cpu_before = engine.disk_bytes(), engine.cpu_seconds()
         engine.create(name, workload.definition)

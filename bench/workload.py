@@ -102,6 +102,7 @@ class Workload:
     memory_shapes: Sequence[str] = ()  # Those whose lasting use of memory is measured.
     points_per_document: int = 0  # Metric values, where disk is also reported for each.
     peer_heap_gigabytes: int = 0  # Where the peer's default heap is too small.
+    pipelines: Json = field(default_factory=dict)  # By id.
 
     @property
     def definition(self) -> Json:
