@@ -1,7 +1,10 @@
 /* The table of sources. */
 #include "connector/source.h"
 
+extern const SourceType dir_source_type;
+
 static const SourceType *const types[] = {
+    &dir_source_type,
     NULL,
 };
 
