@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/config.h"
+#include "connector/jobs/runner.h"
 #include "node/monitor/front.h"
 #include "node/steward.h"
 #include "rest/server.h"
@@ -60,13 +61,16 @@ static bool serve(const Arguments *arguments, Error *err)
     }
     front_set(server);
     node_set_http_url(node, http_server_url(server));
+    JobRunner *jobs = job_runner_start(node);
     log_info("listening on %s", http_server_url(server));
     int received = 0;
     sigwait(&stops, &received);
     log_info("stopping on %s", received == SIGINT ? "SIGINT" : "SIGTERM");
+    job_runner_suspend(jobs);
     node_interrupt(node);
     front_set(NULL);
     http_server_stop(server);
+    job_runner_stop(jobs);
     node_stop(node);
     log_info("stopped");
     return true;

@@ -10,6 +10,9 @@
     X(DEFINITION_PIPELINE, "pipeline")                     \
     X(DEFINITION_DATA_STREAM, "data_stream")               \
     X(DEFINITION_POLICY, "ilm_policy")                     \
+    X(DEFINITION_CONNECTOR, "connector")                   \
+    X(DEFINITION_SYNC_JOB, "sync_job")                     \
+    X(DEFINITION_CONNECTOR_SECRET, "connector_secret")     \
     X(DEFINITION_TOMBSTONE, "tombstone")                   \
     X(DEFINITION_SETTINGS, "settings")                     \
     X(DEFINITION_LEGACY_TEMPLATE, "template")              \

@@ -1,6 +1,7 @@
 #include "node/follow.h"
 #include "base/log.h"
 #include "cluster/edit.h"
+#include "node/admin/sealing.h"
 #include "node/copy/reconcile.h"
 #include "node/lifecycle/runner.h"
 #include "node/search/pins.h"
@@ -61,6 +62,8 @@ static void follow_members(Node *node, const Members *members)
     }
     transport_set_peers(node->transport, peers, members->len);
     pins_drop_orphans(node->pins, members);
+    if (members->len > 1)
+        node_share_keys_soon(node);
     arena_free(scratch);
 }
 

@@ -4,6 +4,7 @@
 #include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/file_store.h"
 #include "node/admin/scripts.h"
+#include "node/admin/sealing.h"
 #include "node/async/store.h"
 #include "node/copy/primary.h"
 #include "node/follow.h"
@@ -86,7 +87,8 @@ static bool open_data(Node *node, Error *err)
     node->data_path =
         arena_copy_str(node->arena, setting_str(&setting_path_data, &node->settings)).ptr;
     if (!folder_create(node->data_path, err) ||
-        !folder_lock(node->data_path, &node->data_lock, err) || !load_id(node, err))
+        !folder_lock(node->data_path, &node->data_lock, err) || !load_id(node, err) ||
+        !node_open_keys(node, err))
         return false;
     Store *store = open_store(node, err);
     node->cluster = store ? cluster_open(store, str_from(node->session), err) : NULL;

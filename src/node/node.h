@@ -2,6 +2,7 @@
  *
  *   DATA/node               its id
  *   DATA/meta/              the metadata store
+ *   DATA/security/keys      what opens stored secrets
  *   DATA/indices/UUID/N/    shard N of an index */
 #pragma once
 #include "base/backlog.h"
@@ -16,6 +17,7 @@
 
 typedef struct AsyncStore AsyncStore;
 typedef struct Index Index;
+typedef struct KeyRing KeyRing;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
 typedef struct Remotes Remotes;
@@ -33,6 +35,7 @@ typedef struct Node {
     Str cluster_name;
     const char *data_path;
     File data_lock;
+    KeyRing *keys;
 
     Budget total_budget;
     Budget request_budget;

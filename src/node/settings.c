@@ -98,6 +98,21 @@ const Setting setting_default_rollover = {
         "max_age=auto,max_primary_shard_size=50gb,min_docs=1,max_primary_shard_docs=200000000",
     .flags = SETTING_DYNAMIC};
 
+const Setting setting_connector_jobs = {.name = "connectors.max_concurrent_jobs",
+                                        .type = SETTING_INT,
+                                        .fallback = "4",
+                                        .max = 256,
+                                        .flags = SETTING_DYNAMIC};
+const Setting setting_connector_retries = {.name = "connectors.retries",
+                                           .type = SETTING_INT,
+                                           .fallback = "4",
+                                           .max = 100,
+                                           .flags = SETTING_DYNAMIC};
+const Setting setting_connector_retry_delay = {.name = "connectors.retry_delay",
+                                               .type = SETTING_MILLIS,
+                                               .fallback = "500ms",
+                                               .max = 600000,
+                                               .flags = SETTING_DYNAMIC};
 const Setting setting_connector_paths = {.name = "connectors.allowed_paths", .type = SETTING_LIST};
 
 const Setting setting_recovery_rate = {.name = "indices.recovery.max_bytes_per_sec",
@@ -195,6 +210,9 @@ static const Setting *const node_setting_rows[] = {
     &setting_concurrent_rebalance,
     &setting_recovery_rate,
     &setting_connector_paths,
+    &setting_connector_jobs,
+    &setting_connector_retries,
+    &setting_connector_retry_delay,
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
     &(const Setting){.name = "xpack.security.enabled", .choices = "false"},

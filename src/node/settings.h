@@ -10,6 +10,7 @@ extern const Setting setting_path_data, setting_network_host, setting_http_port,
     setting_fetch_chunk_size, setting_fetch_max_chunks, setting_allow_expensive_queries,
     setting_auto_create_index, setting_destructive_requires_name, setting_stream_poll_interval,
     setting_ilm_poll_interval, setting_default_retention, setting_max_retention,
-    setting_default_rollover, setting_max_shards, setting_recovery_rate, setting_connector_paths;
+    setting_default_rollover, setting_max_shards, setting_recovery_rate, setting_connector_paths,
+    setting_connector_jobs, setting_connector_retries, setting_connector_retry_delay;
 
 SettingTable node_setting_table(void);

@@ -1,6 +1,7 @@
 #include "node/transport/actions.h"
 #include "node/admin/borrowed_view.h"
 #include "node/admin/quiesce.h"
+#include "node/admin/sealing.h"
 #include "node/async/access.h"
 #include "node/copy/messages.h"
 #include "node/field_caps/field_caps.h"
@@ -52,6 +53,7 @@ static const PeerAction *const actions[] = {
     &read_action,
     &term_vectors_action,
     &quiesce_action,
+    &take_keys_action,
     &lend_view_action,
     &ledger_action,
     &lifecycle_report_action,
