@@ -50,7 +50,8 @@ static void grow_slots(TermTable *table)
 {
     TermTable old = *table;
     size_t count = old.slots ? 2 * (old.mask + 1) : FIRST_SLOTS;
-    table->slots = memory_array(TermSlot, count);
+    /* Cleared by hand: a fresh page that is first read and then written faults twice. */
+    table->slots = memset(memory_alloc(count * sizeof(TermSlot)), 0, count * sizeof(TermSlot));
     table->mask = count - 1;
     budget_charge(table->text.budget, count * sizeof(TermSlot));
     for (size_t i = 0; old.slots && i <= old.mask; i++) {
