@@ -104,6 +104,36 @@ void json_float(JsonWriter *out, float value)
     (isfinite(value) ? json_raw : json_string)(out, (Str){text, number_format_float(value, text)});
 }
 
+/* The index of the first byte that is not ASCII or needs an escape, or 16. */
+static inline size_t first_special(Bytes bytes)
+{
+    Bytes special = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+    uint64_t halves[2];
+    memcpy(halves, &special, sizeof halves);
+    return halves[0]   ? (size_t)__builtin_ctzll(halves[0]) / 8
+           : halves[1] ? 8 + (size_t)__builtin_ctzll(halves[1]) / 8
+                       : sizeof bytes;
+}
+
+/* The last 16 bytes of a text of at least 4. Of a shorter one, all its bytes, some of them twice.
+ */
+static inline Bytes last_bytes(Str text)
+{
+    typedef uint64_t Halves __attribute__((vector_size(16)));
+    const char *end = text.ptr + text.len;
+    uint64_t low, high;
+    if (text.len >= sizeof low) {
+        memcpy(&low, end - MIN(text.len, sizeof(Bytes)), sizeof low);
+        memcpy(&high, end - sizeof high, sizeof high);
+    } else {
+        uint32_t first, last;
+        memcpy(&first, text.ptr, sizeof first);
+        memcpy(&last, end - sizeof last, sizeof last);
+        low = high = (uint64_t)first << 32 | last;
+    }
+    return (Bytes)(Halves){low, high};
+}
+
 /* The length of the opening run of ASCII that needs no escape. */
 static inline size_t plain_ascii_len(Str text)
 {
@@ -111,14 +141,12 @@ static inline size_t plain_ascii_len(Str text)
     for (; at + sizeof(Bytes) <= text.len; at += sizeof(Bytes)) {
         Bytes bytes;
         memcpy(&bytes, text.ptr + at, sizeof bytes);
-        Bytes special = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
-        uint64_t halves[2];
-        memcpy(halves, &special, sizeof halves);
-        if (halves[0])
-            return at + (size_t)__builtin_ctzll(halves[0]) / 8;
-        if (halves[1])
-            return at + 8 + (size_t)__builtin_ctzll(halves[1]) / 8;
+        size_t plain = first_special(bytes);
+        if (plain < sizeof bytes)
+            return at + plain;
     }
+    if (text.len >= 4 && first_special(last_bytes(text)) == sizeof(Bytes))
+        return text.len;
     while (at < text.len && (int8_t)text.ptr[at] >= ' ' && text.ptr[at] != '"' &&
            text.ptr[at] != '\\')
         at++;

@@ -182,11 +182,16 @@ ScriptValue script_new_map(ScriptRun *run)
     return run_object(run, SCRIPT_MAP, ScriptMap, .lasting = run->building_params);
 }
 
-static bool has_key(ScriptRun *run, const MapEntry *entry, ScriptValue key)
+static inline bool has_key(ScriptRun *run, const MapEntry *entry, ScriptValue key)
 {
-    if (key.type == SCRIPT_STRING && (entry->key.len != key.len || entry->key.type != key.type))
+    if (key.type != SCRIPT_STRING)
+        return values_equal(run, entry->key, key);
+    if (entry->key.len != key.len || entry->key.type != key.type)
         return false;
-    return values_equal(run, entry->key, key);
+    if (key.len == 0 || entry->key.text[0] != key.text[0])
+        return key.len == 0;
+    return key.len < BYTES_PER_STEP ? str_equals(script_str(entry->key), script_str(key))
+                                    : values_equal(run, entry->key, key);
 }
 
 MapEntry *map_find(ScriptRun *run, const ScriptMap *map, ScriptValue key)

@@ -6,13 +6,25 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+/* Most texts are short, so overlapping loads take the place of a loop over the last bytes. */
+static inline bool is_ascii(Str text)
+{
+    uint32_t bits = 0, word;
+    if (text.len < sizeof word)
+        return text.len == 0 ||
+               !((text.ptr[0] | text.ptr[text.len / 2] | text.ptr[text.len - 1]) & 0x80);
+    memcpy(&bits, text.ptr + text.len - sizeof bits, sizeof bits);
+    for (size_t at = 0; at + sizeof word < text.len; at += sizeof word) {
+        memcpy(&word, text.ptr + at, sizeof word);
+        bits |= word;
+    }
+    return !(bits & 0x80808080);
+}
+
 ScriptValue script_string(Str text)
 {
-    uint8_t bits = 0;
-    for (size_t i = 0; i < text.len; i++)
-        bits |= (uint8_t)text.ptr[i];
     return (ScriptValue){.type = SCRIPT_STRING,
-                         .detail = bits < 0x80,
+                         .detail = is_ascii(text),
                          .len = (uint32_t)text.len,
                          .text = text.ptr ? text.ptr : ""};
 }
