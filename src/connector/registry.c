@@ -2,9 +2,11 @@
 #include "connector/source.h"
 
 extern const SourceType dir_source_type;
+extern const SourceType s3_source_type;
 
 static const SourceType *const types[] = {
     &dir_source_type,
+    &s3_source_type,
     NULL,
 };
 

@@ -14,6 +14,8 @@ import pytest
 
 from harness import Server, ServerError
 from harness.cluster import Cluster
+from harness.conda import NoMicromamba
+from harness.s3 import Seaweed
 from harness.server import SANITIZER_REPORT, trawl_binary
 
 
@@ -93,6 +95,19 @@ def start_cluster():
     """Starts private clusters: `start_cluster(nodes=3, etcd=1, settings={})`."""
     with ExitStack() as clusters:
         yield lambda *args, **options: clusters.enter_context(Cluster(*args, **options))
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    """An S3 server that all tests share."""
+    try:
+        store = Seaweed()
+    except NoMicromamba as error:
+        if os.environ.get("TRAWL_NEEDS_S3"):
+            raise
+        pytest.skip(f"{error}, or else weed on the PATH")
+    with store:
+        yield store
 
 
 @pytest.fixture
