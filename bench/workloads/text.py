@@ -30,12 +30,17 @@ PROPERTIES = {
 }
 
 
-def kernel_sections() -> Iterator[Json]:
+def kernel_documentation() -> Path:
     roots = sorted(Path("/usr/share/doc").glob("linux-doc*/Documentation"))
     if not roots:
-        raise SystemExit("The text workload needs Debian's linux-doc package.")
-    for file in sorted(roots[-1].rglob("*.rst.gz")):
-        path = file.relative_to(roots[-1])
+        raise SystemExit("This workload needs Debian's linux-doc package.")
+    return roots[-1]
+
+
+def kernel_sections() -> Iterator[Json]:
+    root = kernel_documentation()
+    for file in sorted(root.rglob("*.rst.gz")):
+        path = file.relative_to(root)
         if path.parts[0] == "translations":
             continue
         parts = HEADING.split(gzip.decompress(file.read_bytes()).decode())
