@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/wait.h"
+#include "cluster/groups.h"
 #include "connector/jobs/job.h"
 #include "connector/record/configuration.h"
 #include "connector/record/connector.h"
@@ -230,6 +231,29 @@ static bool report(void *context, const SyncCounts *counts, Str checkpoint, Erro
     return !attempt_check_stop(attempt) || error_set(err, ERR_CANCELLED, "the job was stopped");
 }
 
+static Str written_index(const ClusterState *state, const Json *connector)
+{
+    Str name = record_text(connector, "index_name");
+    const IndexGroup *alias = cluster_state_group(state, name);
+    return alias && alias->writer ? alias->writer->index->name : name;
+}
+
+static bool shares_index(const Attempt *attempt)
+{
+    Arena *scratch = arena_create(NULL);
+    const ClusterState *state = cluster_state(attempt->node->cluster, scratch);
+    Str id = record_text(attempt->connector, "id");
+    Str index = written_index(state, attempt->connector);
+    bool shares = false;
+    Error deleted;
+    VEC_FOR_EACH(other, state->definitions[DEFINITION_CONNECTOR])
+        shares |= !str_equals((*other)->name, id) &&
+                  str_equals(written_index(state, (*other)->body), index) &&
+                  connector_find(state, (*other)->name, &deleted);
+    arena_free(scratch);
+    return shares;
+}
+
 static SyncPlan make_plan(Attempt *attempt)
 {
     const Json *job = attempt->job, *connector = attempt->connector;
@@ -247,6 +271,7 @@ static SyncPlan make_plan(Attempt *attempt)
         .rules = json_get(active, "rules"),
         .pipeline = json_is_present(pipeline) ? pipeline : NULL,
         .never_skips = str_is(record_text(detection, "mode"), "off"),
+        .shares_index = shares_index(attempt),
         .type = job_type(job),
         .force = json_is_true(json_get(job, "force")),
         .dry_run = json_is_true(json_get(job, "dry_run")),
@@ -345,8 +370,7 @@ static bool settle(Attempt *attempt, const Ending *ending, Error *err)
     if (status == JOB_ERROR)
         log_warn("job [%.*s] of connector [%.*s] failed: %s", STR_ARG(attempt->id),
                  STR_ARG(job_connector_id(old)), ending->failure.reason);
-    const Json *cursor =
-        status == JOB_COMPLETED ? new_cursor(&ending->outcome, records.arena) : NULL;
+    const Json *cursor = new_cursor(&ending->outcome, records.arena);
     return records_end(&records, job_save(&records, &job, cursor, err), err);
 }
 

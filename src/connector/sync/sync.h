@@ -19,7 +19,8 @@ typedef struct SyncPlan {
     const Json *rules;                   /* The active basic rules, or NULL. */
     const Json *pipeline;                /* The connector's `pipeline`, or NULL. */
     StrList change_fields;
-    bool never_skips; /* The connector has turned skipping off. */
+    bool never_skips;  /* The connector has turned skipping off. */
+    bool shares_index; /* With another connector, whose documents are then left alone. */
     SyncType type;
     bool force, dry_run, confirm_deletes;
     Str cursor;     /* JSON from the last sync that gave one, or empty. */
@@ -34,7 +35,8 @@ typedef struct SyncPlan {
 typedef struct SyncOutcome {
     SyncCounts counts; /* After a failure too. */
     int64_t total;     /* Documents in the index. */
-    Str cursor;        /* To keep in place of the old one, unless its `ptr` is NULL. */
+    Str cursor; /* To keep in place of the old one, even after a failure, unless its `ptr` is NULL.
+                 */
 } SyncOutcome;
 
 /* Call without a CPU slot. The outcome is in the task's arena. A failure of status 429 or 503 is

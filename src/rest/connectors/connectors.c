@@ -114,6 +114,24 @@ static bool delete_connector(RestCall *call, Error *err)
     return rest_acknowledge(call);
 }
 
+static bool get_failures(RestCall *call, Error *err)
+{
+    Str id = rest_param(call, "id");
+    FailureList failures;
+    RecordPage page;
+    if (!connector_find(cluster_state(call->node->cluster, call->arena), id, err) ||
+        !sync_failures_read(call->node, id, call->arena, &failures, err) ||
+        !rest_begin_page(call, failures.len, &page, err))
+        return false;
+    for (size_t i = page.start; i < page.end; i++)
+        json_value(&call->out, failures.items[i]);
+    json_end_array(&call->out);
+    if (failures.unlisted)
+        json_put_int(&call->out, "unlisted_count", failures.unlisted);
+    json_end_object(&call->out);
+    return true;
+}
+
 static bool get_service_types(RestCall *call, Error *err UNUSED)
 {
     size_t count;
@@ -135,6 +153,7 @@ ROUTE_LIST(connector_routes,
            {HTTP_GET, "/_connector/_service_types", get_service_types, BODY_NONE, ""},
            {HTTP_PUT, "/_connector/{id}", put_connector, BODY_OPTIONAL, ""},
            {HTTP_GET, "/_connector/{id}", get_connector, BODY_NONE, "include_deleted"},
+           {HTTP_GET, "/_connector/{id}/_failures", get_failures, BODY_NONE, "from size"},
            {HTTP_DELETE, "/_connector/{id}", delete_connector, BODY_NONE, "hard delete_sync_jobs"},
            {HTTP_PUT, "/_connector/{id}/{part}", update_connector, BODY_OPTIONAL, ""},
            {HTTP_PUT, "/_connector/{id}/{part}/{step}", update_connector, BODY_OPTIONAL, ""});

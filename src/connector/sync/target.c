@@ -1,0 +1,229 @@
+#include "connector/sync/target.h"
+#include "base/hash.h"
+#include "cluster/index_settings.h"
+#include "node/admin/create.h"
+#include "node/admin/pipelines.h"
+#include "node/indices.h"
+#include "node/survey.h"
+
+enum { DYNAMIC_IGNORE_ABOVE = 256 };
+
+/* The longest value that is sure to fit a term. */
+#define ACCESS_MAPPING                                                           \
+    "\"" ACCESS_FIELD "\":{\"type\":\"text\",\"fields\":{\"keyword\":{\"type\":" \
+    "\"keyword\",\"ignore_above\":8191}}}"
+
+/* Of every stored pipeline and script, since any of them may be called. */
+static uint64_t digest_pipelines(const ClusterState *state, Str index, Str first)
+{
+    const Settings *settings = &cluster_state_index(state, index)->settings;
+    Str names[] = {first.len ? first : setting_str(&setting_default_pipeline, settings),
+                   setting_str(&setting_final_pipeline, settings)};
+    uint64_t hash =
+        hash_bytes(names[0].ptr, names[0].len, hash_bytes(names[1].ptr, names[1].len, 0));
+    for (int kind = DEFINITION_SCRIPT; names[0].len + names[1].len && kind <= DEFINITION_PIPELINE;
+         kind++)
+        VEC_FOR_EACH(definition, state->definitions[kind])
+            hash = hash_bytes((*definition)->body->text.ptr, (*definition)->body->text.len, hash);
+    return hash;
+}
+
+static bool refuse(Str name, const char *what, Error *err)
+{
+    return error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot sync to [%.*s]: %s", STR_ARG(name), what);
+}
+
+static bool refuse_stream(Str name, Error *err)
+{
+    return refuse(name, "a data stream cannot replace or delete its documents", err);
+}
+
+static bool create_index(Node *node, Str name, bool hidden, Arena *arena, Error *err)
+{
+    IndexRecipe recipe = {0};
+    if (hidden)
+        settings_put(arena, &recipe.settings, STR("index.hidden"), STR("true"));
+    return node_create_index(node, name, &recipe, arena, err) || err->kind == ERR_ALREADY_EXISTS;
+}
+
+static bool is_stock_pipeline(Str name)
+{
+    return str_is(name, "search-default-ingestion") || str_is(name, "ent-search-generic-ingestion");
+}
+
+static bool choose_pipeline(Target *target, const SyncPlan *plan, const ClusterState *state,
+                            Error *err)
+{
+    const Json *member = json_get(plan->pipeline, "name");
+    Str name = member && member->type == JSON_STRING ? member->text : STR_NONE;
+    if (name.len == 0)
+        return true;
+    if (str_is(name, "_none") || definitions_find(state->definitions[DEFINITION_PIPELINE], name))
+        target->pipeline = name;
+    return target->pipeline.len || is_stock_pipeline(name) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "pipeline with id [%.*s] does not exist",
+                     STR_ARG(name));
+}
+
+static bool names_pipeline(Str name)
+{
+    return name.len && !str_is(name, "_none");
+}
+
+static bool is_piped(const Target *target, const Settings *settings)
+{
+    return names_pipeline(target->pipeline.len
+                              ? target->pipeline
+                              : setting_str(&setting_default_pipeline, settings)) ||
+           names_pipeline(setting_str(&setting_final_pipeline, settings));
+}
+
+static bool any_names_access(const Definitions *definitions)
+{
+    VEC_FOR_EACH(definition, definitions) {
+        Str text = (*definition)->body->text;
+        if (memmem(text.ptr, text.len, ACCESS_FIELD, strlen(ACCESS_FIELD)))
+            return true;
+    }
+    return false;
+}
+
+static bool check_kind(const Target *target, const IndexMeta *meta, const ClusterState *state,
+                       Error *err)
+{
+    if (cluster_state_owner(state, meta->name))
+        return refuse_stream(meta->name, err);
+    if (meta->routing.by_series)
+        return refuse(meta->name, "a time series chooses its own ids", err);
+    if (mapping_routing_required(meta->mapping) && !target->routing.len && !target->is_piped &&
+        !meta->routing.field.len)
+        return refuse(meta->name,
+                      "it requires routing. Name an alias that has [index_routing], or set "
+                      "[_routing] in a pipeline",
+                      err);
+    return true;
+}
+
+/* What dynamic mapping would get wrong: it takes an id that looks like a date for one, and leaves
+ * long identities out of the keywords. NULL if the index has its own word on both. */
+static const char *missing_mapping(const Mapping *mapping)
+{
+    if (!mapping_field(mapping, STR("id")))
+        return "{\"properties\":{\"id\":{\"type\":\"keyword\"}}}";
+    const Field *keyword = mapping_field(mapping, STR(ACCESS_FIELD ".keyword"));
+    if (keyword ? keyword->ignore_above == DYNAMIC_IGNORE_ABOVE
+                : !mapping_field(mapping, STR(ACCESS_FIELD)))
+        return "{\"properties\":{" ACCESS_MAPPING "}}";
+    return NULL;
+}
+
+static bool complete_mapping(Index *index, Arena *arena, Error *err)
+{
+    for (;;) {
+        const IndexMeta *meta = index_meta(index, arena);
+        const char *update = missing_mapping(meta->mapping);
+        if (!update)
+            return true;
+        if (!index_extend_mapping(index, json_parse(arena, str_from(update), err),
+                                  meta->mapping_version, err))
+            return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "cannot map a connector's fields: %s",
+                              err->reason);
+        if (index_meta(index, arena)->mapping_version == meta->mapping_version)
+            return true;
+    }
+}
+
+static bool find_index(Target *target, const SyncPlan *plan, Arena *scratch, SingleIndex *single,
+                       Error *err)
+{
+    Node *node = target->node;
+    if (node_resolve_single(node, target->name, ACCESS_WRITE, false, scratch, single, err))
+        return true;
+    if (err->kind != ERR_INDEX_NOT_FOUND)
+        return false;
+    return plan->dry_run ||
+           (create_index(node, target->name, plan->type == SYNC_ACCESS_CONTROL, scratch, err) &&
+            node_resolve_single(node, target->name, ACCESS_WRITE, false, scratch, single, err));
+}
+
+static bool open_index(Target *target, const SyncPlan *plan, Arena *arena, Arena *scratch,
+                       Error *err)
+{
+    Cluster *cluster = target->node->cluster;
+    const ClusterState *state = cluster_state(cluster, scratch);
+    SingleIndex single;
+    if (cluster_state_stream(state, target->name))
+        return refuse_stream(target->name, err);
+    if (!choose_pipeline(target, plan, state, err) ||
+        !find_index(target, plan, scratch, &single, err))
+        return false;
+    if (!single.index)
+        return true;
+    state = cluster_state(cluster, scratch);
+    const IndexMeta *meta = index_meta(single.index, scratch);
+    target->name = arena_copy_str(arena, meta->name);
+    target->uuid = arena_copy_str(arena, meta->uuid);
+    if (single.alias && single.alias->index_routing.len)
+        target->routing = arena_copy_str(arena, single.alias->index_routing);
+    target->is_piped = is_piped(target, &meta->settings);
+    target->may_alter_access =
+        target->is_piped && (any_names_access(state->definitions[DEFINITION_PIPELINE]) ||
+                             any_names_access(state->definitions[DEFINITION_SCRIPT]));
+    target->pipelines_digest = digest_pipelines(state, target->name, target->pipeline);
+    return check_kind(target, meta, state, err) &&
+           (plan->dry_run || complete_mapping(single.index, scratch, err));
+}
+
+bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena, Error *err)
+{
+    *target = (Target){.node = node, .name = plan->index};
+    if (plan->index.len == 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "the connector has no [index_name]");
+    if (plan->type == SYNC_ACCESS_CONTROL)
+        target->name = arena_format(arena, ".search-acl-filter-%.*s", STR_ARG(plan->index));
+    Arena *scratch = arena_create_child(arena);
+    bool ok = open_index(target, plan, arena, scratch, err);
+    arena_free(scratch);
+    return ok;
+}
+
+static const IndexMeta *find_same(const Target *target, const ClusterState *state, Error *err)
+{
+    const IndexMeta *meta = cluster_state_index(state, target->name);
+    if (meta && str_equals(meta->uuid, target->uuid))
+        return meta;
+    error_set(err, ERR_INDEX_NOT_FOUND, "the index [%.*s] was deleted during the sync",
+              STR_ARG(target->name));
+    return NULL;
+}
+
+bool target_check(const Target *target, bool *reshaped, Error *err)
+{
+    Arena *scratch = arena_create(NULL);
+    const ClusterState *state = cluster_state(target->node->cluster, scratch);
+    bool ok = find_same(target, state, err) != NULL;
+    *reshaped =
+        ok && digest_pipelines(state, target->name, target->pipeline) != target->pipelines_digest;
+    arena_free(scratch);
+    return ok;
+}
+
+bool target_count(const Target *target, bool refresh, int64_t *documents, Error *err)
+{
+    *documents = 0;
+    if (target->uuid.len == 0)
+        return true;
+    Arena *scratch = arena_create(NULL);
+    const IndexMeta *meta = find_same(target, cluster_state(target->node->cluster, scratch), err);
+    bool ok = meta != NULL;
+    if (ok) {
+        SurveyRequest request = {.steps = SURVEY_FIGURES | (refresh ? SURVEY_REFRESH : 0)};
+        Survey survey =
+            node_survey(target->node, (IndexMetaList){&meta, 1, 1}, &request, NULL, scratch);
+        ok = survey_check(&survey, err);
+        VEC_FOR_EACH(copy, &survey.copies)
+            *documents += copy->primary ? copy->figures.shard.docs : 0;
+    }
+    arena_free(scratch);
+    return ok;
+}
