@@ -87,38 +87,43 @@ static void explain_failure(const AllowedPaths *allowed, const char *path, int c
         err->kind = ERR_NOT_FOUND;
 }
 
-static int reopen(const AllowedPaths *allowed, const char *path, int handle, mode_t type,
-                  char real[PATH_MAX], Error *err)
+enum { LINK_SIZE = 32 };
+
+static void name_descriptor(int descriptor, char link[LINK_SIZE])
 {
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    snprintf(link, LINK_SIZE, "/proc/self/fd/%d", descriptor);
+}
+
+static bool examine(const AllowedPaths *allowed, const char *path, int handle, mode_t type,
+                    char real[PATH_MAX], Error *err)
+{
+    char link[LINK_SIZE];
+    name_descriptor(handle, link);
     ssize_t len = readlink(link, real, PATH_MAX - 1);
     struct stat opened, named;
     if (len < 0 || fstat(handle, &opened) != 0) {
         error_from_errno(err, "cannot tell where [%s] leads", path);
-        return -1;
+        return false;
     }
     real[len] = '\0';
     if (!check(allowed, path, str_from(real), err))
-        return -1;
+        return false;
     /* The kernel's name for a file that is deleted, or in another mount namespace, is not ours. */
     if (stat(real, &named) != 0 || !same_file(&opened, &named)) {
         error_set(err, ERR_IO, "[%s] moved while it was being opened", path);
-        return -1;
+        return false;
     }
     if ((opened.st_mode & S_IFMT) != type) {
         error_set(err, ERR_NOT_FOUND, "[%s] is not a %s", path,
                   type == S_IFDIR ? "folder" : "regular file");
-        return -1;
+        return false;
     }
-    int fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        error_from_errno(err, "cannot open [%s]", path);
-    return fd;
+    return true;
 }
 
-int allowed_path_open(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
-                      Str *real, Error *err)
+/* A descriptor that only locates the file, or -1. */
+static int locate(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
+                  Str *real, Error *err)
 {
     int handle = open(path, O_PATH | O_CLOEXEC);
     if (handle < 0) {
@@ -126,9 +131,35 @@ int allowed_path_open(const AllowedPaths *allowed, const char *path, mode_t type
         return -1;
     }
     char found[PATH_MAX];
-    int fd = reopen(allowed, path, handle, type, found, err);
-    close(handle);
-    if (fd >= 0 && real)
+    if (!examine(allowed, path, handle, type, found, err)) {
+        close(handle);
+        return -1;
+    }
+    if (real)
         *real = arena_copy_str(arena, str_from(found));
+    return handle;
+}
+
+bool allowed_path_resolve(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
+                          Str *real, Error *err)
+{
+    int handle = locate(allowed, path, type, arena, real, err);
+    if (handle >= 0)
+        close(handle);
+    return handle >= 0;
+}
+
+int allowed_path_open(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
+                      Str *real, Error *err)
+{
+    int handle = locate(allowed, path, type, arena, real, err);
+    if (handle < 0)
+        return -1;
+    char link[LINK_SIZE];
+    name_descriptor(handle, link);
+    int fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        error_from_errno(err, "cannot open [%s]", path);
+    close(handle);
     return fd;
 }

@@ -19,6 +19,10 @@ const AllowedPaths *allowed_paths_create(Arena *arena, const char *setting, StrL
  * ERR_NOT_FOUND says that it leads to nothing of that type. */
 int allowed_path_open(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
                       Str *real, Error *err);
+/* The same checks, for a library that opens `real` itself and must then follow no link. Closing a
+ * readable descriptor would release every lock that this process holds on the file. */
+bool allowed_path_resolve(const AllowedPaths *allowed, const char *path, mode_t type, Arena *arena,
+                          Str *real, Error *err);
 
 /* For a walk below an allowed folder that follows no links, which must only avoid this one. */
 bool allowed_paths_is_data_folder(const AllowedPaths *allowed, const struct stat *folder);
