@@ -10,7 +10,7 @@ static size_t count_byte(Str text, char byte)
     return count;
 }
 
-static bool decode(Arena *arena, Str raw, bool plus_is_space, Str *decoded, Error *err)
+static bool unescape(Arena *arena, Str raw, bool plus_is_space, Str *decoded, Error *err)
 {
     char *out = arena_alloc_raw(arena, raw.len + 1);
     size_t len = 0;
@@ -31,8 +31,30 @@ static bool decode(Arena *arena, Str raw, bool plus_is_space, Str *decoded, Erro
     }
     out[len] = '\0';
     *decoded = (Str){out, len};
-    return str_is_utf8(*decoded) ||
-           error_set(err, ERR_ILLEGAL_ARGUMENT, "the URL is not UTF-8: [%.*s]", STR_ARG(raw));
+    return true;
+}
+
+static bool decode(Arena *arena, Str raw, bool plus_is_space, Str *decoded, Error *err)
+{
+    return unescape(arena, raw, plus_is_space, decoded, err) &&
+           (str_is_utf8(*decoded) ||
+            error_set(err, ERR_ILLEGAL_ARGUMENT, "the URL is not UTF-8: [%.*s]", STR_ARG(raw)));
+}
+
+bool url_unescape_text(Arena *arena, Str raw, bool plus_is_space, Str *text, Error *err)
+{
+    if (!unescape(arena, raw, plus_is_space, text, err))
+        return false;
+    if (str_is_utf8(*text))
+        return true;
+    Buf mended = {0};
+    for (Str rest = *text; rest.len;) {
+        size_t len = str_utf8_char_len(rest);
+        buf_append_str(&mended, len ? str_slice(rest, 0, len) : STR("\xEF\xBF\xBD"));
+        rest = str_skip(rest, MAX(len, 1));
+    }
+    *text = buf_move_to_arena(&mended, arena);
+    return true;
 }
 
 bool url_decode_parameter(Arena *arena, Str raw, Str *decoded, Error *err)

@@ -7,6 +7,8 @@
 bool url_parse_target(Arena *arena, Str target, HttpRequest *request, Error *err);
 /* The same for one parameter's text, in which `+` is a space. */
 bool url_decode_parameter(Arena *arena, Str raw, Str *decoded, Error *err);
+/* Refuses a bad escape. A byte that is then not UTF-8 becomes U+FFFD. */
+bool url_unescape_text(Arena *arena, Str raw, bool plus_is_space, Str *text, Error *err);
 /* Percent-encodes `text`, as one path segment or parameter. */
 void url_append_escaped(Buf *url, Str text);
 /* Such as https://[::1]:9300. `host` has no brackets. */

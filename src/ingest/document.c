@@ -72,12 +72,6 @@ static bool write_text(IngestDoc *doc, ScriptValue value, Error *err)
 
 bool ingest_doc_finish(IngestDoc *doc, IngestAddress *address, Str *source, Error *err)
 {
-    static const char *const fixed[] = {"_version", "_version_type", "_if_seq_no",
-                                        "_if_primary_term", "_dynamic_templates"};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        if (script_map_find(doc->values, doc->ctx, str_from(fixed[i])))
-            return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                             "setting [%s] in a pipeline is not supported", fixed[i]);
     if (!ingest_doc_address(doc, address, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(address_keys); i++)
@@ -136,11 +130,22 @@ ScriptValue *ingest_find(IngestDoc *doc, Str path)
     return child_of(doc, parent, path);
 }
 
+/* The first name of an absent path that leads nowhere. */
+static Str missing_name(IngestDoc *doc, Str path)
+{
+    ScriptValue root = root_of(doc, &path);
+    Str name = path;
+    for (const ScriptValue *at = &root; at && str_split_next(&path, '.', &name);)
+        at = child_of(doc, *at, name);
+    return name;
+}
+
 ScriptValue *ingest_require(IngestDoc *doc, Str path, Error *err)
 {
     ScriptValue *value = ingest_find(doc, path);
     if (!value)
-        error_set(err, ERR_ILLEGAL_ARGUMENT, "field [%.*s] doesn't exist", STR_ARG(path));
+        error_set(err, ERR_ILLEGAL_ARGUMENT, "field [%.*s] not present as part of path [%.*s]",
+                  STR_ARG(missing_name(doc, path)), STR_ARG(path));
     return value;
 }
 

@@ -1,21 +1,16 @@
-#include "base/vec.h"
-#include "ingest/processor.h"
+/* Runs processors in turn, handles their failures, and keeps them within a document's limits. */
+#include "ingest/functions.h"
+#include "ingest/metadata.h"
+#include "ingest/trace.h"
 
-typedef struct Processor Processor;
-typedef VEC(Processor) Processors;
-
-struct Processor {
-    const ProcessorType *type;
-    void *config;
-    Str tag;
-    IngestScript condition;
-    bool ignore_failure;
-    Processors on_failure;
-};
-
-struct Pipeline {
-    Str name;
-    Processors processors, on_failure;
+/* Each limit has a fixed part, and one for each byte of the source. */
+enum {
+    STEPS_BASE = 100000,
+    STEPS_PER_BYTE = 10,
+    WORK_BASE = 200000000,
+    WORK_PER_BYTE = 1000,
+    MEMORY_BASE = 256 << 20,
+    MEMORY_PER_BYTE = 64,
 };
 
 typedef struct PipelineCall {
@@ -23,85 +18,30 @@ typedef struct PipelineCall {
     const struct PipelineCall *outer;
 } PipelineCall;
 
-static bool compile_list(Processors *list, const Json *json, Arena *arena, Error *err);
-
-static bool compile_handlers(Processors *list, const Json *owner, Arena *arena, Error *err)
-{
-    const Json *json = json_get(owner, "on_failure");
-    return !json || (compile_list(list, json, arena, err) &&
-                     (list->len ||
-                      error_set(err, ERR_PARSE, "[on_failure] processors list cannot be empty")));
-}
-
-static bool compile_processor(Processor *processor, const Json *options, Arena *arena, Error *err)
-{
-    const ProcessorType *type = processor->type = processor_type_find(options->key);
-    if (!type)
-        return error_set(err, ERR_PARSE, "No processor type exists with name [%.*s]",
-                         STR_ARG(options->key));
-    /* A script may be given as its source alone. */
-    bool is_source = options->type == JSON_STRING && json_key_is(options, "script");
-    const Json *condition = json_get(options, "if");
-    processor->config = arena_alloc(arena, type->config_size + 1);
-    return (is_source || json_expect(options, JSON_OBJECT, err)) &&
-           ingest_options_check(options->key, options, type->options,
-                                "if ignore_failure on_failure tag description", err) &&
-           ingest_option_string(options, "tag", &processor->tag, err) &&
-           ingest_option_bool(options, "ignore_failure", &processor->ignore_failure, err) &&
-           (!condition || ingest_script_compile(&processor->condition, condition, arena, err)) &&
-           compile_handlers(&processor->on_failure, options, arena, err) &&
-           (!type->compile || type->compile(processor->config, options, arena, err));
-}
-
-static bool compile_list(Processors *list, const Json *json, Arena *arena, Error *err)
-{
-    if (!json_expect(json, JSON_ARRAY, err))
-        return false;
-    JSON_FOR_EACH(entry, json) {
-        if (entry->type != JSON_OBJECT)
-            return error_set(err, ERR_PARSE, "[%.*s] must hold objects", STR_ARG(json->key));
-        JSON_FOR_EACH(options, entry) {
-            Processor processor = {0};
-            if (!compile_processor(&processor, options, arena, err))
-                return false;
-            vec_push(arena, list, processor);
-        }
-    }
-    return true;
-}
-
-const Pipeline *pipeline_compile(Str name, const Json *body, Arena *arena, Error *err)
-{
-    Pipeline *pipeline = arena_new(arena, Pipeline);
-    pipeline->name = name;
-    const Json *processors = ingest_option_required(body, "processors", err),
-               *version = json_get(body, "version"), *meta = json_get(body, "_meta");
-    Str description;
-    bool deprecated;
-    bool ok = processors &&
-              ingest_options_check(name, body,
-                                   "processors on_failure description version _meta deprecated",
-                                   NULL, err) &&
-              ingest_option_string(body, "description", &description, err) &&
-              ingest_option_bool(body, "deprecated", &deprecated, err) &&
-              (!version || json_expect(version, JSON_INT, err)) &&
-              (!meta || json_expect(meta, JSON_OBJECT, err)) &&
-              compile_list(&pipeline->processors, processors, arena, err) &&
-              compile_handlers(&pipeline->on_failure, body, arena, err);
-    return ok ? pipeline : NULL;
-}
-
 IngestRun *ingest_run_create(PipelineStore store, Task *task, Arena *arena)
 {
     IngestRun run = {.doc = ingest_doc_create(task, arena), .store = store, .arena = arena};
+    script_host_supply(run.doc->values, ingest_call_function, run.doc);
     return arena_copy(arena, &run, sizeof run);
+}
+
+bool ingest_run_load(IngestRun *run, const IngestAddress *address, Str source, Error *err)
+{
+    run->terminated = run->rerouted = run->notes_failures = false;
+    run->handled_failure = STR_NONE;
+    run->steps_left = STEPS_BASE + STEPS_PER_BYTE * (int64_t)source.len;
+    run->scratch_limit = MEMORY_BASE + MEMORY_PER_BYTE * source.len;
+    if (!ingest_doc_load(run->doc, address, source, err))
+        return false;
+    script_host_allow(run->doc->values, WORK_BASE + WORK_PER_BYTE * source.len, run->scratch_limit);
+    return ingest_refuse_conditions(run->doc, err);
 }
 
 const Pipeline *ingest_run_find(IngestRun *run, Str name, Error *err)
 {
-    const Pipeline *pipeline = str_map_get(&run->compiled, name);
-    if (pipeline)
-        return pipeline;
+    const Pipeline *found = str_map_get(&run->compiled, name);
+    if (found)
+        return found;
     const Json *body = run->store.find(run->store.context, name);
     if (!body) {
         error_set(err, ERR_ILLEGAL_ARGUMENT, "pipeline with id [%.*s] does not exist",
@@ -109,25 +49,66 @@ const Pipeline *ingest_run_find(IngestRun *run, Str name, Error *err)
         return NULL;
     }
     name = arena_copy_str(run->arena, name);
-    if ((pipeline = pipeline_compile(name, body, run->arena, err)))
-        str_map_put(run->arena, &run->compiled, name, (void *)pipeline);
-    return pipeline;
+    /* A pipeline that has stopped compiling is tried again for each document. */
+    Arena *own = arena_create_child(run->arena);
+    if (!(found = pipeline_compile(name, body, own, err))) {
+        arena_free(own);
+        return NULL;
+    }
+    Pipeline *counted = arena_copy(own, found, sizeof *found);
+    if (run->store.open_tallies)
+        counted->tallies =
+            run->store.open_tallies(run->store.context, name, 1 + found->processors.len, own);
+    str_map_put(run->arena, &run->compiled, name, counted);
+    return counted;
 }
 
-/* Overload, cancellation and the limit on steps are not the pipeline's to handle. */
-static bool may_handle(const IngestRun *run, const Error *err)
+Tally *pipeline_tally(const Pipeline *pipeline)
 {
-    return run->steps <= PIPELINE_MAX_STEPS && err->kind != ERR_CANCELLED &&
-           (error_kind_status(err->kind) == 400 || err->kind == ERR_FAIL_PROCESSOR);
+    return pipeline->tallies;
 }
 
-static const Processor *run_list(const Processors *list, IngestRun *run, Error *err);
+static bool check_limits(const IngestRun *run, Error *err)
+{
+    if (run->steps_left < 0)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "a document may go through at most [%d] processors and [%d] more for each "
+                         "of its bytes, nested at most [%d] deep",
+                         STEPS_BASE, STEPS_PER_BYTE, PIPELINE_MAX_DEPTH);
+    if (arena_size(run->doc->scratch) > run->scratch_limit)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "the pipelines take more memory than one document of this size may");
+    return script_host_spend(run->doc->values, 0, err);
+}
+
+/* Overload, cancellation and the limits are not the pipeline's to handle. */
+static bool may_handle(const IngestRun *run, Error *err)
+{
+    bool is_own_fault = error_kind_status(err->kind) == 400
+                            ? err->kind != ERR_CANCELLED
+                            : err->kind == ERR_FAIL_PROCESSOR || err->kind == ERR_PIPELINE_CYCLE ||
+                                  err->kind == ERR_INTERNAL;
+    return is_own_fault && check_limits(run, err);
+}
+
+static void note_failure(IngestRun *run, const Processor *failed, const Error *err)
+{
+    if (run->notes_failures && !run->handled_failure.ptr)
+        run->handled_failure =
+            arena_format(run->doc->scratch, "processor [%s] failed: %s%s%s", failed->type->name,
+                         err->reason, err->cause_kind == ERR_NONE ? "" : ": ",
+                         err->cause_kind == ERR_NONE ? "" : err->cause_reason);
+}
+
+static const Processor *run_list(const Processors *list, Tally *tallies, IngestRun *run,
+                                 Error *err);
 
 static bool handle_failure(const Processors *handlers, const Processor *failed, IngestRun *run,
                            Error *err)
 {
     if (handlers->len == 0 || !may_handle(run, err))
         return false;
+    note_failure(run, failed, err);
     IngestDoc *doc = run->doc;
     static const Str keys[] = {
         STR_INIT("on_failure_message"), STR_INIT("on_failure_processor_type"),
@@ -135,74 +116,97 @@ static bool handle_failure(const Processors *handlers, const Processor *failed, 
     const Str facts[] = {str_from(err->reason), str_from(failed->type->name), failed->tag,
                          run->call->pipeline->name};
     ScriptValue outer[COUNT_OF(keys)];
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        outer[i] = script_map_get(doc->values, doc->ingest, keys[i]);
-        script_map_put(doc->values, doc->ingest, keys[i],
-                       facts[i].ptr ? script_copy_string(doc->values, facts[i]) : script_null());
-    }
-    bool ok = !run_list(handlers, run, err);
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (outer[i].type == SCRIPT_NULL)
-            script_map_remove(doc->values, doc->ingest, keys[i]);
-        else
-            script_map_put(doc->values, doc->ingest, keys[i], outer[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        outer[i] = ingest_swap_fact(
+            doc, keys[i], facts[i].ptr ? script_copy_string(doc->values, facts[i]) : script_null());
+    bool ok = !run_list(handlers, NULL, run, err);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        ingest_restore_fact(doc, keys[i], outer[i]);
     return ok;
 }
 
-static bool run_processor(const Processor *processor, IngestRun *run, Error *err)
+static bool test_condition(const Processor *processor, IngestDoc *doc, bool *wanted, Error *err)
 {
-    if (++run->steps > PIPELINE_MAX_STEPS || run->depth > PIPELINE_MAX_DEPTH)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "a pipeline may run at most [%d] processors for a document, nested at "
-                         "most [%d] deep",
-                         PIPELINE_MAX_STEPS, PIPELINE_MAX_DEPTH);
-    ScriptValue wanted = script_boolean(true);
-    if (!task_check(run->doc->task, err) ||
-        (processor->condition.script &&
-         !ingest_script_run(&processor->condition, run->doc, &wanted, err)))
-        return false;
-    if (wanted.type != SCRIPT_BOOLEAN)
+    ScriptValue result;
+    script_host_protect(doc->values);
+    bool ok = ingest_script_run(&processor->condition, doc, &result, err);
+    if (script_host_restore(doc->values) && ok)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[if] may not change the document");
+    if (ok && result.type != SCRIPT_BOOLEAN)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[if] must give a boolean");
-    return !wanted.integer || processor->type->run(processor->config, run, err);
+    *wanted = ok && result.integer;
+    return ok;
+}
+
+static bool run_processor(const Processor *processor, Tally *tally, IngestRun *run, Error *err)
+{
+    run->steps_left = run->depth > PIPELINE_MAX_DEPTH ? -1 : run->steps_left - 1;
+    bool wanted = true;
+    if (!check_limits(run, err) || !task_check(run->doc->task, err) ||
+        (processor->condition.script && !test_condition(processor, run->doc, &wanted, err))) {
+        tally_end(tally, tally_start(tally), false);
+        return run->trace && trace_unrun(processor, run, err, err);
+    }
+    if (UNLIKELY(run->trace))
+        return wanted ? trace_run(processor, run, err) : trace_unrun(processor, run, NULL, err);
+    if (!wanted)
+        return true;
+    int64_t start = tally_start(tally);
+    bool ok = processor->type->run(processor->config, run, err);
+    tally_end(tally, start, ok);
+    return ok;
+}
+
+static bool recover(const Processor *failed, IngestRun *run, Error *err)
+{
+    if (!failed->ignore_failure)
+        return handle_failure(&failed->on_failure, failed, run, err);
+    if (!may_handle(run, err))
+        return false;
+    note_failure(run, failed, err);
+    return true;
 }
 
 /* Returns the processor that failed, or NULL. */
-static const Processor *run_list(const Processors *list, IngestRun *run, Error *err)
+static const Processor *run_list(const Processors *list, Tally *tallies, IngestRun *run, Error *err)
 {
     const Processor *failed = NULL;
     run->depth++;
-    for (size_t i = 0; i < list->len && !failed && !run->doc->dropped; i++) {
+    for (size_t i = 0; i < list->len && !failed && !ingest_run_stopped(run); i++) {
         const Processor *processor = &list->items[i];
-        if (!run_processor(processor, run, err) &&
-            !(processor->ignore_failure && may_handle(run, err)) &&
-            (run->depth > PIPELINE_MAX_DEPTH ||
-             !handle_failure(&processor->on_failure, processor, run, err)))
+        if (!run_processor(processor, tallies ? &tallies[i] : NULL, run, err) &&
+            !recover(processor, run, err))
             failed = processor;
     }
     run->depth--;
     return failed;
 }
 
+bool processors_run(const Processors *list, IngestRun *run, Error *err)
+{
+    const IngestTrace *trace = run->trace;
+    run->trace = NULL;
+    bool ok = !run_list(list, NULL, run, err);
+    run->trace = trace;
+    return ok;
+}
+
 bool pipeline_run(const Pipeline *pipeline, IngestRun *run, Error *err)
 {
     for (const PipelineCall *call = run->call; call; call = call->outer)
         if (call->pipeline == pipeline)
-            return error_set(err, ERR_ILLEGAL_ARGUMENT, "Cycle detected for pipeline: %.*s",
+            return error_set(err, ERR_PIPELINE_CYCLE, "Cycle detected for pipeline: %.*s",
                              STR_ARG(pipeline->name));
-    IngestDoc *doc = run->doc;
     PipelineCall call = {pipeline, run->call};
-    if (!call.outer)
-        run->steps = 0;
     run->call = &call;
-    script_map_put(doc->values, doc->ingest, STR("pipeline"), script_string(pipeline->name));
-    const Processor *failed = run_list(&pipeline->processors, run, err);
+    ScriptValue outer = ingest_swap_fact(run->doc, STR("pipeline"), script_string(pipeline->name));
+    int64_t start = tally_start(pipeline->tallies);
+    const Processor *failed =
+        run_list(&pipeline->processors, pipeline->tallies ? pipeline->tallies + 1 : NULL, run, err);
     bool ok = !failed || handle_failure(&pipeline->on_failure, failed, run, err);
+    tally_end(pipeline->tallies, start, ok);
+    ingest_restore_fact(run->doc, STR("pipeline"), outer);
     run->call = call.outer;
-    if (call.outer)
-        script_map_put(doc->values, doc->ingest, STR("pipeline"),
-                       script_string(call.outer->pipeline->name));
-    else
-        script_map_remove(doc->values, doc->ingest, STR("pipeline"));
+    run->terminated = false;
     return ok;
 }

@@ -1,11 +1,23 @@
 #include "ingest/processor.h"
 
-extern const ProcessorType append_processor, drop_processor, fail_processor, pipeline_processor,
-    remove_processor, rename_processor, script_processor, set_processor;
+extern const ProcessorType append_processor, bytes_processor, community_id_processor,
+    convert_processor, csv_processor, dot_expander_processor, drop_processor, fail_processor,
+    fingerprint_processor, foreach_processor, html_strip_processor, join_processor, json_processor,
+    lowercase_processor, network_direction_processor, pipeline_processor, remove_processor,
+    rename_processor, reroute_processor, script_processor, set_processor, sort_processor,
+    terminate_processor, trim_processor, uppercase_processor, uri_parts_processor,
+    urldecode_processor;
 
 static const ProcessorType *const types[] = {
-    &append_processor, &drop_processor,   &fail_processor,   &pipeline_processor,
-    &remove_processor, &rename_processor, &script_processor, &set_processor,
+    &append_processor,    &bytes_processor,      &community_id_processor,
+    &convert_processor,   &csv_processor,        &dot_expander_processor,
+    &drop_processor,      &fail_processor,       &fingerprint_processor,
+    &foreach_processor,   &html_strip_processor, &join_processor,
+    &json_processor,      &lowercase_processor,  &network_direction_processor,
+    &pipeline_processor,  &remove_processor,     &rename_processor,
+    &reroute_processor,   &script_processor,     &set_processor,
+    &sort_processor,      &terminate_processor,  &trim_processor,
+    &uppercase_processor, &uri_parts_processor,  &urldecode_processor,
 };
 
 const ProcessorType *processor_type_find(Str name)

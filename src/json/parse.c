@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "json/json.h"
+#include "json/lenient.h"
 #include "json/number.h"
 #include "json/shim.h"
 #include "json/unescape.h"
@@ -26,6 +27,7 @@ typedef struct Parser {
     const uint32_t *mark, *last_mark; /* The last is the end of the input. */
     const char *backslash;            /* The next one, or the end of the input. */
     Json *token;
+    unsigned allowed; /* JsonLeniency bits. */
     Error *err;
 } Parser;
 
@@ -186,7 +188,8 @@ static bool parse_bare_value(Parser *parser, Json *token)
 
 static bool fail_duplicate(Parser *parser, const Json *member)
 {
-    return fail(parser, member->offset, "Duplicate field '%.*s'", STR_ARG(shortened(member->key)));
+    return parser->allowed & JSON_DUPLICATE_KEYS ||
+           fail(parser, member->offset, "Duplicate field '%.*s'", STR_ARG(shortened(member->key)));
 }
 
 /* A filter of the keys seen so far spares nearly every comparison. */
@@ -304,9 +307,9 @@ static bool refuse_size(size_t len, Error *err)
     return breaker_refuse(err, "json_parser", "<json>", (int64_t)len, INT32_MAX);
 }
 
-static const Json *parse_with(void *scanner, Arena *arena, Str text, Error *err)
+static const Json *parse_with(void *scanner, Arena *arena, Str text, unsigned allowed, Error *err)
 {
-    Parser parser = {.arena = arena, .input = text, .err = err};
+    Parser parser = {.arena = arena, .input = text, .allowed = allowed, .err = err};
     size_t mark_count = 0;
     ShimScan scan = text.len ? shim_scan(scanner, text.ptr, text.len, &parser.mark, &mark_count)
                              : SHIM_MALFORMED;
@@ -322,11 +325,12 @@ static const Json *parse_with(void *scanner, Arena *arena, Str text, Error *err)
     parser.token = root;
     find_backslash(&parser, text.ptr);
     bool ok = parse_value(&parser, STR_NONE, 0) &&
-              (parser.mark == parser.last_mark || fail_expecting(&parser, "the end of the input"));
+              (parser.mark == parser.last_mark || allowed & JSON_TRAILING_CONTENT ||
+               fail_expecting(&parser, "the end of the input"));
     return ok ? root : NULL;
 }
 
-static const Json *parse_long(Arena *arena, Str text, Error *err)
+static const Json *parse_long(Arena *arena, Str text, unsigned allowed, Error *err)
 {
     size_t scanner_bytes = text.len * sizeof(uint32_t);
     if (text.len > INT32_MAX) {
@@ -336,24 +340,34 @@ static const Json *parse_long(Arena *arena, Str text, Error *err)
     if (!budget_reserve(arena_budget(arena), scanner_bytes, "<json>", err))
         return NULL;
     void *scanner = shim_scanner_create();
-    const Json *root = parse_with(scanner, arena, text, err);
+    const Json *root = parse_with(scanner, arena, text, allowed, err);
     shim_scanner_destroy(scanner);
     budget_release(arena_budget(arena), scanner_bytes);
     return root;
 }
 
-const Json *json_parse_padded(Arena *arena, Str text, Error *err)
+static const Json *parse_padded(Arena *arena, Str text, unsigned allowed, Error *err)
 {
     text = str_skip_bom(text);
     if (text.len > POOLED_INPUT_MAX)
-        return parse_long(arena, text, err);
+        return parse_long(arena, text, allowed, err);
     void *scanner = pool_take(&scanners);
-    const Json *root = parse_with(scanner, arena, text, err);
+    const Json *root = parse_with(scanner, arena, text, allowed, err);
     pool_give(&scanners, scanner);
     return root;
 }
 
+const Json *json_parse_padded(Arena *arena, Str text, Error *err)
+{
+    return parse_padded(arena, text, 0, err);
+}
+
 const Json *json_parse(Arena *arena, Str text, Error *err)
+{
+    return json_parse_leniently(arena, text, 0, err);
+}
+
+const Json *json_parse_leniently(Arena *arena, Str text, unsigned allowed, Error *err)
 {
     char *copy = arena_try_alloc_raw(arena, text.len + JSON_PADDING, "<json>", err);
     if (!copy)
@@ -361,7 +375,7 @@ const Json *json_parse(Arena *arena, Str text, Error *err)
     if (text.len)
         memcpy(copy, text.ptr, text.len);
     memset(copy + text.len, 0, JSON_PADDING);
-    return json_parse_padded(arena, (Str){copy, text.len}, err);
+    return parse_padded(arena, (Str){copy, text.len}, allowed, err);
 }
 
 JsonPlace json_place(Str input, size_t offset)

@@ -5,7 +5,9 @@ ScriptRun *script_host_create(ScriptContext context, Task *task, Arena *arena)
 {
     Script *empty = arena_new(arena, Script);
     empty->context = context;
-    return script_run_create(empty, NULL, task, arena);
+    ScriptRun *host = script_run_create(empty, NULL, task, arena);
+    host->host = (Hosting){.owns_new = true, .step_limit = UINT64_MAX, .byte_limit = SIZE_MAX};
+    return host;
 }
 
 bool script_host_run(ScriptRun *host, const Script *script, const Json *params, ScriptValue *result,

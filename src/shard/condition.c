@@ -1,6 +1,19 @@
 #include "shard/condition.h"
 #include <inttypes.h>
 
+bool version_type_parse(Str text, ConditionKind *kind, Error *err)
+{
+    if (str_is(text, "internal"))
+        *kind = CONDITION_NONE;
+    else if (str_is(text, "external") || str_is(text, "external_gt"))
+        *kind = CONDITION_EXTERNAL;
+    else if (str_is(text, "external_gte"))
+        *kind = CONDITION_EXTERNAL_GTE;
+    else
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "No version type match [%.*s]", STR_ARG(text));
+    return true;
+}
+
 static bool is_external(const Condition *condition)
 {
     return condition->kind == CONDITION_EXTERNAL || condition->kind == CONDITION_EXTERNAL_GTE;

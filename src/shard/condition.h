@@ -22,6 +22,8 @@ typedef struct Condition {
     DocStamp stamp;
 } Condition;
 
+/* `internal` is CONDITION_NONE. */
+bool version_type_parse(Str text, ConditionKind *kind, Error *err);
 bool condition_holds(const Condition *condition, const DocState *state);
 /* The version that a write gets. */
 int64_t condition_next_version(const Condition *condition, const DocState *state);

@@ -1,6 +1,7 @@
 #include "fetch/fields/stored.h"
 #include "fetch/fields/from_source.h"
-#include "mapping/document.h"
+#include "mapping/document/ignored.h"
+#include "json/compose.h"
 #include <stdlib.h>
 
 bool stored_fields_need_source(StrList names)
@@ -16,22 +17,12 @@ static bool write_ignored(const Mapping *mapping, Str source, Arena *scratch, Js
                           Error *err)
 {
     Document document = {.source = source};
-    Str update, name = STR("_ignored");
+    Str update;
     if (document_parse_accepted(mapping, scratch, &document, &update, err) == PARSE_FAILED)
         return false;
-    VEC(Str) names = {0};
-    for (size_t i = 0; i < document.field_count; i++)
-        if (str_equals(document.fields[i].field->name, name))
-            VEC_FOR_EACH(value, &document.fields[i])
-                vec_push(scratch, &names, (Str){value->term, value->term_len});
-    if (names.len == 0)
-        return true;
-    qsort(names.items, names.len, sizeof(Str), str_compare_indirect);
-    json_put_array(out, "_ignored");
-    for (size_t i = 0; i < names.len; i++)
-        if (i == 0 || !str_equals(names.items[i - 1], names.items[i]))
-            json_string(out, names.items[i]);
-    json_end_array(out);
+    StrList names = document_ignored_fields(&document, scratch);
+    if (names.len)
+        json_put_strings(out, "_ignored", names);
     return true;
 }
 

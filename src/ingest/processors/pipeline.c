@@ -18,8 +18,14 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     Str name;
     if (!text_template_render(&call->name, run->doc, &name, err))
         return false;
-    if (call->ignore_missing && !run->store.find(run->store.context, name))
-        return true;
+    if (!run->store.find(run->store.context, name)) {
+        if (!call->ignore_missing || run->trace)
+            error_set(err, run->trace ? ERR_ILLEGAL_ARGUMENT : ERR_INTERNAL,
+                      "Pipeline processor configured for non-existent pipeline [%.*s]",
+                      STR_ARG(name));
+        run->missed_call = true;
+        return call->ignore_missing;
+    }
     const Pipeline *pipeline = ingest_run_find(run, name, err);
     return pipeline && pipeline_run(pipeline, run, err);
 }

@@ -22,11 +22,10 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     if (!text_template_render(&move->field, doc, &from, err) ||
         !text_template_render(&move->target, doc, &to, err))
         return false;
-    if (move->ignore_missing && !ingest_find(doc, from))
-        return true;
-    const ScriptValue *found = ingest_require(doc, from, err);
+    const ScriptValue *found = ingest_find(doc, from);
     if (!found)
-        return false;
+        return move->ignore_missing ||
+               error_set(err, ERR_ILLEGAL_ARGUMENT, "field [%.*s] doesn't exist", STR_ARG(from));
     ScriptValue value = *found;
     if (!move->override && ingest_find(doc, to))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "field [%.*s] already exists", STR_ARG(to));

@@ -1,4 +1,5 @@
 /* The sections of `_nodes/stats`. */
+#include "node/ingest/stats.h"
 #include "base/clock.h"
 #include "base/cpu_load.h"
 #include "base/machine.h"
@@ -244,6 +245,12 @@ static bool write_indexing_pressure(SelfReport *self, Error *err UNUSED)
     return true;
 }
 
+static bool write_ingest(SelfReport *self, Error *err UNUSED)
+{
+    ingest_stats_write(cluster_state(self->node->cluster, self->arena), self->arena, &self->out);
+    return true;
+}
+
 static bool write_discovery(SelfReport *self, Error *err UNUSED)
 {
     JsonWriter *out = &self->out;
@@ -302,6 +309,7 @@ const NodeSection node_stats_sections[] = {
     {"breaker", write_breakers},
     {"indexing_pressure", write_indexing_pressure},
     {"discovery", write_discovery},
+    {"ingest", write_ingest},
     {"allocations", write_allocations},
     {0},
 };

@@ -36,13 +36,13 @@ bool bulk_item_check_address(const BulkItem *item, Error *err)
 
 void bulk_execute(Node *node, Bulk *bulk, Task *task)
 {
-    bool piped = run_pipelines(node, bulk, task);
+    run_pipelines(node, bulk, task);
     route_to_streams(node, bulk, task);
     Works works = {.node = node, .arena = task->arena};
     aim_items(&works, bulk, task);
     deliver_items(&works, bulk, task);
     if (bulk->refresh != REFRESH_NONE)
         refresh_items(&works, bulk, task);
-    if (piped)
+    if (bulk->piped)
         settle_dropped(bulk);
 }

@@ -37,6 +37,8 @@ typedef struct BulkItem {
     WriteAction action;
     int retries; /* Of an update that meets a conflict. */
     bool require_alias, require_stream;
+    bool lists_pipelines;
+    bool pipes_result;    /* Of an update: pipelines run on what it makes, not on its upsert. */
     bool id_is_inherited; /* From a document that is copied. A time series derives its own. */
     Str index;            /* Or an alias or a stream. It becomes the name of the index. */
     Str id;               /* With a NULL `ptr`, one is generated. */
@@ -58,6 +60,7 @@ typedef struct BulkItem {
     bool forced_refresh;
     DocStamp stamp;
     const UpdatedDoc *updated;
+    StrList executed;            /* The pipelines, if it `lists_pipelines`. */
     const char *handled_failure; /* Of a marked item: the first that a pipeline got past. */
 
     /* Private. */
@@ -81,6 +84,10 @@ typedef struct Bulk {
     int required_copies;    /* That must be active, ALL_COPIES, or INDEX_COPIES for its setting. */
     int64_t timeout_millis; /* For primaries and those copies; 0 for the default. */
     bool *only_waiting;     /* Optional. Set once all that is left is to wait for a refresh. */
+
+    /* The outcome. */
+    bool piped;
+    int64_t ingest_millis;
 } Bulk;
 
 /* What a script or a pipeline may have made of an address is checked like a client's. */

@@ -3,6 +3,7 @@
 #include "mapping/document.h"
 #include "mapping/source.h"
 #include "node/write/field/routing.h"
+#include "node/write/pipelines.h"
 #include "node/write/runner.h"
 #include "node/write/update.h"
 #include "node/write/update_script.h"
@@ -175,6 +176,13 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
     UpdateAction action = UPDATE_WRITES;
     if (!apply_update(runner, found ? &stored : NULL, &update, document, &action, err))
         return false;
+    bool dropped = false;
+    if (action == UPDATE_WRITES && item->pipes_result &&
+        !pipe_updated(runner->plan->works->node, runner->meta->name, document, &dropped,
+                      runner->plan->task, runner->scratch, err))
+        return false;
+    if (dropped)
+        action = UPDATE_DOES_NOTHING;
     if (!keep_updated(runner, item, update.fetch ? update.fetch : item->fetch, document, err))
         return false;
     if (action == UPDATE_DELETES)

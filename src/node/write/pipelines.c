@@ -1,30 +1,14 @@
 #include "node/write/pipelines.h"
-#include "base/clock.h"
 #include "base/cpu.h"
-#include "cluster/groups.h"
-#include "cluster/index_settings.h"
-#include "cluster/names.h"
-#include "cluster/template/catalog.h"
-#include "node/admin/pipelines.h"
+#include "ingest/metadata.h"
+#include "node/ingest/chain.h"
+#include "node/ingest/stats.h"
+#include "node/node.h"
 #include "node/write/update.h"
 
 enum { PIECE_BYTES = 128 * 1024, ITEM_BYTES = 64, DROPPED_VERSION = -3 };
 
 static const ItemError dropped;
-
-/* Each is empty for none. */
-typedef struct PipelinePair {
-    Str first, final;
-} PipelinePair;
-
-/* Finds the pipelines of the names that items are sent to. */
-typedef struct Finder {
-    const ClusterState *state;
-    Arena *arena;
-    StrMap known;
-    Str last_name;
-    const PipelinePair *last;
-} Finder;
 
 typedef struct Ingestion {
     const ClusterState *state;
@@ -33,73 +17,33 @@ typedef struct Ingestion {
     VEC(size_t) starts; /* Of the pieces. */
 } Ingestion;
 
-static Str unless_none(Str name)
+/* One thread's means to pipe items. */
+typedef struct Piper {
+    Arena *kept; /* For what the items are given. */
+    Arena *tools;
+    PipelineFinder finder;
+    IngestRun *run;
+    Tally *total;
+} Piper;
+
+/* Free its `tools` when done. */
+static Piper piper_open(const ClusterState *state, Task *task, Arena *kept)
 {
-    return str_is(name, "_none") ? STR_NONE : name;
+    Arena *tools = arena_create_child(kept);
+    return (Piper){.kept = kept,
+                   .tools = tools,
+                   .finder = {.state = state, .arena = tools},
+                   .run = ingest_run_create(pipeline_store_counting(state), task, tools),
+                   .total = ingest_stats_open_total(tools)};
 }
 
-/* A name that cannot be written to has none; a later step says why. */
-static PipelinePair look_up(const ClusterState *state, Str name, Arena *arena)
+/* False if the item needs none here. */
+static bool pipelines_of_item(PipelineFinder *finder, const BulkItem *item, PipelinePair *pair)
 {
-    Error later;
-    name_expand_dates(&name, clock_epoch_millis(), arena, &later);
-    const IndexMeta *meta = cluster_state_index(state, name);
-    const IndexGroup *group = meta ? NULL : cluster_state_group(state, name);
-    if (group && group->writer)
-        meta = group->writer->index;
-    IndexRecipe recipe = {0};
-    if (!meta) {
-        Catalog catalog = catalog_of(state);
-        if (group || !catalog_recipe(&catalog, name, &(IndexRecipe){0}, arena, &recipe, &later))
-            return (PipelinePair){0};
-    }
-    const Settings *settings = meta ? &meta->settings : &recipe.settings;
-    return (PipelinePair){unless_none(setting_str(&setting_default_pipeline, settings)),
-                          unless_none(setting_str(&setting_final_pipeline, settings))};
-}
-
-static PipelinePair pipelines_of_index(Finder *finder, Str name)
-{
-    if (finder->last && str_equals(finder->last_name, name))
-        return *finder->last;
-    StrMapEntry *entry = str_map_entry(finder->arena, &finder->known, name);
-    if (!entry->value) {
-        PipelinePair pair = look_up(finder->state, name, finder->arena);
-        entry->value = arena_copy(finder->arena, &pair, sizeof pair);
-    }
-    finder->last_name = name;
-    return *(finder->last = entry->value);
-}
-
-/* False if the item needs none. */
-static bool pipelines_of_item(Finder *finder, const BulkItem *item, PipelinePair *pair)
-{
-    if (item->error || item->action == ACTION_DELETE)
+    if (item->error || item->action == ACTION_DELETE || item->pipes_result)
         return false;
-    *pair = pipelines_of_index(finder, item->index);
-    if (item->pipeline.len)
-        pair->first = unless_none(item->pipeline);
+    *pair = pipeline_finder_pair(finder, item->index, item->pipeline);
     return pair->first.len || pair->final.len;
-}
-
-static bool check_no_upsert(const BulkItem *item, PipelinePair pair, Arena *scratch, Error *err)
-{
-    Update update;
-    arena_reset(scratch);
-    return update_parse(item->body, item->condition.kind != CONDITION_NONE, scratch, &update,
-                        err) &&
-           (!update.upsert ||
-            error_set(err, ERR_ILLEGAL_ARGUMENT,
-                      "an [upsert] is not supported where the pipeline [%.*s] applies",
-                      STR_ARG(pair.first.len ? pair.first : pair.final)));
-}
-
-static bool run_named(IngestRun *run, Str name, Error *err)
-{
-    if (name.len == 0 || run->doc->dropped)
-        return true;
-    const Pipeline *pipeline = ingest_run_find(run, name, err);
-    return pipeline && pipeline_run(pipeline, run, err);
 }
 
 static Str keep_changed(Arena *kept, Str before, Str after)
@@ -109,68 +53,130 @@ static Str keep_changed(Arena *kept, Str before, Str after)
     return before.ptr && str_equals(before, after) ? before : arena_copy_str(kept, after);
 }
 
-static bool take_result(BulkItem *item, IngestDoc *doc, Str index, Arena *kept, Error *err)
+/* Puts `text` in the place of `part`, which lies within the item's body. */
+static bool replace_in_body(BulkItem *item, Str part, Str text, Arena *kept, Error *err)
 {
-    IngestAddress address;
-    Str source;
-    if (!ingest_doc_finish(doc, &address, &source, err))
-        return false;
-    if (!str_equals(address.index, index))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "a final pipeline can't change the target index (from [%.*s] to [%.*s])",
-                         STR_ARG(index), STR_ARG(address.index));
-    char *body = arena_try_alloc_raw(kept, source.len + JSON_PADDING, "ingest", err);
+    size_t start = (size_t)(part.ptr - item->body.ptr), len = item->body.len - part.len + text.len;
+    char *body = arena_try_alloc_raw(kept, len + JSON_PADDING, "ingest", err);
     if (!body)
         return false;
-    item->body = (Str){memcpy(body, source.ptr, source.len), source.len};
-    item->index = index;
-    item->id = keep_changed(kept, item->id, address.id);
-    item->routing = keep_changed(kept, item->routing, address.routing);
+    memcpy(body, item->body.ptr, start);
+    memcpy(body + start, text.ptr, text.len);
+    memcpy(body + start + text.len, part.ptr + part.len, len - start - text.len);
+    item->body = (Str){body, len};
+    return true;
+}
+
+/* An update has found its document by id before the pipelines can speak. */
+static bool check_stays(const BulkItem *item, IngestAddress address, Condition condition,
+                        Error *err)
+{
+    return (str_equals(address.id, item->id) && str_equals(address.routing, item->routing) &&
+            condition.kind == CONDITION_NONE) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "a pipeline can't change the [_id], [_routing] or version of an update");
+}
+
+static bool take_result(Piper *piper, BulkItem *item, const Chain *chain, Str given, Error *err)
+{
+    IngestDoc *doc = piper->run->doc;
+    IngestAddress address;
+    Condition condition = item->action == ACTION_UPDATE ? (Condition){0} : item->condition;
+    Str source;
+    if (!ingest_take_conditions(doc, &condition, &item->templates, piper->kept, err))
+        return false;
+    if (!ingest_doc_finish(doc, &address, &source, err))
+        return error_wrap(err, ERR_ILLEGAL_ARGUMENT,
+                          "Failed to generate the source document for ingest pipeline [%.*s] for "
+                          "document [%.*s/%.*s]",
+                          STR_ARG(chain->executed.items[chain->executed.len - 1]),
+                          STR_ARG(item->index), STR_ARG(item->id));
+    tally_add(chain->first_tally, TALLY_BYTES_OUT, (int64_t)source.len);
+    if (!replace_in_body(item, given, source, piper->kept, err))
+        return false;
+    if (item->action == ACTION_UPDATE)
+        return check_stays(item, address, condition, err);
+    item->condition = condition;
+    item->index = keep_changed(piper->kept, item->index, address.index);
+    item->id = keep_changed(piper->kept, item->id, address.id);
+    item->routing = keep_changed(piper->kept, item->routing, address.routing);
     return bulk_item_check_address(item, err);
 }
 
-static bool run_item(BulkItem *item, PipelinePair pair, IngestRun *run, Finder *finder, Arena *kept,
-                     Error *err)
+static void keep_notes(const Piper *piper, BulkItem *item, const Chain *chain)
 {
-    IngestDoc *doc = run->doc;
-    if (item->action == ACTION_UPDATE)
-        return check_no_upsert(item, pair, doc->scratch, err);
+    if (piper->run->handled_failure.ptr) {
+        item->mark.fingerprint = 0;
+        item->handled_failure = arena_copy_str(piper->kept, piper->run->handled_failure).ptr;
+    }
+    if (!item->lists_pipelines)
+        return;
+    item->executed = (StrList){arena_array(piper->kept, Str, chain->executed.len + 1), 0};
+    VEC_FOR_EACH(name, &chain->executed)
+        item->executed.items[item->executed.len++] = arena_copy_str(piper->kept, *name);
+}
+
+/* `source` lies within the item's body. */
+static bool pipe_source(Piper *piper, BulkItem *item, PipelinePair pair, Str source, Error *err)
+{
+    IngestRun *run = piper->run;
     IngestAddress address = {item->index, item->id, item->routing};
-    if (!ingest_doc_load(doc, &address, item->body, err) || !run_named(run, pair.first, err) ||
-        !ingest_doc_address(doc, &address, err))
+    Chain chain = {.pair = pair,
+                   .index = item->index,
+                   .why_it_stays = item->mark.owner                ? "of a connector's document"
+                                   : item->action == ACTION_UPDATE ? "of an update"
+                                                                   : NULL};
+    if (!ingest_run_load(run, &address, source, err))
         return false;
-    /* A document that is sent elsewhere gets the final pipeline of where it goes. */
-    Str index = keep_changed(kept, item->index, address.index);
-    if (index.len && !run_named(run, pipelines_of_index(finder, index).final, err))
-        return false;
-    if (doc->dropped)
+    ingest_put_conditions(run->doc,
+                          item->action == ACTION_UPDATE ? (Condition){0} : item->condition,
+                          item->templates);
+    run->notes_failures = item->mark.owner != 0;
+    int64_t start = tally_start(piper->total);
+    bool ok = chain_run(&chain, run, &piper->finder, err) &&
+              (run->doc->dropped || take_result(piper, item, &chain, source, err));
+    tally_end(piper->total, start, ok);
+    tally_add(chain.first_tally, TALLY_BYTES_IN, (int64_t)source.len);
+    keep_notes(piper, item, &chain);
+    if (ok && run->doc->dropped)
         item->error = &dropped;
-    return doc->dropped || take_result(item, doc, index, kept, err);
+    return ok;
+}
+
+/* Of an update in a bulk only the upsert is piped, whether or not it will be needed. */
+static bool pipe_item(Piper *piper, BulkItem *item, PipelinePair pair, Error *err)
+{
+    if (item->action != ACTION_UPDATE)
+        return pipe_source(piper, item, pair, item->body, err);
+    Arena *scratch = piper->run->doc->scratch;
+    Update update;
+    arena_reset(scratch);
+    return update_parse(item->body, item->condition.kind != CONDITION_NONE, scratch, &update,
+                        err) &&
+           (!update.upsert || pipe_source(piper, item, pair, update.upsert->text, err));
 }
 
 static bool run_piece(void *context, size_t number, Error *err)
 {
     const Ingestion *work = context;
-    Arena *kept = arena_create_child(work->task->arena), *tools = arena_create_child(kept);
-    Finder finder = {.state = work->state, .arena = tools};
-    IngestRun *run = ingest_run_create(pipeline_store_of(work->state), work->task, tools);
+    Piper piper = piper_open(work->state, work->task, arena_create_child(work->task->arena));
     size_t end = number + 1 < work->starts.len ? work->starts.items[number + 1] : work->bulk->len;
     for (size_t i = work->starts.items[number]; i < end; i++) {
         BulkItem *item = &work->bulk->items[i];
         PipelinePair pair;
-        if (pipelines_of_item(&finder, item, &pair) &&
-            !(task_check(work->task, err) && run_item(item, pair, run, &finder, kept, err)))
-            item->error = item_error_pack(kept, err);
+        if (pipelines_of_item(&piper.finder, item, &pair) &&
+            !(task_check(work->task, err) && pipe_item(&piper, item, pair, err)))
+            item->error = item_error_pack(piper.kept, err);
     }
-    arena_free(tools);
+    arena_free(piper.tools);
     return true;
 }
 
-bool run_pipelines(Node *node, Bulk *bulk, Task *task)
+void run_pipelines(Node *node, Bulk *bulk, Task *task)
 {
     Ingestion work = {
         .state = cluster_state(node->cluster, task->arena), .task = task, .bulk = bulk};
-    Finder finder = {.state = work.state, .arena = task->arena};
+    PipelineFinder finder = {.state = work.state, .arena = task->arena};
     size_t bytes = PIECE_BYTES;
     for (size_t i = 0; i < bulk->len; i++) {
         PipelinePair pair;
@@ -182,8 +188,34 @@ bool run_pipelines(Node *node, Bulk *bulk, Task *task)
         }
         bytes += bulk->items[i].body.len + ITEM_BYTES;
     }
+    bulk->piped = work.starts.len > 0;
+    if (!bulk->piped)
+        return;
     Error unused;
-    return work.starts.len > 0 && cpu_parallel(work.starts.len, run_piece, &work, &unused);
+    int64_t start = clock_nanos();
+    cpu_parallel(work.starts.len, run_piece, &work, &unused);
+    bulk->ingest_millis = (clock_nanos() - start) / NANOS_PER_MILLI;
+}
+
+bool pipe_updated(Node *node, Str index, Document *document, bool *is_dropped, Task *task,
+                  Arena *arena, Error *err)
+{
+    const ClusterState *state = cluster_state(node->cluster, arena);
+    PipelineFinder finder = {.state = state, .arena = arena};
+    BulkItem item = {.action = ACTION_UPDATE,
+                     .index = index,
+                     .id = document->id,
+                     .routing = document->routing,
+                     .body = document->source};
+    PipelinePair pair;
+    if (!pipelines_of_item(&finder, &item, &pair))
+        return true;
+    Piper piper = piper_open(state, task, arena);
+    bool ok = pipe_source(&piper, &item, pair, item.body, err);
+    arena_free(piper.tools);
+    document->source = item.body;
+    *is_dropped = item.error == &dropped;
+    return ok;
 }
 
 void settle_dropped(Bulk *bulk)

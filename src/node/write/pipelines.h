@@ -2,8 +2,12 @@
 #pragma once
 #include "node/write/bulk.h"
 
-/* Rewrites items in place. Returns whether any pipeline ran. A dropped item is given a stand-in
- * error, so that the later steps leave it alone. */
-bool run_pipelines(Node *node, Bulk *bulk, Task *task);
+/* Rewrites items in place. A dropped item is given a stand-in error, so that the later steps leave
+ * it alone. */
+void run_pipelines(Node *node, Bulk *bulk, Task *task);
 /* After those steps: turns the dropped items into noops. */
 void settle_dropped(Bulk *bulk);
+/* For an item that `pipes_result`, once its update has made `document`. The new source is in
+ * `arena`. */
+bool pipe_updated(Node *node, Str index, Document *document, bool *is_dropped, Task *task,
+                  Arena *arena, Error *err);

@@ -222,7 +222,7 @@ void rest_put_node_sum(RestCall *call, NodeAnswers answers, const char *name)
 
 static const char *summed_metric(size_t section)
 {
-    return (const char *const[]){"http", "thread_pool", NULL}[section];
+    return (const char *const[]){"http", "ingest", "thread_pool", NULL}[section];
 }
 
 static bool get_cluster_info(RestCall *call, Error *err)

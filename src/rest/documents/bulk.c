@@ -5,6 +5,7 @@
 #include "rest/documents/handlers.h"
 #include "rest/documents/write_reply.h"
 #include "rest/tasks/common.h"
+#include "json/compose.h"
 
 typedef struct BulkReply {
     Bulk bulk;
@@ -34,6 +35,8 @@ static void write_item(JsonWriter *out, const BulkItem *item)
         put_failure(out, item);
     } else {
         write_put_result(out, item);
+        if (item->lists_pipelines && item->action != ACTION_DELETE)
+            json_put_strings(out, "executed_pipelines", item->executed);
         json_put_int(out, "status", write_status(item));
     }
     json_end_object(out);
@@ -73,6 +76,8 @@ bool handle_bulk(RestCall *call, Error *err)
     /* Some shippers search the reply for these members as text, in this order. */
     json_begin_object(&call->out);
     json_put_int(&call->out, "took", (clock_nanos() - call->task.start_nanos) / NANOS_PER_MILLI);
+    if (reply->bulk.piped)
+        json_put_int(&call->out, "ingest_took", reply->bulk.ingest_millis);
     json_put_bool(&call->out, "errors", errors);
     json_put_array(&call->out, "items");
     call->produce = produce_items;

@@ -7,7 +7,7 @@
 
 static bool write_one(RestCall *call, WriteAction action, Error *err)
 {
-    WriteOptions options = {.item.action = action};
+    WriteOptions options = {.item = {.action = action, .pipes_result = action == ACTION_UPDATE}};
     BulkItem *item = &options.item;
     Bulk bulk = {.items = item, .len = 1};
     if (action != ACTION_DELETE)

@@ -10,19 +10,6 @@ bool refuse_request(Error *err, const char *problem)
     return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
 }
 
-bool version_type_parse(Str text, ConditionKind *kind, Error *err)
-{
-    if (str_is(text, "internal"))
-        *kind = CONDITION_NONE;
-    else if (str_is(text, "external") || str_is(text, "external_gt"))
-        *kind = CONDITION_EXTERNAL;
-    else if (str_is(text, "external_gte"))
-        *kind = CONDITION_EXTERNAL_GTE;
-    else
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "No version type match [%.*s]", STR_ARG(text));
-    return true;
-}
-
 static bool read_op_type(BulkItem *item, Str text, Error *err)
 {
     bool create = str_equals_ignoring_case(text, STR("create"));
@@ -46,14 +33,6 @@ static bool read_flag(const Json *option, bool *value, Error *err)
 {
     *value = true;
     return option->text.len == 0 || json_read_bool(option, value, err);
-}
-
-static bool refuse_if_true(const Json *option, Error *err)
-{
-    bool value;
-    return read_flag(option, &value, err) &&
-           (!value ||
-            error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported", STR_ARG(option->key)));
 }
 
 bool write_options_read(WriteOptions *options, const Json *option, bool *known, Error *err)
@@ -87,7 +66,7 @@ bool write_options_read(WriteOptions *options, const Json *option, bool *known, 
     if (json_key_is(option, "require_data_stream"))
         return read_flag(option, &item->require_stream, err);
     if (json_key_is(option, "list_executed_pipelines"))
-        return refuse_if_true(option, err);
+        return read_flag(option, &item->lists_pipelines, err);
     *known = false;
     return true;
 }
@@ -129,6 +108,8 @@ static const char *find_action_problem(const WriteOptions *options)
         return "an id must be provided if version type or value are set";
     if (item->action == ACTION_UPDATE && options->has_seq_no && item->retries > 0)
         return "compare and write operations can not be retried";
+    if (item->pipeline.ptr && item->pipeline.len == 0)
+        return "pipeline cannot be an empty string";
     if (item->routing.len > TERM_MAX_BYTES)
         return "routing is too long, must be no longer than 32766 bytes";
     return NULL;

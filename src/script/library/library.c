@@ -6,9 +6,10 @@
 #include <stdio.h>
 
 static const Method *const tables[] = {
-    string_methods,       format_methods,     pattern_methods, number_methods, field_methods,
-    source_field_methods, collection_methods, map_methods,     stream_methods, time_methods,
-    zone_methods,         time_text_methods,  score_methods,   moving_methods, object_methods};
+    string_methods, format_methods,       pattern_methods,    number_methods,
+    field_methods,  source_field_methods, collection_methods, map_methods,
+    stream_methods, time_methods,         zone_methods,       time_text_methods,
+    score_methods,  moving_methods,       object_methods,     processor_methods};
 
 /* Keys are `name/arity` for methods, and `Owner.name/arity` for the rest. */
 static StrMap entries;

@@ -53,7 +53,7 @@ struct Method {
 extern const Method string_methods[], format_methods[], pattern_methods[], number_methods[],
     collection_methods[], map_methods[], stream_methods[], time_methods[], zone_methods[],
     time_text_methods[], field_methods[], source_field_methods[], score_methods[], moving_methods[],
-    object_methods[];
+    object_methods[], processor_methods[];
 
 /* The methods of one name and number of arguments. */
 struct MethodSet {
@@ -79,6 +79,7 @@ ScriptValue time_append(ScriptRun *run, ScriptValue value);
 ScriptValue time_to_timestamp(ScriptRun *run, ScriptValue value);
 /* By `comparator`, or by natural order if that is null. */
 ScriptValue compare_by(ScriptRun *run, ScriptValue comparator, ScriptValue a, ScriptValue b);
+ScriptValue comparator_reversing(ScriptRun *run, ScriptValue comparator);
 ScriptValue list_sort(ScriptRun *run, ScriptList *list, ScriptValue comparator);
 ScriptValue collection_join(ScriptRun *run, ScriptValue collection, Str separator);
 ScriptValue set_of(ScriptRun *run, ScriptValue collection);

@@ -100,9 +100,14 @@ static ScriptValue natural_order(const Call *call)
     return comparator_of(call->run, compare_naturally, script_null(), script_null());
 }
 
+ScriptValue comparator_reversing(ScriptRun *run, ScriptValue comparator)
+{
+    return comparator_of(run, compare_reversed, comparator, script_null());
+}
+
 static ScriptValue reversed(const Call *call)
 {
-    return comparator_of(call->run, compare_reversed, call->self, script_null());
+    return comparator_reversing(call->run, call->self);
 }
 
 static ScriptValue comparing(const Call *call)

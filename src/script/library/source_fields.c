@@ -1,4 +1,5 @@
 /* `field()`, `$()` and `metadata()` where a script writes a document. */
+#include "base/clock.h"
 #include "script/library/library.h"
 #include "script/run/access.h"
 #include "script/run/arithmetic.h"
@@ -155,8 +156,9 @@ static ScriptValue metadata(const Call *call)
     return object_value(SCRIPT_METADATA, TRY(context_map(call->run)).map);
 }
 
-enum { METADATA_NOW = 5 };
-static const char *const metadata_keys[] = {"_index", "_id", "_routing", "_version", "op", "_now"};
+enum { METADATA_NOW = 6 };
+static const char *const metadata_keys[] = {"_index", "_id",           "_routing", "_version",
+                                            "op",     "_version_type", "_now"};
 
 static ScriptValue get_metadata(const Call *call)
 {
@@ -165,6 +167,10 @@ static ScriptValue get_metadata(const Call *call)
     if (!entry && call->run->script->context == SCRIPT_FOR_UPDATE)
         return run_throw(call->run, "UnsupportedOperation", "%s is unavailable for insert",
                          key + (key[0] == '_'));
+    if (!entry && call->variant == METADATA_NOW) {
+        call->run->has_varied = true;
+        return (ScriptValue){.type = SCRIPT_DATE, .integer = clock_epoch_millis()};
+    }
     if (entry && call->variant == METADATA_NOW && entry->value.type == SCRIPT_LONG)
         return (ScriptValue){.type = SCRIPT_DATE, .integer = entry->value.integer};
     return entry ? entry->value : script_null();
@@ -190,8 +196,9 @@ const Method source_field_methods[] = {
     METHOD("remove", ON(SOURCE_FIELD), "", remove_field),
     METHOD("transform", ON(SOURCE_FIELD), "f", transform),
     FUNCTION("metadata", CONTEXTS_WITH_CTX, "", metadata),
-    METHOD("getIndex, getId, getRouting, getVersion, getOp, getNow", ON(METADATA), "",
-           get_metadata),
-    METHOD("setIndex, setId, setRouting, setVersion, setOp", ON(METADATA), "o", set_metadata),
+    METHOD("getIndex, getId, getRouting, getVersion, getOp, getVersionType, getNow", ON(METADATA),
+           "", get_metadata),
+    METHOD("setIndex, setId, setRouting, setVersion, setOp, setVersionType", ON(METADATA), "o",
+           set_metadata),
     {0},
 };

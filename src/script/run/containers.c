@@ -114,10 +114,15 @@ ScriptValue values_compare(ScriptRun *run, ScriptValue a, ScriptValue b)
     return script_int(order_of(&a, &b));
 }
 
+static bool makes_lasting(const ScriptRun *run)
+{
+    return run->building_params || run->host.owns_new;
+}
+
 ScriptValue list_new(ScriptRun *run, size_t capacity)
 {
     ScriptList *list = run_alloc(run, sizeof *list + capacity * sizeof(ScriptValue));
-    *list = (ScriptList){(ScriptValue *)(list + 1), 0, (uint32_t)capacity, run->building_params};
+    *list = (ScriptList){(ScriptValue *)(list + 1), 0, (uint32_t)capacity, makes_lasting(run)};
     return object_value(SCRIPT_LIST, list);
 }
 
@@ -179,7 +184,7 @@ static uint64_t hash_of(ScriptRun *run, ScriptValue value, bool descend)
 
 ScriptValue script_new_map(ScriptRun *run)
 {
-    return run_object(run, SCRIPT_MAP, ScriptMap, .lasting = run->building_params);
+    return run_object(run, SCRIPT_MAP, ScriptMap, .lasting = makes_lasting(run));
 }
 
 static inline bool has_key(ScriptRun *run, const MapEntry *entry, ScriptValue key)
@@ -249,9 +254,16 @@ static void make_room(ScriptRun *run, ScriptMap *map)
     reindex(run, map);
 }
 
+static void map_touch(ScriptRun *run, ScriptMap *map)
+{
+    run->params_stale |= map->lasting && !makes_lasting(run);
+    if (UNLIKELY(run->host.protects) && map->lasting)
+        map_save(run, map);
+}
+
 ScriptValue map_put(ScriptRun *run, ScriptMap *map, ScriptValue key, ScriptValue value)
 {
-    run->params_stale |= map->lasting && !run->building_params;
+    map_touch(run, map);
     MapEntry *entry = map_find(run, map, key);
     if (entry) {
         ScriptValue old = entry->value;
@@ -276,7 +288,7 @@ ScriptValue map_put(ScriptRun *run, ScriptMap *map, ScriptValue key, ScriptValue
 
 void map_remove(ScriptRun *run, ScriptMap *map, MapEntry *entry)
 {
-    run->params_stale |= map->lasting;
+    map_touch(run, map);
     entry->key = SIGNAL(THROWN);
     map->len--;
     while (map->first < map->used && map->entries[map->first].key.type == THROWN)

@@ -31,10 +31,15 @@ bool values_equal(ScriptRun *run, ScriptValue a, ScriptValue b);
 ScriptValue values_compare(ScriptRun *run, ScriptValue a, ScriptValue b);
 
 ScriptValue list_new(ScriptRun *run, size_t capacity);
+/* For script_host_restore. */
+void list_save(ScriptRun *run, ScriptList *list);
+void map_save(ScriptRun *run, ScriptMap *map);
 /* To be called before any change to a list's items. */
-static inline void list_touch(ScriptRun *run, const ScriptList *list)
+static inline void list_touch(ScriptRun *run, ScriptList *list)
 {
-    run->params_stale |= list->lasting;
+    run->params_stale |= list->lasting && !run->host.owns_new;
+    if (UNLIKELY(run->host.protects) && list->lasting)
+        list_save(run, list);
 }
 void list_insert(ScriptRun *run, ScriptList *list, uint32_t index, ScriptValue value);
 static inline void list_add(ScriptRun *run, ScriptList *list, ScriptValue value)

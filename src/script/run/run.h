@@ -2,6 +2,7 @@
  * did. */
 #pragma once
 #include "script/docs.h"
+#include "script/host_library.h"
 #include "script/syntax/tree.h"
 
 enum {
@@ -38,6 +39,19 @@ typedef struct ExtraParam {
     ScriptValue value;
 } ExtraParam;
 
+typedef struct Undo Undo;
+
+/* Of a run whose values belong to C code. */
+typedef struct Hosting {
+    bool owns_new; /* New containers are `lasting`: they outlive the script. */
+    bool protects; /* Those are saved before they change. */
+    Undo *undo;
+    uint64_t step_limit;
+    size_t byte_limit;
+    ProcessorCall *processors;
+    void *context;
+} Hosting;
+
 struct ScriptRun {
     const Script *script;
     ScriptDocs *docs;
@@ -65,6 +79,8 @@ struct ScriptRun {
     bool has_varied; /* It has read a clock or drawn a random number. */
     struct DecayMemo *decay;
     struct FormatMemo *format;
+
+    Hosting host;
 
     Exception *exception;
     uint32_t fault_offset; /* UINT32_MAX until a node is blamed. */

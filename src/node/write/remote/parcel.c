@@ -10,7 +10,8 @@ enum {
     HAS_FETCH = 32,
     IS_REPEATED = 64,
     HAS_MARK = 128,
-    ITEM_PARTS = 255,
+    PIPES_RESULT = 256,
+    ITEM_PARTS = 511,
 };
 
 typedef enum OutcomeKind {
@@ -66,7 +67,8 @@ static unsigned parts_of(const BulkItem *item)
            (item->routing.len ? HAS_ROUTING : 0) | (item->retries > 0 ? HAS_RETRIES : 0) |
            (item->templates ? HAS_TEMPLATES : 0) |
            (item->fetch && item->action == ACTION_UPDATE ? HAS_FETCH : 0) |
-           (item->repeated ? IS_REPEATED : 0) | (item->mark.owner ? HAS_MARK : 0);
+           (item->pipes_result ? PIPES_RESULT : 0) | (item->repeated ? IS_REPEATED : 0) |
+           (item->mark.owner ? HAS_MARK : 0);
 }
 
 void transfer_item(Transfer *t, BulkItem *item)
@@ -75,6 +77,7 @@ void transfer_item(Transfer *t, BulkItem *item)
     if (transfer_reads(t)) {
         item->generated_id = parts & ID_IS_GENERATED;
         item->repeated = parts & IS_REPEATED;
+        item->pipes_result = parts & PIPES_RESULT;
     }
     transfer_up_to(t, &item->action, ACTION_DELETE);
     transfer_up_to(t, &item->condition.kind, CONDITION_EXTERNAL_GTE);
