@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/config.h"
 #include "connector/jobs/runner.h"
+#include "connector/sources/sql/environment.h"
 #include "node/monitor/front.h"
 #include "node/steward.h"
 #include "rest/server.h"
@@ -50,6 +51,7 @@ static bool serve(const Arguments *arguments, Error *err)
     if (!config_gather(arguments, &settings, err))
         return false;
     raise_descriptor_limit();
+    sql_environment_clear();
     sigset_t stops = hold_signals();
     Node *node = node_start(&settings, err);
     if (!node)

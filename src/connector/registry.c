@@ -3,11 +3,11 @@
 
 extern const SourceType dir_source_type;
 extern const SourceType s3_source_type;
+extern const SourceType mysql_source_type, postgresql_source_type, sqlite_source_type;
 
 static const SourceType *const types[] = {
-    &dir_source_type,
-    &s3_source_type,
-    NULL,
+    &dir_source_type,        &s3_source_type,     &mysql_source_type,
+    &postgresql_source_type, &sqlite_source_type, NULL,
 };
 
 const SourceType *const *source_types(size_t *count)
