@@ -32,7 +32,7 @@ typedef struct Command {
     bool (*run)(const Arguments *arguments, Error *err);
 } Command;
 
-extern const Command serve_command, load_command, search_command, dump_command,
+extern const Command serve_command, load_command, sync_command, search_command, dump_command,
     certificates_command, recover_command;
 
 /* Parses `argv`, which opens with the command's name, and runs it. Returns the exit status. */

@@ -1,8 +1,9 @@
 #include "cli/command.h"
 #include <stdio.h>
 
-static const Command *const commands[] = {&serve_command, &load_command,         &search_command,
-                                          &dump_command,  &certificates_command, &recover_command};
+static const Command *const commands[] = {&serve_command,  &load_command, &sync_command,
+                                          &search_command, &dump_command, &certificates_command,
+                                          &recover_command};
 
 static void print_help(FILE *out)
 {

@@ -73,6 +73,8 @@ typedef struct SourceType {
     /* Space-separated names of options that tune or select, but shape no document. A change of any
      * other, secrets aside, has every document ingested again. */
     const char *neutral_options;
+    /* Space-separated fields that are text, even if the first value to come looks like a date. */
+    const char *text_fields;
     bool
         hashes_change_fields; /* Its evidence follows `change_fields`. Else the sync hashes them. */
     int readers;              /* How many `read` calls at once pay off; 0 for one a core. */

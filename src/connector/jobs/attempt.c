@@ -146,6 +146,8 @@ bool attempt_claim(Node *node, Str job_id, Attempt **attempt, Error *err)
         from_millis > clock_epoch_millis() || !node_is_member_since(node, state->revision))
         return records_end(&records, true, err);
     const Json *connector = connector_find(state, job_connector_id(old), err);
+    if (connector && record_internal(old, "assumed"))
+        connector = record_internal(old, "assumed");
     Draft job = draft_of(records.arena, old);
     take(node, &job, old, connector);
     const Json *taken = draft_finish(&job);

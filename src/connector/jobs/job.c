@@ -118,8 +118,9 @@ bool job_add(Records *records, const Json *connector, const Json *request, Str i
         !records_check_new(records, DEFINITION_SYNC_JOB, id, err) ||
         !make_room(records, jobs, record_text(connector, "id"), err))
         return false;
-    Draft job = draft_of(arena, json_known(arena, blank)), internal = draft_of(arena, NULL);
+    Draft job = draft_of(arena, json_known(arena, blank));
     draft_merge(&job, request);
+    Draft internal = draft_within(&job, RECORD_INTERNAL);
     draft_set_str(&job, "id", id);
     record_stamp(&job, "created_at");
     draft_set(&job, "last_seen", draft_get(&job, "created_at"));

@@ -12,8 +12,29 @@ static const Shape create_shape[] = {
     {"force", .type = SHAPE_BOOL},
     {"dry_run", .type = SHAPE_BOOL},
     {"confirm_deletes", .type = SHAPE_BOOL},
+    {"assume", .type = SHAPE_OBJECT, 0,
+     SHAPES({"_change_detection", .type = SHAPE_OBJECT}, {"_configuration", .type = SHAPE_OBJECT},
+            {"_pipeline", .type = SHAPE_OBJECT})},
     {0},
 };
+
+/* A dry run may try out updates. Its job keeps the connector as they would leave it. */
+static bool add_assuming(Records *records, const Json *connector, const Json *body, Str id,
+                         Error *err)
+{
+    const Json *assumed = json_get(body, "assume");
+    if (!assumed)
+        return job_add(records, connector, body, id, err);
+    if (!json_is_true(json_get(body, "dry_run")))
+        return error_invalid_request(err, "[assume] needs [dry_run]");
+    if (!(connector = connector_preview(records, connector, assumed, err)))
+        return false;
+    Draft request = draft_of(records->arena, body), internal = draft_of(records->arena, NULL);
+    draft_set(&request, "assume", NULL); /* It may hold secrets in the clear. */
+    draft_set(&internal, "assumed", connector);
+    draft_nest(&request, RECORD_INTERNAL, &internal);
+    return job_add(records, connector, draft_finish(&request), id, err);
+}
 
 bool job_submit(Node *node, const Json *body, Str id, Error *err)
 {
@@ -21,7 +42,8 @@ bool job_submit(Node *node, const Json *body, Str id, Error *err)
         return false;
     Records records = records_begin(node);
     const Json *connector = connector_find(records.change.state, record_text(body, "id"), err);
-    return records_end(&records, connector && job_add(&records, connector, body, id, err), err);
+    return records_end(&records, connector && add_assuming(&records, connector, body, id, err),
+                       err);
 }
 
 static bool move(Draft *job, unsigned from, JobStatus to, Error *err)

@@ -92,7 +92,7 @@ static bool syncs_alike(const Json *a, const Json *b)
                         filtering_active(json_get(b, "filtering")));
 }
 
-bool connector_save(Records *records, Draft *connector, Error *err)
+bool connector_settle(Records *records, Draft *connector, Error *err)
 {
     const Json *after = draft_finish(connector);
     Str id = record_text(after, "id");
@@ -108,5 +108,12 @@ bool connector_save(Records *records, Draft *connector, Error *err)
         draft_nest(connector, RECORD_INTERNAL, &internal);
         draft_set_text(connector, "sync_cursor", NULL);
     }
-    return records_put(records, DEFINITION_CONNECTOR, id, connector, err);
+    return true;
+}
+
+bool connector_save(Records *records, Draft *connector, Error *err)
+{
+    return connector_settle(records, connector, err) &&
+           records_put(records, DEFINITION_CONNECTOR, json_text_of(draft_get(connector, "id")),
+                       connector, err);
 }

@@ -17,4 +17,6 @@ Draft connector_blank(Arena *arena, Str id);
 /* Forgets the configuration, as befits the service type that it has now. */
 void connector_reset_configuration(Draft *connector);
 /* Checks it, and drops a cursor that the edits have outdated. */
+bool connector_settle(Records *records, Draft *connector, Error *err);
+/* Settles it first. */
 bool connector_save(Records *records, Draft *connector, Error *err);

@@ -354,3 +354,14 @@ bool connector_update(Node *node, Str id, Str part, const Json *body, Error *err
               connector_save(&records, &connector, err);
     return records_end(&records, ok, err);
 }
+
+const Json *connector_preview(Records *records, const Json *old, const Json *bodies, Error *err)
+{
+    Draft connector = draft_of(records->arena, old);
+    JSON_FOR_EACH(body, bodies) {
+        const RecordUpdate *update = record_update_find(updates, body->key, body, err);
+        if (!update || !record_update_apply(update, records, &connector, body, err))
+            return NULL;
+    }
+    return connector_settle(records, &connector, err) ? draft_finish(&connector) : NULL;
+}

@@ -23,3 +23,5 @@ extern const char *const job_status_names[];
 /* Creates or replaces it. The body may be a whole record, as GET gives it. */
 bool connector_put(Node *node, Str id, const Json *body, bool *created, Error *err);
 bool connector_update(Node *node, Str id, Str part, const Json *body, Error *err);
+/* The record as it would be after `bodies`, an object by part. Saves nothing. NULL on failure. */
+const Json *connector_preview(Records *records, const Json *old, const Json *bodies, Error *err);

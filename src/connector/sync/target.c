@@ -104,10 +104,17 @@ static bool check_kind(const Target *target, const IndexMeta *meta, const Cluste
     return true;
 }
 
-/* What dynamic mapping would get wrong: it takes an id that looks like a date for one, and leaves
- * long identities out of the keywords. NULL if the index has its own word on both. */
-static const char *missing_mapping(const Mapping *mapping)
+/* What dynamic mapping would get wrong: it takes an id or a text that looks like a date for one,
+ * and leaves long identities out of the keywords. NULL if the index has its own word on all. */
+static const char *missing_mapping(const Mapping *mapping, Str text_fields, Arena *arena)
 {
+    for (Str name; str_split_next(&text_fields, ' ', &name);)
+        if (!mapping_field(mapping, name))
+            return arena_format(arena,
+                                "{\"properties\":{\"%.*s\":{\"type\":\"text\",\"fields\":{"
+                                "\"keyword\":{\"type\":\"keyword\",\"ignore_above\":%d}}}}}",
+                                STR_ARG(name), DYNAMIC_IGNORE_ABOVE)
+                .ptr;
     if (!mapping_field(mapping, STR("id")))
         return "{\"properties\":{\"id\":{\"type\":\"keyword\"}}}";
     const Field *keyword = mapping_field(mapping, STR(ACCESS_FIELD ".keyword"));
@@ -117,11 +124,13 @@ static const char *missing_mapping(const Mapping *mapping)
     return NULL;
 }
 
-static bool complete_mapping(Index *index, Arena *arena, Error *err)
+static bool complete_mapping(Index *index, const SyncPlan *plan, Arena *arena, Error *err)
 {
+    Str text_fields =
+        str_from(plan->type == SYNC_ACCESS_CONTROL ? NULL : plan->source->text_fields);
     for (;;) {
         const IndexMeta *meta = index_meta(index, arena);
-        const char *update = missing_mapping(meta->mapping);
+        const char *update = missing_mapping(meta->mapping, text_fields, arena);
         if (!update)
             return true;
         if (!index_extend_mapping(index, json_parse(arena, str_from(update), err),
@@ -171,7 +180,7 @@ static bool open_index(Target *target, const SyncPlan *plan, Arena *arena, Arena
                              any_names_access(state->definitions[DEFINITION_SCRIPT]));
     target->pipelines_digest = digest_pipelines(state, target->name, target->pipeline);
     return check_kind(target, meta, state, err) &&
-           (plan->dry_run || complete_mapping(single.index, scratch, err));
+           (plan->dry_run || complete_mapping(single.index, plan, scratch, err));
 }
 
 bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena, Error *err)

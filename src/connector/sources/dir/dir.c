@@ -189,6 +189,7 @@ const SourceType dir_source_type = {
     .options = options,
     .option_count = COUNT_OF(options),
     .neutral_options = "directory pattern",
+    .text_fields = "body title",
     .open = dir_open,
     .list = directory_list,
     .describe = dir_describe,

@@ -357,6 +357,7 @@ const SourceType s3_source_type = {
     .name = "s3",
     .options = options,
     .option_count = COUNT_OF(options),
+    .text_fields = "body title filename",
     /* Whatever these change in a document is part of its evidence. */
     .neutral_options = "buckets aws_access_key_id endpoint region path_style_access ssl_ca "
                        "read_timeout connect_timeout max_attempts page_size "
