@@ -34,33 +34,33 @@ static Str readers(Arena *arena, const BucketPolicy *policy, Str owner, const S3
 static void statements_decide_the_readers(void **state)
 {
     static const char *const cases[][2] = {
-        {"", "nobody"},
+        {"", "_nobody"},
         {BOTH, "principal:" ANN " principal:" BOB},
         {ALLOW("'*'", READ), "group:everyone"},
         {ALLOW(AWS("'111122223333'"), READ), "principal:arn:aws:iam::111122223333:root"},
         {ALLOW("{'CanonicalUser':'abc'}", READ), "account:abc"},
         {ALLOW("'*'", "'Action':['S3:get*'],'Resource':['x','arn:aws-cn:s3:::b/docs/*']"),
          "group:everyone"},
-        {ALLOW("'*'", "'Action':'s3:ListBucket','Resource':'*'"), "nobody"},
-        {ALLOW("'*'", "'Action':'*','Resource':'arn:aws:s3:::b/other/*'"), "nobody"},
+        {ALLOW("'*'", "'Action':'s3:ListBucket','Resource':'*'"), "_nobody"},
+        {ALLOW("'*'", "'Action':'*','Resource':'arn:aws:s3:::b/other/*'"), "_nobody"},
         {ALLOW("'*'", "'NotAction':'s3:Put*','NotResource':'arn:aws:s3:::b/x/*'"),
          "group:everyone"},
-        {ALLOW("'*'", "'Action':'*','NotResource':'arn:aws:s3:::b/d?cs/*'"), "nobody"},
-        {ALLOW("'*'", "'Action':'*','Resource':'arn:aws:s3:::b/${aws:username}/*'"), "nobody"},
-        {ALLOW("'*'", READ ",'Condition':{'IpAddress':{'aws:SourceIp':'10.0.0.0/8'}}"), "nobody"},
-        {"{'Effect':'Allow','NotPrincipal':" AWS("'" ANN "'") "," READ "}", "nobody"},
+        {ALLOW("'*'", "'Action':'*','NotResource':'arn:aws:s3:::b/d?cs/*'"), "_nobody"},
+        {ALLOW("'*'", "'Action':'*','Resource':'arn:aws:s3:::b/${aws:username}/*'"), "_nobody"},
+        {ALLOW("'*'", READ ",'Condition':{'IpAddress':{'aws:SourceIp':'10.0.0.0/8'}}"), "_nobody"},
+        {"{'Effect':'Allow','NotPrincipal':" AWS("'" ANN "'") "," READ "}", "_nobody"},
         {DENY(AWS("'" ANN "'"), READ) "," BOTH, "principal:" BOB},
         {BOTH "," ALLOW("'*'", READ) "," DENY(AWS("'" ANN "'"), READ), "principal:" BOB},
         {BOTH "," ALLOW(AWS("'" EVE "'"), READ) "," DENY(AWS("'111122223333'"), READ),
          "principal:" EVE},
-        {ALLOW(AWS("'111122223333'"), READ) "," DENY(AWS("'" ANN "'"), READ), "nobody"},
+        {ALLOW(AWS("'111122223333'"), READ) "," DENY(AWS("'" ANN "'"), READ), "_nobody"},
         {BOTH "," DENY("'*'", "'Action':'*','Resource':'arn:aws:s3:::b/${aws:username}/*'"),
-         "nobody"},
+         "_nobody"},
         {BOTH ",{'Effect':'Deny','NotPrincipal':" AWS("'" ANN "'") "," READ "}", "principal:" ANN},
         {BOTH "," DENY("'*'", READ ",'Condition':{'Bool':{'aws:SecureTransport':'false'}}"),
          "principal:" ANN " principal:" BOB},
         {BOTH "," DENY("'*'", READ ",'Condition':{'StringNotEquals':{'aws:SourceVpc':'v'}}"),
-         "nobody"},
+         "_nobody"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const BucketPolicy *policy = parse(*state, cases[i][0], (S3PublicBlock){0});
@@ -85,7 +85,7 @@ static void acls_add_readers_unless_blocked_or_denied(void **state)
     const char *denial = DENY("{'CanonicalUser':'reader'}", READ);
     assert_str_is(readers(*state, parse(*state, denial, (S3PublicBlock){0}), STR("own"), &acl),
                   "account:own");
-    assert_str_is(readers(*state, NULL, STR("own"), &acl), "nobody");
+    assert_str_is(readers(*state, NULL, STR("own"), &acl), "_nobody");
 }
 
 static void a_policy_that_makes_no_sense_is_refused(void **state)

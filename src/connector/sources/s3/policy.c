@@ -289,7 +289,7 @@ StrList bucket_policy_readers(const BucketPolicy *policy, const S3Object *object
             apply_statements(policy, object->key, &readers, arena);
     }
     if (!readers.len)
-        vec_push(arena, &readers, STR("nobody"));
+        vec_push(arena, &readers, STR("_nobody"));
     qsort(readers.items, readers.len, sizeof(Str), str_compare_indirect);
     size_t distinct = 1;
     for (size_t i = 1; i < readers.len; i++)

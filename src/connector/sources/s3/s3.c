@@ -149,9 +149,10 @@ static bool read_policy(Bucket *bucket, Arena *arena, Error *err)
     if (is_readable)
         bucket->policy = bucket_policy_parse(remote->name, json, block, arena, err);
     if (!bucket->policy)
-        log_warn("the objects of the bucket [%.*s] get [nobody] as their readers, since its policy "
-                 "cannot be read: %s",
-                 STR_ARG(remote->name), err->reason);
+        log_warn(
+            "the objects of the bucket [%.*s] get [_nobody] as their readers, since its policy "
+            "cannot be read: %s",
+            STR_ARG(remote->name), err->reason);
     return true;
 }
 
