@@ -1,5 +1,4 @@
 #include "connector/sync/target.h"
-#include "base/hash.h"
 #include "cluster/index_settings.h"
 #include "node/admin/create.h"
 #include "node/admin/pipelines.h"
@@ -12,21 +11,6 @@ enum { DYNAMIC_IGNORE_ABOVE = 256 };
 #define ACCESS_MAPPING                                                           \
     "\"" ACCESS_FIELD "\":{\"type\":\"text\",\"fields\":{\"keyword\":{\"type\":" \
     "\"keyword\",\"ignore_above\":8191}}}"
-
-/* Of every stored pipeline and script, since any of them may be called. */
-static uint64_t digest_pipelines(const ClusterState *state, Str index, Str first)
-{
-    const Settings *settings = &cluster_state_index(state, index)->settings;
-    Str names[] = {first.len ? first : setting_str(&setting_default_pipeline, settings),
-                   setting_str(&setting_final_pipeline, settings)};
-    uint64_t hash =
-        hash_bytes(names[0].ptr, names[0].len, hash_bytes(names[1].ptr, names[1].len, 0));
-    for (int kind = DEFINITION_SCRIPT; names[0].len + names[1].len && kind <= DEFINITION_PIPELINE;
-         kind++)
-        VEC_FOR_EACH(definition, state->definitions[kind])
-            hash = hash_bytes((*definition)->body->text.ptr, (*definition)->body->text.len, hash);
-    return hash;
-}
 
 static bool refuse(Str name, const char *what, Error *err)
 {
@@ -178,7 +162,7 @@ static bool open_index(Target *target, const SyncPlan *plan, Arena *arena, Arena
     target->may_alter_access =
         target->is_piped && (any_names_access(state->definitions[DEFINITION_PIPELINE]) ||
                              any_names_access(state->definitions[DEFINITION_SCRIPT]));
-    target->pipelines_digest = digest_pipelines(state, target->name, target->pipeline);
+    target->pipelines_digest = pipelines_digest(state, target->name, target->pipeline, scratch);
     return check_kind(target, meta, state, err) &&
            (plan->dry_run || complete_mapping(single.index, plan, scratch, err));
 }
@@ -211,8 +195,8 @@ bool target_check(const Target *target, bool *reshaped, Error *err)
     Arena *scratch = arena_create(NULL);
     const ClusterState *state = cluster_state(target->node->cluster, scratch);
     bool ok = find_same(target, state, err) != NULL;
-    *reshaped =
-        ok && digest_pipelines(state, target->name, target->pipeline) != target->pipelines_digest;
+    *reshaped = ok && pipelines_digest(state, target->name, target->pipeline, scratch) !=
+                          target->pipelines_digest;
     arena_free(scratch);
     return ok;
 }

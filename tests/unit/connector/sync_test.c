@@ -1,3 +1,4 @@
+#include "node/admin/alter.h"
 #include "support/sync_world.h"
 
 static MemoryRow *const rows = memory_source.rows;
@@ -195,6 +196,42 @@ static void a_pipeline_edited_on_the_way_vouches_for_nothing(void **state UNUSED
     assert_str_is(member_text(5, "t"), "1");
 }
 
+static void set_overloaded(bool overloaded)
+{
+    Error err;
+    Arena *arena = arena_create(NULL);
+    SettingsUpdate update = {0};
+    IndexMetaList altered;
+    settings_put(arena, &update.settings, STR("index.blocks.read_only_allow_delete"),
+                 overloaded ? STR("true") : STR("false"));
+    IndexSelection selection = {{&world.plan.index, 1}, INDICES_OPTIONS_DEFAULT};
+    assert_ok(node_alter_settings(world.node, selection, &update, arena, &altered, &err), err);
+    arena_free(arena);
+}
+
+/* The first report comes before any write, and the second half a second later. */
+static void overload_until_second_report(void)
+{
+    static int reports;
+    set_overloaded(++reports == 1);
+}
+
+static void writes_outlast_a_429(void **state UNUSED)
+{
+    rows[1].version++;
+    world.on_report = overload_until_second_report;
+    assert_sync(SYNC_FULL, .changed = 1, .skipped = ALL - 1);
+}
+
+static void long_ids_are_hashed(void **state UNUSED)
+{
+    memory_source.id_padding = 600;
+    world.plan.confirm_deletes = true;
+    assert_sync(SYNC_FULL, .added = ALL, .deleted = ALL);
+    assert_sync(SYNC_FULL, .skipped = ALL);
+    assert_non_null(world_get(world.plan.index, STR("052f684a40a197e936ae6ddf52f59060"), NULL));
+}
+
 static void identities_are_skipped_and_swept_too(void **state UNUSED)
 {
     Str index = arena_format(world.arena, ".search-acl-filter-%s", world.plan.index.ptr);
@@ -223,6 +260,8 @@ int main(void)
         cmocka_unit_test_setup(a_resumed_job_skips_what_it_forced, first_sync),
         cmocka_unit_test_setup(ids_that_clash_are_reported, first_sync),
         cmocka_unit_test_setup(a_pipeline_edited_on_the_way_vouches_for_nothing, first_sync),
+        cmocka_unit_test_setup(writes_outlast_a_429, first_sync),
+        cmocka_unit_test_setup(long_ids_are_hashed, first_sync),
         cmocka_unit_test_setup(identities_are_skipped_and_swept_too, first_sync),
     };
     return cmocka_run_group_tests(tests, sync_world_start, sync_world_stop);

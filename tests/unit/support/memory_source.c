@@ -25,7 +25,7 @@ static SourceItem item_of(int number, int copy, Arena *arena)
 {
     MemoryRow *row = &memory_source.rows[number];
     int64_t facts[] = {row->version, row->readers, row->is_unmappable, row->is_flagged, copy};
-    return (SourceItem){.id = arena_format(arena, "d%d", number),
+    return (SourceItem){.id = arena_format(arena, "d%0*d", memory_source.id_padding, number),
                         .evidence = hash_bytes(facts, sizeof facts, 0),
                         .unsure = row->is_unsure,
                         .modified_millis = row->modified_millis,

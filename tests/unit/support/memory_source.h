@@ -20,6 +20,7 @@ typedef struct MemorySource {
     int64_t clock;
     size_t batch_items;
     bool is_reversed;
+    int id_padding; /* The least digits of N. */
     /* At this position, counted from 1, the listing fails, leaves a gap, repeats the first id, or
      * waits to be cancelled. 0 for never. */
     int fails_at, gap_at, repeats_at, stalls_at;

@@ -39,6 +39,8 @@ const Json *world_json(const char *text)
 static bool take_report(void *context UNUSED, const SyncCounts *counts, Str checkpoint, Error *err)
 {
     world.checkpoint = arena_copy_str(world.arena, checkpoint);
+    if (world.on_report)
+        world.on_report();
     return world.stops_at_written == 0 ||
            counts->added + counts->changed < world.stops_at_written ||
            error_set(err, ERR_CANCELLED, "the job was cancelled");
@@ -59,6 +61,7 @@ void sync_world_reset(void)
                             .values = world_json("{}"),
                             .report = take_report};
     world.stops_at_written = 0;
+    world.on_report = NULL;
     memory_source = (MemorySource){.batch_items = 8};
     for (int i = 0; i < MEMORY_ROWS; i++)
         memory_source.rows[i] = (MemoryRow){.exists = true, .readers = 3, .modified_millis = 1000};
@@ -69,7 +72,7 @@ void world_put_pipeline(const char *name, const char *body)
     Error err;
     Arena *arena = arena_create(NULL);
     const Json *json = json_parse(arena, str_from(body), &err);
-    assert_ok(json && node_put_pipeline(world.node, str_from(name), json, arena, &err), err);
+    assert_ok(json && node_put_pipeline(world.node, str_from(name), json, NULL, arena, &err), err);
     arena_free(arena);
 }
 

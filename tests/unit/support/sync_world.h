@@ -13,6 +13,7 @@ typedef struct SyncWorld {
     Error err;
     Str checkpoint;
     int64_t stops_at_written; /* If positive, a report of so many is refused. */
+    void (*on_report)(void);  /* Optional. */
 } SyncWorld;
 
 extern SyncWorld world;
