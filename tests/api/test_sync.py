@@ -55,10 +55,24 @@ def test_an_alias_gives_its_write_index_and_routing(client, connect):
                           "aliases": {"both": {"is_write_index": True, "routing": "r"}}})
     connector = connect("aliased", "both")
     assert counts(connector.sync()) == {"added": FILES}
+    client.put("/_ingest/pipeline/refuse", {"processors": [{"fail": {"message": "no"}}]})
+    connector.use_pipeline("refuse")
     connector.configure(pattern="[01].txt")
-    assert counts(connector.sync()) == {"skipped": 2, "deleted": FILES - 2}
+    assert counts(connector.sync()) == {"failed": 2, "deleted": FILES - 2}
+    connector.use_pipeline("search-default-ingestion")
+    assert counts(connector.sync()) == {"changed": 2}
+    assert counts(connector.sync()) == {"skipped": 2}
     assert (client.count("before"), client.count("after")) == (0, 2)
     assert "requires routing" in connect("unrouted", "after").sync()["error"]
+
+
+def test_an_index_keeps_its_own_word_on_a_connectors_fields(client, connect):
+    client.put("/_ingest/pipeline/no-id", {"processors": [{"remove": {"field": "id"}}]})
+    client.create("mapped", {"id": {"type": "object"}, 
+                             "_allow_access_control": {"type": "keyword"}})
+    connector = connect("mapped")
+    connector.use_pipeline("no-id")
+    assert counts(connector.sync()) == {"added": FILES}
 
 
 def test_streams_and_time_series_are_refused(client, connect):

@@ -5,12 +5,9 @@
 #include "node/indices.h"
 #include "node/survey.h"
 
-enum { DYNAMIC_IGNORE_ABOVE = 256 };
-
-/* The longest value that is sure to fit a term. */
-#define ACCESS_MAPPING                                                           \
-    "\"" ACCESS_FIELD "\":{\"type\":\"text\",\"fields\":{\"keyword\":{\"type\":" \
-    "\"keyword\",\"ignore_above\":8191}}}"
+/* The second is the longest value that is sure to fit a term. */
+enum { DYNAMIC_IGNORE_ABOVE = 256, IDENTITY_CHARACTERS_MAX = 8191 };
+enum { BAD_REQUEST = 400 };
 
 static bool refuse(Str name, const char *what, Error *err)
 {
@@ -89,41 +86,47 @@ static bool check_kind(const Target *target, const IndexMeta *meta, const Cluste
 }
 
 /* What dynamic mapping would get wrong: it takes an id or a text that looks like a date for one,
- * and leaves long identities out of the keywords. NULL if the index has its own word on all. */
-static const char *missing_mapping(const Mapping *mapping, Str text_fields, Arena *arena)
+ * and leaves long identities out of the keywords. Empty if the index has its own word on it. */
+static Str missing_definition(const Mapping *mapping, Str name, Arena *arena)
 {
-    for (Str name; str_split_next(&text_fields, ' ', &name);)
-        if (!mapping_field(mapping, name))
-            return arena_format(arena,
-                                "{\"properties\":{\"%.*s\":{\"type\":\"text\",\"fields\":{"
-                                "\"keyword\":{\"type\":\"keyword\",\"ignore_above\":%d}}}}}",
-                                STR_ARG(name), DYNAMIC_IGNORE_ABOVE)
-                .ptr;
-    if (!mapping_field(mapping, STR("id")))
-        return "{\"properties\":{\"id\":{\"type\":\"keyword\"}}}";
-    const Field *keyword = mapping_field(mapping, STR(ACCESS_FIELD ".keyword"));
-    if (keyword ? keyword->ignore_above == DYNAMIC_IGNORE_ABOVE
-                : !mapping_field(mapping, STR(ACCESS_FIELD)))
-        return "{\"properties\":{" ACCESS_MAPPING "}}";
-    return NULL;
+    bool is_access = str_is(name, ACCESS_FIELD);
+    const Field *keyword = is_access ? mapping_field(mapping, STR(ACCESS_FIELD ".keyword")) : NULL;
+    if (keyword ? keyword->ignore_above != DYNAMIC_IGNORE_ABOVE : !!mapping_field(mapping, name))
+        return STR_NONE;
+    if (str_is(name, "id"))
+        return STR("{\"type\":\"keyword\"}");
+    return arena_format(arena,
+                        "{\"type\":\"text\",\"fields\":{\"keyword\":{\"type\":\"keyword\","
+                        "\"ignore_above\":%d}}}",
+                        is_access ? IDENTITY_CHARACTERS_MAX : DYNAMIC_IGNORE_ABOVE);
+}
+
+/* Where the index's own mapping has no room for the field, that mapping stands. */
+static bool map_field(Index *index, Str name, Arena *arena, Error *err)
+{
+    for (int64_t tried = -1;;) {
+        const IndexMeta *meta = index_meta(index, arena);
+        Str definition = missing_definition(meta->mapping, name, arena);
+        if (definition.len == 0 || meta->mapping_version == tried)
+            return true;
+        tried = meta->mapping_version;
+        Str update =
+            arena_format(arena, "{\"properties\":{\"%.*s\":%s}}", STR_ARG(name), definition.ptr);
+        if (!index_extend_mapping(index, json_parse(arena, update, err), tried, err))
+            return error_kind_status(err->kind) == BAD_REQUEST;
+    }
 }
 
 static bool complete_mapping(Index *index, const SyncPlan *plan, Arena *arena, Error *err)
 {
-    Str text_fields =
-        str_from(plan->type == SYNC_ACCESS_CONTROL ? NULL : plan->source->text_fields);
-    for (;;) {
-        const IndexMeta *meta = index_meta(index, arena);
-        const char *update = missing_mapping(meta->mapping, text_fields, arena);
-        if (!update)
-            return true;
-        if (!index_extend_mapping(index, json_parse(arena, str_from(update), err),
-                                  meta->mapping_version, err))
-            return error_wrap(err, ERR_ILLEGAL_ARGUMENT, "cannot map a connector's fields: %s",
-                              err->reason);
-        if (index_meta(index, arena)->mapping_version == meta->mapping_version)
-            return true;
-    }
+    const char *texts = plan->source->text_fields;
+    Str names = plan->type == SYNC_ACCESS_CONTROL
+                    ? STR("id")
+                    : arena_format(arena, "id " ACCESS_FIELD " %s", texts ? texts : "");
+    for (Str name; str_split_next(&names, ' ', &name);)
+        if (!map_field(index, name, arena, err))
+            return false;
+    return true;
 }
 
 static bool find_index(Target *target, const SyncPlan *plan, Arena *scratch, SingleIndex *single,

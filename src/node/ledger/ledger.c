@@ -161,9 +161,9 @@ bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *e
     return replies && check_replies(ledger, replies, err);
 }
 
-bool ledger_untick(Ledger *ledger, const Str *ids, size_t count, Error *err)
+bool ledger_set_ticks(Ledger *ledger, const Str *ids, size_t count, bool ticked, Error *err)
 {
-    begin_step(ledger, LEDGER_UNTICK);
+    begin_step(ledger, ticked ? LEDGER_TICK : LEDGER_UNTICK);
     for (size_t i = 0; i < count; i++) {
         PageRange range = pages_of(ledger, ids[i]);
         for (size_t page = range.from; page < range.end; page++)

@@ -37,8 +37,9 @@ Ledger *ledger_open(Node *node, Str index, uint64_t owner, Task *task, Arena *ar
 int64_t ledger_owned(const Ledger *ledger);
 /* Fills in the standings, and ticks off the owner's documents among them. */
 bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *err);
-/* Takes back the ticks of documents that turn out not to be wanted. */
-bool ledger_untick(Ledger *ledger, const Str *ids, size_t count, Error *err);
+/* For documents that turn out to be wanted, or not. Where ids may be routed to any shard, a stale
+ * one has no tick otherwise. */
+bool ledger_set_ticks(Ledger *ledger, const Str *ids, size_t count, bool ticked, Error *err);
 /* Counts the owner's documents that have no tick and are still as they stood. */
 bool ledger_count_unticked(Ledger *ledger, int64_t *count, Error *err);
 /* The next of those, in `arena`; none at the end. */

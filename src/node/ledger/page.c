@@ -165,13 +165,18 @@ static void compare(Page *page, WireReader *in, Buf *out)
     }
 }
 
-static void untick(Page *page, WireReader *in)
+static void set_ticks(Page *page, WireReader *in, bool ticked)
 {
     Place place;
-    while (in->at < in->end && !in->failed)
-        if (find_id(page->view, wire_get_str(in), &place) &&
-            mark_at(page, place).owner == page->owner)
+    while (in->at < in->end && !in->failed) {
+        if (!find_id(page->view, wire_get_str(in), &place) ||
+            mark_at(page, place).owner != page->owner)
+            continue;
+        if (ticked)
+            window_remove(window_at(page, place), window_offset(place.doc));
+        else
             window_add(window_at(page, place), window_offset(place.doc));
+    }
 }
 
 /* Moves `place` to the first document without a tick, from where it is. */
@@ -231,8 +236,8 @@ static bool take_step(Page *page, uint64_t step, PeerRequest *request, Error *er
 {
     if (step == LEDGER_COMPARE)
         compare(page, &request->in, request->out);
-    else if (step == LEDGER_UNTICK)
-        untick(page, &request->in);
+    else if (step == LEDGER_TICK || step == LEDGER_UNTICK)
+        set_ticks(page, &request->in, step == LEDGER_TICK);
     else if (step == LEDGER_LIST)
         list_unticked(page, request->task->arena, request->out);
     else if (step != LEDGER_COUNT)

@@ -3,6 +3,7 @@
  *   request = varint step, str pin, and then by the step:
  *     open     shard name, u64 owner, str session  ->  varint owned, varint whether any is routed
  *     compare  (str id, u64 fingerprint, u64 ignored, u8 home)*  ->  (u8 standing)*
+ *     tick     (str id)*
  *     untick   (str id)*
  *     count                                        ->  varint documents
  *     list                                         ->  (str id, str routing, varint seq_no, varint
@@ -15,6 +16,7 @@
 typedef enum LedgerStep {
     LEDGER_OPEN,
     LEDGER_COMPARE,
+    LEDGER_TICK,
     LEDGER_UNTICK,
     LEDGER_COUNT,
     LEDGER_LIST,

@@ -12,6 +12,13 @@ enum { BULK_BYTES = 1024 * 1024 };
 
 typedef VEC(BulkItem) Writes;
 
+typedef struct Round {
+    Arena *arena;
+    Getter *getter;
+    Writes writes;
+    VEC(Str) kept; /* The ids of those that may stay as they are. */
+} Round;
+
 typedef enum Remedy { REMEDY_NONE, REMEDY_REWRITE, REMEDY_DELETE } Remedy;
 
 /* None if the document is open to all. */
@@ -73,31 +80,32 @@ static BulkItem conditional(const Sync *sync, WriteAction action, Str id, Str ro
     return item;
 }
 
-static bool plan_write(Sync *sync, const OldCopy *copy, Getter *getter, Arena *scratch,
-                       Arena *arena, Writes *writes, Error *err)
+static bool plan_write(Sync *sync, const OldCopy *copy, Round *round, Arena *scratch, Error *err)
 {
+    Arena *arena = round->arena;
     Error unreadable;
     const Json *described =
         copy->described.len ? json_parse(scratch, copy->described, &unreadable) : NULL;
     StrMap now = readers_of(described, scratch);
-    if (described && now.len == 0 && !copy->is_unwanted)
-        return true;
+    bool may_restrict = !copy->is_unwanted && (!described || now.len > 0);
     GetRequest request = {sync->target.name, copy->id, copy->routing,
-                          .flags = GET_REALTIME | (copy->is_unwanted ? 0 : GET_SOURCE)};
+                          .flags = GET_REALTIME | (may_restrict ? GET_SOURCE : 0)};
     StoredDoc doc;
-    if (!getter_read(getter, &request, &doc, err))
+    if (!getter_read(round->getter, &request, &doc, err))
         return err->kind == ERR_ROUTING_MISSING;
     if (doc.state.presence != DOC_LIVE)
         return true;
-    Remedy remedy = REMEDY_DELETE;
+    Remedy remedy = copy->is_unwanted || may_restrict ? REMEDY_DELETE : REMEDY_NONE;
     JsonWriter out = {0};
-    if (!copy->is_unwanted) {
+    if (may_restrict) {
         const Json *old = doc.source.len ? json_parse(scratch, doc.source, &unreadable) : NULL;
         if (old || !sync->plan->source->identities)
             remedy = restrict_copy(sync, old, &now, scratch, &out);
     }
-    if (remedy == REMEDY_NONE)
+    if (remedy == REMEDY_NONE) {
+        vec_push(arena, &round->kept, copy->id);
         return true;
+    }
     BulkItem item = conditional(sync, remedy == REMEDY_DELETE ? ACTION_DELETE : ACTION_INDEX,
                                 copy->id, copy->routing, doc.state.stamp);
     if (remedy == REMEDY_REWRITE) {
@@ -106,7 +114,7 @@ static bool plan_write(Sync *sync, const OldCopy *copy, Getter *getter, Arena *s
         item.body = (Str){arena_copy(arena, out.buf.data, out.buf.len + JSON_PADDING), out.buf.len};
     }
     buf_free(&out.buf);
-    vec_push(arena, writes, item);
+    vec_push(arena, &round->writes, item);
     return true;
 }
 
@@ -139,17 +147,20 @@ bool old_copies_withdraw(Sync *sync, const OldCopy *copies, size_t count, Error 
         Task task;
         delivery_begin(sync, &task);
         Arena *tools = arena_create_child(task.arena), *scratch = arena_create_child(tools);
-        Getter *getter = getter_create(sync->node, tools);
-        Writes writes = {0};
+        Round round = {.arena = task.arena, .getter = getter_create(sync->node, tools)};
         cpu_acquire();
         while (ok && next < count && arena_size(task.arena) < BULK_BYTES) {
             arena_reset(scratch);
-            ok = task_check(&task, err) &&
-                 plan_write(sync, &copies[next++], getter, scratch, task.arena, &writes, err);
+            ok = task_check(&task, err) && plan_write(sync, &copies[next++], &round, scratch, err);
         }
         arena_free(tools);
         cpu_release();
-        ok = ok && write_all(sync, writes, &task, err);
+        if (ok && round.kept.len) {
+            ok = ledger_set_ticks(sync_enter_ledger(sync), round.kept.items, round.kept.len, true,
+                                  err);
+            sync_leave_ledger(sync);
+        }
+        ok = ok && write_all(sync, round.writes, &task, err);
         task_end(&task);
     }
     return ok;

@@ -29,7 +29,8 @@ static void keep_old_copy(Aftermath *after, const Draft *draft)
 {
     /* The fingerprint of everything covers permissions too. */
     const Sync *sync = after->sync;
-    bool is_unchanged = draft->standing == STANDING_CURRENT && sync->detector->ignored == 0;
+    bool is_unchanged = draft->standing == STANDING_CURRENT && sync->detector->ignored == 0 &&
+                        sync->plan->change_fields.len == 0;
     if (is_owned(draft->standing) && !is_unchanged && !sync->plan->dry_run)
         vec_push(after->arena, &after->old_copies,
                  (OldCopy){draft->id, sync->target.routing, draft->body, false});
@@ -114,7 +115,8 @@ static bool write_parcel(Sync *sync, const Parcel *parcel, Error *err)
     task_end(&task);
     sync_count(sync, after.counts);
     if (ok && after.unwanted.len) {
-        ok = ledger_untick(sync_enter_ledger(sync), after.unwanted.items, after.unwanted.len, err);
+        ok = ledger_set_ticks(sync_enter_ledger(sync), after.unwanted.items, after.unwanted.len,
+                              false, err);
         sync_leave_ledger(sync);
     }
     return ok && old_copies_withdraw(sync, after.old_copies.items, after.old_copies.len, err);
