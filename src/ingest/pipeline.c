@@ -51,7 +51,9 @@ const Pipeline *ingest_run_find(IngestRun *run, Str name, Error *err)
     name = arena_copy_str(run->arena, name);
     /* A pipeline that has stopped compiling is tried again for each document. */
     Arena *own = arena_create_child(run->arena);
-    if (!(found = pipeline_compile(name, body, own, err))) {
+    found = run->store.find_compiled ? run->store.find_compiled(run->store.context, name, own, err)
+                                     : pipeline_compile(name, body, own, err);
+    if (!found) {
         arena_free(own);
         return NULL;
     }

@@ -18,6 +18,8 @@ const Json *pipeline_culprit(Arena *arena);
 typedef struct PipelineStore {
     /* A pipeline's JSON, or NULL. */
     const Json *(*find)(const void *context, Str name);
+    /* Optional. One that `find` finds, compiled for all threads. It lasts as long as `arena`. */
+    const Pipeline *(*find_compiled)(const void *context, Str name, Arena *arena, Error *err);
     /* Optional. Where one thread counts a pipeline, and then each of its processors, for as long as
      * `arena` lasts. */
     Tally *(*open_tallies)(const void *context, Str name, size_t count, Arena *arena);

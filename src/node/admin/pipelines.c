@@ -1,19 +1,30 @@
 #include "node/admin/pipelines.h"
 #include "cluster/index_settings.h"
 #include "node/change.h"
+#include "node/ingest/cache.h"
 #include <inttypes.h>
 
 enum { PIPELINES_MAX = 10000, PIPELINE_MAX_BYTES = 1 << 20, NAME_MAX_BYTES = 255 };
 
-static const Json *find(const void *pipelines, Str name)
+static const Definition *definition_of(const ClusterState *state, Str name)
 {
-    const Definition *found = definitions_find(pipelines, name);
+    return definitions_find(state->definitions[DEFINITION_PIPELINE], name);
+}
+
+static const Json *find(const void *state, Str name)
+{
+    const Definition *found = definition_of(state, name);
     return found ? found->body : NULL;
+}
+
+static const Pipeline *find_compiled(const void *state, Str name, Arena *arena, Error *err)
+{
+    return pipeline_cache_get(state, definition_of(state, name), arena, err);
 }
 
 PipelineStore pipeline_store_of(const ClusterState *state)
 {
-    return (PipelineStore){.find = find, .context = state->definitions[DEFINITION_PIPELINE]};
+    return (PipelineStore){.find = find, .find_compiled = find_compiled, .context = state};
 }
 
 bool pipeline_member_is_date(const Json *member)
@@ -95,7 +106,7 @@ bool node_put_pipeline(Node *node, Str name, const Json *body, const int64_t *if
         return false;
     Change change = change_begin(node);
     const Definitions *pipelines = change.state->definitions[DEFINITION_PIPELINE];
-    const Json *old = find(pipelines, name);
+    const Json *old = find(change.state, name);
     bool ok = (old || pipelines->len < PIPELINES_MAX ||
                error_set(err, ERR_ILLEGAL_ARGUMENT, "at most [%d] pipelines may be stored",
                          PIPELINES_MAX)) &&

@@ -1,5 +1,6 @@
 #include "node/ingest/stats.h"
 #include "node/admin/pipelines.h"
+#include "node/ingest/attachment.h"
 #include <pthread.h>
 #include <sys/queue.h>
 
@@ -16,7 +17,7 @@ typedef struct Account {
     size_t count;
 } Account;
 
-/* Over all accounts, and the arenas of the definitions that hold them. */
+/* Over all accounts. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tally closed_total;
 static Account total = {.closed = &closed_total, .count = 1};
@@ -50,16 +51,18 @@ static Tally *open_sheet(Account *account, Arena *arena)
 
 static Account *account_of(const Definition *pipeline, size_t count)
 {
+    Account *account =
+        definition_attachment(pipeline, &total, sizeof *account + count * sizeof(Tally), NULL);
     pthread_mutex_lock(&lock);
-    Account *account = arena_local(pipeline->arena, &total, sizeof *account);
     if (!account->closed)
-        *account = (Account){.closed = arena_array(pipeline->arena, Tally, count), .count = count};
+        *account = (Account){.closed = (Tally *)(account + 1), .count = count};
     pthread_mutex_unlock(&lock);
     return account;
 }
 
-static Tally *open_tallies(const void *pipelines, Str name, size_t count, Arena *arena)
+static Tally *open_tallies(const void *state, Str name, size_t count, Arena *arena)
 {
+    const Definitions *pipelines = ((const ClusterState *)state)->definitions[DEFINITION_PIPELINE];
     return open_sheet(account_of(definitions_find(pipelines, name), count), arena);
 }
 
