@@ -15,6 +15,7 @@ enum {
     QUICK_STEPS_PER_BYTE = 32,
     QUICK_WORK = 1 << 24, /* The bytes that may be scanned without counting. */
     QUICK_LIMIT_MIN = 16,
+    QUICK_LIMIT_PER_BYTE = 16,
     CHECKED_BYTES_PER_STEP = 64,
     BACKTRACK_MAX_KB = 16 << 10,
     /* What replacing may add to a text. */
@@ -241,6 +242,7 @@ static int match_quickly(RegexMatcher *matcher, size_t from, size_t last_start)
     size_t limit = QUICK_WORK / ((text.len + 1) * (MIN(last_start, text.len) + 1));
     if (limit < QUICK_LIMIT_MIN)
         return PCRE2_ERROR_MATCHLIMIT;
+    limit = MIN(limit, QUICK_LIMIT_PER_BYTE * (text.len + QUICK_LIMIT_MIN));
     pcre2_set_match_limit(matcher->context, (uint32_t)limit);
     int result = pcre2_jit_match(matcher->regex->quick, (PCRE2_SPTR)text.ptr, text.len, from, 0,
                                  matcher->data, matcher->context);

@@ -5,7 +5,8 @@
 
 /* clang-format off */
 #define AS(pattern, field) "%{" #pattern ":" field "}"
-#define OR_DASH(pattern) "(?:-|" pattern ")"
+#define UNLESS(absent, pattern) "(?:" absent "|" pattern ")"
+#define OR_DASH(pattern) UNLESS("-", pattern)
 #define MAYBE(pattern) "(?:" pattern ")?"
 #define BRACKETS(pattern) "\\[" pattern "\\]"
 #define PARENS(pattern) "\\(" pattern "\\)"
@@ -47,7 +48,8 @@
     "%{SYSLOGBASE} (?=" REST("message") ")" AS(WORD, module) PARENS(AS(DATA, caller))          \
         ": session " AS(WORD, state) " for user " AS(USERNAME, user) MAYBE(" by " by)
 #define CRON_LINE(user, action) \
-    "%{SYSLOGBASE} " PARENS(AS(USER, user)) " " AS(CRON_ACTION, action) " " PARENS(AS(DATA, "message"))
+    "%{SYSLOGBASE} " PARENS(AS(USER, user)) " " AS(CRON_ACTION, action) " " \
+        PARENS(AS(DATA, "message"))
 #define NIL_OR(pattern, field) " ++" OR_DASH(AS(pattern, field))
 #define RFC5424_HEAD(version, time, host, program, pid, kind, data)                            \
     "%{SYSLOG5424PRI}" AS(NONNEGINT, version) NIL_OR(TIMESTAMP_ISO8601, time)                  \
@@ -62,7 +64,43 @@
 #define TWELVE_HOUR_STAMP "%{MONTH} %{MONTHDAY}, %{YEAR} " CLOCK " [AP]M"
 #define ZONED_STAMP "%{YEAR}-%{MONTHNUM}-%{MONTHDAY} " CLOCK MAYBE(" %{ISO8601_TIMEZONE}")
 #define BARRED_LINE(stamp, level, class, message) \
-    AS(stamp, "timestamp") " \\| " AS(LOGLEVEL, level) " \\| " AS(JAVACLASS, class) " - " REST(message)
+    AS(stamp, "timestamp") " \\| " AS(LOGLEVEL, level) " \\| " AS(JAVACLASS, class) " - " \
+        REST(message)
+
+#define ECS_COUNT(field) AS(INT, "haproxy." field ":int")
+#define ECS_WAIT(field) UNLESS("-1", ECS_COUNT(field)) "/"
+#define PROXY_CLIENT(ip, port, time, frontend, backend, server)                                \
+    AS(IP, ip) ":" AS(INT, port) " " BRACKETS(AS(HAPROXYDATE, time)) " " TOKEN(frontend) " "   \
+        TOKEN(backend) "/" server " "
+#define PLAIN_PROXY_CLIENT                                                                     \
+    PROXY_CLIENT("client_ip", "client_port", "accept_date", "frontend_name", "backend_name",   \
+                 TOKEN("server_name"))
+#define ECS_PROXY_CLIENT                                                                       \
+    PROXY_CLIENT("source.address", "source.port:int", "haproxy.request_date",                  \
+                 "haproxy.frontend_name", "haproxy.backend_name",                              \
+                 UNLESS("<NOSRV>", TOKEN("haproxy.server_name")))
+#define PLAIN_PROXY_WAITS AS(INT, "time_queue") "/" AS(INT, "time_backend_connect") "/"
+#define ECS_PROXY_WAITS ECS_WAIT("total_waiting_time_ms") ECS_WAIT("connection_wait_time_ms")
+#define PLAIN_PROXY_LOAD                                                                       \
+    TOKEN("termination_state") " " AS(INT, "actconn") "/" AS(INT, "feconn") "/"                \
+        AS(INT, "beconn") "/" AS(INT, "srvconn") "/" AS(INT, "retries") " "                    \
+        AS(INT, "srv_queue") "/" AS(INT, "backend_queue")
+#define ECS_PROXY_LOAD                                                                         \
+    TOKEN("haproxy.termination_state") " " ECS_COUNT("connections.active") "/"                 \
+        ECS_COUNT("connections.frontend") "/" ECS_COUNT("connections.backend") "/"             \
+        ECS_COUNT("connections.server") "/" ECS_COUNT("connections.retries") " "               \
+        ECS_COUNT("server_queue") "/" ECS_COUNT("backend_queue")
+/* A long request is cut short, and loses its closing quote. */
+#define PROXY_REQUEST(method, target, version)                                                 \
+    MAYBE(" \\{%{HAPROXYCAPTUREDREQUESTHEADERS}\\}")                                           \
+        MAYBE(" \\{%{HAPROXYCAPTUREDRESPONSEHEADERS}\\}") " \""                                \
+        UNLESS("<BADREQ>", AS(WORD, method) " " target MAYBE(" HTTP/" AS(NUMBER, version))) "\"?"
+#define PROXY_TARGET(scheme, user, host, path) \
+    MAYBE(AS(URIPROTO, scheme) "://") MAYBE(AS(USER, user) "(?::[^@]*+)?@") MAYBE(host) MAYBE(path)
+#define PROXY_SOURCE(classic, iso, host) \
+    SYSLOG_TIME(classic, iso) " " AS(IPORHOST, host) " %{SYSLOGPROG}: "
+#define PLAIN_PROXY_SOURCE PROXY_SOURCE("syslog_timestamp", "timestamp8601", "syslog_server")
+#define ECS_PROXY_SOURCE PROXY_SOURCE("timestamp", "timestamp", "host.hostname")
 
 #define RUBY_LINE(pid, level, program)                                                         \
     "[DEFIW], " BRACKETS(AS(TIMESTAMP_ISO8601, "timestamp") " #" AS(POSINT, pid)) " *+"        \
@@ -92,7 +130,8 @@ static const NamedPattern bank[] = {
     {"BASE16NUM", "(?<!\\h)[-+]?(?:0x)?\\h+", NULL},
     {"BASE16FLOAT", "\\b(?<![.\\h])[-+]?(?:0x)?(?:\\h+(?:\\.\\h*)?|\\.\\h+)\\b", NULL},
     {"UUID", "\\h{8}-\\h{4}-\\h{4}-\\h{4}-\\h{12}", NULL},
-    {"LOGLEVEL", "[Ii]nfo?(?:rmation)?|INFO?(?:RMATION)?|[Dd]ebug|DEBUG|[Ww]arn?(?:ing)?|WARN?(?:ING)?|"
+    {"LOGLEVEL", "[Ii]nfo?(?:rmation)?|INFO?(?:RMATION)?|[Dd]ebug|DEBUG|"
+                 "[Ww]arn?(?:ing)?|WARN?(?:ING)?|"
                  "[Ee]rr?(?:or)?|ERR?(?:OR)?|[Tt]race|TRACE|[Nn]otice|NOTICE|[Ff]atal|FATAL|"
                  "[Cc]rit?(?:ical)?|CRIT?(?:ICAL)?|[Ss]evere|SEVERE|[Aa]lert|ALERT|"
                  "[Ee]merg(?:ency)?|EMERG(?:ENCY)?", NULL},
@@ -171,7 +210,8 @@ static const NamedPattern bank[] = {
      ACCESS_LINE("source.address", OR_DASH(AS(HTTPDUSER, "apache.access.user.identity")),
                  OR_DASH(AS(HTTPDUSER, "user.name")),
                  REQUEST_LINE("http.request.method", "url.original", "http.version", ".*?"),
-                 AS(INT, "http.response.status_code:int"), AS(INT, "http.response.body.bytes:long"))},
+                 AS(INT, "http.response.status_code:int"),
+                 AS(INT, "http.response.body.bytes:long"))},
     {"HTTPD_COMBINEDLOG",
      "%{HTTPD_COMMONLOG} " AS(QS, "referrer") " " AS(QS, "agent"),
      "%{HTTPD_COMMONLOG} " QUOTES(OR_DASH(AS(DATA, "http.request.referrer"))) " "
@@ -216,7 +256,8 @@ static const NamedPattern bank[] = {
                   NIL_OR(SYSLOG5424PRINTASCII, "syslog5424_proc"), "syslog5424_msgid",
                   "syslog5424_sd"),
      RFC5424_HEAD("system.syslog.version", "timestamp", "host.hostname", "process.name",
-                  NIL_OR(POSINT, "process.pid:int"), "event.code", "system.syslog.structured_data")},
+                  NIL_OR(POSINT, "process.pid:int"), "event.code",
+                  "system.syslog.structured_data")},
     {"SYSLOG5424LINE", "%{SYSLOG5424BASE} +" REST("syslog5424_msg"),
      "%{SYSLOG5424BASE} +" REST("message")},
 
@@ -251,6 +292,44 @@ static const NamedPattern bank[] = {
     {"TOMCATLOG", BARRED_LINE(TOMCAT_DATESTAMP, "level", "class", "logmessage"),
      "%{CATALINALOG}|%{TOMCATLEGACY_LOG}"},
 
+    /* HAProxy. */
+    {"HAPROXYTIME",
+     AS(HOUR, "haproxy_hour") ":" AS(MINUTE, "haproxy_minute") ":" AS(SECOND, "haproxy_second")
+         "(?!\\d)", "%{TIME}"},
+    {"HAPROXYDATE",
+     AS(MONTHDAY, "haproxy_monthday") "/" AS(MONTH, "haproxy_month") "/" AS(YEAR, "haproxy_year")
+         ":" AS(HAPROXYTIME, "haproxy_time") "\\." AS(INT, "haproxy_milliseconds"),
+     "%{MONTHDAY}/%{MONTH}/%{YEAR}:%{HAPROXYTIME}\\.\\d+"},
+    {"HAPROXYCAPTUREDREQUESTHEADERS", AS(DATA, "captured_request_headers"),
+     AS(DATA, "haproxy.http.request.captured_headers")},
+    {"HAPROXYCAPTUREDRESPONSEHEADERS", AS(DATA, "captured_response_headers"),
+     AS(DATA, "haproxy.http.response.captured_headers")},
+    {"HAPROXYURI", NULL,
+     PROXY_TARGET("url.scheme", "url.username",
+                  AS(IPORHOST, "url.domain") MAYBE(":" AS(POSINT, "url.port:int")),
+                  AS(URIPATH, "url.path") MAYBE("\\?" AS(URIQUERY, "url.query")))},
+    {"HAPROXYHTTPBASE",
+     PLAIN_PROXY_CLIENT AS(INT, "time_request") "/" PLAIN_PROXY_WAITS
+         AS(INT, "time_backend_response") "/" TOKEN("time_duration") " "
+         AS(INT, "http_status_code") " " TOKEN("bytes_read") " " TOKEN("captured_request_cookie")
+         " " TOKEN("captured_response_cookie") " " PLAIN_PROXY_LOAD
+         PROXY_REQUEST("http_verb",
+                       PROXY_TARGET("http_proto", "http_user", AS(URIHOST, "http_host"),
+                                    AS(URIPATHPARAM, "http_request")),
+                       "http_version"),
+     ECS_PROXY_CLIENT ECS_WAIT("http.request.time_wait_ms") ECS_PROXY_WAITS
+         ECS_WAIT("http.request.time_wait_without_data_ms") TOKEN("haproxy.total_time_ms") " "
+         AS(INT, "http.response.status_code:int") " " AS(INT, "source.bytes:long") " "
+         OR_DASH(TOKEN("haproxy.http.request.captured_cookie")) " "
+         OR_DASH(TOKEN("haproxy.http.response.captured_cookie")) " " ECS_PROXY_LOAD
+         PROXY_REQUEST("http.request.method", AS(HAPROXYURI, "url.original"), "http.version")},
+    {"HAPROXYHTTP", PLAIN_PROXY_SOURCE "%{HAPROXYHTTPBASE}", ECS_PROXY_SOURCE "%{HAPROXYHTTPBASE}"},
+    {"HAPROXYTCP",
+     PLAIN_PROXY_SOURCE PLAIN_PROXY_CLIENT PLAIN_PROXY_WAITS TOKEN("time_duration") " "
+         TOKEN("bytes_read") " " PLAIN_PROXY_LOAD,
+     ECS_PROXY_SOURCE ECS_PROXY_CLIENT ECS_PROXY_WAITS TOKEN("haproxy.total_time_ms") " "
+         AS(INT, "source.bytes:long") " " ECS_PROXY_LOAD},
+
     /* Other programs. */
     {"RUBY_LOGLEVEL", "INFO|DEBUG|WARN|ERROR|FATAL", NULL},
     {"RUBY_LOGGER", RUBY_LINE("pid", "loglevel", "progname"),
@@ -263,7 +342,8 @@ static const NamedPattern bank[] = {
     {"MONGO3_SEVERITY", "\\w", NULL},
     {"MONGO3_COMPONENT", "%{WORD}|-", "%{WORD}"},
     {"MONGO3_LOG", MONGO_LINE("severity", AS(MONGO3_COMPONENT, "component"), "context"),
-     MONGO_LINE("log.level", OR_DASH(AS(MONGO3_COMPONENT, "mongodb.component")), "mongodb.context")},
+     MONGO_LINE("log.level", OR_DASH(AS(MONGO3_COMPONENT, "mongodb.component")),
+                "mongodb.context")},
 };
 /* clang-format on */
 
