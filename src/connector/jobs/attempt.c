@@ -333,7 +333,7 @@ static JobStatus judge(Attempt *attempt, Records *records, Draft *job, const End
         return JOB_COMPLETED;
     if (attempt->suspended)
         return JOB_SUSPENDED;
-    if (attempt->task.cancelled)
+    if (ending->failure.kind == ERR_CANCELLED)
         return JOB_CANCELED;
     draft_set_text(job, "error", ending->failure.reason);
     int status = error_kind_status(ending->failure.kind);

@@ -116,6 +116,7 @@ bool job_add(Records *records, const Json *connector, const Json *request, Str i
     JobList jobs = jobs_in_order(records->change.state, false, arena);
     if (!check_runnable(connector, request, err) ||
         !records_check_new(records, DEFINITION_SYNC_JOB, id, err) ||
+        !records_check_room(records, DEFINITION_SYNC_JOB, connector, err) ||
         !make_room(records, jobs, record_text(connector, "id"), err))
         return false;
     Draft job = draft_of(arena, json_known(arena, blank));
@@ -177,7 +178,7 @@ void job_set_status(Draft *job, JobStatus status)
         draft_set(job, "completed_at", now);
 }
 
-static void note_on_connector(Draft *connector, const Json *job)
+static void note_on_connector(Draft *connector, const Json *job, const Json *cursor)
 {
     bool is_content = job_type(job) != SYNC_ACCESS_CONTROL;
     JobStatus status = job_status(job);
@@ -193,6 +194,12 @@ static void note_on_connector(Draft *connector, const Json *job)
         draft_set(connector, "last_deleted_document_count",
                   json_get(job, "deleted_document_count"));
     }
+    /* The rest is true only of the settings that the job ran with. */
+    if (!json_is_same(record_internal(job, "epoch"),
+                      json_get(draft_get(connector, RECORD_INTERNAL), "epoch")))
+        return;
+    if (cursor)
+        draft_set(connector, "sync_cursor", cursor);
     if (status == JOB_COMPLETED || status == JOB_ERROR) {
         draft_set_text(connector, "status", status == JOB_ERROR ? "error" : "connected");
         draft_set(connector, "error", json_get(job, "error"));
@@ -208,9 +215,7 @@ bool job_save(Records *records, const Draft *draft, const Json *cursor, Error *e
     if (old && job_is_local(job) && !json_is_true(json_get(job, "dry_run")) &&
         record_text(job, "started_at").ptr && job_status(job) != job_status(before)) {
         Draft connector = draft_of(records->arena, old);
-        note_on_connector(&connector, job);
-        if (cursor && json_is_same(record_internal(job, "epoch"), record_internal(old, "epoch")))
-            draft_set(&connector, "sync_cursor", cursor);
+        note_on_connector(&connector, job, cursor);
         if (!records_put(records, DEFINITION_CONNECTOR, connector_id, &connector, err))
             return false;
     }

@@ -125,7 +125,8 @@ static bool apply(Records *records, const Json *old, const RecordUpdate *update,
                          "Trawl runs job [%.*s] itself, so [%s] is not supported for it",
                          STR_ARG(record_text(old, "id")), update->part);
     Draft job = draft_of(records->arena, old);
-    return record_update_apply(update, records, &job, body, err) &&
+    return (body->len == 0 || records_check_room(records, DEFINITION_SYNC_JOB, body, err)) &&
+           record_update_apply(update, records, &job, body, err) &&
            job_save(records, &job, NULL, err);
 }
 

@@ -3,6 +3,8 @@
 
 #define MASK "********"
 
+enum { FIELDS_MAX = 200 };
+
 const Shape configuration_field_shape[] = {
     {"category", .type = SHAPE_TEXT, SHAPE_NULLABLE},
     {"default_value", .type = SHAPE_ANY},
@@ -148,6 +150,7 @@ typedef struct Edit {
     const SourceType *source; /* NULL for an outside service's. */
     const Json *old_sealed;
     Draft fields, sealed;
+    bool has_sealed;
 } Edit;
 
 /* What is sealed is the value's JSON. */
@@ -157,8 +160,9 @@ static bool hide_value(Edit *edit, Str name, const Json *value, Error *err)
     JsonWriter out = {0};
     json_value(&out, value);
     Json sealed = json_of_string(name, STR_NONE);
-    bool ok = node_seal(edit->records->node, purpose_of(edit->connector_id, name, arena),
-                        buf_str(&out.buf), arena, &sealed.text, err);
+    edit->has_sealed = true;
+    bool ok = seal(edit->records->node->keys, purpose_of(edit->connector_id, name, arena),
+                   buf_str(&out.buf), arena, &sealed.text, err);
     buf_free(&out.buf);
     draft_put(&edit->sealed, name, arena_copy(arena, &sealed, sizeof sealed));
     return ok;
@@ -241,6 +245,9 @@ bool configuration_update(Records *records, Draft *connector, const Json *body, 
     const Json *definitions = json_get(body, "configuration"), *values = json_get(body, "values");
     if (!definitions == !values)
         return error_invalid_request(err, "give either [configuration] or [values]");
+    if (definitions && definitions->len > FIELDS_MAX)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[configuration] has more than %d fields",
+                         FIELDS_MAX);
     Arena *arena = records->arena;
     Draft internal = draft_within(connector, RECORD_INTERNAL);
     const Json *before = draft_get(connector, "configuration");
@@ -264,6 +271,8 @@ bool configuration_update(Records *records, Draft *connector, const Json *body, 
     draft_set(connector, "configuration", after);
     draft_nest(&internal, "sealed", &edit.sealed);
     draft_nest(connector, RECORD_INTERNAL, &internal);
+    if (edit.has_sealed)
+        node_share_keys(records->node);
     return check_secrets_stay(&edit, before, after, err);
 }
 

@@ -100,7 +100,9 @@ bool connector_settle(Records *records, Draft *connector, Error *err)
     if (after->text.len > RECORD_BYTES_MAX)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "connector [%.*s] would be larger than %d KB",
                          STR_ARG(id), RECORD_BYTES_MAX / 1024);
-    if (!check_index(records, after, err))
+    bool grows = !before || after->text.len > before->body->text.len;
+    if (!check_index(records, after, err) ||
+        (grows && !records_check_room(records, DEFINITION_CONNECTOR, after, err)))
         return false;
     if (!before || !record_internal(after, "epoch") || !syncs_alike(before->body, after)) {
         Draft internal = draft_within(connector, RECORD_INTERNAL);

@@ -2,7 +2,7 @@
 #include "connector/record/shape.h"
 #include <time.h>
 
-enum { ID_BYTES_MAX = 255, RECORDS_MAX = 10000 };
+enum { ID_BYTES_MAX = 255, RECORDS_MAX = 10000, KIND_MEGABYTES_MAX = 64 };
 /* What clients gave, and room for what a sync adds. Two of these fit a commit to etcd. */
 enum { STORED_BYTES_MAX = RECORD_BYTES_MAX + 192 * 1024 };
 
@@ -54,6 +54,16 @@ bool records_put(Records *records, DefinitionKind kind, Str id, const Draft *rec
 void records_drop(Records *records, DefinitionKind kind, Str id)
 {
     vec_push(records->arena, &records->edits, (DefinitionEdit){kind, id, STR_NONE});
+}
+
+bool records_check_room(const Records *records, DefinitionKind kind, const Json *body, Error *err)
+{
+    size_t bytes = body->text.len;
+    VEC_FOR_EACH(record, records_all(records, kind))
+        bytes += (*record)->body->text.len;
+    return bytes <= (size_t)KIND_MEGABYTES_MAX << 20 ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "all %ss together would be larger than %d MB",
+                     nouns[kind], KIND_MEGABYTES_MAX);
 }
 
 bool records_check_new(const Records *records, DefinitionKind kind, Str id, Error *err)

@@ -26,6 +26,8 @@ const Definitions *records_all(const Records *records, DefinitionKind kind);
 /* Each record at most once in a commit. Fails if it is too large. */
 bool records_put(Records *records, DefinitionKind kind, Str id, const Draft *record, Error *err);
 void records_drop(Records *records, DefinitionKind kind, Str id);
+/* Refuses what a client would add, once the records of that kind take too much memory. */
+bool records_check_room(const Records *records, DefinitionKind kind, const Json *body, Error *err);
 /* Refuses a new record if there are too many, or its id is unfit. */
 bool records_check_new(const Records *records, DefinitionKind kind, Str id, Error *err);
 

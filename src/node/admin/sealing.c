@@ -15,9 +15,8 @@ bool node_open_keys(Node *node, Error *err)
     return node->keys != NULL;
 }
 
-static void share_keys(void *subject)
+void node_share_keys(Node *node)
 {
-    Node *node = subject;
     Arena *scratch = arena_create(NULL);
     const Members *members = cluster_state(node->cluster, scratch)->members;
     Str keys = key_ring_export(node->keys, scratch);
@@ -39,12 +38,9 @@ static void share_keys(void *subject)
     arena_free(scratch);
 }
 
-bool node_seal(Node *node, Str purpose, Str secret, Arena *arena, Str *sealed, Error *err)
+static void share_keys(void *node)
 {
-    if (!seal(node->keys, purpose, secret, arena, sealed, err))
-        return false;
-    share_keys(node);
-    return true;
+    node_share_keys(node);
 }
 
 void node_share_keys_soon(Node *node)

@@ -7,8 +7,8 @@
 
 /* Sets `node->keys`. */
 bool node_open_keys(Node *node, Error *err);
-/* As `seal`. The members that answer can open it once this returns. */
-bool node_seal(Node *node, Str purpose, Str secret, Arena *arena, Str *sealed, Error *err);
+/* Call after sealing: the members that answer can open the result once this returns. */
+void node_share_keys(Node *node);
 /* For when the members have changed. It does not wait. */
 void node_share_keys_soon(Node *node);
 

@@ -17,14 +17,16 @@ static bool put_secret(RestCall *call, Error *err)
     Str given = rest_param(call, "id"), id = given.ptr ? given : record_new_id(call->arena), sealed;
     const Json *body = rest_body(call, err);
     if (!body || !shape_check(secret_shape, body, err) ||
-        !node_seal(call->node, purpose_of(id, call->arena), record_text(body, "value"), call->arena,
-                   &sealed, err))
+        !seal(call->node->keys, purpose_of(id, call->arena), record_text(body, "value"),
+              call->arena, &sealed, err))
         return false;
+    node_share_keys(call->node);
     Records records = records_begin(call->node);
     bool exists = definitions_find(records_all(&records, DEFINITION_CONNECTOR_SECRET), id) != NULL;
     Draft secret = draft_of(records.arena, NULL);
     draft_set_str(&secret, "sealed", sealed);
     bool ok = (exists || records_check_new(&records, DEFINITION_CONNECTOR_SECRET, id, err)) &&
+              records_check_room(&records, DEFINITION_CONNECTOR_SECRET, body, err) &&
               records_put(&records, DEFINITION_CONNECTOR_SECRET, id, &secret, err);
     return records_end(&records, ok, err) &&
            (given.ptr ? rest_record_result(call, exists ? "updated" : "created", STR_NONE)
