@@ -68,7 +68,7 @@ def test_an_alias_gives_its_write_index_and_routing(client, connect):
 
 def test_an_index_keeps_its_own_word_on_a_connectors_fields(client, connect):
     client.put("/_ingest/pipeline/no-id", {"processors": [{"remove": {"field": "id"}}]})
-    client.create("mapped", {"id": {"type": "object"}, 
+    client.create("mapped", {"id": {"type": "object"},
                              "_allow_access_control": {"type": "keyword"}})
     connector = connect("mapped")
     connector.use_pipeline("no-id")
