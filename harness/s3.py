@@ -1,6 +1,7 @@
 """A private SeaweedFS on free loopback ports, and a signing client for it.
 
-For its first 15 seconds or so SeaweedFS holds up uploads over S3. `Seaweed.store` goes round that.
+For its first 15 to 20 seconds SeaweedFS holds up uploads over S3, and fails those that overlap.
+`Seaweed.store` needs no such wait, and `await_uploads` sits it out.
 """
 
 import hashlib
@@ -132,6 +133,12 @@ class Seaweed:
         """The configuration of a connector that reads these buckets."""
         return {"endpoint": self.url, "buckets": list(buckets), "aws_access_key_id": ACCESS_KEY,
                 "aws_secret_access_key": SECRET_KEY, **more}
+
+    def await_uploads(self) -> None:
+        self.client.create_bucket("warm-up")
+        for key in ("first", "second"):  # The very first is let through.
+            self.client.put("warm-up", key, key)
+        self.client.call("DELETE", "warm-up")
 
     def store(self, bucket: str, key: str, content: str | bytes) -> None:
         """Writes an object of under a megabyte straight to the store's file system."""
