@@ -5,19 +5,16 @@ import os
 import pwd
 import re
 import signal
-import sqlite3
 import struct
 import subprocess
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from harness import Server
+from harness import Server, until
 from harness.connectors import Connector
 from harness.server import trawl_binary
-from harness.waiting import until
 
 # Root reads everything, unless it gives up these capabilities.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.getuid() == 0)
@@ -108,8 +105,7 @@ def test_fields_and_text(connector, folder):
 
 
 def test_text_that_looks_like_a_date_is_text(connector, folder):
-    write(folder, {"diary.md": "# 2024-01-31", "day.txt": "2024-01-31"})
-    connector.configure(pattern="*.md")
+    write(folder, {"diary.md": "# 2024-01-31"})
     synced(connector, added=1)
     write(folder, {"other.md": "# Whales"})
     synced(connector, added=1, failed=0)
@@ -248,6 +244,8 @@ def test_sync_command(trawl, client, folder):
     assert summary(trawl("sync", name, "--pattern", "*.md", "--dry-run")) == (
         "Dry run: 0 added, 0 changed, 1 skipped, 12 deleted, 0 failed")
     assert records() == before
+    assumed = {"id": name, "assume": {"_configuration": {"values": {"pattern": "*"}}}}
+    assert client.request("POST", "/_connector/_sync_job", assumed).status == 400
     refused = trawl("sync", name, "--pattern", "*.md")
     assert "0 deleted" in summary(refused, 1) and "--confirm-deletes" in refused.stderr
     assert "12 deleted" in summary(trawl("sync", name, "--confirm-deletes"))
@@ -282,14 +280,6 @@ def test_sync_command_mistakes(trawl, client, folder, connector, tmp_path):
         assert (result.returncode, said in result.stderr) == (status, True), result.stderr
         assert "hunter2" not in result.stderr
     assert client.request("GET", "/_connector/new").status == 404
-
-
-def test_sync_command_takes_an_sqlite_file(trawl, folder):
-    with closing(sqlite3.connect(folder / "shop.db")) as database:
-        database.executescript("create table a (k integer primary key); insert into a values (1);"
-                               "create table b (k integer primary key); insert into b values (1);")
-    assert summary(trawl("sync", folder.name, folder / "shop.db", "--tables", "a")).startswith(
-        "1 added")
 
 
 def test_an_interrupt_cancels_the_job_and_its_child(connector, folder, allowed, command_setting):

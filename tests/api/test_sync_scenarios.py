@@ -5,9 +5,11 @@ import itertools
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -15,6 +17,7 @@ from harness import Server, until
 from harness.connectors import Connector
 from harness.databases import DATABASES
 from harness.s3 import reading
+from harness.server import trawl_binary
 
 NOTES = 12
 LATECOMERS, PADDING = 300, "and so on " * 1000  # Too much for one write to the index.
@@ -276,3 +279,41 @@ def test_a_kill_in_mid_sync(scene):
     job = scene.connector.wait(scene.connector.jobs()[0]["id"])
     assert (job["status"], job["deleted_document_count"]) == ("completed", 1), job
     scene.assert_as_fresh(NOTES + LATECOMERS - 1)
+
+
+def command_for(kind, values):
+    """The SOURCE and options of `trawl sync`, and the variable that holds the secret, if any."""
+    if kind == "dir":
+        return [values["directory"]], None, None
+    if kind == "s3":
+        return ([f"s3://{values['buckets'][0]}", "--endpoint", values["endpoint"],
+                 "--set", f"aws_access_key_id={values['aws_access_key_id']}"],
+                "AWS_SECRET_ACCESS_KEY", values["aws_secret_access_key"])
+    tables = ["--tables", values["tables"][0]]
+    if kind == "sqlite":
+        return [values["path"], *tables], None, None
+    user = quote(values.get("user") or values["username"])
+    return ([f"{kind}://{user}@{values['host']}:{values['port']}/{values['database']}", *tables],
+            "MYSQL_PWD" if kind == "mysql" else "PGPASSWORD", values["password"])
+
+
+def test_the_command_sets_up_each_source(world):
+    server, make_notes = world
+    name = f"notes{next(NUMBERS)}"
+    notes = make_notes(name)
+    notes.add({1: "one", 2: "two"})
+    source, variable, secret = command_for(notes.service_type, notes.values)
+
+    def sync(*args, env={}, typed=""):
+        # With no terminal, the prompt reads standard input.
+        return subprocess.run([trawl_binary(), "sync", name, *args, "--url", server.url], env=env,
+                              input=typed, text=True, capture_output=True, timeout=120,
+                              start_new_session=True)
+
+    first = sync(*source, env={variable: secret} if secret else {})
+    assert (first.returncode, first.stdout[:7]) == (0, "2 added"), first.stderr
+    if secret:
+        wrong = sync("--ask-password", "--dry-run", typed="hunter2\n")
+        assert wrong.returncode == 1 and "hunter2" not in wrong.stderr
+        assert sync("--ask-password", "--dry-run", typed=f"{secret}\n").returncode == 0
+    assert "2 skipped" in sync().stdout

@@ -206,9 +206,12 @@ bool session_start_job(SyncSession *session, Error *err)
 
 bool session_clean_up(SyncSession *session, Error *err)
 {
-    Str target = session->job_path;
-    if (session->created)
-        target = arena_format(session->arena, "%s?hard=true&delete_sync_jobs=true",
-                              session->connector_path.ptr);
-    return !target.len || session_call(session, session->arena, "DELETE", target, STR_NONE, err);
+    Arena *arena = session->arena;
+    if (session->job_path.len &&
+        !session_call(session, arena, "DELETE", session->job_path, STR_NONE, err))
+        return false;
+    return !session->created ||
+           session_call(session, arena, "DELETE",
+                        arena_format(arena, "%s?hard=true", session->connector_path.ptr), STR_NONE,
+                        err);
 }

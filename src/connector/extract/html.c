@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* The parser searches the open elements at each end tag. */
-enum { MAX_DEPTH = 2000 };
+/* The parser searches the open elements at each end tag, and a tag's attributes at each new one. */
+enum { MAX_DEPTH = 2000, MAX_ATTRIBUTES = 2000 };
 
 typedef enum Role { ROLE_INLINE, ROLE_BLOCK, ROLE_HIDDEN, ROLE_TITLE } Role;
 
@@ -39,6 +39,7 @@ static const Element elements[] = {
 };
 
 typedef struct Page {
+    htmlParserCtxtPtr parser;
     Str unread;
     Extracted *text;
     int depth, hidden_depth;
@@ -118,6 +119,10 @@ static int feed(void *context, char *buffer, int capacity)
     if (!page->failed && clock_coarse_nanos() > page->deadline_nanos)
         page->failed = !error_set(page->err, ERR_PARSE, "the page took over %d seconds to parse",
                                   EXTRACT_MAX_SECONDS);
+    /* It keeps a name and a value for each, in an array that doubles. */
+    if (!page->failed && page->parser->maxatts > 4 * MAX_ATTRIBUTES)
+        page->failed = !error_set(page->err, ERR_PARSE,
+                                  "the page has a tag with over %d attributes", MAX_ATTRIBUTES);
     page->failed = page->failed || !task_check(page->task, page->err);
     size_t len = page->failed ? 0 : MIN(page->unread.len, (size_t)capacity);
     memcpy(buffer, page->unread.ptr, len);
@@ -141,6 +146,7 @@ bool extract_html(Str source, Task *task, Extracted *text, Error *err)
                                     .characters = on_text,
                                     .ignorableWhitespace = on_text};
     parser->userData = &page;
+    page.parser = parser;
     htmlCtxtReadIO(parser, feed, NULL, &page, NULL, "UTF-8",
                    HTML_PARSE_NONET | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING |
                        HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "connector/sources/dir/grants.h"
 #include "connector/sources/dir/listing.h"
 #include "support/arena_fixture.h"
@@ -5,6 +6,7 @@
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <stdlib.h>
+#include <sys/time.h>
 
 static bool matches(Arena *arena, const char *glob, const char *path)
 {
@@ -196,12 +198,67 @@ static void timestamps_settle_after_their_tick(UNUSED void **state)
     assert_true(timestamp_unsettled_for((struct timespec){INT64_MAX, 1}, fine, false) > 0);
 }
 
+/* Lists the folder's one file, lets `change` at it, and reads it. */
+static bool reads_after(const char *folder, void (*change)(const char *path), Error *err)
+{
+    Task task;
+    task_begin(&task, NULL, 1 << 30);
+    Arena *arena = task.arena;
+    const char *path = arena_format(arena, "%s/a.txt", folder).ptr;
+    assert_ok(file_replace(path, STR("public"), err), *err);
+    Settings settings = {0};
+    settings_put(arena, &settings, STR("connectors.allowed_paths"), str_from(folder));
+    Str values = arena_format(arena, "{\"directory\":\"%s\",\"pattern\":\"*\"}", folder);
+    SourceSetup setup = {json_parse(arena, values, err), .node_settings = &settings, .task = &task};
+    const SourceType *type = source_type_find(STR("dir"));
+    void *source = type->open(&setup, arena, err);
+    SourceBatch batch = {.arena = arena};
+    JsonWriter out = {0};
+    assert_ok(source && type->list(source, &batch, err), *err);
+    assert_true(batch.len == 1 && !batch.items->unsure);
+    assert_ok(type->describe(source, batch.items, arena, &out, err), *err);
+    change(path);
+    bool ok = type->read(source, batch.items, arena, &out, err);
+    buf_free(&out.buf);
+    task_end(&task);
+    return ok;
+}
+
+static void touch(const char *path)
+{
+    assert_int_equal(utimes(path, NULL), 0);
+}
+
+static void close_to_others(const char *path)
+{
+    assert_int_equal(chmod(path, 0400), 0);
+}
+
+static void replace(const char *path)
+{
+    Error err;
+    assert_ok(file_replace(path, STR("secret"), &err), err);
+}
+
+static void content_never_gets_older_permissions(UNUSED void **state)
+{
+    char *folder = temp_folder_create();
+    Error err;
+    assert_ok(reads_after(folder, touch, &err), err);
+    assert_false(reads_after(folder, close_to_others, &err));
+    assert_non_null(strstr(err.reason, "during the sync"));
+    assert_false(reads_after(folder, replace, &err));
+    assert_non_null(strstr(err.reason, "during the sync"));
+    temp_folder_remove(folder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_match_by_name),
         cmocka_unit_test(grants_are_exact_for_accounts_and_safe_for_anyone),
         cmocka_unit_test(timestamps_settle_after_their_tick),
+        cmocka_unit_test(content_never_gets_older_permissions),
     };
     return cmocka_run_group_tests(tests, arena_fixture_setup, arena_fixture_teardown);
 }

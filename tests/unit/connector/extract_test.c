@@ -89,6 +89,11 @@ static void long_pages_lose_nothing(UNUSED void **state)
     assert_int_equal(extracted("a.html", repeated("<p>", "€", 50000)).len, 9 + 3 * 50000);
     assert_str_is(extracted("a.html", repeated("", "<div>", 100000)),
                   "the page nests elements more than 2000 deep");
+    Buf tag = {0};
+    for (int i = 0; i < 100000; i++)
+        buf_format(&tag, "%s a%d", i ? "" : "<p", i);
+    assert_str_is(extracted("a.html", buf_move_to_arena(&tag, task.arena)),
+                  "the page has a tag with over 2000 attributes");
 }
 
 static void a_cancelled_task_stops_each_parser(UNUSED void **state)
