@@ -197,13 +197,15 @@ static bool export_snapshot(Postgres *link, Arena *arena, Error *err)
     return true;
 }
 
-static bool import_snapshot(Postgres *link, Str snapshot, Arena *arena, Error *err)
+static bool prepare_for_lookups(Postgres *link, Str snapshot, Arena *arena, Error *err)
 {
     Buf sql = {0};
     buf_append_str(&sql, STR("SET TRANSACTION SNAPSHOT "));
     write_value(link, (SqlCell){snapshot, SQL_TEXT}, &sql);
     Str limit = arena_format(arena, "SET LOCAL lock_timeout = '%ds'", SQL_SECOND_LINK_LOCK_SECONDS);
-    return run(link, buf_move_to_arena(&sql, arena).ptr, err) && run(link, limit.ptr, err);
+    /* Short of statistics, the planner would scan the whole table for each batch of keys. */
+    return run(link, buf_move_to_arena(&sql, arena).ptr, err) && run(link, limit.ptr, err) &&
+           run(link, "SET LOCAL enable_seqscan = off", err);
 }
 
 /* The queries of advanced rules then find the schema's tables by their bare names. */
@@ -227,7 +229,7 @@ static void *connect_link(const SourceSetup *setup, void *first, Arena *arena, E
     bool ok = sql_remote_read(setup, "username", arena, &remote, err) &&
               log_in(link, &remote, arena, err) &&
               run(link, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", err) &&
-              (!first || import_snapshot(link, ((Postgres *)first)->snapshot, arena, err)) &&
+              (!first || prepare_for_lookups(link, ((Postgres *)first)->snapshot, arena, err)) &&
               run(link, SESSION, err) && search_schema(link, arena, err) &&
               (!may_look_up || export_snapshot(link, arena, err));
     return ok ? link : NULL;
