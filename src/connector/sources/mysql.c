@@ -3,6 +3,7 @@
 #include "connector/sources/sql/source.h"
 #include <errmsg.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <mysql.h>
 #include <mysqld_error.h>
@@ -94,7 +95,8 @@ static bool log_in(Mysql *link, const SqlRemote *remote, Error *err)
 {
     MYSQL *connection = link->connection;
     unsigned tcp = MYSQL_PROTOCOL_TCP, no = 0;
-    unsigned seconds = (unsigned)sql_option_integer(link->setup, "connect_timeout");
+    /* Under TLS a read blocks for this long before it turns to the hook, which has the deadline. */
+    unsigned seconds = 1;
     my_bool tls = remote->authorities != NULL;
     /* Other methods would ask at the server's terminal, or lend its Kerberos tickets. */
 #define SAFE_METHODS "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519"
@@ -115,7 +117,8 @@ static bool log_in(Mysql *link, const SqlRemote *remote, Error *err)
                             remote->database, (unsigned)remote->port, NULL, 0))
         return report(link, err);
     link->login_deadline = 0;
-    return true;
+    return fcntl(mysql_get_socket(connection), F_SETFL, O_NONBLOCK) == 0 ||
+           error_from_errno(err, "cannot set up the connection to MySQL");
 }
 
 static void *connect_link(const SourceSetup *setup, void *first, Arena *arena, Error *err)
