@@ -1,9 +1,11 @@
 """The records of connectors, jobs and secrets. Nothing here runs a sync."""
 
 import base64
+import subprocess
 
 import pytest
 
+from harness import trawl_binary, until
 from harness.connectors import Connector
 
 SECRET = "hunter2-hunter2"
@@ -181,3 +183,18 @@ def test_jobs_do_not_pile_up(client, outside):
     assert [job["id"] for job in client.get(JOBS, size=500)["results"]] == jobs[:0:-1]
     client.delete(outside, delete_sync_jobs=True)
     assert client.get(JOBS)["count"] == 0
+
+
+def test_a_single_node_takes_its_secrets_into_a_cluster(start_server, start_cluster, tmp_path):
+    subprocess.run([trawl_binary(), "certificates", tmp_path], check=True, capture_output=True)
+    cluster = start_cluster(0, settings={"transport.ssl.directory": tmp_path})
+    first = cluster.add(start=False)
+    alone = start_server(data=first.data)
+    alone.client.put("/_connector/_secret/old", {"value": "from before"})
+    alone.stop()
+    first.start()
+    second = cluster.add()
+    second.client.put("/_connector/_secret/new", {"value": "from now"})
+    assert first.client.get("/_connector/_secret/new")["value"] == "from now"
+    until(lambda: second.client.request("GET", "/_connector/_secret/old").status == 200)
+    assert second.client.get("/_connector/_secret/old")["value"] == "from before"
