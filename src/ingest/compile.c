@@ -1,4 +1,5 @@
 /* A pipeline's JSON to its processors. */
+#include "ingest/field.h"
 #include "ingest/steps.h"
 
 static const Json **culprit_of(Arena *arena)
@@ -82,12 +83,16 @@ const Pipeline *pipeline_compile(Str name, const Json *body, Arena *arena, Error
                *meta = json_get(body, "_meta");
     Str description;
     bool deprecated;
+    static const char *const access_patterns[] = {"classic", "flexible", NULL};
+    int flexible = false;
     bool ok =
         processors &&
-        ingest_options_check(name, body, "processors on_failure description version _meta",
-                             "deprecated created_date_millis modified_date_millis", err) &&
+        ingest_options_check(
+            name, body, "processors on_failure description version _meta",
+            "deprecated field_access_pattern created_date_millis modified_date_millis", err) &&
         ingest_option_string(body, "description", &description, err) &&
         ingest_option_bool(body, "deprecated", &deprecated, err) &&
+        ingest_option_choice(body, "field_access_pattern", access_patterns, &flexible, err) &&
         (!version || json_expect(version, JSON_INT, err)) &&
         (!meta || json_expect(meta, JSON_OBJECT, err)) &&
         compile_list(&pipeline->processors, processors, arena, err) &&
@@ -95,5 +100,6 @@ const Pipeline *pipeline_compile(Str name, const Json *body, Arena *arena, Error
         (!handlers || pipeline->on_failure.len ||
          error_set(err, ERR_PARSE, "pipeline [%.*s] cannot have an empty on_failure option defined",
                    STR_ARG(name)));
+    pipeline->flexible = flexible;
     return ok ? pipeline : NULL;
 }

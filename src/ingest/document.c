@@ -106,10 +106,29 @@ static ScriptValue *child_of(IngestDoc *doc, ScriptValue parent, Str name)
     return &parent.list->items[place];
 }
 
+/* Goes down by the shortest key that is present, as far as there is one. */
+static ScriptValue flexible_parent_of(IngestDoc *doc, ScriptValue parent, Str *path)
+{
+    for (size_t len = 0, names = 0; len < path->len && names < JSON_MAX_DEPTH;) {
+        if (path->ptr[len++] != '.')
+            continue;
+        names++;
+        const ScriptValue *child = child_of(doc, parent, str_slice(*path, 0, len - 1));
+        if (child) {
+            parent = *child;
+            *path = str_skip(*path, len);
+            len = 0;
+        }
+    }
+    return parent;
+}
+
 /* What holds the last name of `path`, which becomes that name. Null when there is nothing. */
 static ScriptValue parent_of(IngestDoc *doc, Str *path, bool create)
 {
     ScriptValue parent = root_of(doc, path);
+    if (doc->flexible)
+        return flexible_parent_of(doc, parent, path);
     for (size_t dot; (dot = str_find(*path, '.')) != STR_NOT_FOUND;) {
         Str name = str_slice(*path, 0, dot);
         const ScriptValue *child = child_of(doc, parent, name);

@@ -11,6 +11,7 @@ typedef struct IngestDoc {
     ScriptRun *values;
     ScriptValue ctx, ingest; /* Maps. The second is `_ingest`. */
     bool dropped;
+    bool flexible; /* Paths also lead through keys with dots, and make no objects. */
     Task *task;
     Arena *scratch; /* Until the next document. */
     JsonWriter text;

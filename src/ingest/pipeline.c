@@ -201,6 +201,7 @@ bool pipeline_run(const Pipeline *pipeline, IngestRun *run, Error *err)
                              STR_ARG(pipeline->name));
     PipelineCall call = {pipeline, run->call};
     run->call = &call;
+    run->doc->flexible = pipeline->flexible;
     ScriptValue outer = ingest_swap_fact(run->doc, STR("pipeline"), script_string(pipeline->name));
     int64_t start = tally_start(pipeline->tallies);
     const Processor *failed =
@@ -209,6 +210,7 @@ bool pipeline_run(const Pipeline *pipeline, IngestRun *run, Error *err)
     tally_end(pipeline->tallies, start, ok);
     ingest_restore_fact(run->doc, STR("pipeline"), outer);
     run->call = call.outer;
+    run->doc->flexible = call.outer && call.outer->pipeline->flexible;
     run->terminated = false;
     return ok;
 }

@@ -19,6 +19,7 @@ struct Processor {
 struct Pipeline {
     Str name;
     Processors processors, on_failure;
+    bool flexible;
     Tally *tallies; /* NULL, or its own and then those of `processors`. */
 };
 

@@ -153,3 +153,103 @@ def test_a_new_stream_uses_its_template_and_pipelines_survive_a_restart(start_se
         stamps = [hit["_source"]["@timestamp"] for hit in client.search("s")["hits"]["hits"]]
     ages = [datetime.now(timezone.utc) - datetime.fromisoformat(stamp) for stamp in stamps]
     assert [abs(age.total_seconds()) < 600 for age in ages] == [True, True]
+
+
+def test_a_verbose_simulation_shows_each_step(client, define):
+    define("inner", mark("in"), {"terminate": {}}, mark("never"))
+    processors = [put("a", 1, **{"if": "false"}), move("no", "b", ignore_failure=True),
+                  {"pipeline": {"name": "inner"}},
+                  {"fail": {"message": "m", "tag": "t", "on_failure": [{"drop": {}}]}}]
+    steps = client.post(SIMULATE, {"pipeline": {"processors": processors}, "docs": [
+        {"_source": {}}]}, verbose=True)["docs"][0]["processor_results"]
+    assert [(step["processor_type"], step["status"]) for step in steps] == [
+        ("set", "skipped"), ("rename", "error_ignored"), ("pipeline", "success"),
+        ("append", "success"), ("terminate", "success"), ("fail", "error"), ("drop", "dropped")]
+    assert steps[0]["if"] == {"condition": "false", "result": False}
+    assert steps[3]["doc"]["_source"] == {"marks": ["in"]}
+
+
+def test_reroutes_are_followed_until_they_loop(client, define):
+    define("to-b", mark("a"), {"reroute": {"destination": "b"}}, mark("never"))
+    define("back", mark("b"), {"reroute": {"destination": "a", "if": "ctx.loop"}})
+    define("final", mark("{{_index}}!"))
+    client.create("a", default_pipeline="to-b", final_pipeline="final")
+    client.create("b", default_pipeline="back", final_pipeline="final")
+    reply = client.bulk("a", [{"index": {"_id": "1"}}, {"loop": False}, {"index": {}},
+                              {"loop": True}], list_executed_pipelines=True)
+    moved, looped = (item["index"] for item in reply["items"])
+    assert moved["executed_pipelines"] == ["to-b", "back", "final"] and "ingest_took" in reply
+    assert client.get("/b/_source/1")["marks"] == ["a", "b", "b!"]
+    assert "index cycle" in looped["error"]["reason"]
+
+
+def test_a_bulk_pipes_upserts_and_an_update_pipes_its_result(client, define):
+    define("p", mark("p"), {"drop": {"if": "ctx.n == 0"}}, put("_id", "x", **{"if": "ctx.n == 9"}))
+    client.create("t", default_pipeline="p")
+    for _ in range(2):
+        client.bulk("t", [{"update": {"_id": "1"}}, {"upsert": {"n": 1}, "doc": {"n": 2}}])
+    assert client.get("/t/_source/1") == {"n": 2, "marks": ["p"]}
+    client.post("/t/_update/1", {"doc": {"n": 3}})
+    assert client.post("/t/_update/1", {"doc": {"n": 0}})["result"] == "noop"
+    assert "[_id]" in client.error(400, "POST", "/t/_update/1", {"doc": {"n": 9}})["reason"]
+    assert client.get("/t/_source/1") == {"n": 3, "marks": ["p", "p"]}
+
+
+def test_a_pipeline_reads_and_sets_the_conditions_of_a_write(client, define):
+    define("set", put("_version", "{{v}}"), put("_version_type", "external"),
+           put("_dynamic_templates", {"at": "address"}))
+    define("keep", put("seen", "{{_version}}"))
+    client.put("/t", {"mappings": {"dynamic_templates": [
+        {"address": {"mapping": {"type": "ip"}}}]}})
+    assert client.put("/t/_doc/1", {"v": 7, "at": "::1"}, pipeline="set")["_version"] == 7
+    assert client.get("/t/_mapping")["t"]["mappings"]["properties"]["at"] == {"type": "ip"}
+    client.error(409, "PUT", "/t/_doc/1", {"v": 6}, pipeline="set")
+    client.error(409, "PUT", "/t/_doc/1", {}, pipeline="keep", if_seq_no=5, if_primary_term=1)
+    client.error(409, "PUT", "/t/_create/1", {}, pipeline="keep")
+    client.error(400, "PUT", "/t/_doc/1", {"_version": 9}, pipeline="keep")
+    client.put("/t/_doc/1", {}, pipeline="keep", version=8, version_type="external")
+    assert client.get("/t/_source/1") == {"seen": "8"}
+
+
+def test_versions_and_dates_of_a_pipeline(client, define):
+    path = "/_ingest/pipeline/p"
+    define("p", version=1)
+    first = client.get(path)["p"]
+    define("p", version=1)
+    assert client.get(path)["p"] == first
+    assert "current version is [1]" in client.error(
+        400, "PUT", path, {"processors": []}, if_version=2)["reason"]
+    client.put(path, {"processors": []}, if_version=1)
+    second = client.get(path)["p"]
+    assert (second["version"], second["created_date_millis"]) == (2, first["created_date_millis"])
+    fault = client.error(400, "PUT", path, {"processors": [{"set": {"tag": "t"}}]})
+    assert [fault[key] for key in ("processor_type", "processor_tag", "property_name")] == [
+        "set", "t", "field"]
+
+
+def test_statistics_count_real_writes_alone(client, define):
+    define("p", {"fail": {"if": "ctx.n == 0", "message": "m", "tag": "t"}}, mark("p"))
+    before = client.get("/_info/ingest")["ingest"]["total"]
+    client.bulk("t", [line for n in range(3) for line in ({"index": {}}, {"n": n})], pipeline="p")
+    client.post("/_ingest/pipeline/p/_simulate", {"docs": [{"_source": {"n": 1}}]})
+    (node,) = client.get("/_nodes/stats/ingest")["nodes"].values()
+    total, own = node["ingest"]["total"], node["ingest"]["pipelines"]["p"]
+    assert (total["count"] - before["count"], total["failed"] - before["failed"]) == (3, 1)
+    assert (own["count"], own["failed"], own["current"]) == (3, 1, 0)
+    assert [(name, it["stats"]["count"], it["stats"]["failed"])
+            for entry in own["processors"] for name, it in entry.items()] == [
+        ("fail:t", 1, 1), ("append", 2, 0)]
+
+
+def test_a_simulated_write_meets_the_mapping_and_changes_nothing(client, define):
+    define("p", put("n", "stored"))
+    mappings = {"properties": {"k": {"type": "keyword", "ignore_above": 1}, "n": {"type": "long"}}}
+    client.put("/t", {"settings": {"default_pipeline": "p"}, "mappings": mappings})
+    body = {"docs": [{"_source": {"k": "long", "new": 1}}]}
+    refused = client.post("/_ingest/t/_simulate", body)["docs"][0]["doc"]
+    assert refused["error"]["type"] == "document_parsing_exception"
+    body["pipeline_substitutions"] = {"p": {"processors": [put("n", 1)]}}
+    taken = client.post("/_ingest/t/_simulate", body)["docs"][0]["doc"]
+    assert "error" not in taken and taken["ignored_fields"] == [{"field": "k"}]
+    assert (taken["_source"]["n"], taken["executed_pipelines"]) == (1, ["p"])
+    assert client.get("/t/_mapping")["t"]["mappings"] == mappings

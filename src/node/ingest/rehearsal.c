@@ -117,11 +117,13 @@ static const IndexMeta *target_of(Rehearsal *rehearsal, Str index, Error *err)
 }
 
 /* The fields that it adds are forgotten with `scratch`. */
-static bool parse_document(const IndexMeta *meta, Document *document, Arena *scratch, Error *err)
+static bool parse_document(const IndexMeta *meta, const Json *templates, Document *document,
+                           Arena *scratch, Error *err)
 {
     for (int round = 0; meta && round < MAPPING_ROUNDS_MAX; round++) {
         Str update;
-        ParseOutcome outcome = document_parse(meta->mapping, scratch, document, &update, err);
+        ParseOutcome outcome = document_parse_with_templates(meta->mapping, templates, scratch,
+                                                             document, &update, err);
         if (outcome != PARSE_NEEDS_MAPPING)
             return outcome == PARSE_DONE;
         const Json *fields = json_parse_padded(scratch, update, err);
@@ -144,8 +146,8 @@ static void put_ignored(const Document *document, Arena *scratch, JsonWriter *ou
     json_end_array(out);
 }
 
-static bool put_parsing(Rehearsal *rehearsal, Str index, Document document, JsonWriter *out,
-                        Error *err)
+static bool put_parsing(Rehearsal *rehearsal, Str index, Document document, const Json *templates,
+                        JsonWriter *out, Error *err)
 {
     Arena *scratch = rehearsal->run->doc->scratch;
     const IndexMeta *meta = target_of(rehearsal, index, err);
@@ -155,7 +157,7 @@ static bool put_parsing(Rehearsal *rehearsal, Str index, Document document, Json
     json_key(out, "_doc");
     json_raw(out, mapping_json(meta->mapping));
     json_end_object(out);
-    if (!parse_document(meta, &document, scratch, err))
+    if (!parse_document(meta, templates, &document, scratch, err))
         return false;
     put_ignored(&document, scratch, out);
     return true;
@@ -196,7 +198,7 @@ static bool put_result(Rehearsal *rehearsal, IngestAddress address, Str source, 
     json_key(out, "_source");
     json_raw(out, source);
     Document document = {.id = moved.id, .routing = moved.routing, .source = source};
-    return put_parsing(rehearsal, moved.index, document, out, err);
+    return put_parsing(rehearsal, moved.index, document, templates, out, err);
 }
 
 void rehearsal_put_outcome(Rehearsal *rehearsal, IngestAddress address, Str source, Str pipeline,

@@ -11,16 +11,17 @@ typedef struct Sample {
     const Json *json, *source;
 } Sample;
 
-/* A search hit may be given as it is. `address` holds the defaults. */
-static bool read_sample(const Json *json, Sample *sample, Error *err)
+/* A search hit may be given as it is. `more` lists other members, and `address` holds the defaults.
+ */
+static bool read_sample(const Json *json, const char *more, Sample *sample, Error *err)
 {
     sample->json = json;
     sample->source = ingest_option_required(json, "_source", err);
     return sample->source && json_expect(sample->source, JSON_OBJECT, err) &&
            ingest_options_check(STR("docs"), json,
-                                "_source _index _id _routing _version _version_type _if_seq_no "
-                                "_if_primary_term _dynamic_templates",
-                                "_type _score _ignored _seq_no _primary_term sort", err) &&
+                                "_source _index _id _routing _version _type _score _ignored "
+                                "_seq_no _primary_term sort",
+                                more, err) &&
            ingest_option_string(json, "_index", &sample->address.index, err) &&
            ingest_option_string(json, "_id", &sample->address.id, err) &&
            ingest_option_string(json, "_routing", &sample->address.routing, err);
@@ -94,7 +95,8 @@ static bool simulate_docs(RestCall *call, const Pipeline *pipeline, IngestRun *r
     JSON_FOR_EACH(doc, docs) {
         Sample sample = {.address = {.index = STR("_index"), .id = STR("_id")}};
         JsonMark start = json_mark(out);
-        if (!read_sample(doc, &sample, err))
+        if (!read_sample(doc, "_version_type _if_seq_no _if_primary_term _dynamic_templates",
+                         &sample, err))
             return false;
         if (!load_sample(run, &sample, err) || !write_outcome(pipeline, run, out, err)) {
             json_rewind(out, start);
@@ -132,7 +134,7 @@ static bool simulate_pipeline(RestCall *call, Error *err)
 static bool simulate_write(RestCall *call, const Json *doc, Rehearsal *rehearsal, Error *err)
 {
     Sample sample = {.address.index = rest_param(call, "index")};
-    if (!read_sample(doc, &sample, err))
+    if (!read_sample(doc, NULL, &sample, err))
         return false;
     if (sample.address.index.len == 0)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: index is missing;");

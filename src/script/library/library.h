@@ -82,4 +82,6 @@ ScriptValue compare_by(ScriptRun *run, ScriptValue comparator, ScriptValue a, Sc
 ScriptValue comparator_reversing(ScriptRun *run, ScriptValue comparator);
 ScriptValue list_sort(ScriptRun *run, ScriptList *list, ScriptValue comparator);
 ScriptValue collection_join(ScriptRun *run, ScriptValue collection, Str separator);
+/* A list of what a `field()` holds. */
+ScriptValue source_field_values(ScriptRun *run, ScriptValue field);
 ScriptValue set_of(ScriptRun *run, ScriptValue collection);

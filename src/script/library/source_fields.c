@@ -70,6 +70,11 @@ static ScriptValue values_of(const Call *call)
     return values;
 }
 
+ScriptValue source_field_values(ScriptRun *run, ScriptValue field)
+{
+    return values_of(&(Call){.run = run, .self = field});
+}
+
 static ScriptValue get(const Call *call)
 {
     const ScriptList *values = values_of(call).list;
@@ -151,6 +156,62 @@ static ScriptValue transform(const Call *call)
     return call->self;
 }
 
+static ScriptValue deduplicate(const Call *call)
+{
+    ScriptValue values = values_of(call);
+    return values.list->len < 2
+               ? call->self
+               : store(call, collection_copy(call->run, TRY(set_of(call->run, values))));
+}
+
+static ScriptValue remove_matching(const Call *call)
+{
+    const MapEntry *entry = locate(call, false).entry;
+    bool is_list = entry && entry->value.type == SCRIPT_LIST;
+    ScriptValue values = values_of(call), kept = list_new(call->run, values.list->len);
+    COLLECTION_FOR_EACH(item, call->run, values)
+    {
+        ScriptValue verdict = TRY(call_with(call->run, call->args[0], item.value));
+        if (verdict.type != SCRIPT_BOOLEAN)
+            return throw_cannot_cast(call->run, verdict, "boolean");
+        if (!verdict.integer)
+            list_add(call->run, kept.list, item.value);
+    }
+    if (!is_list && kept.list->len == 0)
+        remove_field(call);
+    return is_list ? store(call, kept) : call->self;
+}
+
+/* The field then stands for its new place. Only the second variant replaces what is there. */
+static ScriptValue move(const Call *call)
+{
+    SourceField *field = call->self.object;
+    Call target = {.run = call->run, .self = call->args[0]};
+    if (target.self.type == SCRIPT_STRING)
+        target.self =
+            run_object(call->run, SCRIPT_SOURCE_FIELD, SourceField, field->root, call->args[0]);
+    if (target.self.type != SCRIPT_SOURCE_FIELD)
+        return throw_cannot_cast(call->run, target.self, "String");
+    const SourceField *destination = target.self.object;
+    if (!call->variant && exists(&target).integer)
+        return run_throw(call->run, "IllegalArgument",
+                         "Cannot move to non-empty destination [%.*s]",
+                         STR_ARG(script_str(destination->path)));
+    Place from = locate(call, false);
+    if (from.entry) {
+        ScriptValue value = from.entry->value;
+        map_remove(call->run, from.map, from.entry);
+        if (store(&target, value).type == THROWN) {
+            map_put(call->run, from.map, from.key, value);
+            return SIGNAL(THROWN);
+        }
+    } else {
+        remove_field(&target);
+    }
+    *field = *destination;
+    return call->self;
+}
+
 static ScriptValue metadata(const Call *call)
 {
     return object_value(SCRIPT_METADATA, TRY(context_map(call->run)).map);
@@ -195,6 +256,9 @@ const Method source_field_methods[] = {
     METHOD("doc", ON(SOURCE_FIELD), "", add_document),
     METHOD("remove", ON(SOURCE_FIELD), "", remove_field),
     METHOD("transform", ON(SOURCE_FIELD), "f", transform),
+    METHOD("deduplicate", ON(SOURCE_FIELD), "", deduplicate),
+    METHOD("removeValuesIf", ON(SOURCE_FIELD), "f", remove_matching),
+    METHOD("move, overwrite", ON(SOURCE_FIELD), "o", move),
     FUNCTION("metadata", CONTEXTS_WITH_CTX, "", metadata),
     METHOD("getIndex, getId, getRouting, getVersion, getOp, getVersionType, getNow", ON(METADATA),
            "", get_metadata),

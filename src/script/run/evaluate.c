@@ -226,6 +226,8 @@ static ScriptValue loop(ScriptRun *run, ScriptValue *frame, const Node *node)
 static ScriptValue each(ScriptRun *run, ScriptValue *frame, const Node *node)
 {
     ScriptValue items = VALUE_OF(node->a);
+    if (items.type == SCRIPT_SOURCE_FIELD)
+        items = source_field_values(run, items);
     if (!(TYPE_BIT(items.type) & ON_ITERABLES))
         return throw_cannot_cast(run, items, "Iterable");
     uint32_t size = collection_size(run, items);

@@ -103,6 +103,8 @@ static bool apply(const void *config, IngestRun *run, Error *err)
         return false;
     if (value_is_empty(line))
         return true;
+    if (!script_host_spend(doc->values, line.len, err))
+        return false;
     Str rest = script_str(line), field = STR_NONE;
     VEC_FOR_EACH(target, &csv->targets) {
         if (!read_field(csv, doc, &rest, &field, err))
@@ -117,7 +119,7 @@ static bool apply(const void *config, IngestRun *run, Error *err)
             break;
         rest = str_skip(rest, csv->separator.len);
     }
-    return script_host_spend(doc->values, line.len - rest.len, err);
+    return true;
 }
 
 const ProcessorType csv_processor = {
