@@ -11,7 +11,7 @@ enum {
     LAST_PAUSE_MILLIS = 6400,
     NAP_MICROS = 10000,
     HEAVY_BYTES = 1024 * 1024,
-    REFRESH_BYTES = 12 * 1024 * 1024,
+    REFRESH_BYTES = 8 * 1024 * 1024,
     ITEM_BYTES = 200, /* About what a write holds until a refresh, beside its body. */
 };
 
