@@ -20,7 +20,7 @@ bool script_host_spend(ScriptRun *host, uint64_t steps, Error *err)
 bool script_host_spend_on(ScriptRun *host, ScriptValue value, Error *err)
 {
     return script_host_spend(host,
-                             value.type == SCRIPT_STRING ? value.len / BYTES_PER_STEP
+                             value.type == SCRIPT_STRING ? value.len
                              : value.type == SCRIPT_LIST ? value.list->len
                                                          : 1,
                              err);

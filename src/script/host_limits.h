@@ -6,7 +6,7 @@
 void script_host_allow(ScriptRun *host, uint64_t steps, size_t bytes);
 /* Counts the host's own work. Once either allowance is used up, it fails every time. */
 bool script_host_spend(ScriptRun *host, uint64_t steps, Error *err);
-/* For one pass over a string, or over the elements of a list. */
+/* For a look at each byte of a string, or each element of a list. */
 bool script_host_spend_on(ScriptRun *host, ScriptValue value, Error *err);
 
 /* Between these two, what scripts change in the host's values is noted. The second undoes that, and

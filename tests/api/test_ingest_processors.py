@@ -54,6 +54,7 @@ def each(processor):
     ({"remove": {"keep": ["a.x.y", "a.z"]}}, {"x": {"y": 1, "n": 2}, "z": {"k": 3}, "zz": 4},
      {"x": {"y": 1}, "z": {"k": 3}}),
     ({"script": "ctx.a = Processors.bytes(Processors.json(ctx.a).n)"}, '{"n": "2kb"}', 2048),
+    ({"script": "ctx.a = [$('a', 0), field('a').get(1, 0), $('no', 0)]"}, [1, 2], [[1, 2], 2, 0]),
     ({"script": "field('a').deduplicate().removeValuesIf(v -> v == 2).move('b');"
                 "field('b').overwrite('a')"}, [1, 2, 1, 3], [1, 3]),
 ])

@@ -77,9 +77,13 @@ ScriptValue source_field_values(ScriptRun *run, ScriptValue field)
 
 static ScriptValue get(const Call *call)
 {
+    if (call->count == 1) {
+        const MapEntry *entry = locate(call, false).entry;
+        return entry ? entry->value : call->args[0];
+    }
     const ScriptList *values = values_of(call).list;
-    int64_t index = call->count > 1 ? call->args[0].integer : 0;
-    return (uint64_t)index < values->len ? values->items[index] : call->args[call->count - 1];
+    int64_t index = call->args[0].integer;
+    return (uint64_t)index < values->len ? values->items[index] : call->args[1];
 }
 
 static ScriptValue get_by_name(const Call *call)

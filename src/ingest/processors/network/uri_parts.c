@@ -171,8 +171,7 @@ bool uri_parts_change(const void *config UNUSED, IngestDoc *doc, ScriptValue *va
     Uri uri = split(text);
     bool strict = is_strict(&uri);
     int64_t port;
-    if (!script_host_spend(doc->values, text.len, err) ||
-        (strict && !settle_strict(&uri, doc->scratch, err)))
+    if (strict && !settle_strict(&uri, doc->scratch, err))
         return false;
     if ((!strict && !settle_loose(&uri)) || !read_port(uri.port, &port))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "unable to parse URI [%.*s]", STR_ARG(text));

@@ -77,8 +77,7 @@ static bool change(const void *config, IngestDoc *doc, ScriptValue *value, Error
         return true;
     }
     Str text;
-    if (!script_text(doc->values, *value, &text, err) ||
-        !script_host_spend(doc->values, text.len, err))
+    if (!script_text(doc->values, *value, &text, err))
         return false;
     *value = script_string(text);
     return parse_as(convert->type, doc, value) ||

@@ -103,8 +103,6 @@ static bool apply(const void *config, IngestRun *run, Error *err)
         return false;
     if (value_is_empty(line))
         return true;
-    if (!script_host_spend(doc->values, line.len, err))
-        return false;
     Str rest = script_str(line), field = STR_NONE;
     VEC_FOR_EACH(target, &csv->targets) {
         if (!read_field(csv, doc, &rest, &field, err))

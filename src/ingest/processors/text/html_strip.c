@@ -25,7 +25,7 @@ static bool change(const void *config, IngestDoc *doc, ScriptValue *value, Error
     Analysis analysis = analysis_begin(doc->scratch, text, err);
     OffsetShifts shifts = {0};
     *value = script_string(strip->filter->run(strip->filter, &analysis, text, &shifts));
-    return !analysis.failed && script_host_spend(doc->values, text.len, err);
+    return !analysis.failed;
 }
 
 static bool apply(const void *config, IngestRun *run, Error *err)
