@@ -130,6 +130,21 @@ def test_objects_become_documents_whatever_their_keys(seaweed, bucket, connect):
     synced(connect(page_size=1000), skipped=len(found), indexed=0)
 
 
+@pytest.mark.parametrize("odd", [[], ["top/f0/a+b/x", "top/f0/a b/x"], ["top/c+d/x", "top/é/x"]])
+def test_folders_are_listed_side_by_side_and_each_object_once(seaweed, bucket, connect, relay, odd):
+    keys = ["top.txt", "top/f0.txt", "top/f0-1/x", *odd,
+            *(f"top/f{n % 9}/g{n % 2}/{n}" for n in range(36)),
+            *(f"top/f0/{n}" for n in range(40))]
+    for key in keys:
+        seaweed.store(bucket, key, "text")
+    seaweed.client.put(bucket, "top/marker/", b"")
+    found = synced(connect(endpoint=relay.url, page_size=16), indexed=len(keys) + 1, failed=0)
+    assert sorted(found) == sorted(["a.txt", *keys])
+    is_split = any("prefix=top%2Ff8%2F" in path for _, path, _ in relay.requests)
+    assert is_split == ("top/c+d/x" not in odd)
+    synced(connect(page_size=1000), skipped=len(found), indexed=0, deleted=0)
+
+
 def test_an_unchanged_object_is_not_asked_for(connect, relay):
     connector = connect(endpoint=relay.url)
     synced(connector, added=1)

@@ -6,9 +6,8 @@
 
 typedef struct PageReader {
     Arena *arena;
-    S3Objects *page;
+    S3Page *page;
     S3Object object;
-    Str token;
     bool is_encoded, says_if_truncated, is_truncated;
 } PageReader;
 
@@ -43,32 +42,35 @@ static bool read_page_part(void *context, Str path, Str text, Error *err)
     if (str_is(path, "Contents")) {
         if (!reader->object.key.len)
             return error_set(err, ERR_IO, "an S3 listing has an object without a key");
-        vec_push(reader->arena, reader->page, reader->object);
+        vec_push(reader->arena, &reader->page->objects, reader->object);
         reader->object = (S3Object){0};
     } else if (str_is(path, "IsTruncated")) {
         reader->is_truncated = str_is(text, "true");
         reader->says_if_truncated = reader->is_truncated || str_is(text, "false");
     } else if (str_is(path, "NextContinuationToken")) {
-        reader->token = arena_copy_str(reader->arena, text);
+        reader->page->token = arena_copy_str(reader->arena, text);
+    } else if (str_is(path, "CommonPrefixes/Prefix")) {
+        vec_push(reader->arena, &reader->page->folders, arena_copy_str(reader->arena, text));
     } else if (str_is(path, "EncodingType")) {
         reader->is_encoded = str_is(text, "url");
     }
     return true;
 }
 
-bool s3_read_page(Str xml, Arena *arena, S3Objects *page, Str *token, Error *err)
+bool s3_read_page(Str xml, Arena *arena, S3Page *page, Error *err)
 {
-    *page = (S3Objects){0};
+    *page = (S3Page){0};
     PageReader reader = {.arena = arena, .page = page};
     if (!s3_xml_read(xml, "ListBucketResult", read_page_part, &reader, err))
         return false;
     /* A part that passed for the whole would have the rest deleted. */
-    if (!reader.says_if_truncated || (reader.is_truncated && !reader.token.len))
+    if (!reader.says_if_truncated || (reader.is_truncated && !page->token.len))
         return error_set(err, ERR_IO,
                          "an S3 listing does not say how it goes on: the store must support "
                          "ListObjectsV2");
-    *token = reader.is_truncated ? reader.token : STR_NONE;
-    VEC_FOR_EACH(object, page)
+    if (!reader.is_truncated)
+        page->token = STR_NONE;
+    VEC_FOR_EACH(object, &page->objects)
         if (reader.is_encoded && !url_decode_parameter(arena, object->key, &object->key, err))
             return error_wrap(err, ERR_IO, "an S3 listing has a key that cannot be decoded");
     return true;
@@ -79,33 +81,34 @@ static Str if_any(Str value)
     return value.len ? value : STR_NONE;
 }
 
-bool s3_list_objects(const S3Bucket *bucket, S3Listing *listing, Arena *lasting, Arena *arena,
-                     S3Objects *page, Error *err)
+bool s3_list_page(const S3Bucket *bucket, S3Listing *listing, Arena *arena, S3Page *page,
+                  Error *err)
 {
     /* XML cannot carry every character of a key, so they are asked for in URL encoding. */
-    S3Call call = {
-        "GET", S3_QUERY(STR("continuation-token"), listing->token, STR("encoding-type"), STR("url"),
-                        STR("fetch-owner"), listing->wants_owners ? STR("true") : STR_NONE,
-                        STR("list-type"), STR("2"), STR("max-keys"),
-                        arena_format(arena, "%d", listing->page_size), STR("prefix"),
-                        if_any(listing->prefix), STR("start-after"), listing->start_after)};
+    S3Call call = {"GET",
+                   S3_QUERY(STR("continuation-token"), listing->token, STR("delimiter"),
+                            listing->names_folders ? STR("/") : STR_NONE, STR("encoding-type"),
+                            STR("url"), STR("fetch-owner"), STR("true"), STR("list-type"), STR("2"),
+                            STR("max-keys"), arena_format(arena, "%d", listing->page_size),
+                            STR("prefix"), if_any(listing->prefix), STR("start-after"),
+                            listing->start_after)};
     Arena *scratch = arena_create_child(arena);
     S3Reply reply;
-    Str token;
-    bool ok = s3_call(bucket, &call, scratch, &reply, err) &&
-              s3_read_page(reply.body, arena, page, &token, err);
+    bool ok =
+        s3_call(bucket, &call, scratch, &reply, err) && s3_read_page(reply.body, arena, page, err);
     arena_free(scratch);
     if (!ok)
         return false;
     /* Some stores use the last key as their token, and replace in it what XML cannot carry. */
-    bool is_mangled = token.len && page->len && memmem(token.ptr, token.len, "\xEF\xBF\xBD", 3);
-    Str place = is_mangled ? page->items[page->len - 1].key : token;
+    Str token = page->token;
+    size_t count = page->objects.len;
+    bool is_mangled = token.len && count && memmem(token.ptr, token.len, "\xEF\xBF\xBD", 3);
+    Str place = is_mangled ? page->objects.items[count - 1].key : token;
     if (place.len && str_equals(place, is_mangled ? listing->start_after : listing->token))
         return error_set(err, ERR_IO, "the listing of [%.*s] does not advance",
                          STR_ARG(bucket->name));
-    arena_reset(lasting);
-    listing->token = listing->start_after = STR_NONE;
-    *(is_mangled ? &listing->start_after : &listing->token) = arena_copy_str(lasting, place);
+    listing->token = is_mangled ? STR_NONE : place;
+    listing->start_after = is_mangled ? place : STR_NONE;
     listing->has_ended = !place.len;
     return true;
 }

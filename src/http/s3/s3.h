@@ -46,20 +46,18 @@ typedef struct S3Object {
     int64_t size, modified_millis;
 } S3Object;
 
-/* Starts zeroed but for the first three. */
-typedef struct S3Listing {
-    Str prefix;
-    int page_size;
-    bool wants_owners;
-    bool has_ended;
-    Str token, start_after; /* One of them says where the next page begins. */
-} S3Listing;
-
 typedef VEC(S3Object) S3Objects;
 
-/* The next page, in `arena`. The listing's place is kept in `lasting`, which the call resets. */
-bool s3_list_objects(const S3Bucket *bucket, S3Listing *listing, Arena *lasting, Arena *arena,
-                     S3Objects *page, Error *err);
+enum { S3_PARALLEL_CALLS = 8 };
+
+/* The objects under a prefix, each once and in no order. One thread uses it at a time. */
+typedef struct S3Walk S3Walk;
+
+/* Borrows `bucket` and `prefix`. */
+S3Walk *s3_walk_begin(const S3Bucket *bucket, Str prefix, int page_size, Arena *arena);
+/* The next few pages, which may be empty, in `arena`. */
+bool s3_walk_next(S3Walk *walk, Arena *arena, S3Objects *objects, Error *err);
+bool s3_walk_has_ended(const S3Walk *walk);
 
 /* Takes each byte of an object once, in order, without a CPU slot. */
 typedef bool (*S3Sink)(void *context, Str data, Error *err);
@@ -81,6 +79,11 @@ typedef struct S3Upload S3Upload;
 S3Upload *s3_upload_begin(const S3Bucket *bucket, Str key, Arena *arena, Error *err);
 bool s3_upload_part(S3Upload *upload, Str content, Error *err);
 bool s3_upload_finish(S3Upload *upload, Error *err);
+
+/* Runs `work` for each piece below `count`, up to S3_PARALLEL_CALLS at once. Each thread's `arena`
+ * is a child of the one given. No piece starts after a failure. */
+typedef bool (*S3Work)(void *context, size_t piece, Arena *arena, Error *err);
+bool s3_side_by_side(size_t count, S3Work work, void *context, Arena *arena, Error *err);
 
 typedef struct S3Grant {
     Str account_id; /* Canonical. Empty for a group. */

@@ -10,20 +10,19 @@
 
 static void keys_are_decoded_only_if_the_page_says_so(void **state)
 {
-    S3Objects page;
-    Str token;
+    S3Page page;
     Error err;
     assert_ok(s3_read_page(STR(PAGE(WHOLE "<Contents><Key> a+b%21&amp;</Key></Contents>")), *state,
-                           &page, &token, &err),
+                           &page, &err),
               err);
-    assert_str_is(page.items[0].key, " a+b%21&");
+    assert_str_is(page.objects.items[0].key, " a+b%21&");
     assert_ok(s3_read_page(STR(PAGE("<Contents><Key>a+b%2B</Key><Size>7</Size></Contents>"
                                     "<EncodingType>url</EncodingType>" WHOLE)),
-                           *state, &page, &token, &err),
+                           *state, &page, &err),
               err);
-    assert_str_is(page.items[0].key, "a b+");
-    assert_int_equal(page.items[0].size, 7);
-    assert_int_equal(token.len, 0);
+    assert_str_is(page.objects.items[0].key, "a b+");
+    assert_int_equal(page.objects.items[0].size, 7);
+    assert_int_equal(page.token.len, 0);
 }
 
 static void nothing_but_a_whole_page_passes_for_one(void **state)
@@ -41,7 +40,7 @@ static void nothing_but_a_whole_page_passes_for_one(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error err;
-        assert_false(s3_read_page(str_from(cases[i]), *state, &(S3Objects){0}, &(Str){0}, &err));
+        assert_false(s3_read_page(str_from(cases[i]), *state, &(S3Page){0}, &err));
         assert_int_equal(err.kind, ERR_IO);
     }
 }

@@ -1,5 +1,4 @@
 /* The `s3` source: the objects in buckets of Amazon S3, or of a store that speaks its protocol. */
-#include "base/errand.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "connector/extract/extract.h"
@@ -7,9 +6,8 @@
 #include "connector/sources/s3/policy.h"
 #include "connector/sources/s3/scopes.h"
 #include <glib.h>
-#include <stdatomic.h>
 
-enum { PARALLEL_CALLS = 8, MAX_PAGE_SIZE = 1000, MAX_TIMEOUT_SECONDS = 3600, MAX_ATTEMPTS = 20 };
+enum { MAX_PAGE_SIZE = 1000, MAX_TIMEOUT_SECONDS = 3600, MAX_ATTEMPTS = 20 };
 
 static const SourceOption options[] = {
     {"buckets", "AWS Buckets", .type = OPTION_LIST},
@@ -46,8 +44,7 @@ typedef struct S3Source {
 
     size_t at;            /* The scope that is being listed. */
     const Bucket *bucket; /* Its bucket, or NULL before its first page. */
-    S3Listing listing;
-    Arena *listing_arena;
+    S3Walk *walk;
 } S3Source;
 
 typedef struct Entry {
@@ -123,8 +120,7 @@ static void *s3_open(const SourceSetup *setup, Arena *arena, Error *err)
     *source = (S3Source){.arena = arena,
                          .task = setup->task,
                          .seed = setup->seed,
-                         .reads_acls = is_on(values, "use_document_level_security"),
-                         .listing_arena = arena_create_child(arena)};
+                         .reads_acls = is_on(values, "use_document_level_security")};
     bool ok = read_count(values, "page_size", MAX_PAGE_SIZE, &source->page_size, err) &&
               (source->client = create_client(values, arena, err)) &&
               (!setup->advanced_rules ||
@@ -161,46 +157,20 @@ static bool enter_scope(S3Source *source, Error *err)
     const Scope *scope = &source->scopes.items[source->at];
     Bucket *bucket = arena_new(source->arena, Bucket);
     source->bucket = bucket;
-    source->listing = (S3Listing){scope->prefix, source->page_size, .wants_owners = true};
+    source->walk = s3_walk_begin(&bucket->remote, scope->prefix, source->page_size, source->arena);
     return s3_bucket_open(source->client, scope->bucket, source->task, source->arena,
                           &bucket->remote, err) &&
            read_policy(bucket, source->arena, err);
 }
 
-typedef struct AclWork {
-    Entry *entries;
-    size_t count;
-    Arena *arena;
-    _Atomic size_t next;
-    _Atomic bool failed;
-    Error *err; /* Set by the first to fail. */
-} AclWork;
-
-static void read_some_acls(void *context)
+static bool read_acl(void *entries, size_t at, Arena *arena, Error *err)
 {
-    AclWork *work = context;
-    Arena *arena = arena_create_child(work->arena);
-    Error err;
-    for (size_t i; !work->failed && (i = work->next++) < work->count;) {
-        Entry *entry = &work->entries[i];
-        /* An ACL only adds readers, so one that may not be read adds none. */
-        if (s3_object_acl(&entry->bucket->remote, entry->object.key, arena, &entry->acl, &err) ||
-            err.kind == ERR_FORBIDDEN)
-            continue;
-        entry->has_gone = err.kind == ERR_NOT_FOUND;
-        if (!entry->has_gone && !atomic_exchange(&work->failed, true))
-            *work->err = err;
-    }
-}
-
-static bool read_acls(Entry *entries, size_t count, Arena *arena, Error *err)
-{
-    AclWork work = {entries, count, arena, .err = err};
-    Errands errands = ERRANDS_INIT;
-    for (size_t i = 0; i < MIN(count, (size_t)PARALLEL_CALLS); i++)
-        errand_start(&errands, read_some_acls, &work);
-    errands_await(&errands);
-    return !work.failed;
+    Entry *entry = (Entry *)entries + at;
+    /* An ACL only adds readers, so one that may not be read adds none. */
+    if (s3_object_acl(&entry->bucket->remote, entry->object.key, arena, &entry->acl, err) ||
+        err->kind == ERR_FORBIDDEN)
+        return true;
+    return entry->has_gone = err->kind == ERR_NOT_FOUND;
 }
 
 static Str id_of(const Entry *entry, GChecksum *md5, Arena *arena)
@@ -244,20 +214,24 @@ static void fill_batch(const S3Source *source, Entry *entries, size_t count, Sou
     g_checksum_free(md5);
 }
 
+static bool is_folder_marker(const S3Object *object)
+{
+    return object->size == 0 && str_ends_with(object->key, STR("/"));
+}
+
 static bool list_page(S3Source *source, SourceBatch *batch, Error *err)
 {
     S3Objects page;
     if ((!source->bucket && !enter_scope(source, err)) ||
-        !s3_list_objects(&source->bucket->remote, &source->listing, source->listing_arena,
-                         batch->arena, &page, err))
+        !s3_walk_next(source->walk, batch->arena, &page, err))
         return false;
     Entry *entries = arena_array(batch->arena, Entry, page.len);
     size_t count = 0;
     VEC_FOR_EACH(object, &page)
-        if (scopes_assign(&source->scopes, source->at, object->key))
+        if (!is_folder_marker(object) && scopes_assign(&source->scopes, source->at, object->key))
             entries[count++] = (Entry){source->bucket, .object = *object};
     if (source->reads_acls && source->bucket->policy &&
-        !read_acls(entries, count, batch->arena, err))
+        !s3_side_by_side(count, read_acl, entries, batch->arena, err))
         return false;
     fill_batch(source, entries, count, batch);
     return true;
@@ -277,7 +251,7 @@ static bool s3_list(void *context, SourceBatch *batch, Error *err)
             batch->gap = source->scopes.items[source->at].bucket;
             batch->gap_reason = arena_copy_str(batch->arena, str_from(err->reason));
         }
-        if (!ok || source->listing.has_ended) {
+        if (!ok || s3_walk_has_ended(source->walk)) {
             source->at++;
             source->bucket = NULL;
         }
@@ -363,7 +337,7 @@ const SourceType s3_source_type = {
     .neutral_options = "buckets aws_access_key_id endpoint region path_style_access ssl_ca "
                        "read_timeout connect_timeout max_attempts page_size "
                        "use_document_level_security",
-    .readers = PARALLEL_CALLS,
+    .readers = S3_PARALLEL_CALLS,
     .open = s3_open,
     .list = s3_list,
     .describe = s3_describe,
