@@ -3,8 +3,10 @@
 import time
 from collections.abc import Iterator
 from random import Random
+from typing import Any
 
-from bench.workload import Phase, Read, Shape, Workload, agg, all_of, between, phase, summary, term
+from bench.workload import (Phase, Read, Shape, Workload, Zipf, agg, all_of, between, phase,
+                            summary, term)
 from bench.workloads.logs import (AGENTS, CLIENTS, EVENTS, KEYWORD, METHODS, PATHS, SPAN, START,
                                   USERS, hours, nearly_all, over_time)
 from harness.answers import Rules
@@ -39,7 +41,7 @@ PROPERTIES = {
 
 def lines(count: int) -> Iterator[str]:
     r = Random(count)
-    columns = (EVENTS, CLIENTS, USERS, METHODS, PATHS, PATHS, AGENTS)
+    columns: tuple[Zipf[Any], ...] = (EVENTS, CLIENTS, USERS, METHODS, PATHS, PATHS, AGENTS)
     for n, row in enumerate(zip(*(column.many(r, count) for column in columns))):
         (_, status, _), client, user, method, path, came_from, agent = row
         zone = r.choice(list(ZONES))

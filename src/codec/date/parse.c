@@ -363,6 +363,7 @@ static bool parse_syntax(const DateSyntax *syntax, const DateReading *reading, S
     parts.at = 0;
     parts.present = 0;
     parts.zone = NULL;
+    memset(parts.values, 0, sizeof parts.values);
     switch (syntax->kind) {
     case SYNTAX_EPOCH_MILLIS:
         return parse_epoch(&parts, 6, reading->round_up, instant);
