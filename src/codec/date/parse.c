@@ -8,7 +8,7 @@ enum { FRACTION_DIGITS = 9, NANOS_PER_SECOND = 1000000000 };
 typedef struct Parts {
     Str text;
     size_t at;
-    uint32_t present; /* A bit for each DatePart. Other values are not initialised. */
+    uint32_t present; /* A bit for each DatePart. */
     int32_t values[PART_COUNT];
     const TimeZone *zone;
 } Parts;
