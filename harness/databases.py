@@ -193,7 +193,7 @@ class DatabaseServer(Database):
                               cwd=self.folder, env=self.environment, **self.account)
         if done.returncode:
             raise DatabaseError(f"{command[0]} failed: {done.stdout[-2000:]}{done.stderr[-2000:]}")
-        return done.stdout
+        return str(done.stdout)
 
     def _serves(self) -> bool:
         assert self.process
@@ -303,4 +303,4 @@ class MariaDb(DatabaseServer):
 
 
 DATABASES: dict[str, type[Database]] = {
-    kind.service_type: kind for kind in (PostgreSql, MariaDb, Sqlite)}
+    "postgresql": PostgreSql, "mysql": MariaDb, "sqlite": Sqlite}
