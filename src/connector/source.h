@@ -6,9 +6,13 @@
  * about a second. ERR_UNAVAILABLE says that trying again later may help. No error holds a secret.
  */
 #pragma once
+#include "base/map.h"
 #include "base/settings.h"
 #include "base/task.h"
 #include "json/writer.h"
+
+/* The one reader of a document that no one may see. An empty list would show it to all. */
+#define ACCESS_NOBODY "_nobody"
 
 typedef enum SourceOptionType {
     OPTION_TEXT,
@@ -81,6 +85,9 @@ typedef struct SourceType {
 
     /* Connects, and checks the configuration. Freeing `arena` closes it. NULL on failure. */
     void *(*open)(const SourceSetup *setup, Arena *arena, Error *err);
+    /* Optional. For each field whose first value could give it too narrow a mapping, the JSON of a
+     * value that would not, as a `const char *`. */
+    StrMap (*samples)(void *source, Arena *arena);
     /* The next items, which may be none. It may run while other threads work on earlier batches,
      * through the three calls below. */
     bool (*list)(void *source, SourceBatch *batch, Error *err);
@@ -94,6 +101,8 @@ typedef struct SourceType {
                      Error *err);
     /* Optional. Downloads and extracts the other members. From any thread. */
     bool (*read)(void *source, const SourceItem *item, Arena *scratch, JsonWriter *out, Error *err);
+    /* Optional. How much `read` will download, which it holds in memory. */
+    size_t (*download_bytes)(const SourceItem *item);
     /* Optional. Everyone who may be named in `_allow_access_control`, with what names them there.
      */
     bool (*identities)(void *source, IdentitySink sink, void *context, Error *err);

@@ -171,6 +171,35 @@ def test_values_keep_their_meaning(db, connect, node, kind):
 
 
 @pytest.mark.parametrize("kind", ALL)
+def test_a_columns_type_decides_its_mapping(db, connect, node, kind):
+    db.execute("""
+        CREATE TABLE early (k int PRIMARY KEY, note text, price int, code int);
+        CREATE TABLE late (k int PRIMARY KEY, price float8, code text);
+        INSERT INTO early VALUES (1, '2024-01-02', 2, 7), (2, 'soon', 3, 8);
+        INSERT INTO late VALUES (1, 2.5, 'x7')""")
+    connector = connect("early", "late")
+    assert sync(connector) == {"added": 3}, connector.failures()
+    between = {"range": {db.field("late", "price"): {"gt": 2.2, "lt": 2.8}}}
+    assert node.client.count(connector.index, between) == 1
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_templates_and_pipelines_have_their_say_on_a_columns_mapping(db, connect, node):
+    db.execute("""CREATE TABLE said (k int PRIMARY KEY, note text, amount text);
+                  INSERT INTO said VALUES (1, '2024-01-02', '5')""")
+    connector = connect("said")
+    node.client.put(f"/{connector.index}", {"mappings": {"dynamic_templates": [
+        {"strings": {"match_mapping_type": "string", "mapping": {"type": "keyword"}}}]}})
+    node.client.put("/_ingest/pipeline/count",
+                    {"processors": [{"convert": {"field": "amount", "type": "long"}}]})
+    connector.use_pipeline("count")
+    assert sync(connector) == {"added": 1}
+    mapped = node.client.get(f"/{connector.index}/_mapping")[connector.index]["mappings"]
+    assert [mapped["properties"][name]["type"] for name in ("note", "amount")] == [
+        "keyword", "long"]
+
+
+@pytest.mark.parametrize("kind", ALL)
 def test_no_name_breaks_a_query_or_loses_a_column(db, connect):
     table = "o'dd\"`;$T?--"
     names = ["id", "_id", "_timestamp", "Table", "a", "a.b", "a_b", ".", "x\"`'y", "_unconverted"]

@@ -176,10 +176,12 @@ static uint8_t kind_of_declaration(const char *type)
     static const struct {
         const char *part;
         uint8_t kind;
-    } kinds[] = {{"INT", SQL_INTEGER},    {"JSON", SQL_JSON},   {"CHAR", SQL_TEXT},
-                 {"CLOB", SQL_TEXT},      {"TEXT", SQL_TEXT},   {"BLOB", SQL_BYTES},
-                 {"ANY", SQL_BYTES},      {"BOOL", SQL_BOOL},   {"DATE", SQL_TIME},
-                 {"TIMESTAMP", SQL_TIME}, {"DEC", SQL_DECIMAL}, {"NUM", SQL_DECIMAL}};
+    } kinds[] = {{"INT", SQL_INTEGER},    {"JSON", SQL_JSON},    {"CHAR", SQL_TEXT},
+                 {"CLOB", SQL_TEXT},      {"TEXT", SQL_TEXT},    {"BLOB", SQL_BYTES},
+                 {"ANY", SQL_BYTES},      {"BOOL", SQL_BOOL},    {"DATE", SQL_TIME},
+                 {"TIMESTAMP", SQL_TIME}, {"DEC", SQL_DECIMAL},  {"NUM", SQL_DECIMAL},
+                 {"REAL", SQL_DECIMAL},   {"FLOA", SQL_DECIMAL}, {"DOUB", SQL_DECIMAL},
+                 {"MONEY", SQL_DECIMAL}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcasestr(type, kinds[i].part))
             return kinds[i].kind;

@@ -1,38 +1,14 @@
 #include "connector/sync/failures.h"
 #include "base/clock.h"
-#include "base/hash.h"
 #include "codec/date/format.h"
-#include "node/admin/create.h"
-#include "node/get.h"
+#include "connector/sync/notes.h"
 #include "node/write/bulk.h"
-#include <inttypes.h>
-
-#define FAILURES_INDEX STR(".connector-failures")
-
-enum { LIST_COUNT = 2 };
 
 static const char *const stage_names[] = {"list", "read", "pipeline", "index"};
 
-/* A connector's id may be too long for a document's. */
-static Str list_id(Str connector_id, bool of_identities, Arena *arena)
+static NoteKind note_of(const SyncPlan *plan)
 {
-    Hash128 hash = hash_bytes_wide(connector_id.ptr, connector_id.len, of_identities);
-    return arena_format(arena, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
-}
-
-/* `list` is NULL if there is none. */
-static bool read_list(Node *node, Str id, Arena *arena, const Json **list, Error *err)
-{
-    GetRequest request = {.index = FAILURES_INDEX, .id = id, .flags = GET_REALTIME | GET_SOURCE};
-    StoredDoc doc = {0};
-    Arena *scratch = arena_create_child(arena);
-    bool ok = getter_read(getter_create(node, scratch), &request, &doc, err) ||
-              err->kind == ERR_INDEX_NOT_FOUND;
-    *list = NULL;
-    if (ok && doc.state.presence == DOC_LIVE)
-        ok = (*list = json_parse(arena, doc.source, err)) != NULL;
-    arena_free(scratch);
-    return ok;
+    return plan->type == SYNC_ACCESS_CONTROL ? NOTE_IDENTITY_FAILURES : NOTE_FAILURES;
 }
 
 bool sync_failures_load(Failures *failures, Node *node, const SyncPlan *plan, Arena *arena,
@@ -40,8 +16,7 @@ bool sync_failures_load(Failures *failures, Node *node, const SyncPlan *plan, Ar
 {
     *failures = (Failures){.arena = arena};
     const Json *list;
-    if (!read_list(node, list_id(plan->connector_id, plan->type == SYNC_ACCESS_CONTROL, arena),
-                   arena, &list, err))
+    if (!note_read(node, plan->connector_id, note_of(plan), arena, &list, err))
         return false;
     const Json *results = json_get(list, "results");
     if (results)
@@ -84,26 +59,6 @@ void sync_failures_add(Failures *failures, Str job_id, Str id, FailureStage stag
                 arena_copy(arena, &text, sizeof text));
 }
 
-/* An empty `body` deletes it. */
-static bool write_list(Node *node, Str id, Str body, Error *err)
-{
-    /* On no budget and never cancelled: a sync that ends that way still has failures to tell. */
-    Task task;
-    task_begin(&task, NULL, INT64_MAX);
-    BulkItem item = {.action = body.len ? ACTION_INDEX : ACTION_DELETE,
-                     .index = FAILURES_INDEX,
-                     .id = id,
-                     .body = body};
-    bool ok = !body.len ||
-              node_ensure_own_index(node, FAILURES_INDEX, "{\"dynamic\":false}", task.arena, err);
-    if (ok)
-        bulk_execute(node, &(Bulk){.items = &item, .len = 1}, &task);
-    if (item.error && item.error->kind != ERR_INDEX_NOT_FOUND)
-        ok = item_error_unpack(item.error, err);
-    task_end(&task);
-    return ok;
-}
-
 bool sync_failures_store(Failures *failures, Node *node, const SyncPlan *plan, bool complete,
                          Error *err)
 {
@@ -123,8 +78,7 @@ bool sync_failures_store(Failures *failures, Node *node, const SyncPlan *plan, b
         json_end_array(&out);
         json_end_object(&out);
     }
-    Str id = list_id(plan->connector_id, plan->type == SYNC_ACCESS_CONTROL, failures->arena);
-    bool ok = write_list(node, id, buf_str(&out.buf), err);
+    bool ok = note_write(node, plan->connector_id, note_of(plan), buf_str(&out.buf), err);
     buf_free(&out.buf);
     return ok;
 }
@@ -132,9 +86,9 @@ bool sync_failures_store(Failures *failures, Node *node, const SyncPlan *plan, b
 bool sync_failures_read(Node *node, Str connector_id, Arena *arena, FailureList *all, Error *err)
 {
     *all = (FailureList){0};
-    for (int i = 0; i < LIST_COUNT; i++) {
+    for (NoteKind kind = NOTE_FAILURES; kind <= NOTE_IDENTITY_FAILURES; kind++) {
         const Json *list;
-        if (!read_list(node, list_id(connector_id, i, arena), arena, &list, err))
+        if (!note_read(node, connector_id, kind, arena, &list, err))
             return false;
         const Json *results = json_get(list, "results"), *more = json_get(list, "unlisted");
         all->unlisted += more && more->type == JSON_INT ? more->integer : 0;
@@ -142,13 +96,5 @@ bool sync_failures_read(Node *node, Str connector_id, Arena *arena, FailureList 
             JSON_FOR_EACH(failure, results)
                 vec_push(arena, all, failure);
     }
-    return true;
-}
-
-bool sync_failures_forget(Node *node, Str connector_id, Task *task, Error *err)
-{
-    for (int i = 0; i < LIST_COUNT; i++)
-        if (!write_list(node, list_id(connector_id, i, task->arena), STR_NONE, err))
-            return false;
     return true;
 }

@@ -1,5 +1,5 @@
 /* The documents that a connector's syncs could not ingest cleanly, and why. A connector's list is
- * one document of a hidden index, and that of its access-control syncs another. */
+ * one of its notes, and that of its access-control syncs another. */
 #pragma once
 #include "base/map.h"
 #include "connector/sync/sync.h"
@@ -34,5 +34,3 @@ typedef struct FailureList {
 
 /* Both of a connector's lists, in `arena`. */
 bool sync_failures_read(Node *node, Str connector_id, Arena *arena, FailureList *all, Error *err);
-/* For when the connector is deleted. With or without a CPU slot. */
-bool sync_failures_forget(Node *node, Str connector_id, Task *task, Error *err);

@@ -107,8 +107,10 @@ static bool open_index(Sync *sync, Arena *arena, Error *err)
 {
     const SyncPlan *plan = sync->plan;
     cpu_acquire();
-    bool ok = target_open(&sync->target, sync->node, plan, arena, err) &&
-              sync_failures_load(&sync->failures, sync->node, plan, arena_create_child(arena), err);
+    bool ok =
+        target_open(&sync->target, sync->node, plan, arena, err) &&
+        sync_failures_load(&sync->failures, sync->node, plan, arena_create_child(arena), err) &&
+        drops_load(&sync->drops, sync->node, plan, arena_create_child(arena), err);
     if (ok && sync->target.uuid.len) {
         sync->ledger = ledger_open(sync->node, sync->target.name, sync->owner, &sync->task,
                                    arena_create_child(arena), err);
@@ -135,6 +137,19 @@ static bool open_source(Sync *sync, Str cursor, Arena *arena, Error *err)
     return (sync->source = plan->source->open(setup, arena, err)) != NULL;
 }
 
+static bool map_known_fields(Sync *sync, Arena *arena, Error *err)
+{
+    if (!sync->type->samples || sync->plan->dry_run)
+        return true;
+    Arena *scratch = arena_create_child(arena);
+    StrMap samples = sync->type->samples(sync->source, scratch);
+    cpu_acquire();
+    bool ok = target_map_samples(&sync->target, &samples, scratch, err);
+    arena_free(scratch);
+    cpu_release();
+    return ok;
+}
+
 /* A cursor promises that all before it is in the index, and clean. */
 static Str next_cursor(const Sync *sync, uint64_t terms, bool ok, Arena *arena)
 {
@@ -153,9 +168,11 @@ static Str next_cursor(const Sync *sync, uint64_t terms, bool ok, Arena *arena)
 static bool conclude(Sync *sync, bool is_complete, SyncOutcome *outcome, Error *err)
 {
     const SyncPlan *plan = sync->plan;
+    bool saw_all = is_complete && !sync->from_cursor && !sync->has_gap;
     cpu_acquire();
     bool ok = (plan->dry_run ||
-               sync_failures_store(&sync->failures, sync->node, plan, is_complete, err)) &&
+               (sync_failures_store(&sync->failures, sync->node, plan, is_complete, err) &&
+                drops_store(&sync->drops, sync->node, plan, saw_all, err))) &&
               target_count(&sync->target, !plan->dry_run, &outcome->total, err);
     cpu_release();
     return ok;
@@ -177,7 +194,7 @@ static bool run(Sync *sync, Arena *arena, SyncOutcome *outcome, Error *err)
 
     Arena *source_arena = arena_create_child(arena);
     bool is_listed = sync_report(sync, true, err) && open_source(sync, cursor, source_arena, err) &&
-                     run_stages(sync, err);
+                     map_known_fields(sync, arena, err) && run_stages(sync, err);
     arena_free(source_arena);
     bool ok = is_listed && stage_sweep(sync, err) && check_fields_seen(sync, err);
     Error second;
@@ -219,7 +236,8 @@ static bool attempt(Node *node, const SyncPlan *plan, Task *task, SyncOutcome *o
                    .spare_parcels = QUEUE_INIT,
                    .sealed = QUEUE_INIT,
                    .packing_lock = PTHREAD_MUTEX_INITIALIZER,
-                   .lock = PTHREAD_MUTEX_INITIALIZER};
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .lightened = PTHREAD_COND_INITIALIZER};
     timed_condition_init(&sync->changed);
     task_begin(&sync->task, &task->budget, task->budget.limit);
     sync->task.abandoned = caller_has_stopped;
@@ -228,6 +246,7 @@ static bool attempt(Node *node, const SyncPlan *plan, Task *task, SyncOutcome *o
     *is_reordered = sync->is_reordered;
     task_end(&sync->task);
     pthread_cond_destroy(&sync->changed);
+    pthread_cond_destroy(&sync->lightened);
     free(sync);
     return ok;
 }

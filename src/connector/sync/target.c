@@ -1,9 +1,11 @@
 #include "connector/sync/target.h"
 #include "cluster/index_settings.h"
+#include "mapping/document.h"
 #include "node/admin/create.h"
 #include "node/admin/pipelines.h"
 #include "node/indices.h"
 #include "node/survey.h"
+#include <glib.h>
 
 /* The second is the longest value that is sure to fit a term. */
 enum { DYNAMIC_IGNORE_ABOVE = 256, IDENTITY_CHARACTERS_MAX = 8191 };
@@ -59,14 +61,31 @@ static bool is_piped(const Target *target, const Settings *settings)
            names_pipeline(setting_str(&setting_final_pipeline, settings));
 }
 
-static bool any_names_access(const Definitions *definitions)
+static bool is_word_at(Str text, size_t at)
+{
+    return at < text.len && (g_ascii_isalnum(text.ptr[at]) || text.ptr[at] == '_');
+}
+
+/* As a whole word, in a string at any depth. */
+static bool any_names(const Definitions *definitions, Str name)
 {
     VEC_FOR_EACH(definition, definitions) {
-        Str text = (*definition)->body->text;
-        if (memmem(text.ptr, text.len, ACCESS_FIELD, strlen(ACCESS_FIELD)))
-            return true;
+        const Json *body = (*definition)->body;
+        for (const Json *token = body; token < body + body->span; token++) {
+            Str text = token->type == JSON_STRING ? token->text : STR_NONE;
+            for (size_t at = 0; at < text.len; at++)
+                if (str_starts_with(str_skip(text, at), name) && !is_word_at(text, at - 1) &&
+                    !is_word_at(text, at + name.len))
+                    return true;
+        }
     }
     return false;
+}
+
+static bool may_alter(const Target *target, const ClusterState *state, Str field)
+{
+    return target->is_piped && (any_names(state->definitions[DEFINITION_PIPELINE], field) ||
+                                any_names(state->definitions[DEFINITION_SCRIPT], field));
 }
 
 static bool check_kind(const Target *target, const IndexMeta *meta, const ClusterState *state,
@@ -162,9 +181,7 @@ static bool open_index(Target *target, const SyncPlan *plan, Arena *arena, Arena
     if (single.alias && single.alias->index_routing.len)
         target->routing = arena_copy_str(arena, single.alias->index_routing);
     target->is_piped = is_piped(target, &meta->settings);
-    target->may_alter_access =
-        target->is_piped && (any_names_access(state->definitions[DEFINITION_PIPELINE]) ||
-                             any_names_access(state->definitions[DEFINITION_SCRIPT]));
+    target->may_alter_access = may_alter(target, state, STR(ACCESS_FIELD));
     target->pipelines_digest = pipelines_digest(state, target->name, target->pipeline, scratch);
     return check_kind(target, meta, state, err) &&
            (plan->dry_run || complete_mapping(single.index, plan, scratch, err));
@@ -181,6 +198,43 @@ bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena,
     bool ok = open_index(target, plan, arena, scratch, err);
     arena_free(scratch);
     return ok;
+}
+
+static Str sample_document(const Target *target, const StrMap *samples, const Mapping *mapping,
+                           Arena *arena)
+{
+    const ClusterState *state = cluster_state(target->node->cluster, arena);
+    JsonWriter out = {0};
+    json_begin_object(&out);
+    VEC_FOR_EACH(sample, samples) {
+        if (mapping_field(mapping, sample->key) || may_alter(target, state, sample->key))
+            continue;
+        json_key_str(&out, sample->key);
+        json_raw(&out, str_from(sample->value));
+    }
+    json_end_object(&out);
+    Str text = {arena_copy(arena, out.buf.data, out.buf.len + JSON_PADDING), out.buf.len};
+    buf_free(&out.buf);
+    return text;
+}
+
+/* Where the mapping refuses the samples, it will say so of the documents, each with its reason. */
+bool target_map_samples(const Target *target, const StrMap *samples, Arena *scratch, Error *err)
+{
+    Index *index = node_index(target->node, target->name, scratch, err);
+    for (int64_t tried = -1; index;) {
+        const IndexMeta *meta = index_meta(index, scratch);
+        Document document = {.id = STR("sample"),
+                             .source = sample_document(target, samples, meta->mapping, scratch)};
+        Str update;
+        if (meta->mapping_version == tried ||
+            document_parse(meta->mapping, scratch, &document, &update, err) != PARSE_NEEDS_MAPPING)
+            return true;
+        tried = meta->mapping_version;
+        if (!index_extend_mapping(index, json_parse(scratch, update, err), tried, err))
+            return error_kind_status(err->kind) == BAD_REQUEST;
+    }
+    return false;
 }
 
 static const IndexMeta *find_same(const Target *target, const ClusterState *state, Error *err)

@@ -20,6 +20,9 @@ typedef struct Target {
 /* Creates and maps the index if need be, unless the run is dry. Refuses one that cannot be synced.
  */
 bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena, Error *err);
+/* Maps the fields that the index lacks as if their `samples` had come first, and so under its
+ * dynamic templates and `dynamic`. One that a pipeline names may be converted, and is left out. */
+bool target_map_samples(const Target *target, const StrMap *samples, Arena *scratch, Error *err);
 /* Fails if the index has been deleted. `reshaped`: its pipelines are no longer what they were. */
 bool target_check(const Target *target, bool *reshaped, Error *err);
 bool target_count(const Target *target, bool refresh, int64_t *documents, Error *err);

@@ -6,6 +6,7 @@
 #include "connector/record/connector.h"
 #include "connector/record/updates.h"
 #include "connector/sync/failures.h"
+#include "connector/sync/notes.h"
 #include "rest/connectors/common.h"
 #include <stdlib.h>
 
@@ -109,8 +110,8 @@ static bool delete_connector(RestCall *call, Error *err)
         !rest_param_bool(call, "delete_sync_jobs", &removal.with_jobs, err) ||
         !connector_delete(call->node, id, removal, err))
         return false;
-    if (!sync_failures_forget(call->node, id, &call->task, err))
-        log_warn("cannot drop the failures of connector [%.*s]: %s", STR_ARG(id), err->reason);
+    if (!notes_forget(call->node, id, err))
+        log_warn("cannot drop the notes of connector [%.*s]: %s", STR_ARG(id), err->reason);
     return rest_acknowledge(call);
 }
 

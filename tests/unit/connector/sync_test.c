@@ -1,5 +1,6 @@
 #include "node/admin/alter.h"
 #include "support/sync_world.h"
+#include <unistd.h>
 
 static MemoryRow *const rows = memory_source.rows;
 
@@ -101,11 +102,67 @@ static void a_gap_deletes_nothing_and_hides_what_it_may_hold(void **state UNUSED
     memory_source.gap_at = 4;
     rows[9].exists = false;
     assert_sync(SYNC_FULL, .failed = 1, .skipped = ALL - 2);
-    assert_str_is(member_text(3, "_allow_access_control"), "[\"trawl:nobody\"]");
+    assert_str_is(member_text(3, "_allow_access_control"), "[\"_nobody\"]");
     assert_non_null(world_row(9, NULL));
     memory_source.gap_at = 0;
     assert_sync(SYNC_FULL, .changed = 1, .deleted = 1, .skipped = ALL - 2);
     assert_str_is(member_text(3, "_allow_access_control"), "[\"u0\",\"u1\"]");
+}
+
+static void a_gap_hides_in_a_source_without_identities_too(void **state UNUSED)
+{
+    SourceType anonymous = memory_source_type;
+    anonymous.identities = NULL;
+    world.plan.source = &anonymous;
+    memory_source.gap_at = 4;
+    assert_sync(SYNC_FULL, .failed = 1, .skipped = ALL - 1);
+    assert_str_is(member_text(3, "_allow_access_control"), "[\"_nobody\"]");
+}
+
+static void a_dropped_item_is_read_again_only_after_a_change(void **state UNUSED)
+{
+    world_put_pipeline("picky", "{\"processors\":[{\"drop\":{\"if\":\"ctx.flagged\"}}]}");
+    world.plan.pipeline = world_json("{\"name\":\"picky\"}");
+    rows[1].is_flagged = rows[2].is_flagged = true;
+    assert_sync(SYNC_FULL, .changed = ALL - 2, .excluded = 2, .deleted = 2);
+    assert_sync(SYNC_INCREMENTAL, .skipped = 0);
+    assert_sync(SYNC_FULL, .skipped = ALL - 2, .excluded = 2);
+    assert_int_equal(memory_source.reads, 0);
+    rows[1].is_flagged = false;
+    assert_sync(SYNC_FULL, .added = 1, .skipped = ALL - 2, .excluded = 1);
+    assert_int_equal(memory_source.reads, 1);
+    world.plan.force = true;
+    assert_sync(SYNC_FULL, .changed = ALL - 1, .excluded = 1);
+    assert_int_equal(memory_source.reads, ALL);
+    world.plan.force = false;
+    world_put_pipeline("picky", "{\"processors\":[]}");
+    assert_sync(SYNC_FULL, .added = 1, .changed = ALL - 1);
+}
+
+static _Atomic int reading, overlaps;
+
+static void linger_in_read(void)
+{
+    overlaps += ++reading > 1;
+    usleep(500);
+    reading--;
+}
+
+static size_t ten_megabytes(const SourceItem *item UNUSED)
+{
+    return 10 << 20;
+}
+
+static void large_items_are_read_one_at_a_time(void **state UNUSED)
+{
+    SourceType bulky = memory_source_type;
+    bulky.download_bytes = ten_megabytes;
+    world.plan.source = &bulky;
+    world.plan.force = true;
+    memory_source.before_read = linger_in_read;
+    rows[1].is_unreadable = true;
+    assert_sync(SYNC_FULL, .changed = ALL - 1, .failed = 1);
+    assert_int_equal(overlaps, 0);
 }
 
 static void deleting_most_needs_confirming(void **state UNUSED)
@@ -255,6 +312,9 @@ int main(void)
         cmocka_unit_test_setup(named_fields_alone_decide, first_sync),
         cmocka_unit_test_setup(an_old_copy_stays_for_those_who_may_see_it, first_sync),
         cmocka_unit_test_setup(a_gap_deletes_nothing_and_hides_what_it_may_hold, first_sync),
+        cmocka_unit_test_setup(a_gap_hides_in_a_source_without_identities_too, first_sync),
+        cmocka_unit_test_setup(a_dropped_item_is_read_again_only_after_a_change, first_sync),
+        cmocka_unit_test_setup(large_items_are_read_one_at_a_time, first_sync),
         cmocka_unit_test_setup(deleting_most_needs_confirming, first_sync),
         cmocka_unit_test_setup(a_cursor_passes_no_failure_and_outlives_no_rule, first_sync),
         cmocka_unit_test_setup(a_resumed_job_skips_what_it_forced, first_sync),

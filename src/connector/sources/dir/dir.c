@@ -144,6 +144,13 @@ static bool name_file(const ListedFile *file, Error *err)
     return error_set(err, cause.kind, "[%s]: %s", file->path.ptr, cause.reason);
 }
 
+static size_t dir_download_bytes(const SourceItem *item)
+{
+    const ListedFile *file = item->own;
+    size_t size = (size_t)file->status.st_size;
+    return size <= EXTRACT_MAX_BYTES && extract_wants(file->path) ? size : 0;
+}
+
 static bool dir_read(void *source, const SourceItem *item, Arena *scratch, JsonWriter *out,
                      Error *err)
 {
@@ -194,5 +201,6 @@ const SourceType dir_source_type = {
     .list = directory_list,
     .describe = dir_describe,
     .read = dir_read,
+    .download_bytes = dir_download_bytes,
     .identities = dir_identities,
 };

@@ -1,5 +1,5 @@
 #include "connector/sources/s3/policy.h"
-#include "json/json.h"
+#include "connector/source.h"
 #include <glib.h>
 #include <stdlib.h>
 
@@ -289,7 +289,7 @@ StrList bucket_policy_readers(const BucketPolicy *policy, const S3Object *object
             apply_statements(policy, object->key, &readers, arena);
     }
     if (!readers.len)
-        vec_push(arena, &readers, STR("_nobody"));
+        vec_push(arena, &readers, STR(ACCESS_NOBODY));
     qsort(readers.items, readers.len, sizeof(Str), str_compare_indirect);
     size_t distinct = 1;
     for (size_t i = 1; i < readers.len; i++)

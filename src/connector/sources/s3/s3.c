@@ -145,10 +145,9 @@ static bool read_policy(Bucket *bucket, Arena *arena, Error *err)
     if (is_readable)
         bucket->policy = bucket_policy_parse(remote->name, json, block, arena, err);
     if (!bucket->policy)
-        log_warn(
-            "the objects of the bucket [%.*s] get [_nobody] as their readers, since its policy "
-            "cannot be read: %s",
-            STR_ARG(remote->name), err->reason);
+        log_warn("the objects of the bucket [%.*s] get [" ACCESS_NOBODY "] as their readers, since "
+                 "its policy cannot be read: %s",
+                 STR_ARG(remote->name), err->reason);
     return true;
 }
 
@@ -310,14 +309,27 @@ static bool download(const Entry *entry, Arena *scratch, Str *content, Error *er
     return ok;
 }
 
+static bool is_downloaded(const S3Object *object)
+{
+    Str storage = object->storage_class;
+    return !str_is(storage, "GLACIER") && !str_is(storage, "DEEP_ARCHIVE") &&
+           extract_wants(object->key);
+}
+
+static size_t s3_download_bytes(const SourceItem *item)
+{
+    const S3Object *object = &((const Entry *)item->own)->object;
+    size_t size = (size_t)object->size;
+    return size <= EXTRACT_MAX_BYTES && is_downloaded(object) ? size : 0;
+}
+
 static bool s3_read(void *context, const SourceItem *item, Arena *scratch, JsonWriter *out,
                     Error *err)
 {
     const S3Source *source = context;
     const Entry *entry = item->own;
-    Str key = entry->object.key, storage = entry->object.storage_class, content;
-    bool is_archived = str_is(storage, "GLACIER") || str_is(storage, "DEEP_ARCHIVE");
-    if (is_archived || !extract_wants(key))
+    Str key = entry->object.key, content;
+    if (!is_downloaded(&entry->object))
         return true;
     if (download(entry, scratch, &content, err) &&
         extract_members(key, content, source->task, scratch, out, err))
@@ -332,7 +344,7 @@ const SourceType s3_source_type = {
     .name = "s3",
     .options = options,
     .option_count = COUNT_OF(options),
-    .text_fields = "body title filename",
+    .text_fields = "body title filename bucket owner",
     /* Whatever these change in a document is part of its evidence. */
     .neutral_options = "buckets aws_access_key_id endpoint region path_style_access ssl_ca "
                        "read_timeout connect_timeout max_attempts page_size "
@@ -342,4 +354,5 @@ const SourceType s3_source_type = {
     .list = s3_list,
     .describe = s3_describe,
     .read = s3_read,
+    .download_bytes = s3_download_bytes,
 };

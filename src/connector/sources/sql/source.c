@@ -83,6 +83,23 @@ void *sql_source_open(const SqlDriver *driver, const SourceSetup *setup, Arena *
     return source;
 }
 
+/* Tables may share a field. Text then wins, since it takes numbers and dates too. */
+StrMap sql_source_samples(void *subject, Arena *arena)
+{
+    const SqlSource *source = subject;
+    StrMap samples = {0};
+    VEC_FOR_EACH(relation, &source->relations) {
+        for (size_t i = 0; !relation->problem && i < relation->columns.len; i++) {
+            int kind = relation->columns.items[i].kind & ~SQL_ARRAY;
+            if (kind == SQL_TEXT || kind == SQL_SET)
+                str_map_put(arena, &samples, relation->fields[i], "\"\"");
+            else if (kind == SQL_DECIMAL && !str_map_get(&samples, relation->fields[i]))
+                str_map_put(arena, &samples, relation->fields[i], "0.5");
+        }
+    }
+    return samples;
+}
+
 bool sql_source_list(void *subject, SourceBatch *batch, Error *err)
 {
     SqlSource *source = subject;

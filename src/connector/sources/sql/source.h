@@ -17,10 +17,11 @@
     .neutral_options = "tables fetch_size retry_count connect_timeout read_timeout "               \
                        "cursor_overlap ssl_enabled ssl_ca",                                        \
     .hashes_change_fields = true, .list = sql_source_list, .gather = sql_source_gather,            \
-    .describe = sql_source_describe
+    .describe = sql_source_describe, .samples = sql_source_samples
 /* clang-format on */
 
 void *sql_source_open(const SqlDriver *driver, const SourceSetup *setup, Arena *arena, Error *err);
+StrMap sql_source_samples(void *subject, Arena *arena);
 bool sql_source_list(void *subject, SourceBatch *batch, Error *err);
 bool sql_source_gather(void *subject, SourceItem *const *items, size_t count, Arena *arena,
                        Error *err);

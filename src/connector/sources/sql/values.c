@@ -1,5 +1,6 @@
 #include "connector/sources/sql/values.h"
 #include "codec/date/format.h"
+#include "connector/source.h"
 #include "mapping/values/base64.h"
 #include <glib.h>
 
@@ -303,6 +304,6 @@ void sql_identities_write(SqlCell cell, Arena *scratch, JsonWriter *out)
 {
     json_begin_array(out);
     if (!write_identities(cell, scratch, out))
-        json_string(out, STR("_nobody"));
+        json_string(out, STR(ACCESS_NOBODY));
     json_end_array(out);
 }

@@ -115,6 +115,13 @@ static const char *find_clash(const Sync *sync, Standing standing)
     return NULL;
 }
 
+/* An old copy is still to be deleted, which takes the usual way. */
+static bool stays_dropped(const Sync *sync, const Wanted *wanted)
+{
+    return sync->detector->skips && !is_owned(wanted->entry.standing) && !wanted->item->problem &&
+           drops_had(&sync->drops, wanted->entry.fingerprint);
+}
+
 /* Moves the items that need work to the front. */
 static bool choose(Comparer *comparer, Wanted *all, size_t *count, Error *err)
 {
@@ -133,6 +140,8 @@ static bool choose(Comparer *comparer, Wanted *all, size_t *count, Error *err)
         else if (may_skip && entry->standing == STANDING_CURRENT && !wanted->item->problem &&
                  !(failed_before->len && str_map_get(failed_before, entry->id)))
             skipped++;
+        else if (stays_dropped(sync, wanted))
+            sync_note_drop(sync, entry->fingerprint);
         else
             all[chosen++] = *wanted;
     }

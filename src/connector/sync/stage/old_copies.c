@@ -7,9 +7,6 @@
 
 enum { BULK_BYTES = 1024 * 1024 };
 
-/* An empty list would show the document to all. */
-#define NOBODY "trawl:nobody"
-
 typedef VEC(BulkItem) Writes;
 
 typedef struct Round {
@@ -35,7 +32,7 @@ static StrMap readers_of(const Json *document, Arena *arena)
 static bool has_lost_any(const StrMap *before, const StrMap *now)
 {
     VEC_FOR_EACH(reader, before)
-        if (!str_map_get(now, reader->key) && !str_is(reader->key, NOBODY))
+        if (!str_map_get(now, reader->key) && !str_is(reader->key, ACCESS_NOBODY))
             return true;
     return before->len == 0 && now->len > 0;
 }
@@ -61,7 +58,7 @@ static Remedy restrict_copy(const Sync *sync, const Json *old, const StrMap *now
         kept++;
     }
     if (kept == 0)
-        json_string(&change, STR(NOBODY));
+        json_string(&change, STR(ACCESS_NOBODY));
     json_end_array(&change);
     json_end_object(&change);
     Error err;

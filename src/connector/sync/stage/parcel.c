@@ -22,7 +22,7 @@ static void pack(Parcel *parcel, Draft draft)
     vec_push(parcel->arena, &parcel->drafts, draft);
 }
 
-bool parcel_add(Sync *sync, const Batch *batch, const Draft *drafts, size_t count)
+bool parcel_add(Sync *sync, const Batch *batch, const Draft *drafts, size_t count, size_t weight)
 {
     pthread_mutex_lock(&sync->packing_lock);
     if (!sync->packing && (sync->packing = queue_take(&sync->spare_parcels)))
@@ -35,6 +35,7 @@ bool parcel_add(Sync *sync, const Batch *batch, const Draft *drafts, size_t coun
         pthread_mutex_unlock(&sync->lock);
         for (size_t i = 0; i < count; i++)
             pack(parcel, drafts[i]);
+        parcel->weight += weight;
         if (parcel->bytes >= PARCEL_BYTES || parcel->drafts.len >= PARCEL_DRAFTS)
             seal_locked(sync);
     }

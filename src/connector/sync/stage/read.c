@@ -2,7 +2,7 @@
 #include "codec/date/format.h"
 #include "connector/sync/stage/stages.h"
 
-enum { HELD_BYTES = 128 * 1024, HELD_DRAFTS = 256, OUTAGES_MAX = 50 };
+enum { HELD_BYTES = 128 * 1024, HELD_DRAFTS = 256, LARGE_BYTES = 256 * 1024, OUTAGES_MAX = 50 };
 
 /* The years 1 to 9999. */
 #define FIRST_MILLIS INT64_C(-62135596800000)
@@ -15,6 +15,7 @@ typedef struct Reader {
     /* Their bodies are in the writer, end to end, and have only their lengths yet. */
     Draft drafts[HELD_DRAFTS];
     size_t len;
+    size_t weight; /* Taken for the last of them. */
     SyncCounts counts;
 } Reader;
 
@@ -54,6 +55,16 @@ static bool ask_rules(Reader *reader, size_t start, bool *included, Error *err)
     return ok;
 }
 
+static bool read_content(Reader *reader, const SourceItem *item, Error *err)
+{
+    Sync *sync = reader->sync;
+    size_t bytes = sync->type->download_bytes ? sync->type->download_bytes(item) : 0;
+    reader->weight = bytes >= LARGE_BYTES ? bytes : 0;
+    if (reader->weight && !sync_take_weight(sync, reader->weight))
+        return error_set(err, ERR_CANCELLED, "task cancelled");
+    return sync->type->read(sync->source, item, reader->scratch, &reader->writer.out, err);
+}
+
 /* Whatever the verdict, the writer is left with a whole object, or with none. */
 static Verdict make_document(Reader *reader, const Wanted *wanted, Error *err)
 {
@@ -78,7 +89,7 @@ static Verdict make_document(Reader *reader, const Wanted *wanted, Error *err)
     if (ok && included && item->problem)
         ok = error_set(err, ERR_IO, "%s", item->problem);
     if (ok && included && sync->wants_content)
-        ok = sync->type->read(sync->source, item, reader->scratch, out, err);
+        ok = read_content(reader, item, err);
     if (!ok)
         json_rewind(out, described);
     json_end_object(out);
@@ -104,10 +115,10 @@ static bool read_item(Reader *reader, const Wanted *wanted, Error *err)
     const LedgerEntry *entry = &wanted->entry;
     Buf *text = &reader->writer.out.buf;
     size_t start = text->len;
-    arena_reset(reader->scratch);
     Verdict verdict = make_document(reader, wanted, err);
     if (verdict == VERDICT_FAILED && !bear_failure(reader, entry->id, err))
         return false;
+    arena_reset(reader->scratch);
     if (verdict == VERDICT_WRITE && sync->outages_in_a_row)
         sync->outages_in_a_row = 0;
     reader->counts.excluded += verdict == VERDICT_EXCLUDED;
@@ -127,11 +138,15 @@ static bool hand_over(Reader *reader, const Batch *batch, Error *err)
         draft->body = str_slice(buf_str(text), offset, offset + draft->body.len);
         offset += draft->body.len;
     }
-    bool ok = reader->len == 0 || parcel_add(reader->sync, batch, reader->drafts, reader->len);
+    /* The download is gone, and only the text that came of it goes on. */
+    size_t weight = text->len >= LARGE_BYTES ? MIN(reader->weight, text->len) : 0;
+    sync_release_weight(reader->sync, reader->weight - weight);
+    bool ok =
+        reader->len == 0 || parcel_add(reader->sync, batch, reader->drafts, reader->len, weight);
     if (reader->counts.excluded)
         sync_count(reader->sync, reader->counts);
     reader->counts = (SyncCounts){0};
-    reader->len = text->len = 0;
+    reader->len = reader->weight = text->len = 0;
     if (text->capacity > (size_t)4 * HELD_BYTES)
         buf_free(text);
     text->budget = &reader->sync->task.budget;
@@ -145,7 +160,8 @@ static bool read_run(Reader *reader, const Run *run, Error *err)
     VEC_FOR_EACH(wanted, run) {
         if (!read_item(reader, wanted, err))
             return false;
-        bool is_full = reader->len == HELD_DRAFTS || reader->writer.out.buf.len >= HELD_BYTES;
+        bool is_full = reader->len == HELD_DRAFTS || reader->weight ||
+                       reader->writer.out.buf.len >= HELD_BYTES;
         if (is_full && !hand_over(reader, run->batch, err))
             return false;
     }

@@ -12,9 +12,9 @@ bool stage_sweep(Sync *sync, Error *err);
 /* Stands in for the source when its identities are what is listed. It only describes. */
 extern const SourceType identity_source_type;
 
-/* Copies drafts of `batch` into the parcel that is being packed. False once the sync has stopped.
- */
-bool parcel_add(Sync *sync, const Batch *batch, const Draft *drafts, size_t count);
+/* Copies drafts of `batch` into the parcel that is being packed, which takes over their `weight`.
+ * False once the sync has stopped. */
+bool parcel_add(Sync *sync, const Batch *batch, const Draft *drafts, size_t count, size_t weight);
 /* Sends that parcel on: at once if it is the `last`, or else if it has waited for long. */
 void parcel_flush(Sync *sync, bool last);
 

@@ -2,7 +2,7 @@
 #include "base/cpu.h"
 #include "base/wait.h"
 
-enum { REPORT_MILLIS = 500 };
+enum { REPORT_MILLIS = 500, WEIGHT_MAX = 16 * 1024 * 1024 };
 
 void sync_stop(Sync *sync, const Error *err)
 {
@@ -10,6 +10,7 @@ void sync_stop(Sync *sync, const Error *err)
     if (!sync->has_failed)
         sync->error = *err;
     sync->has_failed = true;
+    pthread_cond_broadcast(&sync->lightened);
     pthread_mutex_unlock(&sync->lock);
     sync->task.cancelled = true;
     Queue *queues[] = {&sync->spare_batches, &sync->listed, &sync->runs, &sync->spare_parcels,
@@ -35,6 +36,36 @@ void sync_note_failure(Sync *sync, Str id, FailureStage stage, Str reason)
     pthread_mutex_lock(&sync->lock);
     sync->counts.failed++;
     sync_failures_add(&sync->failures, sync->plan->job_id, id, stage, reason);
+    pthread_mutex_unlock(&sync->lock);
+}
+
+void sync_note_drop(Sync *sync, uint64_t fingerprint)
+{
+    pthread_mutex_lock(&sync->lock);
+    sync->counts.excluded++;
+    drops_add(&sync->drops, fingerprint);
+    pthread_mutex_unlock(&sync->lock);
+}
+
+/* One that is over the limit by itself goes alone. */
+bool sync_take_weight(Sync *sync, size_t bytes)
+{
+    pthread_mutex_lock(&sync->lock);
+    while (!sync->has_failed && sync->weight > 0 && sync->weight + bytes > WEIGHT_MAX)
+        pthread_cond_wait(&sync->lightened, &sync->lock);
+    sync->weight += bytes;
+    bool goes_on = !sync->has_failed;
+    pthread_mutex_unlock(&sync->lock);
+    return goes_on;
+}
+
+void sync_release_weight(Sync *sync, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    pthread_mutex_lock(&sync->lock);
+    sync->weight -= bytes;
+    pthread_cond_broadcast(&sync->lightened);
     pthread_mutex_unlock(&sync->lock);
 }
 

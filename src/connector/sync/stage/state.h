@@ -4,6 +4,7 @@
  *   list --batches--> compare --runs--> read (many) --parcels--> write (a few);  then sweep */
 #pragma once
 #include "connector/sync/detection.h"
+#include "connector/sync/drops.h"
 #include "connector/sync/failures.h"
 #include "connector/sync/progress.h"
 #include "connector/sync/rules.h"
@@ -57,7 +58,7 @@ typedef struct Parcel {
     Queued queued;
     Arena *arena;
     VEC(Draft) drafts;
-    size_t bytes;
+    size_t bytes, weight;
     int64_t opened_millis;
     Pending pending;
 } Parcel;
@@ -101,6 +102,9 @@ typedef struct Sync {
     unsigned threads;
     SyncCounts counts;
     Failures failures;
+    Drops drops;
+    size_t weight; /* Of the large items between a reader and the end of their bulk. */
+    pthread_cond_t lightened;
     ListPlace compared;
     bool has_failed;
     Error error;
@@ -111,6 +115,10 @@ typedef struct Sync {
 void sync_stop(Sync *sync, const Error *err);
 void sync_count(Sync *sync, SyncCounts more);
 void sync_note_failure(Sync *sync, Str id, FailureStage stage, Str reason);
+void sync_note_drop(Sync *sync, uint64_t fingerprint);
+/* Waits until there is room for a large item. False once the sync has stopped. */
+bool sync_take_weight(Sync *sync, size_t bytes);
+void sync_release_weight(Sync *sync, size_t bytes);
 /* An error's reason, with that of its cause. */
 Str failure_reason(Arena *arena, Str reason, Str cause);
 /* On the caller's thread. Unless it is `urgent`, only if the last report is old enough. */

@@ -70,7 +70,7 @@ bool stage_sweep(Sync *sync, Error *err)
 {
     const SyncPlan *plan = sync->plan;
     /* Whatever closed a part of the source to the connector may have closed it to readers too. */
-    bool hides = sync->has_gap && plan->source->identities && !plan->dry_run;
+    bool hides = sync->has_gap && !plan->dry_run;
     if (!sync->ledger || sync->from_cursor || (sync->has_gap && !hides))
         return true;
     int64_t count;

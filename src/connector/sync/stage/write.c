@@ -68,7 +68,7 @@ static void take_outcome(Aftermath *after, const Draft *draft, const BulkItem *i
     if (item->handled_failure)
         sync_note_failure(sync, draft->id, STAGE_PIPELINE, str_from(item->handled_failure));
     else if (is_dropped)
-        after->counts.excluded++;
+        sync_note_drop(sync, sync->was_reshaped ? 0 : draft->fingerprint);
     else if (draft->standing == STANDING_ABSENT && item->result == RESULT_UPDATED && kept_id &&
              !item->repeated && !sync->is_resumed)
         sync_note_failure(sync, draft->id, STAGE_INDEX,
@@ -128,6 +128,7 @@ bool stage_write(Sync *sync, Error *err)
         if (!write_parcel(sync, parcel, err))
             return false;
         arena_reset(parcel->arena);
+        sync_release_weight(sync, parcel->weight);
         pthread_mutex_lock(&sync->lock);
         *parcel = (Parcel){.arena = parcel->arena};
         pthread_mutex_unlock(&sync->lock);
