@@ -80,6 +80,7 @@ class S3Client(Connection):
         path = quote(f"/{bucket}/{key}" if key else f"/{bucket}")
         signed = {"host": f"127.0.0.1:{self.port}", "x-amz-content-sha256": sha256(body),
                   "x-amz-date": time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()), **(headers or {})}
+        self.close()  # The server drops idle connections.
         return self.exchange(encode_request(method, f"{path}?{query}" if query else path, body, {
             "content-type": None, **signed,
             "authorization": authorization(method, path, query, signed)}))
@@ -116,7 +117,7 @@ class Seaweed:
         self.port = self._new_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = S3Client(self.port)
-        self._filer = Client(self._new_port())
+        self._filer_port = self._new_port()
 
     def __enter__(self) -> Self:
         try:
@@ -142,21 +143,22 @@ class Seaweed:
 
     def store(self, bucket: str, key: str, content: str | bytes) -> None:
         """Writes an object of under a megabyte straight to the store's file system."""
-        reply = self._filer.request("PUT", quote(f"/buckets/{bucket}/{key}"), content,
-                                    headers={"content-type": "application/octet-stream"})
+        with Client(self._filer_port) as filer:  # It drops idle connections.
+            reply = filer.request("PUT", quote(f"/buckets/{bucket}/{key}"), content,
+                                  headers={"content-type": "application/octet-stream"})
         if reply.status != 201:
             raise HttpError(f"storing {key}", reply)
 
     def rename(self, bucket: str, key: str, new_key: str) -> None:
         """Unlike any call of S3, it keeps the object's time."""
-        reply = self._filer.request("POST", with_params(quote(f"/buckets/{bucket}/{new_key}"),
-                                                        {"mv.from": f"/buckets/{bucket}/{key}"}))
+        with Client(self._filer_port) as filer:
+            reply = filer.request("POST", with_params(quote(f"/buckets/{bucket}/{new_key}"),
+                                                      {"mv.from": f"/buckets/{bucket}/{key}"}))
         if reply.status != 204:
             raise HttpError(f"renaming {key}", reply)
 
     def close(self) -> None:
         self.client.close()
-        self._filer.close()
         for process in self._processes:
             process.kill()
             process.wait()
@@ -205,7 +207,7 @@ class Seaweed:
         member = {"ip": "127.0.0.1", "master": "127.0.0.1:%d.%d" % master}
         self._launch("volume", self._new_port(),
                      {**member, "dir": ".", "max": 1000, "minFreeSpace": 0})
-        filer = self._launch("filer", self._filer.port, {
+        filer = self._launch("filer", self._filer_port, {
             **member, "defaultStoreDir": ".", "localSocket": "filer.sock",
             "saveToFilerLimit": 1 << 20})
         self._await(filer[0], "/healthz")

@@ -5,9 +5,14 @@ enum { STORED_SCRIPTS_MAX = 10000, STORED_MAX_BYTES = 65535 };
 
 const Json *node_find_script(Node *node, Str id, Arena *arena)
 {
+    /* A copy: the state may hold `arena`, as it does a compiled pipeline's. */
+    Arena *holder = arena_create(NULL);
     const Definition *found =
-        definitions_find(cluster_state(node->cluster, arena)->definitions[DEFINITION_SCRIPT], id);
-    return found ? found->body : NULL;
+        definitions_find(cluster_state(node->cluster, holder)->definitions[DEFINITION_SCRIPT], id);
+    Error err;
+    const Json *body = found ? json_parse(arena, found->body->text, &err) : NULL;
+    arena_free(holder);
+    return body;
 }
 
 static const Json *find(void *node, Str id, Arena *arena)
