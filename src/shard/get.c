@@ -38,6 +38,7 @@ static bool read_from_log(const Lookup *lookup, DocReader *reader, StoredDoc *do
         return false;
     doc->routing = operation.document.routing;
     doc->source = operation.document.source;
+    doc->sync_owner = operation.document.mark.owner;
     reader->number = NO_DOC;
     return true;
 }
@@ -49,6 +50,7 @@ static bool read_from_segment(Segment *segment, uint32_t number, unsigned flags,
     reader->segment = segment_retain(segment);
     reader->number = number;
     doc->routing = segment_doc_meta(segment, number, META_ROUTING, reader->terms);
+    doc->sync_owner = segment_doc_mark(segment, number).owner;
     bool ok = !(flags & GET_SOURCE) ||
               source_load(reader->sources, NULL, segment, number, &doc->source, err);
     if (earlier)

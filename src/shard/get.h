@@ -19,6 +19,8 @@ typedef struct StoredDoc {
     Str routing;
     Str source; /* Padded for json_parse_padded. */
     Str kept;   /* After doc_reader_load_source: with the stored fields that `source` may lack. */
+    /* An edit keeps it, so that the connector still deletes what its source no longer has. */
+    uint64_t sync_owner;
 } StoredDoc;
 
 bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);

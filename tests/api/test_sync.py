@@ -75,6 +75,21 @@ def test_an_index_keeps_its_own_word_on_a_connectors_fields(client, connect):
     assert counts(connector.sync()) == {"added": FILES}
 
 
+def test_an_edited_document_is_still_restored_or_deleted(client, connect):
+    connector = connect("edited")
+    connector.sync()
+    original = connector.documents()
+    client.post("/edited/_update_by_query", {"script": {"source": "ctx._source.tag = 0"}})
+    for id in original:
+        for tag in (1, 2):
+            client.post(f"/edited/_update/{id}", {"doc": {"tag": tag}})
+    client.post("/edited/_doc", {"body": "not the connector's"})
+    connector.configure(pattern="[01].txt")
+    assert counts(connector.sync()) == {"changed": 2, "deleted": FILES - 2}
+    left = connector.documents()
+    assert len(left) == 3 and sum(original.get(id) == left[id] for id in left) == 2
+
+
 def test_streams_and_time_series_are_refused(client, connect):
     client.put("/_index_template/stream", {"index_patterns": ["stream"], "data_stream": {}})
     connector = connect("stream")

@@ -98,6 +98,8 @@ static bool add_item(Batch *batch, const DocAddress *address, const StoredDoc *d
                        .condition = {CONDITION_SEQ_NO, doc->state.stamp}};
     if (spec->kind == JOB_REINDEX)
         aim_at_destination(&spec->destination, address, item);
+    else if (!deletes)
+        item->mark.owner = doc->sync_owner;
     if (!bulk_item_check_address(item, err))
         return false;
     if (!deletes) {

@@ -173,6 +173,7 @@ static bool add_update(Runner *runner, BulkItem *item, Operation operation, Erro
     if (found && !doc_reader_load_source(runner->reader, runner->meta->mapping, &stored, err))
         return false;
     Document *document = &operation.document;
+    document->mark.owner = stored.sync_owner;
     UpdateAction action = UPDATE_WRITES;
     if (!apply_update(runner, found ? &stored : NULL, &update, document, &action, err))
         return false;

@@ -182,6 +182,7 @@ void stored_hit_write(const StoredHit *stored, Buf *out)
     wire_put_signed(out, stamp->version);
     wire_put_str(out, stored->doc.routing);
     wire_put_str(out, stored->doc.source);
+    wire_put_varint(out, stored->doc.sync_owner);
 }
 
 bool stored_hit_read(Str bytes, StoredHit *stored, Error *err)
@@ -194,6 +195,7 @@ bool stored_hit_read(Str bytes, StoredHit *stored, Error *err)
     stamp->version = wire_get_signed(&in);
     stored->doc.routing = wire_get_str(&in);
     stored->doc.source = wire_get_str(&in);
+    stored->doc.sync_owner = wire_get_varint(&in);
     return (!in.failed && in.at == in.end) ||
            error_set(err, ERR_INTERNAL, "another node sent a document in a form that is not valid");
 }
