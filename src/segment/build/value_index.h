@@ -3,7 +3,7 @@
 #include "segment/build/values.h"
 #include "segment/terms/writer.h"
 
-enum { VALUE_INDEX_PASS_VALUES = 2 * 1024 * 1024 };
+enum { VALUE_INDEX_PASS_VALUES = 384 * 1024 };
 
 /* Whether look-ups would read too many of the column's blocks without one. */
 bool value_index_pays(uint32_t segment_docs, uint32_t docs_with_value, float overlap);

@@ -13,7 +13,7 @@
 #include "node/ledger/ledger.h"
 
 /* With more bulks than cores, one can compute while another waits for the disk. */
-enum { BATCHES = 6, WRITERS = 3, PARCELS = WRITERS + 1 };
+enum { BATCHES = 4, WRITERS = 3, PARCELS = WRITERS + 1 };
 
 /* Whether a buffer holds unsettled items, and where in the listing the first may be. */
 typedef struct Pending {
