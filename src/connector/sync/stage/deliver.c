@@ -1,5 +1,6 @@
 #include "connector/sync/stage/deliver.h"
 #include "base/cpu.h"
+#include "base/heap.h"
 #include "base/wait.h"
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@ enum {
     NAP_MICROS = 10000,
     HEAVY_BYTES = 1024 * 1024,
     REFRESH_BYTES = 8 * 1024 * 1024,
+    IDLE_BYTES_MAX = 36 * 1024 * 1024,
     ITEM_BYTES = 200, /* About what a write holds until a refresh, beside its body. */
 };
 
@@ -83,14 +85,23 @@ static bool is_refresh_due(Sync *sync, const BulkItem *items, size_t count)
     return before / REFRESH_BYTES != (before + bytes) / REFRESH_BYTES;
 }
 
+static void shed_memory(Sync *sync)
+{
+    int64_t documents;
+    Error later;
+    target_count(&sync->target, true, &documents, &later);
+    /* What a merge has freed would otherwise stay for seconds, beside the next merge's. */
+    HeapUse use;
+    if (heap_measure(&use) && use.idle > IDLE_BYTES_MAX)
+        heap_purge();
+}
+
 static void execute(Sync *sync, BulkItem *items, size_t count, Task *task)
 {
     cpu_acquire();
     bulk_execute(sync->node, &(Bulk){.items = items, .len = count}, task);
-    int64_t documents;
-    Error later;
     if (is_refresh_due(sync, items, count))
-        target_count(&sync->target, true, &documents, &later);
+        shed_memory(sync);
     cpu_release();
 }
 
