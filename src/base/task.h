@@ -5,6 +5,7 @@
 typedef struct Task {
     Budget budget;
     Arena *arena;
+    const struct Caller *caller; /* Whom it works for: see security/caller.h. */
     int64_t start_nanos;
     int64_t deadline_nanos; /* 0 for none. */
     _Atomic bool cancelled;

@@ -13,6 +13,12 @@
     X(DEFINITION_CONNECTOR, "connector")                   \
     X(DEFINITION_SYNC_JOB, "sync_job")                     \
     X(DEFINITION_CONNECTOR_SECRET, "connector_secret")     \
+    X(DEFINITION_USER, "user")                             \
+    X(DEFINITION_ROLE, "role")                             \
+    X(DEFINITION_API_KEY, "api_key")                       \
+    X(DEFINITION_REPOSITORY, "repository")                 \
+    X(DEFINITION_SNAPSHOT_RUN, "snapshot_run")             \
+    X(DEFINITION_SNAPSHOT_POLICY, "slm_policy")            \
     X(DEFINITION_TOMBSTONE, "tombstone")                   \
     X(DEFINITION_SETTINGS, "settings")                     \
     X(DEFINITION_LEGACY_TEMPLATE, "template")              \

@@ -5,6 +5,8 @@
 #include "json/writer.h"
 #include <stdatomic.h>
 
+enum { FAILURE_TEXT_MAX = 300 };
+
 typedef struct Copy {
     Str id; /* Also in the copy's manifest, so that other files cannot pass for it. */
     Str node;

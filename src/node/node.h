@@ -17,6 +17,9 @@
 
 typedef struct AsyncStore AsyncStore;
 typedef struct Index Index;
+typedef struct Logins Logins;
+typedef struct Backups Backups;
+typedef struct DiskWatch DiskWatch;
 typedef struct KeyRing KeyRing;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
@@ -51,6 +54,9 @@ typedef struct Node {
     Tasks *tasks;
     AsyncStore *async_searches;
     LifecycleRunner *lifecycle;
+    Logins *logins;
+    Backups *backups;
+    DiskWatch *disk_watch;
     Steward *steward;
     _Atomic bool leaving, stopping;
 

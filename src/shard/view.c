@@ -52,3 +52,13 @@ DocCounts view_count_with_nested(const ViewSegment *segment)
     uint64_t live = segment->live_count + segment_nested_count(segment->segment, segment->live);
     return (DocCounts){(int64_t)live, (int64_t)(all - live)};
 }
+
+static void release(void *view)
+{
+    view_release(view);
+}
+
+void view_release_with(View *view, Arena *arena)
+{
+    arena_defer(arena, release, view);
+}

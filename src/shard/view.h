@@ -23,6 +23,8 @@ typedef struct View {
 
 View *view_retain(View *view);
 void view_release(View *view);
+/* Takes over a reference, until the arena is freed. */
+void view_release_with(View *view, Arena *arena);
 /* `doc` is a document's number in the shard. */
 const ViewSegment *view_segment_holding(const View *view, uint32_t doc);
 

@@ -121,11 +121,6 @@ static bool add_segment(View *view, PeerStream *stream, const char *path, Arena 
     return live || live_bytes.len == 0 || refuse_malformed(err);
 }
 
-static void release_view(void *view)
-{
-    view_release(view);
-}
-
 static const View *receive_view(PeerStream *stream, const char *path, Arena *scratch, Arena *arena,
                                 Error *err)
 {
@@ -139,7 +134,7 @@ static const View *receive_view(PeerStream *stream, const char *path, Arena *scr
         return NULL;
     View *view = memory_zeroed(sizeof *view + count * sizeof(ViewSegment));
     view->references = 1;
-    arena_defer(arena, release_view, view);
+    view_release_with(view, arena);
     while (view->len < count)
         if (!add_segment(view, stream, path, scratch, err))
             return NULL;

@@ -208,11 +208,6 @@ Shard *index_open_shard(Index *index, int number, Arena *holder, Error *err)
     return hold(&index->copies[number], false, holder, err);
 }
 
-static void release_view(void *view)
-{
-    view_release(view);
-}
-
 const View *index_view(Index *index, int number, Arena *arena, Error *err)
 {
     LocalCopy *copy = &index->copies[number];
@@ -222,6 +217,6 @@ const View *index_view(Index *index, int number, Arena *arena, Error *err)
     View *view = shard_acquire_view(shard, err);
     leave(copy);
     if (view)
-        arena_defer(arena, release_view, view);
+        view_release_with(view, arena);
     return view;
 }

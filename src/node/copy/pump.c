@@ -13,7 +13,6 @@ enum {
     NEAR_OPERATIONS = 5000,
     FAILURES_RECORDED_MAX = 5,
     CONFLICTS_MAX = 8,
-    FAILURE_TEXT_MAX = 300,
 };
 
 void follower_free(Follower *follower)

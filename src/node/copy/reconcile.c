@@ -4,8 +4,6 @@
 #include "node/steward.h"
 #include <stdio.h>
 
-enum { FAILURE_TEXT_MAX = 300 };
-
 typedef struct Reconciling {
     LocalCopy *copy;
     Node *node;

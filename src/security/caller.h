@@ -1,0 +1,46 @@
+/* Whom a task works for, and the one decision of what they may do. A NULL caller is the server
+ * itself, or anyone where there is no login, and may do everything. */
+#pragma once
+#include "cluster/state.h"
+#include "security/privilege.h"
+
+/* Immutable, shared by reference count, and whole: it needs no look-up on any node. */
+typedef struct Caller Caller;
+
+/* `description` is a JSON object, which is copied:
+ *
+ *   user     {username, full_name, email, metadata, roles: [name]}
+ *   api_key  {id, name, type}, if one was used
+ *   grants   [{role name: descriptor}]: in each of these sets, some role must allow a request
+ *
+ * The result has one reference. NULL on failure. */
+Caller *caller_create(Str description, Error *err);
+const Json *caller_description(const Caller *caller);
+/* Another reference, which goes with `arena`. NULL for NULL. */
+const Caller *caller_hold(const Caller *caller, Arena *arena);
+void caller_release(Caller *caller);
+/* The same for a user's every login, but each API key has its own. Empty for NULL. */
+Str caller_owner(const Caller *caller);
+
+/* Refuses a role's descriptor that is malformed, or names what is not supported. */
+bool role_check(const Json *descriptor, Arena *scratch, Error *err);
+
+/* These fail with ERR_FORBIDDEN, which names the user and the privileges that would do. */
+bool authorize_cluster(const Caller *caller, Need need, Error *err);
+/* `name` is an index, an alias or a data stream, which need not exist. */
+bool authorize_index(const Caller *caller, const ClusterState *state, Need need, Str name,
+                     Error *err);
+
+/* One role entry's limits on reading an index. Each is NULL for none. */
+typedef struct ReadGrant {
+    const Json *query;          /* As written: an object, or a string that holds one. */
+    const Json *field_security; /* {grant, except} */
+} ReadGrant;
+
+typedef VEC(ReadGrant) ReadGrants;
+typedef VEC(ReadGrants) ReadLimits;
+
+/* What the caller sees of a concrete index is the intersection of these, and each is the union of
+ * its grants. None if they see everything. */
+ReadLimits caller_read_limits(const Caller *caller, const ClusterState *state, Str index,
+                              Arena *arena);
