@@ -3,6 +3,7 @@
 #include "base/task.h"
 #include "http/server.h"
 #include "node/indices.h"
+#include "security/privilege.h"
 #include "json/source_filter.h"
 #include "json/writer.h"
 
@@ -42,6 +43,9 @@ typedef struct Route {
     /* The query parameters it takes, space-separated. Any other, but for the common ones such as
      * `pretty`, is refused before the handler runs. */
     const char *params;
+    /* Checked before the handler runs. A need on indices also binds every name that the handler
+     * resolves: see security/guard.h. */
+    Need need;
 } Route;
 
 typedef struct RouteList {

@@ -9,6 +9,7 @@ typedef enum Need {
     NEED_MONITOR,
     NEED_MANAGE,
     NEED_CANCEL_TASKS,
+    NEED_READ_TEMPLATES,
     NEED_MANAGE_TEMPLATES,
     NEED_READ_PIPELINES,
     NEED_MANAGE_PIPELINES,
@@ -33,12 +34,18 @@ typedef enum Need {
     NEED_INDEX_DOC,
     NEED_UPDATE_DOC,
     NEED_DELETE_DOC,
-    NEED_AUTO_CONFIGURE,
+    NEED_WRITE_ITEMS,    /* Any of the four above. Each item then needs its own. */
+    NEED_AUTO_CONFIGURE, /* To create an index by writing to it. */
+    NEED_DISCOVER,       /* Its name and its fields, which readers may know too. */
     NEED_VIEW_METADATA,
+    NEED_VIEW_SETTINGS,
+    NEED_VIEW_LIFECYCLE,
     NEED_MONITOR_INDEX,
     NEED_MAINTAIN_INDEX,
     NEED_CREATE_INDEX,
     NEED_DELETE_INDEX,
+    NEED_MANAGE_INDEX_ILM,
+    NEED_MANAGE_STREAM_LIFECYCLE,
     NEED_MANAGE_INDEX,
     NEED_COUNT,
 } Need;

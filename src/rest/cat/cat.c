@@ -187,9 +187,12 @@ static bool cat_master(RestCall *call, Error *err)
 
 #define INDICES_PARAMS CAT_PARAMS " health pri expand_wildcards"
 
-ROUTE_LIST(cat_routes, {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDICES_PARAMS},
-           {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS " ts"},
-           {HTTP_GET, "/_cat/master", cat_master, BODY_NONE, CAT_PARAMS});
+ROUTE_LIST(cat_routes,
+           {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDICES_PARAMS, NEED_MONITOR_INDEX},
+           {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS,
+            NEED_MONITOR_INDEX},
+           {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS, NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS,
+            NEED_READ},
+           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS " ts", NEED_MONITOR},
+           {HTTP_GET, "/_cat/master", cat_master, BODY_NONE, CAT_PARAMS, NEED_MONITOR});

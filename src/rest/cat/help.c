@@ -13,4 +13,4 @@ static bool cat_help(RestCall *call, Error *err UNUSED)
     return true;
 }
 
-ROUTE_LIST(cat_help_routes, {HTTP_GET, "/_cat", cat_help, BODY_NONE, ""});
+ROUTE_LIST(cat_help_routes, {HTTP_GET, "/_cat", cat_help, BODY_NONE, "", NEED_LOGIN});

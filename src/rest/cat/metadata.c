@@ -178,13 +178,17 @@ static bool cat_fielddata(RestCall *call, Error *err)
         &(CatTable){.call = call, .columns = columns, .column_count = COUNT_OF(columns)}, err);
 }
 
-ROUTE_LIST(cat_metadata_routes,
-           {HTTP_GET, "/_cat/aliases", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards"},
-           {HTTP_GET, "/_cat/aliases/{name}", cat_aliases, BODY_NONE,
-            CAT_PARAMS " expand_wildcards"},
-           {HTTP_GET, "/_cat/templates", cat_templates, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/templates/{name}", cat_templates, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/component_templates", cat_components, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/component_templates/{name}", cat_components, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/fielddata", cat_fielddata, BODY_NONE, CAT_PARAMS " fields"},
-           {HTTP_GET, "/_cat/fielddata/{fields}", cat_fielddata, BODY_NONE, CAT_PARAMS});
+ROUTE_LIST(
+    cat_metadata_routes,
+    {HTTP_GET, "/_cat/aliases", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards",
+     NEED_VIEW_METADATA},
+    {HTTP_GET, "/_cat/aliases/{name}", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards",
+     NEED_VIEW_METADATA},
+    {HTTP_GET, "/_cat/templates", cat_templates, BODY_NONE, CAT_PARAMS, NEED_READ_TEMPLATES},
+    {HTTP_GET, "/_cat/templates/{name}", cat_templates, BODY_NONE, CAT_PARAMS, NEED_READ_TEMPLATES},
+    {HTTP_GET, "/_cat/component_templates", cat_components, BODY_NONE, CAT_PARAMS,
+     NEED_READ_TEMPLATES},
+    {HTTP_GET, "/_cat/component_templates/{name}", cat_components, BODY_NONE, CAT_PARAMS,
+     NEED_READ_TEMPLATES},
+    {HTTP_GET, "/_cat/fielddata", cat_fielddata, BODY_NONE, CAT_PARAMS " fields", NEED_MONITOR},
+    {HTTP_GET, "/_cat/fielddata/{fields}", cat_fielddata, BODY_NONE, CAT_PARAMS, NEED_MONITOR});

@@ -232,9 +232,13 @@ static bool cat_recovery(RestCall *call, Error *err)
 #define SEGMENT_PARAMS CAT_PARAMS " allow_closed " REST_INDICES_PARAMS
 #define CAT_RECOVERY_PARAMS CAT_PARAMS " index " RECOVERY_PARAMS
 
-ROUTE_LIST(cat_shard_routes, {HTTP_GET, "/_cat/shards", cat_shards, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/shards/{index}", cat_shards, BODY_NONE, CAT_PARAMS},
-           {HTTP_GET, "/_cat/segments", cat_segments, BODY_NONE, SEGMENT_PARAMS},
-           {HTTP_GET, "/_cat/segments/{index}", cat_segments, BODY_NONE, SEGMENT_PARAMS},
-           {HTTP_GET, "/_cat/recovery", cat_recovery, BODY_NONE, CAT_RECOVERY_PARAMS},
-           {HTTP_GET, "/_cat/recovery/{index}", cat_recovery, BODY_NONE, CAT_RECOVERY_PARAMS});
+ROUTE_LIST(
+    cat_shard_routes,
+    {HTTP_GET, "/_cat/shards", cat_shards, BODY_NONE, CAT_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/shards/{index}", cat_shards, BODY_NONE, CAT_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/segments", cat_segments, BODY_NONE, SEGMENT_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/segments/{index}", cat_segments, BODY_NONE, SEGMENT_PARAMS,
+     NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/recovery", cat_recovery, BODY_NONE, CAT_RECOVERY_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/recovery/{index}", cat_recovery, BODY_NONE, CAT_RECOVERY_PARAMS,
+     NEED_MONITOR_INDEX});

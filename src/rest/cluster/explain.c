@@ -297,4 +297,5 @@ static bool explain(RestCall *call, Error *err)
 ROUTE_LIST(allocation_explain_routes,
            {HTTP_GET | HTTP_POST, "/_cluster/allocation/explain", explain, BODY_OPTIONAL,
             "index shard primary current_node include_yes_decisions include_disk_info "
-            "master_timeout"});
+            "master_timeout",
+            NEED_MONITOR});

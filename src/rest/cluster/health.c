@@ -241,7 +241,9 @@ static bool get_pending_tasks(RestCall *call, Error *err UNUSED)
     "wait_for_events wait_for_no_relocating_shards "                                      \
     "wait_for_no_initializing_shards " REST_TIMEOUT_PARAMS
 
-ROUTE_LIST(health_routes, {HTTP_GET, "/_cluster/health", get_health, BODY_NONE, HEALTH_PARAMS},
-           {HTTP_GET, "/_cluster/health/{index}", get_health, BODY_NONE, HEALTH_PARAMS},
+ROUTE_LIST(health_routes,
+           {HTTP_GET, "/_cluster/health", get_health, BODY_NONE, HEALTH_PARAMS, NEED_MONITOR},
+           {HTTP_GET, "/_cluster/health/{index}", get_health, BODY_NONE, HEALTH_PARAMS,
+            NEED_MONITOR},
            {HTTP_GET, "/_cluster/pending_tasks", get_pending_tasks, BODY_NONE,
-            "local master_timeout"});
+            "local master_timeout", NEED_MONITOR});

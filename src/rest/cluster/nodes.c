@@ -245,13 +245,13 @@ static bool get_cluster_info(RestCall *call, Error *err)
     return true;
 }
 
-#define INFO(path)                                                   \
-    {                                                                \
-        HTTP_GET, path, get_info, BODY_NONE, "timeout flat_settings" \
+#define INFO(path)                                                                 \
+    {                                                                              \
+        HTTP_GET, path, get_info, BODY_NONE, "timeout flat_settings", NEED_MONITOR \
     }
-#define STATS(path)                                                    \
-    {                                                                  \
-        HTTP_GET, path, get_stats, BODY_NONE, "timeout " FIGURE_PARAMS \
+#define STATS(path)                                                                  \
+    {                                                                                \
+        HTTP_GET, path, get_stats, BODY_NONE, "timeout " FIGURE_PARAMS, NEED_MONITOR \
     }
 
 ROUTE_LIST(node_routes, INFO("/_nodes"), INFO("/_nodes/{node_id}"),
@@ -260,4 +260,4 @@ ROUTE_LIST(node_routes, INFO("/_nodes"), INFO("/_nodes/{node_id}"),
            STATS("/_nodes/stats/{metric}"), STATS("/_nodes/{node_id}/stats/{metric}"),
            STATS("/_nodes/stats/{metric}/{index_metric}"),
            STATS("/_nodes/{node_id}/stats/{metric}/{index_metric}"),
-           {HTTP_GET, "/_info/{target}", get_cluster_info, BODY_NONE, ""});
+           {HTTP_GET, "/_info/{target}", get_cluster_info, BODY_NONE, "", NEED_MONITOR});

@@ -144,5 +144,6 @@ static bool post_reroute(RestCall *call, Error *err)
     return true;
 }
 
-ROUTE_LIST(reroute_routes, {HTTP_POST, "/_cluster/reroute", post_reroute, BODY_OPTIONAL,
-                            "dry_run explain retry_failed metric " REST_TIMEOUT_PARAMS});
+ROUTE_LIST(reroute_routes,
+           {HTTP_POST, "/_cluster/reroute", post_reroute, BODY_OPTIONAL,
+            "dry_run explain retry_failed metric " REST_TIMEOUT_PARAMS, NEED_MANAGE});

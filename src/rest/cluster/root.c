@@ -19,4 +19,4 @@ static bool get_root(RestCall *call, Error *err UNUSED)
     return true;
 }
 
-ROUTE_LIST(root_routes, {HTTP_GET | HTTP_HEAD, "/", get_root, BODY_NONE, ""});
+ROUTE_LIST(root_routes, {HTTP_GET | HTTP_HEAD, "/", get_root, BODY_NONE, "", NEED_MONITOR});

@@ -75,6 +75,6 @@ static bool put_cluster_settings(RestCall *call, Error *err)
 
 ROUTE_LIST(cluster_settings_routes,
            {HTTP_GET, "/_cluster/settings", get_cluster_settings, BODY_NONE,
-            "flat_settings include_defaults " REST_TIMEOUT_PARAMS},
+            "flat_settings include_defaults " REST_TIMEOUT_PARAMS, NEED_MONITOR},
            {HTTP_PUT, "/_cluster/settings", put_cluster_settings, BODY_REQUIRED,
-            "flat_settings " REST_TIMEOUT_PARAMS});
+            "flat_settings " REST_TIMEOUT_PARAMS, NEED_MANAGE});

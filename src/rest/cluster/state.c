@@ -222,6 +222,8 @@ static bool get_state(RestCall *call, Error *err)
     "local master_timeout flat_settings wait_for_metadata_version " \
     "wait_for_timeout " REST_INDICES_PARAMS
 
-ROUTE_LIST(cluster_state_routes, {HTTP_GET, "/_cluster/state", get_state, BODY_NONE, STATE_PARAMS},
-           {HTTP_GET, "/_cluster/state/{metric}", get_state, BODY_NONE, STATE_PARAMS},
-           {HTTP_GET, "/_cluster/state/{metric}/{index}", get_state, BODY_NONE, STATE_PARAMS});
+ROUTE_LIST(cluster_state_routes,
+           {HTTP_GET, "/_cluster/state", get_state, BODY_NONE, STATE_PARAMS, NEED_MONITOR},
+           {HTTP_GET, "/_cluster/state/{metric}", get_state, BODY_NONE, STATE_PARAMS, NEED_MONITOR},
+           {HTTP_GET, "/_cluster/state/{metric}/{index}", get_state, BODY_NONE, STATE_PARAMS,
+            NEED_MONITOR});

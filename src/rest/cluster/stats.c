@@ -181,5 +181,6 @@ static bool get_cluster_stats(RestCall *call, Error *err)
 }
 
 ROUTE_LIST(cluster_stats_routes,
-           {HTTP_GET, "/_cluster/stats", get_cluster_stats, BODY_NONE, "timeout"},
-           {HTTP_GET, "/_cluster/stats/nodes/{node_id}", get_cluster_stats, BODY_NONE, "timeout"});
+           {HTTP_GET, "/_cluster/stats", get_cluster_stats, BODY_NONE, "timeout", NEED_MONITOR},
+           {HTTP_GET, "/_cluster/stats/nodes/{node_id}", get_cluster_stats, BODY_NONE, "timeout",
+            NEED_MONITOR});

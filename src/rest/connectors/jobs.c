@@ -79,10 +79,14 @@ static bool delete_job(RestCall *call, Error *err)
     return job_delete(call->node, rest_param(call, "id"), err) && rest_acknowledge(call);
 }
 
-ROUTE_LIST(sync_job_routes, {HTTP_POST, "/_connector/_sync_job", post_job, BODY_REQUIRED, ""},
+ROUTE_LIST(sync_job_routes,
+           {HTTP_POST, "/_connector/_sync_job", post_job, BODY_REQUIRED, "",
+            NEED_MANAGE_CONNECTORS},
            {HTTP_GET, "/_connector/_sync_job", list_jobs, BODY_NONE,
-            "from size status connector_id job_type"},
+            "from size status connector_id job_type", NEED_MONITOR_CONNECTORS},
            {HTTP_GET, "/_connector/_sync_job/{id}", get_job, BODY_NONE,
-            "wait_for_completion timeout"},
-           {HTTP_DELETE, "/_connector/_sync_job/{id}", delete_job, BODY_NONE, ""},
-           {HTTP_PUT, "/_connector/_sync_job/{id}/{part}", update_job, BODY_OPTIONAL, ""});
+            "wait_for_completion timeout", NEED_MONITOR_CONNECTORS},
+           {HTTP_DELETE, "/_connector/_sync_job/{id}", delete_job, BODY_NONE, "",
+            NEED_MANAGE_CONNECTORS},
+           {HTTP_PUT, "/_connector/_sync_job/{id}/{part}", update_job, BODY_OPTIONAL, "",
+            NEED_MANAGE_CONNECTORS});

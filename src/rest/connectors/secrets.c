@@ -66,7 +66,11 @@ static bool delete_secret(RestCall *call, Error *err)
 }
 
 ROUTE_LIST(connector_secret_routes,
-           {HTTP_POST, "/_connector/_secret", put_secret, BODY_REQUIRED, ""},
-           {HTTP_PUT, "/_connector/_secret/{id}", put_secret, BODY_REQUIRED, ""},
-           {HTTP_GET, "/_connector/_secret/{id}", get_secret, BODY_NONE, ""},
-           {HTTP_DELETE, "/_connector/_secret/{id}", delete_secret, BODY_NONE, ""});
+           {HTTP_POST, "/_connector/_secret", put_secret, BODY_REQUIRED, "",
+            NEED_WRITE_CONNECTOR_SECRETS},
+           {HTTP_PUT, "/_connector/_secret/{id}", put_secret, BODY_REQUIRED, "",
+            NEED_WRITE_CONNECTOR_SECRETS},
+           {HTTP_GET, "/_connector/_secret/{id}", get_secret, BODY_NONE, "",
+            NEED_READ_CONNECTOR_SECRETS},
+           {HTTP_DELETE, "/_connector/_secret/{id}", delete_secret, BODY_NONE, "",
+            NEED_WRITE_CONNECTOR_SECRETS});

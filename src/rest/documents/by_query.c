@@ -321,7 +321,7 @@ static bool reindex(RestCall *call, Error *err)
 
 ROUTE_LIST(by_query_routes,
            {HTTP_POST, "/{index}/_update_by_query", update_by_query, BODY_OPTIONAL,
-            BY_QUERY_PARAMS " pipeline"},
-           {HTTP_POST, "/{index}/_delete_by_query", delete_by_query, BODY_OPTIONAL,
-            BY_QUERY_PARAMS},
-           {HTTP_POST, "/_reindex", reindex, BODY_REQUIRED, JOB_PARAMS "require_alias"});
+            BY_QUERY_PARAMS " pipeline", NEED_READ},
+           {HTTP_POST, "/{index}/_delete_by_query", delete_by_query, BODY_OPTIONAL, BY_QUERY_PARAMS,
+            NEED_READ},
+           {HTTP_POST, "/_reindex", reindex, BODY_REQUIRED, JOB_PARAMS "require_alias", NEED_READ});

@@ -201,9 +201,11 @@ static bool handle_many(RestCall *call, Error *err)
     "realtime version version_type"
 
 ROUTE_LIST(term_vector_routes,
-           {HTTP_GET | HTTP_POST, "/{index}/_termvectors", handle_one, BODY_OPTIONAL, PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_termvectors/{id}", handle_one, BODY_OPTIONAL, PARAMS},
-           {HTTP_GET | HTTP_POST, "/_mtermvectors", handle_many, BODY_OPTIONAL,
-            PARAMS " ids index"},
+           {HTTP_GET | HTTP_POST, "/{index}/_termvectors", handle_one, BODY_OPTIONAL, PARAMS,
+            NEED_READ},
+           {HTTP_GET | HTTP_POST, "/{index}/_termvectors/{id}", handle_one, BODY_OPTIONAL, PARAMS,
+            NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_mtermvectors", handle_many, BODY_OPTIONAL, PARAMS " ids index",
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_mtermvectors", handle_many, BODY_OPTIONAL,
-            PARAMS " ids"});
+            PARAMS " ids", NEED_READ});

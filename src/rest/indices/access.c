@@ -79,6 +79,8 @@ static bool set_block(RestCall *call, Error *err)
 #define BLOCK_PARAMS REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS
 #define OPEN_PARAMS BLOCK_PARAMS " wait_for_active_shards"
 
-ROUTE_LIST(access_routes, {HTTP_POST, "/{index}/_open", open_indices, BODY_NONE, OPEN_PARAMS},
-           {HTTP_POST, "/{index}/_close", close_indices, BODY_NONE, OPEN_PARAMS},
-           {HTTP_PUT | HTTP_DELETE, "/{index}/_block/{block}", set_block, BODY_NONE, BLOCK_PARAMS});
+ROUTE_LIST(access_routes,
+           {HTTP_POST, "/{index}/_open", open_indices, BODY_NONE, OPEN_PARAMS, NEED_MANAGE_INDEX},
+           {HTTP_POST, "/{index}/_close", close_indices, BODY_NONE, OPEN_PARAMS, NEED_MANAGE_INDEX},
+           {HTTP_PUT | HTTP_DELETE, "/{index}/_block/{block}", set_block, BODY_NONE, BLOCK_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -224,20 +224,27 @@ static bool get_aliases(RestCall *call, Error *err)
 }
 
 #define GET_PARAMS "local master_timeout " REST_INDICES_PARAMS
-#define PUT_ALIAS(pattern)                                                           \
-    {                                                                                \
-        HTTP_PUT | HTTP_POST, pattern, put_alias, BODY_OPTIONAL, REST_TIMEOUT_PARAMS \
+#define PUT_ALIAS(pattern)                                                            \
+    {                                                                                 \
+        HTTP_PUT | HTTP_POST, pattern, put_alias, BODY_OPTIONAL, REST_TIMEOUT_PARAMS, \
+            NEED_MANAGE_INDEX                                                         \
     }
 
 ROUTE_LIST(alias_routes,
-           {HTTP_POST, "/_aliases", update_aliases, BODY_REQUIRED, REST_TIMEOUT_PARAMS},
-           {HTTP_GET, "/_alias", get_aliases, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/_aliases", get_aliases, BODY_NONE, GET_PARAMS},
-           {HTTP_GET | HTTP_HEAD, "/_alias/{name}", get_aliases, BODY_NONE, GET_PARAMS},
-           {HTTP_GET | HTTP_HEAD, "/{index}/_alias", get_aliases, BODY_NONE, GET_PARAMS},
-           {HTTP_GET | HTTP_HEAD, "/{index}/_alias/{name}", get_aliases, BODY_NONE, GET_PARAMS},
+           {HTTP_POST, "/_aliases", update_aliases, BODY_REQUIRED, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_GET, "/_alias", get_aliases, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET, "/_aliases", get_aliases, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET | HTTP_HEAD, "/_alias/{name}", get_aliases, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_GET | HTTP_HEAD, "/{index}/_alias", get_aliases, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_GET | HTTP_HEAD, "/{index}/_alias/{name}", get_aliases, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_METADATA},
            PUT_ALIAS("/{index}/_alias/{name}"), PUT_ALIAS("/{index}/_aliases/{name}"),
            PUT_ALIAS("/_alias/{name}"), PUT_ALIAS("/_aliases/{name}"), PUT_ALIAS("/{index}/_alias"),
            PUT_ALIAS("/{index}/_aliases"), PUT_ALIAS("/_alias"),
-           {HTTP_DELETE, "/{index}/_alias/{name}", delete_alias, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_DELETE, "/{index}/_aliases/{name}", delete_alias, BODY_NONE, REST_TIMEOUT_PARAMS});
+           {HTTP_DELETE, "/{index}/_alias/{name}", delete_alias, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_DELETE, "/{index}/_aliases/{name}", delete_alias, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -266,5 +266,7 @@ static bool analyze(RestCall *call, Error *err)
     return ok;
 }
 
-ROUTE_LIST(analyze_routes, {HTTP_GET | HTTP_POST, "/_analyze", analyze, BODY_REQUIRED, "index"},
-           {HTTP_GET | HTTP_POST, "/{index}/_analyze", analyze, BODY_REQUIRED, "index"});
+ROUTE_LIST(analyze_routes,
+           {HTTP_GET | HTTP_POST, "/_analyze", analyze, BODY_REQUIRED, "index", NEED_VIEW_METADATA},
+           {HTTP_GET | HTTP_POST, "/{index}/_analyze", analyze, BODY_REQUIRED, "index",
+            NEED_VIEW_METADATA});

@@ -97,9 +97,11 @@ static bool get_field_mappings(RestCall *call, Error *err)
 #define MAPPING_PARAMS "include_defaults " REST_INDICES_PARAMS
 
 ROUTE_LIST(field_routes,
-           {HTTP_GET | HTTP_POST, "/_field_caps", get_field_caps, BODY_OPTIONAL, CAPS_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_field_caps", get_field_caps, BODY_OPTIONAL, CAPS_PARAMS,
+            NEED_DISCOVER},
            {HTTP_GET | HTTP_POST, "/{index}/_field_caps", get_field_caps, BODY_OPTIONAL,
-            CAPS_PARAMS},
-           {HTTP_GET, "/_mapping/field/{fields}", get_field_mappings, BODY_NONE, MAPPING_PARAMS},
+            CAPS_PARAMS, NEED_DISCOVER},
+           {HTTP_GET, "/_mapping/field/{fields}", get_field_mappings, BODY_NONE, MAPPING_PARAMS,
+            NEED_VIEW_METADATA},
            {HTTP_GET, "/{index}/_mapping/field/{fields}", get_field_mappings, BODY_NONE,
-            MAPPING_PARAMS});
+            MAPPING_PARAMS, NEED_VIEW_METADATA});

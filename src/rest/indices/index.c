@@ -74,8 +74,9 @@ static bool delete_index(RestCall *call, Error *err)
 
 ROUTE_LIST(index_routes,
            {HTTP_PUT, "/{index}", create_index, BODY_OPTIONAL,
-            "wait_for_active_shards " REST_TIMEOUT_PARAMS},
+            "wait_for_active_shards " REST_TIMEOUT_PARAMS, NEED_CREATE_INDEX},
            {HTTP_GET | HTTP_HEAD, "/{index}", get_index, BODY_NONE,
-            "features flat_settings include_defaults local master_timeout " REST_INDICES_PARAMS},
+            "features flat_settings include_defaults local master_timeout " REST_INDICES_PARAMS,
+            NEED_VIEW_METADATA},
            {HTTP_DELETE, "/{index}", delete_index, BODY_NONE,
-            REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS});
+            REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS, NEED_DELETE_INDEX});

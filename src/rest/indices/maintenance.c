@@ -68,11 +68,15 @@ static bool force_merge(RestCall *call, Error *err)
 #define MERGE_PARAMS \
     "max_num_segments only_expunge_deletes flush wait_for_completion " REST_INDICES_PARAMS
 
-ROUTE_LIST(maintenance_routes, {HTTP_POST, "/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS},
-           {HTTP_POST, "/{index}/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_flush", flush, BODY_NONE, FLUSH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_flush", flush, BODY_NONE, FLUSH_PARAMS},
-           {HTTP_POST, "/_forcemerge", force_merge, BODY_NONE, MERGE_PARAMS},
-           {HTTP_POST, "/{index}/_forcemerge", force_merge, BODY_NONE, MERGE_PARAMS});
+ROUTE_LIST(
+    maintenance_routes,
+    {HTTP_POST, "/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS, NEED_MANAGE_INDEX},
+    {HTTP_POST, "/{index}/_cache/clear", clear_caches, BODY_NONE, CACHE_PARAMS, NEED_MANAGE_INDEX},
+    {HTTP_GET | HTTP_POST, "/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS,
+     NEED_MAINTAIN_INDEX},
+    {HTTP_GET | HTTP_POST, "/{index}/_refresh", refresh, BODY_NONE, REST_INDICES_PARAMS,
+     NEED_MAINTAIN_INDEX},
+    {HTTP_GET | HTTP_POST, "/_flush", flush, BODY_NONE, FLUSH_PARAMS, NEED_MAINTAIN_INDEX},
+    {HTTP_GET | HTTP_POST, "/{index}/_flush", flush, BODY_NONE, FLUSH_PARAMS, NEED_MAINTAIN_INDEX},
+    {HTTP_POST, "/_forcemerge", force_merge, BODY_NONE, MERGE_PARAMS, NEED_MAINTAIN_INDEX},
+    {HTTP_POST, "/{index}/_forcemerge", force_merge, BODY_NONE, MERGE_PARAMS, NEED_MAINTAIN_INDEX});

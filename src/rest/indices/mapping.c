@@ -39,9 +39,12 @@ static bool put_mapping(RestCall *call, Error *err)
 #define GET_PARAMS "local master_timeout " REST_INDICES_PARAMS
 #define PUT_PARAMS "write_index_only " REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS
 
-ROUTE_LIST(mapping_routes, {HTTP_GET, "/_mapping", get_mapping, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/_mappings", get_mapping, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/{index}/_mapping", get_mapping, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/{index}/_mappings", get_mapping, BODY_NONE, GET_PARAMS},
-           {HTTP_PUT | HTTP_POST, "/{index}/_mapping", put_mapping, BODY_REQUIRED, PUT_PARAMS},
-           {HTTP_PUT | HTTP_POST, "/{index}/_mappings", put_mapping, BODY_REQUIRED, PUT_PARAMS});
+ROUTE_LIST(mapping_routes,
+           {HTTP_GET, "/_mapping", get_mapping, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET, "/_mappings", get_mapping, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET, "/{index}/_mapping", get_mapping, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET, "/{index}/_mappings", get_mapping, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_PUT | HTTP_POST, "/{index}/_mapping", put_mapping, BODY_REQUIRED, PUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_PUT | HTTP_POST, "/{index}/_mappings", put_mapping, BODY_REQUIRED, PUT_PARAMS,
+            NEED_MANAGE_INDEX});

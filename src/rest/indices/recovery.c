@@ -133,5 +133,7 @@ static bool get_recovery(RestCall *call, Error *err)
     return true;
 }
 
-ROUTE_LIST(recovery_routes, {HTTP_GET, "/_recovery", get_recovery, BODY_NONE, RECOVERY_PARAMS},
-           {HTTP_GET, "/{index}/_recovery", get_recovery, BODY_NONE, RECOVERY_PARAMS});
+ROUTE_LIST(recovery_routes,
+           {HTTP_GET, "/_recovery", get_recovery, BODY_NONE, RECOVERY_PARAMS, NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_recovery", get_recovery, BODY_NONE, RECOVERY_PARAMS,
+            NEED_MONITOR_INDEX});

@@ -154,7 +154,12 @@ static bool get_shard_stores(RestCall *call, Error *err)
 
 #define STORES_PARAMS "status " REST_INDICES_PARAMS
 
-ROUTE_LIST(report_routes, {HTTP_GET, "/_segments", get_segments, BODY_NONE, REST_INDICES_PARAMS},
-           {HTTP_GET, "/{index}/_segments", get_segments, BODY_NONE, REST_INDICES_PARAMS},
-           {HTTP_GET, "/_shard_stores", get_shard_stores, BODY_NONE, STORES_PARAMS},
-           {HTTP_GET, "/{index}/_shard_stores", get_shard_stores, BODY_NONE, STORES_PARAMS});
+ROUTE_LIST(report_routes,
+           {HTTP_GET, "/_segments", get_segments, BODY_NONE, REST_INDICES_PARAMS,
+            NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_segments", get_segments, BODY_NONE, REST_INDICES_PARAMS,
+            NEED_MONITOR_INDEX},
+           {HTTP_GET, "/_shard_stores", get_shard_stores, BODY_NONE, STORES_PARAMS,
+            NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_shard_stores", get_shard_stores, BODY_NONE, STORES_PARAMS,
+            NEED_MONITOR_INDEX});

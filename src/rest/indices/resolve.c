@@ -34,9 +34,10 @@ static bool get_remote_info(RestCall *call, Error *err UNUSED)
     return true;
 }
 
-ROUTE_LIST(resolve_routes, {HTTP_GET, "/_remote/info", get_remote_info, BODY_NONE, ""},
+ROUTE_LIST(resolve_routes,
+           {HTTP_GET, "/_remote/info", get_remote_info, BODY_NONE, "", NEED_MONITOR},
            {HTTP_GET | HTTP_POST, "/_resolve/index/{name}", resolve_index, BODY_NONE,
-            "mode " REST_INDICES_PARAMS},
-           {HTTP_GET, "/_resolve/cluster", resolve_cluster, BODY_NONE, "timeout"},
+            "mode " REST_INDICES_PARAMS, NEED_DISCOVER},
+           {HTTP_GET, "/_resolve/cluster", resolve_cluster, BODY_NONE, "timeout", NEED_DISCOVER},
            {HTTP_GET, "/_resolve/cluster/{name}", resolve_cluster, BODY_NONE,
-            "timeout " REST_INDICES_PARAMS});
+            "timeout " REST_INDICES_PARAMS, NEED_DISCOVER});

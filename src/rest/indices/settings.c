@@ -115,9 +115,13 @@ static bool put_settings(RestCall *call, Error *err)
 #define PUT_PARAMS \
     "flat_settings preserve_existing reopen " REST_TIMEOUT_PARAMS " " REST_INDICES_PARAMS
 
-ROUTE_LIST(settings_routes, {HTTP_GET, "/_settings", get_settings, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/_settings/{name}", get_settings, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/{index}/_settings", get_settings, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/{index}/_settings/{name}", get_settings, BODY_NONE, GET_PARAMS},
-           {HTTP_PUT, "/_settings", put_settings, BODY_REQUIRED, PUT_PARAMS},
-           {HTTP_PUT, "/{index}/_settings", put_settings, BODY_REQUIRED, PUT_PARAMS});
+ROUTE_LIST(settings_routes,
+           {HTTP_GET, "/_settings", get_settings, BODY_NONE, GET_PARAMS, NEED_VIEW_SETTINGS},
+           {HTTP_GET, "/_settings/{name}", get_settings, BODY_NONE, GET_PARAMS, NEED_VIEW_SETTINGS},
+           {HTTP_GET, "/{index}/_settings", get_settings, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_SETTINGS},
+           {HTTP_GET, "/{index}/_settings/{name}", get_settings, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_SETTINGS},
+           {HTTP_PUT, "/_settings", put_settings, BODY_REQUIRED, PUT_PARAMS, NEED_MANAGE_INDEX},
+           {HTTP_PUT, "/{index}/_settings", put_settings, BODY_REQUIRED, PUT_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -78,7 +78,9 @@ static bool get_stats(RestCall *call, Error *err)
 
 #define STATS_PARAMS FIGURE_PARAMS "forbid_closed_indices " REST_INDICES_PARAMS
 
-ROUTE_LIST(stats_routes, {HTTP_GET, "/_stats", get_stats, BODY_NONE, STATS_PARAMS},
-           {HTTP_GET, "/_stats/{metric}", get_stats, BODY_NONE, STATS_PARAMS},
-           {HTTP_GET, "/{index}/_stats", get_stats, BODY_NONE, STATS_PARAMS},
-           {HTTP_GET, "/{index}/_stats/{metric}", get_stats, BODY_NONE, STATS_PARAMS});
+ROUTE_LIST(stats_routes,
+           {HTTP_GET, "/_stats", get_stats, BODY_NONE, STATS_PARAMS, NEED_MONITOR_INDEX},
+           {HTTP_GET, "/_stats/{metric}", get_stats, BODY_NONE, STATS_PARAMS, NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_stats", get_stats, BODY_NONE, STATS_PARAMS, NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_stats/{metric}", get_stats, BODY_NONE, STATS_PARAMS,
+            NEED_MONITOR_INDEX});

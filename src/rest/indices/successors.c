@@ -78,10 +78,16 @@ static bool downsample(RestCall *call, Error *err)
 #define RESIZE_PARAMS "wait_for_active_shards " REST_TIMEOUT_PARAMS
 #define ROLLOVER_PARAMS RESIZE_PARAMS " dry_run lazy"
 
-ROUTE_LIST(
-    successor_routes, {HTTP_POST, "/{index}/_rollover", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS},
-    {HTTP_POST, "/{index}/_rollover/{target}", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS},
-    {HTTP_POST, "/{index}/_downsample/{target}", downsample, BODY_OPTIONAL, REST_TIMEOUT_PARAMS},
-    {HTTP_PUT | HTTP_POST, "/{index}/_clone/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS},
-    {HTTP_PUT | HTTP_POST, "/{index}/_shrink/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS},
-    {HTTP_PUT | HTTP_POST, "/{index}/_split/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS});
+ROUTE_LIST(successor_routes,
+           {HTTP_POST, "/{index}/_rollover", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_POST, "/{index}/_rollover/{target}", roll_over, BODY_OPTIONAL, ROLLOVER_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_POST, "/{index}/_downsample/{target}", downsample, BODY_OPTIONAL,
+            REST_TIMEOUT_PARAMS, NEED_MANAGE_INDEX},
+           {HTTP_PUT | HTTP_POST, "/{index}/_clone/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_PUT | HTTP_POST, "/{index}/_shrink/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_PUT | HTTP_POST, "/{index}/_split/{target}", resize, BODY_OPTIONAL, RESIZE_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -201,20 +201,23 @@ static bool simulate_index(RestCall *call, Error *err)
 #define GET_PARAMS "flat_settings local master_timeout include_defaults"
 #define PUT_PARAMS "create cause " REST_TIMEOUT_PARAMS
 #define SIMULATE_PARAMS PUT_PARAMS " include_defaults"
-#define TEMPLATE_ROUTES(path, put_params)                                                \
-    {HTTP_GET, path, get_templates, BODY_NONE, GET_PARAMS},                              \
-        {HTTP_GET | HTTP_HEAD, path "/{name}", get_templates, BODY_NONE, GET_PARAMS},    \
-        {HTTP_PUT | HTTP_POST, path "/{name}", put_template, BODY_REQUIRED, put_params}, \
-    {                                                                                    \
-        HTTP_DELETE, path "/{name}", delete_templates, BODY_NONE, REST_TIMEOUT_PARAMS    \
+#define TEMPLATE_ROUTES(path, put_params)                                              \
+    {HTTP_GET, path, get_templates, BODY_NONE, GET_PARAMS, NEED_READ_TEMPLATES},       \
+        {HTTP_GET | HTTP_HEAD, path "/{name}",     get_templates, BODY_NONE,           \
+         GET_PARAMS,           NEED_READ_TEMPLATES},                                   \
+        {HTTP_PUT | HTTP_POST, path "/{name}", put_template,                           \
+         BODY_REQUIRED,        put_params,     NEED_MANAGE_TEMPLATES},                 \
+    {                                                                                  \
+        HTTP_DELETE, path "/{name}", delete_templates, BODY_NONE, REST_TIMEOUT_PARAMS, \
+            NEED_MANAGE_TEMPLATES                                                      \
     }
 
 ROUTE_LIST(template_routes, TEMPLATE_ROUTES("/_template", PUT_PARAMS " order"),
            TEMPLATE_ROUTES("/_index_template", PUT_PARAMS),
            TEMPLATE_ROUTES("/_component_template", PUT_PARAMS),
            {HTTP_POST, "/_index_template/_simulate", simulate_template, BODY_OPTIONAL,
-            SIMULATE_PARAMS},
+            SIMULATE_PARAMS, NEED_MANAGE_TEMPLATES},
            {HTTP_POST, "/_index_template/_simulate/{name}", simulate_template, BODY_OPTIONAL,
-            SIMULATE_PARAMS},
+            SIMULATE_PARAMS, NEED_MANAGE_TEMPLATES},
            {HTTP_POST, "/_index_template/_simulate_index/{name}", simulate_index, BODY_OPTIONAL,
-            SIMULATE_PARAMS});
+            SIMULATE_PARAMS, NEED_MANAGE_TEMPLATES});

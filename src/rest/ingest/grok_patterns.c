@@ -31,5 +31,5 @@ static bool list_patterns(RestCall *call, Error *err)
     return true;
 }
 
-ROUTE_LIST(grok_pattern_routes,
-           {HTTP_GET, "/_ingest/processor/grok", list_patterns, BODY_NONE, "ecs_compatibility s"});
+ROUTE_LIST(grok_pattern_routes, {HTTP_GET, "/_ingest/processor/grok", list_patterns, BODY_NONE,
+                                 "ecs_compatibility s", NEED_READ_PIPELINES});

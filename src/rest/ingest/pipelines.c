@@ -58,8 +58,10 @@ static bool delete_pipelines(RestCall *call, Error *err)
 
 ROUTE_LIST(ingest_routes,
            {HTTP_PUT, "/_ingest/pipeline/{id}", put_pipeline, BODY_REQUIRED,
-            REST_TIMEOUT_PARAMS " if_version"},
-           {HTTP_GET, "/_ingest/pipeline", get_pipelines, BODY_NONE, "master_timeout summary"},
-           {HTTP_GET, "/_ingest/pipeline/{id}", get_pipelines, BODY_NONE, "master_timeout summary"},
-           {HTTP_DELETE, "/_ingest/pipeline/{id}", delete_pipelines, BODY_NONE,
-            REST_TIMEOUT_PARAMS});
+            REST_TIMEOUT_PARAMS " if_version", NEED_MANAGE_PIPELINES},
+           {HTTP_GET, "/_ingest/pipeline", get_pipelines, BODY_NONE, "master_timeout summary",
+            NEED_READ_PIPELINES},
+           {HTTP_GET, "/_ingest/pipeline/{id}", get_pipelines, BODY_NONE, "master_timeout summary",
+            NEED_READ_PIPELINES},
+           {HTTP_DELETE, "/_ingest/pipeline/{id}", delete_pipelines, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_PIPELINES});

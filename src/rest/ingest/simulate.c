@@ -172,13 +172,16 @@ static bool simulate_writes(RestCall *call, Error *err)
     return end_docs(call);
 }
 
-#define SIMULATE(path, handler, params)                            \
-    {                                                              \
-        HTTP_GET | HTTP_POST, path, handler, BODY_REQUIRED, params \
+#define SIMULATE(path, handler, params, need)                            \
+    {                                                                    \
+        HTTP_GET | HTTP_POST, path, handler, BODY_REQUIRED, params, need \
     }
 
 ROUTE_LIST(ingest_simulation_routes,
-           SIMULATE("/_ingest/pipeline/_simulate", simulate_pipeline, "verbose"),
-           SIMULATE("/_ingest/pipeline/{id}/_simulate", simulate_pipeline, "verbose"),
-           SIMULATE("/_ingest/_simulate", simulate_writes, "pipeline merge_type"),
-           SIMULATE("/_ingest/{index}/_simulate", simulate_writes, "pipeline merge_type"));
+           SIMULATE("/_ingest/pipeline/_simulate", simulate_pipeline, "verbose",
+                    NEED_READ_PIPELINES),
+           SIMULATE("/_ingest/pipeline/{id}/_simulate", simulate_pipeline, "verbose",
+                    NEED_READ_PIPELINES),
+           SIMULATE("/_ingest/_simulate", simulate_writes, "pipeline merge_type", NEED_CREATE_DOC),
+           SIMULATE("/_ingest/{index}/_simulate", simulate_writes, "pipeline merge_type",
+                    NEED_CREATE_DOC));

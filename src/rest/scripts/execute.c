@@ -132,5 +132,5 @@ static bool execute(RestCall *call, Error *err)
     return ok;
 }
 
-ROUTE_LIST(execute_script_routes,
-           {HTTP_GET | HTTP_POST, "/_scripts/painless/_execute", execute, BODY_REQUIRED, ""});
+ROUTE_LIST(execute_script_routes, {HTTP_GET | HTTP_POST, "/_scripts/painless/_execute", execute,
+                                   BODY_REQUIRED, "", NEED_MANAGE});

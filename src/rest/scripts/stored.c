@@ -70,8 +70,9 @@ static bool delete_script(RestCall *call, Error *err)
 
 ROUTE_LIST(stored_script_routes,
            {HTTP_PUT | HTTP_POST, "/_scripts/{id}", put_script, BODY_REQUIRED,
-            "context " REST_TIMEOUT_PARAMS},
+            "context " REST_TIMEOUT_PARAMS, NEED_MANAGE},
            {HTTP_PUT | HTTP_POST, "/_scripts/{id}/{context}", put_script, BODY_REQUIRED,
-            REST_TIMEOUT_PARAMS},
-           {HTTP_GET, "/_scripts/{id}", get_script, BODY_NONE, "master_timeout"},
-           {HTTP_DELETE, "/_scripts/{id}", delete_script, BODY_NONE, REST_TIMEOUT_PARAMS});
+            REST_TIMEOUT_PARAMS, NEED_MANAGE},
+           {HTTP_GET, "/_scripts/{id}", get_script, BODY_NONE, "master_timeout", NEED_MANAGE},
+           {HTTP_DELETE, "/_scripts/{id}", delete_script, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE});

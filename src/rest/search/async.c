@@ -306,9 +306,10 @@ static bool delete_search(RestCall *call, Error *err)
 
 #define SUBMIT_PARAMS "wait_for_completion_timeout keep_on_completion keep_alive " SEARCH_PARAMS
 
-ROUTE_LIST(async_search_routes, {HTTP_POST, "/_async_search", submit, BODY_OPTIONAL, SUBMIT_PARAMS},
-           {HTTP_POST, "/{index}/_async_search", submit, BODY_OPTIONAL, SUBMIT_PARAMS},
+ROUTE_LIST(async_search_routes,
+           {HTTP_POST, "/_async_search", submit, BODY_OPTIONAL, SUBMIT_PARAMS, NEED_READ},
+           {HTTP_POST, "/{index}/_async_search", submit, BODY_OPTIONAL, SUBMIT_PARAMS, NEED_READ},
            {HTTP_GET, "/_async_search/{id}", get_result, BODY_NONE,
-            "wait_for_completion_timeout keep_alive typed_keys"},
-           {HTTP_GET, "/_async_search/status/{id}", get_status, BODY_NONE, "keep_alive"},
-           {HTTP_DELETE, "/_async_search/{id}", delete_search, BODY_NONE, ""});
+            "wait_for_completion_timeout keep_alive typed_keys", NEED_READ},
+           {HTTP_GET, "/_async_search/status/{id}", get_status, BODY_NONE, "keep_alive", NEED_READ},
+           {HTTP_DELETE, "/_async_search/{id}", delete_search, BODY_NONE, "", NEED_READ});

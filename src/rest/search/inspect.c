@@ -133,7 +133,9 @@ static bool validate(RestCall *call, Error *err)
 #define VALIDATE_PARAMS "explain rewrite all_shards " QUERY_PARAMS " " REST_INDICES_PARAMS
 
 ROUTE_LIST(inspect_routes,
-           {HTTP_GET | HTTP_POST, "/{index}/_explain/{id}", explain, BODY_OPTIONAL, EXPLAIN_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_validate/query", validate, BODY_OPTIONAL, VALIDATE_PARAMS},
+           {HTTP_GET | HTTP_POST, "/{index}/_explain/{id}", explain, BODY_OPTIONAL, EXPLAIN_PARAMS,
+            NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_validate/query", validate, BODY_OPTIONAL, VALIDATE_PARAMS,
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_validate/query", validate, BODY_OPTIONAL,
-            VALIDATE_PARAMS});
+            VALIDATE_PARAMS, NEED_READ});

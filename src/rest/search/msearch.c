@@ -268,8 +268,9 @@ static bool msearch_by_template(RestCall *call, Error *err)
 
 ROUTE_LIST(msearch_routes,
            {HTTP_GET | HTTP_POST, "/_msearch/template", msearch_by_template, BODY_REQUIRED,
-            MSEARCH_PARAMS},
+            MSEARCH_PARAMS, NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_msearch/template", msearch_by_template, BODY_REQUIRED,
-            MSEARCH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS});
+            MSEARCH_PARAMS, NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS, NEED_READ},
+           {HTTP_GET | HTTP_POST, "/{index}/_msearch", msearch, BODY_REQUIRED, MSEARCH_PARAMS,
+            NEED_READ});

@@ -59,5 +59,6 @@ static bool close_point(RestCall *call, Error *err)
 ROUTE_LIST(point_in_time_routes,
            {HTTP_POST, "/{index}/_pit", open_point, BODY_OPTIONAL,
             "keep_alive routing preference allow_partial_search_results "
-            "max_concurrent_shard_requests " REST_INDICES_PARAMS},
-           {HTTP_DELETE, "/_pit", close_point, BODY_REQUIRED, ""});
+            "max_concurrent_shard_requests " REST_INDICES_PARAMS,
+            NEED_READ},
+           {HTTP_DELETE, "/_pit", close_point, BODY_REQUIRED, "", NEED_READ});

@@ -64,8 +64,9 @@ static bool clear(RestCall *call, Error *err)
 #define PAGE_PARAMS "scroll scroll_id rest_total_hits_as_int"
 
 ROUTE_LIST(scroll_routes,
-           {HTTP_GET | HTTP_POST, "/_search/scroll", next_page, BODY_OPTIONAL, PAGE_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_search/scroll", next_page, BODY_OPTIONAL, PAGE_PARAMS,
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/_search/scroll/{scroll_id}", next_page, BODY_OPTIONAL,
-            PAGE_PARAMS},
-           {HTTP_DELETE, "/_search/scroll", clear, BODY_OPTIONAL, "scroll_id"},
-           {HTTP_DELETE, "/_search/scroll/{scroll_id}", clear, BODY_OPTIONAL, ""});
+            PAGE_PARAMS, NEED_READ},
+           {HTTP_DELETE, "/_search/scroll", clear, BODY_OPTIONAL, "scroll_id", NEED_READ},
+           {HTTP_DELETE, "/_search/scroll/{scroll_id}", clear, BODY_OPTIONAL, "", NEED_READ});

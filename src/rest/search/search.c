@@ -73,12 +73,15 @@ static bool count(RestCall *call, Error *err)
     return true;
 }
 
-ROUTE_LIST(search_routes, {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS},
+ROUTE_LIST(search_routes,
+           {HTTP_GET | HTTP_POST, "/_search", search, BODY_OPTIONAL, SEARCH_PARAMS, NEED_READ},
+           {HTTP_GET | HTTP_POST, "/{index}/_search", search, BODY_OPTIONAL, SEARCH_PARAMS,
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/_search/template", search_by_template, BODY_REQUIRED,
-            "profile " SEARCH_PARAMS},
+            "profile " SEARCH_PARAMS, NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_search/template", search_by_template, BODY_REQUIRED,
-            "profile " SEARCH_PARAMS},
-           {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, "min_score " COUNT_PARAMS},
+            "profile " SEARCH_PARAMS, NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_count", count, BODY_OPTIONAL, "min_score " COUNT_PARAMS,
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_count", count, BODY_OPTIONAL,
-            "min_score " COUNT_PARAMS});
+            "min_score " COUNT_PARAMS, NEED_READ});

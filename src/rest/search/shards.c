@@ -219,8 +219,11 @@ static bool shard_skew(RestCall *call, Error *err)
 #define SHARDS_PARAMS "routing preference local master_timeout " REST_INDICES_PARAMS
 
 ROUTE_LIST(shard_routes,
-           {HTTP_GET | HTTP_POST, "/_search_shards", search_shards, BODY_NONE, SHARDS_PARAMS},
+           {HTTP_GET | HTTP_POST, "/_search_shards", search_shards, BODY_NONE, SHARDS_PARAMS,
+            NEED_READ},
            {HTTP_GET | HTTP_POST, "/{index}/_search_shards", search_shards, BODY_NONE,
-            SHARDS_PARAMS},
-           {HTTP_GET, "/_shard_skew", shard_skew, BODY_NONE, "size " REST_INDICES_PARAMS},
-           {HTTP_GET, "/{index}/_shard_skew", shard_skew, BODY_NONE, "size " REST_INDICES_PARAMS});
+            SHARDS_PARAMS, NEED_READ},
+           {HTTP_GET, "/_shard_skew", shard_skew, BODY_NONE, "size " REST_INDICES_PARAMS,
+            NEED_MONITOR_INDEX},
+           {HTTP_GET, "/{index}/_shard_skew", shard_skew, BODY_NONE, "size " REST_INDICES_PARAMS,
+            NEED_MONITOR_INDEX});

@@ -77,5 +77,6 @@ static bool render(RestCall *call, Error *err)
     return true;
 }
 
-ROUTE_LIST(render_routes, {HTTP_GET | HTTP_POST, "/_render/template", render, BODY_REQUIRED, ""},
-           {HTTP_GET | HTTP_POST, "/_render/template/{id}", render, BODY_OPTIONAL, ""});
+ROUTE_LIST(render_routes,
+           {HTTP_GET | HTTP_POST, "/_render/template", render, BODY_REQUIRED, "", NEED_READ},
+           {HTTP_GET | HTTP_POST, "/_render/template/{id}", render, BODY_OPTIONAL, "", NEED_READ});

@@ -191,13 +191,18 @@ static bool start_or_stop(RestCall *call, Error *err)
            rest_acknowledge(call);
 }
 
-ROUTE_LIST(ilm_routes, {HTTP_GET, "/_ilm/policy", get_policies, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_GET, "/_ilm/policy/{name}", get_policies, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_PUT, "/_ilm/policy/{name}", put_policy, BODY_REQUIRED, REST_TIMEOUT_PARAMS},
-           {HTTP_DELETE, "/_ilm/policy/{name}", delete_policy, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_GET, "/{index}/_ilm/explain", explain, BODY_NONE,
-            "only_managed only_errors master_timeout"},
-           {HTTP_POST, "/{index}/_ilm/remove", remove_policy, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_GET, "/_ilm/status", get_status, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_POST, "/_ilm/start", start_or_stop, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_POST, "/_ilm/stop", start_or_stop, BODY_NONE, REST_TIMEOUT_PARAMS});
+ROUTE_LIST(
+    ilm_routes,
+    {HTTP_GET, "/_ilm/policy", get_policies, BODY_NONE, REST_TIMEOUT_PARAMS, NEED_READ_ILM},
+    {HTTP_GET, "/_ilm/policy/{name}", get_policies, BODY_NONE, REST_TIMEOUT_PARAMS, NEED_READ_ILM},
+    {HTTP_PUT, "/_ilm/policy/{name}", put_policy, BODY_REQUIRED, REST_TIMEOUT_PARAMS,
+     NEED_MANAGE_ILM},
+    {HTTP_DELETE, "/_ilm/policy/{name}", delete_policy, BODY_NONE, REST_TIMEOUT_PARAMS,
+     NEED_MANAGE_ILM},
+    {HTTP_GET, "/{index}/_ilm/explain", explain, BODY_NONE,
+     "only_managed only_errors master_timeout", NEED_VIEW_LIFECYCLE},
+    {HTTP_POST, "/{index}/_ilm/remove", remove_policy, BODY_NONE, REST_TIMEOUT_PARAMS,
+     NEED_MANAGE_INDEX_ILM},
+    {HTTP_GET, "/_ilm/status", get_status, BODY_NONE, REST_TIMEOUT_PARAMS, NEED_READ_ILM},
+    {HTTP_POST, "/_ilm/start", start_or_stop, BODY_NONE, REST_TIMEOUT_PARAMS, NEED_MANAGE_ILM},
+    {HTTP_POST, "/_ilm/stop", start_or_stop, BODY_NONE, REST_TIMEOUT_PARAMS, NEED_MANAGE_ILM});

@@ -101,9 +101,12 @@ static bool get_stats(RestCall *call, Error *err)
 #define LIFECYCLE "/_data_stream/{name}/_lifecycle"
 
 ROUTE_LIST(stream_lifecycle_routes,
-           {HTTP_GET, LIFECYCLE, get_lifecycles, BODY_NONE, STREAM_PARAMS " include_defaults"},
-           {HTTP_PUT, LIFECYCLE, alter_lifecycles, BODY_OPTIONAL, STREAM_PARAMS},
-           {HTTP_DELETE, LIFECYCLE, alter_lifecycles, BODY_NONE, STREAM_PARAMS},
+           {HTTP_GET, LIFECYCLE, get_lifecycles, BODY_NONE, STREAM_PARAMS " include_defaults",
+            NEED_VIEW_LIFECYCLE},
+           {HTTP_PUT, LIFECYCLE, alter_lifecycles, BODY_OPTIONAL, STREAM_PARAMS,
+            NEED_MANAGE_STREAM_LIFECYCLE},
+           {HTTP_DELETE, LIFECYCLE, alter_lifecycles, BODY_NONE, STREAM_PARAMS,
+            NEED_MANAGE_STREAM_LIFECYCLE},
            {HTTP_GET, "/{index}/_lifecycle/explain", explain, BODY_NONE,
-            "include_defaults master_timeout"},
-           {HTTP_GET, "/_lifecycle/stats", get_stats, BODY_NONE, ""});
+            "include_defaults master_timeout", NEED_VIEW_LIFECYCLE},
+           {HTTP_GET, "/_lifecycle/stats", get_stats, BODY_NONE, "", NEED_MONITOR});

@@ -106,10 +106,17 @@ static bool alter_options(RestCall *call, Error *err)
 #define PUT_PARAMS STREAM_PARAMS " dry_run"
 
 ROUTE_LIST(stream_override_routes,
-           {HTTP_GET, "/_data_stream/{name}/_settings", get_recipe_part, BODY_NONE, STREAM_PARAMS},
-           {HTTP_PUT, "/_data_stream/{name}/_settings", put_recipe_part, BODY_REQUIRED, PUT_PARAMS},
-           {HTTP_GET, "/_data_stream/{name}/_mappings", get_recipe_part, BODY_NONE, STREAM_PARAMS},
-           {HTTP_PUT, "/_data_stream/{name}/_mappings", put_recipe_part, BODY_REQUIRED, PUT_PARAMS},
-           {HTTP_GET, "/_data_stream/{name}/_options", get_options, BODY_NONE, STREAM_PARAMS},
-           {HTTP_PUT, "/_data_stream/{name}/_options", alter_options, BODY_OPTIONAL, STREAM_PARAMS},
-           {HTTP_DELETE, "/_data_stream/{name}/_options", alter_options, BODY_NONE, STREAM_PARAMS});
+           {HTTP_GET, "/_data_stream/{name}/_settings", get_recipe_part, BODY_NONE, STREAM_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_PUT, "/_data_stream/{name}/_settings", put_recipe_part, BODY_REQUIRED, PUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_GET, "/_data_stream/{name}/_mappings", get_recipe_part, BODY_NONE, STREAM_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_PUT, "/_data_stream/{name}/_mappings", put_recipe_part, BODY_REQUIRED, PUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_GET, "/_data_stream/{name}/_options", get_options, BODY_NONE, STREAM_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_PUT, "/_data_stream/{name}/_options", alter_options, BODY_OPTIONAL, STREAM_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_DELETE, "/_data_stream/{name}/_options", alter_options, BODY_NONE, STREAM_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -260,11 +260,18 @@ static bool migrate(RestCall *call, Error *err)
 #define GET_PARAMS STREAM_PARAMS " include_defaults verbose"
 
 ROUTE_LIST(stream_routes,
-           {HTTP_PUT, "/_data_stream/{name}", create_stream, BODY_NONE, REST_TIMEOUT_PARAMS},
-           {HTTP_DELETE, "/_data_stream/{name}", delete_streams, BODY_NONE, STREAM_PARAMS},
-           {HTTP_GET, "/_data_stream", get_streams, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/_data_stream/{name}", get_streams, BODY_NONE, GET_PARAMS},
-           {HTTP_GET, "/_data_stream/_stats", get_stats, BODY_NONE, "expand_wildcards"},
-           {HTTP_GET, "/_data_stream/{name}/_stats", get_stats, BODY_NONE, "expand_wildcards"},
-           {HTTP_POST, "/_data_stream/_modify", modify_streams, BODY_REQUIRED, REST_TIMEOUT_PARAMS},
-           {HTTP_POST, "/_data_stream/_migrate/{name}", migrate, BODY_NONE, REST_TIMEOUT_PARAMS});
+           {HTTP_PUT, "/_data_stream/{name}", create_stream, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_CREATE_INDEX},
+           {HTTP_DELETE, "/_data_stream/{name}", delete_streams, BODY_NONE, STREAM_PARAMS,
+            NEED_DELETE_INDEX},
+           {HTTP_GET, "/_data_stream", get_streams, BODY_NONE, GET_PARAMS, NEED_VIEW_METADATA},
+           {HTTP_GET, "/_data_stream/{name}", get_streams, BODY_NONE, GET_PARAMS,
+            NEED_VIEW_METADATA},
+           {HTTP_GET, "/_data_stream/_stats", get_stats, BODY_NONE, "expand_wildcards",
+            NEED_MONITOR_INDEX},
+           {HTTP_GET, "/_data_stream/{name}/_stats", get_stats, BODY_NONE, "expand_wildcards",
+            NEED_MONITOR_INDEX},
+           {HTTP_POST, "/_data_stream/_modify", modify_streams, BODY_REQUIRED, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_INDEX},
+           {HTTP_POST, "/_data_stream/_migrate/{name}", migrate, BODY_NONE, REST_TIMEOUT_PARAMS,
+            NEED_MANAGE_INDEX});

@@ -285,17 +285,17 @@ static bool cat_tasks(RestCall *call, Error *err)
 #define RETHROTTLE(api)                                                     \
     {                                                                       \
         HTTP_POST, "/" api "/{task_id}/_rethrottle", rethrottle, BODY_NONE, \
-            "requests_per_second group_by"                                  \
+            "requests_per_second group_by", NEED_LOGIN                      \
     }
 
 ROUTE_LIST(task_routes,
            {HTTP_GET, "/_tasks", list_tasks, BODY_NONE,
-            SELECTOR_PARAMS WAIT_PARAMS "detailed group_by"},
-           {HTTP_GET, "/_tasks/{task_id}", get_task, BODY_NONE, WAIT_PARAMS},
+            SELECTOR_PARAMS WAIT_PARAMS "detailed group_by", NEED_LOGIN},
+           {HTTP_GET, "/_tasks/{task_id}", get_task, BODY_NONE, WAIT_PARAMS, NEED_LOGIN},
            {HTTP_POST, "/_tasks/_cancel", cancel_tasks, BODY_NONE,
-            SELECTOR_PARAMS WAIT_PARAMS "group_by"},
+            SELECTOR_PARAMS WAIT_PARAMS "group_by", NEED_LOGIN},
            {HTTP_POST, "/_tasks/{task_id}/_cancel", cancel_tasks, BODY_NONE,
-            SELECTOR_PARAMS WAIT_PARAMS "group_by"},
+            SELECTOR_PARAMS WAIT_PARAMS "group_by", NEED_LOGIN},
            RETHROTTLE("_reindex"), RETHROTTLE("_update_by_query"), RETHROTTLE("_delete_by_query"),
            {HTTP_GET, "/_cat/tasks", cat_tasks, BODY_NONE,
-            SELECTOR_PARAMS "detailed timeout " CAT_PARAMS});
+            SELECTOR_PARAMS "detailed timeout " CAT_PARAMS, NEED_LOGIN});
