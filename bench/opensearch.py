@@ -12,6 +12,7 @@ from typing import Any
 from bench.cache import cache_folder
 from bench.engine import Answers, Engine
 from harness import Client, conda
+from harness.programs import NoInstaller
 from harness.etcd import free_port
 from harness.probe import Json
 
@@ -33,7 +34,7 @@ def install() -> Path:
     prefix = Path(os.environ.get("TRAWL_OPENSEARCH") or cache_folder() / f"opensearch-{VERSION}")
     try:
         conda.install(prefix, f"opensearch={VERSION}", "opensearch")
-    except conda.NoMicromamba as error:
+    except NoInstaller as error:
         raise SystemExit(f"{error}, or TRAWL_OPENSEARCH set to a conda environment") from None
     # The package leaves out empty folders, and the server's user may be unable to make them.
     for name in ("plugins", "extensions"):

@@ -14,9 +14,19 @@ import pytest
 
 from harness import Server, ServerError
 from harness.cluster import Cluster
-from harness.conda import NoMicromamba
+from harness.programs import NoInstaller
 from harness.s3 import Seaweed
 from harness.server import SANITIZER_REPORT, trawl_binary
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Skips a test whose outside program cannot be installed, unless CI insists on it."""
+    if call.excinfo and call.excinfo.errisinstance(NoInstaller):
+        if not os.environ.get("TRAWL_NEEDS_S3"):
+            call.excinfo = pytest.CallInfo.from_call(
+                lambda: pytest.skip(str(call.excinfo.value)), call.when).excinfo
+    yield
 
 
 class SharedServer:
@@ -100,13 +110,7 @@ def start_cluster():
 @pytest.fixture(scope="session")
 def seaweed():
     """An S3 server that all tests share."""
-    try:
-        store = Seaweed()
-    except NoMicromamba as error:
-        if os.environ.get("TRAWL_NEEDS_S3"):
-            raise
-        pytest.skip(f"{error}, or else weed on the PATH")
-    with store:
+    with Seaweed() as store:
         yield store
 
 
