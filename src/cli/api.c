@@ -1,13 +1,61 @@
 #include "cli/api.h"
 #include "http/url.h"
 #include <stdlib.h>
+#include <unistd.h>
+
+static Str option_or_variable(const Arguments *arguments, const char *option, const char *variable)
+{
+    const char *given = arguments_get(arguments, option);
+    return str_from(given ? given : getenv(variable));
+}
+
+/* A command may make many clients, but asks once. */
+static bool find_password(const Arguments *arguments, HttpLogin *login, Error *err)
+{
+    static const char key;
+    Str *typed = arena_local(arguments->arena, &key, sizeof *typed);
+    size_t colon = str_find(login->user, ':');
+    if (colon != STR_NOT_FOUND) {
+        login->password = str_skip(login->user, colon + 1);
+        login->user.len = colon;
+        return true;
+    }
+    login->password = str_from(getenv("TRAWL_PASSWORD"));
+    if (!login->password.len && !typed->ptr && isatty(STDERR_FILENO)) {
+        Str prompt = arena_format(arguments->arena, "Password of %.*s: ", STR_ARG(login->user));
+        *typed = arena_copy_str(arguments->arena, str_from(getpass(prompt.ptr)));
+    }
+    if (!login->password.len)
+        login->password = *typed;
+    return login->password.len ||
+           error_set(err, ERR_VALIDATION, "the user [%.*s] needs a password: set $TRAWL_PASSWORD",
+                     STR_ARG(login->user));
+}
+
+static bool find_login(const Arguments *arguments, HttpLogin *login, Error *err)
+{
+    *login = (HttpLogin){
+        .user = str_from(arguments_get(arguments, "user")),
+        .api_key = str_from(arguments_get(arguments, "api-key")),
+        .authority_path = option_or_variable(arguments, "ca-cert", "TRAWL_CA_CERT"),
+    };
+    if (!login->user.len && !login->api_key.len) {
+        login->user = str_from(getenv("TRAWL_USER"));
+        login->api_key = str_from(getenv("TRAWL_API_KEY"));
+    }
+    login->api_key = str_trim(login->api_key);
+    return !login->user.len || login->api_key.len || find_password(arguments, login, err);
+}
 
 HttpClient *api_client_create(const Arguments *arguments, Error *err)
 {
-    const char *url = arguments_get(arguments, "url");
-    if (!url)
-        url = getenv("TRAWL_URL");
-    return http_client_create(url && *url ? url : "http://127.0.0.1:9200", err);
+    Str url = option_or_variable(arguments, "url", "TRAWL_URL");
+    HttpClient *client = http_client_create(url.len ? url.ptr : "http://127.0.0.1:9200", err);
+    HttpLogin login;
+    if (client && find_login(arguments, &login, err) && http_client_set_login(client, &login, err))
+        return client;
+    http_client_free(client);
+    return NULL;
 }
 
 Str api_target(Arena *arena, const char *index, const char *endpoint)
@@ -59,7 +107,8 @@ const Json *api_read_reply(Arena *arena, HttpReply reply, Error *err)
         return json;
     Str text = api_error_text(arena, json_get(json, "error"));
     if (text.len)
-        error_set(err, ERR_IO, "%.*s", STR_ARG(text));
+        error_set(err, ERR_IO, "%.*s%s", STR_ARG(text),
+                  reply.status == 401 ? "; see --user and --api-key" : "");
     else
         error_set(err, ERR_IO, "unexpected reply from the server, with status %d", reply.status);
     return NULL;

@@ -5,9 +5,14 @@
 #include "json/writer.h"
 
 /* clang-format off */
-#define API_URL_OPTION {"url", "URL", "The server (default: $TRAWL_URL, or http://127.0.0.1:9200)"}
+#define API_OPTIONS \
+    {"url", "URL", "The server (default: $TRAWL_URL, or http://127.0.0.1:9200)"}, \
+    {"user", "NAME[:PASSWORD]", "Log in (default: $TRAWL_USER, with $TRAWL_PASSWORD or a prompt)"}, \
+    {"api-key", "KEY", "Log in with an encoded API key (default: $TRAWL_API_KEY)"}, \
+    {"ca-cert", "FILE", "The authority of the server's certificate (default: $TRAWL_CA_CERT)"}
 /* clang-format on */
 
+/* As API_OPTIONS and the environment say. */
 HttpClient *api_client_create(const Arguments *arguments, Error *err);
 /* `/INDEX/endpoint` */
 Str api_target(Arena *arena, const char *index, const char *endpoint);

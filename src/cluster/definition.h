@@ -16,6 +16,7 @@
     X(DEFINITION_USER, "user")                             \
     X(DEFINITION_ROLE, "role")                             \
     X(DEFINITION_API_KEY, "api_key")                       \
+    X(DEFINITION_AUTHORITY, "authority")                   \
     X(DEFINITION_REPOSITORY, "repository")                 \
     X(DEFINITION_SNAPSHOT_RUN, "snapshot_run")             \
     X(DEFINITION_SNAPSHOT_POLICY, "slm_policy")            \

@@ -2,13 +2,15 @@
 #include "base/memory.h"
 #include "http/curl.h"
 #include "http/url.h"
+#include <unistd.h>
 
 enum { CONNECT_TIMEOUT_SECONDS = 10, TRANSFER_BUFFER_BYTES = 256 << 10 };
 
 struct HttpClient {
     CURL *curl;
     char *base_url;
-    char *shown_url; /* Without the login. */
+    char *shown_url;  /* Without the login. */
+    char *key_header; /* NULL without an API key. */
     Buf reply;
 };
 
@@ -87,6 +89,46 @@ HttpClient *http_client_create(const char *base_url, Error *err)
     return client;
 }
 
+static void set_text(CURL *curl, CURLoption option, Str text)
+{
+    char *terminated = memory_copy_str(text);
+    curl_easy_setopt(curl, option, terminated);
+    free(terminated);
+}
+
+static bool set_api_key(HttpClient *client, Str key, Error *err)
+{
+    for (size_t i = 0; i < key.len; i++)
+        if (key.ptr[i] <= ' ' || key.ptr[i] > '~')
+            return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                             "the API key must be the `encoded` form, which is one word of base64");
+    free(client->key_header);
+    client->key_header = memory_format("Authorization: ApiKey %.*s", STR_ARG(key));
+    return true;
+}
+
+static bool set_authority(HttpClient *client, Str path, Error *err)
+{
+    char *name = memory_copy_str(path);
+    bool ok = access(name, R_OK) == 0 || error_from_errno(err, "cannot read [%s]", name);
+    curl_easy_setopt(client->curl, CURLOPT_CAINFO, name);
+    curl_easy_setopt(client->curl, CURLOPT_CAPATH, NULL);
+    free(name);
+    return ok;
+}
+
+bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *err)
+{
+    if (login->user.len && login->api_key.len)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "give either a user or an API key, not both");
+    if (login->user.len) {
+        set_text(client->curl, CURLOPT_USERNAME, login->user);
+        set_text(client->curl, CURLOPT_PASSWORD, login->password);
+    }
+    return (!login->api_key.len || set_api_key(client, login->api_key, err)) &&
+           (!login->authority_path.len || set_authority(client, login->authority_path, err));
+}
+
 void http_client_free(HttpClient *client)
 {
     if (!client)
@@ -95,6 +137,7 @@ void http_client_free(HttpClient *client)
     buf_free(&client->reply);
     free(client->base_url);
     free(client->shown_url);
+    free(client->key_header);
     free(client);
 }
 
@@ -106,6 +149,8 @@ static struct curl_slist *describe_call(HttpClient *client, const HttpCall *call
     curl_easy_setopt(curl, CURLOPT_URL, url);
     free(url);
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:"); /* Saves a round trip. */
+    if (client->key_header)
+        headers = curl_slist_append(headers, client->key_header);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     if (call->content_type) {
         char *type = memory_format("Content-Type: %s", call->content_type);
@@ -134,6 +179,11 @@ bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply
         return false;
     if (code == CURLE_COULDNT_CONNECT)
         return error_set(err, ERR_IO, "cannot connect to %s: is the server running?",
+                         client->shown_url);
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return error_set(err, ERR_IO,
+                         "the certificate of %s is not from a trusted authority, or not for that "
+                         "host: name the authority's certificate",
                          client->shown_url);
     if (code != CURLE_OK)
         return error_set(err, code == CURLE_OPERATION_TIMEDOUT ? ERR_TIMEOUT : ERR_IO,

@@ -20,8 +20,17 @@ typedef struct HttpReply {
     Str body; /* Followed by BUF_PADDING readable bytes, and valid until the next call. */
 } HttpReply;
 
+/* Each part may be empty. */
+typedef struct HttpLogin {
+    Str user, password;
+    Str api_key;        /* As Elasticsearch encodes one. */
+    Str authority_path; /* A PEM file of authorities, to trust in place of the system's. */
+} HttpLogin;
+
 /* `base_url` is http or https, and may hold a login and a path. Loopback never uses a proxy. */
 HttpClient *http_client_create(const char *base_url, Error *err);
+/* For all later calls. It is copied, and wins over a login in the URL. */
+bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *err);
 void http_client_free(HttpClient *client);
 /* Fails only when no whole reply arrived. Any status is a success. */
 bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err);

@@ -95,7 +95,7 @@ static bool make_room(Exchange *exchange, size_t extra, Error *err)
 static bool admit(Exchange *exchange, Error *err)
 {
     const HttpServerConfig *config = exchange->config;
-    HttpAdmission admission = {exchange->arena, config->budget, NULL};
+    HttpAdmission admission = {.arena = exchange->arena, .budget = config->budget};
     size_t length = 0;
     if (!request_headers_check_length(&exchange->headers, &length, err) ||
         (!config->has_login && !request_headers_check_caller(&exchange->headers, err)) ||

@@ -32,12 +32,15 @@ typedef struct HttpRequest {
     /* Set when the server refused the request (foreign host, too large, bad gzip, over budget).
      * The handler must answer with this error and do nothing else. */
     const Error *refusal;
-    void *admitted; /* The `state` of its HttpAdmission. */
+    void *admitted;       /* The `state` of its HttpAdmission. */
+    const void *identity; /* Likewise. */
     void *connection;
 } HttpRequest;
 
 /* Empty when absent. */
 Str http_request_header(const HttpRequest *request, const char *name);
+/* The client's address, as bytes: 4 for IPv4, even on an IPv6 socket, and otherwise 16. */
+Str http_request_peer(const HttpRequest *request);
 /* Whether the client has hung up. Safe from any thread while the handler runs. */
 bool http_request_abandoned(const HttpRequest *request);
 
@@ -50,8 +53,9 @@ typedef enum HttpChunk { HTTP_CHUNK_MORE, HTTP_CHUNK_LAST, HTTP_CHUNK_FAILED } H
 typedef struct HttpResponse {
     int status;
     const char *content_type;
-    const char *allow; /* The Allow header, or NULL. */
-    Buf body;          /* The whole body, or the first chunk of a stream. The server frees it. */
+    const char *allow;             /* The Allow header, or NULL. */
+    const char *const *challenges; /* WWW-Authenticate headers, NULL-terminated; or NULL. */
+    Buf body; /* The whole body, or the first chunk of a stream. The server frees it. */
     /* Set for a stream. Appends to `chunk`, once the socket has taken the chunk before. A failure
      * aborts the connection, so that the client cannot take the body for a whole one. */
     HttpChunk (*next)(void *state, Buf *chunk);
@@ -70,13 +74,14 @@ typedef struct HttpAdmission {
     Arena *arena;   /* Lasts until the response has ended. */
     Budget *budget; /* For the body. It starts as the server's. */
     void *state;
+    const void *identity; /* Whom the credentials stand for. */
 } HttpAdmission;
 
 typedef struct HttpServerConfig {
     const char *host; /* Must be loopback, unless there is both TLS and a login. */
     int port;         /* 0 picks a free one. */
     TlsIdentity tls;  /* Empty for plain HTTP. Must outlive the server. */
-    bool has_login;   /* `admit` checks credentials, so any Host and Origin may call. */
+    bool has_login;   /* `admit` checks credentials, so a request may name any Host. */
     size_t max_body_bytes;
     /* Further connections are surplus, and past twice as many they are closed at once. 0 for as
      * many as the descriptors allow. */

@@ -14,7 +14,7 @@
 enum { DEFAULT_PAGE_SIZE = 1000, OUTPUT_BUFFER_BYTES = 256 << 10 };
 
 static const Option options[] = {
-    API_URL_OPTION,
+    API_OPTIONS,
     {"page-size", "N", "Documents in one request (default: 1000)"},
     {0},
 };

@@ -11,7 +11,7 @@
 enum { DEFAULT_RETRY_MILLIS = 120000 };
 
 static const Option options[] = {
-    API_URL_OPTION,
+    API_OPTIONS,
     {"id-field", "FIELD", "Take each document's id from this field"},
     {"format", "json|csv", "The files' format (default: by name, then by content)"},
     {"retry-for", "TIME", "How long to retry while the server is overloaded (default: 2m)"},

@@ -12,7 +12,7 @@
 enum { DEFAULT_SIZE = 10, DEFAULT_WIDTH = 100 };
 
 static const Option options[] = {
-    API_URL_OPTION,
+    API_OPTIONS,
     {"size", "N", "How many hits to show (default: 10)"},
     {"sort", "FIELD[:desc],...", "Sort by these fields (default: best match first)"},
     {"fields", "FIELD,...", "Show only these fields; `_id` and `_score` count as fields"},

@@ -9,7 +9,7 @@
 enum { REASONS_SHOWN = 10, FAILURES_FETCHED = 1000 };
 
 static const Option options[] = {
-    API_URL_OPTION,
+    API_OPTIONS,
     {"connector", "ID", "The connector to create or update (default: INDEX)"},
     {"pattern", "GLOB", "Of a folder: the files to take (default: **/*.*)"},
     {"tables", "TABLE,...", "Of a database: the tables to take (default: all)"},
