@@ -76,6 +76,7 @@ static const Setting *const index_settings[] = {
     &setting_index_require,
     &setting_index_copies_per_node,
     &setting_total_fields_limit,
+    &setting_ignore_excess_fields,
     &setting_mapping_depth_limit,
     &setting_nested_fields_limit,
     &setting_nested_objects_limit,

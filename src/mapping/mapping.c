@@ -5,14 +5,15 @@ static bool copy_base(Mapping *mapping, const Mapping *base, Error *err)
 {
     Arena *scratch = arena_create(NULL);
     const Json *definition = json_parse(scratch, base->json, err);
-    bool ok = definition && tree_merge(mapping, base, definition, false, err);
+    bool ok = definition && tree_merge(mapping, base, definition, LIMITS_UNCHECKED, err);
     arena_free(scratch);
     return ok;
 }
 
 static Mapping *build(const Mapping *base, const Json *update, const Settings *settings,
-                      bool is_update, Error *err)
+                      Limits limits, Error *err)
 {
+    bool is_update = limits != LIMITS_UNCHECKED;
     Arena *arena = arena_create(NULL);
     Mapping *mapping = arena_new(arena, Mapping);
     atomic_init(&mapping->references, 1);
@@ -26,7 +27,7 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
         catalog_open(&mapping->settings, base ? base->catalog : NULL, is_update, arena,
                      &mapping->catalog, err) &&
         (!base || !is_update || copy_base(mapping, base, err)) &&
-        (!update || tree_merge(mapping, base, update, is_update, err)) &&
+        (!update || tree_merge(mapping, base, update, limits, err)) &&
         tree_add_timestamp(mapping, base, err) && tree_seal(mapping, err) &&
         (!is_update || tree_check_series(mapping, err)))
         return mapping;
@@ -37,13 +38,19 @@ static Mapping *build(const Mapping *base, const Json *update, const Settings *s
 Mapping *mapping_merge(const Mapping *base, const Json *update, const Settings *settings,
                        Error *err)
 {
-    return build(base, update, settings, true, err);
+    return build(base, update, settings, LIMITS_REFUSE, err);
+}
+
+Mapping *mapping_merge_discovered(const Mapping *base, const Json *update, Error *err)
+{
+    return build(base, update, &base->settings,
+                 base->ignores_excess ? LIMITS_DROP_EXCESS : LIMITS_REFUSE, err);
 }
 
 Mapping *mapping_restore(const Mapping *base, const Json *stored, const Settings *settings,
                          Error *err)
 {
-    return build(base, stored, settings, false, err);
+    return build(base, stored, settings, LIMITS_UNCHECKED, err);
 }
 
 Mapping *mapping_retain(const Mapping *mapping)

@@ -40,4 +40,4 @@ const Analyzer *mapping_analyzer(const Mapping *mapping, Str name);
 
 extern const Setting setting_total_fields_limit, setting_mapping_depth_limit,
     setting_ignore_malformed, setting_ignore_above, setting_coerce, setting_field_name_limit,
-    setting_array_objects_limit;
+    setting_array_objects_limit, setting_ignore_excess_fields;

@@ -108,6 +108,9 @@ static bool read_member(Arena *arena, Field *field, const Json *member, Error *e
 {
     if (json_key_is(member, "type") || json_key_is(member, "fields"))
         return true;
+    /* Templates made from the Elastic Common Schema spell out this default. */
+    if (json_key_is(member, "synthetic_source_keep") && str_is(member->text, "none"))
+        return true;
     if (json_key_is(member, "copy_to"))
         return read_copy_to(arena, field, member, err);
     for (size_t i = 0; field->type->params[i]; i++)

@@ -12,6 +12,11 @@ const Setting setting_total_fields_limit = {.name = "index.mapping.total_fields.
                                             .type = SETTING_INT,
                                             .fallback = "1000",
                                             .flags = SETTING_DYNAMIC};
+const Setting setting_ignore_excess_fields = {
+    .name = "index.mapping.total_fields.ignore_dynamic_beyond_limit",
+    .type = SETTING_BOOL,
+    .fallback = "false",
+    .flags = SETTING_DYNAMIC};
 const Setting setting_mapping_depth_limit = {.name = "index.mapping.depth.limit",
                                              .type = SETTING_INT,
                                              .fallback = "20",
@@ -33,6 +38,8 @@ typedef struct Merge {
     bool conflict; /* The failure is not one of the definition by itself. */
     Error *err;
     int64_t name_limit; /* 0 where limits are not checked. */
+    bool drops_excess;
+    bool dropped; /* The present field was, which is no failure. */
 } Merge;
 
 static bool conflict(Merge *merge)
@@ -58,13 +65,17 @@ static bool check_new_node(Merge *merge, const MappingNode *parent, Str path, bo
     if (parent->depth == 0 && field_name_is_reserved(path))
         return error_set(merge->err, ERR_MAPPER_PARSING, "Field [%.*s] is defined more than once",
                          STR_ARG(path));
+    bool is_excess = (int64_t)merge->mapping->nodes.len >= merge->field_limit;
+    merge->dropped = is_excess && merge->drops_excess;
+    if (merge->dropped)
+        return false;
     if (path.len > FIELD_PATH_MAX)
         field_name_refuse_length(path, merge->err);
     else if (merge->name_limit && unicode_prefix_len(name, (size_t)merge->name_limit) < name.len)
         error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
                   "Field name [%.*s] is longer than the limit of [%lld] characters", STR_ARG(name),
                   (long long)merge->name_limit);
-    else if ((int64_t)merge->mapping->nodes.len >= merge->field_limit)
+    else if (is_excess)
         tree_refuse_field_count(merge->mapping, merge->err);
     else if (is_object && parent->depth + 2 > merge->depth_limit)
         error_set(merge->err, ERR_ILLEGAL_ARGUMENT,
@@ -450,16 +461,24 @@ static bool merge_children(Merge *merge, MappingNode *parent, const Json *childr
         return error_set(merge->err, ERR_MAPPER_PARSING, "[%.*s] must be a map type",
                          STR_ARG(children->key));
     JSON_FOR_EACH(child, children) {
-        if (!merge_child(merge, parent, child->key, child))
+        if (!merge_child(merge, parent, child->key, child) && !merge->dropped)
             return false;
+        merge->dropped = false;
     }
     return true;
 }
 
-bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, bool check_limits,
+bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, Limits limits,
                 Error *err)
 {
-    Merge merge = {mapping, base, mapping->arena, INT64_MAX, DEPTH_MAX, false, err, 0};
+    Merge merge = {mapping,
+                   base,
+                   mapping->arena,
+                   INT64_MAX,
+                   DEPTH_MAX,
+                   .err = err,
+                   .drops_excess = limits == LIMITS_DROP_EXCESS};
+    bool check_limits = limits != LIMITS_UNCHECKED;
     if (check_limits) {
         merge.name_limit = setting_int(&setting_field_name_limit, &mapping->settings);
         merge.field_limit = setting_int(&setting_total_fields_limit, &mapping->settings);

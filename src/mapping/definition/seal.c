@@ -157,6 +157,12 @@ bool tree_seal(Mapping *mapping, Error *err)
     add_meta_fields(mapping);
     mapping->stores_whole |= mapping->nested_count > 0;
     mapping->array_objects_limit = setting_int(&setting_array_objects_limit, &mapping->settings);
+    /* An ignored dimension would mix two series. */
+    mapping->ignores_excess =
+        setting_bool(&setting_ignore_excess_fields, &mapping->settings) && !mapping->series.enabled;
+    mapping->is_full =
+        mapping->ignores_excess &&
+        (int64_t)mapping->nodes.len >= setting_int(&setting_total_fields_limit, &mapping->settings);
     mapping->json = tree_print(mapping, mapping->arena);
     return tree_resolve_aliases(mapping, err) && tree_seal_nested(mapping, err) &&
            tree_seal_index_sort(mapping, err);

@@ -84,6 +84,8 @@ struct Mapping {
     DateFormatList detected_formats;
     DynamicTemplates templates;
     int64_t array_objects_limit;
+    bool ignores_excess; /* New fields past the limit are left unmapped, and fail no document. */
+    bool is_full;        /* It does so, and has reached the limit. */
     Str meta_json;
     bool routing_required;
     int64_t nested_count, nested_objects_limit;
@@ -95,9 +97,18 @@ struct Mapping {
 
 enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD, DOC_COUNT_FIELD_ID };
 
+typedef enum Limits {
+    LIMITS_UNCHECKED,
+    LIMITS_REFUSE,
+    LIMITS_DROP_EXCESS, /* Leaves out the fields past their limit; refuses any other breach. */
+} Limits;
+
+/* As mapping_merge, for the new fields of a document. */
+Mapping *mapping_merge_discovered(const Mapping *base, const Json *update, Error *err);
+
 /* Adds a `mappings` object to a mapping that is not sealed. Those fields that `base`, which may be
  * NULL, also has take their ids from it. */
-bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, bool check_limits,
+bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, Limits limits,
                 Error *err);
 /* Checks what spans fields, and builds the look-up tables. */
 bool tree_seal(Mapping *mapping, Error *err);

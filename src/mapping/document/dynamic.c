@@ -11,6 +11,14 @@ typedef struct Choice {
     bool as_keyword; /* A string is a dimension, which text cannot be. */
 } Choice;
 
+/* For a field past the limit, which stays unmapped. */
+static const Choice no_room;
+
+static bool looks_inside(const Choice *choice)
+{
+    return choice && !choice->template && choice != &no_room;
+}
+
 typedef struct Discovery {
     NewFields *found;
     const Mapping *mapping;
@@ -67,6 +75,8 @@ static const Choice *record(const Discovery *discovery, size_t name_len, const J
         return choice;
     if (!choice) {
         if (mapping->nodes.len + found->by_path.len >= found->limit) {
+            if (mapping->ignores_excess)
+                return &no_room;
             tree_refuse_field_count(mapping, discovery->err);
             return NULL;
         }
@@ -90,7 +100,7 @@ static bool discover_value(const Discovery *discovery, size_t name_len, const Js
 {
     if (value->type != JSON_NULL && value->type != JSON_ARRAY) {
         const Choice *choice = record(discovery, name_len, value);
-        if (!choice || choice->template)
+        if (!looks_inside(choice))
             return choice;
     }
     JSON_FOR_EACH(child, value) {
@@ -125,7 +135,7 @@ static bool discover_member(const Discovery *discovery, Str name, const Json *va
         }
         const Choice *choice = record(discovery, len, &object);
         ok = choice;
-        more = choice && !choice->template;
+        more = looks_inside(choice);
         name = str_skip(name, len + 1);
     }
     path->len = parent_len;

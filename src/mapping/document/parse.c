@@ -214,6 +214,19 @@ static bool walk_doc_count(Walk *walk, const Json *value)
     return value_sink_put(&walk->sink, field, STR_NONE, value->integer, walk->err);
 }
 
+static bool ignore_member(Walk *walk, const MappingNode *object, Str name, const Json *value)
+{
+    if (value->type == JSON_NULL || (value->type == JSON_ARRAY && value->len == 0))
+        return true;
+    name.len = unicode_prefix_len(name, FIELD_PATH_MAX);
+    Arena *arena = walk->sink.arena;
+    Str path = object->depth
+                   ? arena_format(arena, "%.*s.%.*s", STR_ARG(object->path), STR_ARG(name))
+                   : arena_copy_str(arena, name);
+    return value_sink_ignore(&walk->sink, &(Field){.path = path}, walk->err) ||
+           fail_document(walk, value);
+}
+
 /* `first` is the part of `name` before any dot. */
 static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str name,
                           const Json *value)
@@ -239,6 +252,8 @@ static bool walk_unmapped(Walk *walk, const MappingNode *object, Str first, Str 
                series_check_unmapped(walk->mapping, object->depth ? object->path : STR_NONE, first,
                                      walk->err) ||
                fail_document(walk, value);
+    if (walk->mapping->is_full)
+        return ignore_member(walk, object, first, value);
     return new_fields_add(&walk->new_fields, walk->mapping, walk->sink.arena, object, name, value,
                           walk->err) ||
            fail_document(walk, value);
@@ -347,7 +362,7 @@ static bool finish_document(const Walk *walk, const Json *root, Document *docume
 }
 
 /* A document that is refused must not change the mapping, so it is tried against the new one. If
- * that finds more new fields, the update becomes the whole mapping that has them all. */
+ * that finds more new fields, or has no room for some, the update becomes the whole mapping. */
 static bool try_update(const Walk *first, const Json *root, Str *update)
 {
     Arena *arena = first->sink.arena, *scratch = arena_create_child(arena);
@@ -356,8 +371,7 @@ static bool try_update(const Walk *first, const Json *root, Str *update)
     bool ok = true;
     for (int round = 0; ok && step.len; round++) {
         const Json *definition = json_parse_padded(scratch, step, first->err);
-        Mapping *next =
-            definition ? mapping_merge(trial, definition, &trial->settings, first->err) : NULL;
+        Mapping *next = definition ? mapping_merge_discovered(trial, definition, first->err) : NULL;
         mapping_release(trial);
         trial = next;
         arena_reset(scratch);
@@ -373,7 +387,7 @@ static bool try_update(const Walk *first, const Json *root, Str *update)
                            "dynamic templates still add fields after [%d] rounds", round);
         Document tried = *first->document;
         ok = ok && (step.len || finish_document(&walk, root, &tried));
-        if (ok && round > 0 && step.len == 0)
+        if (ok && step.len == 0 && (round > 0 || trial->is_full))
             *update = (Str){memcpy(arena_alloc(arena, trial->json.len + JSON_PADDING),
                                    trial->json.ptr, trial->json.len),
                             trial->json.len};

@@ -65,7 +65,7 @@ bool tree_add_timestamp(Mapping *mapping, const Mapping *base, Error *err)
     const Json *definition =
         json_parse(mapping->arena,
                    STR("{\"properties\":{\"" SERIES_TIME_FIELD "\":{\"type\":\"date\"}}}"), err);
-    return definition && tree_merge(mapping, base, definition, false, err);
+    return definition && tree_merge(mapping, base, definition, LIMITS_UNCHECKED, err);
 }
 
 static bool seal_timestamp(Mapping *mapping, Error *err)

@@ -1,7 +1,8 @@
-"""Uses a server through Elastic's Python client. test_python_client.py runs it with the URL."""
+"""Uses a server through Elastic's Python client. Arguments: URL [CA_FILE API_KEY]."""
 
 import re
 import sys
+import warnings
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
@@ -61,16 +62,32 @@ def check_searches(client, paragraphs):
     assert counts == Counter(paragraphs[id]["licence"] for id in expected)
 
 
+def check_point_in_time(client, paragraphs):
+    search = Search(using=client, index="licences").sort("licence").extra(size=70)
+    ids = [hit.meta.id for hit in search.iterate()]  # Pages end amid equal sort values.
+    assert sorted(ids) == sorted(paragraphs)
+
+
+def check_failed_items(client, paragraphs):
+    present = next(iter(paragraphs))
+    actions = [{"_op_type": "delete", "_id": "absent"}, {"_op_type": "create", "_id": present},
+               {"_op_type": "update", "_id": present, "doc": {"licence": "changed"}}]
+    results = helpers.streaming_bulk(client, actions, index="licences", raise_on_error=False)
+    assert [(ok, item["status"]) for ok, result in results for item in result.values()] == [
+        (False, 404), (False, 409), (True, 200)]
+    assert client.get(index="licences", id=present)["_source"]["licence"] == "changed"
+
+
 def check_documents(client):
     written = datetime(2024, 5, 6, 7, 8, 9, 123456)
     Note.init(using=client)
     Note.init(using=client)
-    Note(meta={"id": "a b+c"}, title="Tide tables", stars=3, written=written).save(using=client)
-    Note.get("a b+c", using=client).update(using=client, stars=4, refresh=True)
+    Note(meta={"id": "a/b c+d"}, title="Tide tables", stars=3, written=written).save(using=client)
+    Note.get("a/b c+d", using=client).update(using=client, stars=4, refresh=True)
     found, = Note.search(using=client).filter("term", title__raw="Tide tables").execute()
-    assert (found.meta.id, found.stars, found.written) == ("a b+c", 4, written)
+    assert (found.meta.id, found.stars, found.written) == ("a/b c+d", 4, written)
     found.delete(using=client)
-    assert not client.exists(index="notes", id="a b+c")
+    assert not client.exists(index="notes", id="a/b c+d")
     try:
         client.search(index="absent")
     except elasticsearch.NotFoundError as error:
@@ -79,16 +96,32 @@ def check_documents(client):
         raise AssertionError("searching an absent index did not fail")
 
 
-def main(url):
+def check_refusal(stranger):
+    try:
+        stranger.info()
+    except elasticsearch.AuthenticationException as error:
+        assert error.error == "security_exception"
+    else:
+        raise AssertionError("a wrong key was let in")
+
+
+def main(url, ca_certs=None, api_key=None):
+    warnings.simplefilter("error", elasticsearch.ElasticsearchWarning)
     assert elasticsearch.__version__[0] == 9
-    client = elasticsearch.Elasticsearch(url, http_compress=True, request_timeout=60)
+    login = {"ca_certs": ca_certs, "api_key": api_key} if api_key else {}
+    client = elasticsearch.Elasticsearch(url, http_compress=True, request_timeout=60, **login)
     assert client.ping()
     assert client.info()["version"]["number"].startswith("9.")
+    assert client.license.get()["license"]["status"] == "active"
+    if api_key:
+        check_refusal(client.options(api_key=("no such", "key")))
     paragraphs = read_paragraphs()
     check_helpers(client, paragraphs)
     check_searches(client, paragraphs)
+    check_point_in_time(client, paragraphs)
+    check_failed_items(client, paragraphs)
     check_documents(client)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
