@@ -6,9 +6,9 @@ typedef enum Format { FORMAT_NONE, FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_HTML, FO
 
 /* Each extension stands between spaces. */
 static const char *const extensions[] = {
-    [FORMAT_TEXT] = " txt text log csv tsv json jsonl ndjson xml yaml yml toml ini cfg conf rst "
-                    "adoc org tex srt vtt sql sh c h cc cpp hpp cs go java js jsx ts tsx kt php "
-                    "pl py rb rs swift css ",
+    [FORMAT_TEXT] = (" txt text log csv tsv json jsonl ndjson xml yaml yml toml ini cfg conf rst "
+                     "adoc org tex srt vtt sql sh c h cc cpp hpp cs go java js jsx ts tsx kt php "
+                     "pl py rb rs swift css "),
     [FORMAT_MARKDOWN] = " md markdown mdx ",
     [FORMAT_HTML] = " html htm xhtml ",
     [FORMAT_PDF] = " pdf ",

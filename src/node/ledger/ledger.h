@@ -31,9 +31,10 @@ typedef struct LedgerDoc {
 /* These are called with a CPU slot, and calls on one ledger do not overlap. A status of 503 says
  * that a view has gone with its node. */
 
-/* Sees every write acknowledged before. `index` exists, and is no alias. Freeing `arena` closes it.
+/* Sees every write acknowledged before. The index exists, and is no alias. Freeing `arena` closes
+ * it.
  */
-Ledger *ledger_open(Node *node, Str index, uint64_t owner, Task *task, Arena *arena, Error *err);
+Ledger *ledger_open(Node *node, Str name, uint64_t owner, Task *task, Arena *arena, Error *err);
 int64_t ledger_owned(const Ledger *ledger);
 /* Fills in the standings, and ticks off the owner's documents among them. */
 bool ledger_compare(Ledger *ledger, LedgerEntry *entries, size_t count, Error *err);
