@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/cpu_load.h"
 #include "base/memory.h"
+#include "base/warrant.h"
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,6 +25,7 @@ typedef struct Job {
     struct Job *next;
     CpuWork work;
     void *context;
+    Warrant warrant;
     size_t count;
     size_t claimed;
     int64_t start_nanos; /* 0 once it wants help at once. */
@@ -220,7 +222,9 @@ static void run_next_piece_locked(Job *job)
     if (room_for_help)
         pthread_cond_signal(&cpu.work_ready); /* Whoever wakes calls the next in turn. */
     Error err;
+    Warrant own = warrant_swap(job->warrant);
     bool ok = job->work(job->context, piece, &err);
+    warrant_swap(own);
     help_due = 0;
     pthread_mutex_lock(&cpu.lock);
     if (!ok && piece < job->failed_piece) {
@@ -286,6 +290,7 @@ static bool run_job(size_t count, CpuWork work, void *context, bool may_be_quick
     }
     Job job = {.work = work,
                .context = context,
+               .warrant = warrant_now(),
                .count = count,
                .start_nanos = may_be_quick ? clock_nanos() : 0,
                .failed_piece = count,

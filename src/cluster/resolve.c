@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "cluster/names.h"
+#include "cluster/permit.h"
 
 bool indices_options_expand(IndicesOptions *options, StrList states, Error *err)
 {
@@ -76,8 +77,14 @@ typedef struct Resolver {
     const ClusterState *state;
     IndicesOptions options;
     Arena *arena;
+    NameUse use;
     Choice *choices;
 } Resolver;
+
+static bool may_use(const Resolver *resolver, Str name)
+{
+    return name_is_permitted(resolver->state, resolver->use, name, NULL);
+}
 
 static void choose_member(Resolver *resolver, const GroupMember *member, bool chosen)
 {
@@ -129,7 +136,8 @@ static bool apply_wildcard(Resolver *resolver, Str pattern, bool exclude)
          i < state->len && str_starts_with(state->items[i]->name, prefix); i++) {
         const IndexMeta *meta = state->items[i];
         if ((any_ending || str_matches_glob(meta->name, pattern)) &&
-            (exclude || wildcard_sees(pattern, meta->name, meta->hidden, resolver->options)))
+            (exclude || (wildcard_sees(pattern, meta->name, meta->hidden, resolver->options) &&
+                         may_use(resolver, meta->name))))
             any |= apply_match(resolver, i, NULL, exclude);
     }
     if (resolver->options.ignore_aliases)
@@ -138,12 +146,18 @@ static bool apply_wildcard(Resolver *resolver, Str pattern, bool exclude)
     for (size_t i = str_lower_bound(groups->items, groups->len, sizeof(IndexGroup), prefix);
          i < groups->len && str_starts_with(groups->items[i].name, prefix); i++) {
         const IndexGroup *group = &groups->items[i];
-        /* Every index is matched by itself, but for the hidden ones of a stream. */
-        if (pattern.len == 1 && group->items[0].alias)
+        /* `*` needs an alias only for a caller who has no other name for its indices. */
+        bool stands_in = pattern.len == 1 && group->items[0].alias;
+        if ((stands_in && !warrant_now().judge) ||
+            !(any_ending || str_matches_glob(group->name, pattern)) ||
+            !wildcard_sees(pattern, group->name, group->hidden, resolver->options) ||
+            !may_use(resolver, group->name))
             continue;
-        if ((any_ending || str_matches_glob(group->name, pattern)) &&
-            wildcard_sees(pattern, group->name, group->hidden, resolver->options))
-            VEC_FOR_EACH(member, group)
+        VEC_FOR_EACH(member, group)
+            if (!stands_in ||
+                wildcard_sees(pattern, member->index->name,
+                              member->stream ? member->stream->hidden : member->index->hidden,
+                              resolver->options))
                 any |= apply_match(resolver, member->position, member, exclude);
     }
     return any;
@@ -152,6 +166,9 @@ static bool apply_wildcard(Resolver *resolver, Str pattern, bool exclude)
 static bool apply_name(Resolver *resolver, Str name, bool exclude, Error *err)
 {
     size_t position = cluster_state_position(resolver->state, name);
+    if (!(exclude && position != SIZE_MAX) &&
+        !name_is_permitted(resolver->state, resolver->use, name, err))
+        return exclude || resolver->options.ignore_unavailable;
     if (position != SIZE_MAX) {
         if (exclude)
             drop_index(resolver, position);
@@ -240,7 +257,7 @@ static bool choose(Resolver *resolver, StrList expressions, Error *err)
 bool resolve_indices(const ClusterState *state, StrList expressions, IndicesOptions options,
                      Arena *arena, IndexMetaList *indices, Error *err)
 {
-    Resolver resolver = {state, options, arena, NULL};
+    Resolver resolver = {state, options, arena, USE_AS_REQUESTED, NULL};
     if (!choose(&resolver, expressions, err))
         return false;
     *indices = (IndexMetaList){0};
@@ -258,14 +275,18 @@ bool resolve_streams(const ClusterState *state, StrList expressions, IndicesOpti
             return false;
     for (size_t i = 0; i < expressions.len && !options.ignore_unavailable; i++) {
         Str name = expressions.items[i];
-        if (!expression_is_wildcard(name) && !(i && str_starts_with(name, STR("-"))) &&
-            !cluster_state_stream(state, name) && !cluster_state_index(state, name))
+        if (expression_is_wildcard(name) || (i && str_starts_with(name, STR("-"))))
+            continue;
+        if (!name_is_permitted(state, USE_AS_REQUESTED, name, err))
+            return false;
+        if (!cluster_state_stream(state, name) && !cluster_state_index(state, name))
             return error_index_not_found(err, name);
     }
     DataStreams all = cluster_state_streams(state);
     *streams = (DataStreams){0};
     VEC_FOR_EACH(stream, &all)
-        if (expressions_reach(expressions, (*stream)->name, (*stream)->hidden, options))
+        if (expressions_reach(expressions, (*stream)->name, (*stream)->hidden, options) &&
+            name_is_permitted(state, USE_AS_REQUESTED, (*stream)->name, NULL))
             vec_push(arena, streams, *stream);
     return true;
 }
@@ -317,7 +338,7 @@ static bool narrow(const Choice *choice, const Aliases *aliases, const StrMap *r
 bool resolve_scopes(const ClusterState *state, StrList expressions, StrList routing,
                     IndicesOptions options, Arena *arena, IndexScopes *scopes, Error *err)
 {
-    Resolver resolver = {state, options, arena, NULL};
+    Resolver resolver = {state, options, arena, USE_TO_READ_DOCUMENTS, NULL};
     resolver.options.access |= ACCESS_READ;
     if (!choose(&resolver, expressions, err))
         return false;
@@ -359,12 +380,17 @@ static bool pick_member(const IndexGroup *group, Access access, GroupMember *tar
 bool resolve_single(const ClusterState *state, Str name, Access access, GroupMember *target,
                     Error *err)
 {
+    /* A bulk has checked each item, by the name that it came with. */
+    if (access != ACCESS_WRITE &&
+        !name_is_permitted(state, access == ACCESS_READ ? USE_TO_READ_DOCUMENTS : USE_AS_REQUESTED,
+                           name, err))
+        return false;
     size_t position = cluster_state_position(state, name);
     const IndexGroup *group = position == SIZE_MAX ? cluster_state_group(state, name) : NULL;
     if (position != SIZE_MAX)
         *target = (GroupMember){.position = position, .index = state->items[position]};
     else if (!group) /* A write goes on to refuse the name as that of a new index. */
-        return (access != ACCESS_READ || expression_check_local(name, err)) &&
+        return (access == ACCESS_WRITE || expression_check_local(name, err)) &&
                error_index_not_found(err, name);
     else if (!pick_member(group, access, target, err))
         return false;

@@ -44,7 +44,7 @@ typedef struct Route {
      * `pretty`, is refused before the handler runs. */
     const char *params;
     /* Checked before the handler runs. A need on indices also binds every name that the handler
-     * resolves: see security/guard.h. */
+     * resolves: see security/warrant.h. */
     Need need;
 } Route;
 

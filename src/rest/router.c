@@ -32,13 +32,32 @@ const Router *router_create(Arena *arena, const RouteList *const *lists, size_t 
     return router;
 }
 
+Str route_methods_text(unsigned methods, Arena *arena)
+{
+    static const char *const names[] = {"GET", "HEAD", "POST", "PUT", "DELETE"};
+    Str list = STR("");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (methods >> i & 1)
+            list = arena_format(arena, "%s%s%s", list.ptr, list.len ? "," : "", names[i]);
+    return list;
+}
+
+Routes router_routes(const Router *router, Arena *arena)
+{
+    Routes routes = {0};
+    for (size_t length = 0; length <= MAX_SEGMENTS; length++)
+        VEC_FOR_EACH(pattern, &router->by_length[length])
+            vec_push(arena, &routes, pattern->route);
+    return routes;
+}
+
 StrList router_paths(const Router *router, Str prefix, Arena *arena)
 {
     VEC(Str) paths = {0};
-    for (size_t length = 0; length <= MAX_SEGMENTS; length++)
-        VEC_FOR_EACH(pattern, &router->by_length[length])
-            if (str_starts_with(str_from(pattern->route->pattern), prefix))
-                vec_push(arena, &paths, str_from(pattern->route->pattern));
+    Routes routes = router_routes(router, arena);
+    VEC_FOR_EACH(route, &routes)
+        if (str_starts_with(str_from((*route)->pattern), prefix))
+            vec_push(arena, &paths, str_from((*route)->pattern));
     return (StrList){paths.items, paths.len};
 }
 

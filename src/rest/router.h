@@ -8,6 +8,12 @@ const Router *router_create(Arena *arena, const RouteList *const *lists, size_t 
 /* Fills in the call's path parameters. Without a route, `allowed` has the methods that the path
  * does take. */
 const Route *router_find(const Router *router, RestCall *call, unsigned *allowed);
+
+typedef VEC(const Route *) Routes;
+
+Routes router_routes(const Router *router, Arena *arena);
+/* Such as `GET,POST`. */
+Str route_methods_text(unsigned methods, Arena *arena);
 /* The patterns that begin with `prefix`. */
 StrList router_paths(const Router *router, Str prefix, Arena *arena);
 

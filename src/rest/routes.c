@@ -1,8 +1,8 @@
 /* The route table: one row for each file of handlers. */
 #include "rest/router.h"
 
-extern const RouteList connector_routes, sync_job_routes, connector_secret_routes, by_query_routes,
-    grok_pattern_routes, ingest_routes, ingest_simulation_routes, stream_routes,
+extern const RouteList privilege_routes, connector_routes, sync_job_routes, connector_secret_routes,
+    by_query_routes, grok_pattern_routes, ingest_routes, ingest_simulation_routes, stream_routes,
     stream_override_routes, stream_lifecycle_routes, ilm_routes, task_routes, root_routes,
     license_routes, term_vector_routes, analyze_routes, cluster_settings_routes, report_routes,
     recovery_routes, cluster_stats_routes, cat_node_routes, cat_help_routes, cat_shard_routes,
@@ -14,6 +14,7 @@ extern const RouteList connector_routes, sync_job_routes, connector_secret_route
     execute_script_routes, render_routes, msearch_routes, async_search_routes;
 
 static const RouteList *const route_lists[] = {
+    &privilege_routes,
     &stream_routes,
     &stream_override_routes,
     &stream_lifecycle_routes,

@@ -7,8 +7,10 @@
 #include "node/fetch_window.h"
 #include "node/stopping.h"
 #include "rest/admission.h"
+#include "rest/authorization.h"
 #include "rest/media.h"
 #include "rest/router.h"
+#include "security/warrant.h"
 #include "json/reshape.h"
 
 enum { FIRST_REPLY_BYTES = 8192, RESHAPED_SLICE_BYTES = 16 << 10, RESHAPED_CHUNK_BYTES = 1 << 20 };
@@ -22,6 +24,7 @@ typedef struct Service {
 
 typedef struct Exchange {
     RestCall call;
+    Need need;              /* Of its route. */
     JsonReshaper *reshaper; /* NULL for a reply that goes out as written. */
     size_t reshaped;        /* The bytes of `call.out` that it has had, while some are left. */
     bool done;
@@ -65,16 +68,6 @@ static bool check_body(const HttpRequest *request, const Route *route, Error *er
     return media_check_body(request, err);
 }
 
-static Str method_list(unsigned methods, Arena *arena)
-{
-    static const char *const names[] = {"GET", "HEAD", "POST", "PUT", "DELETE"};
-    Str list = STR("");
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (methods >> i & 1)
-            list = arena_format(arena, "%s%s%s", list.ptr, list.len ? "," : "", names[i]);
-    return list;
-}
-
 /* Elasticsearch gives these two errors as plain strings. */
 static void reply_no_route(RestCall *call, unsigned allowed, HttpResponse *response)
 {
@@ -83,7 +76,7 @@ static void reply_no_route(RestCall *call, unsigned allowed, HttpResponse *respo
                               STR_ARG(request->path), request->method_name);
     call->status = allowed ? 405 : 400;
     if (allowed) {
-        response->allow = method_list(allowed, call->arena).ptr;
+        response->allow = route_methods_text(allowed, call->arena).ptr;
         reason = arena_format(call->arena,
                               "Incorrect HTTP method for uri [%.*s] and method [%s], allowed: [%s]",
                               STR_ARG(request->path), request->method_name, response->allow);
@@ -108,21 +101,30 @@ static void reply_error(RestCall *call, const Error *err)
     json_end_object(&call->out);
 }
 
+static bool run_route(Exchange *exchange, const Route *route, Error *err)
+{
+    RestCall *call = &exchange->call;
+    if (!authorize_route(call, route, err) || !check_params(call, route, err) ||
+        !check_body(call->request, route, err) || !media_check_accept(call->request, err) ||
+        !route->handler(call, err))
+        return false;
+    exchange->done = !call->produce;
+    return exchange->done || call->produce(call, call->produce_state, &exchange->done, err);
+}
+
 static bool dispatch(const Service *service, Exchange *exchange, HttpResponse *response, Error *err)
 {
     RestCall *call = &exchange->call;
-    const HttpRequest *request = call->request;
     unsigned allowed;
     const Route *route = router_find(service->router, call, &allowed);
     if (!route) {
         reply_no_route(call, allowed, response);
         return true;
     }
-    if (!check_params(call, route, err) || !check_body(request, route, err) ||
-        !media_check_accept(request, err) || !route->handler(call, err))
-        return false;
-    exchange->done = !call->produce;
-    return exchange->done || call->produce(call, call->produce_state, &exchange->done, err);
+    Warrant outer = warrant_begin(call->task.caller, exchange->need = route->need);
+    bool ok = run_route(exchange, route, err);
+    warrant_swap(outer);
+    return ok;
 }
 
 static JsonReshaper *reshaper_for(const RestCall *call)
@@ -173,7 +175,9 @@ static HttpChunk next_chunk(void *state, Buf *chunk)
     }
     Error err;
     cpu_acquire();
+    Warrant outer = warrant_begin(call->task.caller, exchange->need);
     bool ok = exchange->reshaped || call->produce(call, call->produce_state, &exchange->done, &err);
+    warrant_swap(outer);
     if (ok)
         drain(exchange, chunk);
     cpu_release();
@@ -188,7 +192,7 @@ static void finish(void *state)
 {
     Exchange *exchange = state;
     buf_free(&exchange->call.out.buf);
-    task_end(&exchange->call.task);
+    warrant_end_task(&exchange->call.task);
     free(exchange);
 }
 
