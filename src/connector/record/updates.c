@@ -278,10 +278,10 @@ static const RecordUpdate *find_row(const RecordUpdate *row, Str part)
     return row->part ? row : NULL;
 }
 
-const RecordUpdate *record_update_find(const RecordUpdate *updates, Str part, const Json *body,
+const RecordUpdate *record_update_find(const RecordUpdate *table, Str part, const Json *body,
                                        Error *err)
 {
-    const RecordUpdate *row = find_row(updates, part);
+    const RecordUpdate *row = find_row(table, part);
     if (!row)
         error_set(err, ERR_ILLEGAL_ARGUMENT, "unknown update [%.*s]", STR_ARG(part));
     return row && shape_check(row->shape, body, err) ? row : NULL;

@@ -12,7 +12,7 @@ typedef struct RecordUpdate {
 } RecordUpdate;
 
 /* The row for `part`, if the body fits it. NULL on failure. */
-const RecordUpdate *record_update_find(const RecordUpdate *updates, Str part, const Json *body,
+const RecordUpdate *record_update_find(const RecordUpdate *table, Str part, const Json *body,
                                        Error *err);
 bool record_update_apply(const RecordUpdate *update, Records *records, Draft *record,
                          const Json *body, Error *err);
