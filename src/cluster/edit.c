@@ -3,6 +3,7 @@
 #include "base/wait.h"
 #include "cluster/cluster_internal.h"
 #include "cluster/keys.h"
+#include "cluster/patience.h"
 #include <stdlib.h>
 
 enum { LOCK_WAIT_MILLIS = 30000, STORE_WAIT_MILLIS = 10000, POLL_MILLIS = 100 };
@@ -29,6 +30,21 @@ static bool swap_lock(Cluster *cluster, int64_t *revision, Str holder, Error *er
                                      revision, err);
 }
 
+static _Thread_local int64_t patience_millis = PATIENCE_DEFAULT;
+
+void cluster_set_patience(int64_t millis)
+{
+    patience_millis = millis;
+}
+
+static bool has_waited_enough(int64_t waited, bool reachable)
+{
+    if (patience_millis == PATIENCE_DEFAULT)
+        return waited > (reachable ? LOCK_WAIT_MILLIS : STORE_WAIT_MILLIS);
+    return patience_millis != PATIENCE_UNLIMITED && waited >= patience_millis;
+}
+
+/* Lets go of `edit_lock` while it waits, so that a less patient change can give up sooner. */
 static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
 {
     for (;;) {
@@ -45,7 +61,7 @@ static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
             reachable = false;
         }
         const Error *halt = cluster_store_status(cluster).halt;
-        if (halt || lock.has_left || waited > (reachable ? LOCK_WAIT_MILLIS : STORE_WAIT_MILLIS)) {
+        if (halt || lock.has_left || has_waited_enough(waited, reachable)) {
             error_set(err, ERR_NO_LEADER, "the metadata cannot change: %s",
                       halt            ? halt->reason
                       : lock.has_left ? "this node is stopping"
@@ -53,7 +69,9 @@ static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
                                       : "etcd cannot be reached");
             return 0;
         }
+        pthread_mutex_unlock(&cluster->edit_lock);
         cluster_await_revision(cluster, seen + 1, POLL_MILLIS);
+        pthread_mutex_lock(&cluster->edit_lock);
     }
 }
 
@@ -61,8 +79,8 @@ void cluster_begin_editing(Cluster *cluster)
 {
     int64_t start_millis = clock_millis();
     pthread_mutex_lock(&cluster->edit_lock);
-    cluster->edited_revision = 0;
     cluster->held_revision = take_lock(cluster, start_millis, &cluster->lock_failure);
+    cluster->edited_revision = 0;
 }
 
 int64_t cluster_end_editing(Cluster *cluster)

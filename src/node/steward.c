@@ -24,7 +24,7 @@ struct Steward {
     pthread_mutex_t lock; /* Held for a round. */
     Arena *arena;
     Member self;
-    int64_t start_millis, disk_due_millis;
+    int64_t created_millis, start_millis, disk_due_millis;
     bool is_stale; /* `self` differs from what the store has. */
     bool has_joined, saw_twin;
     _Atomic int64_t member_lease;    /* The lease under which the state shows it, by its count. */
@@ -46,6 +46,11 @@ bool node_holds_lease(Node *node)
 bool node_is_member_since(Node *node, int64_t revision)
 {
     return node_holds_lease(node) && node->steward->member_revision <= revision;
+}
+
+int64_t node_uptime_millis(Node *node)
+{
+    return clock_millis() - node->steward->created_millis;
 }
 
 bool node_is_leader(Node *node)
@@ -243,6 +248,7 @@ Steward *steward_create(Node *node)
     Steward *steward = arena_new(arena, Steward);
     steward->node = node;
     steward->arena = arena;
+    steward->created_millis = clock_millis();
     steward->expanding = ERRANDS_INIT;
     steward->self = (Member){.id = str_from(node->id),
                              .session = str_from(node->session),

@@ -17,3 +17,4 @@ bool node_holds_lease(Node *node);
  * taken a primary from it in a route that it had at that revision. */
 bool node_is_member_since(Node *node, int64_t revision);
 bool node_is_leader(Node *node);
+int64_t node_uptime_millis(Node *node);

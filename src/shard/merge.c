@@ -204,19 +204,8 @@ static void replace_sources(Shard *shard, Merge *merge, Part *result, Garbage *g
     shard_mark_dirty(shard);
 }
 
-/* A merge must not be what fills the disk and stops the writes. */
-static bool check_space(const Shard *shard, uint64_t bytes, Error *err)
-{
-    uint64_t total, available;
-    return folder_space(shard->path, &total, &available, err) &&
-           (available > bytes + bytes / 4 ||
-            error_set(err, ERR_DISK_FULL, "the disk is too full to merge segments"));
-}
-
 static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
 {
-    if (merge->bytes > IN_MEMORY_BYTES && !check_space(shard, merge->bytes, err))
-        return false;
     Budget *budget = runtime_budget(shard->runtime);
     size_t memory = merge_memory_for_docs(merge->doc_count);
     if (memory <= runtime_merge_bytes(shard->runtime) || !merge->is_forced)
@@ -241,12 +230,27 @@ static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
     return result->segment != NULL;
 }
 
+/* A merge must not be what fills the disk. */
+static bool write_result_if_room(Shard *shard, Merge *merge, Part *result, Error *err)
+{
+    if (merge->bytes <= IN_MEMORY_BYTES)
+        return write_result(shard, merge, result, err);
+    uint64_t total, available, wanted = merge->bytes + merge->bytes / 4;
+    if (!folder_space(shard->path, &total, &available, err))
+        return false;
+    if (!runtime_claim_disk(shard->runtime, wanted, available))
+        return error_set(err, ERR_DISK_FULL, "the disk is too full to merge segments");
+    bool ok = write_result(shard, merge, result, err);
+    runtime_release_disk(shard->runtime, wanted);
+    return ok;
+}
+
 /* Frees `merge`. Unless `wanted`, it only gives the parts back. */
 static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
 {
     int64_t start_millis = clock_millis();
     Part *result = part_create();
-    bool ok = wanted && write_result(shard, merge, result, err);
+    bool ok = wanted && write_result_if_room(shard, merge, result, err);
 
     Garbage garbage = {0};
     shard_lock(shard);

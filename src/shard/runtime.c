@@ -20,6 +20,7 @@ struct ShardRuntime {
     bool stopping;
     Budget *budget;
     _Atomic size_t limit, merge_bytes;
+    _Atomic uint64_t disk_reserve, disk_claimed;
     size_t open_bytes;
     _Atomic size_t held_bytes;     /* Open and closed. */
     VEC(BufferAccount *) accounts; /* Those with open bytes. */
@@ -181,6 +182,24 @@ void runtime_set_limits(ShardRuntime *runtime, size_t write_buffer_bytes, size_t
 size_t runtime_merge_bytes(const ShardRuntime *runtime)
 {
     return runtime->merge_bytes;
+}
+
+void runtime_set_disk_reserve(ShardRuntime *runtime, uint64_t bytes)
+{
+    runtime->disk_reserve = bytes;
+}
+
+bool runtime_claim_disk(ShardRuntime *runtime, uint64_t bytes, uint64_t available)
+{
+    bool fits = (runtime->disk_claimed += bytes) + runtime->disk_reserve < available;
+    if (!fits)
+        runtime_release_disk(runtime, bytes);
+    return fits;
+}
+
+void runtime_release_disk(ShardRuntime *runtime, uint64_t bytes)
+{
+    runtime->disk_claimed -= bytes;
 }
 
 void runtime_buffers_grow(ShardRuntime *runtime, BufferAccount *account, size_t bytes)

@@ -28,6 +28,12 @@ Budget *runtime_budget(const ShardRuntime *runtime);
 /* `merge_bytes` is the memory that a merge should stay within; at first there is no limit. */
 void runtime_set_limits(ShardRuntime *runtime, size_t write_buffer_bytes, size_t merge_bytes);
 size_t runtime_merge_bytes(const ShardRuntime *runtime);
+/* The disk space that merges leave free; at first none. */
+void runtime_set_disk_reserve(ShardRuntime *runtime, uint64_t bytes);
+/* Whether a merge of `bytes` fits in `available`, beside the reserve and the merges under way. If
+ * so, the space is its own until runtime_release_disk. */
+bool runtime_claim_disk(ShardRuntime *runtime, uint64_t bytes, uint64_t available);
+void runtime_release_disk(ShardRuntime *runtime, uint64_t bytes);
 /* A chore that is already queued keeps the earlier time. */
 void runtime_schedule(ShardRuntime *runtime, Chore *chore, int64_t due_millis);
 /* Waits until the chore is not running. It never runs again. */

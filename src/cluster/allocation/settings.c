@@ -31,6 +31,14 @@ const Setting setting_low_watermark =
     DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.low", .fallback = "85%");
 const Setting setting_high_watermark =
     DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.high", .fallback = "90%");
+const Setting setting_flood_stage =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.flood_stage", .fallback = "95%");
+const Setting setting_low_headroom =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.low.max_headroom", .fallback = "200gb");
+const Setting setting_high_headroom =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.high.max_headroom", .fallback = "150gb");
+const Setting setting_flood_headroom =
+    DYNAMIC(CLUSTER_ALLOCATION "disk.watermark.flood_stage.max_headroom", .fallback = "100gb");
 const Setting setting_concurrent_recoveries =
     COUNT(CLUSTER_ALLOCATION "node_concurrent_recoveries", "2", 0);
 const Setting setting_incoming_recoveries =
@@ -52,8 +60,37 @@ const Setting setting_index_copies_per_node =
 const Setting setting_node_left_delay =
     DYNAMIC("index.unassigned.node_left.delayed_timeout", .type = SETTING_MILLIS, .fallback = "1m");
 
-/* The default shares would waste much of a large disk. */
-static const int64_t low_headroom = 200LL << 30, high_headroom = 150LL << 30;
+/* In the order that a filling disk passes them. */
+static const struct {
+    const Setting *mark, *headroom;
+} watermarks[] = {{&setting_low_watermark, &setting_low_headroom},
+                  {&setting_high_watermark, &setting_high_headroom},
+                  {&setting_flood_stage, &setting_flood_headroom}};
+
+static bool is_given(const Setting *setting, const Settings *settings)
+{
+    return settings_find(settings, str_from(setting->name)) != NULL;
+}
+
+static const Setting *headroom_of(const Setting *mark)
+{
+    size_t at = 0;
+    while (watermarks[at].mark != mark && at + 1 < COUNT_OF(watermarks))
+        at++;
+    return watermarks[at].headroom;
+}
+
+/* A share would waste much of a large disk. The default headroom goes with the default share. */
+static bool read_headroom(const Setting *mark, const Settings *settings, int64_t *bytes, Error *err)
+{
+    const Setting *headroom = headroom_of(mark);
+    if (is_given(mark, settings) && !is_given(headroom, settings))
+        return true;
+    if (!units_parse_bytes(setting_str(headroom, settings), headroom->name, bytes, err))
+        return false;
+    *bytes = *bytes < 0 ? INT64_MAX : *bytes;
+    return true;
+}
 
 /* `85%` or `0.85` of the disk used, or a size that stays free. */
 static bool read_watermark(const Setting *setting, const Settings *settings, Watermark *mark,
@@ -67,12 +104,13 @@ static bool read_watermark(const Setting *setting, const Settings *settings, Wat
     *mark = (Watermark){1, INT64_MAX};
     if (end > digits && (size_t)(end - digits) + is_percent == text.len) {
         mark->share = 1 - used;
-        if (!settings_find(settings, str_from(setting->name)))
-            mark->bytes = setting == &setting_low_watermark ? low_headroom : high_headroom;
         if (used >= 0 && used <= 1)
-            return true;
+            return read_headroom(setting, settings, &mark->bytes, err);
     } else if (units_parse_bytes(text, setting->name, &mark->bytes, err) && mark->bytes >= 0) {
-        return true;
+        const Setting *headroom = headroom_of(setting);
+        return !is_given(headroom, settings) || str_is(setting_str(headroom, settings), "-1") ||
+               error_set(err, ERR_ILLEGAL_ARGUMENT, "setting [%s] needs [%s] to be a percentage",
+                         headroom->name, setting->name);
     }
     return error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Failed to parse value [%.*s] for setting [%s] as a percentage, a ratio or a "
@@ -92,20 +130,27 @@ int64_t watermark_free_bytes(Watermark watermark, int64_t total_bytes)
     return MIN((int64_t)(watermark.share * (double)total_bytes), watermark.bytes);
 }
 
+static bool check_order(const Setting *earlier, const Setting *later, const Settings *settings,
+                        Error *err)
+{
+    Watermark first, second;
+    if (!read_watermark(earlier, settings, &first, err) ||
+        !read_watermark(later, settings, &second, err))
+        return false;
+    bool are_sizes = first.share == 1 && second.share == 1,
+         are_shares = first.share < 1 && second.share < 1;
+    if (are_sizes ? first.bytes < second.bytes : are_shares && first.share < second.share)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "setting [%s=%.*s] cannot lie beyond [%s=%.*s]",
+                         earlier->name, STR_ARG(setting_str(earlier, settings)), later->name,
+                         STR_ARG(setting_str(later, settings)));
+    return true;
+}
+
 bool allocation_check_settings(const Settings *settings, Error *err)
 {
-    Watermark low, high;
-    if (!filters_check(settings, STR(CLUSTER_ALLOCATION), err) ||
-        !filters_check(settings, STR(INDEX_ALLOCATION), err) ||
-        !read_watermark(&setting_low_watermark, settings, &low, err) ||
-        !read_watermark(&setting_high_watermark, settings, &high, err))
-        return false;
-    bool are_sizes = low.share == 1 && high.share == 1,
-         are_shares = low.share < 1 && high.share < 1;
-    if (are_sizes ? low.bytes < high.bytes : are_shares && low.share < high.share)
-        return error_set(
-            err, ERR_ILLEGAL_ARGUMENT, "setting [%s=%.*s] cannot lie beyond [%s=%.*s]",
-            setting_low_watermark.name, STR_ARG(setting_str(&setting_low_watermark, settings)),
-            setting_high_watermark.name, STR_ARG(setting_str(&setting_high_watermark, settings)));
-    return true;
+    bool ok = filters_check(settings, STR(CLUSTER_ALLOCATION), err) &&
+              filters_check(settings, STR(INDEX_ALLOCATION), err);
+    for (size_t i = 1; ok && i < COUNT_OF(watermarks); i++)
+        ok = check_order(watermarks[i - 1].mark, watermarks[i].mark, settings, err);
+    return ok;
 }

@@ -5,7 +5,8 @@
 extern const Setting setting_allocation_enable, setting_rebalance_enable,
     setting_allocation_include, setting_allocation_exclude, setting_allocation_require,
     setting_awareness_attributes, setting_awareness_forced, setting_copies_per_node,
-    setting_disk_threshold, setting_low_watermark, setting_high_watermark,
+    setting_disk_threshold, setting_low_watermark, setting_high_watermark, setting_flood_stage,
+    setting_low_headroom, setting_high_headroom, setting_flood_headroom,
     setting_concurrent_recoveries, setting_incoming_recoveries, setting_outgoing_recoveries,
     setting_concurrent_rebalance;
 

@@ -253,7 +253,9 @@ static bool serve_install_piece(Visit *visit, Error *err)
     WireReader *in = &visit->request->in;
     uint64_t id = wire_get_u64(in), offset = wire_get_varint(in);
     Str bytes = rest_of(in);
-    if (!check_installing(visit, err) || !shard_install_piece(visit->path, id, offset, bytes, err))
+    /* Other copies and writes may have taken the room that there was at the start. */
+    if (!check_installing(visit, err) || !check_room(visit, (int64_t)bytes.len, err) ||
+        !shard_install_piece(visit->path, id, offset, bytes, err))
         return false;
     note_progress(visit->copy,
                   (ShardOpening){.copied_files = offset == 0, .copied_bytes = (int64_t)bytes.len});

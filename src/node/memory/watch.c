@@ -1,17 +1,14 @@
 #include "node/memory/watch.h"
 #include "base/heap.h"
 #include "base/memory.h"
-#include "base/wait.h"
+#include "base/ticker.h"
 
 /* It looks again before new pages could fill the room that is left. */
 enum { FILLED_BYTES_PER_MILLI = 4 << 20, LEAST_PAUSE_MILLIS = 10, MOST_PAUSE_MILLIS = 1000 };
 
 struct MemoryWatch {
     Budget *unattributed;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t stop_asked;
-    bool stopping;
+    Ticker *ticker;
 };
 
 static int64_t attributed(const Budget *unattributed)
@@ -40,18 +37,11 @@ static int64_t reconcile(Budget *unattributed)
     return room;
 }
 
-static void *run_watch(void *subject)
+static int64_t take_round(void *subject)
 {
-    MemoryWatch *watch = subject;
-    pthread_setname_np(pthread_self(), "memory");
-    pthread_mutex_lock(&watch->lock);
-    while (!watch->stopping) {
-        int64_t pause = reconcile(watch->unattributed) / FILLED_BYTES_PER_MILLI;
-        pause = MIN(MAX(pause, (int64_t)LEAST_PAUSE_MILLIS), (int64_t)MOST_PAUSE_MILLIS);
-        timed_condition_wait(&watch->stop_asked, &watch->lock, clock_millis() + pause);
-    }
-    pthread_mutex_unlock(&watch->lock);
-    return NULL;
+    const MemoryWatch *watch = subject;
+    int64_t pause = reconcile(watch->unattributed) / FILLED_BYTES_PER_MILLI;
+    return MIN(MAX(pause, (int64_t)LEAST_PAUSE_MILLIS), (int64_t)MOST_PAUSE_MILLIS);
 }
 
 MemoryWatch *memory_watch_start(Budget *unattributed)
@@ -61,10 +51,7 @@ MemoryWatch *memory_watch_start(Budget *unattributed)
         return NULL;
     MemoryWatch *watch = memory_new(MemoryWatch);
     watch->unattributed = unattributed;
-    pthread_mutex_init(&watch->lock, NULL);
-    timed_condition_init(&watch->stop_asked);
-    if (pthread_create(&watch->thread, NULL, run_watch, watch) != 0)
-        abort();
+    watch->ticker = ticker_start("memory", take_round, watch);
     return watch;
 }
 
@@ -72,12 +59,6 @@ void memory_watch_stop(MemoryWatch *watch)
 {
     if (!watch)
         return;
-    pthread_mutex_lock(&watch->lock);
-    watch->stopping = true;
-    pthread_cond_signal(&watch->stop_asked);
-    pthread_mutex_unlock(&watch->lock);
-    pthread_join(watch->thread, NULL);
-    pthread_cond_destroy(&watch->stop_asked);
-    pthread_mutex_destroy(&watch->lock);
+    ticker_stop(watch->ticker);
     free(watch);
 }

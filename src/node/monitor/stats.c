@@ -8,6 +8,7 @@
 #include "cluster/allocation/settings.h"
 #include "node/monitor/front.h"
 #include "node/monitor/inquiry.h"
+#include "node/monitor/traffic.h"
 #include "node/steward.h"
 
 static void put_shards(SelfReport *self, const IndexSurvey *index)
@@ -109,6 +110,7 @@ static bool write_process(SelfReport *self, Error *err UNUSED)
     json_put_int(out, "open_file_descriptors", use.open_descriptors);
     json_put_int(out, "max_file_descriptors", use.max_descriptors);
     json_put_int(out, "threads", use.threads);
+    json_put_int(out, "uptime_in_millis", node_uptime_millis(self->node));
     json_put_object(out, "cpu");
     json_put_int(out, "percent", cpu.process_percent);
     json_put_int(out, "total_in_millis", cpu.process_millis);
@@ -154,6 +156,8 @@ static void put_watermarks(SelfReport *self, int64_t total)
                  watermark_free_bytes(watermark_of(&setting_low_watermark, &settings), total));
     json_put_int(&self->out, "high_watermark_free_space_in_bytes",
                  watermark_free_bytes(watermark_of(&setting_high_watermark, &settings), total));
+    json_put_int(&self->out, "flood_stage_free_space_in_bytes",
+                 watermark_free_bytes(watermark_of(&setting_flood_stage, &settings), total));
 }
 
 static bool write_fs(SelfReport *self, Error *err)
@@ -204,6 +208,7 @@ static bool write_http(SelfReport *self, Error *err UNUSED)
     json_put_int(out, "current_open", census.open);
     json_put_int(out, "current_active", census.active);
     json_put_int(out, "total_opened", census.opened);
+    traffic_write(out, self->arena);
     json_put_array(out, "clients");
     VEC_FOR_EACH(client, &census.clients) {
         json_begin_object(out);

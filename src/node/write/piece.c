@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "mapping/document.h"
 #include "mapping/source.h"
+#include "node/monitor/slow_log.h"
 #include "node/write/field/routing.h"
 #include "node/write/pipelines.h"
 #include "node/write/runner.h"
@@ -211,9 +212,12 @@ static void add_item(Runner *runner, BulkItem *item)
         .document = {
             .id = item->id, .routing = item->routing, .source = item->body, .mark = item->mark}};
     Error err;
+    size_t place = runner->batch.len;
+    int64_t start = runner_clock(runner);
     if (item->action == ACTION_UPDATE ? !add_update(runner, item, operation, &err)
                                       : !add_write(runner, item, operation, item->condition, &err))
         runner_fail_item(runner, item, &err);
+    runner->item_nanos[place] = runner_clock(runner) - start;
 }
 
 static void record_conflict(Runner *runner, BulkItem *item, const Write *write)
@@ -265,6 +269,25 @@ void runner_start_batch(Runner *runner)
     write_batch_clear(&runner->batch);
     arena_reset(runner->scratch);
     runner->meta = index_meta(runner->work->index, runner->scratch);
+    runner->is_timed = slow_log_is_on(&runner->meta->settings, SLOW_INDEX);
+}
+
+/* A document's time is that of preparing it, and an equal share of writing its batch. */
+static bool write_batch(Runner *runner, Error *err)
+{
+    int64_t start = runner_clock(runner);
+    if (!shard_write(runner->work->round.shard, &runner->batch, err))
+        return false;
+    int64_t share = (runner_clock(runner) - start) / (int64_t)runner->batch.len;
+    for (size_t i = 0; runner->is_timed && i < runner->batch.len; i++) {
+        const Write *write = &runner->batch.items[i];
+        const Document *document = &write->operation.document;
+        if (!write->conflict && write->operation.kind != OPERATION_DELETE)
+            slow_log_write(&(TimedWork){SLOW_INDEX, runner->meta, runner->work->number,
+                                        runner->item_nanos[i] + share, runner->plan->task},
+                           document->id, document->routing, document->source);
+    }
+    return true;
 }
 
 /* Updates that lost a race go again at once, before any later item of their ids. */
@@ -274,8 +297,7 @@ void runner_commit_batch(Runner *runner)
         BulkItem *again[BATCH_WRITES_MAX];
         size_t again_count = 0;
         Error err;
-        if (!task_check(runner->plan->task, &err) ||
-            !shard_write(runner->work->round.shard, &runner->batch, &err))
+        if (!task_check(runner->plan->task, &err) || !write_batch(runner, &err))
             fail_batch(runner, &err);
         else
             for (size_t i = 0; i < runner->batch.len; i++)

@@ -1,5 +1,6 @@
 /* What the two kinds of piece share: that of one shard, and that of a time series. */
 #pragma once
+#include "base/clock.h"
 #include "node/write/plan.h"
 #include "shard/get.h"
 #include "shard/write.h"
@@ -14,11 +15,19 @@ typedef struct Runner {
     const IndexMeta *meta;
     DocReader *reader;
     JsonWriter text;
-    bool leading; /* No earlier piece of this index is still running. */
+    bool leading;  /* No earlier piece of this index is still running. */
+    bool is_timed; /* For the slow log. */
     int64_t failures, noops;
     BulkItem *items[BATCH_WRITES_MAX];
+    int64_t item_nanos[BATCH_WRITES_MAX]; /* That each took to prepare. */
     WriteBatch batch;
 } Runner;
+
+/* 0 unless the batch is timed. */
+static inline int64_t runner_clock(const Runner *runner)
+{
+    return runner->is_timed ? clock_nanos() : 0;
+}
 
 void runner_fail_item(Runner *runner, BulkItem *item, const Error *err);
 /* Until each earlier piece of the same index has come so far. */

@@ -10,6 +10,7 @@
 typedef struct Point {
     BulkItem *item;
     Operation operation;
+    int64_t parse_nanos;
     struct Point *next; /* For the same shard. */
 } Point;
 
@@ -42,10 +43,12 @@ static Point *read_item(Runner *runner, BulkItem *item)
     point->operation.kind = deletes ? OPERATION_DELETE : OPERATION_INDEX;
     *document = (Document){.id = item->id, .source = item->body};
     Error err;
+    int64_t start = runner_clock(runner);
     if (!deletes && !parse_point(runner, item, document, &err)) {
         runner_fail_item(runner, item, &err);
         return NULL;
     }
+    point->parse_nanos = runner_clock(runner) - start;
     Routing routing = runner->meta->routing;
     item->shard = item->target->shards[deletes ? routing_shard(routing, item->id, STR_NONE)
                                                : routing_shard_of_series(routing, document->tsid)];
@@ -80,6 +83,7 @@ static void write_points(Runner *runner, ShardWork *work, const Point *point)
         if (write_batch_is_full(&runner->batch) || write_batch_has(&runner->batch, point->item->id))
             runner_commit_batch(runner);
         runner->items[runner->batch.len] = point->item;
+        runner->item_nanos[runner->batch.len] = point->parse_nanos;
         write_batch_add(&runner->batch, &point->operation, point->item->condition);
     }
     runner_commit_batch(runner);

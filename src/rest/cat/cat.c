@@ -1,4 +1,4 @@
-/* `_cat/indices`, `_cat/count`, `_cat/health` and `_cat/master`. */
+/* `_cat/indices`, `_cat/count`, `_cat/health`, `_cat/master` and `_cat/pending_tasks`. */
 #include "base/clock.h"
 #include "cluster/index_settings.h"
 #include "node/health.h"
@@ -49,11 +49,13 @@ static void add_index_row(CatTable *table, const IndexSurvey *index, HealthStatu
     cat_number(table, created);
     cat_text(table, rest_date_text(arena, created));
     cat_figures_of_sum(table, !known ? NULL : primaries_only ? &primaries : &all);
+    cat_figures_of_sum(table, known ? &primaries : NULL);
 }
 
 static bool cat_indices(RestCall *call, Error *err)
 {
-    CatTable table = cat_table_with_figures(call, index_columns, COUNT_OF(index_columns));
+    CatTable table = cat_table_with_primary_figures(
+        cat_table_with_figures(call, index_columns, COUNT_OF(index_columns)));
     Survey survey;
     int only = -1;
     bool primaries_only = false;
@@ -185,14 +187,26 @@ static bool cat_master(RestCall *call, Error *err)
     return cat_reply(&table, err);
 }
 
+/* Changes take a lock, and form no queue. */
+static bool cat_pending_tasks(RestCall *call, Error *err)
+{
+    static const CatColumn columns[] = {
+        {"insertOrder", "o", CAT_NUMBER, false, "place in the queue"},
+        {"timeInQueue", "t", CAT_MILLIS, false, "time waited"},
+        {"priority", "p", CAT_TEXT, false, "priority"},
+        {"source", "s", CAT_TEXT, false, "what asked for the change"}};
+    return cat_reply(
+        &(CatTable){.call = call, .columns = columns, .column_count = COUNT_OF(columns)}, err);
+}
+
 #define INDICES_PARAMS CAT_PARAMS " health pri expand_wildcards"
 
-ROUTE_LIST(cat_routes,
-           {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDICES_PARAMS, NEED_MONITOR_INDEX},
-           {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS,
-            NEED_MONITOR_INDEX},
-           {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS, NEED_READ},
-           {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS,
-            NEED_READ},
-           {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS " ts", NEED_MONITOR},
-           {HTTP_GET, "/_cat/master", cat_master, BODY_NONE, CAT_PARAMS, NEED_MONITOR});
+ROUTE_LIST(
+    cat_routes,
+    {HTTP_GET, "/_cat/indices", cat_indices, BODY_NONE, INDICES_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET, "/_cat/indices/{index}", cat_indices, BODY_NONE, INDICES_PARAMS, NEED_MONITOR_INDEX},
+    {HTTP_GET | HTTP_POST, "/_cat/count", cat_count, BODY_NONE, CAT_PARAMS, NEED_READ},
+    {HTTP_GET | HTTP_POST, "/_cat/count/{index}", cat_count, BODY_NONE, CAT_PARAMS, NEED_READ},
+    {HTTP_GET, "/_cat/health", cat_health, BODY_NONE, CAT_PARAMS " ts", NEED_MONITOR},
+    {HTTP_GET, "/_cat/pending_tasks", cat_pending_tasks, BODY_NONE, CAT_PARAMS, NEED_MONITOR},
+    {HTTP_GET, "/_cat/master", cat_master, BODY_NONE, CAT_PARAMS, NEED_MONITOR});

@@ -8,7 +8,20 @@ typedef struct FigureColumn {
 } FigureColumn;
 
 static const FigureColumn figure_columns[] = {
+    {"completion.size", "cs,completionSize", CAT_BYTES, "completion.size_in_bytes"},
     {"fielddata.memory_size", "fm,fielddataMemory", CAT_BYTES, "fielddata.memory_size_in_bytes"},
+    {"fielddata.evictions", "fe,fielddataEvictions", CAT_NUMBER, "fielddata.evictions"},
+    {"query_cache.memory_size", "qcm,queryCacheMemory", CAT_BYTES,
+     "query_cache.memory_size_in_bytes"},
+    {"query_cache.evictions", "qce,queryCacheEvictions", CAT_NUMBER, "query_cache.evictions"},
+    {"query_cache.hit_count", "qchc,queryCacheHitCount", CAT_NUMBER, "query_cache.hit_count"},
+    {"query_cache.miss_count", "qcmc,queryCacheMissCount", CAT_NUMBER, "query_cache.miss_count"},
+    {"request_cache.memory_size", "rcm,requestCacheMemory", CAT_BYTES,
+     "request_cache.memory_size_in_bytes"},
+    {"request_cache.evictions", "rce,requestCacheEvictions", CAT_NUMBER, "request_cache.evictions"},
+    {"request_cache.hit_count", "rchc,requestCacheHitCount", CAT_NUMBER, "request_cache.hit_count"},
+    {"request_cache.miss_count", "rcmc,requestCacheMissCount", CAT_NUMBER,
+     "request_cache.miss_count"},
     {"flush.total", "ft,flushTotal", CAT_NUMBER, "flush.total"},
     {"flush.total_time", "ftt,flushTotalTime", CAT_MILLIS, "flush.total_time_in_millis"},
     {"get.total", "gto,getTotal", CAT_NUMBER, "get.total"},
@@ -31,18 +44,36 @@ static const FigureColumn figure_columns[] = {
     {"segments.count", "sc,segmentsCount", CAT_NUMBER, "segments.count"},
     {"segments.index_writer_memory", "siwm,segmentsIndexWriterMemory", CAT_BYTES,
      "segments.index_writer_memory_in_bytes"},
+    {"warmer.current", "wc,warmerCurrent", CAT_NUMBER, "warmer.current"},
+    {"warmer.total", "wto,warmerTotal", CAT_NUMBER, "warmer.total"},
+    {"warmer.total_time", "wtt,warmerTotalTime", CAT_MILLIS, "warmer.total_time_in_millis"},
 };
 
-CatTable cat_table_with_figures(RestCall *call, const CatColumn *columns, size_t count)
+static CatTable add_columns(RestCall *call, const CatColumn *columns, size_t count,
+                            bool of_primaries)
 {
-    CatColumn *all = arena_array(call->arena, CatColumn, count + COUNT_OF(figure_columns));
+    Arena *arena = call->arena;
+    CatColumn *all = arena_array(arena, CatColumn, count + COUNT_OF(figure_columns));
     memcpy(all, columns, count * sizeof *columns);
     for (size_t i = 0; i < COUNT_OF(figure_columns); i++) {
         const FigureColumn *figure = &figure_columns[i];
-        all[count++] = (CatColumn){figure->name, figure->aliases, figure->kind, true,
-                                   arena_format(call->arena, "%s of _stats", figure->path).ptr};
+        all[count++] = (CatColumn){
+            of_primaries ? arena_format(arena, "pri.%s", figure->name).ptr : figure->name,
+            of_primaries ? "" : figure->aliases, figure->kind, true,
+            arena_format(arena, "%s%s of _stats", of_primaries ? "primaries." : "", figure->path)
+                .ptr};
     }
     return (CatTable){.call = call, .columns = all, .column_count = count};
+}
+
+CatTable cat_table_with_figures(RestCall *call, const CatColumn *columns, size_t count)
+{
+    return add_columns(call, columns, count, false);
+}
+
+CatTable cat_table_with_primary_figures(CatTable table)
+{
+    return add_columns(table.call, table.columns, table.column_count, true);
 }
 
 void cat_figures_of_sum(CatTable *table, const FigureSum *sum)

@@ -5,6 +5,8 @@
 
 /* With these columns, and then the counters. */
 CatTable cat_table_with_figures(RestCall *call, const CatColumn *columns, size_t count);
+/* With the counters once more, named `pri.*`. */
+CatTable cat_table_with_primary_figures(CatTable table);
 /* Both end a row, with empty cells for NULL. `indices` is that section of a node's answer. */
 void cat_figures_of_sum(CatTable *table, const FigureSum *sum);
 void cat_figures_of_node(CatTable *table, const Json *indices);

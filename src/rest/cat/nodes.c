@@ -84,6 +84,8 @@ static const CatColumn node_columns[] = {
     {"load_5m", "", CAT_NUMBER, false, "load average over 5 minutes"},
     {"load_15m", "", CAT_NUMBER, false, "load average over 15 minutes"},
     {"available_processors", "ap", CAT_NUMBER, true, "the machine's processors"},
+    {"uptime", "u", CAT_MILLIS, true, "time since the node started"},
+    {"shard_stats.total_count", "sstc,shards", CAT_NUMBER, true, "copies on the node"},
     {"node.role", "r,role,nodeRole", CAT_TEXT, false, "d: holds data, m: may lead"},
     {"master", "m", CAT_TEXT, false, "* for the leader"},
     {"name", "n", CAT_TEXT, false, "node name"},
@@ -112,6 +114,8 @@ static void add_node_row(CatTable *table, const NodeAnswer *answer, bool full_id
     add_figure(table, stats, "os.cpu.load_average.5m");
     add_figure(table, stats, "os.cpu.load_average.15m");
     add_figure(table, answer->info, "os.available_processors");
+    add_figure(table, stats, "process.uptime_in_millis");
+    add_figure(table, stats, "allocations.shards");
     cat_text(table, ROLES);
     cat_text(table, str_equals(member->session, leader_session) ? STR("*") : STR("-"));
     cat_text(table, member->name);
@@ -124,7 +128,7 @@ static bool cat_nodes(RestCall *call, Error *err)
     NodeAnswers answers;
     bool full_id = false;
     if (!rest_param_bool(call, "full_id", &full_id, err) ||
-        !ask(call, "os process http", "indices os process fs breaker", &answers, err))
+        !ask(call, "os process http", "indices os process fs breaker allocations", &answers, err))
         return false;
     const Members *members = cluster_state(call->node->cluster, call->arena)->members;
     VEC_FOR_EACH(answer, &answers)

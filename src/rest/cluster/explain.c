@@ -95,8 +95,8 @@ static bool find_named(Inquiry *inquiry, Error *err)
         return error_index_not_found(err, inquiry->index);
     IndexLayout *index = &inquiry->layout->indices.items[position];
     if ((size_t)inquiry->number >= index->len)
-        return error_set(err, ERR_NOT_FOUND, "no such shard [%.*s][%d]", STR_ARG(inquiry->index),
-                         inquiry->number);
+        return error_set(err, ERR_SHARD_NOT_FOUND, "no such shard [%.*s][%d]",
+                         STR_ARG(inquiry->index), inquiry->number);
     const Host *host = NULL;
     if (inquiry->current_node.ptr) {
         host = layout_resolve_host(inquiry->layout, inquiry->current_node, err);

@@ -1,6 +1,7 @@
 #include "node/search/holder/local.h"
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "node/monitor/slow_log.h"
 #include "node/search/holder/large_page.h"
 #include "search/group_hits.h"
 #include "shard/narrow.h"
@@ -27,13 +28,28 @@ typedef struct LocalHolder {
     GroupFetch group;
     DocReader **readers;
     Arena *scratch;
+    struct FetchTally *fetches; /* For each shard, if the slow log wants them. */
+    size_t timed_picks;
 } LocalHolder;
+
+typedef struct FetchTally {
+    int64_t hits, nanos;
+} FetchTally;
+
+static void note_time(const Holder *holder, SlowPhase phase, size_t at, int64_t nanos, int64_t hits)
+{
+    const ShardSnapshot *shard = &holder->shards.items[at];
+    if (shard->meta)
+        slow_log_search(&(TimedWork){phase, shard->meta, shard->number, nanos, holder->task},
+                        holder->order->scope.request, hits);
+}
 
 static bool begin(Holder *holder, HolderStep step UNUSED, Error *err UNUSED)
 {
     LocalHolder *local = (LocalHolder *)holder;
     local->next_pick = local->prefetched_end = local->group.list = 0;
     local->large_page = NULL;
+    local->timed_picks = 0;
     return true;
 }
 
@@ -66,6 +82,9 @@ static bool rank_shard(void *context, size_t at, Error *err)
         if (taken->index)
             search_stats_record(index_search_stats(taken->index, taken->number),
                                 scope->request->stat_groups, start);
+        if (taken->meta && slow_log_is_on(&taken->meta->settings, SLOW_QUERY))
+            note_time(&local->base, SLOW_QUERY, at, clock_nanos() - start,
+                      local->partials[at].total);
         return true;
     }
     shard->fetch.sort = NULL;
@@ -240,6 +259,27 @@ static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
     return true;
 }
 
+/* Times only the fetching, and not the client that takes the hits. */
+static bool write_hit_for_client(Holder *holder, JsonWriter *out, Error *err)
+{
+    LocalHolder *local = (LocalHolder *)holder;
+    if (!local->fetches)
+        return write_hit(holder, out, err);
+    const Hit *hit = holder->picks.items[local->timed_picks++].hit;
+    FetchTally *tally = &local->fetches[holder_find(holder, hit->shard)];
+    int64_t start = clock_nanos();
+    bool ok = write_hit(holder, out, err);
+    *tally = (FetchTally){tally->hits + 1, tally->nanos + clock_nanos() - start};
+    if (ok && local->timed_picks < holder->picks.len)
+        return true;
+    for (size_t i = 0; i < holder->shards.len; i++) {
+        if (local->fetches[i].hits)
+            note_time(holder, SLOW_FETCH, i, local->fetches[i].nanos, local->fetches[i].hits);
+        local->fetches[i] = (FetchTally){0};
+    }
+    return ok;
+}
+
 static bool read_hit(Holder *holder, StoredHit *stored, Error *err)
 {
     LocalHolder *local = (LocalHolder *)holder;
@@ -265,13 +305,17 @@ static bool read_hit(Holder *holder, StoredHit *stored, Error *err)
 
 Holder *local_holder_create(Snapshot shards, const SearchOrder *order, Task *task, Arena *arena)
 {
-    static const HolderType type = {begin,     end_survey, end_rank,  end_groups,
-                                    end_fetch, secure_hit, write_hit, read_hit};
+    static const HolderType type = {
+        begin,      end_survey,           end_rank, end_groups, end_fetch,
+        secure_hit, write_hit_for_client, read_hit};
     LocalHolder *local = arena_new(arena, LocalHolder);
     local->base =
         (Holder){.type = &type, .shards = shards, .order = order, .task = task, .arena = arena};
     local->shards = arena_array(arena, SearchShard, shards.len);
     for (size_t i = 0; i < shards.len; i++) {
+        const IndexMeta *meta = shards.items[i].meta;
+        if (!local->fetches && meta && slow_log_is_on(&meta->settings, SLOW_FETCH))
+            local->fetches = arena_array(arena, FetchTally, shards.len);
         ShardContext *context = &local->shards[i].context;
         *context = snapshot_context(&shards.items[i], order->now_millis, task,
                                     shards.len > 1 ? arena_create_child(arena) : arena);
