@@ -1,6 +1,7 @@
 #include "fetch/hit_writer.h"
 #include "fetch/chunk.h"
 #include "fetch/nested_source.h"
+#include "mapping/mask.h"
 #include <math.h>
 
 struct HitWriter {
@@ -70,7 +71,7 @@ static void write_metadata(HitWriter *writer, const FetchedDoc *doc, JsonWriter 
     if (options->version || options->seq_no)
         write_stamp(options, segment, doc->root_doc, out);
     put_score(out, "_score", doc->hit->score);
-    Str routing = options->hide_metadata
+    Str routing = options->hide_metadata || !mapping_shows_routing(doc->shard->mapping)
                       ? STR_NONE
                       : segment_doc_meta(segment, doc->root_doc, META_ROUTING, writer->cursor);
     if (routing.len)

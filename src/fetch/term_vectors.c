@@ -3,6 +3,7 @@
 #include "analysis/unicode.h"
 #include "fetch/source_picker.h"
 #include "mapping/types/analyzed.h"
+#include "shard/disclosure.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ typedef struct Vector {
     Task *task;
     Arena *arena;
     Error *err;
+    Postings *postings;
     StrMap by_text;
     VEC(VectorTerm) terms;
     int64_t position, offset;
@@ -78,10 +80,21 @@ static void count_term(const Vector *vector, VectorTerm *term)
         const Terms *terms = terms_in(vector, i);
         TermInfo info;
         if (terms && terms_find(terms, term->text, &info)) {
-            term->doc_freq += info.doc_freq;
-            term->total_freq += (int64_t)info.total_freq;
+            TermTally counts =
+                disclosed_counts(&vector->view->items[i], terms, &info, vector->postings);
+            term->doc_freq += (int64_t)counts.documents;
+            term->total_freq += (int64_t)counts.occurrences;
         }
     }
+}
+
+/* Those that have the field. */
+static int64_t count_documents(const Vector *vector, size_t at)
+{
+    const ViewSegment *segment = &vector->view->items[at];
+    const SegmentField *field = segment_field(segment->segment, vector->field->schema.name);
+    return segment->disclosed ? disclosed_count_with_values(segment, field->column, vector->arena)
+                              : field->terms->doc_count;
 }
 
 static int by_score(const void *a, const void *b)
@@ -112,7 +125,7 @@ static bool filter_terms(Vector *vector)
     }
     double docs = 0;
     for (size_t i = 0; i < vector->view->len; i++)
-        docs += terms_in(vector, i) ? terms_in(vector, i)->doc_count : 0;
+        docs += terms_in(vector, i) ? (double)count_documents(vector, i) : 0;
     size_t kept = 0;
     VEC_FOR_EACH(term, &vector->terms) {
         int64_t freq = (int64_t)term->occurrences.len, length = (int64_t)unicode_length(term->text);
@@ -135,12 +148,16 @@ static bool put_field_statistics(const Vector *vector, JsonWriter *out)
         const Terms *terms = terms_in(vector, i);
         if (!terms)
             continue;
-        docs += terms->doc_count;
-        tokens += (int64_t)terms->total_tokens;
+        const ViewSegment *segment = &vector->view->items[i];
+        docs += count_documents(vector, i);
         terms_cursor_bind(cursor, terms);
         for (uint32_t n = 0; terms_next(cursor); n++) {
-            postings += terms_info(cursor)->doc_freq;
-            if (n % WINDOW_DOCS == 0 && !task_check(vector->task, vector->err))
+            TermTally counts =
+                disclosed_counts(segment, terms, terms_info(cursor), vector->postings);
+            postings += (int64_t)counts.documents;
+            tokens += (int64_t)counts.occurrences;
+            if ((segment->disclosed || n % WINDOW_DOCS == 0) &&
+                !task_check(vector->task, vector->err))
                 return false;
         }
     }
@@ -195,6 +212,7 @@ static void put_term(const Vector *vector, const VectorTerm *term, JsonWriter *o
 
 static bool put_vector(Vector *vector, JsonWriter *out)
 {
+    vector->postings = postings_create(vector->arena);
     VEC_FOR_EACH(entry, &vector->by_text) {
         if (!task_check(vector->task, vector->err))
             return false;

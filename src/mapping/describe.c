@@ -1,6 +1,7 @@
 #include "mapping/describe.h"
 #include "mapping/definition/leaf.h"
 #include "mapping/definition/tree.h"
+#include "mapping/mask.h"
 
 static const struct {
     const char *name;
@@ -56,12 +57,12 @@ Capabilities mapping_capabilities(const Mapping *mapping, StrList patterns, Aren
     Capabilities found = {0};
     for (size_t i = 0; i < COUNT_OF(metadata); i++) {
         Str name = str_from(metadata[i].name);
-        if (matches_any(patterns, name))
+        if (matches_any(patterns, name) && !mapping_hides_metadata(mapping, name))
             vec_push(arena, &found,
                      (Capability){name, name.ptr, NULL, metadata[i].searchable,
                                   metadata[i].aggregatable, .is_metadata = true});
     }
-    if (mapping->series.enabled && matches_any(patterns, STR("_tsid")))
+    if (matches_any(patterns, STR("_tsid")) && mapping_field(mapping, STR("_tsid")))
         vec_push(arena, &found,
                  (Capability){STR("_tsid"), "_tsid", .aggregatable = true, .is_metadata = true});
     VEC_FOR_EACH(field, &mapping->fields)

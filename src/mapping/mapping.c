@@ -1,5 +1,6 @@
 /* A new mapping is built afresh from its base's JSON, so the two share no memory. */
 #include "mapping/definition/tree.h"
+#include "mapping/mask/rules.h"
 
 static bool copy_base(Mapping *mapping, const Mapping *base, Error *err)
 {
@@ -84,6 +85,8 @@ const Field *mapping_field(const Mapping *mapping, Str name)
     const Field *part = str_map_get(&mapping->named_parts, name);
     if (part)
         return part;
+    if (mapping_hides_metadata(mapping, name))
+        return NULL;
     for (size_t i = 0; i < META_SYNC_OWNER; i++)
         if (str_equals(name, meta_schemas[i].name))
             return i != META_TSID || mapping->series.enabled ? &mapping->meta_fields[i] : NULL;
@@ -105,6 +108,8 @@ const Field *mapping_resolve(const Mapping *mapping, Str name, Arena *arena)
             name.ptr[end] == '.' ? mapping_field(mapping, str_slice(name, 0, end)) : NULL;
         if (outer && outer->type == &flattened_field_type)
             field = flattened_key_field(outer, name, arena);
+        else if (mapping->masking && name.ptr[end] == '.')
+            field = masking_resolve_key(mapping->masking, name, end, arena);
     }
     return field;
 }

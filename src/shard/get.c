@@ -1,4 +1,5 @@
 #include "shard/get.h"
+#include "mapping/mask.h"
 #include "mapping/series.h"
 #include "mapping/source.h"
 #include "shard/lookup.h"
@@ -86,17 +87,28 @@ bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDo
     return ok || shard_blame(shard, err);
 }
 
+Segment *doc_reader_place(const DocReader *reader, uint32_t *number)
+{
+    if (reader->number == NO_DOC)
+        return NULL;
+    *number = reader->number;
+    return reader->segment;
+}
+
 bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err)
 {
     if (mapping_is_time_series(mapping) && reader->number != NO_DOC &&
         !source_load(reader->sources, mapping, reader->segment, reader->number, &doc->source, err))
         return false;
     doc->kept = doc->source;
-    if (!mapping_trims_source(mapping))
+    if (!mapping_trims_source(mapping) && !mapping_is_masked(mapping))
         return true;
     if (!reader->trimmed)
         reader->trimmed = arena_create_child(reader->arena);
     arena_reset(reader->trimmed);
+    if (!source_mask(mapping, reader->trimmed, &doc->source, err))
+        return false;
+    doc->kept = doc->source;
     return source_trim(mapping, reader->trimmed, &doc->source, err);
 }
 

@@ -24,8 +24,11 @@ typedef struct StoredDoc {
 } StoredDoc;
 
 bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDoc *doc, Error *err);
-/* Rebuilds or trims the source of the document that was last found, if the mapping asks for that.
- * `mapping` was read after that. */
+/* The segment of the document that was last found, and its number there. NULL if it came from the
+ * log, and it then has its whole source, asked for or not. */
+Segment *doc_reader_place(const DocReader *reader, uint32_t *number);
+/* Rebuilds, masks or trims the source of the document that was last found, if the mapping asks for
+ * that. `mapping` was read after that. */
 bool doc_reader_load_source(DocReader *reader, const Mapping *mapping, StoredDoc *doc, Error *err);
 /* The document numbered `number` in a view, and its id, which is copied to `arena`. */
 bool view_get(const View *view, uint32_t number, unsigned flags, DocReader *reader, Arena *arena,

@@ -13,6 +13,10 @@ typedef struct ViewSegment {
     uint32_t base;          /* A document's number in the shard is base + its number here. */
     const WindowBits *live; /* One for each window; NULL when none is deleted. */
     LiveDocs *live_owner;
+    /* All that a restricted reader may know of, however `live` is narrowed further. NULL if they
+     * may know of every document. See disclosure.h. */
+    const WindowBits *disclosed;
+    uint32_t disclosed_count;
 } ViewSegment;
 
 typedef struct View {
@@ -28,9 +32,9 @@ void view_release_with(View *view, Arena *arena);
 /* `doc` is a document's number in the shard. */
 const ViewSegment *view_segment_holding(const View *view, uint32_t doc);
 
-/* The nested level at `path` of each segment, in the same places. Levels
- * have no deletions of their own. It lives in the arena, for no longer than `view`, and is neither
- * retained nor released. */
+/* The nested level at `path` of each segment of a view of root documents, in the same places.
+ * Levels have no deletions of their own. It lives in the arena, for no longer than `view`, and is
+ * neither retained nor released. */
 const View *view_of_level(const View *view, Str path, Arena *arena);
 
 typedef struct DocCounts {

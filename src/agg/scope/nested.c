@@ -70,7 +70,8 @@ static bool nested_scope(const Agg *agg, AggPlan *plan, Error *err)
     ShardContext *level = arena_copy(shard->arena, shard, sizeof *shard);
     level->root = context_root(shard);
     level->level = path;
-    level->view = path.len ? view_of_level(shard->view, path, shard->arena) : level->root->view;
+    level->view =
+        path.len ? view_of_level(level->root->view, path, shard->arena) : level->root->view;
     plan->shard = level;
     return true;
 }

@@ -9,11 +9,11 @@ static bool bind(UNUSED const void *spec, const FetchScope *scope, void **state,
     bool any = false;
     VEC_FOR_EACH(segment, shard->view)
         any = any || segment_field(segment->segment, name);
-    if (!any || scope->options->hide_metadata || shard->level.len)
+    const Field *field = mapping_field(shard->mapping, name);
+    if (!any || !field || scope->options->hide_metadata || shard->level.len)
         return true;
     *state = arena_new(shard->arena, ColumnFields);
-    return column_fields_add(*state, name, mapping_field(shard->mapping, name), STR_NONE, shard,
-                             err);
+    return column_fields_add(*state, name, field, STR_NONE, shard, err);
 }
 
 static bool write(void *state, FetchedDoc *doc, JsonWriter *out, UNUSED Error *err)

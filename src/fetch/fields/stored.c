@@ -31,7 +31,7 @@ bool stored_fields_write(const Mapping *mapping, StrList names, Str source, Aren
 {
     bool wants_ignored = false;
     VEC_FOR_EACH(name, &names)
-        wants_ignored |= str_is(*name, "_ignored");
+        wants_ignored |= str_is(*name, "_ignored") && mapping_field(mapping, *name);
     if (wants_ignored && !write_ignored(mapping, source, scratch, out, err))
         return false;
     const SourceFields *fields = stored_fields_bind(mapping, names, STR_NONE, scratch);

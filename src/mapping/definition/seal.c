@@ -14,7 +14,7 @@ static int compare_fields(const void *a, const void *b)
     return str_compare((*(const Field *const *)a)->path, (*(const Field *const *)b)->path);
 }
 
-static void index_children(Arena *arena, MappingNode *object)
+void tree_index_children(Arena *arena, MappingNode *object)
 {
     /* At most a quarter full, so nearly every look-up ends at its first slot. */
     object->slot_bits = 1;
@@ -34,7 +34,7 @@ static void seal_node(Arena *arena, MappingNode *node, Dynamic inherited)
               compare_nodes);
     node->effective_dynamic = node->dynamic ? node->dynamic : inherited;
     if (!node->field)
-        index_children(arena, node);
+        tree_index_children(arena, node);
     VEC_FOR_EACH(child, &node->children)
         seal_node(arena, *child, node->effective_dynamic);
 }

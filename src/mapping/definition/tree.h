@@ -92,7 +92,8 @@ struct Mapping {
     SegmentOrder order;
     SeriesRules series;
     SourceFilter source;
-    bool stores_whole; /* Whatever `source` leaves out; see source_options.c. */
+    bool stores_whole;             /* Whatever `source` leaves out; see source_options.c. */
+    const struct Masking *masking; /* NULL unless it is masked: see mapping/mask.h. */
 };
 
 enum { FIELD_PATH_MAX = 4096, IGNORED_FIELD_ID = FIRST_MAPPED_FIELD, DOC_COUNT_FIELD_ID };
@@ -112,6 +113,8 @@ bool tree_merge(Mapping *mapping, const Mapping *base, const Json *definition, L
                 Error *err);
 /* Checks what spans fields, and builds the look-up tables. */
 bool tree_seal(Mapping *mapping, Error *err);
+/* Builds the table that object_slot reads. */
+void tree_index_children(Arena *arena, MappingNode *object);
 bool tree_resolve_aliases(Mapping *mapping, Error *err);
 Str tree_print(const Mapping *mapping, Arena *arena);
 bool tree_refuse_field_count(const Mapping *mapping, Error *err);

@@ -1,6 +1,7 @@
 /* A segment's fields and a residue's entries are both in order of path, so one pass merges them. */
 #include "mapping/definition/tree.h"
 #include "mapping/geo/point.h"
+#include "mapping/mask.h"
 #include "mapping/source.h"
 #include <math.h>
 
@@ -181,20 +182,9 @@ static void write_entries(SourceLoader *loader, const Mapping *mapping, Residue 
     }
 }
 
-bool source_load(SourceLoader *loader, const Mapping *mapping, const Segment *segment, uint32_t doc,
-                 Str *source, Error *err)
+static bool rebuild(SourceLoader *loader, const Mapping *mapping, const Segment *segment,
+                    uint32_t doc, Str *source, Error *err)
 {
-    if (!source_read(loader->stored, segment_source(segment), doc, source, err))
-        return false;
-    if (!mapping ||
-        !(mapping->series.enabled ? source->len == 0 || source->ptr[0] == '['
-                                  : mapping_trims_source(mapping) && mapping->stores_whole))
-        return true;
-    if (!loader->scratch)
-        loader->scratch = arena_create_child(loader->arena);
-    arena_reset(loader->scratch);
-    if (!mapping->series.enabled)
-        return source_trim(mapping, loader->scratch, source, err);
     begin_source(loader);
     Residue residue = {0};
     if (source->len && !open_residue(*source, loader->scratch, &residue, err))
@@ -217,4 +207,23 @@ bool source_load(SourceLoader *loader, const Mapping *mapping, const Segment *se
     json_end_object(&loader->out);
     *source = buf_str(&loader->out.buf);
     return segment_check(segment, err);
+}
+
+bool source_load(SourceLoader *loader, const Mapping *mapping, const Segment *segment, uint32_t doc,
+                 Str *source, Error *err)
+{
+    if (!source_read(loader->stored, segment_source(segment), doc, source, err))
+        return false;
+    if (!mapping)
+        return true;
+    bool rebuilds = mapping->series.enabled && (source->len == 0 || source->ptr[0] == '[');
+    bool trims = mapping->stores_whole && mapping_trims_source(mapping);
+    if (!rebuilds && !trims && !mapping->masking)
+        return true;
+    if (!loader->scratch)
+        loader->scratch = arena_create_child(loader->arena);
+    arena_reset(loader->scratch);
+    return (!rebuilds || rebuild(loader, mapping, segment, doc, source, err)) &&
+           source_mask(mapping, loader->scratch, source, err) &&
+           (!trims || source_trim(mapping, loader->scratch, source, err));
 }

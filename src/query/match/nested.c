@@ -65,6 +65,10 @@ static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window
 {
     WindowBits docs;
     doc_range_window(range, window, &docs);
+    /* A script that failed on a hidden document could quote it. */
+    const WindowBits *disclosed = matcher->children->workspace->segment->disclosed;
+    if (disclosed)
+        window_and(&docs, &disclosed[window]);
     if (matcher->tally) {
         matcher_read(matcher->children, window, NO_FLOOR, &docs, list);
     } else {

@@ -32,7 +32,7 @@ const ShardContext *context_at_level(const ShardContext *shard, const NestedObje
     ShardContext *level = arena_copy(shard->arena, shard, sizeof *shard);
     level->root = context_root(shard);
     level->level = object->level.path;
-    level->view = view_of_level(shard->view, level->level, shard->arena);
+    level->view = view_of_level(level->root->view, level->level, shard->arena);
     return level;
 }
 

@@ -40,12 +40,17 @@ static bool find_best(Binding binding, const Field *field, const TermShape *shap
     for (size_t i = 0; i < binding.shard->view->len; i++) {
         if (!stats->by_segment[i])
             continue;
-        terms_cursor_bind(cursor, stats->by_segment[i]->terms);
+        const ViewSegment *segment = &binding.shard->view->items[i];
+        const Terms *terms = stats->by_segment[i]->terms;
+        terms_cursor_bind(cursor, terms);
         TermWalk walk = {
             .shape = shape, .cursor = cursor, .task = binding.shard->task, .arena = arena};
         size_t sorted = best->len;
-        for (size_t found = 0; (shape->near || found < limit) && term_walk_next(&walk, err);
-             found++) {
+        for (size_t found = 0; (shape->near || found < limit) && term_walk_next(&walk, err);) {
+            if (segment->disclosed &&
+                !disclosed_doc_freq(segment, terms, terms_info(cursor), 1, stats->postings))
+                continue;
+            found++;
             Candidate candidate = {terms_term(cursor), 1};
             if (shape->near)
                 candidate.similarity =
@@ -103,8 +108,10 @@ Weight *weight_of_shape(Binding binding, const Field *field, TermShape shape, Re
 {
     bool top = rewrite.method >= REWRITE_TOP_SCORED;
     bool has_scores = binding.scored && field->schema.postings != POSTINGS_NONE;
-    if ((!top && (rewrite.method != REWRITE_SCORE_ALL || !has_scores)) || field->is_constant ||
-        field->term_prefix.len)
+    /* Without postings, it is not known which terms only hidden documents have. */
+    bool is_blind = field->schema.postings == POSTINGS_NONE && view_conceals(binding.shard->view);
+    if (is_blind || (!top && (rewrite.method != REWRITE_SCORE_ALL || !has_scores)) ||
+        field->is_constant || field->term_prefix.len)
         return weight_of_terms_shaped(binding, field, shape);
     CandidateList found = {0};
     ShardTermList terms = {0};

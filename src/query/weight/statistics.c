@@ -39,15 +39,19 @@ FieldStats *field_stats(Binding binding, const Field *field)
     stats->field = field;
     similarity_find(binding.shard->settings, field->similarity, &stats->similarity);
     stats->by_segment = arena_array(arena, const SegmentField *, view->len);
+    if (view_conceals(context_root(binding.shard)->view))
+        stats->postings = postings_create(arena);
     CorpusCounts counts = {0};
     for (size_t i = 0; i < view->len; i++) {
-        find_elsewhere(stats, view->items[i].segment, arena);
+        if (!stats->postings)
+            find_elsewhere(stats, view->items[i].segment, arena);
         const SegmentField *stored = segment_field(view->items[i].segment, field->schema.name);
         if (!stored || !stored->terms)
             continue;
         stats->by_segment[i] = stored;
-        counts.docs += stored->terms->doc_count;
-        counts.tokens += stored->terms->total_tokens;
+        TermTally own = disclosed_field_estimate(&view->items[i], stored->terms);
+        counts.docs += own.documents;
+        counts.tokens += own.occurrences;
     }
     VEC_FOR_EACH(terms, &stats->elsewhere) {
         counts.docs += (*terms)->doc_count;
@@ -76,9 +80,14 @@ const TermInfo *field_look_up(const ShardContext *shard, const FieldStats *stats
     TermInfo *infos = arena_array(shard->arena, TermInfo, shard->view->len);
     CorpusCounts counts = {0};
     for (size_t i = 0; i < shard->view->len; i++) {
-        if (!stats->by_segment[i] || !terms_find(stats->by_segment[i]->terms, term, &infos[i]))
+        const SegmentField *stored = stats->by_segment[i];
+        uint32_t count = stored && terms_find(stored->terms, term, &infos[i])
+                             ? disclosed_doc_freq(&shard->view->items[i], stored->terms, &infos[i],
+                                                  UINT32_MAX, stats->postings)
+                             : 0;
+        if (count == 0)
             infos[i].doc_freq = 0;
-        counts.docs += infos[i].doc_freq;
+        counts.docs += count;
     }
     VEC_FOR_EACH(terms, &stats->elsewhere) {
         TermInfo info;

@@ -1,16 +1,19 @@
-/* What scores are made from: the shard's own counts, deleted documents included, or those of all
- * shards once they are gathered. Every weight that scores terms takes its counts from here. */
+/* What scores are made from: the shard's own counts, deleted documents included but hidden ones
+ * not, or those of all shards once they are gathered. Every weight that scores terms takes its
+ * counts from here. */
 #pragma once
 #include "mapping/similarity.h"
 #include "query/explain/explainer.h"
 #include "query/weight/weight.h"
+#include "shard/disclosure.h"
 
 typedef struct FieldStats {
     const Field *field;
     Similarity similarity;
     const SegmentField **by_segment; /* NULL where the field has no terms. */
     VEC(const Terms *)
-    elsewhere; /* The field's terms at other levels of nesting, which count too. */
+    elsewhere;          /* The field's terms at other levels of nesting, which count too. */
+    Postings *postings; /* Scratch, where documents are hidden; otherwise NULL. */
     uint64_t doc_count, tokens;
     float average_length;
     float *inverse_norms; /* Filled when first needed. */

@@ -67,7 +67,7 @@ static double occurrences(LanguageModel *model, const Str *words, size_t count)
 /* As in Elasticsearch, the documents stand in for the distinct terms of several segments. */
 static double distinct_terms(const Vocabulary *vocabulary)
 {
-    return vocabulary->shard->view->len == 1 ? vocabulary->segments.items[0]->count
+    return vocabulary->shard->view->len == 1 ? vocabulary->segments.items[0].terms->count
                                              : (double)vocabulary->documents;
 }
 

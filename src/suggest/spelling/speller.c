@@ -74,31 +74,36 @@ bool vocabulary_open(Vocabulary *vocabulary, const ShardContext *shard, const Fi
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "field [%.*s] of type [%s] has no indexed words to suggest",
                          STR_ARG(field->path), field_type_name(field));
-    *vocabulary = (Vocabulary){shard, .cursor = terms_cursor_create(shard->arena)};
+    *vocabulary = (Vocabulary){shard, .cursor = terms_cursor_create(shard->arena),
+                               .postings = postings_create(shard->arena)};
     const NestedObject *nested = mapping_nested_above(shard->mapping, field->source_path);
     const View *view =
         nested ? view_of_level(shard->view, nested->level.path, shard->arena) : shard->view;
     for (size_t i = 0; i < view->len; i++) {
-        vocabulary->documents += view->items[i].doc_count;
+        vocabulary->documents += disclosed_doc_count(&view->items[i]);
         const SegmentField *stored = view->items[i].doc_count
                                          ? segment_field(view->items[i].segment, field->schema.name)
                                          : NULL;
         if (stored && stored->terms) {
-            vec_push(shard->arena, &vocabulary->segments, stored->terms);
-            vocabulary->tokens += stored->terms->total_tokens;
+            vec_push(shard->arena, &vocabulary->segments,
+                     (SegmentWords){&view->items[i], stored->terms});
+            vocabulary->tokens +=
+                disclosed_field_estimate(&view->items[i], stored->terms).occurrences;
         }
     }
     return true;
 }
 
-WordCounts vocabulary_count(const Vocabulary *vocabulary, Str word)
+TermTally vocabulary_count(const Vocabulary *vocabulary, Str word)
 {
-    WordCounts counts = {0};
-    VEC_FOR_EACH(terms, &vocabulary->segments) {
+    TermTally counts = {0};
+    VEC_FOR_EACH(words, &vocabulary->segments) {
         TermInfo info;
-        if (terms_find(*terms, word, &info)) {
-            counts.documents += info.doc_freq;
-            counts.occurrences += info.total_freq;
+        if (terms_find(words->terms, word, &info)) {
+            TermTally own =
+                disclosed_counts(words->segment, words->terms, &info, vocabulary->postings);
+            counts.documents += own.documents;
+            counts.occurrences += own.occurrences;
         }
     }
     return counts;
@@ -129,16 +134,19 @@ static bool inspect(const Inspection *inspection, unsigned edits, SuggestOptions
     size_t prefix = MAX((size_t)options->prefix_length, (size_t)edits - 1);
     TermShape shape = {.near = levenshtein_create(scratch, inspection->word, edits, prefix, true)};
     SuggestOptions near = {0};
-    VEC_FOR_EACH(terms, &vocabulary->segments) {
+    VEC_FOR_EACH(words, &vocabulary->segments) {
         TermWalk walk = {&shape, vocabulary->cursor, vocabulary->shard->task, .arena = scratch};
-        terms_cursor_bind(walk.cursor, *terms);
+        terms_cursor_bind(walk.cursor, words->terms);
         while (term_walk_next(&walk, err)) {
             Str term = terms_term(walk.cursor);
-            if (walk.edits)
+            uint32_t freq =
+                disclosed_doc_freq(words->segment, words->terms, terms_info(walk.cursor),
+                                   UINT32_MAX, vocabulary->postings);
+            if (walk.edits && freq)
                 vec_push(scratch, &near,
                          (SuggestOption){arena_copy_str(scratch, term),
                                          levenshtein_similarity(shape.near, term, walk.edits),
-                                         .freq = terms_info(walk.cursor)->doc_freq});
+                                         .freq = freq});
         }
         if (walk.failed)
             return false;

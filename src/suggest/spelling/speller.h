@@ -1,6 +1,7 @@
 /* The terms of a field that a word may be a misspelling of, as Lucene's direct spell checker finds
- * and ranks them. Frequencies include deleted documents. */
+ * and ranks them. Frequencies include deleted documents, but no hidden ones. */
 #pragma once
+#include "shard/disclosure.h"
 #include "suggest/suggester.h"
 
 typedef enum SuggestMode { SUGGEST_MISSING, SUGGEST_POPULAR, SUGGEST_ALWAYS } SuggestMode;
@@ -27,21 +28,23 @@ typedef struct SpellOptions {
 bool spell_option_read(SpellOptions *options, const Json *member, const char *owner, Error *err);
 int spell_order_by_frequency(const void *a, const void *b);
 
+typedef struct SegmentWords {
+    const ViewSegment *segment;
+    const Terms *terms;
+} SegmentWords;
+
 /* A field's terms on one shard. */
 typedef struct Vocabulary {
     const ShardContext *shard;
-    VEC(const Terms *) segments;
+    VEC(SegmentWords) segments;
     uint64_t documents, tokens;
     TermsCursor *cursor;
+    Postings *postings;
 } Vocabulary;
-
-typedef struct WordCounts {
-    uint64_t documents, occurrences;
-} WordCounts;
 
 bool vocabulary_open(Vocabulary *vocabulary, const ShardContext *shard, const Field *field,
                      Error *err);
-WordCounts vocabulary_count(const Vocabulary *vocabulary, Str word);
+TermTally vocabulary_count(const Vocabulary *vocabulary, Str word);
 /* Fills the empty `found` with the best `size`, in order. They live in the shard's arena. */
 bool spell_suggest(const Vocabulary *vocabulary, const SpellOptions *options, Str word, size_t size,
                    SuggestOptions *found, Error *err);
