@@ -6,6 +6,10 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8 OR CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN")
+  message(FATAL_ERROR "Trawl needs a 64-bit, little-endian processor.")
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
@@ -23,7 +27,9 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
 add_compile_options(-g -Wall -Wextra -Werror -Wshadow -ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE SIMDJSON_EXCEPTIONS=0 TRAWL_VERSION="${PROJECT_VERSION}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_compile_options(-march=x86-64-v2)
+  add_compile_options(-march=x86-64-v2) # cli/processor.c refuses an older one.
+else()
+  add_compile_options(-fsigned-char) # As on x86, so that every node computes alike.
 endif()
 if(SANITIZE STREQUAL "address")
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "base/buf.h"
+#include "cli/registry.h"
 #include "json/json.h"
 #include <getopt.h>
 #include <inttypes.h>
@@ -26,11 +27,12 @@ static void print_help(const Command *command)
 {
     printf("Usage: trawl %s [OPTION]...%s%s\n\n%s.\n\nOptions:\n", command->name,
            *command->operands ? " " : "", command->operands, command->summary);
-    for (const Option *option = command->options; option->name; option++) {
-        int width = printf("  %s%s %s", option->name[1] ? "--" : "-", option->name,
+    FOR_EACH_OPTION(option, command) {
+        int width = printf("  %s%s %s", option_dashes(option), option->name,
                            option->value ? option->value : "");
         printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option->help);
     }
+    printf("%-*sPrint this help\n", HELP_COLUMN, "  --help");
 }
 
 /* The options as getopt_long wants them. */

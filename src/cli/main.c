@@ -1,27 +1,39 @@
-#include "cli/command.h"
+#include "cli/processor.h"
+#include "cli/registry.h"
 #include <stdio.h>
-
-static const Command *const commands[] = {&serve_command,  &load_command, &sync_command,
-                                          &search_command, &dump_command, &certificates_command,
-                                          &recover_command};
+#include <stdlib.h>
 
 static void print_help(FILE *out)
 {
-    fprintf(out, "Trawl is a search engine that speaks Elasticsearch's REST API.\n\n"
+    fprintf(out, "Trawl is " PROGRAM_SUMMARY ".\n\n"
                  "Usage: trawl COMMAND [OPTION]...\n\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+    FOR_EACH_COMMAND(command)
+        fprintf(out, "  %-14s%s\n", command->name, command->summary);
     fprintf(out, "\n`trawl COMMAND --help` lists a command's options, and `trawl --version` prints "
                  "the version.\n");
 }
 
+static int run(const char *name, int argc, char **argv)
+{
+    FOR_EACH_COMMAND(command)
+        if (strcmp(name, command->name) == 0)
+            return command_run(command, argc, argv);
+    command_say("trawl: unknown command [%s]", name);
+    command_say("Try `trawl --help`.");
+    return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
+    if (!processor_check())
+        return EXIT_FAILURE;
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;
     }
     Str word = str_from(argv[1]);
+    if (str_is(word, "help") && argc > 2)
+        return run(argv[2], 2, (char *[]){argv[2], "--help", NULL});
     if (str_is(word, "--help") || str_is(word, "-h") || str_is(word, "help")) {
         print_help(stdout);
         return 0;
@@ -30,10 +42,5 @@ int main(int argc, char **argv)
         puts("trawl " TRAWL_VERSION);
         return 0;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (str_is(word, commands[i]->name))
-            return command_run(commands[i], argc - 1, argv + 1);
-    command_say("trawl: unknown command [%s]", argv[1]);
-    command_say("Try `trawl --help`.");
-    return EXIT_USAGE;
+    return run(argv[1], argc - 1, argv + 1);
 }

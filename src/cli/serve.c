@@ -5,6 +5,7 @@
 #include "connector/jobs/runner.h"
 #include "connector/sources/sql/environment.h"
 #include "node/monitor/front.h"
+#include "node/monitor/log_format.h"
 #include "node/steward.h"
 #include "rest/server.h"
 #include <signal.h>
@@ -45,15 +46,12 @@ static sigset_t hold_signals(void)
     return stops;
 }
 
-static bool serve(const Arguments *arguments, Error *err)
+static bool run_server(const Settings *settings, Error *err)
 {
-    Settings settings = {0};
-    if (!config_gather(arguments, &settings, err))
-        return false;
     raise_descriptor_limit();
     sql_environment_clear();
     sigset_t stops = hold_signals();
-    Node *node = node_start(&settings, err);
+    Node *node = node_start(settings, err);
     if (!node)
         return false;
     HttpServer *server = rest_server_start(node, err);
@@ -76,6 +74,20 @@ static bool serve(const Arguments *arguments, Error *err)
     node_stop(node);
     log_info("stopped");
     return true;
+}
+
+static bool serve(const Arguments *arguments, Error *err)
+{
+    Settings settings = {0};
+    if (!config_gather(arguments, &settings, err))
+        return false;
+    bool logs_json = log_format_apply(&settings), ok = run_server(&settings, err);
+    if (!ok && logs_json) {
+        log_error("cannot start: %s%s%s", err->reason, err->cause_kind ? ": " : "",
+                  err->cause_reason);
+        err->kind = ERR_NONE;
+    }
+    return ok;
 }
 
 const Command serve_command = {

@@ -2,9 +2,11 @@
 #include "agg/metric/top/top_metrics.h"
 #include "analysis/catalog.h"
 #include "cluster/active_copies.h"
+#include "cluster/allocation/flood.h"
 #include "cluster/allocation/settings.h"
 #include "cluster/blocks.h"
 #include "cluster/routing.h"
+#include "cluster/slow_log_settings.h"
 #include "cluster/stream/lifecycle.h"
 #include "fetch/fields/part.h"
 #include "fetch/highlight/part.h"
@@ -60,6 +62,14 @@ static const Setting *const index_settings[] = {
     &setting_block_write,
     &setting_block_metadata,
     &setting_block_allow_delete,
+    &setting_flooded_nodes,
+    SLOW_THRESHOLD_ROWS(SLOW_QUERY),
+    SLOW_THRESHOLD_ROWS(SLOW_FETCH),
+    SLOW_THRESHOLD_ROWS(SLOW_INDEX),
+    &setting_slow_source,
+    &setting_slow_reformat,
+    &setting_slow_search_user,
+    &setting_slow_index_user,
     &setting_index_uuid,
     &setting_creation_date,
     &setting_provided_name,
@@ -170,7 +180,9 @@ bool index_settings_parse(const Json *json, Arena *arena, Settings *settings, Er
             settings_put_entry(arena, &values, entry);
     }
     int copies;
+    int64_t chars;
     return settings_validate(&values, index_setting_table(), err) &&
            read_required_copies(setting_str(&setting_required_copies, &values), &copies, err) &&
-           allocation_check_settings(&values, err) && similarities_check(&values, err);
+           slow_log_source_chars(&values, &chars, err) && allocation_check_settings(&values, err) &&
+           similarities_check(&values, err);
 }

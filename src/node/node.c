@@ -7,6 +7,7 @@
 #include "node/admin/sealing.h"
 #include "node/async/store.h"
 #include "node/copy/primary.h"
+#include "node/disk/watch.h"
 #include "node/follow.h"
 #include "node/index_files.h"
 #include "node/indices.h"
@@ -112,6 +113,7 @@ static bool join_cluster(Node *node, Error *err)
         lifecycle_start(node);
         node_follow_cluster(node);
         steward_start(node->steward);
+        node->disk_watch = disk_watch_start(node);
     }
     arena_free(scratch);
     return ok;
@@ -176,6 +178,7 @@ void node_interrupt(Node *node)
 static void stop_services(Node *node)
 {
     node_interrupt(node);
+    disk_watch_stop(node->disk_watch);
     steward_stop(node->steward);
     if (node->transport)
         transport_stop(node->transport);

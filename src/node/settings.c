@@ -3,6 +3,7 @@
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/async/store.h"
 #include "node/memory/limits.h"
+#include "node/monitor/log_format.h"
 #include "node/remote/settings.h"
 #include "node/transport/settings.h"
 
@@ -159,6 +160,7 @@ static const Setting *const node_setting_rows[] = {
     &setting_cluster_lease,
     &setting_cluster_name,
     &setting_node_name,
+    &setting_log_format,
     &setting_processors,
     &setting_max_content_length,
     &setting_http_compression,
@@ -204,6 +206,10 @@ static const Setting *const node_setting_rows[] = {
     &setting_disk_threshold,
     &setting_low_watermark,
     &setting_high_watermark,
+    &setting_flood_stage,
+    &setting_low_headroom,
+    &setting_high_headroom,
+    &setting_flood_headroom,
     &setting_concurrent_recoveries,
     &setting_incoming_recoveries,
     &setting_outgoing_recoveries,

@@ -14,6 +14,7 @@ static const struct {
     {READS, {"_cluster", "health"}},
     {READS | HTTP_PUT, {"_cluster", "settings"}},
     {READS, {"_nodes", "*"}},
+    {READS, {"_prometheus", "metrics"}},
     {READS | HTTP_POST, {"_tasks", "*"}},
     {READS, {"_cat", "health"}},
     {READS, {"_cat", "nodes"}},

@@ -1,10 +1,13 @@
 /* The life of a request: checks, its handler, and its reply in one piece or as a stream. */
 #include "rest/server.h"
 #include "base/breaker.h"
+#include "base/clock.h"
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cluster/patience.h"
 #include "node/fetch_window.h"
+#include "node/monitor/traffic.h"
 #include "node/stopping.h"
 #include "rest/admission.h"
 #include "rest/authorization.h"
@@ -24,6 +27,8 @@ typedef struct Service {
 
 typedef struct Exchange {
     RestCall call;
+    HttpMethod method;
+    const char *pattern;    /* Of its route; NULL if it has none, or was refused before. */
     Need need;              /* Of its route. */
     JsonReshaper *reshaper; /* NULL for a reply that goes out as written. */
     size_t reshaped;        /* The bytes of `call.out` that it has had, while some are left. */
@@ -52,9 +57,11 @@ static bool check_params(const RestCall *call, const Route *route, Error *err)
     if (format.ptr && !list_has("json txt text", format))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "format [%.*s] is not supported",
                          STR_ARG(format));
-    int64_t millis;
-    return rest_param_millis(call, "timeout", &millis, err) &&
-           rest_param_millis(call, "master_timeout", &millis, err);
+    int64_t millis, patience = PATIENCE_DEFAULT;
+    bool ok = rest_param_millis(call, "timeout", &millis, err) &&
+              rest_param_millis(call, "master_timeout", &patience, err);
+    cluster_set_patience(patience);
+    return ok;
 }
 
 static bool check_body(const HttpRequest *request, const Route *route, Error *err)
@@ -121,6 +128,7 @@ static bool dispatch(const Service *service, Exchange *exchange, HttpResponse *r
         reply_no_route(call, allowed, response);
         return true;
     }
+    exchange->pattern = route->pattern;
     Warrant outer = warrant_begin(call->task.caller, exchange->need = route->need);
     bool ok = run_route(exchange, route, err);
     warrant_swap(outer);
@@ -191,6 +199,8 @@ static HttpChunk next_chunk(void *state, Buf *chunk)
 static void finish(void *state)
 {
     Exchange *exchange = state;
+    traffic_record(exchange->method, exchange->pattern ? exchange->pattern : "none",
+                   exchange->call.status, clock_nanos() - exchange->call.task.start_nanos);
     buf_free(&exchange->call.out.buf);
     warrant_end_task(&exchange->call.task);
     free(exchange);
@@ -227,6 +237,7 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     RestCall *call = &exchange->call;
     call->node = service->node;
     call->request = request;
+    exchange->method = request->method;
     call->status = 200;
     admission_begin_task(call);
     call->task.abandoned = is_abandoned;
