@@ -4,6 +4,7 @@
 #include "collect/ranker.h"
 #include "collect/geo_distance.h"
 #include "collect/script_sort.h"
+#include "segment/fielddata.h"
 #include <math.h>
 
 enum { TERM_STEP = 4, TERM_PRESENT = 3, NANOS_IN_MILLI = 1000000 };
@@ -60,7 +61,8 @@ void ranker_enter_segment(Ranker *ranker, const ViewSegment *segment)
     const BoundKey *key = ranker->key;
     const Segment *holder =
         ranker->nested ? nested_values_enter(ranker->nested, segment) : segment->segment;
-    const SegmentField *stored = key->field ? segment_field(holder, key->field->schema.name) : NULL;
+    const SegmentField *stored =
+        key->field ? segment_values(holder, key->field->schema.name) : NULL;
     ranker->segment = segment;
     if (ranker->script)
         script_keys_enter(ranker->script, segment);

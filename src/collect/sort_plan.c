@@ -1,6 +1,7 @@
 /* A sort bound to one shard's mapping, and its values in requests and replies. */
 #include "collect/geo_distance.h"
 #include "collect/script_sort.h"
+#include "query/field/columnar.h"
 #include "query/shard_identity.h"
 #include <math.h>
 
@@ -75,7 +76,7 @@ static bool find_field(BoundKey *key, const ShardContext *shard, Str *type, Erro
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "can't sort on geo_point field without using specific sorting "
                              "feature, like geo_distance");
-        return field_check_columnar(key->field, err) &&
+        return field_open_values(key->field, shard, err) &&
                nested_sort_bind(spec->nested, key->field, shard, &key->nested, err);
     }
     if (spec->unmapped_type.len == 0)

@@ -1,6 +1,7 @@
 #include "mapping/describe.h"
 #include "mapping/definition/leaf.h"
 #include "mapping/definition/tree.h"
+#include "mapping/fielddata.h"
 #include "mapping/mask.h"
 
 static const struct {
@@ -44,7 +45,7 @@ static Capability capability_of(const Mapping *mapping, const Field *field)
         .type = type->family ? type->family : type->name,
         .field = field,
         .searchable = field->indexed || (field->doc_values && type != &binary_field_type),
-        .aggregatable = field->doc_values && !type->element,
+        .aggregatable = (field->doc_values && !type->element) || field_has_fielddata(field),
         .is_dimension = field->in_time_series && (field->dimension || is_dimension_key(field)),
         .metric = field->in_time_series ? field->metric : METRIC_NONE,
         .is_multi_field = node && node->is_multi_field,

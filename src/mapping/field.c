@@ -27,7 +27,8 @@ bool field_check_columnar(const Field *field, Error *err)
             err, ERR_ILLEGAL_ARGUMENT,
             "Fielddata is disabled on [%.*s]. Text fields are not optimised for operations that "
             "require per-document field data like aggregations and sorting, so these operations "
-            "are disabled by default. Please use a keyword field instead.",
+            "are disabled by default. Please use a keyword field instead, or set fielddata=true "
+            "for sorts, aggregations and scripts.",
             STR_ARG(field->schema.name));
     if (field->in_time_series && field->schema.id == META_ID)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,

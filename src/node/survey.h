@@ -4,6 +4,7 @@
 #include "base/task.h"
 #include "cluster/state.h"
 #include "node/index.h"
+#include "node/monitor/field_sizes.h"
 #include "shard/segment_list.h"
 
 /* Done in this order. With none, a copy only says whether it works, and how it was opened. */
@@ -54,6 +55,7 @@ typedef struct CopyReport {
     ShardOpening opening;
     CopyFigures figures;
     VEC(GroupTally) groups;
+    FieldSizes field_sizes[SIZE_KINDS];
     SegmentSummaries segments;
     /* In milliseconds, as of the last refresh; 0 for none. It may be a deleted document's. */
     int64_t newest_timestamp;

@@ -169,9 +169,6 @@ def test_field_types_for_text(client):
     check(client, [({"prefix": {"typed": "white p"}}, "b"),
                    ({"term": {"typed._3gram": "whale is big"}}, "c")])
     assert scores(client, {"match": {"plain": "wolf paint"}}) == {"a": 1, "b": 2, "c": 1}
-    error = client.error(400, "PUT", "/other", {"mappings": {"properties": {
-        "text": {"type": "text", "fielddata": True}}}})
-    assert "[fielddata]" in error["reason"]
 
 
 def test_synonyms(client):

@@ -5,6 +5,7 @@
 #include "mapping/interval.h"
 #include "mapping/preaggregated.h"
 #include "mapping/types/type.h"
+#include "query/field/columnar.h"
 #include "script/script.h"
 #include <math.h>
 
@@ -160,7 +161,7 @@ bool values_source_bind(ValuesSource *source, const ValuesSpec *spec, ValuesUse 
                              : mapping_resolve(shard->mapping, spec->field, shard->arena);
     bool has_ranges = field && field->doc_values && field_holds_intervals(field);
     if (field && !has_ranges &&
-        !(field_check_columnar(field, err) && field_check_metric(field, agg_type, err) &&
+        !(field_open_values(field, shard, err) && field_check_metric(field, agg_type, err) &&
           check_preaggregated(field, spec, agg_type, err)))
         return false;
     source->field = field;
@@ -207,7 +208,7 @@ const SegmentField *values_segment_field(const ValuesSource *source, const ViewS
 {
     if (source->derived)
         return derived_values_segment(source->derived, segment)->field;
-    return source->field ? segment_field(segment->segment, source->field->schema.name) : NULL;
+    return source->field ? segment_values(segment->segment, source->field->schema.name) : NULL;
 }
 
 static KeyRange range_union(KeyRange a, KeyRange b)

@@ -1,4 +1,5 @@
 #include "fetch/fields/from_columns.h"
+#include "query/field/columnar.h"
 
 struct ColumnField {
     Str constant; /* Of every document, unless its `ptr` is NULL. */
@@ -34,7 +35,7 @@ bool column_fields_add(ColumnFields *fields, Str name, const Field *field, Str f
     if (str_is(format, "use_field_mapping"))
         format = STR_NONE;
     column.is_id = field->schema.id == META_ID;
-    if ((!column.is_id && !field_check_columnar(field, err)) ||
+    if ((!column.is_id && !field_open_values(field, shard, err)) ||
         !value_format_customize(&column.format, shard->arena, format, STR_NONE, err))
         return false;
     add(fields, name, column, shard->arena);
@@ -70,7 +71,7 @@ static size_t write_column(ColumnFields *fields, ColumnField *field, const Fetch
     }
     if (field->segment != segment) {
         field->segment = segment;
-        field->stored = segment_field(segment, field->stored_name);
+        field->stored = segment_values(segment, field->stored_name);
     }
     if (!field->stored)
         return 0;

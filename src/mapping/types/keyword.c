@@ -7,6 +7,10 @@ static bool keyword_index(const Field *field, const Json *value, ValueSink *sink
     Str term = value->text;
     if (unicode_prefix_len(term, field->ignore_above) < term.len)
         return value_sink_ignore(sink, field, err);
+    /* Only the source is read for such a field, as for the raw copy of an event. */
+    if (UNLIKELY(!field->indexed && !field->doc_values) &&
+        (!field->stored || term.len > TERM_MAX_BYTES))
+        return true;
     if (field->normalizer && !field_normalize(field, sink->arena, &term, err))
         return false;
     if (UNLIKELY(term.len > TERM_MAX_BYTES))

@@ -1,4 +1,5 @@
 /* Analyzed text. Positions run on through all of a document's values, with a gap after each. */
+#include "mapping/fielddata.h"
 #include "mapping/types/analyzed.h"
 #include "mapping/types/text_parts.h"
 
@@ -101,6 +102,10 @@ static bool text_finish(Field *field, Error *err)
 {
     if (!field_settle_analyzers(field, err) || !text_check_parts(field, err))
         return false;
+    if (field_has_fielddata(field) && !field->indexed)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "Cannot enable fielddata on a [text] field that is not indexed: [%.*s]",
+                         STR_ARG(field->path));
     return !field_param_text(field, "position_increment_gap").len ||
            field->schema.postings == POSTINGS_POSITIONS ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
@@ -120,8 +125,7 @@ static const Param quote_analyzer = {"search_quote_analyzer", PARAM_STRING, "nul
                                      .apply = apply_quote_analyzer};
 static const Param position_gap = {"position_increment_gap", PARAM_COUNT, "100",
                                    .member = offsetof(Field, position_gap)};
-static const Param fielddata = {"fielddata", PARAM_BOOL, "false", PARAM_UPDATABLE,
-                                .apply = refuse_true};
+static const Param fielddata = {"fielddata", PARAM_BOOL, "false", .change = PARAM_UPDATABLE};
 static const Param no_doc_values = {"doc_values", PARAM_BOOL, "false", .apply = refuse_true};
 
 static const Param *const params[] = {&param_index,

@@ -52,6 +52,13 @@ void transfer_findings(Transfer *t, unsigned steps, CopyReport *report)
         transfer_count(t, &group->tally.total);
         transfer_up_to(t, &group->tally.nanos, INT64_MAX);
     }
+    for (SizeKind kind = 0; kind < SIZE_KINDS; kind++) {
+        transfer_vec(t, &report->field_sizes[kind], MAX_ITEMS);
+        VEC_FOR_EACH(size, &report->field_sizes[kind]) {
+            transfer_str(t, &size->name);
+            transfer_count(t, &size->bytes);
+        }
+    }
     transfer_vec(t, &report->segments, MAX_ITEMS);
     VEC_FOR_EACH(segment, &report->segments) {
         transfer_count(t, &segment->docs.live);
@@ -81,6 +88,17 @@ static void measure(Shard *shard, SearchStats *searches, StrList groups, Arena *
         search_stats_add_groups(searches, groups, arena, &tallies);
     VEC_FOR_EACH(entry, &tallies)
         vec_push(arena, &report->groups, (GroupTally){entry->key, *(SearchTally *)entry->value});
+}
+
+/* A copy that cannot be searched yet has nothing to report. */
+static void measure_fields(Shard *shard, const Mapping *mapping, Arena *arena, CopyReport *report)
+{
+    Error unready;
+    View *view = shard_acquire_view(shard, &unready);
+    if (!view)
+        return;
+    field_sizes_measure(mapping, view, arena, report->field_sizes);
+    view_release(view);
 }
 
 static bool find_newest(Shard *shard, const Mapping *mapping, int64_t *millis, Error *err)
@@ -122,8 +140,10 @@ static bool examine(Node *node, const SurveyRequest *request, const CopyName *na
     Shard *shard = index_open_shard(index, number, holder, err);
     if (!shard || !look_after(shard, request, copy && copy->in_sync, err))
         return false;
-    if (request->steps & SURVEY_FIGURES)
+    if (request->steps & SURVEY_FIGURES) {
         measure(shard, index_search_stats(index, number), request->groups, holder, report);
+        measure_fields(shard, index_meta(index, holder)->mapping, holder, report);
+    }
     if (request->steps & SURVEY_SEGMENTS)
         report->segments = shard_list_segments(shard, holder);
     return !(request->steps & SURVEY_TIMESTAMP) ||

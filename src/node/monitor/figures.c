@@ -1,6 +1,7 @@
 #include "node/monitor/figures.h"
 #include "base/clock.h"
 #include "cluster/copy_status.h"
+#include "cluster/names.h"
 
 typedef struct Figure {
     const char *name;
@@ -34,12 +35,32 @@ static void put_groups(JsonWriter *out, const FigureSum *sum, FigureChoice choic
     json_end_object(out);
 }
 
-static void put_no_fields(JsonWriter *out, const FigureSum *sum UNUSED, FigureChoice choice)
+static void put_fields(JsonWriter *out, const StrMap *sizes, StrList patterns, const char *figure)
 {
-    if (!choice.by_field)
+    if (patterns.len == 0)
         return;
     json_put_object(out, "fields");
+    VEC_FOR_EACH(field, sizes) {
+        if (!names_select(patterns, field->key))
+            continue;
+        json_key_str(out, field->key);
+        json_begin_object(out);
+        json_put_int(out, figure, *(const int64_t *)field->value);
+        json_end_object(out);
+    }
     json_end_object(out);
+}
+
+static void put_fielddata(JsonWriter *out, const FigureSum *sum, FigureChoice choice)
+{
+    put_fields(out, &sum->by_field[SIZE_OF_FIELDDATA], choice.fields[SIZE_OF_FIELDDATA],
+               "memory_size_in_bytes");
+}
+
+static void put_completions(JsonWriter *out, const FigureSum *sum, FigureChoice choice)
+{
+    put_fields(out, &sum->by_field[SIZE_OF_COMPLETION], choice.fields[SIZE_OF_COMPLETION],
+               "size_in_bytes");
 }
 
 #define AT(member) offsetof(FigureSum, member)
@@ -109,9 +130,12 @@ static const Section sections[] = {
      NULL},
     {"fielddata",
      "fielddata",
-     {{"memory_size_in_bytes", AT(none)}, {"evictions", AT(none)}},
-     put_no_fields},
-    {"completion", "completion", {{"size_in_bytes", AT(none)}}, NULL},
+     {{"memory_size_in_bytes", AT(field_bytes[SIZE_OF_FIELDDATA])}, {"evictions", AT(none)}},
+     put_fielddata},
+    {"completion",
+     "completion",
+     {{"size_in_bytes", AT(field_bytes[SIZE_OF_COMPLETION])}},
+     put_completions},
     {"segments",
      "segments",
      {{"count", AT(copies.shard.segments)},
@@ -154,6 +178,9 @@ void figure_sum_add(FigureSum *sum, const CopyReport *report, Arena *arena)
     if (report->primary)
         sum->recovery_sources +=
             (int64_t)(report->route->copies.len - route_count_in_sync(report->route));
+    for (SizeKind kind = 0; kind < SIZE_KINDS; kind++)
+        sum->field_bytes[kind] +=
+            field_sizes_add(&sum->by_field[kind], &report->field_sizes[kind], arena);
     VEC_FOR_EACH(group, &report->groups)
         search_tally_add(&sum->groups, group->name, group->tally, arena);
 }

@@ -9,6 +9,8 @@ typedef struct FigureSum {
     int64_t none;      /* What Trawl does not have, such as caches, holds nothing. */
     double write_load; /* The average number of threads that were indexing. */
     StrMap groups;     /* Of SearchTally. */
+    int64_t field_bytes[SIZE_KINDS];
+    StrMap by_field[SIZE_KINDS]; /* Of int64. */
 } FigureSum;
 
 /* A copy that is recovering counts only as that. */
@@ -16,8 +18,8 @@ void figure_sum_add(FigureSum *sum, const CopyReport *report, Arena *arena);
 FigureSum figure_sum_of(CopyReports reports, bool primaries_only, Arena *arena);
 
 typedef struct FigureChoice {
-    uint32_t sections; /* A bit for each. */
-    bool by_field;
+    uint32_t sections;          /* A bit for each. */
+    StrList fields[SIZE_KINDS]; /* Patterns for those to list one by one. */
 } FigureChoice;
 
 /* The name by which a section is asked for; NULL past the last. */

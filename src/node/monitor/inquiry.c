@@ -2,7 +2,14 @@
 #include "codec/transfer.h"
 #include "node/node.h"
 
-enum { MAX_GROUP_PATTERNS = 1 << 16 };
+enum { MAX_PATTERNS = 1 << 16 };
+
+static void transfer_patterns(Transfer *t, StrList *patterns)
+{
+    transfer_list(t, patterns, MAX_PATTERNS);
+    VEC_FOR_EACH(pattern, patterns)
+        transfer_str(t, pattern);
+}
 
 static void transfer_inquiry(Transfer *t, Inquiry *inquiry)
 {
@@ -10,11 +17,10 @@ static void transfer_inquiry(Transfer *t, Inquiry *inquiry)
     transfer_up_to(t, &inquiry->stats, UINT32_MAX);
     transfer_bool(t, &inquiry->flat_settings);
     transfer_up_to(t, &inquiry->figures.sections, UINT32_MAX);
-    transfer_bool(t, &inquiry->figures.by_field);
+    for (SizeKind kind = 0; kind < SIZE_KINDS; kind++)
+        transfer_patterns(t, &inquiry->figures.fields[kind]);
     transfer_up_to(t, &inquiry->level, FIGURES_OF_SHARDS);
-    transfer_list(t, &inquiry->groups, MAX_GROUP_PATTERNS);
-    VEC_FOR_EACH(pattern, &inquiry->groups)
-        transfer_str(t, pattern);
+    transfer_patterns(t, &inquiry->groups);
 }
 
 uint32_t node_section_bits(const NodeSection *table, const char *metrics)

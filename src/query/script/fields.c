@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "mapping/geo/point.h"
+#include "query/field/columnar.h"
 #include "query/shard_identity.h"
 #include "segment/level.h"
 #include "segment/terms/run.h"
@@ -66,7 +67,7 @@ static ScriptField *find_field(ScriptDocs *base, Str name, Error *err)
         return NULL;
     }
     const Field *mapped = mapping_field(docs->shard->mapping, name);
-    if (mapped && !field_check_columnar(mapped, err))
+    if (mapped && !field_open_values(mapped, docs->shard, err))
         return NULL;
     field = arena_new(docs->arena, DocField);
     field->base.name = arena_copy_str(docs->arena, name);
@@ -80,7 +81,7 @@ static ScriptField *find_field(ScriptDocs *base, Str name, Error *err)
 static void enter_segment(SegmentDocs *docs, DocField *field)
 {
     const SegmentField *stored =
-        field->mapped ? segment_field(docs->segment->segment, field->mapped->schema.name) : NULL;
+        field->mapped ? segment_values(docs->segment->segment, field->mapped->schema.name) : NULL;
     if (!field->reader)
         field->reader = column_reader_create(docs->arena);
     field->segment = docs->segment;

@@ -1,4 +1,4 @@
-/* `_cat/aliases`, `_cat/templates`, `_cat/component_templates` and `_cat/fielddata`. */
+/* `_cat/aliases`, `_cat/templates` and `_cat/component_templates`. */
 #include "cluster/names.h"
 #include "cluster/template/template.h"
 #include "node/node.h"
@@ -167,28 +167,15 @@ static bool cat_components(RestCall *call, Error *err)
     return cat_reply(&table, err);
 }
 
-/* Sorting and aggregating read columns from disk, so no field is ever held in memory. */
-static bool cat_fielddata(RestCall *call, Error *err)
-{
-    static const CatColumn columns[] = {
-        {"id", "", CAT_TEXT, false, "node id"},   {"host", "h", CAT_TEXT, false, "host name"},
-        {"ip", "", CAT_TEXT, false, "address"},   {"node", "n", CAT_TEXT, false, "node name"},
-        {"field", "f", CAT_TEXT, false, "field"}, {"size", "s", CAT_BYTES, false, "memory used"}};
-    return cat_reply(
-        &(CatTable){.call = call, .columns = columns, .column_count = COUNT_OF(columns)}, err);
-}
-
-ROUTE_LIST(
-    cat_metadata_routes,
-    {HTTP_GET, "/_cat/aliases", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards",
-     NEED_VIEW_METADATA},
-    {HTTP_GET, "/_cat/aliases/{name}", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards",
-     NEED_VIEW_METADATA},
-    {HTTP_GET, "/_cat/templates", cat_templates, BODY_NONE, CAT_PARAMS, NEED_READ_TEMPLATES},
-    {HTTP_GET, "/_cat/templates/{name}", cat_templates, BODY_NONE, CAT_PARAMS, NEED_READ_TEMPLATES},
-    {HTTP_GET, "/_cat/component_templates", cat_components, BODY_NONE, CAT_PARAMS,
-     NEED_READ_TEMPLATES},
-    {HTTP_GET, "/_cat/component_templates/{name}", cat_components, BODY_NONE, CAT_PARAMS,
-     NEED_READ_TEMPLATES},
-    {HTTP_GET, "/_cat/fielddata", cat_fielddata, BODY_NONE, CAT_PARAMS " fields", NEED_MONITOR},
-    {HTTP_GET, "/_cat/fielddata/{fields}", cat_fielddata, BODY_NONE, CAT_PARAMS, NEED_MONITOR});
+ROUTE_LIST(cat_metadata_routes,
+           {HTTP_GET, "/_cat/aliases", cat_aliases, BODY_NONE, CAT_PARAMS " expand_wildcards",
+            NEED_VIEW_METADATA},
+           {HTTP_GET, "/_cat/aliases/{name}", cat_aliases, BODY_NONE,
+            CAT_PARAMS " expand_wildcards", NEED_VIEW_METADATA},
+           {HTTP_GET, "/_cat/templates", cat_templates, BODY_NONE, CAT_PARAMS, NEED_READ_TEMPLATES},
+           {HTTP_GET, "/_cat/templates/{name}", cat_templates, BODY_NONE, CAT_PARAMS,
+            NEED_READ_TEMPLATES},
+           {HTTP_GET, "/_cat/component_templates", cat_components, BODY_NONE, CAT_PARAMS,
+            NEED_READ_TEMPLATES},
+           {HTTP_GET, "/_cat/component_templates/{name}", cat_components, BODY_NONE, CAT_PARAMS,
+            NEED_READ_TEMPLATES});

@@ -33,6 +33,9 @@ bool metrics_read(const RestCall *call, StrList metrics, MetricName name, uint32
 
 bool metrics_read_figures(const RestCall *call, const char *param, FigureChoice *choice, Error *err)
 {
-    choice->by_field = rest_param(call, "fields").len || rest_param(call, "fielddata_fields").len;
+    static const char *const lists[SIZE_KINDS] = {"fielddata_fields", "completion_fields"};
+    for (SizeKind kind = 0; kind < SIZE_KINDS; kind++)
+        choice->fields[kind] =
+            rest_param_list(call, rest_param(call, lists[kind]).ptr ? lists[kind] : "fields");
     return metrics_read(call, rest_param_list(call, param), figure_metric, &choice->sections, err);
 }

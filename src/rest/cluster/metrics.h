@@ -13,4 +13,5 @@ bool metrics_read(const RestCall *call, StrList metrics, MetricName name, uint32
 bool metrics_read_figures(const RestCall *call, const char *param, FigureChoice *choice,
                           Error *err);
 
-#define FIGURE_PARAMS "level groups fields fielddata_fields include_unloaded_segments "
+#define FIGURE_PARAMS \
+    "level groups fields fielddata_fields completion_fields include_unloaded_segments "

@@ -15,7 +15,7 @@ static bool broadcast(RestCall *call, SurveyRequest request, Error *err)
     return true;
 }
 
-/* Trawl keeps no field data, query cache or request cache, so a working copy's are clear. */
+/* Trawl keeps no query cache or request cache, and field data is a part of its segment. */
 static bool clear_caches(RestCall *call, Error *err)
 {
     return broadcast(call, (SurveyRequest){0}, err);
