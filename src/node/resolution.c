@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
+#include "cluster/permit.h"
 #include "node/node.h"
 #include "node/remote/question.h"
 #include "node/search/holder/messages.h"
@@ -16,7 +17,8 @@ typedef struct Listing {
 
 static bool reaches(const Listing *listing, Str name, bool hidden)
 {
-    return expressions_reach(listing->names, name, hidden, listing->options);
+    return expressions_reach(listing->names, name, hidden, listing->options) &&
+           name_is_permitted(listing->state, USE_AS_REQUESTED, name, NULL);
 }
 
 static Str mode_of(const IndexMeta *meta)

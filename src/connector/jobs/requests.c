@@ -42,7 +42,9 @@ bool job_submit(Node *node, const Json *body, Str id, Error *err)
         return false;
     Records records = records_begin(node);
     const Json *connector = connector_find(records.change.state, record_text(body, "id"), err);
-    return records_end(&records, connector && add_assuming(&records, connector, body, id, err),
+    return records_end(&records,
+                       connector && connector_authorize(records.change.state, connector, err) &&
+                           add_assuming(&records, connector, body, id, err),
                        err);
 }
 

@@ -1,7 +1,9 @@
 #include "connector/record/connector.h"
+#include "cluster/groups.h"
 #include "cluster/names.h"
 #include "connector/record/configuration.h"
 #include "connector/record/filtering.h"
+#include "security/warrant.h"
 
 #define NATIVE_INDEX_PREFIX "content-"
 #define NO_SCHEDULE "{\"enabled\":false,\"interval\":\"0 0 0 * * ?\"}"
@@ -92,6 +94,24 @@ static bool syncs_alike(const Json *a, const Json *b)
                         filtering_active(json_get(b, "filtering")));
 }
 
+bool connector_authorize(const ClusterState *state, const Json *connector, Error *err)
+{
+    Str index = record_text(connector, "index_name");
+    return index.len == 0 ||
+           (warrant_check(state, NEED_INDEX_DOC, index, err) &&
+            warrant_check(state, NEED_DELETE_DOC, index, err) &&
+            (cluster_state_index(state, index) || cluster_state_group(state, index) ||
+             warrant_check(state, NEED_AUTO_CONFIGURE, index, err)));
+}
+
+/* Whether the change leaves alone what is written to the index, and when. */
+static bool writes_alike(const Json *a, const Json *b)
+{
+    return syncs_alike(a, b) &&
+           json_is_same(json_get(a, "scheduling"), json_get(b, "scheduling")) &&
+           json_is_same(json_get(a, "features"), json_get(b, "features"));
+}
+
 bool connector_settle(Records *records, Draft *connector, Error *err)
 {
     const Json *after = draft_finish(connector);
@@ -100,6 +120,10 @@ bool connector_settle(Records *records, Draft *connector, Error *err)
     if (after->text.len > RECORD_BYTES_MAX)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "connector [%.*s] would be larger than %d KB",
                          STR_ARG(id), RECORD_BYTES_MAX / 1024);
+    bool harmless =
+        json_is_true(json_get(after, "deleted")) || (before && writes_alike(before->body, after));
+    if (!harmless && !connector_authorize(records->change.state, after, err))
+        return false;
     bool grows = !before || after->text.len > before->body->text.len;
     if (!check_index(records, after, err) ||
         (grows && !records_check_room(records, DEFINITION_CONNECTOR, after, err)))

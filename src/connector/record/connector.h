@@ -20,3 +20,5 @@ void connector_reset_configuration(Draft *connector);
 bool connector_settle(Records *records, Draft *connector, Error *err);
 /* Settles it first. */
 bool connector_save(Records *records, Draft *connector, Error *err);
+/* A sync runs as the server, so whoever shapes or starts one must be allowed to do its writes. */
+bool connector_authorize(const ClusterState *state, const Json *connector, Error *err);

@@ -3,6 +3,7 @@
 #include "node/admin/create.h"
 #include "node/get.h"
 #include "node/write/bulk.h"
+#include "security/warrant.h"
 #include <inttypes.h>
 
 #define NOTES_INDEX STR(".connector-notes")
@@ -22,8 +23,10 @@ bool note_read(Node *node, Str connector_id, NoteKind kind, Arena *arena, const 
                           .id = note_id(connector_id, kind, scratch),
                           .flags = GET_REALTIME | GET_SOURCE};
     StoredDoc doc = {0};
+    Warrant outer = warrant_suspend();
     bool ok = getter_read(getter_create(node, scratch), &request, &doc, err) ||
               err->kind == ERR_INDEX_NOT_FOUND;
+    warrant_swap(outer);
     *note = NULL;
     if (ok && doc.state.presence == DOC_LIVE)
         ok = (*note = json_parse(arena, doc.source, err)) != NULL;
@@ -40,10 +43,12 @@ bool note_write(Node *node, Str connector_id, NoteKind kind, Str body, Error *er
                      .index = NOTES_INDEX,
                      .id = note_id(connector_id, kind, task.arena),
                      .body = body};
+    Warrant outer = warrant_suspend();
     bool ok = !body.len ||
               node_ensure_own_index(node, NOTES_INDEX, "{\"dynamic\":false}", task.arena, err);
     if (ok)
         bulk_execute(node, &(Bulk){.items = &item, .len = 1}, &task);
+    warrant_swap(outer);
     if (item.error && item.error->kind != ERR_INDEX_NOT_FOUND)
         ok = item_error_unpack(item.error, err);
     task_end(&task);

@@ -3,6 +3,7 @@
 #include "cluster/names.h"
 #include "node/change.h"
 #include "node/stream/streams.h"
+#include "security/warrant.h"
 
 /* A step is one alias on one index, or a wildcard tried on so many. */
 enum { MAX_STEPS = 1000000, MATCHES_PER_STEP = 64 };
@@ -67,7 +68,8 @@ static bool add(Updater *updater, const AliasAction *action, Error *err)
         if (!alias_check(alias, scratch, err))
             return false;
         VEC_FOR_EACH(holder, &action->resolved) {
-            if (!check_holder(&updater->change, holder->name, alias, err))
+            if (!warrant_check_new_name(updater->change.state, holder->name, *name, err) ||
+                !check_holder(&updater->change, holder->name, alias, err))
                 return false;
             draft(updater, holder, *name, alias);
         }
@@ -88,7 +90,8 @@ static bool remove_from(Updater *updater, AliasAction *action, const AliasHolder
     for (size_t i = 0; i < (literal ? action->names.len : aliases->len); i++) {
         const Alias *alias =
             literal ? aliases_find(aliases, action->names.items[i]) : &aliases->items[i];
-        if (!alias || !(literal || names_select(action->names, alias->name)))
+        if (!alias || !(literal || names_select(action->names, alias->name)) ||
+            !name_is_permitted(updater->change.state, USE_AS_REQUESTED, alias->name, NULL))
             continue;
         draft(updater, holder, alias->name, NULL);
         found = true;
@@ -116,10 +119,12 @@ static StrList take_streams(const ClusterState *state, AliasAction *action, Aren
     DataStreams all = cluster_state_streams(state);
     VEC_FOR_EACH(stream, &all)
         if (expressions_reach(action->indices, (*stream)->name, (*stream)->hidden,
-                              (IndicesOptions){0}))
+                              (IndicesOptions){0}) &&
+            name_is_permitted(state, USE_AS_REQUESTED, (*stream)->name, NULL))
             vec_push(arena, &action->resolved, (AliasHolder){(*stream)->name, &(*stream)->aliases});
     VEC_FOR_EACH(expression, &action->indices)
-        if (!cluster_state_stream(state, *expression))
+        if (!cluster_state_stream(state, *expression) ||
+            !name_is_permitted(state, USE_AS_REQUESTED, *expression, NULL))
             others.items[others.len++] = *expression;
     return others;
 }
@@ -132,7 +137,9 @@ static bool resolve_action(Updater *updater, AliasAction *action, Arena *arena, 
                               .ignore_aliases = true,
                               .access = drops ? ACCESS_DROP : ACCESS_WRITE_METADATA};
     VEC_FOR_EACH(name, &action->names)
-        if (!name_expand_dates(name, clock_epoch_millis(), arena, err))
+        if (!name_expand_dates(name, clock_epoch_millis(), arena, err) ||
+            (!expression_is_wildcard(*name) && !str_starts_with(*name, STR("-")) &&
+             !name_is_permitted(updater->change.state, USE_AS_REQUESTED, *name, err)))
             return false;
     Arena *scratch = arena_create_child(arena);
     IndexMetaList found = {0};

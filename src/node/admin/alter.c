@@ -1,4 +1,5 @@
 #include "node/admin/alter.h"
+#include "cluster/permit.h"
 #include "node/admin/quiesce.h"
 #include "node/change.h"
 #include "node/indices.h"
@@ -63,7 +64,10 @@ static bool name_writers(const Change *change, StrList *names, Error *err)
 {
     StrList writers = {arena_array(change->scratch, Str, names->len), names->len};
     for (size_t i = 0; i < names->len; i++) {
-        const IndexGroup *group = cluster_state_group(change->state, names->items[i]);
+        const IndexGroup *group =
+            name_is_permitted(change->state, USE_AS_REQUESTED, names->items[i], NULL)
+                ? cluster_state_group(change->state, names->items[i])
+                : NULL;
         if (group && !group->writer)
             return error_no_write_index(err, group->name);
         writers.items[i] = group ? group->writer->index->name : names->items[i];

@@ -6,6 +6,7 @@
 #include "cluster/template/catalog.h"
 #include "node/change.h"
 #include "node/stream/streams.h"
+#include "security/warrant.h"
 
 bool change_check_name(const Change *change, Str name, Error *err)
 {
@@ -75,7 +76,9 @@ const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *requ
                                    Error *err)
 {
     Change change = change_begin(node);
-    const IndexMeta *meta = change_create_index(&change, name, request, err);
+    bool allowed = warrant_check(change.state, NEED_CREATE_INDEX, name, err) &&
+                   warrant_check_aliases(change.state, name, &request->aliases, err);
+    const IndexMeta *meta = allowed ? change_create_index(&change, name, request, err) : NULL;
     meta = meta && change_commit(&change, err) ? index_meta_hold(meta, arena) : NULL;
     change_end(&change);
     return meta;
@@ -132,6 +135,8 @@ static const char *find_objection(const Change *change, Str name)
 
 static bool check_allowed(const Change *change, Str name, Error *err)
 {
+    if (!warrant_check(change->state, NEED_AUTO_CONFIGURE, name, err))
+        return false;
     const char *objection = find_objection(change, name);
     if (!objection)
         return true;

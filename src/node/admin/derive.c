@@ -7,6 +7,7 @@
 #include "node/change.h"
 #include "node/index_files.h"
 #include "node/index_internal.h"
+#include "security/warrant.h"
 #include <stdlib.h>
 
 bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
@@ -25,7 +26,10 @@ bool derivation_plan(Derivation *derivation, Node *node, Str target, const Index
                      Error *err)
 {
     Change change = change_begin(node);
-    const IndexMeta *meta = change_create_exactly(&change, target, recipe, err);
+    bool allowed =
+        warrant_check_new_name(change.state, derivation->source_meta->name, target, err) &&
+        warrant_check_aliases(change.state, target, &recipe->aliases, err);
+    const IndexMeta *meta = allowed ? change_create_exactly(&change, target, recipe, err) : NULL;
     derivation->meta = meta ? index_meta_hold(meta, derivation->task->arena) : NULL;
     change_end(&change);
     return derivation->meta != NULL;

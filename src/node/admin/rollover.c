@@ -7,6 +7,7 @@
 #include "node/change.h"
 #include "node/stream/streams.h"
 #include "node/survey.h"
+#include "security/warrant.h"
 #include <inttypes.h>
 
 static const char *const measure_names[MEASURE_COUNT] = {
@@ -162,6 +163,10 @@ static IndexMeta *follow_in_alias(Change *change, const Rollover *rollover,
 {
     Str name = rollover->new_name;
     if (name.len == 0 && !next_name(writer->index, change->scratch, &name, err))
+        return NULL;
+    /* One who manages the alias may go on with its series of names, but with no other. */
+    if ((rollover->new_name.len && !warrant_check(change->state, NEED_MANAGE_INDEX, name, err)) ||
+        !warrant_check_aliases(change->state, name, &rollover->recipe.aliases, err))
         return NULL;
     IndexMeta *created = change_create_index(change, name, &rollover->recipe, err);
     if (!created || !aliases_find(&created->aliases, writer->alias->name))

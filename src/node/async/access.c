@@ -31,6 +31,8 @@ static bool on_access(PeerRequest *request, Error *err)
         async_search_drop(search);
         return true;
     }
+    if (!async_search_check_readable(search, err))
+        return false;
     if (access.keep_alive_millis > 0)
         async_search_keep(search, access.keep_alive_millis);
     if (!async_search_await(search, access.wait_millis, request->task, err))

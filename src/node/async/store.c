@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/wait.h"
 #include "node/node.h"
+#include "security/warrant.h"
 #include <glib.h>
 
 enum { REAP_MILLIS = 1000, POLL_MILLIS = 20, HTTP_OK = 200 };
@@ -35,6 +36,7 @@ struct AsyncSearch {
     AsyncStore *store;
     _Atomic unsigned references;
     _Atomic bool is_dropped;
+    Caller *maker;
     char id[ASYNC_ID_LEN + 1];
     /* Under the store's lock. */
     int64_t start_millis, expiration_millis, completion_millis;
@@ -67,6 +69,7 @@ static void release_search(void *subject)
     if (--search->references > 0)
         return;
     release_published(search->published);
+    caller_release(search->maker);
     budget_release(&search->store->budget, sizeof *search);
     free(search);
 }
@@ -155,6 +158,7 @@ AsyncSearch *async_search_add(AsyncStore *store, int64_t keep_alive_millis, Aren
         return NULL;
     AsyncSearch *search = memory_new(AsyncSearch);
     *search = (AsyncSearch){.store = store, .references = 1, .start_millis = clock_epoch_millis()};
+    search->maker = caller_retain(warrant_now().caller);
     memcpy(search->id, store->node->id, UUID_LEN);
     random_uuid(search->id + UUID_LEN);
     async_search_hold(search, arena);
@@ -173,7 +177,8 @@ AsyncSearch *async_search_find(AsyncStore *store, Str id, Arena *arena, Error *e
     const char *key = arena_copy_str(arena, id).ptr;
     pthread_mutex_lock(&store->lock);
     AsyncSearch *search = g_hash_table_lookup(store->by_id, key);
-    if (search && search->published && search->expiration_millis > clock_epoch_millis())
+    if (search && search->published && search->expiration_millis > clock_epoch_millis() &&
+        warrant_owns(search->maker))
         async_search_hold(search, arena);
     else
         search = NULL;
@@ -181,6 +186,11 @@ AsyncSearch *async_search_find(AsyncStore *store, Str id, Arena *arena, Error *e
     if (!search)
         error_set(err, ERR_NOT_FOUND, "%s", key);
     return search;
+}
+
+bool async_search_check_readable(const AsyncSearch *search, Error *err)
+{
+    return authorize_as_before(warrant_now().caller, search->maker, err);
 }
 
 void async_search_keep(AsyncSearch *search, int64_t keep_alive_millis)

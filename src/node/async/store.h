@@ -19,12 +19,14 @@ AsyncStore *async_store_create(Node *node);
 /* No search may be running, or held. */
 void async_store_free(AsyncStore *store);
 
-/* Both hold the search until `arena` goes. */
+/* Both hold the search until `arena` goes. Only the caller who added it can find it. */
 AsyncSearch *async_search_add(AsyncStore *store, int64_t keep_alive_millis, Arena *arena,
                               Error *err);
 AsyncSearch *async_search_find(AsyncStore *store, Str id, Arena *arena, Error *err);
 void async_search_hold(AsyncSearch *search, Arena *arena);
 
+/* Refuses a caller who has since lost a privilege that its result may rest on. */
+bool async_search_check_readable(const AsyncSearch *search, Error *err);
 void async_search_keep(AsyncSearch *search, int64_t keep_alive_millis);
 /* It can no longer be found, and should stop. */
 void async_search_drop(AsyncSearch *search);

@@ -302,6 +302,7 @@ bool slice_step(Slice *slice, Error *err)
                    .bulk = {.required_copies = job->spec.required_copies,
                             .timeout_millis = job->spec.timeout_millis}};
     task_begin(&batch.task, &job->task.budget, job->task.budget.limit);
+    batch.task.caller = job->task.caller;
     batch.task.abandoned = is_abandoned;
     batch.task.abandoned_context = slice;
     batch.scratch = arena_create_child(batch.task.arena);

@@ -8,6 +8,7 @@
 #include "node/search/prepare.h"
 #include "node/survey.h"
 #include "node/tasks/results.h"
+#include "security/warrant.h"
 #include <time.h>
 
 enum { NAP_NANOS = 20 * NANOS_PER_MILLI, MAX_AUTO_SLICES = 20, MAX_WAIT_SECONDS = 3600 };
@@ -17,6 +18,7 @@ Job *job_create(Node *node)
     Job *job = memory_new(Job);
     job->node = node;
     node_begin_task(node, &job->task);
+    job->task.caller = caller_hold(warrant_now().caller, job->task.arena);
     job->failures.buf.budget = &job->task.budget;
     pthread_mutex_init(&job->lock, NULL);
     return job;
@@ -35,7 +37,7 @@ void job_free(Job *job)
     VEC_FOR_EACH(slice, &job->slices)
         task_end(&slice->task);
     buf_free(&job->failures.buf);
-    task_end(&job->task);
+    warrant_end_task(&job->task);
     pthread_mutex_destroy(&job->lock);
     free(job);
 }
@@ -97,6 +99,21 @@ static Str description_of(const JobSpec *spec, Arena *arena)
     return buf_move_to_arena(&text, arena);
 }
 
+/* Each write is checked too, but a job that can only fail should not start. */
+static bool check_privileges(Job *job, Error *err)
+{
+    if (!job->task.caller)
+        return true;
+    const ClusterState *state = cluster_state(job->node->cluster, job->task.arena);
+    if (job->spec.kind == JOB_REINDEX)
+        return warrant_check(state, NEED_CREATE_DOC, job->spec.destination.index, err);
+    Need need = job->spec.kind == JOB_DELETE ? NEED_DELETE_DOC : NEED_UPDATE_DOC;
+    VEC_FOR_EACH(shard, &job->snapshot)
+        if (!warrant_check(state, need, shard->index_name, err))
+            return false;
+    return true;
+}
+
 static bool check_destination(Job *job, Error *err)
 {
     Arena *scratch = arena_create_child(job->task.arena);
@@ -134,6 +151,7 @@ static bool cut_slices(Job *job, Error *err)
         Slice *slice = &job->slices.items[job->slices.len++];
         *slice = (Slice){.job = job, .number = i, .snapshot = job->snapshot};
         task_begin(&slice->task, &job->task.budget, job->task.budget.limit);
+        slice->task.caller = job->task.caller;
         Slicing slicing = {.id = i, .max = count > 1 ? count : 0};
         if (!snapshot_cut(&slice->snapshot, &slicing, true, &job->task, arena, err) ||
             !task_check(&job->task, err))
@@ -175,6 +193,7 @@ bool job_open(Job *job, const JobSpec *spec, Error *err)
     if ((spec->script &&
          !(job->script = script_compile(spec->script, SCRIPT_FOR_UPDATE, arena, err))) ||
         !snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err) ||
+        !check_privileges(job, err) ||
         (spec->kind == JOB_REINDEX && !check_destination(job, err)) ||
         !search_prepare(job->node, &spec->target, &job->snapshot, &job->task, arena, &job->order,
                         err) ||

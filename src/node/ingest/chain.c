@@ -3,6 +3,7 @@
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
 #include "cluster/stream/backing.h"
+#include "security/warrant.h"
 
 enum { REROUTES_MAX = 100 };
 
@@ -130,7 +131,8 @@ bool chain_run(Chain *chain, IngestRun *run, PipelineFinder *finder, Error *err)
             return false;
         if (str_equals(index, chain->index))
             break;
-        if (!move_to(chain, index, &visited, run->doc->scratch, err))
+        if (!move_to(chain, index, &visited, run->doc->scratch, err) ||
+            !warrant_check(finder->state, NEED_WRITE_ITEMS, index, err))
             return false;
         /* Only `reroute` leads to another default pipeline; setting `_index` does not. */
         chain->pair = pipeline_finder_pair(finder, index, run->rerouted ? STR_NONE : STR("_none"));

@@ -1,5 +1,6 @@
 #include "node/search/lookups.h"
 #include "node/get.h"
+#include "security/warrant.h"
 
 static bool fetch(Getter *getter, Lookup *lookup, Str index, Task *task, Arena *arena, Error *err)
 {
@@ -32,8 +33,11 @@ bool lookups_fetch(Node *node, const LookupList *lookups, const Snapshot *snapsh
         Lookup *lookup = lookups->items[i];
         if (lookup->index.len)
             ok = fetch(getter, lookup, lookup->index, task, arena, err);
+        /* The search may have reached these through an alias. */
+        Warrant outer = warrant_trust_names();
         for (size_t shard = 0; ok && !lookup->index.len && shard < snapshot->len; shard++)
             ok = fetch(getter, lookup, snapshot->items[shard].index_name, task, arena, err);
+        warrant_swap(outer);
     }
     arena_free(scratch);
     return ok;

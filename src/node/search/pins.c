@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "base/wait.h"
 #include "node/node.h"
+#include "security/warrant.h"
 #include <inttypes.h>
 
 enum { NANOS_PER_SECOND = 1000000000, OTHER_PINS_MAX = 10000 };
@@ -65,6 +66,11 @@ static bool is_named(const Pin *pin, const void *context)
     const Pin *name = context;
     return !name ||
            (pin->kind == name->kind && (str_equals(name->id, pin->id) || str_is(name->id, "_all")));
+}
+
+static bool is_own_and_named(const Pin *pin, const void *context)
+{
+    return is_named(pin, context) && warrant_owns(pin->maker);
 }
 
 static bool reads_index(const Pin *pin, const void *uuid)
@@ -133,7 +139,10 @@ void pins_stop(Pins *pins)
 
 size_t pins_close(Pins *pins, PinKind kind, Str id)
 {
-    return close_where(pins, is_named, &(Pin){.kind = kind, .id = id});
+    bool of_anyone =
+        str_is(id, "_all") && authorize_cluster(warrant_now().caller, NEED_MANAGE, NULL);
+    return close_where(pins, of_anyone ? is_named : is_own_and_named,
+                       &(Pin){.kind = kind, .id = id});
 }
 
 void pins_drop_orphans(Pins *pins, const Members *members)
@@ -170,6 +179,7 @@ Pin *pin_create(Node *node, PinKind kind, Arena *arena)
     Arena *own = arena_create(&node->request_budget);
     Pin *pin = arena_new(own, Pin);
     *pin = (Pin){.kind = kind, .arena = own, .references = 1, .claimed = true};
+    pin->maker = caller_hold(warrant_now().caller, own);
     arena_defer(arena, pin_release, pin);
     return pin;
 }
@@ -213,7 +223,7 @@ bool error_pin_missing(Error *err, Str id)
 static Pin *hold(const Pins *pins, PinKind kind, Str id, Arena *arena, Error *err)
 {
     VEC_FOR_EACH(pin, &pins->open) {
-        if ((*pin)->kind != kind || !str_equals(id, (*pin)->id))
+        if ((*pin)->kind != kind || !str_equals(id, (*pin)->id) || !warrant_owns((*pin)->maker))
             continue;
         atomic_fetch_add(&(*pin)->references, 1);
         arena_defer(arena, pin_release, *pin);
@@ -221,6 +231,26 @@ static Pin *hold(const Pins *pins, PinKind kind, Str id, Arena *arena, Error *er
     }
     error_pin_missing(err, id);
     return NULL;
+}
+
+bool pin_check_readable(Node *node, const Snapshot *shards, Arena *arena, Error *err)
+{
+    const Caller *caller = warrant_now().caller;
+    if (!caller)
+        return true;
+    const ClusterState *state = cluster_state(node->cluster, arena);
+    VEC_FOR_EACH(shard, shards)
+        if (!authorize_reading(caller, state, shard->index_name, err))
+            return false;
+    return true;
+}
+
+/* Only these kinds outlast the request that made them. */
+static bool check_still_allowed(Node *node, const Pin *pin, Arena *arena, Error *err)
+{
+    return (pin->kind != PIN_SCROLL && pin->kind != PIN_POINT_IN_TIME) ||
+           (authorize_as_before(warrant_now().caller, pin->maker, err) &&
+            pin_check_readable(node, &pin->snapshot, arena, err));
 }
 
 Pin *pin_claim(Node *node, PinKind kind, Str id, Arena *arena, Error *err)
@@ -235,7 +265,10 @@ Pin *pin_claim(Node *node, PinKind kind, Str id, Arena *arena, Error *err)
         pin->claimed = true;
     pthread_mutex_unlock(&pins->lock);
     cpu_resume(held);
-    return pin;
+    if (!pin || check_still_allowed(node, pin, arena, err))
+        return pin;
+    pin_unclaim(node, pin, 0);
+    return NULL;
 }
 
 /* With the lock held. */
@@ -284,5 +317,5 @@ Pin *pin_use(Node *node, PinKind kind, Str id, int64_t keep_alive_millis, Arena 
         arena_defer(arena, end_use, arena_copy(arena, &(PinUse){pins, pin}, sizeof(PinUse)));
     }
     pthread_mutex_unlock(&pins->lock);
-    return pin;
+    return pin && check_still_allowed(node, pin, arena, err) ? pin : NULL;
 }

@@ -9,8 +9,9 @@
 typedef struct Pin {
     PinKind kind;
     Arena *arena;
-    Str id;    /* Set before it is opened. */
-    Str owner; /* The session of the node that it serves; empty for none. */
+    Str id;                     /* Set before it is opened. */
+    Str owner;                  /* The session of the node that it serves; empty for none. */
+    const struct Caller *maker; /* No other caller can find it. */
     Snapshot snapshot;
     void *state; /* A scroll's, for the request that has claimed it. */
 
@@ -39,10 +40,13 @@ Pin *pin_claim(Node *node, PinKind kind, Str id, Arena *arena, Error *err);
 void pin_unclaim(Node *node, Pin *pin, int64_t keep_alive_millis);
 /* For reading its views beside other requests. Its time starts anew once `arena` is freed. */
 Pin *pin_use(Node *node, PinKind kind, Str id, int64_t keep_alive_millis, Arena *arena, Error *err);
+/* Refuses a caller who may no longer read all of these shards. */
+bool pin_check_readable(Node *node, const Snapshot *shards, Arena *arena, Error *err);
 /* Returns false. */
 bool error_pin_missing(Error *err, Str id);
 
-/* Closes one pin, or all of the kind for `_all`. Returns the number of their shards. */
+/* Closes one of the caller's pins, or all of the kind for `_all`, which for one who manages the
+ * cluster means everyone's. Returns the number of their shards. */
 size_t pins_close(Pins *pins, PinKind kind, Str id);
 void pins_drop_index(Pins *pins, Str uuid);
 /* Closes those whose owner is no member. */

@@ -3,6 +3,7 @@
 #include "cluster/index_settings.h"
 #include "node/change.h"
 #include "node/stream/streams.h"
+#include "security/warrant.h"
 
 static IndexMeta *set_hidden(Change *change, const IndexMeta *meta, bool hidden, Error *err)
 {
@@ -94,6 +95,11 @@ static bool take_out(Change *change, DataStream *stream, const IndexMeta *meta, 
 static bool apply(Modifier *modifier, const BackingAction *action, Error *err)
 {
     Change *change = &modifier->change;
+    if (!warrant_check(change->state, NEED_MANAGE_INDEX, action->stream, err) ||
+        !warrant_check(change->state, NEED_MANAGE_INDEX, action->index, err) ||
+        (action->verb == BACKING_ADD &&
+         !warrant_check_new_name(change->state, action->index, action->stream, err)))
+        return false;
     const DataStream *stored = cluster_state_stream(change->state, action->stream);
     const IndexMeta *meta = change_index(change, action->index);
     if (!stored || !meta)
@@ -160,7 +166,8 @@ static bool migrate(Change *change, Str name, Error *err)
 bool node_migrate_to_stream(Node *node, Str alias, Error *err)
 {
     Change change = change_begin(node);
-    bool ok = migrate(&change, alias, err);
+    bool ok =
+        warrant_check(change.state, NEED_MANAGE_INDEX, alias, err) && migrate(&change, alias, err);
     change_end(&change);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "cluster/stream/lifecycle.h"
 #include "node/admin/create.h"
 #include "node/change.h"
+#include "security/warrant.h"
 #include "json/compose.h"
 #include "json/settings.h"
 #include <inttypes.h>
@@ -103,7 +104,8 @@ bool change_create_stream(Change *change, Str name, Error *err)
 bool node_create_stream(Node *node, Str name, Error *err)
 {
     Change change = change_begin(node);
-    bool ok = change_create_stream(&change, name, err) && change_commit(&change, err);
+    bool ok = warrant_check(change.state, NEED_CREATE_INDEX, name, err) &&
+              change_create_stream(&change, name, err) && change_commit(&change, err);
     change_end(&change);
     return ok;
 }

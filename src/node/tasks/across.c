@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "codec/transfer.h"
 #include "node/node.h"
+#include "security/warrant.h"
 
 enum { MAX_ITEMS = 1 << 20, MAX_WAIT_MILLIS = INT32_MAX };
 
@@ -47,7 +48,11 @@ static void transfer_tasks(Transfer *t, TaskInfos *tasks)
 static bool explain_absence(Node *node, const TaskSelector *selector, Arena *arena, Error *err)
 {
     Str id = task_id_text(arena, str_from(node->id), selector->id);
-    if (tasks_select(node->tasks, &(TaskSelector){.id = selector->id}, arena).len)
+    TaskInfos found =
+        tasks_select(node->tasks, &(TaskSelector){.id = selector->id, .detailed = true}, arena);
+    if (found.len && !found.items[0].description.ptr)
+        return authorize_cluster(warrant_now().caller, NEED_CANCEL_TASKS, err);
+    if (found.len)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "task [%s] doesn't support %s", id.ptr,
                          selector->cancels ? "cancellation" : "this operation");
     return error_set(err, ERR_NOT_FOUND, "task [%s] is %s", id.ptr,

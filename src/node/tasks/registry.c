@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "security/warrant.h"
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -83,6 +84,8 @@ typedef struct Spawned {
     Tasks *tasks;
     void (*work)(void *subject);
     void *subject;
+    Warrant warrant;
+    Caller *held;
 } Spawned;
 
 static void *run_spawned(void *context)
@@ -90,7 +93,9 @@ static void *run_spawned(void *context)
     Spawned spawned = *(Spawned *)context;
     free(context);
     cpu_acquire();
+    warrant_swap(spawned.warrant);
     spawned.work(spawned.subject);
+    caller_release(spawned.held);
     cpu_release();
     pthread_mutex_lock(&spawned.tasks->lock);
     spawned.tasks->background--;
@@ -102,7 +107,7 @@ static void *run_spawned(void *context)
 bool tasks_spawn(Tasks *tasks, void (*work)(void *subject), void *subject, Error *err)
 {
     Spawned *spawned = memory_new(Spawned);
-    *spawned = (Spawned){tasks, work, subject};
+    *spawned = (Spawned){tasks, work, subject, warrant_now(), caller_retain(warrant_now().caller)};
     pthread_t thread;
     pthread_mutex_lock(&tasks->lock);
     int running = tasks->background;
@@ -113,6 +118,7 @@ bool tasks_spawn(Tasks *tasks, void (*work)(void *subject), void *subject, Error
         pthread_detach(thread);
         return true;
     }
+    caller_release(spawned->held);
     free(spawned);
     return error_set(err, ERR_REJECTED,
                      "cannot start a background task: [%d] are running, and the limit is [%d]",
@@ -168,13 +174,23 @@ static TaskInfo info_of(const ListedTask *listed, bool detailed, Arena *arena)
     return info;
 }
 
+bool tasks_are_overseen(void)
+{
+    return authorize_cluster(warrant_now().caller, NEED_CANCEL_TASKS, NULL);
+}
+
 TaskInfos tasks_select(Tasks *tasks, const TaskSelector *selector, Arena *arena)
 {
     TaskInfos infos = {0};
+    bool oversees = tasks_are_overseen();
+    bool lists = !selector->cancels && selector->new_rate == 0 &&
+                 authorize_cluster(warrant_now().caller, NEED_MONITOR, NULL);
     pthread_mutex_lock(&tasks->lock);
-    for (ListedTask *listed = tasks->ring.next; listed != &tasks->ring; listed = listed->next)
-        if (is_selected(listed, selector) && act_on(listed, selector))
-            vec_push(arena, &infos, info_of(listed, selector->detailed, arena));
+    for (ListedTask *listed = tasks->ring.next; listed != &tasks->ring; listed = listed->next) {
+        bool commands = oversees || warrant_owns(listed->task->caller);
+        if ((commands || lists) && is_selected(listed, selector) && act_on(listed, selector))
+            vec_push(arena, &infos, info_of(listed, commands && selector->detailed, arena));
+    }
     pthread_mutex_unlock(&tasks->lock);
     return infos;
 }

@@ -44,7 +44,8 @@ void tasks_stop(Tasks *tasks);
 void tasks_enter(Tasks *tasks, ListedTask *listed);
 /* Does nothing for one that is not listed. */
 void tasks_leave(ListedTask *listed);
-/* Runs `work` on a thread of its own, with a CPU slot. Refuses when there are too many. */
+/* Runs `work` on a thread of its own, with a CPU slot and this thread's warrant. Refuses when there
+ * are too many. */
 bool tasks_spawn(Tasks *tasks, void (*work)(void *subject), void *subject, Error *err);
 
 /* A task at one moment. */
@@ -69,7 +70,10 @@ typedef struct TaskSelector {
     double new_rate;
 } TaskSelector;
 
-/* Oldest first. */
+/* Whether the thread's caller may treat everyone's tasks as their own. */
+bool tasks_are_overseen(void);
+/* The caller's own, oldest first. One who monitors the cluster is shown the others' too, without
+ * their details. */
 TaskInfos tasks_select(Tasks *tasks, const TaskSelector *selector, Arena *arena);
 /* Returns once these have left, or `waiter` must stop. Gives up the CPU slot meanwhile. */
 bool tasks_await(Tasks *tasks, const TaskInfos *infos, Task *waiter, Error *err);

@@ -5,6 +5,7 @@
 #include "node/node.h"
 #include "node/tasks/registry.h"
 #include "node/write/bulk.h"
+#include "security/warrant.h"
 
 #define RESULTS_INDEX STR(".tasks")
 
@@ -20,6 +21,8 @@ static void write_result(const Node *node, const TaskInfo *info, Str response, c
 {
     json_begin_object(out);
     json_put_bool(out, "completed", true);
+    if (warrant_now().caller)
+        json_put_string(out, "owner", caller_owner(warrant_now().caller));
     json_put_object(out, "task");
     task_info_write(info, str_from(node->id), out);
     json_end_object(out);
@@ -47,9 +50,11 @@ void task_result_store(Node *node, int64_t id, Str response, const Error *failur
                      .id = task_id_text(task.arena, str_from(node->id), id),
                      .body = buf_str(&document.buf)};
     Error err;
+    Warrant outer = warrant_suspend();
     bool ok = node_ensure_own_index(node, RESULTS_INDEX, mappings, task.arena, &err);
     if (ok)
         bulk_execute(node, &(Bulk){.items = &item, .len = 1}, &task);
+    warrant_swap(outer);
     if (!ok || (item.error && !item_error_unpack(item.error, &err)))
         log_warn("cannot store the result of task [%s]: %s", item.id.ptr, err.reason);
     buf_free(&document.buf);
@@ -60,12 +65,26 @@ bool task_result_write(Node *node, Str id, Arena *arena, JsonWriter *out, Error 
 {
     GetRequest request = {.index = RESULTS_INDEX, .id = id, .flags = GET_REALTIME | GET_SOURCE};
     StoredDoc doc = {0};
-    if (!getter_read(getter_create(node, arena), &request, &doc, err) &&
-        err->kind != ERR_INDEX_NOT_FOUND)
+    Warrant outer = warrant_suspend();
+    bool ok = getter_read(getter_create(node, arena), &request, &doc, err);
+    warrant_swap(outer);
+    if (!ok && err->kind != ERR_INDEX_NOT_FOUND)
         return false;
-    if (doc.state.presence != DOC_LIVE)
+    const Json *result = NULL;
+    if (doc.state.presence == DOC_LIVE && !(result = json_parse(arena, doc.source, err)))
+        return false;
+    const Json *owner = json_get(result, "owner");
+    if (!result ||
+        !(tasks_are_overseen() || (owner && str_equals(owner->text, caller_owner(outer.caller)))))
         return error_set(err, ERR_NOT_FOUND,
                          "task [%.*s] isn't running and hasn't stored its results", STR_ARG(id));
-    json_raw(out, doc.source);
+    json_begin_object(out);
+    JSON_FOR_EACH(member, result) {
+        if (member == owner)
+            continue;
+        json_key_str(out, member->key);
+        json_value(out, member);
+    }
+    json_end_object(out);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/warrant.h"
 #include "node/node.h"
 #include "node/remote/leg.h"
 #include "node/transport/flight.h"
@@ -56,6 +57,8 @@ static OwnCall *begin_own(Node *node, const PeerCall *call, Arena *arena)
     OwnCall *own = arena_new(arena, OwnCall);
     handling_begin(&own->handling, node, call->action);
     Task *task = &own->handling.task;
+    task->caller = caller_hold(peer_call_caller(call), task->arena);
+    own->handling.need = (Need)warrant_now().need;
     char *padded = arena_alloc(task->arena, call->body.len + BUF_PADDING);
     if (call->body.len)
         memcpy(padded, call->body.ptr, call->body.len);

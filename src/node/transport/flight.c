@@ -1,8 +1,11 @@
 #include "node/transport/flight.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/warrant.h"
 #include "node/transport/actions.h"
+#include "node/transport/handling.h"
 #include "node/transport/packing.h"
+#include "security/travel.h"
 
 enum { SILENCE_NANOS = 1000 * NANOS_PER_MILLI, FLIGHTS_ON_STACK = 16, BACKLOG_BYTES = 64 << 10 };
 enum {
@@ -196,6 +199,28 @@ static void review(Flight *flight)
     }
 }
 
+/* Returns the body to send. */
+static Str enclose_caller(Flight *flight, const PeerCall *call, Envelope *envelope)
+{
+    enum { MOST_IN_A_HEADER = 8 << 10 };
+    const Caller *caller = peer_call_caller(call);
+    if (!caller)
+        return call->body;
+    Buf *preamble = &flight->preamble;
+    if (envelope->from_remote)
+        caller_describe_for_remote(caller, envelope->cluster, preamble);
+    else
+        buf_append_str(preamble, caller_description(caller)->text);
+    envelope->need = (Need)warrant_now().need;
+    if (preamble->len <= MOST_IN_A_HEADER) {
+        envelope->caller = buf_str(preamble);
+        return call->body;
+    }
+    envelope->caller_in_body = preamble->len;
+    buf_append_str(preamble, call->body);
+    return buf_str(preamble);
+}
+
 static void send_request(Flight *flight, const PeerCall *call)
 {
     const Peer *peer = flight->peer;
@@ -214,10 +239,11 @@ static void send_request(Flight *flight, const PeerCall *call)
         flight->timing.trip_is_exact =
             call->body.len <= SMALL_BYTES && http_link_is_open(flight->link);
     }
+    Str body = enclose_caller(flight, call, &envelope);
     envelope_write(&envelope, &flight->header);
     traffic_add(&realm->traffic->sent_count, 1);
-    traffic_add(&realm->traffic->sent_bytes, call->body.len);
-    http_link_post(flight->link, &(HttpPost){flight->header.data, call->body, receive, flight});
+    traffic_add(&realm->traffic->sent_bytes, body.len);
+    http_link_post(flight->link, &(HttpPost){flight->header.data, body, receive, flight});
 }
 
 static void start(Flight *flight, Peer *peer, const PeerCall *call, Budget *budget, bool connects)
@@ -272,6 +298,7 @@ void flight_land(Flight *flight)
     peer_release(flight->peer);
     flight->peer = NULL;
     buf_free(&flight->header);
+    buf_free(&flight->preamble);
     buf_free(&flight->received);
     buf_free(&flight->unpacked);
 }

@@ -25,6 +25,7 @@ typedef struct Flight {
     int64_t deadline_nanos;
     int64_t quiet_since_nanos;
     Buf header;
+    Buf preamble; /* The caller, and then the body too if it must follow. */
 
     ReplyForm form;
     Buf received;

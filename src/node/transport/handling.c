@@ -2,6 +2,7 @@
 #include "base/breaker.h"
 #include "base/cpu.h"
 #include "node/node.h"
+#include "security/warrant.h"
 
 enum { LEAST_RESERVED_TASK_BYTES = 1 << 30 };
 
@@ -26,6 +27,7 @@ FrameKind handling_step(Handling *handling, Error *err)
         cpu_acquire();
     handling->out.len = 0;
     bool ok, done = false;
+    Warrant outer = warrant_begin(handling->task.caller, handling->need);
     if (handling->started) {
         ok = request->produce(request, request->produce_state, &done, err);
     } else {
@@ -33,6 +35,7 @@ FrameKind handling_step(Handling *handling, Error *err)
         ok = handling->action->handle(request, err);
         done = !request->produce;
     }
+    warrant_swap(outer);
     if (ok && !done)
         budget_favour(&handling->task.budget);
     return !ok ? FRAME_ERROR : done ? FRAME_LAST : FRAME_MORE;
@@ -41,5 +44,10 @@ FrameKind handling_step(Handling *handling, Error *err)
 void handling_end(Handling *handling)
 {
     buf_free(&handling->out);
-    task_end(&handling->task);
+    warrant_end_task(&handling->task);
+}
+
+const Caller *peer_call_caller(const PeerCall *call)
+{
+    return call->task && call->task->caller ? call->task->caller : warrant_now().caller;
 }

@@ -15,6 +15,7 @@ typedef struct Incoming {
     const HttpRequest *request;
     Envelope envelope;
     const PeerAction *action;
+    const Caller *key; /* With which another cluster has logged in. */
     Handling handling;
     Peer *caller; /* Of a stream, if it is a member of this cluster. */
 } Incoming;
@@ -202,6 +203,26 @@ static bool await_turn(Incoming *incoming, Error *err)
                      config->node->id);
 }
 
+static bool take_caller(Incoming *incoming, Error *err)
+{
+    const Envelope *envelope = &incoming->envelope;
+    Handling *handling = &incoming->handling;
+    Arrivals *arrivals = incoming->transport->arrivals;
+    Task *task = &handling->task;
+    WireReader *in = &handling->request.in;
+    Str description =
+        envelope->caller_in_body ? wire_get_bytes(in, envelope->caller_in_body) : envelope->caller;
+    if (in->failed)
+        return peer_check_read(in, err);
+    handling->need = envelope->need;
+    if (!envelope->from_remote)
+        return arrivals_from_peer(arrivals, description, task->arena, &task->caller, err);
+    if (handling->need != NEED_DISCOVER)
+        handling->need = NEED_READ;
+    return arrivals_from_remote(arrivals, incoming->key, description, task->arena, &task->caller,
+                                err);
+}
+
 static bool run(Incoming *incoming, HttpResponse *response, Error *err)
 {
     if (!await_turn(incoming, err))
@@ -215,7 +236,7 @@ static bool run(Incoming *incoming, HttpResponse *response, Error *err)
     handling->task.abandoned_context = incoming;
     response->finish = finish;
     response->state = incoming;
-    FrameKind kind = step(incoming, err);
+    FrameKind kind = take_caller(incoming, err) ? step(incoming, err) : FRAME_ERROR;
     if (kind == FRAME_LAST) {
         response->content_type = PEER_WHOLE_TYPE;
         response->body = handling->out;
@@ -249,6 +270,7 @@ HttpServer *transport_listen(Transport *transport, const char *host, Error *err)
     /* A forwarded bulk is larger than it was when it came. */
     int64_t limit =
         MAX(4 * setting_int(&setting_max_content_length, &node->settings), LEAST_BODY_LIMIT);
+    transport->arrivals = arrivals_create(transport->arena);
     budget_init(&transport->reserve, "transport_reserve", limit, NULL);
     HttpServerConfig config = {
         .host = host,

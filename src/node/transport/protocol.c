@@ -43,6 +43,9 @@ void envelope_write(const Envelope *envelope, Buf *line)
     wire_put_signed(&bytes, envelope->revision);
     wire_put_varint(&bytes, envelope->from_remote);
     wire_put_varint(&bytes, envelope->may_compress);
+    wire_put_varint(&bytes, envelope->need);
+    wire_put_str(&bytes, envelope->caller);
+    wire_put_varint(&bytes, envelope->caller_in_body);
     char *text = g_base64_encode((const guchar *)bytes.data, bytes.len);
     buf_append_str(line, STR(PEER_ENVELOPE_HEADER ": "));
     buf_append(line, text, strlen(text) + 1);
@@ -70,6 +73,9 @@ bool envelope_read(Str value, Arena *arena, Envelope *envelope, Error *err)
     envelope->revision = wire_get_signed(&in);
     envelope->from_remote = wire_get_varint(&in);
     envelope->may_compress = wire_get_varint(&in);
+    envelope->need = (Need)(wire_get_varint(&in) % NEED_COUNT);
+    envelope->caller = wire_get_str(&in);
+    envelope->caller_in_body = wire_get_varint(&in);
     return peer_check_read(&in, err) ||
            error_set(err, ERR_NODE_UNREACHABLE,
                      "the header [" PEER_ENVELOPE_HEADER "] is missing or malformed");

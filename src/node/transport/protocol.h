@@ -1,11 +1,15 @@
 /* What crosses the wire. A call is a POST of its body, as PEER_CALL_TYPE, with two headers:
  *
- *   Authorization: Bearer SECRET     if the cluster has one; other clusters have secrets of their
- * own Trawl-Call: base64(envelope) envelope = varint version, str cluster, str sender, str target,
- * str session, str action, signed revision, varint from_remote, varint may_compress
+ *   Authorization: Bearer SECRET    if the cluster has one; other clusters have their own, or a key
+ *   Trawl-Call: base64(envelope)
  *
- * So a call can be refused, or given the reserve, before its body is read, and no body is copied to
- * put something before it. The reply's content type says which of three it is:
+ *   envelope = varint version, str cluster, str sender, str target, str session, str action,
+ *              signed revision, varint from_remote, varint may_compress,
+ *              varint need, str caller, varint caller_in_body
+ *
+ * So a call can be refused, or given the reserve, before its body is read, and a body is copied
+ * only to put a caller before it who is too large for a header. The reply's content type says which
+ * of three it is:
  *
  *   whole  = the handler's bytes
  *   error  = as wire_put_error writes it
@@ -15,9 +19,10 @@
  * For another cluster, the handler's bytes are packed: see packing.h. */
 #pragma once
 #include "node/transport/transport.h"
+#include "security/privilege.h"
 
 /* Raise it with any change to this format, to an action's, or to the order of the error kinds. */
-enum { PEER_WIRE_VERSION = 2 };
+enum { PEER_WIRE_VERSION = 3 };
 
 #define PEER_ENVELOPE_HEADER "Trawl-Call"
 #define PEER_SECRET_SCHEME "Bearer "
@@ -32,6 +37,10 @@ typedef struct Envelope {
     /* Another cluster cannot always know which node it reaches, so its `target` may be empty, and
      * `cluster`, `session` and `revision` do not count. */
     bool from_remote, may_compress;
+    /* The warrant: see security/travel.h. */
+    Need need;
+    Str caller;
+    size_t caller_in_body; /* The bytes with which the body opens, in place of `caller`. */
 } Envelope;
 
 /* Appends the header's whole line, terminated. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "http/server.h"
 #include "node/transport/roster.h"
+#include "security/travel.h"
 
 struct Transport {
     Arena *arena;
@@ -9,6 +10,7 @@ struct Transport {
     Credentials credentials;
     Budget reserve; /* For the bodies of reserved calls. */
     Traffic traffic;
+    Arrivals *arrivals;
     Roster *roster;     /* NULL on a node that can have no peers. */
     HttpServer *server; /* NULL if it opens no port, and once it has stopped. */
     Str url;

@@ -1,4 +1,5 @@
 #include "node/stream/routing.h"
+#include "node/write/authorization.h"
 #include "node/write/delivery.h"
 #include "node/write/pipelines.h"
 #include "node/write/remote/refresh.h"
@@ -36,7 +37,10 @@ bool bulk_item_check_address(const BulkItem *item, Error *err)
 
 void bulk_execute(Node *node, Bulk *bulk, Task *task)
 {
+    authorize_items(node, bulk, task->arena);
     run_pipelines(node, bulk, task);
+    if (bulk->piped) /* They may have changed an index or an id. */
+        authorize_items(node, bulk, task->arena);
     route_to_streams(node, bulk, task);
     Works works = {.node = node, .arena = task->arena};
     aim_items(&works, bulk, task);

@@ -243,7 +243,7 @@ static bool analyze(RestCall *call, Error *err)
     const Json *body = rest_body(call, err);
     Str index = rest_param(call, "index");
     SingleIndex single;
-    if (!body || (index.len && !node_resolve_single(call->node, index, ACCESS_READ, false,
+    if (!body || (index.len && !node_resolve_single(call->node, index, ACCESS_READ_METADATA, false,
                                                     call->arena, &single, err)))
         return false;
     call->reads_only = true;

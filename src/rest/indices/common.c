@@ -3,6 +3,7 @@
 #include "node/health.h"
 #include "node/node.h"
 #include "rest/documents/write_options.h"
+#include "security/warrant.h"
 
 bool selection_read(const RestCall *call, IndicesOptions defaults, IndexSelection *selection,
                     Error *err)
@@ -40,6 +41,7 @@ bool rest_alias_holders(RestCall *call, IndicesOptions defaults, AliasHolders *h
         const DataStream *owner = cluster_state_owner(state, (*meta)->name);
         AliasHolder holder = owner ? (AliasHolder){owner->name, &owner->aliases}
                                    : (AliasHolder){(*meta)->name, &(*meta)->aliases};
+        holder.aliases = warrant_visible_aliases(state, holder.name, holder.aliases, call->arena);
         if (!str_map_get(&seen, holder.name))
             vec_push(call->arena, holders, holder);
         str_map_put(call->arena, &seen, holder.name, meta);

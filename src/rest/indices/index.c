@@ -3,6 +3,7 @@
 #include "node/node.h"
 #include "rest/indices/common.h"
 #include "rest/indices/describe.h"
+#include "security/warrant.h"
 
 static bool create_index(RestCall *call, Error *err)
 {
@@ -49,7 +50,10 @@ static bool get_index(RestCall *call, Error *err)
         json_key_str(out, meta->name);
         json_begin_object(out);
         json_key(out, "aliases");
-        aliases_write(wants_feature(features, "aliases") ? &meta->aliases : &(Aliases){0}, out);
+        aliases_write(wants_feature(features, "aliases")
+                          ? warrant_visible_aliases(state, meta->name, &meta->aliases, call->arena)
+                          : &(Aliases){0},
+                      out);
         json_key(out, "mappings");
         json_raw(out,
                  wants_feature(features, "mappings") ? mapping_json(meta->mapping) : STR("{}"));

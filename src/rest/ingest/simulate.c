@@ -5,6 +5,7 @@
 #include "node/admin/pipelines.h"
 #include "node/ingest/rehearsal.h"
 #include "rest/ingest/refusal.h"
+#include "security/warrant.h"
 
 typedef struct Sample {
     IngestAddress address;
@@ -138,6 +139,9 @@ static bool simulate_write(RestCall *call, const Json *doc, Rehearsal *rehearsal
         return false;
     if (sample.address.index.len == 0)
         return error_set(err, ERR_VALIDATION, "Validation Failed: 1: index is missing;");
+    if (!warrant_check(cluster_state(call->node->cluster, call->arena), NEED_CREATE_DOC,
+                       sample.address.index, err))
+        return false;
     json_begin_object(&call->out);
     json_put_object(&call->out, "doc");
     rehearsal_put_outcome(rehearsal, sample.address, sample.source->text,

@@ -4,6 +4,7 @@
 #include "node/node.h"
 #include "query/script/doc_script.h"
 #include "rest/call.h"
+#include "security/warrant.h"
 #include "segment/build/builder.h"
 
 static bool run_alone(RestCall *call, const ScriptSpec *spec, Error *err)
@@ -73,8 +74,10 @@ static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContex
     if (!index || !source || setup->len != 2)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[context_setup] needs [index] and [document], and supports nothing else");
-    const IndexMeta *meta =
-        cluster_state_index(cluster_state(call->node->cluster, call->arena), index->text);
+    const ClusterState *state = cluster_state(call->node->cluster, call->arena);
+    if (!warrant_check(state, NEED_READ, index->text, err))
+        return false;
+    const IndexMeta *meta = cluster_state_index(state, index->text);
     if (!meta) {
         error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s]", STR_ARG(index->text));
         return error_locate(err, index->text, -1);

@@ -6,6 +6,7 @@
 #include "node/node.h"
 #include "rest/search/common.h"
 #include "rest/tasks/common.h"
+#include "security/warrant.h"
 #include <inttypes.h>
 
 enum {
@@ -68,6 +69,7 @@ static Job *job_create(Node *node)
     call->task.abandoned = is_abandoned;
     call->task.abandoned_context = job;
     call->arena = call->task.arena;
+    call->task.caller = caller_hold(warrant_now().caller, call->arena);
     call->out.buf.budget = &call->task.budget;
     return job;
 }
@@ -78,7 +80,7 @@ static void job_free(Job *job)
     buf_free(&job->call.out.buf);
     buf_free(&job->summary.buf);
     job->search = NULL;
-    task_end(&job->call.task);
+    warrant_end_task(&job->call.task);
     free(job);
 }
 

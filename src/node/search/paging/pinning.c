@@ -146,7 +146,7 @@ bool pin_find(Node *node, PinKind kind, Str id, int64_t keep_alive_millis, Arena
         is_here |= str_is(*holder, node->id);
     /* A pin is found by its whole id, so the places of one that is found are true. */
     const Pin *pin = is_here ? pin_use(node, kind, id, keep_alive_millis, arena, err) : NULL;
-    if (is_here && !pin)
+    if ((is_here && !pin) || !pin_check_readable(node, &places.shards, arena, err))
         return false;
     *snapshot = pin && node_is_alone(node) ? pin->snapshot : places.shards;
     for (size_t i = 0; pin && !node_is_alone(node) && i < pin->snapshot.len; i++)
