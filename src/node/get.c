@@ -59,8 +59,7 @@ static bool open_index(Getter *getter, Str name, Error *err)
         return false;
     getter->name = arena_copy_str(local->arena, name);
     getter->alias = single.alias;
-    local->index = single.index;
-    local->meta = index_meta(single.index, local->arena);
+    local_reader_enter(local, single.index);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "node/shard_read.h"
 #include "base/hash.h"
+#include "mapping/mask.h"
 #include "mapping/series.h"
 #include "node/copy/primary.h"
 #include "node/fetch_window.h"
@@ -58,6 +59,18 @@ bool shard_readable_copies(Index *index, int number, Str preference_text, Arena 
     return error_locate(err, index->name, number);
 }
 
+static void see_through(LocalReader *local, const IndexMeta *meta)
+{
+    local->veil = veil_of(local->index->node, meta, NULL, local->arena);
+    local->meta = local->veil.meta;
+}
+
+void local_reader_enter(LocalReader *local, Index *index)
+{
+    local->index = index;
+    see_through(local, index_meta(index, local->arena));
+}
+
 bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, Error *err)
 {
     Shard *shard = (read->any_copy ? index_shard : index_latest_shard)(
@@ -65,12 +78,20 @@ bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, 
     bool ok = shard && (!read->refresh || shard_refresh(shard, err)) &&
               shard_get(shard, read->id, read->flags, local->reader, doc, err);
     arena_reset(local->holder);
-    if (!ok || doc->state.presence != DOC_LIVE || !(read->flags & GET_SOURCE))
+    if (!ok || doc->state.presence != DOC_LIVE)
         return ok;
-    /* A point may have fields that are newer than the mapping at hand. */
-    if (mapping_is_time_series(local->meta->mapping))
-        local->meta = index_meta(local->index, local->arena);
-    return doc_reader_load_source(local->reader, local->meta->mapping, doc, err);
+    /* The document may have fields that are newer than the mapping at hand. */
+    if (mapping_is_time_series(local->meta->mapping) || veil_hides_any(&local->veil)) {
+        const IndexMeta *latest = index_meta(local->index, local->arena);
+        if (latest->revision != local->meta->revision)
+            see_through(local, latest);
+    }
+    if (!veil_document(&local->veil, local->reader, read->id, doc, err))
+        return false;
+    if (!mapping_shows_routing(local->meta->mapping))
+        doc->routing = STR_NONE;
+    return doc->state.presence != DOC_LIVE || !(read->flags & GET_SOURCE) ||
+           doc_reader_load_source(local->reader, local->meta->mapping, doc, err);
 }
 
 static void transfer_read(Transfer *t, ShardRead *read)
@@ -162,7 +183,7 @@ static bool answer(Node *node, LocalReader *local, ShardRead *read, Error *err)
     arena_reset(local->arena);
     if (!(local->index = shard_name_resolve(node, read->shard, local->arena, err)))
         return false;
-    local->meta = index_meta(local->index, local->arena);
+    local_reader_enter(local, local->index);
     return shard_read_here(local, read, &read->doc, err);
 }
 

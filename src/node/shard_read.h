@@ -2,6 +2,7 @@
 #pragma once
 #include "node/shard_name.h"
 #include "node/transport/transport.h"
+#include "node/veil/veil.h"
 #include "shard/get.h"
 
 /* Their nodes. */
@@ -36,10 +37,12 @@ typedef struct LocalReader {
     DocReader *reader;
     Arena *holder, *arena;
     Index *index;
-    const IndexMeta *meta;
+    const IndexMeta *meta; /* The veil's. */
+    Veil veil;
 } LocalReader;
 
-/* The source is loaded, if it is asked for. */
+void local_reader_enter(LocalReader *local, Index *index);
+/* The source is loaded, if it is asked for. A hidden document is missing. */
 bool shard_read_here(LocalReader *local, const ShardRead *read, StoredDoc *doc, Error *err);
 /* With one call for each node, which answers its first read and as many more as fit a reply. */
 void shard_read_elsewhere(Node *node, ShardRead *reads, size_t count, Arena *arena);

@@ -1,7 +1,9 @@
 #include "node/term_vectors.h"
 #include "mapping/document.h"
+#include "mapping/mask.h"
 #include "node/index_internal.h"
 #include "node/shard_read.h"
+#include "node/veil/veil.h"
 
 static void release_mapping(void *mapping)
 {
@@ -22,16 +24,31 @@ static const Mapping *mapping_for(const IndexMeta *meta, const Json *doc, Arena 
     return mapping;
 }
 
+/* A hidden field stays so, even if the document would add it. */
+static const Mapping *masked_mapping_for(const Veil *veil, const Json *doc, Arena *arena,
+                                         Error *err)
+{
+    const Mapping *whole = mapping_for(veil->whole, doc, arena, err);
+    Mapping *masked = whole ? mapping_mask_like(whole, veil->meta->mapping) : NULL;
+    arena_defer(arena, release_mapping, masked);
+    return masked;
+}
+
 static bool write_here(const VectorsOfDocument *request, Task *task, Arena *arena, JsonWriter *out,
                        Error *err)
 {
-    const IndexMeta *meta = index_meta(request->index, arena);
     const View *view = index_view(request->index, request->number, arena, err);
-    const Json *source = view ? json_parse_padded(arena, request->source, err) : NULL;
+    Veil veil = veil_of(request->index->node, index_meta(request->index, arena), task, arena);
+    Str text = request->source;
+    const Json *source = view && (view = veil_view(&veil, view, err)) &&
+                                 source_mask(veil.meta->mapping, arena, &text, err)
+                             ? json_parse_padded(arena, text, err)
+                             : NULL;
     if (!source)
         return false;
-    const Mapping *mapping =
-        request->options.artificial ? mapping_for(meta, source, arena, err) : meta->mapping;
+    const Mapping *mapping = request->options.artificial
+                                 ? masked_mapping_for(&veil, source, arena, err)
+                                 : veil.meta->mapping;
     return mapping &&
            term_vectors_write(&request->options, mapping, view, source, task, arena, out, err);
 }

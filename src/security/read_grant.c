@@ -164,24 +164,36 @@ bool read_limits_hide_documents(const ReadLimits *limits)
     return false;
 }
 
-bool read_limits_write_query(const ReadLimits *limits, Task *task, Arena *scratch, Buf *out,
-                             Error *err)
+static bool write_grant(const ReadGrant *grant, const Caller *caller, Task *task, Arena *scratch,
+                        Buf *out, Error *err)
 {
-    const Json *user = json_get(caller_description(task->caller), "user");
+    RoleQuery query;
+    const Json *user = json_get(caller_description(caller), "user");
+    const Json *json = read_query(grant->query, scratch, &query, err)
+                           ? render(&query, user, task, scratch, err)
+                           : NULL;
+    if (!json || !json_expect(json, JSON_OBJECT, err))
+        return false;
+    if (grant->alias_filter)
+        buf_format(out, "{\"bool\":{\"filter\":[%.*s,%.*s]}}", STR_ARG(json->text),
+                   STR_ARG(grant->alias_filter->text));
+    else
+        buf_append_str(out, json->text);
+    return true;
+}
+
+bool read_limits_write_query(const ReadLimits *limits, const Caller *caller, Task *task,
+                             Arena *scratch, Buf *out, Error *err)
+{
     buf_append_str(out, STR("{\"bool\":{\"filter\":[{\"match_all\":{}}"));
     VEC_FOR_EACH(grants, limits) {
         if (!hides_documents(grants))
             continue;
         buf_append_str(out, STR(",{\"bool\":{\"should\":[{\"match_none\":{}}"));
         VEC_FOR_EACH(grant, grants) {
-            RoleQuery query;
-            const Json *json = read_query(grant->query, scratch, &query, err)
-                                   ? render(&query, user, task, scratch, err)
-                                   : NULL;
-            if (!json || !json_expect(json, JSON_OBJECT, err))
-                return false;
             buf_append_char(out, ',');
-            buf_append_str(out, json->text);
+            if (!write_grant(grant, caller, task, scratch, out, err))
+                return false;
         }
         buf_append_str(out, STR("]}}"));
     }

@@ -12,7 +12,7 @@ bool read_grant_check(ReadGrant grant, Arena *scratch, Error *err);
  * `field_security` hides no field. */
 bool read_limits_hide_documents(const ReadLimits *limits);
 /* Appends the JSON of the query that the visible documents match, with its templates filled in. */
-bool read_limits_write_query(const ReadLimits *limits, Task *task, Arena *scratch, Buf *out,
-                             Error *err);
+bool read_limits_write_query(const ReadLimits *limits, const Caller *caller, Task *task,
+                             Arena *scratch, Buf *out, Error *err);
 /* Empty if no field is hidden. It points into the limits. */
 FieldMask read_limits_mask(const ReadLimits *limits, Arena *arena);

@@ -7,6 +7,7 @@
 #include "node/change.h"
 #include "node/index_files.h"
 #include "node/index_internal.h"
+#include "node/veil/veil.h"
 #include "security/warrant.h"
 #include <stdlib.h>
 
@@ -16,7 +17,9 @@ bool derivation_open(Derivation *derivation, Node *node, Str source, Error *err)
     if (!(derivation->source = node_index(node, source, arena, err)))
         return false;
     const IndexMeta *meta = derivation->source_meta = index_meta(derivation->source, arena);
-    return blocks_check(meta, ACCESS_READ, err) &&
+    Veil veil = veil_of(node, meta, derivation->task, arena);
+    return veil_forbid(&veil, "cloning, resizing or downsampling", err) &&
+           blocks_check(meta, ACCESS_READ, err) &&
            (!meta->closed || error_index_closed(err, meta->name)) &&
            node_quiesce(node, (IndexMetaList){&meta, 1, 1}, err);
 }

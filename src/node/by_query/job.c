@@ -8,6 +8,7 @@
 #include "node/search/prepare.h"
 #include "node/survey.h"
 #include "node/tasks/results.h"
+#include "node/veil/veil.h"
 #include "security/warrant.h"
 #include <time.h>
 
@@ -179,6 +180,18 @@ static void list_tasks(Job *job)
     }
 }
 
+/* Documents written back would lose their hidden fields. */
+static bool check_sees_all(Job *job, Error *err)
+{
+    Arena *arena = job->task.arena;
+    VEC_FOR_EACH(shard, &job->snapshot) {
+        Veil veil = veil_of(job->node, shard->meta, &job->task, arena);
+        if (!veil_forbid(&veil, "an update by query", err))
+            return false;
+    }
+    return true;
+}
+
 bool job_open(Job *job, const JobSpec *spec, Error *err)
 {
     Arena *arena = job->task.arena;
@@ -193,7 +206,7 @@ bool job_open(Job *job, const JobSpec *spec, Error *err)
     if ((spec->script &&
          !(job->script = script_compile(spec->script, SCRIPT_FOR_UPDATE, arena, err))) ||
         !snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err) ||
-        !check_privileges(job, err) ||
+        !check_privileges(job, err) || (spec->kind == JOB_UPDATE && !check_sees_all(job, err)) ||
         (spec->kind == JOB_REINDEX && !check_destination(job, err)) ||
         !search_prepare(job->node, &spec->target, &job->snapshot, &job->task, arena, &job->order,
                         err) ||

@@ -1,7 +1,10 @@
 #include "node/field_caps/survey.h"
 #include "mapping/describe.h"
+#include "node/index_internal.h"
 #include "node/search/holder/ask.h"
 #include "node/search/holder/messages.h"
+#include "node/veil/veil.h"
+#include "shard/disclosure.h"
 #include <stdlib.h>
 
 /* What only the shards of an index can tell. */
@@ -68,11 +71,11 @@ static TypeCaps *add_capability(FieldSurvey *survey, const Capability *capabilit
     return caps;
 }
 
-static bool has_values(const Field *field, const View *view)
+static bool has_values(const Field *field, const View *view, Arena *arena)
 {
     VEC_FOR_EACH(segment, view) {
         const SegmentField *stored = segment_field(segment->segment, field->schema.name);
-        if (stored && stored->column->doc_count)
+        if (stored && disclosed_count_with_values(segment, stored->column, arena))
             return true;
     }
     return field->constant.ptr;
@@ -100,7 +103,7 @@ static bool tell_contents(const void *input, ShardContext *shard, const IndexMet
         return true;
     Capabilities fields = mapping_capabilities(meta->mapping, request->fields, shard->arena);
     VEC_FOR_EACH(field, &fields)
-        if (field->field && has_values(field->field, shard->view))
+        if (field->field && has_values(field->field, shard->view, shard->arena))
             wire_put_str(out, field->name);
     return true;
 }
@@ -119,11 +122,11 @@ const PeerAction field_caps_action = {"search/field_caps", on_question, 0};
 static const ShardAnswer *ask_shards(Node *node, FieldCapsRequest request, IndexList indices,
                                      Task *task, Error *err)
 {
-    Snapshot snapshot = snapshot_begin(node, &(Preference){0}, task->arena);
+    Snapshot snapshot = snapshot_begin(node, &(Preference){0}, task, task->arena);
     VEC_FOR_EACH(index, &indices)
         for (int i = 0; i < index_shard_count(*index); i++)
-            if (!snapshot_add(&snapshot, (ShardSnapshot){.index = *index, .number = i}, task->arena,
-                              err))
+            if (!snapshot_add(&snapshot, (ShardSnapshot){.index = *index, .number = i}, task,
+                              task->arena, err))
                 return NULL;
     return shards_ask(node, &snapshot, &contents_question, &request, task, task->arena, err);
 }
@@ -162,7 +165,7 @@ static bool is_wanted(const FieldCapsRequest *request, const Capability *field,
 static bool survey_index(FieldSurvey *survey, const FieldCapsRequest *request, Index *index,
                          const ShardAnswer *answers, Arena *scratch, Error *err)
 {
-    const IndexMeta *meta = index_meta(index, scratch);
+    const Mapping *mapping = visible_mapping(index->node, index_meta(index, scratch), scratch);
     Contents contents = {.may_match = !answers};
     if (answers &&
         !read_contents(request, answers, index_shard_count(index), scratch, &contents, err))
@@ -170,7 +173,7 @@ static bool survey_index(FieldSurvey *survey, const FieldCapsRequest *request, I
     if (!contents.may_match)
         return true;
     vec_push(survey->arena, &survey->indices, index_name(index));
-    Capabilities fields = mapping_capabilities(meta->mapping, request->fields, scratch);
+    Capabilities fields = mapping_capabilities(mapping, request->fields, scratch);
     VEC_FOR_EACH(field, &fields) {
         if (!is_wanted(request, field, &contents))
             continue;
@@ -180,7 +183,7 @@ static bool survey_index(FieldSurvey *survey, const FieldCapsRequest *request, I
         Capability object;
         for (size_t end = 1; end < field->name.len && !(request->filters & CAPS_NO_OBJECTS); end++)
             if (field->name.ptr[end] == '.' &&
-                mapping_object_capability(meta->mapping, str_slice(field->name, 0, end), &object))
+                mapping_object_capability(mapping, str_slice(field->name, 0, end), &object))
                 add_capability(survey, &object);
     }
     return true;

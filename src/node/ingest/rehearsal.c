@@ -3,6 +3,7 @@
 #include "ingest/metadata.h"
 #include "mapping/document/ignored.h"
 #include "node/admin/pipelines.h"
+#include "node/veil/veil.h"
 
 enum { MAPPING_ROUNDS_MAX = 16 };
 
@@ -91,6 +92,9 @@ static const IndexMeta *make_target(Rehearsal *rehearsal, Str index, Error *err)
     IndexRecipe recipe, added = {.mappings = rehearsal->addition};
     bool backs_stream = false;
     if (!pipeline_finder_target(&rehearsal->finder, index, &meta, &recipe, &backs_stream, err))
+        return NULL;
+    if (meta && !veil_forbid_with_hidden_fields(rehearsal->finder.state, meta->name,
+                                                "simulating ingest", arena, err))
         return NULL;
     if (meta && !added.mappings)
         return meta;

@@ -22,6 +22,7 @@ typedef struct Candidate {
 
 struct Placement {
     Node *node;
+    Task *task;
     Arena *arena;
     Preference preference;
     const Members *members;
@@ -36,12 +37,13 @@ bool node_is_alone(const Node *node)
     return transport_url(node->transport).len == 0;
 }
 
-Placement *placement_create(Node *node, const Preference *preference, Arena *arena)
+Placement *placement_create(Node *node, const Preference *preference, Task *task, Arena *arena)
 {
     if (node_is_alone(node))
         return NULL;
     Placement *placement = arena_new(arena, Placement);
     *placement = (Placement){.node = node,
+                             .task = task,
                              .arena = arena,
                              .preference = *preference,
                              .members = cluster_state(node->cluster, arena)->members,
@@ -135,7 +137,7 @@ static void place(Placement *placement, ShardSnapshot *shard, const ShardRoute *
             shard->node = best->id;
             return;
         }
-        snapshot_view_here(shard, arena);
+        snapshot_view_here(shard, placement->task, arena);
         if (shard->view)
             return;
         note_setback(shard, best->id, shard->failure, arena);

@@ -8,7 +8,7 @@ typedef struct Placement Placement;
 bool node_is_alone(const Node *node);
 
 /* NULL on a node that is alone. Serves one thread. */
-Placement *placement_create(Node *node, const Preference *preference, Arena *arena);
+Placement *placement_create(Node *node, const Preference *preference, Task *task, Arena *arena);
 /* Sets the shard's view, node or failure, held by `arena`. Fails only for a preference that no copy
  * can meet. */
 bool placement_choose(Placement *placement, ShardSnapshot *shard, Arena *arena, Error *err);

@@ -1,9 +1,11 @@
 #include "node/search/snapshot.h"
 #include "cluster/routing.h"
 #include "mapping/series.h"
+#include "node/index_internal.h"
 #include "node/search/implied_routing.h"
 #include "node/search/lookups.h"
 #include "node/search/placement.h"
+#include "node/veil/veil.h"
 #include "query/weight/weight.h"
 
 /* The shards of one index that a search reads. */
@@ -64,12 +66,16 @@ static bool parse_filters(const IndexScope *scope, Arena *arena, Choice *choice,
     return true;
 }
 
-void snapshot_view_here(ShardSnapshot *shard, Arena *arena)
+void snapshot_view_here(ShardSnapshot *shard, Task *task, Arena *arena)
 {
     Error err;
     shard->view = index_view(shard->index, shard->number, arena, &err);
     /* Read after the view, so that the mapping knows every field in it. */
-    shard->meta = index_meta(shard->index, arena);
+    Veil veil = veil_of(shard->index->node, index_meta(shard->index, arena), task, arena);
+    if (shard->view)
+        shard->view = veil_view(&veil, shard->view, &err);
+    shard->hides_documents = veil.hides_documents;
+    shard->meta = veil.meta;
     shard->index_name = shard->meta->name;
     if (!shard->view) {
         error_locate(&err, shard->index_name, shard->number);
@@ -77,23 +83,24 @@ void snapshot_view_here(ShardSnapshot *shard, Arena *arena)
     }
 }
 
-Snapshot snapshot_begin(Node *node, const Preference *preference, Arena *arena)
+Snapshot snapshot_begin(Node *node, const Preference *preference, Task *task, Arena *arena)
 {
-    return (Snapshot){.placement = placement_create(node, preference, arena)};
+    return (Snapshot){.placement = placement_create(node, preference, task, arena)};
 }
 
-bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Arena *arena, Error *err)
+bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Task *task, Arena *arena, Error *err)
 {
     shard.position = (uint32_t)snapshot->len;
     if (!snapshot->placement)
-        snapshot_view_here(&shard, arena);
+        snapshot_view_here(&shard, task, arena);
     else if (!placement_choose(snapshot->placement, &shard, arena, err))
         return false;
     vec_push(arena, snapshot, shard);
     return true;
 }
 
-static bool add_chosen(Choice *choice, int number, Arena *arena, Snapshot *snapshot, Error *err)
+static bool add_chosen(Choice *choice, int number, Task *task, Arena *arena, Snapshot *snapshot,
+                       Error *err)
 {
     if (choice->taken == choice->count || !choice->chosen[number])
         return true;
@@ -103,7 +110,7 @@ static bool add_chosen(Choice *choice, int number, Arena *arena, Snapshot *snaps
                            .rank = choice->taken++,
                            .peers = choice->count,
                            .filter = choice->filter};
-    return snapshot_add(snapshot, shard, arena, err);
+    return snapshot_add(snapshot, shard, task, arena, err);
 }
 
 bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *query, Task *task,
@@ -132,10 +139,10 @@ bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *que
         if (!parse_filters(scope, arena, &choices[i], err))
             return false;
     }
-    *snapshot = snapshot_begin(node, &preference, holder);
+    *snapshot = snapshot_begin(node, &preference, task, holder);
     for (int number = 0; number < most_shards; number++)
         for (size_t i = 0; i < indices.len; i++)
-            if (!add_chosen(&choices[i], number, arena, snapshot, err))
+            if (!add_chosen(&choices[i], number, task, arena, snapshot, err))
                 return false;
     LookupList lookups = {0};
     for (size_t i = 0; i < indices.len; i++)
@@ -234,6 +241,23 @@ ShardContext snapshot_context(const ShardSnapshot *shard, int64_t now_millis, Ta
     };
 }
 
+/* Statistics would tell of hidden documents, so where there are any it looks for a real match. */
+static bool segment_may_match(const ViewSegment *segment, Matcher *matcher,
+                              const ShardContext *context, bool *may, Error *err)
+{
+    for (uint32_t window = 0; !*may && (window = matcher_next_window(matcher, window)) != NO_WINDOW;
+         window++) {
+        WindowBits docs;
+        view_live_window(segment, window, &docs);
+        if (segment->disclosed)
+            matcher_match(matcher, window, &docs);
+        *may = !segment->disclosed || !window_is_empty(&docs);
+        if (!context_check(context, err))
+            return false;
+    }
+    return true;
+}
+
 bool shard_may_match(const ShardContext *context, const Query *filter, bool *may, Error *err)
 {
     const Weight *weight = query_bind(filter, context, false, err);
@@ -241,8 +265,7 @@ bool shard_may_match(const ShardContext *context, const Query *filter, bool *may
     *may = ok && weight_is_all(weight);
     for (size_t i = 0; ok && !*may && i < context->view->len; i++) {
         Matcher *matcher = weight_matcher(weight, &context->view->items[i], context->arena, err);
-        ok = matcher != NULL;
-        *may = ok && matcher_next_window(matcher, 0) != NO_WINDOW;
+        ok = matcher && segment_may_match(&context->view->items[i], matcher, context, may, err);
     }
     return ok;
 }

@@ -39,6 +39,7 @@ typedef struct ShardSnapshot {
     Str node;          /* The peer that is to read it; empty if it is read here, or has failed. */
     const View *view;  /* If it is read here. */
     const Error *failure;
+    bool hides_documents; /* From the caller for whom the view was taken. */
 
     /* A shard that is known only from the id of a pin has none of these. */
     const IndexMeta *meta;
@@ -89,10 +90,10 @@ bool snapshot_take_apart(Node *node, const SearchTarget *target, const Json *que
 void snapshot_detach(Snapshot *snapshot, Arena *arena);
 
 /* For a caller that picks shards itself. A shard needs its `index` and `number`. */
-Snapshot snapshot_begin(Node *node, const Preference *preference, Arena *arena);
-bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Arena *arena, Error *err);
-/* Takes this node's view of the shard, or notes why there is none. */
-void snapshot_view_here(ShardSnapshot *shard, Arena *arena);
+Snapshot snapshot_begin(Node *node, const Preference *preference, Task *task, Arena *arena);
+bool snapshot_add(Snapshot *snapshot, ShardSnapshot shard, Task *task, Arena *arena, Error *err);
+/* Takes this node's view of the shard, as the caller may see it, or notes why there is none. */
+void snapshot_view_here(ShardSnapshot *shard, Task *task, Arena *arena);
 
 /* Drops the other shards, and gives these new positions. */
 void snapshot_keep(Snapshot *snapshot, bool (*keeps)(const ShardSnapshot *, const void *),

@@ -3,6 +3,7 @@
 #include "node/indices.h"
 #include "node/locate.h"
 #include "node/search/placement.h"
+#include "node/veil/veil.h"
 #include "node/write/field/routing.h"
 #include "node/write/ids.h"
 
@@ -13,6 +14,8 @@ typedef struct Target {
     const Alias *alias;
     IndexWork *work;
     const ItemError *error;
+    bool is_updated;
+    const ItemError *update_error;
 } Target;
 
 typedef struct Aimer {
@@ -48,6 +51,7 @@ static void survey_items(Aimer *aimer)
             item->action != ACTION_DELETE ? !item->require_alias && !item->through_stream
                                           : item->condition.kind == CONDITION_EXTERNAL ||
                                                 item->condition.kind == CONDITION_EXTERNAL_GTE;
+        aimer->last_target->is_updated |= item->action == ACTION_UPDATE;
         missing_ids += !item->id.ptr;
     }
     if (missing_ids > 0) {
@@ -67,6 +71,12 @@ static bool open_target(Aimer *aimer, Target *target, Error *err)
     target->alias = single.alias;
     target->work = works_index(works, single.index);
     const IndexMeta *meta = target->work->meta;
+    if (target->is_updated) {
+        /* It would read what is hidden, and could write it where it shows. */
+        Veil veil = veil_of(works->node, meta, aimer->task, works->arena);
+        if (!veil_forbid(&veil, "an update", err))
+            target->update_error = item_error_pack(works->arena, err);
+    }
     int copies = aimer->bulk->required_copies;
     if (copies == INDEX_COPIES &&
         !read_required_copies(setting_str(&setting_required_copies, &meta->settings), &copies, err))
@@ -86,7 +96,8 @@ static bool enter_target(BulkItem *item, const Target *target, Error *err)
                   STR_ARG(item->index), STR_ARG(item->index));
         return error_locate(err, item->index, -1);
     }
-    if ((item->error = target->error))
+    if ((item->error = target->error) ||
+        (item->action == ACTION_UPDATE && (item->error = target->update_error)))
         return false;
     item->target = target->work;
     item->index = target->work->meta->name;

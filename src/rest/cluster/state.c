@@ -1,6 +1,7 @@
 /* `_cluster/state`: this node's last state, in Elasticsearch's shape. */
 #include "node/health.h"
 #include "node/node.h"
+#include "node/veil/veil.h"
 #include "node/version.h"
 #include "rest/cluster/routing.h"
 #include "json/compose.h"
@@ -107,9 +108,10 @@ static void put_index(RestCall *call, const ClusterState *state, const IndexMeta
     json_key(out, "settings");
     json_settings(out, &meta->settings, flat);
     json_put_object(out, "mappings");
-    if (!str_is(mapping_json(meta->mapping), "{}")) {
+    Str mappings = mapping_json(visible_mapping(call->node, meta, call->arena));
+    if (!str_is(mappings, "{}")) {
         json_key(out, "_doc");
-        json_raw(out, mapping_json(meta->mapping));
+        json_raw(out, mappings);
     }
     json_end_object(out);
     json_put_array(out, "aliases");

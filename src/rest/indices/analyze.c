@@ -3,6 +3,7 @@
 #include "analysis/chain.h"
 #include "analysis/unicode.h"
 #include "mapping/types/analyzed.h"
+#include "node/veil/veil.h"
 #include "rest/documents/write_options.h"
 
 typedef struct AnalyzeRequest {
@@ -81,7 +82,8 @@ static const Analyzer *choose_analyzer(AnalyzeRequest *request, Error *err)
     const AnalyzerCatalog *catalog = meta ? mapping_catalog(meta->mapping) : NULL;
     Arena *arena = request->call->arena;
     const Field *field = request->field.ptr && !request->analyzer.ptr && meta
-                             ? mapping_resolve(meta->mapping, request->field, arena)
+                             ? mapping_resolve(visible_mapping(request->call->node, meta, arena),
+                                               request->field, arena)
                              : NULL;
     if (field)
         return field_analyzer(request, field, err);

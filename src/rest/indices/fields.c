@@ -1,6 +1,7 @@
 /* `_field_caps` and `_mapping/field`. */
 #include "mapping/describe.h"
 #include "node/field_caps/field_caps.h"
+#include "node/veil/veil.h"
 #include "rest/indices/common.h"
 
 enum { FIELD_PATTERNS_MAX = 10000 };
@@ -84,7 +85,8 @@ static bool get_field_mappings(RestCall *call, Error *err)
         json_key_str(out, (*index)->name);
         json_begin_object(out);
         json_put_object(out, "mappings");
-        mapping_write_fields((*index)->mapping, patterns, with_defaults, out);
+        mapping_write_fields(visible_mapping(call->node, *index, call->arena), patterns,
+                             with_defaults, out);
         json_end_object(out);
         json_end_object(out);
     }

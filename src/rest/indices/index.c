@@ -1,6 +1,7 @@
 /* Creating, describing and deleting indices. */
 #include "node/admin/create.h"
 #include "node/node.h"
+#include "node/veil/veil.h"
 #include "rest/indices/common.h"
 #include "rest/indices/describe.h"
 #include "security/warrant.h"
@@ -55,8 +56,9 @@ static bool get_index(RestCall *call, Error *err)
                           : &(Aliases){0},
                       out);
         json_key(out, "mappings");
-        json_raw(out,
-                 wants_feature(features, "mappings") ? mapping_json(meta->mapping) : STR("{}"));
+        json_raw(out, wants_feature(features, "mappings")
+                          ? mapping_json(visible_mapping(call->node, meta, call->arena))
+                          : STR("{}"));
         settings_view_put(&view, wants_feature(features, "settings") ? meta : &(IndexMeta){0},
                           call->arena, out);
         const DataStream *owner = cluster_state_owner(state, meta->name);

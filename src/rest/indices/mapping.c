@@ -1,5 +1,6 @@
 #include "cluster/names.h"
 #include "cluster/template/overlay.h"
+#include "node/veil/veil.h"
 #include "rest/indices/common.h"
 
 static bool get_mapping(RestCall *call, Error *err)
@@ -13,7 +14,7 @@ static bool get_mapping(RestCall *call, Error *err)
         json_key_str(out, (*meta)->name);
         json_begin_object(out);
         json_key(out, "mappings");
-        json_raw(out, mapping_json((*meta)->mapping));
+        json_raw(out, mapping_json(visible_mapping(call->node, *meta, call->arena)));
         json_end_object(out);
     }
     json_end_object(out);

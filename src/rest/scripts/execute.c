@@ -2,10 +2,11 @@
 #include "base/clock.h"
 #include "mapping/document.h"
 #include "node/node.h"
+#include "node/veil/veil.h"
 #include "query/script/doc_script.h"
 #include "rest/call.h"
 #include "security/warrant.h"
-#include "segment/build/builder.h"
+#include "segment/build/single.h"
 
 static bool run_alone(RestCall *call, const ScriptSpec *spec, Error *err)
 {
@@ -23,16 +24,6 @@ static bool run_alone(RestCall *call, const ScriptSpec *spec, Error *err)
 static void release_mapping(void *mapping)
 {
     mapping_release(mapping);
-}
-
-static void release_segment(void *segment)
-{
-    segment_release(segment);
-}
-
-static void free_codec(void *codec)
-{
-    source_codec_free(codec);
 }
 
 /* The document's new fields join a copy of the shard's mapping. */
@@ -54,19 +45,6 @@ static bool parse_document(ShardContext *shard, Document *document, Error *err)
                : outcome == PARSE_DONE;
 }
 
-static Segment *build_segment(const Document *document, Arena *arena, Error *err)
-{
-    SourceCodec *codec = source_codec_create();
-    arena_defer(arena, free_codec, codec);
-    SegmentBuilder *builder = segment_builder_create(codec);
-    segment_builder_stamp(builder, segment_builder_add(builder, document), (DocStamp){0, 1, 1});
-    Segment *segment = segment_builder_finish(builder, NULL, err);
-    segment_builder_free(builder);
-    if (segment)
-        arena_defer(arena, release_segment, segment);
-    return segment;
-}
-
 static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContext context,
                             const Json *setup, Error *err)
 {
@@ -82,6 +60,9 @@ static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContex
         error_set(err, ERR_INDEX_NOT_FOUND, "no such index [%.*s]", STR_ARG(index->text));
         return error_locate(err, index->text, -1);
     }
+    if (!veil_forbid_with_hidden_fields(cluster_state(call->node->cluster, call->arena), meta->name,
+                                        "trying a script", call->arena, err))
+        return false;
     ShardContext shard = {.task = &call->task,
                           .arena = call->arena,
                           .index_name = meta->name,
@@ -92,7 +73,9 @@ static bool run_on_document(RestCall *call, const ScriptSpec *spec, ScriptContex
     if (!json_expect(source, JSON_OBJECT, err) || !parse_document(&shard, &document, err))
         return false;
     ViewSegment segment = {
-        .segment = build_segment(&document, call->arena, err), .doc_count = 1, .live_count = 1};
+        .segment = segment_of_document(&document, (DocStamp){0, 1, 1}, call->arena, err),
+        .doc_count = 1,
+        .live_count = 1};
     const DocScript *script = segment.segment ? doc_script_bind(spec, context, &shard, err) : NULL;
     if (!script)
         return false;

@@ -1,5 +1,6 @@
 #include "security/roles/role.h"
 #include "security/caller.h"
+#include "security/read_grant.h"
 
 enum { MAX_AUTOMATA = 100 };
 
@@ -54,21 +55,6 @@ static bool read_privileges(const Json *member, const PrivilegeTable *table, Are
     return true;
 }
 
-static bool check_field_security(const Json *object, Arena *arena, Error *err)
-{
-    if (!json_expect(object, JSON_OBJECT, err))
-        return false;
-    JSON_FOR_EACH(member, object) {
-        StrList fields;
-        if (!json_key_is(member, "grant") && !json_key_is(member, "except"))
-            return refuse_member(member, "[field_security]", err);
-        if (!json_read_strings(member, arena, &fields, err))
-            return false;
-    }
-    return json_get(object, "grant") ||
-           error_set(err, ERR_PARSE, "[field_security] must have [grant]");
-}
-
 static bool read_grant_member(RoleReader *reader, const Json *member, bool remote,
                               IndexGrant *grant, Error *err)
 {
@@ -82,7 +68,7 @@ static bool read_grant_member(RoleReader *reader, const Json *member, bool remot
     if (json_key_is(member, "allow_restricted_indices"))
         return json_read_bool(member, &grant->reaches_restricted, err);
     if (json_key_is(member, "field_security"))
-        return check_field_security(grant->field_security = member, reader->arena, err);
+        return json_expect(grant->field_security = member, JSON_OBJECT, err);
     if (!json_key_is(member, "query"))
         return refuse_member(member, "indices privileges", err);
     grant->query = member;
@@ -178,7 +164,18 @@ bool role_set_add(RoleSet *set, const Json *descriptor, Arena *arena, Error *err
     return true;
 }
 
+static bool check_limits(const IndexGrants *grants, Arena *scratch, Error *err)
+{
+    VEC_FOR_EACH(grant, grants)
+        if (!read_grant_check((ReadGrant){grant->query, .field_security = grant->field_security},
+                              scratch, err))
+            return false;
+    return true;
+}
+
 bool role_check(const Json *descriptor, Arena *scratch, Error *err)
 {
-    return role_set_add(&(RoleSet){0}, descriptor, scratch, err);
+    RoleSet set = {0};
+    return role_set_add(&set, descriptor, scratch, err) && check_limits(&set.local, scratch, err) &&
+           check_limits(&set.remote, scratch, err);
 }

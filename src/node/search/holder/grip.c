@@ -82,21 +82,21 @@ int64_t grip_write(const Snapshot *shards, Arena *scratch, Buf *out)
 }
 
 /* `holder` keeps the index open. */
-static void take_view(Node *node, const NamedIndex *named, ShardSnapshot *shard, Arena *holder,
-                      Grasp *grasp)
+static void take_view(PeerRequest *request, const NamedIndex *named, ShardSnapshot *shard,
+                      Arena *holder, Grasp *grasp)
 {
     Arena *arena = grasp->pin->arena;
     Error err;
     shard->index_name = named->name;
     shard->far_name = named->far_name;
     shard->filter = named->filter;
-    shard->index = index_list_hold_exactly(node, named->name, named->uuid, holder, &err);
+    shard->index = index_list_hold_exactly(request->node, named->name, named->uuid, holder, &err);
     if (!shard->index || shard->number >= index_shard_count(shard->index)) {
         error_no_copy(&err, shard);
         shard->failure = arena_copy(arena, &err, sizeof err);
         return;
     }
-    snapshot_view_here(shard, arena);
+    snapshot_view_here(shard, request->task, arena);
     if (!shard->view)
         grasp->revision =
             MAX(grasp->revision, index_route(shard->index, shard->number, holder)->revision);
@@ -120,7 +120,7 @@ static bool take_views(PeerRequest *request, Grasp *grasp, Error *err)
             !transfer_check(&t, task_check(request->task, err)))
             break;
         shard->peers = MAX(shard->peers, 1);
-        take_view(request->node, &indices.items[index], shard, holder, grasp);
+        take_view(request, &indices.items[index], shard, holder, grasp);
     }
     return transfer_end(&t, SEARCH_MESSAGE);
 }

@@ -71,6 +71,14 @@ static bool end_survey(Holder *holder, Corpus *sum, Error *err)
     return true;
 }
 
+/* The work that a query was spared tells what hidden documents hold. */
+static bool check_profile(const SearchRequest *request, const ShardSnapshot *shard, Error *err)
+{
+    return !request->profile || !shard->hides_documents ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "[profile] is not allowed under document level security");
+}
+
 static bool rank_shard(void *context, size_t at, Error *err)
 {
     const LocalHolder *local = context;
@@ -78,7 +86,8 @@ static bool rank_shard(void *context, size_t at, Error *err)
     const ShardSnapshot *taken = &local->base.shards.items[at];
     SearchShard *shard = &local->shards[at];
     int64_t start = clock_nanos();
-    if (!taken->failure && shard_search(scope, shard, &local->partials[at], err)) {
+    if (!taken->failure && check_profile(scope->request, taken, err) &&
+        shard_search(scope, shard, &local->partials[at], err)) {
         if (taken->index)
             search_stats_record(index_search_stats(taken->index, taken->number),
                                 scope->request->stat_groups, start);
