@@ -35,6 +35,8 @@ def with_params(path: str, params: Mapping[str, Any]) -> str:
 class Client(Connection):
     """`request` returns any reply; the other methods raise HttpError on an unexpected one."""
 
+    authorization: str | None = None  # Sent with each request.
+
     def __enter__(self) -> "Client":
         return self
 
@@ -44,6 +46,8 @@ class Client(Connection):
     def request(self, method: str, path: str, body: Any = None, *,
                 headers: Mapping[str, str | None] | None = None, **params: Any) -> Response:
         target = with_params(path, params)
+        if self.authorization:
+            headers = {"Authorization": self.authorization, **(headers or {})}
         return self.exchange(encode_request(method, target, encode_body(body), headers))
 
     def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:

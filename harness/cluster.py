@@ -70,6 +70,8 @@ class Cluster:
     `etcd` is a number of members, or an Etcd that the caller starts and closes.
     """
 
+    node_type = Node
+
     def __init__(self, nodes: int = 3, *, etcd: int | Etcd = 1,
                  settings: Mapping[str, object] | None = None) -> None:
         self.settings = dict(settings or {})
@@ -109,8 +111,8 @@ class Cluster:
         return self.running[0].client
 
     def add(self, settings: Mapping[str, object] | None = None, *, start: bool = True) -> Node:
-        node = Node(f"node{len(self.nodes)}",
-                    {**self.etcd.settings, **self.settings, **(settings or {})})
+        node = self.node_type(f"node{len(self.nodes)}",
+                              {**self.etcd.settings, **self.settings, **(settings or {})})
         self.nodes.append(node)
         self._closing.callback(node.close)
         if start:

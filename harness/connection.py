@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
 from time import perf_counter_ns
@@ -45,6 +46,8 @@ class Connection:
     def __init__(self, port: int, timeout: float = 120) -> None:
         self.port = port
         self.timeout = timeout
+        self.tls: ssl.SSLContext | None = None
+        self.source = ""  # The loopback address to call from.
         self._socket: socket.socket | None = None
         self._buffer = bytearray()
         self._received_at = 0
@@ -59,8 +62,11 @@ class Connection:
         """Sends an encoded request. A dropped connection or a timeout raises OSError."""
         try:
             if not self._socket:
-                self._socket = socket.create_connection(("127.0.0.1", self.port), self.timeout)
+                self._socket = socket.create_connection(("127.0.0.1", self.port), self.timeout,
+                                                        (self.source, 0) if self.source else None)
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                if self.tls:
+                    self._socket = self.tls.wrap_socket(self._socket, server_hostname="127.0.0.1")
             started = perf_counter_ns()
             try:
                 self._socket.sendall(request)
@@ -101,8 +107,12 @@ class Connection:
         status = int(first.split()[1])
         if status == 100:
             return self._read_head()
-        fields = (line.partition(":") for line in lines)
-        return status, {name.lower(): value.strip() for name, _, value in fields}
+        headers: dict[str, str] = {}
+        for line in lines:
+            name, _, value = line.partition(":")
+            earlier = headers.get(name := name.lower())
+            headers[name] = f"{earlier}, {value.strip()}" if earlier else value.strip()
+        return status, headers
 
     def _read_body(self, headers: dict[str, str]) -> bytes:
         if headers.get("transfer-encoding", "").lower() != "chunked":

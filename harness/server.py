@@ -14,7 +14,7 @@ from typing import Self
 from harness.client import Client
 
 ROOT = Path(__file__).resolve().parent.parent
-LISTENING = re.compile(r"listening on http://127\.0\.0\.1:(\d+)\D")
+LISTENING = re.compile(r"listening on (https?)://127\.0\.0\.1:(\d+)\D")
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 PATIENCE_SECONDS = 60
 
@@ -46,6 +46,7 @@ class Server:
         self.log_path.touch()
         self.process: subprocess.Popen[bytes] | None = None
         self.client = Client(0)
+        self.scheme = "http"
 
     def __enter__(self) -> Self:
         try:
@@ -63,7 +64,7 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return f"{self.scheme}://127.0.0.1:{self.port}"
 
     @property
     def pid(self) -> int:
@@ -77,7 +78,9 @@ class Server:
 
     def connect(self) -> Client:
         """A further connection, for another thread."""
-        return Client(self.port)
+        client = Client(self.port)
+        client.tls, client.authorization = self.client.tls, self.client.authorization
+        return client
 
     def start(self) -> Self:
         """Returns once the server listens. Raises ServerError, with its log, if it exits."""
@@ -97,7 +100,7 @@ class Server:
                 raise self._failure(f"did not start (status {self.wait()})")
             time.sleep(0.001)
         self.client.close()
-        self.client.port = int(found[1])
+        self.scheme, self.client.port = found[1], int(found[2])
         return self
 
     def wait(self) -> int:

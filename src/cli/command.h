@@ -33,7 +33,7 @@ typedef struct Command {
 } Command;
 
 extern const Command serve_command, load_command, sync_command, search_command, dump_command,
-    certificates_command, recover_command;
+    certificates_command, reset_password_command, recover_command;
 
 /* Parses `argv`, which opens with the command's name, and runs it. Returns the exit status. */
 int command_run(const Command *command, int argc, char **argv);

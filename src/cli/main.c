@@ -8,7 +8,7 @@ static void print_help(FILE *out)
     fprintf(out, "Trawl is " PROGRAM_SUMMARY ".\n\n"
                  "Usage: trawl COMMAND [OPTION]...\n\nCommands:\n");
     FOR_EACH_COMMAND(command)
-        fprintf(out, "  %-14s%s\n", command->name, command->summary);
+        fprintf(out, "  %-16s%s\n", command->name, command->summary);
     fprintf(out, "\n`trawl COMMAND --help` lists a command's options, and `trawl --version` prints "
                  "the version.\n");
 }

@@ -2,8 +2,11 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/config.h"
+#include "cli/front_door.h"
 #include "connector/jobs/runner.h"
 #include "connector/sources/sql/environment.h"
+#include "node/login/administrator.h"
+#include "node/login/logins.h"
 #include "node/monitor/front.h"
 #include "node/monitor/log_format.h"
 #include "node/steward.h"
@@ -13,7 +16,7 @@
 
 static const Option options[] = {
     {"data", "DIR", "The data folder (default: data)"},
-    {"host", "ADDR", "The loopback address to listen on (default: 127.0.0.1)"},
+    {"host", "ADDR", "Where to listen (default: 127.0.0.1); off loopback, with TLS and a login"},
     {"port", "PORT", "The HTTP port; 0 picks a free one (default: 9200)"},
     {"transport-port", "PORT", "Sets transport.port"},
     {"cluster-name", "NAME", "The cluster's name"},
@@ -54,13 +57,17 @@ static bool run_server(const Settings *settings, Error *err)
     Node *node = node_start(settings, err);
     if (!node)
         return false;
-    HttpServer *server = rest_server_start(node, err);
+    TlsIdentity tls;
+    bool is_ready = front_door_prepare(node, &tls, err);
+    ResetWatch *resets = is_ready && node->logins ? reset_watch_start(node) : NULL;
+    HttpServer *server = is_ready ? rest_server_start(node, tls, err) : NULL;
     if (!server) {
+        reset_watch_stop(resets);
         node_stop(node);
         return false;
     }
     front_set(server);
-    node_set_http_url(node, http_server_url(server));
+    node_set_http_url(node, front_door_published_url(node, server));
     JobRunner *jobs = job_runner_start(node);
     log_info("listening on %s", http_server_url(server));
     int received = 0;
@@ -68,6 +75,8 @@ static bool run_server(const Settings *settings, Error *err)
     log_info("stopping on %s", received == SIGINT ? "SIGINT" : "SIGTERM");
     job_runner_suspend(jobs);
     node_interrupt(node);
+    logins_interrupt(node->logins);
+    reset_watch_stop(resets);
     front_set(NULL);
     http_server_stop(server);
     job_runner_stop(jobs);

@@ -98,11 +98,13 @@ static bool admit(Exchange *exchange, Error *err)
     HttpAdmission admission = {.arena = exchange->arena, .budget = config->budget};
     size_t length = 0;
     if (!request_headers_check_length(&exchange->headers, &length, err) ||
-        (!config->has_login && !request_headers_check_caller(&exchange->headers, err)) ||
+        !request_headers_check_caller(&exchange->headers, config->has_login, config->tls.key.len,
+                                      err) ||
         (config->admit && !config->admit(config->context, &exchange->request, &admission, err)))
         return false;
     exchange->body.budget = admission.budget;
     exchange->request.admitted = admission.state;
+    exchange->request.identity = admission.identity;
     return make_room(exchange, length, err);
 }
 
@@ -113,8 +115,10 @@ static void read_headers(Exchange *exchange, const char *method)
     exchange->request.method_name = method;
     MHD_get_connection_values_n(exchange->connection, MHD_HEADER_KIND, on_header, exchange);
     Error err;
+    watched_is_busy(exchange->watched); /* A login may take its time. */
     if (!exchange->request.refusal && !admit(exchange, &err))
         refuse(exchange, &err);
+    watched_awaits_client(exchange->watched, 0);
 }
 
 /* No reply can be sent in the middle of a body, so a refused one is read and dropped. It earns no
@@ -220,6 +224,8 @@ static enum MHD_Result queue_reply(Exchange *exchange)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
     if (response->allow)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_ALLOW, response->allow);
+    for (const char *const *challenge = response->challenges; challenge && *challenge; challenge++)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, *challenge);
     if (response->status == MHD_HTTP_TOO_MANY_REQUESTS)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     const char *opaque_id = http_request_header(&exchange->request, "X-Opaque-Id").ptr;
@@ -306,6 +312,20 @@ Str http_request_header(const HttpRequest *request, const char *name)
 {
     const Exchange *exchange = request->connection;
     return str_from(MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name));
+}
+
+Str http_request_peer(const HttpRequest *request)
+{
+    const Exchange *exchange = request->connection;
+    const void *address =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    const struct sockaddr_in *v4 = address;
+    if (v4->sin_family == AF_INET)
+        return (Str){(const char *)&v4->sin_addr, sizeof v4->sin_addr};
+    const struct in6_addr *v6 = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    Str bytes = {(const char *)v6, sizeof *v6};
+    return IN6_IS_ADDR_V4MAPPED(v6) ? str_skip(bytes, sizeof *v6 - sizeof v4->sin_addr) : bytes;
 }
 
 bool http_request_is_surplus(const HttpRequest *request)

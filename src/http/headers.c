@@ -43,6 +43,7 @@ static Str *single_valued(RequestHeaders *headers, Str name)
     return IS_NAMED(name, "Host")                ? &headers->host
            : IS_NAMED(name, "Content-Length")    ? &headers->content_length
            : IS_NAMED(name, "Transfer-Encoding") ? &headers->transfer_encoding
+           : IS_NAMED(name, "Authorization")     ? &headers->authorization
            : IS_NAMED(name, "Origin")            ? &headers->origin
            : IS_NAMED(name, "Sec-Fetch-Site")    ? &headers->fetch_site
            : IS_NAMED(name, "Sec-Fetch-Mode")    ? &headers->fetch_mode
@@ -91,25 +92,34 @@ static Str without_port(Str host)
     return end && host.ptr[end - 1] == ':' ? str_slice(host, 0, end - 1) : host;
 }
 
-/* A page can make a browser call loopback directly, which shows in Origin or Sec-Fetch-Site, or
- * under a name of its own that resolves to loopback, which shows in Host. */
-bool request_headers_check_caller(const RequestHeaders *headers, Error *err)
+static bool is_origin_of(Str origin, Str scheme, Str host)
 {
-    Str host = str_trim(headers->host), origin = headers->origin, scheme = STR("http://");
-    if (host.ptr && !url_host_is_loopback(without_port(host)))
+    return str_starts_with(origin, scheme) &&
+           str_equals_ignoring_case(str_skip(origin, scheme.len), host);
+}
+
+/* A page can make a browser call loopback directly, which shows in Origin or Sec-Fetch-Site, or
+ * under a name of its own that resolves to loopback, which shows in Host. A login stops only the
+ * second: a browser that has kept it for this Host adds it to the requests of any page. */
+bool request_headers_check_caller(const RequestHeaders *headers, bool has_login, bool has_tls,
+                                  Error *err)
+{
+    Str host = str_trim(headers->host), origin = headers->origin;
+    if (!has_login && host.ptr && !url_host_is_loopback(without_port(host)))
         return error_set(err, ERR_FORBIDDEN,
                          "the Host [%.*s] is refused: a server with no login answers only to "
                          "localhost and loopback addresses",
                          STR_ARG(host));
-    if (origin.ptr && !(str_starts_with(origin, scheme) &&
-                        str_equals_ignoring_case(str_skip(origin, scheme.len), host)))
+    /* A proxy in front may be the one that has TLS. */
+    if (origin.ptr && !((has_tls || has_login) && is_origin_of(origin, STR("https://"), host)) &&
+        !(!has_tls && is_origin_of(origin, STR("http://"), host)))
         return error_set(err, ERR_FORBIDDEN,
-                         "the Origin [%.*s] is refused: a server with no login takes no requests "
-                         "from web pages",
+                         "the Origin [%.*s] is refused: the server takes no requests from the web "
+                         "pages of other sites",
                          STR_ARG(origin));
     if (str_ends_with(headers->fetch_site, STR("-site")) &&
-        !str_is(headers->fetch_mode, "navigate"))
+        (has_login || !str_is(headers->fetch_mode, "navigate")))
         return error_set(err, ERR_FORBIDDEN,
-                         "a server with no login takes no requests from web pages");
+                         "the server takes no requests from the web pages of other sites");
     return true;
 }

@@ -4,7 +4,7 @@
 
 /* Starts zeroed, and borrows the headers' text. */
 typedef struct RequestHeaders {
-    Str host, origin, content_length, transfer_encoding, fetch_site, fetch_mode;
+    Str host, authorization, origin, content_length, transfer_encoding, fetch_site, fetch_mode;
     BodyEncoding encoding;
     bool accepts_gzip;
 } RequestHeaders;
@@ -13,5 +13,6 @@ typedef struct RequestHeaders {
 bool request_headers_add(RequestHeaders *headers, Str name, Str value, Error *err);
 /* Once all are added: refuses a body of unclear length. `length` is 0 for a chunked body. */
 bool request_headers_check_length(const RequestHeaders *headers, size_t *length, Error *err);
-/* For a server with no login: refuses a request made by a web page. */
-bool request_headers_check_caller(const RequestHeaders *headers, Error *err);
+/* Refuses a request made by another site's web page. */
+bool request_headers_check_caller(const RequestHeaders *headers, bool has_login, bool has_tls,
+                                  Error *err);

@@ -5,7 +5,7 @@
 #include <gnutls/x509.h>
 #include <time.h>
 
-enum { DAY_SECONDS = 86400, LIFETIME_DAYS = 3653, SERIAL_BYTES = 16 };
+enum { DAY_SECONDS = 86400, LIFETIME_DAYS = 3653, SERIAL_BYTES = 16, DIGEST_BYTES = 32 };
 
 typedef struct Pair {
     gnutls_x509_crt_t certificate;
@@ -89,11 +89,23 @@ static int add_host(gnutls_x509_crt_t draft, Str host)
                                                 (unsigned)host.len, GNUTLS_FSAN_APPEND);
 }
 
+/* Strict clients refuse a certificate that does not name its own key and its issuer's. */
+static bool name_keys(const Pair *pair, const Pair *issuer, int *status)
+{
+    uint8_t id[DIGEST_BYTES];
+    size_t size = sizeof id;
+    return passes(gnutls_x509_privkey_get_key_id(pair->key, 0, id, &size), status) &&
+           passes(gnutls_x509_crt_set_subject_key_id(pair->certificate, id, size), status) &&
+           passes(gnutls_x509_privkey_get_key_id(issuer->key, 0, id, &size), status) &&
+           passes(gnutls_x509_crt_set_authority_key_id(pair->certificate, id, size), status);
+}
+
 static bool pair_sign(const Pair *pair, const Pair *issuer, Arena *arena, TlsIdentity *made,
                       int *status)
 {
     gnutls_datum_t text;
-    if (!passes(gnutls_x509_crt_sign2(pair->certificate, issuer->certificate, issuer->key,
+    if (!name_keys(pair, issuer, status) ||
+        !passes(gnutls_x509_crt_sign2(pair->certificate, issuer->certificate, issuer->key,
                                       GNUTLS_DIG_SHA256, 0),
                 status) ||
         !passes(gnutls_x509_crt_export2(pair->certificate, GNUTLS_X509_FMT_PEM, &text), status))
@@ -157,24 +169,56 @@ static bool check_chain(gnutls_certificate_credentials_t held, Error *err)
                                                                 : "is not signed by the authority");
 }
 
-bool tls_check_identity(const TlsIdentity *identity, Str authority, Error *err)
+static bool check(const TlsIdentity *identity, const Str *authority, Error *err)
 {
     gnutls_certificate_credentials_t held;
     if (gnutls_certificate_allocate_credentials(&held) < 0)
         return error_set(err, ERR_INTERNAL, "cannot check the certificate");
     gnutls_datum_t certificate = datum_of(identity->certificate), key = datum_of(identity->key);
-    gnutls_datum_t trusted = datum_of(authority);
+    gnutls_datum_t trusted = datum_of(authority ? *authority : STR_NONE);
     int status = gnutls_certificate_set_x509_key_mem(held, &certificate, &key, GNUTLS_X509_FMT_PEM);
     bool ok;
     if (status < 0)
         ok = error_set(err, ERR_ILLEGAL_ARGUMENT, "the certificate and its key cannot be used: %s",
                        gnutls_strerror(status));
+    else if (!authority)
+        ok = true;
     else if (gnutls_certificate_set_x509_trust_mem(held, &trusted, GNUTLS_X509_FMT_PEM) <= 0)
         ok = error_set(err, ERR_ILLEGAL_ARGUMENT, "the authority is not a PEM certificate");
     else
         ok = check_chain(held, err);
     gnutls_certificate_free_credentials(held);
     return ok;
+}
+
+bool tls_check_identity(const TlsIdentity *identity, Str authority, Error *err)
+{
+    return check(identity, &authority, err);
+}
+
+bool tls_check_pair(const TlsIdentity *identity, Error *err)
+{
+    return check(identity, NULL, err);
+}
+
+bool tls_fingerprint(Str certificate, Arena *arena, Str *fingerprint, Error *err)
+{
+    Pair pair = {0};
+    uint8_t digest[DIGEST_BYTES];
+    size_t size = sizeof digest;
+    gnutls_datum_t pem = datum_of(certificate), hex;
+    int status;
+    bool ok =
+        pair_init(&pair, &status) &&
+        passes(gnutls_x509_crt_import(pair.certificate, &pem, GNUTLS_X509_FMT_PEM), &status) &&
+        passes(gnutls_x509_crt_get_fingerprint(pair.certificate, GNUTLS_DIG_SHA256, digest, &size),
+               &status) &&
+        passes(gnutls_hex_encode2(&(gnutls_datum_t){digest, sizeof digest}, &hex), &status);
+    if (ok)
+        *fingerprint = take_datum(hex, arena);
+    pair_free(&pair);
+    return ok || error_set(err, ERR_ILLEGAL_ARGUMENT, "cannot read the certificate: %s",
+                           gnutls_strerror(status));
 }
 
 bool tls_secret_matches(Str secret, Str offered)

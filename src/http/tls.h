@@ -16,5 +16,9 @@ bool tls_make_identity(const TlsIdentity *authority, const char *name, StrList h
 /* Refuses a key that is not the certificate's, and a certificate that `authority` does not vouch
  * for today. */
 bool tls_check_identity(const TlsIdentity *identity, Str authority, Error *err);
+/* The first of these checks alone. */
+bool tls_check_pair(const TlsIdentity *identity, Error *err);
+/* SHA-256 of the first certificate, in hexadecimal. */
+bool tls_fingerprint(Str certificate, Arena *arena, Str *fingerprint, Error *err);
 /* In a time that depends only on the length of `offered`. */
 bool tls_secret_matches(Str secret, Str offered);

@@ -13,6 +13,7 @@
 #include "node/indices.h"
 #include "node/lifecycle/runner.h"
 #include "node/lifecycle/schedule.h"
+#include "node/login/logins.h"
 #include "node/memory/watch.h"
 #include "node/remote/registry.h"
 #include "node/search/pins.h"
@@ -152,7 +153,7 @@ Node *node_start(const Settings *settings, Error *err)
         node->async_searches = async_store_create(node);
         node->steward = steward_create(node);
         node_serve_scripts(node);
-        if (join_cluster(node, err))
+        if (logins_open(node, err) && join_cluster(node, err))
             return node;
     }
     node_stop(node);

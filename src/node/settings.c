@@ -2,6 +2,7 @@
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/async/store.h"
+#include "node/login/policy.h"
 #include "node/memory/limits.h"
 #include "node/monitor/log_format.h"
 #include "node/remote/settings.h"
@@ -221,7 +222,13 @@ static const Setting *const node_setting_rows[] = {
     &setting_connector_retry_delay,
     &(const Setting){.name = "node.attr.*"},
     &(const Setting){.name = "discovery.type", .choices = "single-node"},
-    &(const Setting){.name = "xpack.security.enabled", .choices = "false"},
+    &setting_login_enabled,
+    &setting_http_tls_enabled,
+    &setting_http_tls_certificate,
+    &setting_http_tls_key,
+    &setting_http_tls_names,
+    &setting_http_publish_host,
+    &setting_first_password_file,
 };
 
 SettingTable node_setting_table(void)

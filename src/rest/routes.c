@@ -1,8 +1,9 @@
 /* The route table: one row for each file of handlers. */
 #include "rest/router.h"
 
-extern const RouteList privilege_routes, connector_routes, sync_job_routes, connector_secret_routes,
-    by_query_routes, grok_pattern_routes, ingest_routes, ingest_simulation_routes, stream_routes,
+extern const RouteList user_routes, role_routes, key_writing_routes, key_listing_routes,
+    privilege_routes, connector_routes, sync_job_routes, connector_secret_routes, by_query_routes,
+    grok_pattern_routes, ingest_routes, ingest_simulation_routes, stream_routes,
     stream_override_routes, stream_lifecycle_routes, ilm_routes, task_routes, root_routes,
     license_routes, term_vector_routes, analyze_routes, cluster_settings_routes, report_routes,
     recovery_routes, cluster_stats_routes, cat_node_routes, cat_help_routes, prometheus_routes,
@@ -26,6 +27,10 @@ static const RouteList *const route_lists[] = {
     &connector_routes,
     &sync_job_routes,
     &connector_secret_routes,
+    &user_routes,
+    &role_routes,
+    &key_writing_routes,
+    &key_listing_routes,
     &task_routes,
     &root_routes,
     &license_routes,

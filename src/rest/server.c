@@ -11,6 +11,7 @@
 #include "node/stopping.h"
 #include "rest/admission.h"
 #include "rest/authorization.h"
+#include "rest/login.h"
 #include "rest/media.h"
 #include "rest/router.h"
 #include "security/warrant.h"
@@ -227,7 +228,9 @@ static void make_stream(Node *node, HttpResponse *response)
 
 static bool admit(void *context, const HttpRequest *request, HttpAdmission *admission, Error *err)
 {
-    return admission_check_headers(((const Service *)context)->node, request, admission, err);
+    Node *node = ((const Service *)context)->node;
+    return admission_check_headers(node, request, admission, err) &&
+           login_check_headers(node, request, admission, err);
 }
 
 static void handle(void *context, const HttpRequest *request, HttpResponse *response)
@@ -240,6 +243,7 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     exchange->method = request->method;
     call->status = 200;
     admission_begin_task(call);
+    call->task.caller = request->identity;
     call->task.abandoned = is_abandoned;
     call->task.abandoned_context = call;
     call->arena = call->task.arena;
@@ -260,6 +264,8 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
 
     budget_favour(&call->task.budget);
     response->status = call->status;
+    if (call->status == error_kind_status(ERR_UNAUTHORIZED))
+        response->challenges = login_challenges(request);
     response->content_type =
         call->plain_text ? "text/plain; charset=UTF-8" : media_json_type(request);
     if (!has_ended(exchange))
@@ -268,7 +274,7 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
     response->state = exchange;
 }
 
-HttpServer *rest_server_start(Node *node, Error *err)
+HttpServer *rest_server_start(Node *node, TlsIdentity tls, Error *err)
 {
     static const char *const headers[] = {"X-Elastic-Product", "Elasticsearch", NULL};
     Service *service = arena_new(node->arena, Service);
@@ -277,6 +283,8 @@ HttpServer *rest_server_start(Node *node, Error *err)
         .host =
             arena_copy_str(node->arena, setting_str(&setting_network_host, &node->settings)).ptr,
         .port = (int)setting_int(&setting_http_port, &node->settings),
+        .tls = tls,
+        .has_login = node->logins != NULL,
         .max_body_bytes = (size_t)setting_int(&setting_max_content_length, &node->settings),
         .stall_millis = setting_int(&setting_http_stall_timeout, &node->settings),
         .max_connections = limits_max_connections(&node->settings),

@@ -3,5 +3,5 @@
 #include "http/server.h"
 #include "node/node.h"
 
-/* Stop it with http_server_stop. */
-HttpServer *rest_server_start(Node *node, Error *err);
+/* `tls` is empty for plain HTTP. Stop it with http_server_stop. */
+HttpServer *rest_server_start(Node *node, TlsIdentity tls, Error *err);

@@ -1,8 +1,8 @@
 #include "security/seal.h"
 #include "base/file.h"
+#include "security/secret_file.h"
 #include <pthread.h>
 #include <sodium.h>
-#include <sys/stat.h>
 
 enum {
     KEY_BYTES = crypto_secretbox_KEYBYTES,
@@ -65,23 +65,12 @@ static Str file_keys(const KeyRing *ring)
     return (Str){(const char *)ring->keys, ring->len * KEY_BYTES};
 }
 
-static bool restrict_to_owner(const char *path, mode_t mode, Error *err)
-{
-    return chmod(path, mode) == 0 || error_from_errno(err, "cannot protect [%s]", path);
-}
-
-/* The folder is closed to others before anything is written in it. */
-static bool save(const KeyRing *ring, Error *err)
-{
-    return folder_create(ring->folder, err) && restrict_to_owner(ring->folder, S_IRWXU, err) &&
-           file_replace(ring->path, file_keys(ring), err) &&
-           restrict_to_owner(ring->path, S_IRUSR | S_IWUSR, err);
-}
-
 static bool add_durably(KeyRing *ring, Str keys, Error *err)
 {
     size_t before = ring->len;
-    if (add_keys(ring, keys, err) && (ring->len == before || save(ring, err)))
+    if (add_keys(ring, keys, err) &&
+        (ring->len == before ||
+         secret_file_replace(ring->folder, ring->path, file_keys(ring), err)))
         return true;
     ring->len = before;
     return false;

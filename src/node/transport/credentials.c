@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/vec.h"
 #include "node/transport/settings.h"
+#include "security/secret_file.h"
 #include <sys/stat.h>
 
 enum { AUTHORITY, CERTIFICATE, KEY, SECRET, PART_COUNT };
@@ -23,14 +24,6 @@ static const char *path_in(Str folder, size_t part, Arena *arena)
     return arena_format(arena, "%.*s/%s", STR_ARG(folder), parts[part].file).ptr;
 }
 
-static bool read_text(Str path, Arena *arena, Str *text, Error *err)
-{
-    Buf content = {0};
-    bool ok = file_read_whole(arena_copy_str(arena, path).ptr, &content, err);
-    *text = str_skip_bom(buf_move_to_arena(&content, arena));
-    return ok;
-}
-
 static bool read_part(const Settings *settings, size_t part, Arena *arena, Str *text, Error *err)
 {
     Str folder = setting_str(&setting_transport_ssl_directory, settings);
@@ -40,7 +33,8 @@ static bool read_part(const Settings *settings, size_t part, Arena *arena, Str *
                          "TLS between nodes also needs [%s], or [%s] with a file [%s]",
                          parts[part].setting->name, setting_transport_ssl_directory.name,
                          parts[part].file);
-    return read_text(own.len ? own : str_from(path_in(folder, part, arena)), arena, text, err);
+    return secret_file_read(own.len ? own : str_from(path_in(folder, part, arena)), arena, text,
+                            err);
 }
 
 /* It goes into a header as it is. */
@@ -58,7 +52,7 @@ static bool load_remote_secrets(const Settings *settings, Arena *arena, Credenti
                                 Error *err)
 {
     Str path = setting_str(&setting_transport_ssl_remote_secrets, settings), text = STR_NONE;
-    if (path.len && !read_text(path, arena, &text, err))
+    if (path.len && !secret_file_read(path, arena, &text, err))
         return false;
     credentials->remote_secrets = arena_split(arena, text, '\n');
     VEC_FOR_EACH(secret, &credentials->remote_secrets) {
@@ -76,8 +70,8 @@ bool credentials_load_remote(Str authority_path, Str secret_path, Arena *arena,
                              Credentials *credentials, Error *err)
 {
     *credentials = (Credentials){0};
-    if (!read_text(authority_path, arena, &credentials->authority, err) ||
-        !read_text(secret_path, arena, &credentials->secret, err))
+    if (!secret_file_read(authority_path, arena, &credentials->authority, err) ||
+        !secret_file_read(secret_path, arena, &credentials->secret, err))
         return false;
     credentials->secret = str_trim(credentials->secret);
     return check_secret(credentials->secret, "the secret", err) &&
