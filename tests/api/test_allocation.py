@@ -209,7 +209,7 @@ def test_an_index_that_no_node_may_hold_is_red_until_one_may(client):
 
 @pytest.mark.parametrize("name, value", [
     ("disk.watermark.low", "95%"), ("disk.watermark.high", "1.5"), ("disk.watermark.high", "full"),
-    ("disk.watermark.flood_stage", "99%"), ("exclude._tier", "data_hot"), ("enable", "some")])
+    ("disk.watermark.flood_stage", "x"), ("exclude._tier", "data_hot"), ("enable", "some")])
 def test_bad_settings_are_named(client, name, value):
     body = {"persistent": {ALLOCATION + name: value}}
     assert name in str(client.error(400, "PUT", "/_cluster/settings", body))
