@@ -6,8 +6,8 @@
 /* Constant, and shared between threads. */
 typedef struct SyncRules SyncRules;
 
-/* `rules` is NULL, or an array of `{id, order, policy, field, rule, value}`; other members are not
- * looked at. The result is in `arena` and borrows `rules`. NULL if one of them makes no sense. */
+/* `json` is NULL, or an array of `{id, order, policy, field, rule, value}`; other members are not
+ * looked at. The result is in `arena` and borrows `json`. NULL if one of them makes no sense. */
 const SyncRules *sync_rules_compile(const Json *json, Arena *arena, Error *err);
 /* Whether any document may be excluded. */
 bool sync_rules_exclude_any(const SyncRules *rules);
