@@ -13,8 +13,7 @@ from harness.waiting import until
 
 # So that where copies go does not depend on how full this machine's disk is.
 LAX_WATERMARKS = {"cluster.routing.allocation.disk.watermark.low": "2mb",
-                  "cluster.routing.allocation.disk.watermark.high": "1mb",
-                  "cluster.routing.allocation.disk.watermark.flood_stage": "1mb"}
+                  "cluster.routing.allocation.disk.watermark.high": "1mb"}
 
 
 class Node(Server):

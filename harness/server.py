@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 LISTENING = re.compile(r"listening on (https?)://127\.0\.0\.1:(\d+)\D")
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 PATIENCE_SECONDS = 60
+# So that writes do not depend on how full this machine's disk is.
+NO_FLOOD_STAGE = "cluster.routing.allocation.disk.watermark.flood_stage=0b"
 
 
 class ServerError(Exception):
@@ -86,6 +88,7 @@ class Server:
         """Returns once the server listens. Raises ServerError, with its log, if it exits."""
         assert not self.process, "the server is already running"
         command = [*self.wrapper, str(trawl_binary()), "serve", "--data", str(self.data)]
+        command += ["-E", NO_FLOOD_STAGE]
         command += self.args if "--port" in self.args else ["--port", "0", *self.args]
         for name, value in self.settings.items():
             command += ["-E", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]

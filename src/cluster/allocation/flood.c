@@ -1,7 +1,8 @@
 #include "cluster/allocation/flood.h"
 
-const Setting setting_flooded_nodes = {
-    .name = "index.blocks.flooded_nodes", .type = SETTING_LIST, .flags = SETTING_PRIVATE};
+const Setting setting_flooded_nodes = {.name = "index.blocks.flooded_nodes",
+                                       .type = SETTING_LIST,
+                                       .flags = SETTING_PRIVATE | SETTING_DYNAMIC};
 
 static bool has_copy(const ClusterState *state, size_t position, Str node)
 {

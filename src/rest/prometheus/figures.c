@@ -1,8 +1,8 @@
 #include "rest/prometheus/figures.h"
 #include "rest/cluster/nodes.h"
 
-/* Users name indices and pipelines, so those series have limits. */
-enum { NAMED_SERIES_MAX = 1000, NAME_BYTES_MAX = 255 };
+/* Users name indices and pipelines, so those series have a limit. */
+enum { NAMED_SERIES_MAX = 1000 };
 
 /* A name that ends in `_total` is a counter's. */
 typedef struct Metric {
@@ -131,7 +131,7 @@ static size_t expose_each(Exposition *page, const char *prefix, const Metric *me
         return 0;
     VEC(const Json *) shown = {0};
     JSON_FOR_EACH(member, group)
-        if (shown.len < NAMED_SERIES_MAX && member->key.len <= NAME_BYTES_MAX)
+        if (shown.len < NAMED_SERIES_MAX)
             vec_push(arena, &shown, member);
     for (const Metric *metric = metrics; metric->name; metric++) {
         begin_family(page, arena_format(arena, "%s%s", prefix, metric->name).ptr, metric);
@@ -182,6 +182,6 @@ void expose_node_figures(Exposition *page, const Json *stats, Arena *arena)
     size_t indices = expose_each(page, "index_", copy_metrics,
                                  answer_find(stats, "indices.indices"), "index", arena);
     exposition_begin(page, "metrics_omitted", "gauge",
-                     "Pipelines and indices that have no series, as too many or too long in name.");
+                     "Pipelines and indices that have no series, as there are too many.");
     exposition_add(page, "", NULL, (double)(pipelines + indices));
 }
