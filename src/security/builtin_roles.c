@@ -10,7 +10,8 @@ static const struct {
     const char *name, *members;
 } rows[] = {
     {"superuser", "'cluster':['all'],'indices':[{'names':['*'],'privileges':['all'],"
-                  "'allow_restricted_indices':true}]"},
+                  "'allow_restricted_indices':true}],'remote_indices':[{'clusters':['*'],"
+                  "'names':['*'],'privileges':['all'],'allow_restricted_indices':true}]"},
     {"viewer", ON(UNDOTTED, "'read','view_index_metadata'")},
     {"editor", ON(UNDOTTED, "'read','view_index_metadata','write'")},
     {"ingest_admin", "'cluster':['manage_index_templates','manage_pipeline']"},

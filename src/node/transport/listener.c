@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "node/fetch_window.h"
+#include "node/login/logins.h"
 #include "node/settings.h"
 #include "node/stopping.h"
 #include "node/transport/handling.h"
@@ -20,25 +21,30 @@ typedef struct Incoming {
     Peer *caller; /* Of a stream, if it is a member of this cluster. */
 } Incoming;
 
-static bool offers(const HttpRequest *request, Str secret)
+static Str offer_of(const HttpRequest *request)
 {
     Str login = http_request_header(request, "Authorization"), scheme = STR(PEER_SECRET_SCHEME);
-    return str_starts_with(login, scheme) &&
-           tls_secret_matches(secret, str_skip(login, scheme.len));
+    return str_starts_with(login, scheme) ? str_skip(login, scheme.len) : STR("");
 }
 
-static bool check_secret(const Transport *transport, const HttpRequest *request, bool from_remote,
-                         Error *err)
+static bool check_secret(Incoming *incoming, bool from_remote, Arena *arena, Error *err)
 {
-    const Credentials *credentials = &transport->credentials;
+    const Credentials *credentials = &incoming->transport->credentials;
+    Logins *logins = incoming->transport->config.node->logins;
+    Str offer = offer_of(incoming->request);
+    if (from_remote && logins)
+        return (incoming->key = logins_cross_cluster_caller(logins, offer, arena, err)) ||
+               error_set(err, ERR_FORBIDDEN,
+                         "the remote cluster refuses the call: its credential is not a valid "
+                         "cross-cluster API key there");
     if (credentials->secret.len == 0)
         return true;
     if (!from_remote)
-        return offers(request, credentials->secret) ||
+        return tls_secret_matches(credentials->secret, offer) ||
                error_set(err, ERR_NODE_UNREACHABLE,
                          "the call is refused: it does not have the cluster's secret");
     VEC_FOR_EACH(secret, &credentials->remote_secrets)
-        if (offers(request, *secret))
+        if (tls_secret_matches(*secret, offer))
             return true;
     return error_set(err, ERR_FORBIDDEN,
                      "the remote cluster refuses the call: its credential is not among the "
@@ -95,8 +101,8 @@ static bool admit(void *context, const HttpRequest *request, HttpAdmission *admi
     /* A stranger learns nothing, and one with any secret may learn that its version differs. */
     Error ignored;
     if (!is_read)
-        envelope->from_remote = check_secret(transport, request, true, &ignored);
-    if (!check_secret(transport, request, envelope->from_remote, err) ||
+        envelope->from_remote = check_secret(incoming, true, admission->arena, &ignored);
+    if (!check_secret(incoming, envelope->from_remote, admission->arena, err) ||
         !check_form(request, err) || !is_read || !check_target(transport, envelope, err))
         return false;
     incoming->action = find_action(transport->config.actions, envelope->action);
@@ -267,6 +273,12 @@ static void handle(void *context, const HttpRequest *request, HttpResponse *resp
 HttpServer *transport_listen(Transport *transport, const char *host, Error *err)
 {
     Node *node = transport->config.node;
+    if (node->logins && transport->credentials.remote_secrets.len) {
+        error_set(err, ERR_ILLEGAL_ARGUMENT,
+                  "a cluster with a login takes only cross-cluster API keys from other clusters: "
+                  "remove [transport.ssl.remote_secrets_file]");
+        return NULL;
+    }
     /* A forwarded bulk is larger than it was when it came. */
     int64_t limit =
         MAX(4 * setting_int(&setting_max_content_length, &node->settings), LEAST_BODY_LIMIT);
