@@ -10,17 +10,30 @@
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 
-void command_say(const char *format, ...)
+static void PRINTF_LIKE(2, 0) write_line(FILE *out, const char *format, va_list args)
 {
     char message[4096];
-    va_list args;
-    va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
-    va_end(args);
     Buf line = {0};
     buf_append_printable(&line, str_from(message));
-    fprintf(stderr, "%.*s\n", STR_ARG(buf_str(&line)));
+    fprintf(out, "%.*s\n", STR_ARG(buf_str(&line)));
     buf_free(&line);
+}
+
+void command_say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_line(stderr, format, args);
+    va_end(args);
+}
+
+void command_print(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_line(stdout, format, args);
+    va_end(args);
 }
 
 static void print_help(const Command *command)

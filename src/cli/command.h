@@ -48,3 +48,5 @@ bool arguments_choice(const Arguments *arguments, const char *name, const char *
 
 /* One line on standard error, with control characters made harmless. */
 void command_say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same on standard output. */
+void command_print(const char *format, ...) PRINTF_LIKE(1, 2);

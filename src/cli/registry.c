@@ -1,6 +1,6 @@
 #include "cli/registry.h"
 
-extern const Command manual_command, completion_command;
+extern const Command migrate_command, check_command, manual_command, completion_command;
 
 const Command *const all_commands[] = {
     &serve_command,
@@ -8,6 +8,8 @@ const Command *const all_commands[] = {
     &sync_command,
     &search_command,
     &dump_command,
+    &migrate_command,
+    &check_command,
     &certificates_command,
     &reset_password_command,
     &recover_command,

@@ -2,15 +2,18 @@
 #include "base/memory.h"
 #include "http/curl.h"
 #include "http/url.h"
+#include <glib.h>
 #include <unistd.h>
 
 enum { CONNECT_TIMEOUT_SECONDS = 10, TRANSFER_BUFFER_BYTES = 256 << 10 };
+enum { MAX_REFUSAL_BYTES = 1 << 20 };
 
 struct HttpClient {
     CURL *curl;
     char *base_url;
     char *shown_url;  /* Without the login. */
     char *key_header; /* NULL without an API key. */
+    struct curl_slist *added_headers;
     Buf reply;
 };
 
@@ -35,9 +38,22 @@ static size_t on_data(char *data, size_t size, size_t count, void *context)
     Str piece = {data, size * count};
     if (call->receive && reply_status(reception->client) / 100 == 2)
         reception->refused = !call->receive(call->context, piece, reception->err);
+    else if (call->receive && reception->client->reply.len > MAX_REFUSAL_BYTES)
+        reception->refused =
+            !error_set(reception->err, ERR_IO, "an endless reply with status %d from %s",
+                       reply_status(reception->client), reception->client->shown_url);
     else
         buf_append_str(&reception->client->reply, piece);
     return reception->refused ? 0 : piece.len;
+}
+
+static int on_progress(void *context, curl_off_t to_get UNUSED, curl_off_t got UNUSED,
+                       curl_off_t to_send UNUSED, curl_off_t sent UNUSED)
+{
+    Reception *reception = context;
+    const HttpCall *call = reception->call;
+    reception->refused = reception->refused || !call->goes_on(call->context, reception->err);
+    return reception->refused;
 }
 
 /* Without a final slash. Empty when the URL has no such part. */
@@ -86,6 +102,7 @@ HttpClient *http_client_create(const char *base_url, Error *err)
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "trawl/" TRAWL_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     return client;
 }
 
@@ -129,6 +146,39 @@ bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *er
            (!login->authority_path.len || set_authority(client, login->authority_path, err));
 }
 
+static bool is_header(Str name, Str value)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (!g_ascii_isalnum(name.ptr[i]) && name.ptr[i] != '-' && name.ptr[i] != '_')
+            return false;
+    for (size_t i = 0; i < value.len; i++)
+        if (g_ascii_iscntrl(value.ptr[i]))
+            return false;
+    return name.len > 0;
+}
+
+bool http_client_add_header(HttpClient *client, Str name, Str value, Error *err)
+{
+    static const char *const reserved[] = {"host",   "content-length", "transfer-encoding",
+                                           "expect", "connection",     "upgrade"};
+    if (!is_header(name, value))
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "a header's name must be one word, and its value one line");
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (str_equals_ignoring_case(name, str_from(reserved[i])))
+            return error_set(err, ERR_ILLEGAL_ARGUMENT, "the header [%s] cannot be set",
+                             reserved[i]);
+    char *line = memory_format("%.*s: %.*s", STR_ARG(name), STR_ARG(value));
+    client->added_headers = curl_slist_append(client->added_headers, line);
+    free(line);
+    return true;
+}
+
+void http_client_limit_connecting(HttpClient *client, int64_t millis)
+{
+    curl_easy_setopt(client->curl, CURLOPT_CONNECTTIMEOUT_MS, (long)MIN(millis, INT32_MAX));
+}
+
 void http_client_free(HttpClient *client)
 {
     if (!client)
@@ -138,6 +188,7 @@ void http_client_free(HttpClient *client)
     free(client->base_url);
     free(client->shown_url);
     free(client->key_header);
+    curl_slist_free_all(client->added_headers);
     free(client);
 }
 
@@ -151,6 +202,9 @@ static struct curl_slist *describe_call(HttpClient *client, const HttpCall *call
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:"); /* Saves a round trip. */
     if (client->key_header)
         headers = curl_slist_append(headers, client->key_header);
+    for (const struct curl_slist *added = client->added_headers; added; added = added->next)
+        headers = curl_slist_append(headers, added->data);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!call->goes_on);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     if (call->content_type) {
         char *type = memory_format("Content-Type: %s", call->content_type);
@@ -173,7 +227,9 @@ bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply
     struct curl_slist *headers = describe_call(client, call);
     Reception reception = {client, call, err, false};
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &reception);
+    curl_easy_setopt(client->curl, CURLOPT_XFERINFODATA, &reception);
     CURLcode code = curl_easy_perform(client->curl);
+    curl_easy_setopt(client->curl, CURLOPT_NOPROGRESS, 1L);
     curl_slist_free_all(headers);
     if (reception.refused)
         return false;

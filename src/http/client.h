@@ -12,6 +12,8 @@ typedef struct HttpCall {
     int64_t timeout_millis; /* 0 for none. */
     /* Optional. Takes the body of a 2xx reply as it arrives, and its failure is the call's. */
     bool (*receive)(void *context, Str data, Error *err);
+    /* Optional. Asked at least once a second, and its failure is the call's. */
+    bool (*goes_on)(void *context, Error *err);
     void *context;
 } HttpCall;
 
@@ -31,6 +33,9 @@ typedef struct HttpLogin {
 HttpClient *http_client_create(const char *base_url, Error *err);
 /* For all later calls. It is copied, and wins over a login in the URL. */
 bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *err);
+/* For all later calls. Refuses what is no header, and one that frames or addresses a request. */
+bool http_client_add_header(HttpClient *client, Str name, Str value, Error *err);
+void http_client_limit_connecting(HttpClient *client, int64_t millis);
 void http_client_free(HttpClient *client);
-/* Fails only when no whole reply arrived. Any status is a success. */
+/* Fails only when no whole reply arrived. Any status is a success, and no redirect is followed. */
 bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err);

@@ -2,6 +2,7 @@
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/async/store.h"
+#include "node/by_query/remote/origin.h"
 #include "node/login/policy.h"
 #include "node/memory/limits.h"
 #include "node/monitor/log_format.h"
@@ -216,6 +217,8 @@ static const Setting *const node_setting_rows[] = {
     &setting_outgoing_recoveries,
     &setting_concurrent_rebalance,
     &setting_recovery_rate,
+    &setting_reindex_whitelist,
+    &setting_reindex_authorities,
     &setting_connector_paths,
     &setting_connector_jobs,
     &setting_connector_retries,

@@ -30,6 +30,7 @@ struct Wal {
     uint64_t synced;
     bool syncing;
     unsigned older_mark; /* Belongs to the thread that is syncing. */
+    bool has_bad_mark;
     _Atomic bool broken;
     Error *cause;
 };
@@ -39,10 +40,10 @@ static Mark mark_at(uint64_t offset, uint64_t generation)
     return (Mark){offset, hash_bytes(&offset, sizeof offset, generation)};
 }
 
-static Wal *wal_open(const char *path, uint64_t generation, Error *err)
+static Wal *wal_open(const char *path, uint64_t generation, FileMode mode, Error *err)
 {
     Wal *wal = memory_new(Wal);
-    if (!file_open(&wal->file, path, FILE_UPDATE, err)) {
+    if (!file_open(&wal->file, path, mode, err)) {
         free(wal);
         return NULL;
     }
@@ -64,12 +65,12 @@ Wal *wal_create(const char *path, uint64_t generation, Error *err)
         buf_append(&header, &mark, sizeof mark);
     bool ok = file_replace(path, buf_str(&header), err);
     buf_free(&header);
-    return ok ? wal_open(path, generation, err) : NULL;
+    return ok ? wal_open(path, generation, FILE_UPDATE, err) : NULL;
 }
 
 Wal *wal_open_finished(const char *path, uint64_t generation, Error *err)
 {
-    Wal *wal = wal_open(path, generation, err);
+    Wal *wal = wal_open(path, generation, FILE_UPDATE, err);
     if (wal && file_size(&wal->file, &wal->synced, err)) {
         wal->end = wal->synced = MAX(wal->synced, (uint64_t)WAL_FIRST_OFFSET);
         return wal;
@@ -193,8 +194,9 @@ static bool read_header(Wal *wal, uint64_t size, Error *err)
     wal->synced = 0;
     for (unsigned i = 0; i < MARK_COUNT; i++) {
         Mark mark = header.marks[i];
-        if (mark.checksum == mark_at(mark.offset, wal->generation).checksum &&
-            mark.offset > wal->synced) {
+        bool is_sound = mark.checksum == mark_at(mark.offset, wal->generation).checksum;
+        wal->has_bad_mark |= !is_sound;
+        if (is_sound && mark.offset > wal->synced) {
             wal->synced = mark.offset;
             wal->older_mark = 1 - i;
         }
@@ -239,13 +241,26 @@ static bool settle_tail(Wal *wal, uint64_t size, Error *err)
 
 Wal *wal_recover(const char *path, uint64_t generation, WalVisitor visit, void *context, Error *err)
 {
-    Wal *wal = wal_open(path, generation, err);
+    Wal *wal = wal_open(path, generation, FILE_UPDATE, err);
     uint64_t size;
     if (wal && file_size(&wal->file, &size, err) && read_header(wal, size, err) &&
         visit_records(wal, size, visit, context, err) && settle_tail(wal, size, err))
         return wal;
     wal_release(wal);
     return NULL;
+}
+
+bool wal_inspect(const char *path, uint64_t generation, WalVisitor visit, void *context,
+                 WalCondition *condition, Error *err)
+{
+    Wal *wal = wal_open(path, generation, FILE_READ, err);
+    uint64_t size;
+    bool ok = wal && file_size(&wal->file, &size, err) && read_header(wal, size, err) &&
+              visit_records(wal, size, visit, context, err);
+    if (ok)
+        *condition = (WalCondition){wal->end, size - wal->end, wal->has_bad_mark};
+    wal_release(wal);
+    return ok;
 }
 
 /* The marks go first, as one beyond the end would read as damage. */

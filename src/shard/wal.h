@@ -24,6 +24,16 @@ typedef bool (*WalVisitor)(void *context, Str payload, Error *err);
 /* Visits every record, cuts off a torn tail, and makes what is left durable. */
 Wal *wal_recover(const char *path, uint64_t generation, WalVisitor visit, void *context,
                  Error *err);
+
+typedef struct WalCondition {
+    uint64_t bytes;      /* Up to the end of its last record. */
+    uint64_t torn_bytes; /* After that. */
+    bool has_bad_mark;
+} WalCondition;
+
+/* Visits and judges it as wal_recover would, but only reads. */
+bool wal_inspect(const char *path, uint64_t generation, WalVisitor visit, void *context,
+                 WalCondition *condition, Error *err);
 /* For reading one that was synced to its end, and takes no more. */
 Wal *wal_open_finished(const char *path, uint64_t generation, Error *err);
 Wal *wal_retain(Wal *wal);

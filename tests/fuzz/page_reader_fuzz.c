@@ -1,6 +1,6 @@
-/* The reader of `trawl dump` finds the same hits however a reply is cut. */
+/* The reader of a scroll finds the same hits however a reply is cut. */
 #include "base/hash.h"
-#include "cli/dump/page_reader.h"
+#include "http/scroll/page_reader.h"
 #include <stdlib.h>
 
 static bool on_value(void *digest, const Json *value, Error *err UNUSED)

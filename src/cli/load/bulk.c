@@ -18,6 +18,12 @@ void bulk_add(Bulk *bulk, const Record *record)
         json_put_string(&out, "_id", record->id);
     if (record->routing.len)
         json_put_string(&out, "routing", record->routing);
+    if (record->has_version) {
+        json_put_int(&out, "version", record->version);
+        json_put_text(&out, "version_type", "external_gte");
+    }
+    if (str_find(record->json, '\n') != STR_NOT_FOUND)
+        json_put_int(&out, "source_length", (int64_t)record->json.len);
     buf_append_str(&out.buf, STR("}}\n"));
     item.action_len = out.buf.len - item.start;
     buf_append_str(&out.buf, record->json);
@@ -28,7 +34,7 @@ void bulk_add(Bulk *bulk, const Record *record)
 }
 
 typedef struct Delivery {
-    const Bulk *bulk;
+    Bulk *bulk;
     HttpClient *client;
     const BulkTarget *target;
     Arena *arena; /* For one request. */
@@ -98,6 +104,12 @@ static size_t keep_for_retry(Delivery *delivery, const int *statuses, size_t cou
     return kept;
 }
 
+static void reject(const Delivery *delivery, const BulkItem *item, Str reason)
+{
+    delivery->bulk->rejected++;
+    report_rejected(delivery->target->report, item->file, item->line, reason);
+}
+
 static bool concerns_whole_index(const Json *error)
 {
     const Json *type = json_get(error, "type");
@@ -117,13 +129,13 @@ static bool read_items(Delivery *delivery, const Json *items, size_t count, Erro
         int code = statuses[at++] = status && status->type == JSON_INT ? (int)status->integer : 0;
         if (code / 100 == 2)
             continue;
-        Str reason = api_error_text(delivery->arena, json_get(result, "error"));
+        Str reason = reply_error_text(delivery->arena, json_get(result, "error"));
         if (concerns_whole_index(json_get(result, "error")))
             return error_set(err, ERR_IO, "%.*s", STR_ARG(reason));
         if (code == STATUS_OVERLOADED)
             error_set(&delivery->overload, ERR_REJECTED, "%.*s", STR_ARG(reason));
         else
-            report_rejected(delivery->target->report, sent->file, sent->line, reason);
+            reject(delivery, sent, reason);
     }
     size_t kept = keep_for_retry(delivery, statuses, count);
     advance(delivery, count - kept);
@@ -162,8 +174,7 @@ static bool send_some(Delivery *delivery, Error *err)
         return back_off(delivery, err);
     }
     if (reply.status == STATUS_TOO_LARGE && count == 1) {
-        report_rejected(delivery->target->report, delivery->pending->file, delivery->pending->line,
-                        str_from(err->reason));
+        reject(delivery, delivery->pending, str_from(err->reason));
         advance(delivery, 1);
     }
     return reply.status == STATUS_TOO_LARGE;

@@ -6,10 +6,12 @@
 
 typedef struct Record {
     const char *file;
-    size_t line;
-    Str id; /* Empty when the server is to choose one. */
+    size_t line; /* 0 if `file` says it all. */
+    Str id;      /* Empty when the server is to choose one. */
     Str routing;
     Str json;
+    int64_t version; /* To keep, if `has_version`. */
+    bool has_version;
     bool is_of_stream; /* It was dumped from a data stream, which takes only `create`. */
 } Record;
 
@@ -24,6 +26,7 @@ typedef struct BulkItem {
 typedef struct Bulk {
     Buf body;
     VEC(BulkItem) items;
+    size_t rejected; /* Over all its deliveries. */
 } Bulk;
 
 typedef struct BulkTarget {

@@ -31,7 +31,10 @@ void report_rejected(Report *report, const char *file, size_t line, Str reason)
     pthread_mutex_lock(&report->lock);
     if (++report->rejected <= REJECTIONS_ON_TERMINAL || !report->bar.on_terminal) {
         progress_erase(&report->bar);
-        command_say("%s:%zu: %.*s", file, line, STR_ARG(reason));
+        if (line)
+            command_say("%s:%zu: %.*s", file, line, STR_ARG(reason));
+        else
+            command_say("%s: %.*s", file, STR_ARG(reason));
     } else if (report->rejected == REJECTIONS_ON_TERMINAL + 1) {
         progress_erase(&report->bar);
         command_say("Further rejections are only counted. Add 2>FILE to list them all.");

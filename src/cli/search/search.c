@@ -150,7 +150,7 @@ static bool show(const Arguments *arguments, const Json *reply, Error *err)
     const Json *failures = json_get(json_get(reply, "_shards"), "failures");
     if (ok && failures && failures->len)
         return error_set(err, ERR_IO, "some shards failed, so hits may be missing: %s",
-                         api_error_text(arguments->arena, json_get(failures + 1, "reason")).ptr);
+                         reply_error_text(arguments->arena, json_get(failures + 1, "reason")).ptr);
     return ok;
 }
 

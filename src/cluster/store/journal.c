@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "codec/wire.h"
 #include "shard/file_names.h"
-#include "shard/wal.h"
 #include <glib.h>
 
 #define FILE_PREFIX "journal-"
@@ -244,6 +243,13 @@ static bool find_files(Journal *journal, Error *err)
     return ok;
 }
 
+/* Once no file has been found to hold a record. */
+static bool check_is_new(const Journal *journal, Error *err)
+{
+    return journal->last_number == 0 ||
+           error_set(err, ERR_CORRUPT, "the metadata in [%s] is damaged", journal->folder);
+}
+
 static bool read_newest_file(Journal *journal, Error *err)
 {
     for (; journal->last_number >= journal->first_number; journal->last_number--) {
@@ -260,16 +266,46 @@ static bool read_newest_file(Journal *journal, Error *err)
         }
         wal_release(wal);
     }
-    return journal->last_number == 0 ||
-           error_set(err, ERR_CORRUPT, "the metadata in [%s] is damaged", journal->folder);
+    return check_is_new(journal, err);
 }
 
-Journal *journal_open(const char *folder, Error *err)
+static Journal *journal_create(const char *folder)
 {
     Journal *journal = memory_new(Journal);
     journal->folder = memory_copy_str(str_from(folder));
     journal->ballast_path = memory_format("%s/ballast", folder);
     journal->keys = g_tree_new_full(compare_keys, NULL, free, NULL);
+    return journal;
+}
+
+static bool inspect_newest_file(Journal *journal, Arena *arena, const char **path,
+                                WalCondition *condition, Error *err)
+{
+    for (; journal->last_number >= journal->first_number; journal->last_number--) {
+        char *name = numbered_file_path(journal->folder, FILE_PREFIX, journal->last_number);
+        *path = arena_copy_str(arena, str_from(name)).ptr;
+        free(name);
+        if (!wal_inspect(*path, journal->last_number, read_record, journal, condition, err))
+            return false;
+        if (condition->bytes > WAL_FIRST_OFFSET)
+            return true;
+    }
+    return check_is_new(journal, err);
+}
+
+Journal *journal_inspect(const char *folder, Arena *arena, const char **path,
+                         WalCondition *condition, Error *err)
+{
+    Journal *journal = journal_create(folder);
+    if (find_files(journal, err) && inspect_newest_file(journal, arena, path, condition, err))
+        return journal;
+    journal_close(journal);
+    return NULL;
+}
+
+Journal *journal_open(const char *folder, Error *err)
+{
+    Journal *journal = journal_create(folder);
     /* A file whose name was not synced in the last run may be visible without being durable. */
     if (folder_create(folder, err) && folder_sync(folder, err) && find_files(journal, err) &&
         read_newest_file(journal, err))

@@ -7,10 +7,15 @@
  *   entry  = string key, varint revision (0 for a removal), string value */
 #pragma once
 #include "cluster/store/store.h"
+#include "shard/wal.h"
 
 typedef struct Journal Journal;
 
 Journal *journal_open(const char *folder, Error *err);
+/* Reads what journal_open would, and changes nothing; the result takes no records. `path` becomes
+ * the file that counts or that failed, if there is one. */
+Journal *journal_inspect(const char *folder, Arena *arena, const char **path,
+                         WalCondition *condition, Error *err);
 void journal_close(Journal *journal);
 
 int64_t journal_revision(const Journal *journal);

@@ -72,16 +72,28 @@ IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *re
     return create(change, name, recipe, false, err);
 }
 
-const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
-                                   Error *err)
+static const IndexMeta *create_alone(Node *node, Str name, const IndexRecipe *request,
+                                     bool templated, Arena *arena, Error *err)
 {
     Change change = change_begin(node);
     bool allowed = warrant_check(change.state, NEED_CREATE_INDEX, name, err) &&
                    warrant_check_aliases(change.state, name, &request->aliases, err);
-    const IndexMeta *meta = allowed ? change_create_index(&change, name, request, err) : NULL;
+    const IndexMeta *meta = allowed ? create(&change, name, request, templated, err) : NULL;
     meta = meta && change_commit(&change, err) ? index_meta_hold(meta, arena) : NULL;
     change_end(&change);
     return meta;
+}
+
+const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
+                                   Error *err)
+{
+    return create_alone(node, name, request, true, arena, err);
+}
+
+const IndexMeta *node_create_exactly(Node *node, Str name, const IndexRecipe *recipe, Arena *arena,
+                                     Error *err)
+{
+    return create_alone(node, name, recipe, false, arena, err);
 }
 
 bool node_ensure_own_index(Node *node, Str name, const char *mappings, Arena *arena, Error *err)

@@ -15,6 +15,9 @@ IndexMeta *change_create_exactly(Change *change, Str name, const IndexRecipe *re
 /* The result is held by `arena`. */
 const IndexMeta *node_create_index(Node *node, Str name, const IndexRecipe *request, Arena *arena,
                                    Error *err);
+/* The same under no template. */
+const IndexMeta *node_create_exactly(Node *node, Str name, const IndexRecipe *recipe, Arena *arena,
+                                     Error *err);
 /* Creates a hidden index for the server's own records, under no template, unless it is there. */
 bool node_ensure_own_index(Node *node, Str name, const char *mappings, Arena *arena, Error *err);
 /* For a write to a missing index or data stream, if the cluster's settings and the templates allow

@@ -16,7 +16,8 @@ typedef struct Batch {
     ScriptRun *run;
     JsonWriter body;
     Bulk bulk;
-    size_t taken, bytes;
+    size_t available, taken, bytes;
+    int64_t total; /* Of matches, on the first page. */
     int64_t noops;
 } Batch;
 
@@ -48,7 +49,7 @@ static bool check_sources(Batch *batch, Error *err)
     return true;
 }
 
-static bool find_page(Batch *batch, SearchPartial *page, Error *err)
+static bool find_local_page(Batch *batch, Error *err)
 {
     const Slice *slice = batch->slice;
     Arena *arena = batch->task.arena;
@@ -61,10 +62,24 @@ static bool find_page(Batch *batch, SearchPartial *page, Error *err)
                                                    &batch->task, arena, &batch->found, err))
         return false;
     batch->task.deadline_nanos = 0;
-    *page = batch->found.partial;
+    const SearchPartial *page = &batch->found.partial;
+    batch->available = page->hits.len;
+    batch->total = page->total;
     if (page->failures.len)
         *err = *page->failures.items[0];
     return page->failures.len == 0;
+}
+
+static bool find_page(Batch *batch, Error *err)
+{
+    Feed *feed = batch->job->feed;
+    if (!feed)
+        return find_local_page(batch, err);
+    if (!feed_fill(feed, &batch->task, err))
+        return false;
+    batch->available = feed->page.len - feed->used;
+    batch->total = feed->scroll.total;
+    return true;
 }
 
 static void aim_at_destination(const Destination *destination, const DocAddress *address,
@@ -153,24 +168,45 @@ static bool run_script(Batch *batch, StoredDoc *doc, DocAddress *address, Update
     return true;
 }
 
-static bool take_hit(Batch *batch, const Hit *hit, Error *err)
+static bool read_local_hit(Batch *batch, DocAddress *origin, StoredDoc *doc, Error *err)
 {
     const JobSpec *spec = &batch->job->spec;
+    const Hit *hit = &batch->found.partial.hits.items[batch->taken];
     const ShardSnapshot *shard = &batch->slice->snapshot.items[hit->shard];
-    arena_reset(batch->scratch);
     StoredHit stored;
     if (!search_read_hit(&batch->found, &stored, err))
         return false;
-    DocAddress origin = {.index = shard->meta->name, .id = stored.id};
-    StoredDoc doc = stored.doc;
-    if (spec->kind != JOB_DELETE && !mapping_has_source(shard->meta->mapping))
-        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s][%.*s] didn't store _source",
-                         STR_ARG(origin.index), STR_ARG(origin.id));
+    *origin = (DocAddress){shard->meta->name, stored.id, .version = stored.doc.state.stamp.version};
+    *doc = stored.doc;
     /* Routing by a field is the source's own affair: a copy is found by its id alone. */
     if (spec->kind != JOB_REINDEX || shard->meta->routing.field.len == 0)
-        origin.routing = doc.routing;
-    bool versioned = spec->search.fetch.version || spec->destination.version_type != CONDITION_NONE;
-    origin.version = versioned ? doc.state.stamp.version : -1;
+        origin->routing = doc->routing;
+    return spec->kind == JOB_DELETE || mapping_has_source(shard->meta->mapping) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s][%.*s] didn't store _source",
+                     STR_ARG(origin->index), STR_ARG(origin->id));
+}
+
+static bool read_hit(Batch *batch, DocAddress *origin, StoredDoc *doc, Error *err)
+{
+    const Feed *feed = batch->job->feed;
+    if (!feed)
+        return read_local_hit(batch, origin, doc, err);
+    const ScrollHit *hit = &feed->page.items[feed->used + batch->taken];
+    *origin = (DocAddress){hit->index, hit->id, hit->routing, hit->version};
+    *doc = (StoredDoc){.source = hit->source};
+    return true;
+}
+
+static bool take_hit(Batch *batch, Error *err)
+{
+    const JobSpec *spec = &batch->job->spec;
+    arena_reset(batch->scratch);
+    DocAddress origin;
+    StoredDoc doc;
+    if (!read_hit(batch, &origin, &doc, err))
+        return false;
+    if (!spec->search.fetch.version && spec->destination.version_type == CONDITION_NONE)
+        origin.version = -1;
 
     DocAddress address = origin;
     UpdateAction action = spec->kind == JOB_DELETE ? UPDATE_DELETES : UPDATE_WRITES;
@@ -194,15 +230,16 @@ static size_t draw_allowance(Job *job, size_t wanted)
     return (size_t)drawn;
 }
 
-static bool take_page(Batch *batch, const HitList *hits, size_t allowed, Error *err)
+static bool take_page(Batch *batch, size_t allowed, Error *err)
 {
     Job *job = batch->job;
     batch->bulk.items = arena_array(batch->task.arena, BulkItem, allowed);
     if (job->script)
         batch->run = script_run_create(job->script, job->spec.script->params, &batch->task,
                                        batch->task.arena);
-    while (batch->taken < hits->len && batch->bulk.len < allowed && batch->bytes < BATCH_BYTES) {
-        if (!task_check(&batch->task, err) || !take_hit(batch, &hits->items[batch->taken], err))
+    while (batch->taken < batch->available && batch->bulk.len < allowed &&
+           batch->bytes < BATCH_BYTES) {
+        if (!task_check(&batch->task, err) || !take_hit(batch, err))
             return false;
         batch->taken++;
     }
@@ -235,21 +272,23 @@ static void tally_item(Job *job, const BulkItem *item, Progress *progress)
             ->value = job;
 }
 
-static void tally(Batch *batch, const SearchPartial *page)
+static void tally(Batch *batch)
 {
     Slice *slice = batch->slice;
     Job *job = batch->job;
-    if (batch->taken) {
+    slice->seen += (int64_t)batch->taken;
+    if (job->feed) {
+        job->feed->used += batch->taken;
+    } else if (batch->taken) {
         arena_reset(slice->task.arena);
-        slice->last = hit_copy(&page->hits.items[batch->taken - 1], job->spec.search.sort.len,
-                               slice->task.arena);
-        slice->seen += (int64_t)batch->taken;
+        slice->last = hit_copy(&batch->found.partial.hits.items[batch->taken - 1],
+                               job->spec.search.sort.len, slice->task.arena);
     }
     pthread_mutex_lock(&job->lock);
     if (!slice->counted)
-        slice->progress.total = page->total;
+        slice->progress.total = batch->total;
     slice->counted = true;
-    slice->done = page->hits.len == 0 || slice->seen >= slice->progress.total;
+    slice->done = batch->available == 0 || slice->seen >= slice->progress.total;
     slice->progress.batches += batch->taken > 0;
     slice->progress.noops += batch->noops;
     job->round_docs += (int64_t)batch->taken;
@@ -272,25 +311,24 @@ static bool report_unread(Job *job, const Error *failure)
 static bool run_batch(Batch *batch, Error *err)
 {
     Job *job = batch->job;
-    SearchPartial page;
-    if (!find_page(batch, &page, err))
+    if (!find_page(batch, err))
         return err->kind != ERR_CANCELLED && report_unread(job, err);
-    if (page.timed_out) {
+    if (batch->found.partial.timed_out) {
         /* Going on from a page cut short would skip the documents that it never saw. */
         pthread_mutex_lock(&job->lock);
         job->timed_out = true;
         pthread_mutex_unlock(&job->lock);
         return true;
     }
-    size_t allowed = draw_allowance(job, page.hits.len);
-    bool ok = take_page(batch, &page.hits, allowed, err);
+    size_t allowed = draw_allowance(job, batch->available);
+    bool ok = take_page(batch, allowed, err);
     job->allowance += (int64_t)(allowed - (ok ? batch->bulk.len : 0));
     if (!ok)
         return false;
     /* A batch that has begun to be written is finished, so that the counts are exact. */
     batch->task.abandoned = NULL;
     bulk_execute(job->node, &batch->bulk, &batch->task);
-    tally(batch, &page);
+    tally(batch);
     return true;
 }
 

@@ -92,6 +92,8 @@ static Str description_of(const JobSpec *spec, Arena *arena)
     static const char *const openings[] = {"update-by-query", "delete-by-query", "reindex from"};
     Buf text = {0};
     buf_format(&text, "%s [", openings[spec->kind]);
+    if (spec->remote)
+        buf_format(&text, "%s][", spec->remote->origin.url.ptr);
     VEC_FOR_EACH(name, &spec->target.indices)
         buf_format(&text, "%s%.*s", name == spec->target.indices.items ? "" : ", ", STR_ARG(*name));
     buf_append_char(&text, ']');
@@ -154,7 +156,8 @@ static bool cut_slices(Job *job, Error *err)
         task_begin(&slice->task, &job->task.budget, job->task.budget.limit);
         slice->task.caller = job->task.caller;
         Slicing slicing = {.id = i, .max = count > 1 ? count : 0};
-        if (!snapshot_cut(&slice->snapshot, &slicing, true, &job->task, arena, err) ||
+        if (!(job->feed ||
+              snapshot_cut(&slice->snapshot, &slicing, true, &job->task, arena, err)) ||
             !task_check(&job->task, err))
             return false;
     }
@@ -192,6 +195,17 @@ static bool check_sees_all(Job *job, Error *err)
     return true;
 }
 
+static bool open_remote(Job *job, Error *err)
+{
+    const JobSpec *spec = &job->spec;
+    Buf names = {0};
+    VEC_FOR_EACH(name, &spec->target.indices)
+        buf_format(&names, "%s%.*s", names.len ? "," : "", STR_ARG(*name));
+    job->feed = feed_create(spec->remote, buf_move_to_arena(&names, job->task.arena),
+                            &job->node->settings, job->task.arena, err);
+    return job->feed != NULL;
+}
+
 bool job_open(Job *job, const JobSpec *spec, Error *err)
 {
     Arena *arena = job->task.arena;
@@ -205,11 +219,12 @@ bool job_open(Job *job, const JobSpec *spec, Error *err)
     PinSpec held = {&spec->target, spec->search.routable_query, .slicing = spec->search.slicing};
     if ((spec->script &&
          !(job->script = script_compile(spec->script, SCRIPT_FOR_UPDATE, arena, err))) ||
-        !snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err) ||
+        !(spec->remote ? open_remote(job, err)
+                       : snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err)) ||
         !check_privileges(job, err) || (spec->kind == JOB_UPDATE && !check_sees_all(job, err)) ||
         (spec->kind == JOB_REINDEX && !check_destination(job, err)) ||
-        !search_prepare(job->node, &spec->target, &job->snapshot, &job->task, arena, &job->order,
-                        err) ||
+        !(spec->remote || search_prepare(job->node, &spec->target, &job->snapshot, &job->task,
+                                         arena, &job->order, err)) ||
         !cut_slices(job, err))
         return false;
     list_tasks(job);

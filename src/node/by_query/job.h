@@ -3,6 +3,7 @@
  * A job goes in rounds. In each, every slice reads, transforms and writes one batch, side by side
  * on the CPU's helpers; so slices need no threads, and only running batches hold memory. */
 #pragma once
+#include "node/by_query/remote/feed.h"
 #include "node/search/snapshot.h"
 #include "node/write/bulk.h"
 #include "script/script.h"
@@ -25,6 +26,7 @@ typedef struct JobSpec {
     JobKind kind;
     SearchTarget target;
     SearchRequest search; /* Its `size` is that of a batch. */
+    RemoteSource *remote; /* NULL unless a reindex reads another server. */
     Str pipeline;
     Destination destination;
     const ScriptSpec *script; /* NULL for none. */

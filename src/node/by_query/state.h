@@ -33,6 +33,7 @@ struct Job {
     Str description;
     Snapshot snapshot;
     SearchOrder order;
+    Feed *feed; /* In place of those two, for a remote. */
     const Script *script;
     VEC(Slice) slices;
     _Atomic int64_t allowance; /* Writes that `max_docs` still permits. */

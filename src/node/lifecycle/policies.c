@@ -16,12 +16,17 @@ static bool check_rollover(const Json *object, Arena *arena, Error *err)
                                                     "be set.")));
 }
 
+bool policy_check(Str name, const Json *object, Arena *arena, Policy *policy, Error *err)
+{
+    return (alias_name_check(name, err) ||
+            error_wrap(err, ERR_ILLEGAL_ARGUMENT, "invalid policy name [%.*s]", STR_ARG(name))) &&
+           policy_read(object, arena, policy, err) && check_rollover(policy->rollover, arena, err);
+}
+
 bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Policy *policy,
                      Error *err)
 {
-    if (!(alias_name_check(name, err) ||
-          error_wrap(err, ERR_ILLEGAL_ARGUMENT, "invalid policy name [%.*s]", STR_ARG(name))) ||
-        !policy_read(object, arena, policy, err) || !check_rollover(policy->rollover, arena, err))
+    if (!policy_check(name, object, arena, policy, err))
         return false;
     Change change = change_begin(node);
     const Definition *old = definitions_find(change.state->definitions[DEFINITION_POLICY], name);

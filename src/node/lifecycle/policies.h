@@ -4,6 +4,8 @@
 #include "node/admin/alter.h"
 
 /* `object` is the member `policy`, and `policy` what it amounts to. */
+bool policy_check(Str name, const Json *object, Arena *arena, Policy *policy, Error *err);
+/* Checks it, and stores it. */
 bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Policy *policy,
                      Error *err);
 /* Refuses while an index uses it. */

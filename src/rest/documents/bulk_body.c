@@ -10,6 +10,7 @@ typedef struct BodyParser {
     size_t line_number;
     Arena *arena, *scratch;
     size_t capacity;
+    int source_length; /* From the last action; 0 for a document of one line. */
 } BodyParser;
 
 /* Skips blank lines. Empty at the end. */
@@ -22,6 +23,21 @@ static Str next_line(BodyParser *parser)
             return line;
     }
     return STR_NONE;
+}
+
+/* A document whose length was given may hold line breaks. Empty if no line ends where it does. */
+static Str next_document(BodyParser *parser)
+{
+    size_t length = (size_t)parser->source_length;
+    if (length == 0)
+        return next_line(parser);
+    if (length >= parser->rest.len || parser->rest.ptr[length] != '\n')
+        return STR_NONE;
+    Str document = str_slice(parser->rest, 0, length);
+    for (Str rest = document, line; str_split_next(&rest, '\n', &line);)
+        parser->line_number++;
+    parser->rest = str_skip(parser->rest, length + 1);
+    return str_trim(document);
 }
 
 static bool read_action_name(const BodyParser *parser, const Json *root, WriteAction *action,
@@ -89,6 +105,8 @@ static bool read_option(BodyParser *parser, Str line, const Json *member, WriteO
         return read_fetch(parser, json_is_container(member) ? member : &scalar, options, err);
     if (json_key_is(member, "dynamic_templates"))
         return read_templates(parser, member, &options->item, err);
+    if (json_key_is(member, "source_length"))
+        return json_read_int(member, 1, INT32_MAX, &parser->source_length, err);
     if (json_is_container(member))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          MALFORMED "expected a simple value for field [%.*s] but found [%s]",
@@ -103,6 +121,7 @@ static bool read_option(BodyParser *parser, Str line, const Json *member, WriteO
 static bool read_action(BodyParser *parser, Str line, WriteOptions *options, Error *err)
 {
     arena_reset(parser->scratch);
+    parser->source_length = 0;
     const Json *root = json_parse_padded(parser->scratch, line, err);
     if (!root)
         return error_wrap(err, ERR_CONTENT_PARSE, MALFORMED "%s", parser->line_number, err->reason);
@@ -141,10 +160,10 @@ static bool read_items(BodyParser *parser, const WriteOptions *defaults, Task *t
             return false;
         *item = options.item;
         size_t action_line = parser->line_number;
-        if (item->action != ACTION_DELETE && (item->body = next_line(parser)).len == 0)
+        if (item->action != ACTION_DELETE && (item->body = next_document(parser)).len == 0)
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                             "Action/metadata line [%zu] is not followed by a document",
-                             action_line);
+                             "Action/metadata line [%zu] is not followed by a document%s",
+                             action_line, parser->source_length ? " of [source_length]" : "");
     }
     return bulk->len > 0 || refuse_request(err, "no requests added");
 }

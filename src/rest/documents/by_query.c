@@ -79,6 +79,12 @@ static bool read_search_member(Reading *reading, const Json *member, Error *err)
     return true;
 }
 
+static bool read_remote(Reading *reading, const Json *member, Error *err)
+{
+    reading->spec.remote = arena_new(reading->arena, RemoteSource);
+    return remote_origin_parse(member, reading->arena, &reading->spec.remote->origin, err);
+}
+
 static bool read_source(Reading *reading, const Json *source, Error *err)
 {
     if (!json_expect(source, JSON_OBJECT, err))
@@ -87,7 +93,7 @@ static bool read_source(Reading *reading, const Json *source, Error *err)
         StrList *indices = &reading->spec.target.indices;
         bool ok = true;
         if (json_key_is(member, "remote"))
-            ok = error_set(err, ERR_ILLEGAL_ARGUMENT, "reindex from a [remote] is not supported");
+            ok = read_remote(reading, member, err);
         else if (!json_key_is(member, "index"))
             ok = read_search_member(reading, member, err);
         else if (member->type == JSON_STRING)
@@ -187,7 +193,7 @@ static bool read_params(Reading *reading, Error *err)
     RestCall *call = reading->call;
     JobSpec *spec = &reading->spec;
     Str conflicts = rest_param(call, "conflicts"), slices = rest_param(call, "slices");
-    int64_t count = 0, keep_alive; /* The snapshot lasts as long as the job does. */
+    int64_t count = 0, unused; /* A local snapshot lasts as long as the job does. */
     if (rest_param(call, "pipeline").ptr)
         spec->pipeline = arena_copy_str(reading->arena, rest_param(call, "pipeline"));
     return (!conflicts.ptr || read_conflicts(spec, conflicts, err)) &&
@@ -197,10 +203,37 @@ static bool read_params(Reading *reading, Error *err)
            rest_param_rate(call, &spec->per_second, err) &&
            rest_param_bool(call, "refresh", &spec->refreshes, err) &&
            rest_param_bool(call, "require_alias", &spec->destination.require_alias, err) &&
-           rest_param_millis(call, "scroll", &keep_alive, err) &&
+           rest_param_millis(call, "scroll",
+                             spec->remote ? &spec->remote->keep_alive_millis : &unused, err) &&
            rest_param_millis(call, "timeout", &spec->timeout_millis, err) &&
            rest_param_millis(call, "search_timeout", &reading->search_timeout_millis, err) &&
            rest_param_write_copies(call, &spec->required_copies, err);
+}
+
+/* The remote judges the search, which may use what Trawl lacks. The job needs only its size. */
+static const Json *hand_to_remote(Reading *reading, const Json *body, Error *err)
+{
+    RemoteSource *remote = reading->spec.remote;
+    JsonWriter sent = {0}, kept = {0};
+    json_begin_object(&sent);
+    json_begin_object(&kept);
+    JSON_FOR_EACH(member, body) {
+        if (json_key_is(member, "size") || json_key_is(member, "version") ||
+            (json_key_is(member, "_source") && member->type == JSON_BOOL)) {
+            json_key_str(&kept, member->key);
+            json_value(&kept, member);
+        }
+        if (!json_key_is(member, "version")) {
+            json_key_str(&sent, member->key);
+            json_value(&sent, member);
+        }
+    }
+    json_put_bool(&sent, "version", true);
+    json_end_object(&sent);
+    json_end_object(&kept);
+    remote->search = buf_move_to_arena(&sent.buf, reading->arena);
+    remote->keep_alive_millis = MAX(remote->keep_alive_millis, 0);
+    return json_from_writer(reading->arena, &kept, err);
 }
 
 static bool read_search(Reading *reading, Error *err)
@@ -217,6 +250,8 @@ static bool read_search(Reading *reading, Error *err)
     json_end_object(&reading->search);
     reading->has_query |= json_get(overrides, "query") != NULL;
     const Json *body = json_parse(reading->arena, buf_str(&reading->search.buf), err);
+    if (body && reading->spec.remote)
+        body = hand_to_remote(reading, body, err);
     SearchRequest *search = &reading->spec.search;
     if (!body ||
         !search_request_parse(reading->arena, body,
@@ -249,6 +284,8 @@ static const char *find_problem(const Reading *reading)
         return "use _all if you really want to copy from all existing indexes";
     if (destination->only_creates && destination->version_type != CONDITION_NONE)
         return "create operations only support internal versioning. use index instead";
+    if (spec->remote)
+        return spec->slices > 1 ? "reindex from remote sources doesn't support slices > 1" : NULL;
     Error err;
     VEC_FOR_EACH(name, &spec->target.indices)
         if (!expression_check_local(*name, &err))

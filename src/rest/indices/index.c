@@ -11,11 +11,13 @@ static bool create_index(RestCall *call, Error *err)
     const Json *body = rest_body(call, err);
     IndexRecipe recipe = {0};
     int copies;
+    bool templated = true;
     if (!body || !wanted_copies_read(call, &copies, err) ||
+        !rest_param_bool(call, "apply_templates", &templated, err) ||
         !recipe_from_body(body, NULL, "create index", call->arena, &recipe, err))
         return false;
-    const IndexMeta *meta =
-        node_create_index(call->node, rest_param(call, "index"), &recipe, call->arena, err);
+    const IndexMeta *meta = (templated ? node_create_index : node_create_exactly)(
+        call->node, rest_param(call, "index"), &recipe, call->arena, err);
     return meta && reply_created(call, meta, copies);
 }
 
@@ -80,7 +82,7 @@ static bool delete_index(RestCall *call, Error *err)
 
 ROUTE_LIST(index_routes,
            {HTTP_PUT, "/{index}", create_index, BODY_OPTIONAL,
-            "wait_for_active_shards " REST_TIMEOUT_PARAMS, NEED_CREATE_INDEX},
+            "wait_for_active_shards apply_templates " REST_TIMEOUT_PARAMS, NEED_CREATE_INDEX},
            {HTTP_GET | HTTP_HEAD, "/{index}", get_index, BODY_NONE,
             "features flat_settings include_defaults local master_timeout " REST_INDICES_PARAMS,
             NEED_VIEW_METADATA},

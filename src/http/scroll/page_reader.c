@@ -1,5 +1,5 @@
 /* Only finds where hits begin and end. The JSON parser does the rest. */
-#include "cli/dump/page_reader.h"
+#include "http/scroll/page_reader.h"
 
 enum { LIST_DEPTH = 3 }; /* Within {"hits":{"hits":[ */
 
@@ -25,6 +25,7 @@ PageReader *page_reader_create(PageSink sink, Arena *arena)
 {
     PageReader *reader = arena_new(arena, PageReader);
     *reader = (PageReader){.sink = sink, .scratch = arena_create_child(arena)};
+    reader->text.budget = arena_budget(arena);
     arena_defer(arena, free_text, reader);
     return reader;
 }
