@@ -160,7 +160,7 @@ def test_a_reindex_script_moves_and_skips(client):
 
 
 @pytest.mark.parametrize("path, body, reason", [
-    ("/_reindex", copy({"remote": {"host": "http://127.0.0.1:1"}}), "[remote]"),
+    ("/_reindex", copy({"remote": {"host": "http://127.0.0.1:1"}}), "not whitelisted"),
     ("/_reindex", copy(dest={"index": "from"}), "reading from [from]"),
     ("/_reindex", copy(script="ctx._id = ''"), "id is missing"),
     ("/from/_update_by_query", {"script": "ctx._id = 'x'"}, "_id cannot be updated"),
