@@ -12,7 +12,7 @@ RUN groupadd --gid 9200 trawl \
     && useradd --uid 9200 --gid 9200 --home-dir /var/lib/trawl --shell /usr/sbin/nologin trawl \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        /tmp/trawl_*.deb ca-certificates poppler-utils \
+        /tmp/trawl_*.deb ca-certificates poppler-utils uap-core \
     && rm -rf /tmp/trawl_*.deb /var/lib/apt/lists/*
 USER 9200:9200
 WORKDIR /var/lib/trawl

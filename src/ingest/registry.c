@@ -7,7 +7,7 @@ extern const ProcessorType append_processor, bytes_processor, community_id_proce
     json_processor, kv_processor, lowercase_processor, network_direction_processor,
     pipeline_processor, remove_processor, rename_processor, reroute_processor, script_processor,
     set_processor, sort_processor, split_processor, terminate_processor, trim_processor,
-    uppercase_processor, uri_parts_processor, urldecode_processor;
+    uppercase_processor, uri_parts_processor, urldecode_processor, user_agent_processor;
 
 static const ProcessorType *const types[] = {
     &append_processor,
@@ -44,6 +44,7 @@ static const ProcessorType *const types[] = {
     &uppercase_processor,
     &uri_parts_processor,
     &urldecode_processor,
+    &user_agent_processor,
 };
 
 const ProcessorType *processor_type_find(Str name)

@@ -12,6 +12,7 @@ import pytest
 from harness import Client, conda, programs, until
 from harness.cache import cache_folder
 from harness.etcd import free_port
+from harness.secure import SecureServer
 
 pytestmark = pytest.mark.plain
 CLIENTS = Path(__file__).parent / "clients"
@@ -52,6 +53,16 @@ official = pytest.mark.parametrize("run_client", [run_python_client, run_javascr
 @official
 def test_an_official_client_indexes_and_searches(run_client, server):
     run_client(server.url)
+
+
+@official
+def test_an_official_client_logs_in_with_a_key_over_tls(run_client):
+    with SecureServer(tls=True) as server:
+        key = server.client.post("/_security/api_key", {"name": "app", "role_descriptors": {"app": {
+            "cluster": ["monitor"],
+            "indices": [{"names": ["*"], "privileges": ["manage", "read", "write"]}]}}})
+        assert server.url.startswith("https://")
+        run_client(server.url, server.authority, key["encoded"])
 
 
 def test_elasticdump_exports_and_imports_an_index(server, client, tmp_path):

@@ -12,8 +12,9 @@ EVENTS = [{"@timestamp": START + minute * MINUTE, "message": f"{word} on disk", 
           for minute, size in [(0, 10), (1, 30), (3, 70)]
           for word, host in [("Error", "a"), ("Notice", "b")]]
 BY_TIME = {"date_histogram": {
-    "field": "@timestamp", "fixed_interval": "60000ms", "min_doc_count": 0, "format": "epoch_millis",
-    "extended_bounds": {"min": START, "max": END}, "time_zone": "Europe/Berlin"}}
+    "field": "@timestamp", "fixed_interval": "60000ms", "min_doc_count": 0,
+    "format": "epoch_millis", "extended_bounds": {"min": START, "max": END},
+    "time_zone": "Europe/Berlin"}}
 
 
 @pytest.fixture

@@ -123,6 +123,29 @@ def test_uri_parts(client, uri, parts):
     assert outcome(client, [processor], {"a": uri})["doc"]["_source"] == {"url": parts}
 
 
+def test_user_agent(client):
+    agents = {
+        "Mozilla/5.0 (Linux; Android 12; Pixel 6) AppleWebKit/537.36 (KHTML, like Gecko) "
+        "Chrome/101.0.4951.41 Mobile Safari/537.36": {
+            "name": "Chrome Mobile", "version": "101.0.4951.41", "device": {"name": "Pixel 6"},
+            "os": {"name": "Android", "version": "12", "full": "Android 12"}},
+        "Mozilla/5.0 (X11; Linux x86_64; rv:99.0) Gecko/20100101 Firefox/99.0": {
+            "name": "Firefox", "version": "99.0", "os": {"name": "Linux"},
+            "device": {"name": "Other"}},
+        "": {"name": "Other", "device": {"name": "Other"}}}
+    for text, facts in [*agents.items()] * 2:  # The second answer is a remembered one.
+        source = outcome(client, [on_a("user_agent")], {"a": text})["doc"]["_source"]
+        assert source["user_agent"] == {**facts, "original": text}
+    only_name = on_a("user_agent", target_field="a", properties=["NAME"])
+    assert outcome(client, [only_name], {"a": "curl/8.0"})["doc"]["_source"] == {
+        "a": {"name": "curl"}}
+    assert "[8192]" in outcome(client, [only_name], {"a": "x" * 8193})["error"]["reason"]
+    for option, value in [("properties", ["mood"]), ("extract_device_type", True),
+                          ("regex_file", "mine.yml")]:
+        body = {"processors": [on_a("user_agent", **{option: value})]}
+        assert option in client.error(400, "PUT", "/_ingest/pipeline/agents", body)["reason"]
+
+
 @pytest.mark.parametrize("method", ["MD5", "SHA-1", "SHA-256", "SHA-512"])
 def test_fingerprint_hashes_sorted_keys_and_typed_values(client, method):
     source = {"b": {"\uff21": None, "😀": [True, False], "k": 1.5}, "a": [7, 1 << 40, "é"]}

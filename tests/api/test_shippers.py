@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from harness.client import encode_body, ndjson
+from harness.secure import SecureServer
 
 NOW = "2030-01-31T12:00:00.123Z"
 KEYWORD = {"type": "keyword", "ignore_above": 1024}
@@ -65,7 +66,8 @@ def module_fields(name):
         unindexed={"type": "text", "norms": False, "index": False},
         share={"type": "scaled_float", "scaling_factor": 1000},
         sent={"type": "long", "meta": {"metric_type": "counter", "unit": "byte"}},
-        copied={**KEYWORD, "copy_to": "message"}, old_name={"type": "alias", "path": f"{name}.name"},
+        copied={**KEYWORD, "copy_to": "message"},
+        old_name={"type": "alias", "path": f"{name}.name"},
         payload={"type": "object", "enabled": False}, extra={"type": "object", "dynamic": True},
         answers={"type": "object", **group(ttl={"type": "long"})}, nothing=group())
 
@@ -130,6 +132,21 @@ def test_filebeat_sets_itself_up_and_ships(client):
     assert types(client, name, "kubernetes.labels.tier", "log.file.inode") == ["keyword"] * 2
     managed, = client.get(f"/{name}/_ilm/explain")["indices"].values()
     assert managed["policy"] == "filebeat"
+
+
+def test_a_shipper_needs_few_privileges(client):
+    assert not client.get("/_xpack")["features"]["security"]["enabled"]
+    with SecureServer() as server:
+        shipper = server.as_key({"shipper": {
+            "cluster": ["monitor", "read_ilm"],
+            "indices": [{"names": ["logs-*"], "privileges": ["auto_configure", "create_doc"]}]}})
+        assert shipper.get("/_xpack")["features"]["security"]["enabled"]
+        for path, expected in [("/", 200), ("/_license", 200), ("/_ilm/policy/filebeat", 404),
+                               ("/_cluster/health", 200)]:
+            assert status(shipper, "GET", path) == expected
+        reply = shipper.bulk("logs-generic-default", [{"create": {}}, logstash_event()])
+        assert not reply["errors"], reply
+        assert status(shipper, "GET", "/logs-generic-default/_search") == 403
 
 
 def logstash_event(**fields):

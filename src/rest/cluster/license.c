@@ -49,5 +49,6 @@ static bool get_features(RestCall *call, Error *err UNUSED)
     return true;
 }
 
-ROUTE_LIST(license_routes, {HTTP_GET, "/_license", get_license, BODY_NONE, "", NEED_MONITOR},
-           {HTTP_GET, "/_xpack", get_features, BODY_NONE, "", NEED_MONITOR});
+ROUTE_LIST(license_routes,
+           {HTTP_GET, "/_license", get_license, BODY_NONE, "accept_enterprise", NEED_MONITOR},
+           {HTTP_GET, "/_xpack", get_features, BODY_NONE, "accept_enterprise", NEED_MONITOR});

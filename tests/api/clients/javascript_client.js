@@ -75,8 +75,9 @@ async function main (node, caFile, apiKey) {
   assert.equal(await client.ping(), true)
   assert.match((await client.info()).version.number, /^9\./)
   if (apiKey) {
-    const stranger = client.child({ auth: { apiKey: { id: 'no such', api_key: 'key' } } })
+    const stranger = new Client({ node, ...login, auth: { apiKey: { id: 'no', api_key: 'key' } } })
     await assert.rejects(stranger.info(), { statusCode: 401 })
+    await stranger.close()
   }
   await checkBulk(client)
   await checkSearches(client)
