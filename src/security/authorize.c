@@ -101,29 +101,14 @@ static bool add_limited(ReadGrants *grants, const IndexGrant *grant, const Json 
         return false;
     vec_push(arena, grants,
              (ReadGrant){grant->query ? grant->query : alias_filter, grant->field_security,
-                         grant->query ? alias_filter : NULL});
+                         grant->query ? alias_filter : NULL, 0});
     return true;
-}
-
-static bool touches(const RoleSet *set, Subject subject, const Aliases *aliases)
-{
-    VEC_FOR_EACH(grant, &set->local) {
-        if (covers(grant, subject))
-            return true;
-        VEC_FOR_EACH(alias, aliases)
-            if (grant_has(grant, alias->name))
-                return true;
-    }
-    return false;
 }
 
 /* False if the set has no limits. */
 static bool gather_limits(const RoleSet *set, Subject subject, const Aliases *aliases,
                           ReadGrants *grants, Arena *arena)
 {
-    static const Json nothing[] = {
-        {.type = JSON_OBJECT, .len = 1, .span = 2, .text = STR_INIT("{\"match_none\":{}}")},
-        {.type = JSON_OBJECT, .span = 1, .key = STR_INIT("match_none"), .text = STR_INIT("{}")}};
     VEC_FOR_EACH(grant, &set->local) {
         if (!(grant->needs & NEEDS_OF(NEED_READ)))
             continue;
@@ -136,9 +121,6 @@ static bool gather_limits(const RoleSet *set, Subject subject, const Aliases *al
             if (grant_has(grant, alias->name) && !add_limited(grants, grant, alias->filter, arena))
                 return false;
     }
-    /* The alias that led here may have gone since, or not yet be known on this node. */
-    if (grants->len == 0 && !touches(set, subject, aliases))
-        vec_push(arena, grants, (ReadGrant){.query = nothing});
     return grants->len > 0;
 }
 
@@ -152,8 +134,11 @@ ReadLimits caller_read_limits(const Caller *caller, const ClusterState *state, S
     Subject subject = subject_of(state, index);
     VEC_FOR_EACH(set, &caller->sets) {
         ReadGrants grants = {0};
-        if (gather_limits(set, subject, aliases, &grants, arena))
-            vec_push(arena, &limits, grants);
+        if (!gather_limits(set, subject, aliases, &grants, arena))
+            continue;
+        VEC_FOR_EACH(grant, &grants)
+            grant->layer = set->layer;
+        vec_push(arena, &limits, grants);
     }
     return limits;
 }

@@ -17,9 +17,9 @@ static Str owner_of(const Json *description, Arena *arena)
                                   STR_ARG(text_in(description, "user", "username")));
 }
 
-static bool add_set(Caller *caller, const Json *roles, Error *err)
+static bool add_set(Caller *caller, const Json *roles, unsigned layer, Error *err)
 {
-    RoleSet set = {0};
+    RoleSet set = {.layer = layer};
     JSON_FOR_EACH(descriptor, roles)
         if (!role_set_add(&set, descriptor, caller->arena, err))
             return false;
@@ -34,9 +34,13 @@ static bool compile(Caller *caller, Str description, Error *err)
     const Json *grants = json_get(caller->description, "grants");
     if (!grants || grants->type != JSON_ARRAY)
         return error_set(err, ERR_INTERNAL, "a caller has no [grants]");
-    JSON_FOR_EACH(roles, grants)
-        if (!add_set(caller, roles, err))
+    unsigned layer = 0;
+    JSON_FOR_EACH(roles, grants) {
+        if (roles->type == JSON_NULL)
+            layer++;
+        else if (!add_set(caller, roles, layer, err))
             return false;
+    }
     if (caller->sets.len == 0)
         vec_push(caller->arena, &caller->sets, (RoleSet){0});
     caller->owner = owner_of(caller->description, caller->arena);

@@ -11,7 +11,8 @@ typedef struct Caller Caller;
  *
  *   user     {username, full_name, email, metadata, roles: [name]}
  *   api_key  {id, name, type}, if one was used
- *   grants   [{role name: descriptor}]: in each of these sets, some role must allow a request
+ *   grants   [{role name: descriptor}]: in each of these sets, some role must allow a request.
+ *            A null opens a layer of sets that a less trusted party wrote
  *   owner    in place of the user or the key, for one who asks from another cluster
  *
  * The result has one reference. NULL on failure. */
@@ -47,12 +48,15 @@ typedef struct ReadGrant {
     /* Of the alias by which the entry reaches the index. A document must match it beside `query`;
      * if the entry has none, the filter stands there instead. */
     const Json *alias_filter;
+    /* Of its set. Its query must be shown only what the earlier layers show, or its matches would
+     * tell the rest. */
+    unsigned layer;
 } ReadGrant;
 
 typedef VEC(ReadGrant) ReadGrants;
 typedef VEC(ReadGrants) ReadLimits;
 
 /* What the caller sees of a concrete index is the intersection of these, and each is the union of
- * its grants. None if they see everything. */
+ * its grants. None if they see everything, or may not read it at all. */
 ReadLimits caller_read_limits(const Caller *caller, const ClusterState *state, Str index,
                               Arena *arena);

@@ -4,7 +4,7 @@
 #include "json/writer.h"
 #include <pthread.h>
 
-enum { SLOTS = 1024, MAX_REMOTE_BYTES = 1 << 20, MAX_REMOTE_SETS = 4 };
+enum { SLOTS = 1024, MAX_REMOTE_BYTES = 1 << 20, MAX_REMOTE_SETS = 8 };
 
 struct Arrivals {
     pthread_mutex_t lock;
@@ -45,8 +45,11 @@ void caller_describe_for_remote(const Caller *caller, Str alias, Buf *out)
     put_member(&writer, json_get(caller->description, "user"));
     json_put_string(&writer, "owner", caller->owner);
     json_put_array(&writer, "grants");
-    VEC_FOR_EACH(set, &caller->sets)
+    VEC_FOR_EACH(set, &caller->sets) {
+        if (set > caller->sets.items && set->layer != set[-1].layer)
+            json_null(&writer);
         write_remote_roles(set, alias, &writer);
+    }
     json_end_array(&writer);
     json_end_object(&writer);
     *out = writer.buf;
@@ -108,6 +111,7 @@ static void write_joined(const Caller *key, const Json *asker, Arena *arena, Jso
         const Json *grants = json_get(sources[i], "grants");
         JSON_FOR_EACH(roles, grants)
             json_value(out, roles);
+        json_null(out);
     }
     json_end_array(out);
     json_end_object(out);

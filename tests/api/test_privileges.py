@@ -222,6 +222,25 @@ def test_an_alias_does_not_widen_a_role_query(world):
     assert sorted(either.ids("secret")) == ["0", "1", "2", "3", "4", "6"]
 
 
+def test_a_keys_own_query_cannot_probe_what_its_owner_may_not_see(world):
+    owner = world.entry.as_user("fickle", {"cluster": ["manage_own_api_key"], "indices": [
+        grant("secret", "read", query={"term": {"tenant": "a"}}, field_security={"grant": ["n"]})]})
+
+    def seen(query, owner):
+        key = world.entry.as_key({"own": {"indices": [grant("secret", "read", query=query)]}},
+                                 owner=owner)
+        ids = sorted(key.ids("secret"))
+        assert key.post("/secret/_mget", {"ids": ["0"]})["docs"][0]["found"] == ("0" in ids)
+        return ids
+
+    hidden = {"match": {"secret": "words"}}
+    assert len(seen(hidden, world.admin)) == 8
+    assert seen(hidden, owner) == []
+    assert seen({"range": {"n": {"lt": 4}}}, owner) == ["0", "2"]
+    fails_on_hidden = {"script": {"script": "1 / (doc['n'].value - 1) < 9"}}
+    assert seen(fails_on_hidden, owner) == ["0", "2", "4", "6"]
+
+
 def test_names_in_the_bodies_of_reads(world):
     reader = world.key(grant("mine", "read"), cluster=["manage"])
     docs = {"docs": [{"_index": name, "_id": "0"} for name in ("mine", "secret", "absent")]}
@@ -539,6 +558,8 @@ def test_cross_cluster_keys(clustered, tmp_path):
         refused(user, "GET", "/whole:secret/_search")
         refused(user, "GET", "/whole:my-stream/_search")
         assert sorted(user.ids("part:secret")) == ["0", "2"]
+        prober = asker(grant("*", "read", clusters=["part"], query={"match": {"secret": "words"}}))
+        assert prober.ids("part:secret") == []
 
         searches = Searches(user, "whole:mine")
         assert searches.statuses(admin) == [404] * 3

@@ -75,10 +75,11 @@ Caller *identity_of_key(const ClusterState *state, Str id, Error *err)
     json_put_value(&out, "type", json_get(key, "type"));
     json_end_object(&out);
     json_put_array(&out, "grants");
-    if (descriptors->len || api_key_is_cross_cluster(key))
-        json_value(&out, descriptors);
     if (!api_key_is_cross_cluster(key))
         write_limits(state, key, owner, &out);
+    json_null(&out);
+    if (descriptors->len || api_key_is_cross_cluster(key))
+        json_value(&out, descriptors);
     return finish(&out, err);
 }
 

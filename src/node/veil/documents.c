@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/wait.h"
+#include "codec/wire.h"
 #include "node/node.h"
 #include "node/veil/cache.h"
 #include "node/veil/veil.h"
@@ -128,8 +129,10 @@ static bool open_filter(Veil *veil, Error *err)
     Arena *scratch = arena_create_child(veil->arena);
     Buf key = {.budget = &veil->task->budget};
     buf_format(&key, "q%.*s %" PRId64, STR_ARG(veil->whole->uuid), veil->whole->revision);
+    buf_append_char(&key, ' ');
+    wire_put_str(&key, veil->queried_key);
     size_t start = key.len;
-    bool ok = read_limits_write_query(&veil->limits, veil->caller, veil->task, scratch, &key, err);
+    bool ok = read_limits_write_query(&veil->layer, veil->caller, veil->task, scratch, &key, err);
     veil->filter->text = arena_copy_str(veil->arena, str_skip(buf_str(&key), start));
     ok = (ok && learn_query(veil, buf_str(&key), scratch, err)) || blame_query(veil, err);
     buf_free(&key);
@@ -139,7 +142,7 @@ static bool open_filter(Veil *veil, Error *err)
     return ok;
 }
 
-/* The query sees hidden fields too. */
+/* The query sees the fields that its own layer hides. */
 static const Weight *bind_filter(Veil *veil, const View *view, Arena *scratch, Error *err)
 {
     RoleFilter *filter = veil->filter;
@@ -154,7 +157,7 @@ static const Weight *bind_filter(Veil *veil, const View *view, Arena *scratch, E
     *context = (ShardContext){.task = veil->task,
                               .arena = scratch,
                               .index_name = veil->whole->name,
-                              .mapping = veil->whole->mapping,
+                              .mapping = veil->queried->mapping,
                               .settings = &veil->whole->settings,
                               .view = view,
                               .now_millis = clock_epoch_millis()};
@@ -263,10 +266,13 @@ static bool keep_matches(ViewSegment *segment, const Matches *matches, Arena *ar
     return true;
 }
 
-const View *veil_view(Veil *veil, const View *view, Error *err)
+static bool layer_hides_documents(const Veil *veil)
 {
-    if (!veil->hides_documents)
-        return view;
+    return veil->reads_nothing || read_limits_hide_documents(&veil->layer);
+}
+
+static const View *narrow_view(Veil *veil, const View *view, Error *err)
+{
     if (!open_filter(veil, err))
         return NULL;
     View *veiled = copy_view(view, veil->arena);
@@ -281,6 +287,14 @@ const View *veil_view(Veil *veil, const View *view, Error *err)
     if (!veil->filter->known)
         veiled->len = 0;
     return ok ? veiled : NULL;
+}
+
+const View *veil_view(Veil *veil, const View *view, Error *err)
+{
+    for (; veil && view; veil = veil->next)
+        if (layer_hides_documents(veil))
+            view = narrow_view(veil, view, err);
+    return view;
 }
 
 static Segment *segment_from_log(const Veil *veil, Str id, const StoredDoc *doc, Arena *scratch,
@@ -305,14 +319,14 @@ static bool matches_document(Veil *veil, Segment *segment, uint32_t number, bool
         return matches != NULL;
     }
     const Weight *weight = bind_filter(veil, view, scratch, err);
-    return weight && weight_probe(weight, view->items, number, scratch, matched, NULL, err) &&
+    return weight &&
+           weight_probe(weight, view->items, number, arena_create_child(scratch), matched, NULL,
+                        err) &&
            context_check(weight->shard, err) && segment_check(segment, err);
 }
 
-bool veil_document(Veil *veil, const DocReader *reader, Str id, StoredDoc *doc, Error *err)
+static bool test_document(Veil *veil, const DocReader *reader, Str id, StoredDoc *doc, Error *err)
 {
-    if (!veil->hides_documents)
-        return true;
     bool ok = open_filter(veil, err), matched = false;
     if (ok && veil->filter->known) {
         Arena *scratch = arena_create_child(veil->arena);
@@ -326,4 +340,12 @@ bool veil_document(Veil *veil, const DocReader *reader, Str id, StoredDoc *doc, 
     if (!ok || !matched || !veil->filter->known)
         *doc = (StoredDoc){0};
     return ok;
+}
+
+bool veil_document(Veil *veil, const DocReader *reader, Str id, StoredDoc *doc, Error *err)
+{
+    for (; veil && doc->state.presence == DOC_LIVE; veil = veil->next)
+        if (layer_hides_documents(veil) && !test_document(veil, reader, id, doc, err))
+            return false;
+    return true;
 }

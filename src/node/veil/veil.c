@@ -25,13 +25,10 @@ static void release_meta(void *meta)
     index_meta_release(meta);
 }
 
-/* The entry holds `whole`, so its address names nothing else meanwhile. */
-static const IndexMeta *masked_meta(const Veil *veil, const FieldMask *mask)
+static Str key_of(const FieldMask *mask, Arena *arena)
 {
-    const IndexMeta *whole = veil->whole;
     Buf key = {0};
-    buf_append_char(&key, 'm');
-    wire_put_u64(&key, (uintptr_t)whole);
+    wire_put_varint(&key, mask->len);
     VEC_FOR_EACH(grants, mask) {
         wire_put_varint(&key, grants->len);
         VEC_FOR_EACH(grant, grants) {
@@ -39,6 +36,17 @@ static const IndexMeta *masked_meta(const Veil *veil, const FieldMask *mask)
             put_patterns(&key, grant->except);
         }
     }
+    return buf_move_to_arena(&key, arena);
+}
+
+/* The entry holds `whole`, so its address names nothing else meanwhile. */
+static const IndexMeta *masked_meta(const Veil *veil, const FieldMask *mask)
+{
+    const IndexMeta *whole = veil->whole;
+    Buf key = {0};
+    buf_append_char(&key, 'm');
+    wire_put_u64(&key, (uintptr_t)whole);
+    buf_append_str(&key, key_of(mask, veil->arena));
     const IndexMeta *known = veil_cache_find(buf_str(&key), veil->arena);
     if (!known) {
         IndexMeta *meta = index_meta_copy(whole);
@@ -55,6 +63,24 @@ static const IndexMeta *masked_meta(const Veil *veil, const FieldMask *mask)
     return known;
 }
 
+static void split_layers(Veil *veil)
+{
+    const ReadLimits limits = veil->limits;
+    veil->layer.items = limits.items;
+    veil->queried = veil->whole;
+    for (size_t i = 0; i < limits.len; i++) {
+        if (i > 0 && limits.items[i].items->layer != limits.items[i - 1].items->layer) {
+            FieldMask mask = read_limits_mask(&(ReadLimits){limits.items, i, i}, veil->arena);
+            veil->next = arena_copy(veil->arena, veil, sizeof *veil);
+            veil = veil->next;
+            veil->layer = (ReadLimits){.items = &limits.items[i]};
+            veil->queried = mask.len ? masked_meta(veil, &mask) : veil->whole;
+            veil->queried_key = key_of(&mask, veil->arena);
+        }
+        veil->layer.len++;
+    }
+}
+
 Veil veil_of(Node *node, const IndexMeta *meta, Task *task, Arena *arena)
 {
     Veil veil = {meta,         .node = node,   .caller = warrant_now().caller,
@@ -69,6 +95,8 @@ Veil veil_of(Node *node, const IndexMeta *meta, Task *task, Arena *arena)
     FieldMask mask = read_limits_mask(&veil.limits, arena);
     if (mask.len)
         veil.meta = masked_meta(&veil, &mask);
+    if (veil.hides_documents)
+        split_layers(&veil);
     return veil;
 }
 

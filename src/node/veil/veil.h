@@ -22,6 +22,11 @@ typedef struct Veil {
     bool reads_nothing;
     Arena *arena;
     ReadLimits limits;
+    /* Each layer of the limits has a veil, whose queries see what the ones before it show. */
+    ReadLimits layer;
+    const IndexMeta *queried;
+    Str queried_key;
+    struct Veil *next;
     struct RoleFilter *filter; /* Made when first needed. */
 } Veil;
 

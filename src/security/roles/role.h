@@ -23,6 +23,7 @@ typedef struct RoleSet {
     StrMap cluster_privileges; /* By name. */
     IndexGrants local, remote;
     Needs somewhere; /* On any index at all, here or remote. */
+    unsigned layer;
 } RoleSet;
 
 bool role_set_add(RoleSet *set, const Json *descriptor, Arena *arena, Error *err);
