@@ -62,7 +62,7 @@ ViewSegment *test_shard_refresh(TestShard *shard, bool merged)
     }
     uint32_t count = segment_doc_count(segment);
     ViewSegment *added = &shard->view->items[shard->view->len++];
-    *added = (ViewSegment){segment, count, count, shard->doc_count - count, NULL, NULL};
+    *added = (ViewSegment){segment, count, count, shard->doc_count - count, .live = NULL};
     return added;
 }
 
