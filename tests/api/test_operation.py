@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness import Server, until
+from harness.secure import SecureServer
 
 MARK = "cluster.routing.allocation.disk.watermark."
 BLOCK = "index.blocks.read_only_allow_delete"
@@ -130,6 +131,19 @@ def test_the_indexing_slow_log(json_server, own, index, options, source):
     [line] = events(json_server, index)
     assert (line["log.level"], line["id"], line["routing"]) == ("WARN", "1", "r")
     assert line.get("source") == source
+
+
+def test_a_monitoring_key_scrapes_and_the_slow_log_names_its_user():
+    with SecureServer() as server:
+        server.client.put("/a", {"settings": {"search.slowlog": {"threshold.query.warn": 0,
+                                                                 "include.user": True}}})
+        monitor = server.as_key({"monitor": {"cluster": ["monitor"]}})
+        reader = server.as_key({"reader": {"indices": [{"names": ["a"], "privileges": ["read"]}]}})
+        assert scrape(monitor)["copies"] == scrape(monitor)["cluster_active_copies"] >= 1
+        reader.error(403, "GET", "/_prometheus/metrics")
+        reader.search("a")
+        key = reader.get("/_security/_authenticate")["api_key"]["id"]
+        assert f'user.name="elastic" api_key.id="{key}"' in server.log
 
 
 @pytest.mark.parametrize("name, value", [
