@@ -88,7 +88,9 @@ static bool parse(const Command *command, int argc, char **argv, Arguments *pars
                              "unknown option -%c (put -- before an argument that starts with -)",
                              optopt);
         if (code == '?')
-            return error_set(err, ERR_VALIDATION, "unknown option %s", argv[optind - 1]);
+            return error_set(err, ERR_VALIDATION,
+                             "unknown option %.*s", /* Its value may be a secret. */
+                             (int)strcspn(argv[optind - 1], "="), argv[optind - 1]);
         const char *name = code >= FIRST_LONG_CODE ? command->options[code - FIRST_LONG_CODE].name
                                                    : arena_format(arena, "%c", code).ptr;
         vec_push(arena, &parsed->options, (GivenOption){name, optarg ? optarg : ""});

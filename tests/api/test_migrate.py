@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pytest
 
 from harness import Server, trawl_binary
+from harness.secure import PASSWORD, SecureServer
 from harness.server import SANITIZER_REPORT
 from harness.waiting import until
 
@@ -327,14 +328,21 @@ def test_a_partial_page_or_a_wrong_count_fails_the_run(source, front, target):
     assert documents(target, "shelf") == documents(source, "books")
 
 
-def test_the_sources_login_is_sent_there_and_never_shown(source, front, target):
+def test_each_login_goes_to_its_own_end_and_is_never_shown(source, front, target):
     fill(source, "books", 2)
-    assert SECRET not in migrate(front, target, "--source-user", f"ann:{SECRET}")
+    with SecureServer() as guarded:
+        assert "see --user" in migrate(source, guarded, status=1)
+        output = migrate(front, guarded, "--source-user", f"ann:{SECRET}",
+                         "--user", f"elastic:{PASSWORD}")
+        assert SECRET not in output and PASSWORD not in output
+        assert guarded.client.count("books") == 2
     assert {headers["Authorization"] for _, headers, _ in front.seen} == {LOGIN}
     front.alter = lambda path, reply: (401, {"error": {"reason": "who are you"}})
     front.url = front.url.replace("//", f"//ann:{SECRET}@")
     output = migrate(front, target, status=1)
     assert "--source-user" in output and SECRET not in output
+    for mistake in (front.url, f"--source-usr=ann:{SECRET}"):
+        assert SECRET not in migrate(front, target, mistake, status=2)
 
 
 def test_a_bulk_takes_a_document_of_several_lines_by_its_length(client):

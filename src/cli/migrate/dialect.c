@@ -3,11 +3,11 @@
 #include "json/settings.h"
 
 /* The source wrote these itself, about the history of its own files. */
-#define BOOKKEEPING                                                                              \
-    "index.uuid index.creation_date* index.provided_name index.version.* index.history.uuid "    \
-    "index.resize.* index.shrink.* index.routing.allocation.initial_recovery.* "                 \
-    "index.verified_* index.dimensions index.soft_deletes.enabled index.allocation.max_retries " \
-    "index.routing.allocation.*._tier*"
+#define BOOKKEEPING                                                                           \
+    "index.uuid index.creation_date* index.provided_name index.version.* index.history.uuid " \
+    "index.resize.* index.shrink.* index.routing.allocation.initial_recovery.* "              \
+    "index.verified_* index.dimensions index.soft_deletes.enabled "                           \
+    "index.routing.allocation.include._tier_preference"
 /* Here they would keep a shard from every node, or block writes for a disk that is not ours. */
 #define OF_ITS_NODES                                                                     \
     "index.routing.allocation.include.* index.routing.allocation.exclude.* "             \

@@ -32,6 +32,8 @@ static const Option options[] = {
 static bool read_options(Migration *migration, Error *err)
 {
     const Arguments *arguments = migration->arguments;
+    if (arguments->operands.len > 1)
+        return error_set(err, ERR_VALIDATION, "expected one URL; the target is given by --url");
     VEC_FOR_EACH(option, &arguments->options) {
         if (strcmp(option->name, "index") != 0)
             continue;
@@ -129,7 +131,7 @@ const Command migrate_command = {
     .name = "migrate",
     .operands = "SOURCE_URL",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX, /* The usual refusal would quote a URL, and its login. */
     .summary = "Copy definitions and documents from a running Elasticsearch or OpenSearch",
     .options = options,
     .run = migrate,
