@@ -66,7 +66,8 @@ class Probe:
             pages = self.walk_point_in_time(client, point)
             client.close_point_in_time(point)
             return pages
-        replies = [self._accept(client.exchange(self.encoded))]
+        replies = [self._accept(client.request(*self.first_request()) if client.authorization
+                                else client.exchange(self.encoded))]
         while self.walks:
             page = replies[-1].json
             hits = page["hits"]["hits"]

@@ -93,8 +93,7 @@ static int64_t count_documents(const Vector *vector, size_t at)
 {
     const ViewSegment *segment = &vector->view->items[at];
     const SegmentField *field = segment_field(segment->segment, vector->field->schema.name);
-    return segment->disclosed ? disclosed_count_with_values(segment, field->column, vector->arena)
-                              : field->terms->doc_count;
+    return (int64_t)disclosed_field_counts(segment, field, vector->arena).documents;
 }
 
 static int by_score(const void *a, const void *b)

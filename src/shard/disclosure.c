@@ -1,5 +1,6 @@
 #include "shard/disclosure.h"
 #include "base/vec.h"
+#include "segment/level.h"
 
 /* The next window in which the term may have a disclosed document. */
 static uint32_t next_window(const ViewSegment *segment, Postings *postings, uint32_t from)
@@ -58,29 +59,58 @@ TermTally disclosed_counts(const ViewSegment *segment, const Terms *terms, const
     return counts;
 }
 
-TermTally disclosed_field_estimate(const ViewSegment *segment, const Terms *terms)
+static uint32_t count_holders(const ViewSegment *segment, const Column *column, bool with_terms,
+                              Arena *arena)
 {
-    uint32_t docs = disclosed_doc_count(segment);
-    if (docs >= terms->doc_count)
-        return (TermTally){terms->doc_count, terms->total_tokens};
-    return (TermTally){docs, (uint64_t)((double)terms->total_tokens / terms->doc_count * docs)};
-}
-
-uint32_t disclosed_count_with_values(const ViewSegment *segment, const Column *column, Arena *arena)
-{
-    if (!segment->disclosed)
-        return column->doc_count;
-    if (column->dense)
+    /* Text without tokens has a norm of 0. */
+    KeyRange range =
+        with_terms && column->kind == COLUMN_NORM ? (KeyRange){1, INT64_MAX} : KEY_RANGE_ALL;
+    if (column->dense && column->bounds.min >= range.min)
         return segment->disclosed_count;
     ColumnReader *reader = column_reader_create(arena);
     column_reader_bind(reader, column);
     uint32_t count = 0;
     for (uint32_t window = 0; window < window_count(segment->doc_count); window++) {
         WindowBits docs = segment->disclosed[window];
-        column_keep_present(reader, window, &docs);
+        column_keep_range(reader, window, range, &docs);
         count += window_population(&docs);
     }
     return count;
+}
+
+uint32_t disclosed_count_with_values(const ViewSegment *segment, const Column *column, Arena *arena)
+{
+    return segment->disclosed ? count_holders(segment, column, false, arena) : column->doc_count;
+}
+
+TermTally disclosed_field_counts(const ViewSegment *segment, const SegmentField *field,
+                                 Arena *arena)
+{
+    const Terms *terms = field->terms;
+    uint32_t docs =
+        segment->disclosed ? count_holders(segment, field->column, true, arena) : terms->doc_count;
+    if (docs >= terms->doc_count)
+        return (TermTally){terms->doc_count, terms->total_tokens};
+    return (TermTally){docs, (uint64_t)((double)terms->total_tokens / terms->doc_count * docs)};
+}
+
+ViewSegment disclosed_level(const ViewSegment *root, const Segment *level, Arena *arena)
+{
+    if (level == root->segment)
+        return *root;
+    uint32_t count = segment_doc_count(level), windows = window_count(count);
+    ViewSegment result = {(Segment *)level, count, .live_count = count};
+    if (!root->disclosed || count == 0)
+        return result;
+    WindowBits *docs = arena_array(arena, WindowBits, windows);
+    LevelLink *link = level_link_create(arena);
+    level_link_bind(link, root->segment, level);
+    level_link_expand(link, root->disclosed, docs);
+    result.live = result.disclosed = docs;
+    for (uint32_t window = 0; window < windows; window++)
+        result.disclosed_count += window_population(&docs[window]);
+    result.live_count = result.disclosed_count;
+    return result;
 }
 
 bool view_conceals(const View *view)

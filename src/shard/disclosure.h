@@ -14,9 +14,10 @@ TermTally disclosed_counts(const ViewSegment *segment, const Terms *terms, const
 /* The same, of documents only, which is faster. It may stop once it has counted `enough`. */
 uint32_t disclosed_doc_freq(const ViewSegment *segment, const Terms *terms, const TermInfo *info,
                             uint32_t enough, Postings *postings);
-/* Of a whole field. Where documents are hidden, it takes as many of the others to have the field as
- * can, and at the segment's average length. */
-TermTally disclosed_field_estimate(const ViewSegment *segment, const Terms *terms);
+/* Of a whole field. Where documents are hidden, the others are taken to have the segment's average
+ * length. */
+TermTally disclosed_field_counts(const ViewSegment *segment, const SegmentField *field,
+                                 Arena *arena);
 
 /* The documents that have a value in the column. */
 uint32_t disclosed_count_with_values(const ViewSegment *segment, const Column *column,
@@ -27,4 +28,7 @@ static inline uint32_t disclosed_doc_count(const ViewSegment *segment)
     return segment->disclosed ? segment->disclosed_count : segment->doc_count;
 }
 
+/* A level of the same file, in which only the descendants of disclosed documents are live and
+ * disclosed. */
+ViewSegment disclosed_level(const ViewSegment *root, const Segment *level, Arena *arena);
 bool view_conceals(const View *view);

@@ -1,6 +1,7 @@
 #include "shard/view.h"
 #include "base/memory.h"
 #include "segment/level.h"
+#include "shard/disclosure.h"
 #include "shard/live_docs.h"
 
 View *view_retain(View *view)
@@ -33,29 +34,14 @@ const ViewSegment *view_segment_holding(const View *view, uint32_t doc)
     return &view->items[low];
 }
 
-static void disclose_descendants(const ViewSegment *root, ViewSegment *level, Arena *arena)
-{
-    uint32_t windows = window_count(level->doc_count);
-    WindowBits *docs = arena_array(arena, WindowBits, windows);
-    LevelLink *link = level_link_create(arena);
-    level_link_bind(link, root->segment, level->segment);
-    level_link_expand(link, root->disclosed, docs);
-    level->disclosed = docs;
-    for (uint32_t window = 0; window < windows; window++)
-        level->disclosed_count += window_population(&docs[window]);
-}
-
 const View *view_of_level(const View *view, Str path, Arena *arena)
 {
     View *levels = arena_alloc(arena, sizeof *levels + view->len * sizeof(ViewSegment));
     levels->len = view->len;
     for (uint32_t i = 0, base = 0; i < view->len; base += levels->items[i++].doc_count) {
         const Segment *level = segment_level(view->items[i].segment, path);
-        uint32_t count = segment_doc_count(level);
-        levels->items[i] = (ViewSegment){
-            .segment = (Segment *)level, .doc_count = count, .live_count = count, .base = base};
-        if (view->items[i].disclosed && count)
-            disclose_descendants(&view->items[i], &levels->items[i], arena);
+        levels->items[i] = disclosed_level(&view->items[i], level, arena);
+        levels->items[i].base = base;
     }
     return levels;
 }

@@ -62,7 +62,7 @@ static bool time_series_parse(Agg *base, UNUSED Arena *arena, const Json *body, 
 static bool time_series_bind(BoundAgg *bound, const ShardContext *shard, Error *err)
 {
     if (mapping_is_time_series(shard->mapping) && !bound->source.field)
-        return error_set(err, ERR_FORBIDDEN,
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[time_series] aggregation [%.*s] is not allowed while field level "
                          "security hides a dimension or the timestamp",
                          STR_ARG(bound->agg->name));

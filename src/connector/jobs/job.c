@@ -3,6 +3,7 @@
 #include "connector/record/connector.h"
 #include "connector/record/filtering.h"
 #include "connector/record/updates.h"
+#include "connector/sync/target.h"
 #include <stdlib.h>
 
 enum {
@@ -143,7 +144,7 @@ void job_set_connector(Draft *job, const Json *connector)
     draft_set(&copy, "filtering", filtering_active(json_get(connector, "filtering")));
     if (str_is(json_text_of(draft_get(job, "job_type")), job_type_names[SYNC_ACCESS_CONTROL]))
         draft_set_str(&copy, "index_name",
-                      arena_format(job->arena, ".search-acl-filter-%.*s",
+                      arena_format(job->arena, ACCESS_INDEX_PREFIX "%.*s",
                                    STR_ARG(record_text(connector, "index_name"))));
     draft_nest(job, "connector", &copy);
 }

@@ -193,7 +193,7 @@ bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena,
     if (plan->index.len == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "the connector has no [index_name]");
     if (plan->type == SYNC_ACCESS_CONTROL)
-        target->name = arena_format(arena, ".search-acl-filter-%.*s", STR_ARG(plan->index));
+        target->name = arena_format(arena, ACCESS_INDEX_PREFIX "%.*s", STR_ARG(plan->index));
     Arena *scratch = arena_create_child(arena);
     bool ok = open_index(target, plan, arena, scratch, err);
     arena_free(scratch);

@@ -3,6 +3,7 @@
 #include "connector/sync/sync.h"
 
 #define ACCESS_FIELD "_allow_access_control"
+#define ACCESS_INDEX_PREFIX ".search-acl-filter-"
 
 typedef struct Target {
     Node *node;

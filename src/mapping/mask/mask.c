@@ -11,10 +11,21 @@ typedef struct Masker {
     StrMap receivers; /* The fields that a hidden one is copied to. */
 } Masker;
 
-/* Of points, ranges, histograms, summaries and completions, whose columns cannot leave one out. */
-static const char *const value_members[] = {
-    "lat",    "lon", "coordinates", "gt",  "gte",         "lt",    "lte",    "values",
-    "counts", "min", "max",         "sum", "value_count", "input", "weight", "contexts"};
+/* The members that a value may have in a source. Its column cannot leave one out. */
+static Str members_of(const Field *field)
+{
+    static const struct {
+        const char *type, *members;
+    } kinds[] = {{"geo_point", "lat lon coordinates"},
+                 {"*_range", "gt gte lt lte"},
+                 {"histogram", "values counts"},
+                 {"aggregate_metric_double", "min max sum value_count"},
+                 {"completion", "input weight contexts"}};
+    for (size_t i = 0; field->type->takes_whole && i < COUNT_OF(kinds); i++)
+        if (str_matches_glob(str_from(field_type_name(field)), str_from(kinds[i].type)))
+            return str_from(kinds[i].members);
+    return STR_NONE;
+}
 
 static bool has_open_keys(const Field *field)
 {
@@ -29,9 +40,10 @@ static bool is_allowed(const Masker *masker, const Field *field)
     if (has_open_keys(field))
         return mask_allows_all_keys(mask, owner);
     bool allowed = mask_allows(mask, field->schema.name, owner);
-    for (size_t i = 0; allowed && field->type->takes_whole && i < COUNT_OF(value_members); i++)
+    for (Str rest = members_of(field), member;
+         allowed && rest.len && str_split_next(&rest, ' ', &member);)
         allowed = mask_allows(
-            mask, arena_format(masker->arena, "%.*s.%s", STR_ARG(owner), value_members[i]), owner);
+            mask, arena_format(masker->arena, "%.*s.%.*s", STR_ARG(owner), STR_ARG(member)), owner);
     return allowed;
 }
 

@@ -15,7 +15,8 @@ static CorpusCounts counts_in_force(const ShardContext *shard, const Field *fiel
 }
 
 /* `include_in_parent` and the like put one field in several levels. */
-static void find_elsewhere(FieldStats *stats, const Segment *segment, Arena *arena)
+static void find_elsewhere(FieldStats *stats, const Segment *segment, const ViewSegment *root,
+                           Arena *arena)
 {
     size_t count;
     const Segment *const *levels = segment_levels(segment, &count);
@@ -24,7 +25,8 @@ static void find_elsewhere(FieldStats *stats, const Segment *segment, Arena *are
         const SegmentField *stored =
             level == segment ? NULL : segment_field(level, stats->field->schema.name);
         if (stored && stored->terms)
-            vec_push(arena, &stats->elsewhere, stored->terms);
+            vec_push(arena, &stats->elsewhere,
+                     (LevelField){disclosed_level(root, level, arena), stored});
     }
 }
 
@@ -39,23 +41,24 @@ FieldStats *field_stats(Binding binding, const Field *field)
     stats->field = field;
     similarity_find(binding.shard->settings, field->similarity, &stats->similarity);
     stats->by_segment = arena_array(arena, const SegmentField *, view->len);
-    if (view_conceals(context_root(binding.shard)->view))
+    const View *roots = context_root(binding.shard)->view;
+    if (view_conceals(roots))
         stats->postings = postings_create(arena);
     CorpusCounts counts = {0};
     for (size_t i = 0; i < view->len; i++) {
-        if (!stats->postings)
-            find_elsewhere(stats, view->items[i].segment, arena);
+        find_elsewhere(stats, view->items[i].segment, &roots->items[i], arena);
         const SegmentField *stored = segment_field(view->items[i].segment, field->schema.name);
         if (!stored || !stored->terms)
             continue;
         stats->by_segment[i] = stored;
-        TermTally own = disclosed_field_estimate(&view->items[i], stored->terms);
+        TermTally own = disclosed_field_counts(&view->items[i], stored, arena);
         counts.docs += own.documents;
         counts.tokens += own.occurrences;
     }
-    VEC_FOR_EACH(terms, &stats->elsewhere) {
-        counts.docs += (*terms)->doc_count;
-        counts.tokens += (*terms)->total_tokens;
+    VEC_FOR_EACH(other, &stats->elsewhere) {
+        TermTally own = disclosed_field_counts(&other->level, other->stored, arena);
+        counts.docs += own.documents;
+        counts.tokens += own.occurrences;
     }
     counts = counts_in_force(binding.shard, field, STR_NONE, counts);
     stats->doc_count = counts.docs;
@@ -89,9 +92,12 @@ const TermInfo *field_look_up(const ShardContext *shard, const FieldStats *stats
             infos[i].doc_freq = 0;
         counts.docs += count;
     }
-    VEC_FOR_EACH(terms, &stats->elsewhere) {
+    VEC_FOR_EACH(other, &stats->elsewhere) {
+        const Terms *terms = other->stored->terms;
         TermInfo info;
-        counts.docs += terms_find(*terms, term, &info) ? info.doc_freq : 0;
+        if (terms_find(terms, term, &info))
+            counts.docs +=
+                disclosed_doc_freq(&other->level, terms, &info, UINT32_MAX, stats->postings);
     }
     *doc_freq = counts_in_force(shard, stats->field, term.ptr ? term : STR(""), counts).docs;
     return infos;

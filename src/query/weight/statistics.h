@@ -7,13 +7,17 @@
 #include "query/weight/weight.h"
 #include "shard/disclosure.h"
 
+typedef struct LevelField {
+    ViewSegment level;
+    const SegmentField *stored;
+} LevelField;
+
 typedef struct FieldStats {
     const Field *field;
     Similarity similarity;
     const SegmentField **by_segment; /* NULL where the field has no terms. */
-    VEC(const Terms *)
-    elsewhere;          /* The field's terms at other levels of nesting, which count too. */
-    Postings *postings; /* Scratch, where documents are hidden; otherwise NULL. */
+    VEC(LevelField) elsewhere;       /* At other levels of nesting, which count too. */
+    Postings *postings;              /* Scratch, where documents are hidden; otherwise NULL. */
     uint64_t doc_count, tokens;
     float average_length;
     float *inverse_norms; /* Filled when first needed. */

@@ -1,4 +1,5 @@
 /* Creating and updating API keys, for the REST port and for other clusters. */
+#include "rest/security/key_writing.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "node/login/api_keys.h"
@@ -151,6 +152,14 @@ static bool create(RestCall *call, const KeyDraft *draft, Error *err)
     json_put_string(out, "encoded", login_encode(made, call->arena));
     json_end_object(out);
     return true;
+}
+
+bool security_issue_key(RestCall *call, KeyDraft draft, const Json *expiration, Error *err)
+{
+    draft.owner = identity_username(call->task.caller);
+    return check_is_user(call, "create an API key with privileges", err) &&
+           read_expiration(expiration, &draft, err) &&
+           read_descriptors(call, draft.role_descriptors, &draft, err) && create(call, &draft, err);
 }
 
 static bool create_key(RestCall *call, Error *err)

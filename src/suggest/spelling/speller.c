@@ -88,7 +88,7 @@ bool vocabulary_open(Vocabulary *vocabulary, const ShardContext *shard, const Fi
             vec_push(shard->arena, &vocabulary->segments,
                      (SegmentWords){&view->items[i], stored->terms});
             vocabulary->tokens +=
-                disclosed_field_estimate(&view->items[i], stored->terms).occurrences;
+                disclosed_field_counts(&view->items[i], stored, shard->arena).occurrences;
         }
     }
     return true;
