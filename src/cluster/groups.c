@@ -1,4 +1,5 @@
 #include "cluster/groups.h"
+#include "cluster/permit.h"
 #include <stdlib.h>
 
 static Str group_name(const GroupMember *member)
@@ -114,6 +115,13 @@ const Aliases *cluster_state_aliases(const ClusterState *state, size_t position)
     return owner ? &owner->aliases : &state->items[position]->aliases;
 }
 
+/* A template's alias can join a new index to others that its maker may not know of. */
+static Str name_for_caller(const ClusterState *state, const GroupMember *member)
+{
+    Str name = member->index->name;
+    return name_is_permitted(state, USE_AS_REQUESTED, name, NULL) ? name : STR("another index");
+}
+
 static bool check_group(const ClusterState *state, const IndexGroup *group, Error *err)
 {
     bool taken = cluster_state_index(state, group->name) != NULL;
@@ -132,13 +140,13 @@ static bool check_group(const ClusterState *state, const IndexGroup *group, Erro
         if (claims_writes(member) && member != group->writer)
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "alias [%.*s] has more than one write index [%.*s,%.*s]",
-                             STR_ARG(group->name), STR_ARG(member->index->name),
-                             STR_ARG(group->writer->index->name));
+                             STR_ARG(group->name), STR_ARG(name_for_caller(state, member)),
+                             STR_ARG(name_for_caller(state, group->writer)));
         if (group->hidden && member->alias && member->alias->is_hidden != TRISTATE_TRUE)
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "alias [%.*s] must have the same is_hidden setting on all indices, "
                              "but is not hidden on [%.*s]",
-                             STR_ARG(group->name), STR_ARG(member->index->name));
+                             STR_ARG(group->name), STR_ARG(name_for_caller(state, member)));
     }
     return true;
 }

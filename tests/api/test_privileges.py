@@ -272,10 +272,12 @@ def test_each_write_needs_its_own_privilege(world):
     world.admin.create("written", **SPREAD)
     lines = [{"index": {}}, {}, {"create": {"_id": "x"}}, {}, {"index": {"_id": "x"}}, {},
              {"update": {"_id": "x"}}, {"doc": {"a": 1}}, {"delete": {"_id": "x"}}]
-    for privilege, allowed in (("write", "11111"), ("index", "11110"), ("create", "11100"),
-                               ("create_doc", "11000"), ("delete", "00001")):
-        reply = world.key(grant("written", privilege)).bulk("written", lines)
-        assert "".join(str(int(status != 403)) for status in statuses(reply)) == allowed
+    for privilege, expected in {
+        "write": [201, 201, 200, 200, 200], "index": [201, 201, 200, 200, 403],
+        "create": [201, 409, 200, 403, 403], "create_doc": [201, 409, 403, 403, 403],
+        "delete": [403, 403, 403, 403, 200],
+    }.items():
+        assert statuses(world.key(grant("written", privilege)).bulk("written", lines)) == expected
     adder = world.key(grant("written,my-stream,new-*", "create_doc"))
     refused(adder, "PUT", "/written/_doc/y", {})
     adder.put("/written/_doc/y", {}, op_type="create")
@@ -288,6 +290,8 @@ def test_each_write_needs_its_own_privilege(world):
     maker = world.key(grant("new-*", "create_doc", "auto_configure"))
     maker.post("/new-stream/_doc", POINT)
     refused(maker, "PUT", "/new-2")
+    world.admin.put("/new-stream/_alias/inlet", {"is_write_index": True})
+    world.key(grant("inlet", "create_doc")).post("/inlet/_doc", POINT)
 
 
 def test_a_pipeline_cannot_lead_elsewhere(world):
@@ -361,6 +365,10 @@ def test_new_names_for_old_documents(alone):
     admin = alone.admin
     admin.put("/own-1", {"aliases": {"own": {"is_write_index": True}, "their-name": {}}})
     admin.create("own-frozen", **{"index.blocks.write": True})
+    admin.create("own-series", {"host": {"type": "keyword", "time_series_dimension": True}}, **{
+        "mode": "time_series", "routing_path": ["host"], "blocks.write": True,
+        "time_series.start_time": "2024-01-01T00:00:00Z",
+        "time_series.end_time": "2024-01-02T00:00:00Z"})
     manager = alone.key(grant("own*", "manage"), grant("wide*", "all"))
 
     def alias(verb, index, name):
@@ -380,6 +388,7 @@ def test_new_names_for_old_documents(alone):
         ("POST", "/own/_rollover/foreign"), ("POST", "/own/_rollover", {"aliases": {"foreign": {}}}),
         ("POST", "/own-frozen/_clone/foreign"), ("POST", "/own-frozen/_clone/wide-copy"),
         ("POST", "/own-frozen/_clone/own-copy", {"aliases": {"wide": {}}}),
+        ("POST", "/own-series/_downsample/foreign", {"fixed_interval": "1h"}),
         modify("wide-stream", "secret"), modify("secret-stream", "own-frozen"),
         modify("wide-stream", "own-frozen"), ("POST", "/_data_stream/_migrate/tenant-a"),
     ):
@@ -389,9 +398,19 @@ def test_new_names_for_old_documents(alone):
 
     manager.call(*alias("add", "*n-1", "own-x"))
     manager.post("/own-frozen/_clone/own-copy")
+    manager.post("/own-series/_downsample/own-hourly", {"fixed_interval": "1h"})
     assert manager.post("/own/_rollover")["new_index"] == "own-000002"
     manager.call(*alias("remove", "own-1", "*"))
     assert list(admin.get("/own-1")["own-1"]["aliases"]) == ["their-name"]
+
+
+def test_an_error_does_not_name_a_forbidden_index(alone):
+    alone.admin.put("/_index_template/shared", {
+        "index_patterns": ["shared-*"], "priority": 1, "template": {
+            "aliases": {"shared": {"is_write_index": True}}}})
+    alone.admin.put("/shared-theirs")
+    error = alone.key(grant("shared-new", "all")).error(400, "PUT", "/shared-new")
+    assert "more than one write index" in error["reason"] and "theirs" not in error["reason"]
 
 
 def test_a_connector_writes_only_where_its_maker_may(alone):

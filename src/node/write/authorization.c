@@ -2,11 +2,22 @@
 #include "node/node.h"
 #include "security/warrant.h"
 
-typedef struct Verdict {
-    Str index;
-    bool is_known;
-    const ItemError *refusal;
-} Verdict;
+enum { ACTION_COUNT = ACTION_DELETE + 1 };
+
+/* For one name, by action. */
+typedef struct Verdicts {
+    Str name;
+    bool is_known[ACTION_COUNT];
+    const ItemError *refusals[ACTION_COUNT];
+} Verdicts;
+
+static Verdicts *verdicts_for(StrMap *known, Str name, Arena *arena)
+{
+    StrMapEntry *entry = str_map_entry(arena, known, name);
+    if (!entry->value)
+        entry->value = arena_copy(arena, &(Verdicts){.name = name}, sizeof(Verdicts));
+    return entry->value;
+}
 
 /* The action that has the same effect. */
 static WriteAction action_of(const BulkItem *item)
@@ -23,17 +34,18 @@ void authorize_items(Node *node, Bulk *bulk, Arena *arena)
     if (!warrant_now().caller)
         return;
     const ClusterState *state = cluster_state(node->cluster, arena);
-    Verdict verdicts[COUNT_OF(needs)] = {0};
+    StrMap known = {0};
+    Verdicts *last = NULL;
     VEC_FOR_EACH(item, bulk) {
         if (item->error)
             continue;
         WriteAction action = action_of(item);
-        Verdict *last = &verdicts[action];
-        if (!last->is_known || !str_equals(last->index, item->index)) {
-            Error err;
-            bool ok = warrant_check(state, needs[action], item->index, &err);
-            *last = (Verdict){item->index, true, ok ? NULL : item_error_pack(arena, &err)};
-        }
-        item->error = last->refusal;
+        if (!last || !str_equals(last->name, item->index))
+            last = verdicts_for(&known, item->index, arena);
+        Error err;
+        if (!last->is_known[action] && !warrant_check(state, needs[action], item->index, &err))
+            last->refusals[action] = item_error_pack(arena, &err);
+        last->is_known[action] = true;
+        item->error = last->refusals[action];
     }
 }

@@ -361,4 +361,5 @@ ROUTE_LIST(by_query_routes,
             BY_QUERY_PARAMS " pipeline", NEED_READ},
            {HTTP_POST, "/{index}/_delete_by_query", delete_by_query, BODY_OPTIONAL, BY_QUERY_PARAMS,
             NEED_READ},
-           {HTTP_POST, "/_reindex", reindex, BODY_REQUIRED, JOB_PARAMS "require_alias", NEED_READ});
+           {HTTP_POST, "/_reindex", reindex, BODY_REQUIRED, JOB_PARAMS "require_alias",
+            NEED_CREATE_DOC});
