@@ -40,7 +40,8 @@ def run_kit(kit: Path, group: str, url: str, options: list[str]) -> Cases:
 def surroundings(group: str) -> Iterator[tuple[list[str], list[str]]]:
     """The flags for the server under test, and those for the kit."""
     if group != CROSS_CLUSTER:
-        yield [], []
+        with tempfile.TemporaryDirectory() as repositories:
+            yield ["-E", f"path.repo={repositories}"], []
         return
     port = free_port()
     with Server("--transport-port", str(port)) as remote, tempfile.NamedTemporaryFile() as config:

@@ -160,6 +160,10 @@ static bool place_new_indices(const Change *change, const ClusterState *next, Ro
                               Error *err)
 {
     Node *node = change->node;
+    if (change->placed.len) {
+        *routes = change->placed;
+        return true;
+    }
     Settings settings = node_settings_now(node, change->scratch);
     *routes = allocation_place_new(next, &settings, change->scratch);
     VEC_FOR_EACH(edit, routes) {
@@ -224,6 +228,7 @@ bool change_commit(Change *change, Error *err)
     change->state = cluster_state(cluster, change->scratch);
     change->edits = (StrMap){0};
     change->streams = (DefinitionEdits){0};
+    change->placed = (RouteEdits){0};
     VEC_FOR_EACH(edit, &edits.indices)
         note_outcome(change, edit, ok ? NULL : err);
     return ok;

@@ -13,9 +13,10 @@ typedef struct Change {
     Arena *scratch;
     const ClusterState *state; /* Without the edits. */
     StrMap edits;              /* Of IndexEdit, by name. */
-    DefinitionEdits streams;
-    bool renames;  /* Whether an index or an alias is new. */
-    bool prepared; /* The new index has its primaries here already: see index_build_aside. */
+    DefinitionEdits streams;   /* And any other definition that must go with the indices. */
+    bool renames;              /* Whether an index or an alias is new. */
+    bool prepared;     /* The new index has its primaries here already: see index_build_aside. */
+    RouteEdits placed; /* Or these are the routes of the new indices, whose primaries have files. */
     VEC(Index *) created;
     bool has_dropped;
 } Change;

@@ -63,13 +63,26 @@ static bool open_aside(Index *index, int number, Arena *scratch, Error *err)
     return true;
 }
 
+bool index_begin_files(Node *node, Str uuid, Error *err)
+{
+    Arena *scratch = arena_create(NULL);
+    const char *folder = index_path(node, uuid, "", scratch);
+    File mark = {.fd = -1};
+    bool ok =
+        folder_create(folder, err) &&
+        file_open(&mark, index_path(node, uuid, UNFINISHED_NAME, scratch), FILE_CREATE, err) &&
+        folder_sync(folder, err);
+    file_close(&mark);
+    arena_free(scratch);
+    return ok;
+}
+
 Index *index_build_aside(Node *node, const IndexMeta *meta, Error *err)
 {
     Arena *scratch = arena_create(NULL);
     Index *index = index_new(node, meta, NULL);
     index->routes = route_table_create(NULL, (size_t)meta->shard_count);
-    bool ok = folder_create(index_path(node, meta->uuid, "", scratch), err) &&
-              file_replace(index_path(node, meta->uuid, UNFINISHED_NAME, scratch), STR(""), err);
+    bool ok = index_begin_files(node, meta->uuid, err);
     for (int number = 0; ok && number < meta->shard_count; number++)
         ok = open_aside(index, number, scratch, err);
     arena_free(scratch);

@@ -13,6 +13,9 @@ void index_remove_files(Node *node, Str uuid);
 bool index_prepare_primary(Node *node, int number, bool exists, ShardRoute *draft, Arena *arena,
                            Error *err);
 
+/* Makes the folder of an index that the cluster does not know yet. The next start clears it away.
+ */
+bool index_begin_files(Node *node, Str uuid, Error *err);
 /* An index that is in no list, with all its shards open here for shard_write. The next start clears
  * it away. The caller releases it, having set `deleted` if it is of no use. */
 Index *index_build_aside(Node *node, const IndexMeta *meta, Error *err);

@@ -6,6 +6,7 @@
 #include "node/admin/scripts.h"
 #include "node/admin/sealing.h"
 #include "node/async/store.h"
+#include "node/backup/service.h"
 #include "node/copy/primary.h"
 #include "node/disk/watch.h"
 #include "node/follow.h"
@@ -114,6 +115,7 @@ static bool join_cluster(Node *node, Error *err)
         lifecycle_start(node);
         node_follow_cluster(node);
         steward_start(node->steward);
+        backups_start(node);
         node->disk_watch = disk_watch_start(node);
     }
     arena_free(scratch);
@@ -138,6 +140,7 @@ Node *node_start(const Settings *settings, Error *err)
     pthread_mutex_init(&node->live.lock, NULL);
     node->live.arena = arena_create_child(arena);
     node->tasks = tasks_create(arena);
+    backups_create(node);
     limits_init(node);
     set_names(node);
 
@@ -180,6 +183,7 @@ static void stop_services(Node *node)
 {
     node_interrupt(node);
     disk_watch_stop(node->disk_watch);
+    backups_stop(node);
     steward_stop(node->steward);
     if (node->transport)
         transport_stop(node->transport);

@@ -2,6 +2,7 @@
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "node/async/store.h"
+#include "node/backup/settings.h"
 #include "node/by_query/remote/origin.h"
 #include "node/login/policy.h"
 #include "node/memory/limits.h"
@@ -118,6 +119,12 @@ const Setting setting_connector_retry_delay = {.name = "connectors.retry_delay",
                                                .flags = SETTING_DYNAMIC};
 const Setting setting_connector_paths = {.name = "connectors.allowed_paths", .type = SETTING_LIST};
 
+const Setting setting_path_repo = {.name = "path.repo", .type = SETTING_LIST};
+const Setting setting_slm_interval = {.name = "slm.minimum_interval",
+                                      .type = SETTING_MILLIS,
+                                      .fallback = "15m",
+                                      .flags = SETTING_DYNAMIC};
+
 const Setting setting_recovery_rate = {.name = "indices.recovery.max_bytes_per_sec",
                                        .type = SETTING_BYTES,
                                        .fallback = "200mb",
@@ -217,6 +224,8 @@ static const Setting *const node_setting_rows[] = {
     &setting_outgoing_recoveries,
     &setting_concurrent_rebalance,
     &setting_recovery_rate,
+    &setting_path_repo,
+    &setting_slm_interval,
     &setting_reindex_whitelist,
     &setting_reindex_authorities,
     &setting_connector_paths,

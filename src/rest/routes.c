@@ -1,19 +1,20 @@
 /* The route table: one row for each file of handlers. */
 #include "rest/router.h"
 
-extern const RouteList user_routes, role_routes, key_writing_routes, key_listing_routes,
-    privilege_routes, connector_routes, sync_job_routes, connector_secret_routes,
-    identity_key_routes, by_query_routes, grok_pattern_routes, ingest_routes,
-    ingest_simulation_routes, stream_routes, stream_override_routes, stream_lifecycle_routes,
-    ilm_routes, task_routes, root_routes, license_routes, term_vector_routes, analyze_routes,
-    cluster_settings_routes, report_routes, recovery_routes, cluster_stats_routes, cat_node_routes,
-    cat_help_routes, prometheus_routes, cat_shard_routes, node_routes, alias_routes,
-    template_routes, trial_routes, access_routes, successor_routes, resolve_routes,
-    cat_metadata_routes, cat_fielddata_routes, health_routes, cluster_state_routes, reroute_routes,
-    allocation_explain_routes, cat_routes, index_routes, mapping_routes, field_routes,
-    settings_routes, maintenance_routes, stats_routes, document_routes, search_routes,
-    scroll_routes, inspect_routes, point_in_time_routes, shard_routes, stored_script_routes,
-    execute_script_routes, render_routes, msearch_routes, async_search_routes;
+extern const RouteList repository_routes, snapshot_routes, snapshot_listing_routes, slm_routes,
+    user_routes, role_routes, key_writing_routes, key_listing_routes, privilege_routes,
+    connector_routes, sync_job_routes, connector_secret_routes, identity_key_routes,
+    by_query_routes, grok_pattern_routes, ingest_routes, ingest_simulation_routes, stream_routes,
+    stream_override_routes, stream_lifecycle_routes, ilm_routes, task_routes, root_routes,
+    license_routes, term_vector_routes, analyze_routes, cluster_settings_routes, report_routes,
+    recovery_routes, cluster_stats_routes, cat_node_routes, cat_help_routes, prometheus_routes,
+    cat_shard_routes, node_routes, alias_routes, template_routes, trial_routes, access_routes,
+    successor_routes, resolve_routes, cat_metadata_routes, cat_fielddata_routes, health_routes,
+    cluster_state_routes, reroute_routes, allocation_explain_routes, cat_routes, index_routes,
+    mapping_routes, field_routes, settings_routes, maintenance_routes, stats_routes,
+    document_routes, search_routes, scroll_routes, inspect_routes, point_in_time_routes,
+    shard_routes, stored_script_routes, execute_script_routes, render_routes, msearch_routes,
+    async_search_routes;
 
 static const RouteList *const route_lists[] = {
     &privilege_routes,
@@ -21,6 +22,10 @@ static const RouteList *const route_lists[] = {
     &stream_override_routes,
     &stream_lifecycle_routes,
     &ilm_routes,
+    &repository_routes,
+    &snapshot_routes,
+    &snapshot_listing_routes,
+    &slm_routes,
     &by_query_routes,
     &ingest_routes,
     &ingest_simulation_routes,

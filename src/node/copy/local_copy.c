@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "node/backup/restore/staging.h"
 #include "node/copy/primary_state.h"
 #include "node/copy/reconcile.h"
 #include "node/index_files.h"
@@ -83,6 +84,8 @@ bool copy_open(LocalCopy *copy, Str id, Error *err)
         copy->opening = (ShardOpening){.was_new = shard_position(shard, NULL) < 0,
                                        .start_millis = start_millis,
                                        .stop_millis = clock_epoch_millis()};
+    if (shard)
+        staging_note_opened(index->node, index->uuid, copy->number, &copy->opening);
     /* Under the lock, so that neither a change of the settings nor an interruption is missed. */
     if (shard)
         shard_update_settings(shard, &index->meta->settings);

@@ -3,6 +3,9 @@
 #include "node/admin/quiesce.h"
 #include "node/admin/sealing.h"
 #include "node/async/access.h"
+#include "node/backup/repositories.h"
+#include "node/backup/restore/staging.h"
+#include "node/backup/upload.h"
 #include "node/copy/messages.h"
 #include "node/field_caps/field_caps.h"
 #include "node/follow.h"
@@ -55,6 +58,11 @@ static const PeerAction *const actions[] = {
     &quiesce_action,
     &take_keys_action,
     &lend_view_action,
+    &backup_verify_action,
+    &backup_upload_action,
+    &backup_report_action,
+    &backup_fill_action,
+    &backup_keep_action,
     &ledger_action,
     &lifecycle_report_action,
     &search_survey_action,

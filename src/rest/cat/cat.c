@@ -80,14 +80,6 @@ enum { TIME_COLUMN_COUNT = 2 };
         "timestamp", "ts,hms,hhmmss", CAT_TEXT, false, "time of day, in UTC" \
     }
 
-static void add_time_cells(CatTable *table)
-{
-    int64_t seconds = clock_epoch_millis() / 1000;
-    cat_number(table, seconds);
-    cat_text(table, arena_format(table->call->arena, "%02d:%02d:%02d", (int)(seconds / 3600 % 24),
-                                 (int)(seconds / 60 % 60), (int)(seconds % 60)));
-}
-
 static bool cat_count(RestCall *call, Error *err)
 {
     static const CatColumn columns[] = {
@@ -107,7 +99,7 @@ static bool cat_count(RestCall *call, Error *err)
         *err = *absence;
         return false;
     }
-    add_time_cells(&table);
+    cat_moment(&table, clock_epoch_millis());
     cat_number(&table, outcome.partial.total);
     return cat_reply(&table, err);
 }
@@ -149,7 +141,7 @@ static bool cat_health(RestCall *call, Error *err)
     Health health = health_of_cluster(call->node, indices, call->arena);
     int64_t nodes = (int64_t)cluster_state(call->node->cluster, call->arena)->members->len;
     if (with_time) {
-        add_time_cells(&table);
+        cat_moment(&table, clock_epoch_millis());
     } else {
         table.columns += TIME_COLUMN_COUNT;
         table.column_count -= TIME_COLUMN_COUNT;

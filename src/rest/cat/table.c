@@ -55,6 +55,14 @@ void cat_json(CatTable *table, const Json *scalar)
         cat_text_if(table, scalar != NULL, scalar ? scalar->text : STR_NONE);
 }
 
+void cat_moment(CatTable *table, int64_t millis)
+{
+    int64_t seconds = millis / 1000;
+    cat_number(table, seconds);
+    cat_text(table, arena_format(table->call->arena, "%02d:%02d:%02d", (int)(seconds / 3600 % 24),
+                                 (int)(seconds / 60 % 60), (int)(seconds % 60)));
+}
+
 Str cat_printable(const CatTable *table, Str text)
 {
     Buf printable = {0};

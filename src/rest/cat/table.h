@@ -35,6 +35,8 @@ void cat_decimal(CatTable *table, double number, int decimals, const char *suffi
 void cat_text_if(CatTable *table, bool present, Str text);
 void cat_numbers(CatTable *table, bool present, const int64_t *numbers, size_t count);
 void cat_json(CatTable *table, const Json *scalar);
+/* Two cells: the seconds since 1970, and the time of day in UTC. */
+void cat_moment(CatTable *table, int64_t millis);
 /* Text that cannot break a row. */
 Str cat_printable(const CatTable *table, Str text);
 bool cat_reply(CatTable *table, Error *err);

@@ -29,9 +29,10 @@ static Recovery recovery_of(const CopyReport *report, const Members *members)
     int64_t end_millis = is_done ? opening->stop_millis : clock_epoch_millis();
     return (Recovery){
         .report = report,
-        .type = from_peer          ? "PEER"
-                : opening->was_new ? "EMPTY_STORE"
-                                   : "EXISTING_STORE",
+        .type = from_peer               ? "PEER"
+                : opening->copied_files ? "SNAPSHOT"
+                : opening->was_new      ? "EMPTY_STORE"
+                                        : "EXISTING_STORE",
         .stage = stage_of(report),
         .is_done = is_done,
         .start_millis = opening->start_millis,

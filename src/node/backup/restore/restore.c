@@ -1,0 +1,193 @@
+#include "node/backup/restore/restore.h"
+#include "base/log.h"
+#include "cluster/allocation/allocation.h"
+#include "http/s3/s3.h"
+#include "node/backup/repository/records.h"
+#include "node/backup/restore/plan.h"
+#include "node/backup/restore/staging.h"
+#include "node/change.h"
+
+/* Well below what etcd takes in one request. */
+enum { COMMIT_BYTES = 256 << 10, ROUTE_BYTES = 400 };
+
+typedef struct PlacedShard {
+    const RestoredIndex *index;
+    RouteEdit edit;
+    Staging staging;
+} PlacedShard;
+
+struct Restoring {
+    Run *run;
+    Arena *arena;
+    Backup backup;
+    RestorePlan plan;
+    VEC(PlacedShard) shards; /* In the order of the plan's indices. */
+};
+
+static bool place_shard(Restoring *restoring, const RestoredIndex *index, RouteEdit edit,
+                        Error *err)
+{
+    ShardRoute *draft = route_draft(edit.route, restoring->arena);
+    Copy *primary = route_primary(draft);
+    if (!primary)
+        return error_set(err, ERR_SNAPSHOT_RESTORE,
+                         "no node may take shard [%.*s][%d]; see its allocation filters, which "
+                         "[ignore_index_settings] can drop, and the disk watermarks",
+                         STR_ARG(index->name), edit.number);
+    primary->id = draft->primary = draft->index_uuid;
+    primary->in_sync = true;
+    edit.route = draft;
+    vec_push(restoring->arena, &restoring->shards,
+             (PlacedShard){index,
+                           edit,
+                           {primary->node, index->meta->uuid, edit.number,
+                            index->saved->shards.items[edit.number].files}});
+    return true;
+}
+
+static bool plan(Restoring *restoring, const BackupRequest *request, Error *err)
+{
+    Run *run = restoring->run;
+    Arena *arena = restoring->arena;
+    const ClusterState *state = cluster_state(run->node->cluster, arena), *next;
+    DefinitionEdits unused;
+    if (!records_read_backup(&run->repository, run->snapshot, arena, &restoring->backup, err) ||
+        !restore_plan(&restoring->backup, request, state, &run->task, &restoring->plan, err) ||
+        !(next = restore_apply(&restoring->plan, state, arena, &unused, err)))
+        return false;
+    Settings settings = node_settings_now(run->node, arena);
+    RouteEdits routes = allocation_place_new(next, &settings, arena);
+    const RestoredIndex *index = restoring->plan.indices.items;
+    VEC_FOR_EACH(edit, &routes) {
+        index += !str_equals(index->name, edit->index);
+        if (!place_shard(restoring, index, *edit, err))
+            return false;
+    }
+    return true;
+}
+
+Restoring *restore_begin(Node *node, Str repository, Str name, const BackupRequest *request,
+                         Error *err)
+{
+    Run *run = run_create(node, RUN_RESTORE, repository, name, err);
+    if (!run)
+        return NULL;
+    Restoring *restoring = arena_new(run->task.arena, Restoring);
+    *restoring = (Restoring){run, .arena = run->task.arena};
+    if (plan(restoring, request, err) && run_enter(run, STR_NONE, err))
+        return restoring;
+    run_free(run);
+    return NULL;
+}
+
+static bool fill_shard(void *context, size_t at, Arena *scratch, Error *err)
+{
+    const Restoring *restoring = context;
+    const PlacedShard *shard = &restoring->shards.items[at];
+    arena_reset(scratch);
+    return staging_fill(restoring->run, &shard->staging, scratch, err) ||
+           error_locate(err, shard->index->saved->name, shard->edit.number);
+}
+
+static bool keep_shard(void *context, size_t at, Arena *scratch, Error *err)
+{
+    const Restoring *restoring = context;
+    arena_reset(scratch);
+    return staging_keep(restoring->run, &restoring->shards.items[at].staging, scratch, err);
+}
+
+static bool check_unbroken(const Restoring *restoring, const ClusterState *state, Error *err)
+{
+    if (!run_is_live(state, str_from(restoring->run->id)))
+        return error_set(err, ERR_NODE_LOST, "this node lost its lease meanwhile");
+    VEC_FOR_EACH(shard, &restoring->shards) {
+        const Member *member = members_find(state->members, shard->staging.node);
+        if (!member || !str_equals(member->session, shard->edit.route->session))
+            return error_set(err, ERR_NODE_LOST, "node [%.*s] has left or restarted meanwhile",
+                             STR_ARG(shard->staging.node));
+    }
+    return true;
+}
+
+static bool commit_if_full(Change *change, size_t *bytes, size_t more, Error *err)
+{
+    if ((*bytes += more) < COMMIT_BYTES)
+        return true;
+    *bytes = 0;
+    return change_commit(change, err);
+}
+
+static bool publish(const Restoring *restoring, Change *change, Error *err)
+{
+    DefinitionEdits definitions;
+    size_t bytes = 0;
+    if (!check_unbroken(restoring, change->state, err) ||
+        !restore_apply(&restoring->plan, change->state, change->scratch, &definitions, err))
+        return false;
+    change->renames = true;
+    VEC_FOR_EACH(shard, &restoring->shards) {
+        const IndexMeta *meta = shard->index->meta;
+        vec_push(change->scratch, &change->placed, shard->edit);
+        if (shard->edit.number + 1 < meta->shard_count)
+            continue;
+        change_put(change, index_meta_retain(meta));
+        if (!commit_if_full(change, &bytes,
+                            shard->index->saved->meta.len + (size_t)meta->shard_count * ROUTE_BYTES,
+                            err))
+            return false;
+    }
+    VEC_FOR_EACH(edit, &definitions) {
+        vec_push(change->scratch, &change->streams, *edit);
+        if (!commit_if_full(change, &bytes, edit->name.len + edit->body.len, err))
+            return false;
+    }
+    return change_commit(change, err);
+}
+
+static bool restore(Restoring *restoring, Error *err)
+{
+    size_t count = restoring->shards.len;
+    if (!s3_side_by_side(count, fill_shard, restoring, restoring->arena, err) ||
+        !s3_side_by_side(count, keep_shard, restoring, restoring->arena, err))
+        return false;
+    Change change = change_begin(restoring->run->node);
+    bool ok = publish(restoring, &change, err);
+    change_end(&change);
+    return ok;
+}
+
+bool restore_finish(Restoring *restoring, Arena *arena, Restored *restored, Error *err)
+{
+    Run *run = restoring->run;
+    Str repository = run->repository.name;
+    bool ok = restore(restoring, err);
+    *restored = (Restored){.shards = (int64_t)restoring->shards.len};
+    VEC_FOR_EACH(index, &restoring->plan.indices)
+        vec_push(arena, &restored->indices, arena_copy_str(arena, index->name));
+    VEC_FOR_EACH(shard, &restoring->shards)
+        restored->empty_shards += shard->staging.files.len == 0;
+    if (ok) {
+        log_info("[%.*s:%.*s] snapshot restored", STR_ARG(repository), STR_ARG(run->snapshot));
+    } else {
+        Error cause = *err;
+        error_set(err, ERR_SNAPSHOT_RESTORE, "[%.*s:%.*s] restore failed: %s", STR_ARG(repository),
+                  STR_ARG(run->snapshot), cause.reason);
+        error_locate(err, str_from(cause.index), cause.shard);
+        log_error("%s", err->reason);
+    }
+    run_free(run);
+    return ok;
+}
+
+static void finish_alone(void *restoring)
+{
+    Arena *scratch = arena_create(NULL);
+    Error logged;
+    restore_finish(restoring, scratch, &(Restored){0}, &logged);
+    arena_free(scratch);
+}
+
+void restore_finish_in_background(Restoring *restoring)
+{
+    run_in_background(restoring->run->node, finish_alone, restoring);
+}

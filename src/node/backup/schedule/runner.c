@@ -1,0 +1,216 @@
+#include "node/backup/schedule/runner.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "node/backup/catalog.h"
+#include "node/backup/schedule/policies.h"
+#include "node/backup/take.h"
+#include "json/compose.h"
+
+enum { RETRY_MILLIS = 1000 };
+
+typedef struct Outcome {
+    PolicyCount count;
+    int64_t amount;
+    Str snapshot, details;
+    int64_t start_millis;
+} Outcome;
+
+static bool add_outcome(StoredPolicy *stored, const ClusterState *state UNUSED, void *context,
+                        Arena *scratch)
+{
+    const Outcome *outcome = context;
+    stored->counts[outcome->count] += outcome->amount;
+    if (outcome->count != POLICY_TAKEN && outcome->count != POLICY_FAILED)
+        return true;
+    JsonWriter out = {0};
+    Error unused;
+    json_begin_object(&out);
+    json_put_string(&out, "snapshot_name", outcome->snapshot);
+    json_put_int(&out, "start_time", outcome->start_millis);
+    json_put_int(&out, "time", clock_epoch_millis());
+    if (outcome->details.len)
+        json_put_string(&out, "details", outcome->details);
+    json_end_object(&out);
+    *(outcome->count == POLICY_TAKEN ? &stored->last_success : &stored->last_failure) =
+        json_from_writer(scratch, &out, &unused);
+    return true;
+}
+
+/* `failure` is NULL after a success. */
+static void note_run(Node *node, Str id, Str snapshot, int64_t start_millis, const char *failure)
+{
+    policies_amend(node, id, add_outcome,
+                   &(Outcome){failure ? POLICY_FAILED : POLICY_TAKEN, 1, snapshot,
+                              str_from(failure), start_millis});
+}
+
+void schedule_note_interruption(Node *node, const RunEntry *entry)
+{
+    if (entry->policy.len)
+        note_run(node, entry->policy, entry->snapshot, entry->start_millis,
+                 "the node that was taking the snapshot has gone");
+}
+
+/* Another cluster may have a policy of the same name, whose snapshots are not ours to judge. */
+static StrList find_expired(Node *node, Str id, Retention retention, BackupList all, Arena *arena)
+{
+    BackupList own = {0};
+    VEC_FOR_EACH(backup, &all)
+        if (backup->state != BACKUP_RUNNING && str_equals(backup->policy, id) &&
+            str_equals(backup->cluster, cluster_uuid(node->cluster)))
+            vec_push(arena, &own, *backup);
+    bool *expired = arena_array(arena, bool, own.len);
+    retention_judge(retention, own, clock_epoch_millis(), expired);
+    StrList names = {arena_array(arena, Str, own.len), 0};
+    for (size_t i = 0; i < own.len; i++)
+        if (expired[i])
+            names.items[names.len++] = own.items[i].name;
+    return names;
+}
+
+static bool find_policy(Node *node, Str id, Arena *arena, BackupPolicy *policy, Error *err)
+{
+    StoredPolicy stored;
+    return stored_policy_find(cluster_state(node->cluster, arena), id, &stored, err) &&
+           backup_policy_read(stored.body, arena, policy, err);
+}
+
+static bool retain(Node *node, Str id, Task *task, Error *err)
+{
+    BackupPolicy policy;
+    BackupList all;
+    if (!find_policy(node, id, task->arena, &policy, err) ||
+        (!policy.retention.expire_millis && !policy.retention.max_count))
+        return true;
+    if (!backups_list(node, policy.repository, (StrList){0}, task, &all, err))
+        return false;
+    StrList names = find_expired(node, id, policy.retention, all, task->arena);
+    if (names.len == 0)
+        return true;
+    bool ok = backups_delete(node, policy.repository, names, true, err);
+    if (!ok && err->kind == ERR_SNAPSHOT_MISSING) /* Another deletion came first. */
+        return true;
+    policies_amend(
+        node, id, add_outcome,
+        &(Outcome){ok ? POLICY_DELETED : POLICY_DELETION_FAILED, .amount = (int64_t)names.len});
+    return ok;
+}
+
+bool schedule_apply_retention(Node *node, Task *task, Error *err)
+{
+    const ClusterState *state = cluster_state(node->cluster, task->arena);
+    bool ok = true;
+    Error later;
+    VEC_FOR_EACH(definition, state->definitions[DEFINITION_SNAPSHOT_POLICY])
+        ok &= retain(node, (*definition)->name, task, ok ? err : &later);
+    return ok;
+}
+
+typedef struct Execution {
+    Node *node;
+    Task task;
+    Str id, name;
+    int64_t start_millis;
+    Taking *taking;
+} Execution;
+
+static bool is_stopping(void *node)
+{
+    return ((Node *)node)->stopping;
+}
+
+static Execution *execution_create(Node *node, Str id)
+{
+    Execution *execution = memory_new(Execution);
+    *execution = (Execution){node, .start_millis = clock_epoch_millis()};
+    node_begin_task(node, &execution->task);
+    execution->task.abandoned = is_stopping;
+    execution->task.abandoned_context = node;
+    execution->id = arena_copy_str(execution->task.arena, id);
+    return execution;
+}
+
+static void execution_free(Execution *execution)
+{
+    task_end(&execution->task);
+    free(execution);
+}
+
+/* Frees the execution on failure. */
+static bool begin(Execution *execution, Error *err)
+{
+    Node *node = execution->node;
+    Arena *arena = execution->task.arena;
+    BackupPolicy policy;
+    if (find_policy(node, execution->id, arena, &policy, err) &&
+        backup_policy_name(&policy, arena, &execution->name, err) &&
+        (execution->taking = backup_begin(node, policy.repository, execution->name, &policy.request,
+                                          execution->id, err)))
+        return true;
+    log_warn("snapshot policy [%.*s] cannot run: %s", STR_ARG(execution->id), err->reason);
+    note_run(node, execution->id, execution->name, execution->start_millis, err->reason);
+    execution_free(execution);
+    return false;
+}
+
+static void finish(void *subject)
+{
+    Execution *execution = subject;
+    Node *node = execution->node;
+    Backup summary;
+    Error err;
+    bool ok = backup_finish(execution->taking, execution->task.arena, &summary, &err);
+    note_run(node, execution->id, execution->name, execution->start_millis,
+             !ok                               ? err.reason
+             : summary.state == BACKUP_PARTIAL ? "some shards could not be saved"
+                                               : NULL);
+    if (!node->stopping && !retain(node, execution->id, &execution->task, &err))
+        log_warn("the expired snapshots of policy [%.*s] stay for now: %s", STR_ARG(execution->id),
+                 err.reason);
+    execution_free(execution);
+}
+
+bool schedule_execute(Node *node, Str id, Arena *arena, Str *name, Error *err)
+{
+    if (!stored_policy_find(cluster_state(node->cluster, arena), id, &(StoredPolicy){0}, err))
+        return false;
+    Execution *execution = execution_create(node, id);
+    if (!begin(execution, err))
+        return false;
+    *name = arena_copy_str(arena, execution->name);
+    run_in_background(node, finish, execution);
+    return true;
+}
+
+static void execute_alone(void *execution)
+{
+    Error logged;
+    if (begin(execution, &logged))
+        finish(execution);
+}
+
+static bool mark_served(StoredPolicy *stored, const ClusterState *state, void *context UNUSED,
+                        Arena *scratch UNUSED)
+{
+    int64_t now = clock_epoch_millis();
+    if (policies_are_stopped(state) || stored_policy_due(stored, state) > now)
+        return false;
+    stored->served_millis = now;
+    return true;
+}
+
+int64_t schedule_serve(Node *node, const ClusterState *state)
+{
+    int64_t next = INT64_MAX;
+    if (policies_are_stopped(state))
+        return next;
+    VEC_FOR_EACH(definition, state->definitions[DEFINITION_SNAPSHOT_POLICY]) {
+        StoredPolicy stored = stored_policy_of(*definition);
+        int64_t due = stored_policy_due(&stored, state), now = clock_epoch_millis();
+        if (due <= now && policies_amend(node, stored.id, mark_served, NULL))
+            run_in_background(node, execute_alone, execution_create(node, stored.id));
+        next = MIN(next, due <= now ? now + RETRY_MILLIS : due);
+    }
+    return next;
+}
