@@ -71,8 +71,9 @@ def sampled_documents(engine: Engine, index: str, hits: list[Json]) -> str:
     """Fetching each by its routing shows that it lies on the right shard."""
     wanted = [{"_id": hit["_id"], **({"routing": hit["_routing"]} if "_routing" in hit else {})}
               for hit in hits]
-    return json.dumps([[found.get(key) for key in ("_id", "_routing", "_version", "_source")]
-                       for found in engine.client.post(f"/{index}/_mget", {"docs": wanted})["docs"]])
+    found = engine.client.post(f"/{index}/_mget", {"docs": wanted})["docs"]
+    return json.dumps([[document.get(key) for key in ("_id", "_routing", "_version", "_source")]
+                       for document in found])
 
 
 def compare_documents(source: Engine, target: Engine) -> list[str]:
@@ -123,7 +124,8 @@ def main() -> int:
             engine.start()
         for workload in workloads:
             load(source, workload, scale)
-        source.client.put(f"/{ROUTED}/_alias/{ALIAS}", {"filter": {"range": {"status": {"gte": 400}}}})
+        source.client.put(f"/{ROUTED}/_alias/{ALIAS}",
+                          {"filter": {"range": {"http.status": {"gte": 400}}}})
         source.wait_until_quiet()
         count = source.client.count(",".join(SHARES))
         seconds, faults = migrate(source, target)

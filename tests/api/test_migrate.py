@@ -159,9 +159,10 @@ def test_everything_arrives_as_it_was(source, target):
 def test_data_streams_keep_their_backing_indices(source, target):
     client = source.client
     client.put("/_index_template/app", {"index_patterns": ["app"], "data_stream": {}})
-    client.put("/_index_template/pods", {"index_patterns": ["pods"], "data_stream": {}, "template": {
-        "settings": {"mode": "time_series"}, "mappings": {"properties": {
-            "pod": {"type": "keyword", "time_series_dimension": True}}}}})
+    client.put("/_index_template/pods", {
+        "index_patterns": ["pods"], "data_stream": {}, "template": {
+            "settings": {"mode": "time_series"}, "mappings": {"properties": {
+                "pod": {"type": "keyword", "time_series_dimension": True}}}}})
     for name in ("app", "logs-web-eu", "pods"):
         for n in range(3):
             client.post(f"/{name}/_doc", {"@timestamp": f"2024-0{n + 1}-01", "pod": f"p{n}"})
@@ -216,6 +217,7 @@ def speak_other_dialects(path, reply):
                       "filter": {"short": {"type": "length", "max": "9"}}})
         index["mappings"].update(dynamic="strict", properties={
             "a_link": {"type": "alias", "path": "title"},
+            "path": {"type": "wildcard", "doc_values": True},
             "price": {"type": "scaled_float", "scaling_factor": 100, "novelty": 1},
             "title": {"type": "text", "analyzer": "good", "fields": {
                 "ja": {"type": "text", "analyzer": "bad"}, "hash": {"type": "murmur3"}}},
@@ -304,7 +306,7 @@ PARTIAL_PAGES = {
 
 
 def spoil_later_pages(spoil):
-    return lambda path, reply: spoil(reply) if path == "/_search/scroll" and "hits" in reply else None
+    return lambda path, page: spoil(page) if path == "/_search/scroll" and "hits" in page else None
 
 
 def test_a_partial_page_or_a_wrong_count_fails_the_run(source, front, target):

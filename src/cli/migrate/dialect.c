@@ -43,6 +43,25 @@ static const Json *portable_settings(Migration *migration, Str subject, const Js
     return parse_written(&out, arena);
 }
 
+/* OpenSearch reports doc values on a `wildcard` field. Here it always has them, and no option. */
+static void write_mappings(const Json *value, JsonWriter *out)
+{
+    if (value->type != JSON_OBJECT) {
+        json_value(out, value);
+        return;
+    }
+    bool says_the_obvious =
+        str_is(text_at(value, "type"), "wildcard") && is_true_at(value, "doc_values");
+    json_begin_object(out);
+    JSON_FOR_EACH(member, value) {
+        if (says_the_obvious && json_key_is(member, "doc_values"))
+            continue;
+        json_key_str(out, member->key);
+        write_mappings(member, out);
+    }
+    json_end_object(out);
+}
+
 const Json *portable_recipe(Migration *migration, Str subject, const Json *recipe, Error *err)
 {
     Arena *arena = migration->arena;
@@ -55,7 +74,10 @@ const Json *portable_recipe(Migration *migration, Str subject, const Json *recip
     JsonWriter out = {0};
     json_begin_object(&out);
     json_put_value(&out, "settings", settings);
-    json_put_value(&out, "mappings", mappings);
+    if (mappings) {
+        json_key(&out, "mappings");
+        write_mappings(mappings, &out);
+    }
     const Json *rest = without(recipe, "settings mappings", arena);
     JSON_FOR_EACH(member, rest) {
         json_key_str(&out, member->key);
