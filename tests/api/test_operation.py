@@ -7,6 +7,8 @@ import re
 import pytest
 
 from harness import Server, until
+from harness.cluster import Cluster
+from harness.etcd import encode
 from harness.secure import SecureServer
 
 MARK = "cluster.routing.allocation.disk.watermark."
@@ -133,6 +135,16 @@ def test_the_indexing_slow_log(json_server, own, index, options, source):
     assert line.get("source") == source
 
 
+def test_points_of_a_time_series_are_logged(json_server, own):
+    own.put("/points", {
+        "settings": {"mode": "time_series", "routing_path": ["host"],
+                     "indexing.slowlog.threshold.index.warn": 0},
+        "mappings": {"properties": {"host": {"type": "keyword", "time_series_dimension": True}}}})
+    written = own.post("/points/_doc", {"@timestamp": "2024-01-01T00:00:00Z", "host": "a"})
+    [line] = events(json_server, "points")
+    assert line["id"] == written["_id"] and 0 < line["took_nanos"] < 60e9
+
+
 def test_a_monitoring_key_scrapes_and_the_slow_log_names_its_user():
     with SecureServer() as server:
         server.client.put("/a", {"settings": {"search.slowlog": {"threshold.query.warn": 0,
@@ -222,28 +234,49 @@ def test_headroom_caps_a_share(own):
         assert flood in str(own.error(400, "PUT", "/_cluster/settings", {"persistent": wrong}))
 
 
-def test_one_flooded_node_blocks_only_its_indices(start_cluster):
-    cluster = start_cluster(nodes=2)
-    client = cluster[0].client
+@pytest.fixture(scope="module")
+def pair():
+    with Cluster(2) as cluster:
+        yield cluster
+
+
+def test_the_node_that_fetches_logs_it(pair):
+    client = pair[0].client
+    client.put("/far", {"settings": {"number_of_replicas": 0,
+                                     "routing.allocation.require._name": "node1",
+                                     "search.slowlog.threshold.fetch.warn": 0}})
+    client.load("far", [{}] * 5)
+    page = client.search("far", size=3, scroll="1m")
+    client.post("/_search/scroll", {"scroll_id": page["_scroll_id"]})
+    assert re.findall(r"slow fetch .* hits=(\d+)", pair[1].log) == ["3", "2"]
+    assert "slow fetch" not in pair[0].log
+
+
+def test_a_change_waits_no_longer_than_its_master_timeout(pair):
+    [leader] = [key for key in pair.etcd.keys("/") if key.endswith("/leader")]
+    lock = leader.removesuffix("leader") + "lock"
+    pair.etcd.put(lock, "another node's session")
+    with pair[0].connect() as client:
+        client.timeout = 20  # The default wait is 30 s.
+        refusal = client.error(503, "PUT", "/late", master_timeout="50ms")
+    pair.etcd.call("kv/deleterange", {"key": encode(lock)})
+    assert "held its lock" in str(refusal)
+
+
+def test_one_flooded_node_blocks_only_its_indices(pair):
+    client = pair[0].client
     client.create("both", number_of_replicas=1)
     client.put("/apart", {"settings": {"number_of_replicas": 0,
                                        "routing.allocation.require._name": "node0"}})
-    cluster.wait_for_green()
-    cluster[1].settings[f"{MARK}flood_stage"] = "0.0001%"
-    cluster[1].restart()
+    pair.wait_for_green()
+    pair[1].settings[f"{MARK}flood_stage"] = "0.0001%"
+    pair[1].restart()
     until(lambda: is_blocked(client, "both"))
     client.error(429, "PUT", "/both/_doc/1", {})
     client.put("/apart/_doc/1", {})
-    cluster[1].stop()
+    pair[1].stop()
     until(lambda: not is_blocked(client, "both"))
     client.put("/both/_doc/1", {})
-
-    # As if another node were making a change.
-    [leader] = until(lambda: [key for key in cluster.etcd.keys("/") if key.endswith("/leader")])
-    cluster.etcd.put(leader.removesuffix("leader") + "lock", "another")
-    with cluster[0].connect() as hasty:
-        hasty.timeout = 20  # The default wait is 30 s.
-        assert "held its lock" in str(hasty.error(503, "PUT", "/late", master_timeout="50ms"))
 
 
 def test_more_columns_and_tables(client):
