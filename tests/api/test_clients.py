@@ -142,16 +142,20 @@ def test_rsyslog_ships_a_file(server, client, tmp_path):
 
 
 COLLECTORS = ["all", "indices", "indices_settings", "indices_mappings", "aliases", "shards",
-              "cluster_settings", "data_stream"]
+              "cluster_settings", "data_stream", "snapshots", "slm"]
 
 
 def test_the_prometheus_exporter_decodes_every_endpoint(start_server, tmp_path):
     name = "prometheus-elasticsearch-exporter"
     program, port = programs.unpack_debian(name) / "usr/bin" / name, free_port()
-    server = start_server()
+    server = start_server(settings={"path.repo": tmp_path})
     server.client.load("books", [{"title": "The sea", "year": 1900 + n} for n in range(7)])
     server.client.put("/books/_alias/shelf")
     server.client.post("/logs-app-default/_doc", {"@timestamp": "2030-01-01"}, refresh=True)
+    server.client.put("/_snapshot/safe", {"type": "fs", "settings": {"location": "safe"}})
+    server.client.put("/_slm/policy/yearly", {"name": "yearly", "repository": "safe",
+                                              "schedule": "0 0 0 1 1 ?"})
+    server.client.put("/_snapshot/safe/first", wait_for_completion=True)
 
     def scrape():
         with suppress(ConnectionRefusedError), Client(port) as exporter:
@@ -169,7 +173,7 @@ def test_the_prometheus_exporter_decodes_every_endpoint(start_server, tmp_path):
         samples = re.findall(rf"^elasticsearch_{pattern}(\{{.*\}})? (\S+)$", text, re.M)
         return [float(value) for labels, value in samples if label in labels]
 
-    assert len(values(r"\w+_up")) >= 8 and set(values(r"\w+_up")) == {1}
+    assert len(values(r"\w+_up")) >= 10 and set(values(r"\w+_up")) == {1}
     assert set(values(r"\w+_json_parse_failures")) == {0}
     assert values("indices_docs") == values("indices_indexing_index_total") == [8]
     assert values("indices_docs_primary", '"books"') == [7]
@@ -178,5 +182,7 @@ def test_the_prometheus_exporter_decodes_every_endpoint(start_server, tmp_path):
     assert values("cluster_health_active_primary_shards") == [2]
     assert set(values("node_shards_total")) == {2}
     assert values("data_stream_backing_indices_total") == [1]
+    assert values("snapshot_stats_number_of_snapshots", '"safe"') == [1]
+    assert values("slm_stats_operation_mode", '"RUNNING"') == [1]
     for figure in ("indices_store_size_bytes", "filesystem_data_available_bytes"):
         assert values(figure)[0] > 0
