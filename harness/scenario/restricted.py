@@ -17,9 +17,14 @@ from harness.scenario.runner import Remote, check
 from harness.scenario.script import Maintain, Scenario, Write
 from harness.scenario.shrink import shrink
 
+
+def audience(r: Random, progress: float) -> str:
+    """One segment is hidden whole."""
+    return "staff" if 0.6 < progress < 0.9 or r.random() < 0.4 else "all"
+
+
 AUDIENCE = Feature(
-    fields=[Field("audience", {"type": "keyword"},
-                  lambda r, progress: "staff" if 0.6 < progress < 0.9 or r.random() < 0.4 else "all")],
+    fields=[Field("audience", {"type": "keyword"}, audience)],
     # The average length of a field is the one statistic that hidden documents still bear on.
     settings=lambda _: {"similarity.default": {"type": "BM25", "b": 0}})
 

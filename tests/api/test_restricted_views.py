@@ -357,7 +357,8 @@ def test_roles_add_up_and_a_key_narrows_its_owner(secure):
 
     def grant(query, *fields):
         return {"indices": [{"names": ["mail"], "privileges": ["read"], "query": query,
-                             "field_security": {"grant": fields}}], "cluster": ["manage_own_api_key"]}
+                             "field_security": {"grant": fields}}],
+                "cluster": ["manage_own_api_key"]}
 
     roles = [grant({"template": {"source": {"term": {"to": "{{_user.username}}"}}}}, "a"),
              grant(json.dumps({"template": {"source": (
@@ -374,7 +375,7 @@ def test_roles_add_up_and_a_key_narrows_its_owner(secure):
         return found
 
     assert sources(ann) == {"0": {"a": 1, "b": 1}, "1": {"a": 1, "b": 1}, "3": {}}
-    narrower = grant({"terms": {"to": ["sales", "bob"]}}, "b", "to")
+    narrower = grant({"ids": {"values": ["1", "2"]}}, "b", "to")
     assert sources(secure.as_key({"r": narrower}, owner=ann)) == {"1": {"b": 1}}
     # Without her lists, one template gives no query at all.
     assert sources(secure.as_user("ann", *roles, metadata={})) == {}
@@ -423,8 +424,20 @@ def test_a_hidden_routing_field_hides_the_routing(secure):
                          routing_field="private")
     secure.client.load("routed", [{"private": SECRET}])
     assert list(leaks(secure.client, secure.as_key({"r": role(["routed"], None)}), [
-        ("GET", "/routed/_doc/0?_source=false", None), ("GET", "/routed/_search?_source=false", None),
+        ("GET", "/routed/_doc/0?_source=false", None),
+        ("GET", "/routed/_search?_source=false", None),
         ("POST", "/routed/_search", aggs(**terms_of("_routing")))])) == []
+
+
+def test_keys_with_one_query_do_not_share_their_owners_matches(secure):
+    secure.client.create("memos", {"team": KEYWORD, "grade": KEYWORD})
+    secure.client.load("memos", [{"team": "blue", "grade": "low"},
+                                 {"team": "red", "grade": "high"}])
+    only_low = role(["memos"], {"bool": {"must_not": {"term": {"grade": "high"}}}}, None)
+    for team, ids in (("blue", ["0"]), ("red", [])):
+        owner = secure.as_user("ann", role(["memos"], {"term": {"team": team}}, None,
+                                           cluster=["manage_own_api_key"]))
+        assert secure.as_key({"r": only_low}, owner=owner).ids("memos") == ids
 
 
 def test_time_series(secure):
@@ -446,7 +459,8 @@ def test_time_series(secure):
     by_series = aggs(time_series={}, aggs={"v": {"sum": {"field": "v"}}})
     assert list(leaks(admin, reader, [("POST", "/points/_search", body) for body in (
         {}, by_series, aggs(**terms_of("host", min_doc_count=0)))])) == []
-    assert "hides a dimension" in json.dumps(reader.error(400, "POST", "/points/_search", by_series))
+    refusal = reader.error(400, "POST", "/points/_search", by_series)
+    assert "hides a dimension" in json.dumps(refusal)
     assert reader.search("points", aggs(**terms_of("_tsid")))["aggregations"]["a"]["buckets"] == []
     buckets = secure.as_key({"r": role(["points"], hidden=None)}).search(
         "points", by_series)["aggregations"]["a"]["buckets"]

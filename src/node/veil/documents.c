@@ -178,7 +178,7 @@ typedef struct Finder {
     Veil *veil;
     const View *view;
     Arena *scratch;
-    const View *bound; /* Under a steady query, it has no deletions. */
+    const View *bound; /* Whole under a steady query, whose matches other views will share. */
     const Weight *weight;
 } Finder;
 
@@ -186,7 +186,7 @@ static bool bind_finder(Finder *finder, Error *err)
 {
     View *bound = copy_view(finder->view, finder->scratch);
     for (size_t i = 0; finder->veil->filter->known->is_steady && i < bound->len; i++) {
-        bound->items[i].live = NULL;
+        bound->items[i].live = bound->items[i].disclosed = NULL;
         bound->items[i].live_count = bound->items[i].doc_count;
     }
     finder->bound = bound;
@@ -318,11 +318,16 @@ static bool matches_document(Veil *veil, Segment *segment, uint32_t number, bool
                                                             window_offset(number)));
         return matches != NULL;
     }
+    /* A script must not come upon the nested objects of its neighbours. */
+    WindowBits *alone = arena_array(scratch, WindowBits, window_count(count));
+    window_add(&alone[window_of(number)], window_offset(number));
+    view->items->live = view->items->disclosed = alone;
+    view->items->live_count = view->items->disclosed_count = 1;
     const Weight *weight = bind_filter(veil, view, scratch, err);
     return weight &&
            weight_probe(weight, view->items, number, arena_create_child(scratch), matched, NULL,
                         err) &&
-           context_check(weight->shard, err) && segment_check(segment, err);
+           segment_check(segment, err);
 }
 
 static bool test_document(Veil *veil, const DocReader *reader, Str id, StoredDoc *doc, Error *err)

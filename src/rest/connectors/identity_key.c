@@ -3,6 +3,7 @@
 #include "connector/sync/target.h"
 #include "node/get.h"
 #include "node/indices.h"
+#include "node/veil/veil.h"
 #include "rest/security/key_writing.h"
 #include "rest/security/replies.h"
 #include "security/caller.h"
@@ -50,7 +51,8 @@ static const char *keyword_field(const Mapping *mapping)
     return NULL;
 }
 
-/* Where the field is not indexed, every document would pass for a public one. */
+/* Where the field is not indexed, or is hidden from the key's owner, every document would pass for
+ * a public one. */
 static bool find_field(RestCall *call, Str name, const char **field, Error *err)
 {
     IndexList indices;
@@ -59,7 +61,8 @@ static bool find_field(RestCall *call, Str name, const char **field, Error *err)
         return false;
     bool agree = true;
     VEC_FOR_EACH(index, &indices) {
-        const char *own = keyword_field(index_meta(*index, call->arena)->mapping);
+        const char *own = keyword_field(
+            visible_mapping(call->node, index_meta(*index, call->arena), call->arena));
         agree &= index == indices.items || own == *field;
         *field = own;
     }
