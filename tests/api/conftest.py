@@ -23,7 +23,7 @@ from harness.server import SANITIZER_REPORT, trawl_binary
 def pytest_runtest_makereport(item, call):
     """Skips a test whose outside program cannot be installed, unless CI insists on it."""
     if call.excinfo and call.excinfo.errisinstance(NoInstaller):
-        if not os.environ.get("TRAWL_NEEDS_S3"):
+        if not os.environ.get("TRAWL_NEEDS_PROGRAMS"):
             call.excinfo = pytest.CallInfo.from_call(
                 lambda: pytest.skip(str(call.excinfo.value)), call.when).excinfo
     yield
