@@ -9,7 +9,8 @@ from random import Random
 from typing import Any
 
 from harness.answers import Mismatch, Rules, expect_equal
-from harness.client import Client, HttpError, ndjson
+from harness.client import Client, HttpError, encode_body, ndjson
+from harness.connection import Response
 from harness.probe import Json, Probe, join_pages
 from harness.scenario.feature import Feature
 from harness.scenario.fields import Field
@@ -52,6 +53,20 @@ class VisibleCopy(Remote):
         answer = without_ignored(join_pages(probe.send(self.client)))
         assert isinstance(answer, dict)
         return answer
+
+
+class FromAfar(Client):
+    """Searches the scenario's indices as those of the remote `alias`, and hides that it does."""
+
+    def __init__(self, near: Client, alias: str) -> None:
+        super().__init__(near.port)
+        self.authorization, self.prefix = near.authorization, f"{alias}:"
+
+    def request(self, method: str, path: str, body: Any = None, **options: Any) -> Response:
+        own, far = "random-", f"{self.prefix}random-"
+        text = (encode_body(body) or b"").replace(own.encode(), far.encode())
+        reply = super().request(method, path.replace(own, far), text or None, **options)
+        return replace(reply, body=reply.body.replace(far.encode(), own.encode()))
 
 
 class RestrictedScenario:
@@ -97,6 +112,8 @@ class RestrictedScenario:
             return None
         try:
             if probe.kind in ("get", "mget"):
+                if isinstance(reader, FromAfar):  # These do not cross clusters.
+                    return None
                 got, wanted = (join_pages(probe.send(client)) for client in (reader, copier))
                 expect_equal("documents", got, wanted, uncompared=frozenset(
                     {"_version", "_seq_no", "_primary_term"}))

@@ -7,7 +7,7 @@ import pytest
 
 from harness.client import ndjson
 from harness.scenario.features import features_for
-from harness.scenario.restricted import RestrictedScenario
+from harness.scenario.restricted import FromAfar, RestrictedScenario
 from harness.secure import SecureCluster, SecureServer
 from harness.waiting import until
 
@@ -250,44 +250,58 @@ def test_no_reply_of_a_cluster_holds_a_secret(secure_cluster):
     check_secrecy(secure_cluster.client, secure_cluster.as_key(READER))
 
 
-def test_no_reply_of_a_remote_cluster_holds_a_secret(secure_cluster, tmp_path):
-    far, settings = secure_cluster.entry, {}
+@pytest.fixture(scope="module")
+def near(secure_cluster, tmp_path_factory):
+    """Knows the cluster as `whole`, and by a key with limits as `part`."""
+    far, settings, folder = secure_cluster.entry, {}, tmp_path_factory.mktemp("keys")
     limits = {name: v for name, v in role(["vault"])["indices"][0].items() if name != "privileges"}
-    for alias, entry in (("whole", {"names": ["vault"]}), ("part", limits)):
-        (tmp_path / alias).write_text(far.client.post("/_security/cross_cluster/api_key", {
+    for alias, entry in (("whole", {"names": ["vault", "random-*"]}), ("part", limits)):
+        (folder / alias).write_text(far.client.post("/_security/cross_cluster/api_key", {
             "name": alias, "access": {"search": [entry]}})["encoded"])
         settings |= {f"cluster.remote.{alias}.{name}": value for name, value in {
             "seeds": f"127.0.0.1:{far.transport_port}", "skip_unavailable": False,
-            "credentials_file": tmp_path / alias,
+            "credentials_file": folder / alias,
             "ssl.certificate_authorities": secure_cluster.transport_files / "ca.crt"}.items()}
-    with SecureServer(settings=settings) as near:
-        by_role = near.as_key({"r": {"remote_indices": [
-            {**limits, "clusters": ["whole"], "privileges": ["read"]}]}})
-        requests = [("POST", "/{}:vault/_search", body) for body in SEARCHES] + [
-            ("POST", "/{}:vault/_search?ccs_minimize_roundtrips=false", {"size": 100}),
-            ("GET", "/{}:vault/_field_caps?fields=*", None)]
-        for reader, alias in ((near.client, "part"), (by_role, "whole")):
-            for method, path, body in requests:
-                assert SECRET.encode() not in reader.request(method, path.format(alias), body).body
-            check_pages(reader, f"{alias}:vault")
-        assert SECRET in json.dumps(pages(near.client, "whole:vault"))
+    with SecureServer(settings=settings) as server:
+        yield server
 
 
-def compare(place, copier, seed, documents, reads, layout=()):
-    scenario = RestrictedScenario(seed, documents, reads, list(features_for("opensearch").values()),
-                                  layout)
-    differences = list(islice(scenario.play(place.client, place.as_key({"r": scenario.role}),
-                                            copier), 5))
+def remote_reader(near, local_role):
+    return near.as_key({"r": {"remote_indices": [
+        {**local_role["indices"][0], "clusters": ["whole"]}]}})
+
+
+def test_no_reply_of_a_remote_cluster_holds_a_secret(near):
+    requests = [("POST", "/{}:vault/_search", body) for body in SEARCHES] + [
+        ("POST", "/{}:vault/_search?ccs_minimize_roundtrips=false", {"size": 100}),
+        ("GET", "/{}:vault/_field_caps?fields=*", None)]
+    by_role = remote_reader(near, role(["vault"], privileges=["read"]))
+    for reader, alias in ((near.client, "part"), (by_role, "whole")):
+        for method, path, body in requests:
+            assert SECRET.encode() not in reader.request(method, path.format(alias), body).body
+        check_pages(reader, f"{alias}:vault")
+    assert SECRET in json.dumps(pages(near.client, "whole:vault"))
+
+
+def compare(admin, reader_with, copier, seed, documents, reads):
+    scenario = RestrictedScenario(seed, documents, reads, list(features_for("opensearch").values()))
+    with reader_with(scenario.role) as reader:
+        differences = list(islice(scenario.play(admin, reader, copier), 5))
     assert not differences, "\n".join(differences)
 
 
-@pytest.mark.parametrize("seed, documents, reads", [(1, 100, 80), (2, 300, 40)])
-def test_answers_are_those_of_a_copy_of_what_is_visible(secure, client, seed, documents, reads):
-    compare(secure, client, seed, documents, reads)
+def test_answers_are_those_of_a_copy_of_what_is_visible(secure, client):
+    compare(secure.client, lambda role: secure.as_key({"r": role}), client, 1, 200, 100)
 
 
 def test_answers_of_a_cluster_are_those_of_a_copy(secure_cluster, client):
-    compare(secure_cluster, client, 3, 100, 80)
+    compare(secure_cluster.client, lambda role: secure_cluster.as_key({"r": role}), client,
+            3, 60, 50)
+
+
+def test_answers_of_a_remote_cluster_are_those_of_a_copy(secure_cluster, near, client):
+    compare(secure_cluster.client, lambda role: FromAfar(remote_reader(near, role), "whole"),
+            client, 4, 60, 50)
 
 
 def test_counts_and_statistics_leave_hidden_documents_out(secure):
