@@ -5,6 +5,7 @@
 #include "query/score/named_feature.h"
 #include "query/types/scoring/functions.h"
 #include "query/weight/filters.h"
+#include "shard/disclosure.h"
 
 typedef struct FeatureFunction {
     Str name; /* Empty for the default. */
@@ -80,6 +81,22 @@ static void add_column_keys(const Column *column, uint32_t doc_count, KeyMean *m
             *mean = (KeyMean){mean->sum + block.sum, mean->count + block.value_count};
 }
 
+static void add_disclosed_keys(const Column *column, const ViewSegment *segment, Arena *arena,
+                               KeyMean *mean)
+{
+    ColumnReader *reader = column_reader_create(arena);
+    column_reader_bind(reader, column);
+    for (uint32_t window = 0; window < window_count(segment->doc_count); window++) {
+        uint16_t offsets[WINDOW_OFFSETS_MAX];
+        DocBatch batch = {window, window_list(&segment->disclosed[window], offsets),
+                          .offsets = offsets};
+        ColumnValues values = batch.count ? column_read_keys(reader, &batch) : (ColumnValues){0};
+        for (uint32_t i = 0; i < values.count; i++)
+            mean->sum += (double)values.keys[i];
+        mean->count += values.count;
+    }
+}
+
 /* Keys grow as logarithms do, so their mean is near the geometric mean of the values. */
 static float typical_value(const ShardContext *shard, Str field_name, Str name)
 {
@@ -87,10 +104,15 @@ static float typical_value(const ShardContext *shard, Str field_name, Str name)
     VEC_FOR_EACH(segment, shard->view) {
         const SegmentField *field = segment_field(segment->segment, field_name);
         TermInfo info;
-        if (field && !name.ptr)
+        if (field && !name.ptr && segment->disclosed) {
+            add_disclosed_keys(field->column, segment, shard->arena, &mean);
+        } else if (field && !name.ptr) {
             add_column_keys(field->column, segment->doc_count, &mean);
-        else if (field && field->terms && terms_find(field->terms, name, &info))
-            mean = (KeyMean){mean.sum + (double)info.total_freq, mean.count + info.doc_freq};
+        } else if (field && field->terms && terms_find(field->terms, name, &info)) {
+            Postings *postings = segment->disclosed ? postings_create(shard->arena) : NULL;
+            TermTally own = disclosed_counts(segment, field->terms, &info, postings);
+            mean = (KeyMean){mean.sum + (double)own.occurrences, mean.count + own.documents};
+        }
     }
     return mean.count > 0 ? feature_value((int64_t)(float)(mean.sum / mean.count)) : 1;
 }
