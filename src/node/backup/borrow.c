@@ -42,9 +42,11 @@ bool loans_find(Run *run, const Backup *backup, Loan *loans, Error *err)
     return ok;
 }
 
-static void drop_lost(Loan *loan, const StrMap *lenders, const Blobs *listing)
+/* A lender that has failed after all keeps its summary, but not its contents. */
+static void drop_lost(Loan *loan, const StrMap *lenders, const Blobs *listing, Arena *scratch)
 {
-    if (!str_map_get(lenders, loan->lender)) {
+    Str contents = arena_format(scratch, "%.*s." CONTENTS_FILE BLOB_SUFFIX, STR_ARG(loan->lender));
+    if (!str_map_get(lenders, loan->lender) || !listing_find(listing, contents)) {
         loan->index = NULL;
         return;
     }
@@ -71,7 +73,7 @@ static bool confirm(const Repository *repository, Loan *loans, size_t count, Are
             str_map_put(scratch, &lenders, record->run, record);
     for (size_t i = 0; i < count; i++)
         if (loans[i].index)
-            drop_lost(&loans[i], &lenders, &listing);
+            drop_lost(&loans[i], &lenders, &listing, scratch);
     return true;
 }
 

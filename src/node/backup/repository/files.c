@@ -140,10 +140,8 @@ bool stored_file_is_listed(const StoredFile *stored, const Blobs *listing)
 {
     for (size_t piece = 0; piece < stored->checksums.len; piece++) {
         PieceName text;
-        Str name = name_piece(stored, piece, &text);
-        size_t at = str_lower_bound(listing->items, listing->len, sizeof(Blob), name);
-        if (at == listing->len || !str_equals(listing->items[at].name, name) ||
-            listing->items[at].size != (int64_t)piece_size(stored, piece))
+        const Blob *blob = listing_find(listing, name_piece(stored, piece, &text));
+        if (!blob || blob->size != (int64_t)piece_size(stored, piece))
             return false;
     }
     return true;

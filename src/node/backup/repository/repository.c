@@ -178,6 +178,13 @@ bool repository_list(const Repository *repository, BlobFolder folder, Arena *are
     return task_check(repository->task, err);
 }
 
+const Blob *listing_find(const Blobs *listing, Str name)
+{
+    size_t at = str_lower_bound(listing->items, listing->len, sizeof(Blob), name);
+    return at < listing->len && str_equals(listing->items[at].name, name) ? &listing->items[at]
+                                                                          : NULL;
+}
+
 bool repository_get(const Repository *repository, BlobFolder folder, Str name, BlobSink sink,
                     void *context, Error *err)
 {

@@ -36,6 +36,8 @@ bool repository_has(const Repository *repository, BlobFolder folder, Str name, b
 bool repository_put(const Repository *repository, BlobFolder folder, Str name, Str content,
                     Error *err);
 bool repository_remove(const Repository *repository, BlobFolder folder, Str name, Error *err);
+/* NULL when there is none. */
+const Blob *listing_find(const Blobs *listing, Str name);
 /* Names a blob that is not what was written. `fault` may point into `err`. */
 bool error_blob_damaged(const Repository *repository, BlobFolder folder, Str name,
                         const char *fault, Error *err);
