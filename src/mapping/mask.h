@@ -19,8 +19,6 @@ Mapping *mapping_mask(const Mapping *whole, const FieldMask *mask, Str routing_f
 /* `whole` under the same mask as `masked`, which need not have one. With a reference of its own. */
 Mapping *mapping_mask_like(const Mapping *whole, const Mapping *masked);
 bool mapping_is_masked(const Mapping *mapping);
-/* The mapping that `mapping` masks, or else itself. */
-const Mapping *mapping_unmasked(const Mapping *mapping);
 bool mapping_shows_routing(const Mapping *mapping);
 bool mapping_hides_metadata(const Mapping *mapping, Str name);
 

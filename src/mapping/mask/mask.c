@@ -176,11 +176,6 @@ bool mapping_is_masked(const Mapping *mapping)
     return mapping->masking != NULL;
 }
 
-const Mapping *mapping_unmasked(const Mapping *mapping)
-{
-    return mapping->masking ? mapping->masking->whole : mapping;
-}
-
 bool mapping_shows_routing(const Mapping *mapping)
 {
     return !mapping->masking || !mapping->masking->hides_routing;
