@@ -18,6 +18,11 @@ enum {
     KEEPALIVE_SECONDS = 15,
 };
 
+/* Only forward secrecy and authenticated ciphers, the cheapest first. */
+#define TLS_PRIORITIES                                                                       \
+    "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:" \
+    "+CHACHA20-POLY1305:%SERVER_PRECEDENCE"
+
 struct HttpServer {
     Arena *arena;
     HttpServerConfig config;
@@ -131,7 +136,7 @@ static bool start_daemon(HttpServer *server, Error *err)
     struct MHD_OptionItem tls_options[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)tls->certificate.ptr},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)tls->key.ptr},
-        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END, 0, NULL},
     };
     if (tls->key.len == 0)
