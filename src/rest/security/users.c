@@ -97,7 +97,7 @@ static bool reply_empty(RestCall *call)
 static bool change_password(RestCall *call, Error *err)
 {
     const Caller *caller = call->task.caller;
-    Str name = rest_param(call, "username"), hash;
+    Str name = rest_param(call, "username"), hash = STR_NONE;
     if (!name.ptr)
         name = identity_username(caller);
     bool is_own = str_equals(name, identity_username(caller)) && !identity_key_id(caller).len;
