@@ -128,7 +128,7 @@ static bool create_identity_key(RestCall *call, Error *err)
     const Json hour = json_of_string(STR("expiration"), STR("1h"));
     const Json *expiration = security_member(body, "expiration");
     KeyDraft draft = {.name = STR("connector-identity")};
-    StrList grants;
+    StrList grants = {0};
     const char *field = NULL;
     return read_grants(call, body, index, &grants, err) && find_field(call, index, &field, err) &&
            (draft.role_descriptors = describe_role(index, field, grants, call->arena, err)) &&
