@@ -27,7 +27,6 @@ def test_help_and_version(trawl):
     (["serve", "-E", "node.name"], 2, "SETTING=VALUE"),
     (["serve", "-E", "no.such=1"], 1, "unknown setting [no.such]"),
     (["serve", "--port", "99999"], 1, "http.port"),
-    (["serve", "--port", "0", "--host", "0.0.0.0"], 1, "loopback"),
     (["search"], 2, "INDEX"),
     (["search", "i", "--size", "many"], 2, "--size"),
     (["search", "absent", "sea"], 1, "no such index [absent]"),

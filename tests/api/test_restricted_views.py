@@ -509,3 +509,14 @@ def test_searching_a_connector_as_one_identity(secure):
     assert "bob" in admin.error(404, "POST", "/_connector/files/_api_key",
                                 {"identity": "bob"})["reason"]
     admin.error(400, "POST", "/_connector/files/_api_key", {})
+
+    def portal(**limits):
+        return secure.as_user("portal", {
+            "cluster": ["manage_own_api_key", "monitor_connector"],
+            "indices": [{"names": ["files"], "privileges": ["read"], **limits}]})
+
+    made = portal().post("/_connector/files/_api_key", {"access_control": ["user:1"]})
+    visitor = secure.connect_with(f"ApiKey {made['encoded']}")
+    assert sorted(visitor.ids("files")) == ["ann", "public"]
+    portal(field_security={"grant": ["*"], "except": ["_allow_access_control"]})
+    assert visitor.ids("files") == []

@@ -1,8 +1,8 @@
 /* The index that a sync writes to, and the pipelines on the way there. */
 #pragma once
 #include "connector/sync/sync.h"
+#include "security/access_list.h"
 
-#define ACCESS_FIELD "_allow_access_control"
 #define ACCESS_INDEX_PREFIX ".search-acl-filter-"
 
 typedef struct Target {

@@ -11,6 +11,7 @@
 #include "query/lookup.h"
 #include "query/matcher.h"
 #include "query/weight/weight.h"
+#include "security/access_list.h"
 #include "security/read_grant.h"
 #include "segment/build/single.h"
 #include "segment/memo.h"
@@ -142,10 +143,22 @@ static bool open_filter(Veil *veil, Error *err)
     return ok;
 }
 
+/* To a query that cannot see the lists of readers, every document would look public. */
+static bool check_access_lists(const Veil *veil, Error *err)
+{
+    Str text = veil->filter->text, name = STR(ACCESS_FIELD);
+    return !memmem(text.ptr, text.len, name.ptr, name.len) ||
+           mapping_field(veil->queried->mapping, name) ||
+           !mapping_field(veil->whole->mapping, name) ||
+           error_set(err, ERR_FORBIDDEN, "[" ACCESS_FIELD "] is hidden from the key's owner");
+}
+
 /* The query sees the fields that its own layer hides. */
 static const Weight *bind_filter(Veil *veil, const View *view, Arena *scratch, Error *err)
 {
     RoleFilter *filter = veil->filter;
+    if (!check_access_lists(veil, err))
+        return NULL;
     if (!filter->query) {
         /* An arena of its own keeps its look-ups from being taken for a request's. */
         Arena *own = arena_create_child(veil->arena);
