@@ -51,31 +51,51 @@ static bool covers(const IndexGrant *grant, Subject subject)
 }
 
 /* Stops looking once it has all that is `wanted`. */
-static Needs needs_among(const Caller *caller, Subject subject, Needs wanted)
+static Needs needs_among(const RoleSet *set, Subject subject, Needs wanted)
 {
-    VEC_FOR_EACH(set, &caller->sets) {
-        Needs missing = wanted;
-        for (size_t i = 0; missing && i < set->local.len; i++)
-            if (set->local.items[i].needs & missing && covers(&set->local.items[i], subject))
-                missing &= ~set->local.items[i].needs;
-        wanted &= ~missing;
-    }
-    return wanted;
+    Needs missing = wanted;
+    for (size_t i = 0; missing && i < set->local.len; i++)
+        if (set->local.items[i].needs & missing && covers(&set->local.items[i], subject))
+            missing &= ~set->local.items[i].needs;
+    return wanted & ~missing;
+}
+
+Needs role_set_needs_on(const RoleSet *set, const ClusterState *state, Str name)
+{
+    return needs_among(set, subject_of(state, name), ~(Needs)0);
 }
 
 Needs caller_needs_on(const Caller *caller, const ClusterState *state, Str name)
 {
-    return needs_among(caller, subject_of(state, name), ~(Needs)0);
+    Needs needs = ~(Needs)0;
+    VEC_FOR_EACH(set, &caller->sets)
+        needs &= role_set_needs_on(set, state, name);
+    return needs;
+}
+
+bool role_set_reads_whole(const RoleSet *set, const ClusterState *state, Str index)
+{
+    Subject subject = subject_of(state, index);
+    VEC_FOR_EACH(grant, &set->local)
+        if (grant->needs & NEEDS_OF(NEED_READ) && !grant->query && !grant->field_security &&
+            covers(grant, subject))
+            return true;
+    return false;
 }
 
 bool authorize_index(const Caller *caller, const ClusterState *state, Need need, Str name,
                      Error *err)
 {
-    return !caller || needs_among(caller, subject_of(state, name), NEEDS_OF(need)) ||
-           refuse(caller, need, name.ptr ? name : STR(""), err);
+    if (!caller)
+        return true;
+    Subject subject = subject_of(state, name);
+    VEC_FOR_EACH(set, &caller->sets)
+        if (!needs_among(set, subject, NEEDS_OF(need)))
+            return refuse(caller, need, name.ptr ? name : STR(""), err);
+    return true;
 }
 
-static const Aliases *aliases_of(const ClusterState *state, Str index)
+const Aliases *aliases_of_index(const ClusterState *state, Str index)
 {
     static const Aliases none;
     size_t position = cluster_state_position(state, index);
@@ -86,7 +106,7 @@ bool authorize_reading(const Caller *caller, const ClusterState *state, Str inde
 {
     if (authorize_index(caller, state, NEED_READ, index, NULL))
         return true;
-    const Aliases *aliases = aliases_of(state, index);
+    const Aliases *aliases = aliases_of_index(state, index);
     VEC_FOR_EACH(alias, aliases)
         if (authorize_index(caller, state, NEED_READ, alias->name, NULL))
             return true;
@@ -105,12 +125,12 @@ static bool add_limited(ReadGrants *grants, const IndexGrant *grant, const Json 
     return true;
 }
 
-/* False if the set has no limits. */
-static bool gather_limits(const RoleSet *set, Subject subject, const Aliases *aliases,
-                          ReadGrants *grants, Arena *arena)
+/* False if an entry meets `need` with no limits. */
+static bool gather_for(Need need, const RoleSet *set, Subject subject, const Aliases *aliases,
+                       ReadGrants *grants, Arena *arena)
 {
     VEC_FOR_EACH(grant, &set->local) {
-        if (!(grant->needs & NEEDS_OF(NEED_READ)))
+        if (!(grant->needs & NEEDS_OF(need)))
             continue;
         if (covers(grant, subject)) {
             if (!add_limited(grants, grant, NULL, arena))
@@ -121,6 +141,18 @@ static bool gather_limits(const RoleSet *set, Subject subject, const Aliases *al
             if (grant_has(grant, alias->name) && !add_limited(grants, grant, alias->filter, arena))
                 return false;
     }
+    return true;
+}
+
+/* False if the set has no limits. Even without `read`, an update shows a document and a mapping its
+ * fields, so the entries that show the most are those that count. */
+static bool gather_limits(const RoleSet *set, Subject subject, const Aliases *aliases,
+                          ReadGrants *grants, Arena *arena)
+{
+    static const Need showing[] = {NEED_READ, NEED_UPDATE_DOC, NEED_DISCOVER};
+    for (size_t i = 0; i < COUNT_OF(showing) && grants->len == 0; i++)
+        if (!gather_for(showing[i], set, subject, aliases, grants, arena))
+            return false;
     return grants->len > 0;
 }
 
@@ -130,7 +162,7 @@ ReadLimits caller_read_limits(const Caller *caller, const ClusterState *state, S
     ReadLimits limits = {0};
     if (!caller)
         return limits;
-    const Aliases *aliases = aliases_of(state, index);
+    const Aliases *aliases = aliases_of_index(state, index);
     Subject subject = subject_of(state, index);
     VEC_FOR_EACH(set, &caller->sets) {
         ReadGrants grants = {0};

@@ -1,4 +1,5 @@
 #include "security/roles/compiled.h"
+#include "json/compose.h"
 
 static Str text_in(const Json *description, const char *object, const char *member)
 {
@@ -56,6 +57,34 @@ Caller *caller_create(Str description, Error *err)
         return caller;
     arena_free(arena);
     return NULL;
+}
+
+const Caller *caller_confined_to(Str index, Str username, Arena *arena, Error *err)
+{
+    JsonWriter out = {0};
+    json_begin_object(&out);
+    json_put_object(&out, "user");
+    json_put_string(&out, "username", username);
+    json_end_object(&out);
+    json_put_array(&out, "grants");
+    json_begin_object(&out);
+    json_put_object(&out, "confined");
+    json_put_array(&out, "indices");
+    json_begin_object(&out);
+    /* An index's name has none of the characters of a pattern. */
+    json_put_strings(&out, "names", (StrList){&index, 1});
+    json_put_strings(&out, "privileges", (StrList){&(Str){"all", 3}, 1});
+    json_end_object(&out);
+    json_end_array(&out);
+    json_end_object(&out);
+    json_end_object(&out);
+    json_end_array(&out);
+    json_end_object(&out);
+    Caller *made = caller_create(buf_str(&out.buf), err);
+    buf_free(&out.buf);
+    const Caller *held = caller_hold(made, arena);
+    caller_release(made);
+    return held;
 }
 
 const Json *caller_description(const Caller *caller)

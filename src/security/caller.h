@@ -17,6 +17,8 @@ typedef struct Caller Caller;
  *
  * The result has one reference. NULL on failure. */
 Caller *caller_create(Str description, Error *err);
+/* One who may do everything to a concrete index, and nothing else. It goes with `arena`. */
+const Caller *caller_confined_to(Str index, Str username, Arena *arena, Error *err);
 const Json *caller_description(const Caller *caller);
 /* Another reference, which goes with `arena`. NULL for NULL. */
 const Caller *caller_hold(const Caller *caller, Arena *arena);
@@ -57,6 +59,6 @@ typedef VEC(ReadGrant) ReadGrants;
 typedef VEC(ReadGrants) ReadLimits;
 
 /* What the caller sees of a concrete index is the intersection of these, and each is the union of
- * its grants. None if they see everything, or may not read it at all. */
+ * its grants. None if they see everything, or no entry shows them anything. */
 ReadLimits caller_read_limits(const Caller *caller, const ClusterState *state, Str index,
                               Arena *arena);

@@ -59,11 +59,13 @@ bool warrant_check(const ClusterState *state, Need need, Str name, Error *err)
 static bool check_no_gain(const Caller *caller, const ClusterState *state, Str source, Str name,
                           Arena *scratch, Error *err)
 {
-    if (caller_needs_on(caller, state, name) & ~caller_needs_on(caller, state, source))
-        return caller_refuse(caller, err,
-                             ", who has more privileges on [%.*s] than on [%.*s], for which it "
-                             "would stand",
-                             STR_ARG(name), STR_ARG(source));
+    /* Set by set, or a narrow key could make a name by which its owner gains. */
+    VEC_FOR_EACH(set, &caller->sets)
+        if (role_set_needs_on(set, state, name) & ~role_set_needs_on(set, state, source))
+            return caller_refuse(caller, err,
+                                 ", who has more privileges on [%.*s] than on [%.*s], for which it "
+                                 "would stand",
+                                 STR_ARG(name), STR_ARG(source));
     return caller_read_limits(caller, state, source, scratch).len == 0 ||
            caller_refuse(caller, err,
                          ", who sees only part of [%.*s], and so may not give it the name [%.*s]",

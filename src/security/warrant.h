@@ -25,7 +25,8 @@ void warrant_end_task(Task *task);
 /* authorize_index for the thread's caller. `name` may hold date math. */
 bool warrant_check(const ClusterState *state, Need need, Str name, Error *err);
 /* Before `name` comes to stand for the documents of `source`, as an alias, a stream or a copy. The
- * caller must manage both, see all of `source`, and gain no privilege by it. */
+ * caller must manage both, see all of `source`, and gain no privilege by it, nor may a key's
+ * owner. */
 bool warrant_check_new_name(const ClusterState *state, Str source, Str name, Error *err);
 bool warrant_check_aliases(const ClusterState *state, Str index, const Aliases *aliases,
                            Error *err);

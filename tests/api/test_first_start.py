@@ -94,6 +94,24 @@ def test_ones_own_certificate_and_first_password(tmp_path):
             pass
 
 
+def test_a_node_without_the_login_serves_no_other_cluster(tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("a secret that is long enough for another cluster".replace(" ", "-") + "\n")
+    with SecureCluster(0) as cluster:
+        lax = cluster.add({"xpack.security.enabled": False,
+                           "transport.ssl.remote_secrets_file": secret})
+        lax.client.create("kept")
+        with Server(settings={
+            "cluster.remote.far.seeds": f"127.0.0.1:{lax.transport_port}",
+            "cluster.remote.far.skip_unavailable": False,
+            "cluster.remote.far.credentials_file": secret,
+            "cluster.remote.far.ssl.certificate_authorities": cluster.transport_files / "ca.crt",
+        }) as near:
+            assert near.client.count("far:kept") == 0
+            cluster.add()
+            assert "has a login" in near.client.error(403, "GET", "/far:kept/_search")["reason"]
+
+
 def test_a_cluster_has_one_login_one_authority_and_no_side_door():
     with SecureCluster(0, settings={"xpack.security.http.ssl.enabled": True}) as cluster:
         lax = cluster.add({"xpack.security.enabled": False})

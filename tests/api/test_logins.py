@@ -261,6 +261,12 @@ def test_no_secret_is_shown_or_stored(secure, admin):
     assert "argon2" not in shown and "_hash" not in shown
 
 
+def test_a_malformed_body_is_not_quoted(admin):
+    for path in ("/_security/user/new", "/_security/user/_password"):
+        reply = admin.request("PUT", path, b'{"password": unquoted}')
+        assert reply.status == 400 and b"unquoted" not in reply.body
+
+
 def test_commands_log_in(secure, admin, trawl, command_setting):
     def search(*flags, **variables):
         command_setting["env"] = {**environment, "TRAWL_URL": secure.url, **variables}

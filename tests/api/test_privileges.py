@@ -6,6 +6,7 @@ import pytest
 
 from harness import until
 from harness.client import ndjson
+from harness.connectors import Connector
 from harness.secure import SecureCluster, SecureServer
 
 SPREAD = {"number_of_shards": 2, "number_of_replicas": 0}
@@ -405,6 +406,28 @@ def test_new_names_for_old_documents(alone):
     assert list(admin.get("/own-1")["own-1"]["aliases"]) == ["their-name"]
 
 
+def test_a_narrow_key_makes_no_name_that_its_owner_gains_by(alone):
+    owner = alone.entry.as_user("fickle", {"cluster": ["manage_own_api_key"], "indices": [
+        grant("secret", "manage"), grant("peephole", "all")]})
+    key = alone.entry.as_key({"less": {"indices": [grant("*", "manage")]}}, owner=owner)
+    for client in (owner, key):
+        assert "more privileges" in refused(client, "PUT", "/secret/_alias/peephole")
+
+
+def test_a_policy_governs_only_what_its_author_manages(alone):
+    def policy(age):
+        return {"policy": {"phases": {"delete": {"min_age": age, "actions": {"delete": {}}}}}}
+
+    author = alone.key(grant("governed-own", "manage"), cluster=["manage_ilm"])
+    author.put("/_ilm/policy/aging", policy("100d"))
+    author.create("governed-own", **{"lifecycle.name": "aging"})
+    author.put("/_ilm/policy/aging", policy("90d"))
+    alone.admin.create("governed-theirs", **{"lifecycle.name": "aging"})
+    assert "[governed-theirs]" in refused(author, "PUT", "/_ilm/policy/aging", policy("0s"))
+    assert alone.admin.get("/_ilm/policy/aging")["aging"]["version"] == 2
+    alone.admin.delete("/governed-own,governed-theirs")
+
+
 def test_an_error_does_not_name_a_forbidden_index(alone):
     alone.admin.put("/_index_template/shared", {
         "index_patterns": ["shared-*"], "priority": 1, "template": {
@@ -430,6 +453,23 @@ def test_a_connector_writes_only_where_its_maker_may(alone):
     other.put("/_connector/c/_name", {"name": "renamed"})
     other.get("/_connector/c/_failures")
     other.delete("/_connector/c", delete_sync_jobs=True)
+
+
+def test_a_pipeline_cannot_lead_a_sync_elsewhere(tmp_path):
+    for name in ("stays", "strays"):
+        (tmp_path / f"{name}.txt").write_text(name)
+    with SecureServer(settings={"connectors.allowed_paths": tmp_path}) as server:
+        admin = server.client
+        admin.put("/_ingest/pipeline/move", {"processors": [
+            {"set": {"if": "ctx.body == 'strays'", "field": "_index", "value": "foreign"}}]})
+        maker = server.as_key({"role": {"cluster": ["manage_connector"],
+                                        "indices": [grant("notes", "all")]}})
+        connector = Connector(maker, "notes", "dir", {"directory": str(tmp_path)})
+        connector.use_pipeline("move")
+        job = connector.sync()
+        assert (job["added_document_count"], job["failed_document_count"]) == (1, 1)
+        assert "[foreign]" in str(maker.get("/_connector/notes/_failures"))
+        admin.error(404, "GET", "/foreign")
 
 
 class Searches:
@@ -482,7 +522,26 @@ def test_a_lost_privilege_is_noticed(world):
     searches = Searches(borrower, "lent")
     assert searches.statuses(borrower) == [200] * 3
     world.admin.delete("/mine/_alias/lent")
-    assert searches.statuses(borrower)[:2] == [403] * 2
+    assert searches.statuses(borrower) == [403] * 3
+
+
+def test_a_search_ends_with_its_alias_though_another_remains(world):
+    def lend(alias, tenant):
+        world.admin.put(f"/mine/_alias/{alias}", {"filter": {"term": {"tenant": tenant}}})
+
+    lend("part-1", "a")
+    lend("part-2", "b")
+    borrower, holder = world.key(grant("part-*", "read")), world.key(grant("mine,part-*", "read"))
+    searches, unharmed = Searches(borrower, "part-*"), Searches(holder, "part-*")
+    lend("part-3", "c")
+    assert searches.statuses(borrower) == [200] * 3
+    lend("part-2", "c")
+    assert searches.statuses(world.elsewhere(borrower)) == [403] * 3
+    searches = Searches(borrower, "part-*")
+    world.admin.delete("/mine/_alias/part-1")
+    assert searches.statuses(borrower) == [403] * 3
+    world.admin.delete("/mine/_alias/part-*")
+    assert unharmed.statuses(holder) == [200] * 3
 
 
 def test_a_large_role_reaches_other_nodes(clustered):

@@ -346,6 +346,7 @@ def test_what_cannot_be_filtered_is_refused_by_name(secure):
     for words, method, path, body in [
             ("an update", "POST", "/vault/_update/0", {"doc": {}}),
             ("an update by query", "POST", "/vault/_update_by_query", None),
+            ("changing the mapping", "PUT", "/vault/_mapping", {"properties": {}}),
             ("[profile]", "POST", "/vault/_search", {"profile": True}),
             *(("", "POST", f"/vault/_{api}/vault-3", {}) for api in ("clone", "shrink", "split"))]:
         reply = reader.request(method, path, body)
@@ -353,6 +354,21 @@ def test_what_cannot_be_filtered_is_refused_by_name(secure):
         assert b"level security" in reply.body, reply.body
     unanalyzed = reader.post("/vault/_analyze", {"field": "private.raw", "text": "a b"})
     assert unanalyzed == reader.post("/vault/_analyze", {"field": "absent", "text": "a b"})
+
+
+def test_limits_hold_in_an_entry_that_may_not_read(secure):
+    secure.client.put("/fresh/_alias/blue", {"filter": BLUE})
+    whole = role(["fresh"], None, None, ["view_index_metadata"])
+    for name, limited in (("fresh", role(["fresh"], BLUE, None, ["index"])),
+                          ("fresh", role(["fresh"], None, privileges=["index"])),
+                          ("blue", role(["blue"], None, None, ["index"]))):
+        writer = secure.as_key({"limited": limited, "whole": whole})
+        error = writer.error(400, "POST", f"/{name}/_update/1", {"doc": {}, "_source": True})
+        assert "level security" in error["reason"]
+    secure.client.delete("/fresh/_alias/blue")
+    viewer = secure.as_key({"role": role(["vault"], privileges=["view_index_metadata"])})
+    mapping = json.dumps(viewer.get("/vault/_mapping"))
+    assert "team" in mapping and SECRET not in mapping
 
 
 def test_deleting_by_query_spares_hidden_documents(secure):

@@ -5,6 +5,7 @@
 #include "node/admin/pipelines.h"
 #include "node/indices.h"
 #include "node/survey.h"
+#include "security/caller.h"
 #include <glib.h>
 
 /* The second is the longest value that is sure to fit a term. */
@@ -195,7 +196,9 @@ bool target_open(Target *target, Node *node, const SyncPlan *plan, Arena *arena,
     if (plan->type == SYNC_ACCESS_CONTROL)
         target->name = arena_format(arena, ACCESS_INDEX_PREFIX "%.*s", STR_ARG(plan->index));
     Arena *scratch = arena_create_child(arena);
-    bool ok = open_index(target, plan, arena, scratch, err);
+    bool ok = open_index(target, plan, arena, scratch, err) &&
+              (!node->logins ||
+               (target->writer = caller_confined_to(target->name, STR("_connector"), arena, err)));
     arena_free(scratch);
     return ok;
 }

@@ -7,10 +7,11 @@
 
 typedef struct Target {
     Node *node;
-    Str name;     /* Of the index itself, where the connector names an alias. */
-    Str uuid;     /* Empty in a dry run if there is no such index. */
-    Str routing;  /* The alias's. */
-    Str pipeline; /* As in a BulkItem. */
+    Str name;                    /* Of the index itself, where the connector names an alias. */
+    Str uuid;                    /* Empty in a dry run if there is no such index. */
+    Str routing;                 /* The alias's. */
+    Str pipeline;                /* As in a BulkItem. */
+    const struct Caller *writer; /* Under a login, keeps pipelines from leading elsewhere. */
     bool is_piped;
     bool may_alter_access; /* A pipeline may do something with ACCESS_FIELD. */
     uint64_t pipelines_digest;

@@ -4,6 +4,7 @@
 #include "node/change.h"
 #include "node/indices.h"
 #include "node/stream/streams.h"
+#include "node/veil/veil.h"
 
 static bool select_indices(const Change *change, IndexSelection selection, unsigned access,
                            Arena *arena, IndexMetaList *indices, Error *err)
@@ -84,8 +85,11 @@ bool node_alter_mappings(Node *node, IndexSelection selection, const Json *updat
     bool ok =
         (!writers_only || name_writers(&change, &selection.expressions, err)) &&
         select_indices(&change, selection, ACCESS_WRITE_METADATA, change.scratch, &indices, err);
+    /* A `copy_to` that is set and later removed would leave hidden values in a visible field. */
     for (size_t i = 0; ok && i < indices.len; i++)
-        ok = change_merge_mapping(&change, indices.items[i], update, err);
+        ok = veil_forbid_with_hidden_fields(change.state, indices.items[i]->name,
+                                            "changing the mapping", change.scratch, err) &&
+             change_merge_mapping(&change, indices.items[i], update, err);
     ok = ok && change_commit(&change, err);
     change_end(&change);
     return ok;

@@ -31,7 +31,7 @@ static bool on_access(PeerRequest *request, Error *err)
         async_search_drop(search);
         return true;
     }
-    if (!async_search_check_readable(search, err))
+    if (!async_search_check_readable(search, arena, err))
         return false;
     if (access.keep_alive_millis > 0)
         async_search_keep(search, access.keep_alive_millis);

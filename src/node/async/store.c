@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/wait.h"
 #include "node/node.h"
+#include "security/loans.h"
 #include "security/warrant.h"
 #include <glib.h>
 
@@ -36,7 +37,9 @@ struct AsyncSearch {
     AsyncStore *store;
     _Atomic unsigned references;
     _Atomic bool is_dropped;
-    Caller *maker;
+    Arena *arena; /* Holds the next two. NULL with no login. */
+    const Caller *maker;
+    Loans loans;
     char id[ASYNC_ID_LEN + 1];
     /* Under the store's lock. */
     int64_t start_millis, expiration_millis, completion_millis;
@@ -69,7 +72,7 @@ static void release_search(void *subject)
     if (--search->references > 0)
         return;
     release_published(search->published);
-    caller_release(search->maker);
+    arena_free(search->arena);
     budget_release(&search->store->budget, sizeof *search);
     free(search);
 }
@@ -151,6 +154,18 @@ void async_search_hold(AsyncSearch *search, Arena *arena)
     arena_defer(arena, release_search, search);
 }
 
+/* Its look-ups may read any index, so the loans are those on all. */
+static void note_maker(AsyncSearch *search, Arena *scratch)
+{
+    if (!warrant_now().caller)
+        return;
+    search->arena = arena_create(&search->store->budget);
+    search->maker = caller_hold(warrant_now().caller, search->arena);
+    const ClusterState *state = cluster_state(search->store->node->cluster, scratch);
+    VEC_FOR_EACH(meta, state)
+        loans_add(&search->loans, search->maker, state, (*meta)->name, search->arena);
+}
+
 AsyncSearch *async_search_add(AsyncStore *store, int64_t keep_alive_millis, Arena *arena,
                               Error *err)
 {
@@ -158,7 +173,7 @@ AsyncSearch *async_search_add(AsyncStore *store, int64_t keep_alive_millis, Aren
         return NULL;
     AsyncSearch *search = memory_new(AsyncSearch);
     *search = (AsyncSearch){.store = store, .references = 1, .start_millis = clock_epoch_millis()};
-    search->maker = caller_retain(warrant_now().caller);
+    note_maker(search, arena);
     memcpy(search->id, store->node->id, UUID_LEN);
     random_uuid(search->id + UUID_LEN);
     async_search_hold(search, arena);
@@ -188,9 +203,12 @@ AsyncSearch *async_search_find(AsyncStore *store, Str id, Arena *arena, Error *e
     return search;
 }
 
-bool async_search_check_readable(const AsyncSearch *search, Error *err)
+bool async_search_check_readable(const AsyncSearch *search, Arena *scratch, Error *err)
 {
-    return authorize_as_before(warrant_now().caller, search->maker, err);
+    const Caller *caller = warrant_now().caller;
+    return authorize_as_before(caller, search->maker, err) &&
+           loans_check(&search->loans, caller, cluster_state(search->store->node->cluster, scratch),
+                       err);
 }
 
 void async_search_keep(AsyncSearch *search, int64_t keep_alive_millis)

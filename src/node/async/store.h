@@ -25,8 +25,8 @@ AsyncSearch *async_search_add(AsyncStore *store, int64_t keep_alive_millis, Aren
 AsyncSearch *async_search_find(AsyncStore *store, Str id, Arena *arena, Error *err);
 void async_search_hold(AsyncSearch *search, Arena *arena);
 
-/* Refuses a caller who has since lost a privilege that its result may rest on. */
-bool async_search_check_readable(const AsyncSearch *search, Error *err);
+/* Refuses a caller who has since lost a privilege or an alias that its result may rest on. */
+bool async_search_check_readable(const AsyncSearch *search, Arena *scratch, Error *err);
 void async_search_keep(AsyncSearch *search, int64_t keep_alive_millis);
 /* It can no longer be found, and should stop. */
 void async_search_drop(AsyncSearch *search);

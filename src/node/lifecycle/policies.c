@@ -3,6 +3,7 @@
 #include "cluster/names.h"
 #include "node/admin/rollover.h"
 #include "node/change.h"
+#include "security/warrant.h"
 #include "json/compose.h"
 
 #define STOPPED STR("ilm_stopped")
@@ -23,6 +24,16 @@ bool policy_check(Str name, const Json *object, Arena *arena, Policy *policy, Er
            policy_read(object, arena, policy, err) && check_rollover(policy->rollover, arena, err);
 }
 
+/* The server runs a policy as itself, so its author must be allowed all that it could do. */
+static bool check_may_govern(const ClusterState *state, Str policy, Error *err)
+{
+    VEC_FOR_EACH(meta, state)
+        if (index_uses_policy(*meta, policy) &&
+            !warrant_check(state, NEED_MANAGE_INDEX, (*meta)->name, err))
+            return false;
+    return true;
+}
+
 bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Policy *policy,
                      Error *err)
 {
@@ -37,6 +48,7 @@ bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Pol
     json_put_value(&out, "policy", object);
     json_end_object(&out);
     bool ok =
+        check_may_govern(change.state, name, err) &&
         cluster_commit_definition(node->cluster, DEFINITION_POLICY, name, buf_str(&out.buf), err);
     buf_free(&out.buf);
     change_end(&change);

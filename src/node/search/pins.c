@@ -184,10 +184,25 @@ Pin *pin_create(Node *node, PinKind kind, Arena *arena)
     return pin;
 }
 
+static bool outlasts_request(const Pin *pin)
+{
+    return pin->kind == PIN_SCROLL || pin->kind == PIN_POINT_IN_TIME;
+}
+
+static void note_loans(Node *node, Pin *pin)
+{
+    Arena *scratch = arena_create(NULL);
+    const ClusterState *state = cluster_state(node->cluster, scratch);
+    VEC_FOR_EACH(shard, &pin->snapshot)
+        loans_add(&pin->loans, pin->maker, state, shard->index_name, pin->arena);
+    arena_free(scratch);
+}
+
 bool pin_open(Node *node, Pin *pin, Error *err)
 {
-    if ((pin->kind == PIN_SCROLL || pin->kind == PIN_POINT_IN_TIME) &&
-        !budget_check(&node->request_budget, err))
+    if (outlasts_request(pin) && pin->maker)
+        note_loans(node, pin);
+    if (outlasts_request(pin) && !budget_check(&node->request_budget, err))
         return breaker_blame(err, "open views");
     Pins *pins = node->pins;
     int64_t count = 0, limit = pin->kind == PIN_SCROLL
@@ -245,11 +260,12 @@ bool pin_check_readable(Node *node, const Snapshot *shards, Arena *arena, Error 
     return true;
 }
 
-/* Only these kinds outlast the request that made them. */
 static bool check_still_allowed(Node *node, const Pin *pin, Arena *arena, Error *err)
 {
-    return (pin->kind != PIN_SCROLL && pin->kind != PIN_POINT_IN_TIME) ||
-           (authorize_as_before(warrant_now().caller, pin->maker, err) &&
+    const Caller *caller = warrant_now().caller;
+    return !outlasts_request(pin) || !caller ||
+           (authorize_as_before(caller, pin->maker, err) &&
+            loans_check(&pin->loans, caller, cluster_state(node->cluster, arena), err) &&
             pin_check_readable(node, &pin->snapshot, arena, err));
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/random.h"
 #include "node/search/snapshot.h"
+#include "security/loans.h"
 
 #define KEEP_ALIVE_MAX_MILLIS (INT64_MAX / 1000000 / 2)
 
@@ -16,6 +17,7 @@ typedef struct Pin {
     void *state; /* A scroll's, for the request that has claimed it. */
 
     /* Private. */
+    Loans loans;
     _Atomic uint32_t references;
     bool claimed;
     unsigned users;

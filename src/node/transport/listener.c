@@ -45,7 +45,7 @@ static bool check_secret(Incoming *incoming, bool from_remote, Arena *arena, Err
                          "the call is refused: it does not have the cluster's secret");
     VEC_FOR_EACH(secret, &credentials->remote_secrets)
         if (tls_secret_matches(*secret, offer))
-            return true;
+            return node_check_no_login_needed(incoming->transport->config.node, err);
     return error_set(err, ERR_FORBIDDEN,
                      "the remote cluster refuses the call: its credential is not among the "
                      "secrets of [transport.ssl.remote_secrets_file] there");

@@ -4,8 +4,12 @@
 const Json *security_body(RestCall *call, const char *fields, Error *err)
 {
     const Json *body = rest_body(call, err);
-    if (!body)
+    if (!body) {
+        /* The parser may quote what it stumbled on, which may be a password. */
+        if (err->kind == ERR_CONTENT_PARSE && strstr(fields, "password"))
+            error_set(err, ERR_CONTENT_PARSE, "the body is not a valid JSON object");
         return NULL;
+    }
     StrList known = arena_split(call->arena, str_from(fields), ' ');
     JSON_FOR_EACH(member, body) {
         bool is_known = false;

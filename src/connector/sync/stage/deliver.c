@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "base/heap.h"
 #include "base/wait.h"
+#include "security/warrant.h"
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -99,7 +100,9 @@ static void shed_memory(Sync *sync)
 static void execute(Sync *sync, BulkItem *items, size_t count, Task *task)
 {
     cpu_acquire();
+    Warrant outer = warrant_begin(sync->target.writer, NEED_WRITE_ITEMS);
     bulk_execute(sync->node, &(Bulk){.items = items, .len = count}, task);
+    warrant_swap(outer);
     if (is_refresh_due(sync, items, count))
         shed_memory(sync);
     cpu_release();
