@@ -1,5 +1,6 @@
 #include "security/seal.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "security/secret_file.h"
 #include <pthread.h>
 #include <sodium.h>
@@ -65,12 +66,35 @@ static Str file_keys(const KeyRing *ring)
     return (Str){(const char *)ring->keys, ring->len * KEY_BYTES};
 }
 
+static bool write_file(const KeyRing *ring, Error *err)
+{
+    char bytes[sizeof ring->keys + sizeof(uint64_t)];
+    Str keys = file_keys(ring);
+    uint64_t checksum = hash_bytes(keys.ptr, keys.len, 0);
+    memcpy(bytes, keys.ptr, keys.len);
+    memcpy(bytes + keys.len, &checksum, sizeof checksum);
+    bool ok = secret_file_replace(ring->folder, ring->path,
+                                  (Str){bytes, keys.len + sizeof checksum}, err);
+    sodium_memzero(bytes, sizeof bytes);
+    return ok;
+}
+
+static bool add_file(KeyRing *ring, Str content, Error *err)
+{
+    Str keys = str_slice(content, 0, content.len - MIN(content.len, sizeof(uint64_t)));
+    uint64_t checksum = hash_bytes(keys.ptr, keys.len, 0);
+    if (!keys.len || memcmp(keys.ptr + keys.len, &checksum, sizeof checksum) != 0)
+        return error_set(err, ERR_CORRUPT,
+                         "[%s] is damaged; put back a copy, or delete it and enter the stored "
+                         "secrets again",
+                         ring->path);
+    return add_keys(ring, keys, err);
+}
+
 static bool add_durably(KeyRing *ring, Str keys, Error *err)
 {
     size_t before = ring->len;
-    if (add_keys(ring, keys, err) &&
-        (ring->len == before ||
-         secret_file_replace(ring->folder, ring->path, file_keys(ring), err)))
+    if (add_keys(ring, keys, err) && (ring->len == before || write_file(ring, err)))
         return true;
     ring->len = before;
     return false;
@@ -101,7 +125,7 @@ KeyRing *key_ring_open(const char *folder, Str shared_secret, Arena *arena, Erro
     Buf content = {0};
     bool ok = file_exists(ring->path, &exists, err) &&
               (!exists || (file_read_whole(ring->path, &content, err) &&
-                           add_keys(ring, buf_str(&content), err)));
+                           add_file(ring, buf_str(&content), err)));
     buf_free(&content);
     return ok ? ring : NULL;
 }

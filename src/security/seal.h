@@ -1,7 +1,7 @@
 /* Secrets at rest: encrypted and authenticated with a key that the metadata store never sees.
  *
  *   sealed text = base64(key id[8], nonce[24], XSalsa20-Poly1305 box)
- *   key file    = key[32]*, the first of which seals
+ *   key file    = key[32]*, u64 XXH3 of them. The first key seals
  *
  * A ring seals with the key that it derives from the cluster's secret, if it has one, and otherwise
  * with a key from its file. It opens with any of them, so what a node sealed while it was alone

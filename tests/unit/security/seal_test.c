@@ -86,6 +86,27 @@ static void any_change_is_refused(void **state)
     }
 }
 
+static void a_damaged_key_file_is_refused(void **state)
+{
+    Fixture *fixture = *state;
+    sealed_by(fixture, ring_of(fixture, "a", NULL));
+    const char *folder = path_of(fixture, "a"), *path = path_of(fixture, "a/keys");
+    Buf sound = {0};
+    Error err;
+    assert_ok(file_read_whole(path, &sound, &err), err);
+    for (size_t i = 0; i < sound.len; i++) {
+        char *flipped = arena_copy(fixture->arena, sound.data, sound.len);
+        flipped[i] ^= 1;
+        Str contents[] = {{flipped, sound.len}, str_slice(buf_str(&sound), 0, i)};
+        for (size_t kind = 0; kind < COUNT_OF(contents); kind++) {
+            assert_ok(file_replace(path, contents[kind], &err), err);
+            assert_null(key_ring_open(folder, STR_NONE, fixture->arena, &err));
+            assert_int_equal(err.kind, ERR_CORRUPT);
+        }
+    }
+    buf_free(&sound);
+}
+
 static void a_shared_secret_needs_no_file(void **state)
 {
     Fixture *fixture = *state;
@@ -119,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_private_key_file_is_made_on_first_use, setup, teardown),
         cmocka_unit_test_setup_teardown(any_change_is_refused, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_damaged_key_file_is_refused, setup, teardown),
         cmocka_unit_test_setup_teardown(a_shared_secret_needs_no_file, setup, teardown),
         cmocka_unit_test_setup_teardown(a_single_node_brings_its_key_to_a_cluster, setup, teardown),
     };
