@@ -291,9 +291,21 @@ def test_a_killed_run_is_resumed(source, front, target, source_changes):
     killed.set()
     assert target.client.request("GET", "/_alias/shelf").status == 404
     if source_changes:
-        source.client.put("/books/_doc/0", {"n": -1})
+        source.client.put("/books/_mapping", {"properties": {"isbn": {"type": "keyword"}}})
+        source.client.put("/books/_doc/0", {"n": -1, "isbn": 7})
     assert f"Copied {200 if source_changes else 80} documents" in migrate(front, target, *flags)
     assert documents(target, "shelf") == documents(source, "books")
+    assert target.client.get("/books/_mapping") == source.client.get("/books/_mapping")
+
+
+def test_a_source_that_may_hide_unrefreshed_writes_is_listed(source, front, target):
+    fill(source, "still", 3, refresh_interval="-1")
+    fill(source, "usual", 3)
+    denial = {"error": {"type": "security_exception", "reason": "unauthorized"}, "status": 403}
+    front.alter = lambda path, reply: (403, denial) if path.endswith("/_refresh") else None
+    lines = [line for line in migrate(front, target, status=1).splitlines() if "refresh" in line]
+    assert [("[still]" in line, "NOT COPIED" in line) for line in lines] == [
+        (True, True), (False, False)]
 
 
 PARTIAL_PAGES = {

@@ -42,6 +42,18 @@ static bool create(Migration *migration, IndexPlan *index, Error *err)
     return target_uuid(migration, index->name, &index->log.uuid, err);
 }
 
+/* The source may have gained fields since, which the target would otherwise map by guessing. */
+static bool follow_mappings(Migration *migration, IndexPlan *index, Error *err)
+{
+    if (index->mappings->len == 0 ||
+        send(migration, "PUT", endpoint_path(migration->arena, "/", index->name, "/_mapping"),
+             index->mappings, err))
+        return true;
+    Error cause = *err;
+    return error_set(err, ERR_IO, "%s. Delete the unfinished [%.*s] on the target, and run again",
+                     cause.reason, STR_ARG(index->name));
+}
+
 bool indices_create(Migration *migration, Error *err)
 {
     VEC_FOR_EACH(at, &migration->indices) {
@@ -52,7 +64,8 @@ bool indices_create(Migration *migration, Error *err)
         if (!index->exists || !census_equals(index->log.census, index->census) ||
             !*index->log.slices)
             cut_slices(migration, index);
-        if ((!index->exists && !create(migration, index, err)) || !save(migration, index, err))
+        if (!(index->exists ? follow_mappings : create)(migration, index, err) ||
+            !save(migration, index, err))
             return false;
     }
     return true;

@@ -36,11 +36,12 @@ static bool count_documents(Endpoint *endpoint, Str index, Arena *arena, Census 
 bool census_take(Endpoint *endpoint, Str index, bool refreshes, Census *census, Error *err)
 {
     Arena *arena = arena_create(NULL);
-    bool ok = (!refreshes ||
-               endpoint_ask(endpoint, "POST", endpoint_path(arena, "/", index, "/_refresh"),
-                            STR_NONE, arena, err) ||
-               err->kind == ERR_STATUS) &&
+    bool is_fresh =
+        !refreshes || endpoint_ask(endpoint, "POST", endpoint_path(arena, "/", index, "/_refresh"),
+                                   STR_NONE, arena, err);
+    bool ok = (is_fresh || err->kind == ERR_STATUS) &&
               count_documents(endpoint, index, arena, census, err);
+    census->missed_refresh = !is_fresh;
     arena_free(arena);
     return ok;
 }
@@ -75,7 +76,8 @@ bool logbook_read_index(Endpoint *target, Str name, Arena *arena, IndexLog *log,
                       .uuid = text_at(entry, "uuid"),
                       .stage = (Stage)MIN(exact_number_at(entry, "stage"), STAGE_FINISHED),
                       .census = {exact_number_at(entry, "count"), exact_number_at(entry, "lowest"),
-                                 exact_number_at(entry, "highest"), exact_number_at(entry, "sum")},
+                                 exact_number_at(entry, "highest"),
+                                 .sum = exact_number_at(entry, "sum")},
                       .slices = (char *)arena_copy_str(arena, text_at(entry, "slices")).ptr};
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct Census {
     int64_t count;
     int64_t lowest, highest; /* Sequence numbers. These and their sum are 0 if unknown. */
     int64_t sum;
+    bool missed_refresh; /* It was refused, so the latest writes may not count. */
 } Census;
 
 /* With `refreshes`, the latest writes count too. */

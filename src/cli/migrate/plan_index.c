@@ -88,6 +88,18 @@ static bool judge_source(Migration *migration, Str subject, const Json *recipe)
     return true;
 }
 
+/* Neither a scroll nor a count sees what is not refreshed, so the counts would agree without it. */
+static void judge_missed_refresh(Migration *migration, Str subject, const Json *recipe)
+{
+    if (str_starts_with(text_at(recipe, "settings/index.refresh_interval"), STR("-1")))
+        list_obstacle(migration, subject,
+                      "any writes since its last refresh: its refresh_interval is -1, and the "
+                      "source refused a refresh");
+    else
+        list_note(migration, subject,
+                  "the source refused a refresh, so only what it shows to searches is copied");
+}
+
 static bool has_vectors(const Json *mappings)
 {
     for (const Json *token = mappings; token < mappings + mappings->span; token++)
@@ -191,6 +203,8 @@ bool index_plan(Migration *migration, Str name, IndexPlan **result, Error *err)
     if (!recipe || (judge_source(migration, subject, recipe) &&
                     !take_recipe(migration, subject, recipe, plan, err)))
         return false;
+    if (plan->settings && plan->census.missed_refresh)
+        judge_missed_refresh(migration, subject, recipe);
     *result = plan->settings ? plan : NULL;
     return true;
 }
