@@ -65,7 +65,7 @@ static bool await_ends(PeerRequest *request, TaskInfos tasks, int64_t millis, Er
     TaskInfos awaited = {0};
     /* Listings that waited for each other would never end. */
     VEC_FOR_EACH(info, &tasks)
-        if (!str_starts_with(info->action, STR("cluster:")))
+        if (!str_starts_with(info->action, STR("cluster:monitor/")))
             vec_push(waiter->arena, &awaited, *info);
     if (millis >= 0)
         waiter->deadline_nanos =
