@@ -53,7 +53,7 @@ static void drop_lost(Loan *loan, const StrMap *lenders, const Blobs *listing, A
     VEC_FOR_EACH(shard, &loan->index->shards) {
         size_t kept = 0;
         VEC_FOR_EACH(file, &shard->files)
-            if (stored_file_is_listed(file, listing))
+            if (stored_file_seems_sound(file, listing))
                 shard->files.items[kept++] = *file;
         shard->files.len = kept;
     }

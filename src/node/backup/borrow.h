@@ -13,5 +13,5 @@ typedef struct Loan {
 /* From the latest backup that has an index of that name. */
 bool loans_find(Run *run, const Backup *backup, Loan *loans, Error *err);
 /* Writes the run's claim. Then drops each loan whose lender has gone, and each file that the
- * repository has lost. */
+ * repository has lost or knows to be damaged. */
 bool loans_claim(Run *run, const Backup *backup, Loan *loans, Error *err);

@@ -1,5 +1,6 @@
 /* `_snapshot/{repository}`. */
 #include "node/backup/repositories.h"
+#include "node/backup/integrity.h"
 #include "node/backup/sweep.h"
 #include "rest/cat/table.h"
 #include "rest/snapshots/common.h"
@@ -81,6 +82,52 @@ WAITING_HANDLER(clean_repository)
     return true;
 }
 
+static void write_anomaly(const Anomaly *anomaly, JsonWriter *out)
+{
+    json_begin_object(out);
+    json_put_string(out, "anomaly", anomaly->reason);
+    json_put_object(out, "snapshot");
+    json_put_string(out, "snapshot", anomaly->snapshot);
+    json_end_object(out);
+    if (anomaly->index.len) {
+        json_put_object(out, "index");
+        json_put_string(out, "name", anomaly->index);
+        json_end_object(out);
+        json_put_int(out, "shard", anomaly->shard);
+    }
+    json_end_object(out);
+}
+
+WAITING_HANDLER(verify_integrity)
+{
+    JsonWriter *out = &call->out;
+    Repository repository;
+    Integrity found;
+    bool reads_contents = true;
+    if (!rest_param_bool(call, "verify_blob_contents", &reads_contents, err))
+        return false;
+    if (!reads_contents)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT, "[verify_blob_contents] can only be [true]");
+    if (!repository_open(&repository, call->node, rest_param(call, "repository"), &call->task,
+                         err) ||
+        !repository_check_integrity(&repository, &found, err))
+        return false;
+    json_begin_object(out);
+    json_put_array(out, "log");
+    VEC_FOR_EACH(anomaly, &found.anomalies)
+        write_anomaly(anomaly, out);
+    json_end_array(out);
+    json_put_object(out, "results");
+    json_put_int(out, "snapshots", found.snapshots);
+    json_put_int(out, "files", found.read.files);
+    json_put_int(out, "size_in_bytes", found.read.bytes);
+    json_put_int(out, "total_anomalies", found.anomaly_count);
+    json_put_text(out, "result", found.anomaly_count ? "fail" : "pass");
+    json_end_object(out);
+    json_end_object(out);
+    return true;
+}
+
 static bool cat_repositories(RestCall *call, Error *err)
 {
     static const CatColumn columns[] = {{"id", "repoId", CAT_TEXT, false, "name"},
@@ -105,6 +152,8 @@ ROUTE_LIST(repository_routes,
             REST_TIMEOUT_PARAMS, NEED_MANAGE},
            {HTTP_POST, "/_snapshot/{repository}/_verify", verify_repository, BODY_NONE,
             REST_TIMEOUT_PARAMS, NEED_MANAGE},
+           {HTTP_POST, "/_snapshot/{repository}/_verify_integrity", verify_integrity, BODY_NONE,
+            "verify_blob_contents", NEED_MANAGE},
            {HTTP_POST, "/_snapshot/{repository}/_cleanup", clean_repository, BODY_NONE,
             REST_TIMEOUT_PARAMS, NEED_MANAGE},
            {HTTP_GET, "/_cat/repositories", cat_repositories, BODY_NONE, CAT_PARAMS,

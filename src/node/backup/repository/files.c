@@ -1,6 +1,7 @@
 #include "node/backup/repository/files.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "node/backup/repository/records.h"
 #include "node/backup/state.h"
 #include "segment/recheck.h"
@@ -16,6 +17,12 @@ typedef struct PieceName {
 static Str name_piece(const StoredFile *stored, size_t piece, PieceName *name)
 {
     snprintf(name->text, sizeof name->text, "%.*s.%zu" BLOB_SUFFIX, STR_ARG(stored->blob), piece);
+    return str_from(name->text);
+}
+
+static Str name_mark(const StoredFile *stored, PieceName *name)
+{
+    snprintf(name->text, sizeof name->text, "%.*s.damaged" BLOB_SUFFIX, STR_ARG(stored->blob));
     return str_from(name->text);
 }
 
@@ -108,6 +115,15 @@ static bool take_bytes(void *context, Str data, Error *err)
     return true;
 }
 
+static void mark_damaged(const Repository *repository, const StoredFile *stored, Str piece)
+{
+    Error err;
+    if (!repository->readonly &&
+        !repository_put(repository, FOLDER_DATA, name_mark(stored, &(PieceName){0}), piece, &err))
+        log_warn("[%.*s] later snapshots may share the damaged [%.*s]: %s",
+                 STR_ARG(repository->name), STR_ARG(piece), err.reason);
+}
+
 static bool read_piece(Download *download, const StoredFile *stored, size_t piece, Error *err)
 {
     PieceName text;
@@ -122,6 +138,9 @@ static bool read_piece(Download *download, const StoredFile *stored, size_t piec
                         : download->offset < download->end ? "is shorter than it should be"
                         : download->checksum != stored->checksums.items[piece] ? "is damaged"
                                                                                : NULL;
+    /* A listing shows the other faults. */
+    if (fault && ok && download->offset == download->end)
+        mark_damaged(download->repository, stored, name);
     return !fault || error_blob_damaged(download->repository, FOLDER_DATA, name, fault, err);
 }
 
@@ -136,7 +155,23 @@ bool stored_file_read(const Repository *repository, const StoredFile *stored, Bl
     return ok;
 }
 
-bool stored_file_is_listed(const StoredFile *stored, const Blobs *listing)
+static bool drop_block(void *context UNUSED, uint64_t offset UNUSED, Str block UNUSED,
+                       Error *err UNUSED)
+{
+    return true;
+}
+
+bool stored_file_verify(const Repository *repository, const StoredFile *stored,
+                        const Blobs *listing, Error *err)
+{
+    PieceName text;
+    Str mark = name_mark(stored, &text);
+    return stored_file_read(repository, stored, drop_block, NULL, err) &&
+           (repository->readonly || !listing_find(listing, mark) ||
+            repository_remove(repository, FOLDER_DATA, mark, err));
+}
+
+bool stored_file_seems_sound(const StoredFile *stored, const Blobs *listing)
 {
     for (size_t piece = 0; piece < stored->checksums.len; piece++) {
         PieceName text;
@@ -144,5 +179,5 @@ bool stored_file_is_listed(const StoredFile *stored, const Blobs *listing)
         if (!blob || blob->size != (int64_t)piece_size(stored, piece))
             return false;
     }
-    return true;
+    return !listing_find(listing, name_mark(stored, &(PieceName){0}));
 }

@@ -9,10 +9,15 @@
 bool stored_file_write(const Repository *repository, Str run, Str content,
                        const SegmentFile *segment, Arena *arena, StoredFile *stored, Error *err);
 
-/* Takes a file a block at a time. Nothing may be trusted before the read has succeeded. */
+/* Takes a file a block at a time. Nothing may be trusted before the read has succeeded. A file
+ * with changed bytes is marked as damaged, if the repository can be written. */
 typedef bool (*BlockSink)(void *context, uint64_t offset, Str block, Error *err);
 bool stored_file_read(const Repository *repository, const StoredFile *stored, BlockSink sink,
                       void *context, Error *err);
 
-/* Whether a listing of FOLDER_DATA has all its pieces, at their sizes. */
-bool stored_file_is_listed(const StoredFile *stored, const Blobs *listing);
+/* Reads it to no end, and takes back a mark that `listing` has if it is sound. */
+bool stored_file_verify(const Repository *repository, const StoredFile *stored,
+                        const Blobs *listing, Error *err);
+
+/* Whether a listing of FOLDER_DATA has all its pieces, at their sizes, and no mark. */
+bool stored_file_seems_sound(const StoredFile *stored, const Blobs *listing);

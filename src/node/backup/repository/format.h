@@ -3,6 +3,7 @@
  *
  *   snapshots/RUN.claim           while it is being taken: the blobs that it borrows
  *   data/RUN.FILE.N.blob          piece N of a segment or a shard's manifest, as it is on disk
+ *   data/RUN.FILE.damaged.blob    a read found changed bytes, so no new backup borrows the file
  *   data/RUN.contents.blob        the whole backup
  *   snapshots/RUN.NAME.snapshot   its summary. Written last: the backup exists while this does
  *
