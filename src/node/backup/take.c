@@ -8,6 +8,7 @@
 #include "node/backup/state.h"
 #include "node/backup/sweep.h"
 #include "node/backup/upload.h"
+#include "node/change.h"
 #include "node/version.h"
 #include "json/compose.h"
 
@@ -15,13 +16,20 @@ typedef struct ShardPlace {
     size_t index, number;
 } ShardPlace;
 
+typedef struct IndexProgress {
+    int64_t mapping_version;
+    bool is_named; /* By the request, without a wildcard. */
+    bool is_deleted;
+} IndexProgress;
+
 struct Taking {
     Run *run;
     Arena *arena;
     Backup backup; /* What a summary has of it changes under the lock of the node's backups. */
     bool allows_partial, is_clone;
     Loan *loans;
-    int64_t *mapping_versions; /* For each index. */
+    IndexProgress *progress; /* For each index, and under that lock. */
+    VEC(Str) write_indices;  /* For each stream. */
     VEC(ShardPlace) shards;
 };
 
@@ -86,7 +94,7 @@ static Str encode_metadata(const Json *given, Str policy, Arena *arena)
     return buf_move_to_arena(&out.buf, arena);
 }
 
-static void add_index(Taking *taking, const IndexMeta *meta)
+static void add_index(Taking *taking, const IndexMeta *meta, StrList patterns)
 {
     Arena *arena = taking->arena;
     size_t at = taking->backup.indices.len, count = (size_t)meta->shard_count;
@@ -95,7 +103,9 @@ static void add_index(Taking *taking, const IndexMeta *meta)
     vec_push(arena, &taking->backup.indices,
              (SavedIndex){meta->name, meta->uuid, buf_move_to_arena(&text.buf, arena),
                           .shards = {arena_array(arena, SavedShard, count), count, count}});
-    taking->mapping_versions[at] = meta->mapping_version;
+    taking->progress[at].mapping_version = meta->mapping_version;
+    VEC_FOR_EACH(pattern, &patterns)
+        taking->progress[at].is_named |= str_equals(*pattern, meta->name);
     for (size_t number = 0; number < count; number++)
         vec_push(arena, &taking->shards, (ShardPlace){at, number});
 }
@@ -111,6 +121,7 @@ static void add_whole_streams(Taking *taking, const ClusterState *state)
             continue;
         JsonWriter text = {0};
         stream_encode(*stream, &text);
+        vec_push(taking->arena, &taking->write_indices, stream_write_index(*stream)->name);
         vec_push(taking->arena, &taking->backup.streams,
                  (SavedDefinition){str_from(definition_kind_prefix(DEFINITION_DATA_STREAM)),
                                    (*stream)->name, buf_move_to_arena(&text.buf, taking->arena)});
@@ -135,9 +146,9 @@ static bool plan(Taking *taking, const BackupRequest *request, Error *err)
     if (!resolve_indices(state, request->indices, request->options, arena, &indices, err))
         return false;
     taking->loans = arena_array(arena, Loan, indices.len);
-    taking->mapping_versions = arena_array(arena, int64_t, indices.len);
+    taking->progress = arena_array(arena, IndexProgress, indices.len);
     VEC_FOR_EACH(meta, &indices)
-        add_index(taking, *meta);
+        add_index(taking, *meta, request->indices);
     add_whole_streams(taking, state);
     if (request->global_state)
         add_global_state(taking, state);
@@ -166,6 +177,7 @@ static bool plan_clone(Taking *taking, Str name, StrList patterns, Error *err)
         if (pattern_is_name(*pattern) && !backup_index(&source, *pattern))
             return error_index_not_found(err, *pattern);
     taking->loans = arena_array(arena, Loan, source.indices.len);
+    taking->progress = arena_array(arena, IndexProgress, source.indices.len);
     VEC_FOR_EACH(index, &source.indices) {
         if (!names_select(patterns, index->name))
             continue;
@@ -199,6 +211,15 @@ static bool clone_shard(const SavedShard *lent, SavedShard *saved, Error *err)
     return true;
 }
 
+/* The shard's node may have heard of a deletion before this one. */
+static bool is_deleted(Node *node, Str index)
+{
+    Change change = change_begin(node);
+    bool is_absent = !cluster_state_index(change.state, index);
+    change_end(&change);
+    return is_absent;
+}
+
 static bool save_shard(void *context, size_t at, Arena *arena, Error *err)
 {
     Taking *taking = context;
@@ -206,6 +227,7 @@ static bool save_shard(void *context, size_t at, Arena *arena, Error *err)
     ShardPlace place = taking->shards.items[at];
     SavedIndex *index = &taking->backup.indices.items[place.index];
     SavedShard *shard = &index->shards.items[place.number];
+    IndexProgress *progress = &taking->progress[place.index];
     const SavedIndex *loan = taking->loans[place.index].index;
     const SavedShard *lent =
         loan && place.number < loan->shards.len ? &loan->shards.items[place.number] : NULL;
@@ -215,7 +237,7 @@ static bool save_shard(void *context, size_t at, Arena *arena, Error *err)
     int64_t start_millis = clock_epoch_millis();
     pthread_mutex_lock(lock);
     *shard = (SavedShard){SAVE_STARTED, .start_millis = start_millis};
-    upload.mapping_version = taking->is_clone ? 0 : taking->mapping_versions[place.index];
+    upload.mapping_version = progress->mapping_version;
     pthread_mutex_unlock(lock);
 
     bool ok = taking->is_clone ? clone_shard(lent, &upload.saved, err)
@@ -223,18 +245,21 @@ static bool save_shard(void *context, size_t at, Arena *arena, Error *err)
     if (!ok)
         upload.saved =
             (SavedShard){SAVE_FAILED, .failure = arena_copy_str(arena, str_from(err->reason))};
+    bool is_left_out = !ok && !taking->is_clone && !progress->is_named &&
+                       is_deleted(taking->run->node, index->name);
     upload.saved.start_millis = start_millis;
     upload.saved.millis = MAX(clock_epoch_millis() - start_millis, 0);
     pthread_mutex_lock(lock);
     *shard = upload.saved;
-    if (ok && upload.meta.len && upload.mapping_version > taking->mapping_versions[place.index]) {
-        taking->mapping_versions[place.index] = upload.mapping_version;
+    progress->is_deleted |= is_left_out;
+    if (ok && upload.meta.len && upload.mapping_version > progress->mapping_version) {
+        progress->mapping_version = upload.mapping_version;
         index->meta = upload.meta;
     }
     pthread_mutex_unlock(lock);
     if (!task_check(&taking->run->task, err))
         return false;
-    return ok || taking->allows_partial ||
+    return ok || is_left_out || taking->allows_partial ||
            error_set(err, ERR_REPOSITORY, "shard [%.*s][%zu] could not be saved: %.*s",
                      STR_ARG(index->name), place.number, STR_ARG(upload.saved.failure));
 }
@@ -248,11 +273,26 @@ static bool check_claim(const Run *run, Error *err)
                                 "the snapshot was taken for dead, and its blobs were cleaned up"));
 }
 
+/* Retention may delete an index at any time, which must not fail the snapshot of all others. A
+ * stream has gone if its write index has. */
+static void leave_out_deleted(const Taking *taking, Backup *result)
+{
+    memset(&result->indices, 0, sizeof result->indices);
+    result->streams = (SavedDefinitions){0};
+    for (size_t i = 0; i < taking->backup.indices.len; i++)
+        if (!taking->progress[i].is_deleted)
+            vec_push(taking->arena, &result->indices, taking->backup.indices.items[i]);
+    for (size_t i = 0; i < taking->backup.streams.len; i++)
+        if (backup_index(result, taking->write_indices.items[i]))
+            vec_push(taking->arena, &result->streams, taking->backup.streams.items[i]);
+}
+
 /* From a copy, since reports show the run as under way until it has left. */
 static bool publish(const Taking *taking, Backup *result, Error *err)
 {
     const Run *run = taking->run;
     *result = taking->backup;
+    leave_out_deleted(taking, result);
     result->state = backup_count_shards(result, SAVE_FAILED) ? BACKUP_PARTIAL : BACKUP_SUCCESS;
     result->end_millis = clock_epoch_millis();
     return record_write(&run->repository, (Record){RECORD_CONTENTS, .run = result->uuid}, result,
