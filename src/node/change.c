@@ -141,10 +141,11 @@ static bool define_streams(const Change *change, IndexEdits edits, ClusterState 
     return true;
 }
 
-static bool check_state(const Change *change, const ClusterState *next, Error *err)
+bool change_check_shard_limit(Node *node, const ClusterState *state, const ClusterState *next,
+                              Error *err)
 {
-    int64_t before = open_shards(change->state), after = open_shards(next);
-    int64_t limit = MIN(node_setting_int(change->node, &setting_max_shards), INT32_MAX) *
+    int64_t before = open_shards(state), after = open_shards(next);
+    int64_t limit = MIN(node_setting_int(node, &setting_max_shards), INT32_MAX) *
                     (int64_t)MAX(next->members->len, 1);
     if (after > before && after > limit)
         return error_set(err, ERR_VALIDATION,
@@ -152,7 +153,13 @@ static bool check_state(const Change *change, const ClusterState *next, Error *e
                          "] shards, but this cluster currently has [%" PRId64 "]/[%" PRId64
                          "] maximum normal shards open;",
                          after - before, before, limit);
-    return !change->renames || cluster_state_check_groups(next, err);
+    return true;
+}
+
+static bool check_state(const Change *change, const ClusterState *next, Error *err)
+{
+    return change_check_shard_limit(change->node, change->state, next, err) &&
+           (!change->renames || cluster_state_check_groups(next, err));
 }
 
 /* A primary on this node is made first, so that a failure leaves no index behind. */

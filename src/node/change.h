@@ -42,3 +42,6 @@ void change_drop_stream(Change *change, Str name);
 
 /* More edits may follow. */
 bool change_commit(Change *change, Error *err);
+/* One of a commit's checks, for work that takes long or several commits. */
+bool change_check_shard_limit(Node *node, const ClusterState *state, const ClusterState *next,
+                              Error *err);

@@ -279,6 +279,78 @@ def test_damage_in_a_repository_is_named_and_never_restored(single, client, fold
     assert documents(client, "old-books") == documents(client, "books")
 
 
+def anomalies(client):
+    reply = client.post("/_snapshot/r/_verify_integrity", verify_blob_contents=True)
+    assert reply["results"]["result"] == ("fail" if reply["log"] else "pass")
+    return {(one["snapshot"]["snapshot"], one.get("index", {}).get("name")): one["anomaly"]
+            for one in reply["log"]}
+
+
+@pytest.mark.parametrize("find", [anomalies, lambda client: refusal(client, 500, "one", **RENAME)])
+def test_a_file_that_was_found_damaged_spoils_no_later_snapshot(client, folder, find):
+    client.load("books", noise(200))
+    client.post("/books/_forcemerge", max_num_segments=1)
+    take(client, "one")
+    take(client, "two")
+    assert anomalies(client) == {}
+    shared = max(blobs(folder), key=lambda path: path.stat().st_size)
+    flip(shared, 5000)
+    assert shared.name in str(find(client))
+    client.post("/_snapshot/r/_cleanup")
+    take(client, "three")
+    restore(client, "three", **RENAME)
+    assert documents(client, "old-books") == documents(client, "books")
+    assert set(anomalies(client)) == {("one", "books"), ("two", "books")}
+
+    flip(shared, 5000)
+    assert anomalies(client) == {}
+    client.put("/_snapshot/r/one/_clone/mended", {"indices": "books"})
+    flip(next(folder.glob("snapshots/*.two.snapshot")), 30)
+    assert set(anomalies(client)) == {("two", None)}
+
+
+def outcome(client, accepted):
+    return client.get(f"/_tasks/{accepted['task']}", **WAIT)
+
+
+def test_a_restore_in_the_background_keeps_its_outcome(client, folder):
+    client.load("books", noise(50))
+    take(client, "s")
+    done = outcome(client, client.post("/_snapshot/r/s/_restore", RENAME))
+    assert done["response"]["snapshot"]["indices"] == ["old-books"]
+    lost = max(blobs(folder), key=lambda path: path.stat().st_size)
+    lost.unlink()
+    client.post("/books/_close")
+    failed = outcome(client, client.post("/_snapshot/r/s/_restore"))
+    assert lost.name in failed["error"]["reason"]
+    client.post("/books/_open")
+    assert client.count("books") == 50
+    client.delete("/.tasks")
+
+
+def test_a_restore_past_the_shard_limit_is_refused_before_it_starts(client):
+    client.create("books", number_of_shards=2)
+    take(client, "s")
+    client.put("/_cluster/settings", {"persistent": {"cluster.max_shards_per_node": 3}})
+    try:
+        assert "maximum" in client.error(400, "POST", "/_snapshot/r/s/_restore", RENAME)["reason"]
+    finally:
+        client.put("/_cluster/settings", {"persistent": {"cluster.max_shards_per_node": None}})
+
+
+@pytest.mark.parametrize("indices, state", [("*", "SUCCESS"), ("books,expired", "FAILED")])
+def test_an_index_that_is_deleted_meanwhile_is_left_out_unless_named(client, indices, state):
+    client.load("books", noise(3))
+    client.put("/expired", {"settings": {"routing.allocation.require._name": "nowhere"}},
+               wait_for_active_shards=0)
+    client.put("/_snapshot/r/s", {"indices": indices})
+    client.delete("/expired")
+    until(lambda: states(client) != {"s": "IN_PROGRESS"})
+    assert states(client) == {"s": state}
+    if state == "SUCCESS":
+        assert restore(client, "s", **RENAME)["indices"] == ["old-books"]
+
+
 def test_a_damaged_segment_is_not_copied(single, client):
     client.load("sound", noise(5))
     client.load("books", noise(300))
@@ -318,13 +390,28 @@ def test_any_node_sees_and_stops_what_is_under_way(cluster, folder):
     def index_folders():
         return {path.name for node in cluster for path in (node.data / "indices").iterdir()}
 
-    first.post("/_snapshot/r/kept/_restore", RENAME)
+    accepted = first.post("/_snapshot/r/kept/_restore", RENAME)
     until(lambda: len(index_folders()) == 2)
     second.error(503, "DELETE", "/_snapshot/r/kept")
     second.error(404, "GET", "/old-books")
     second.post("/_tasks/_cancel", actions="*snapshot/restore")
+    assert "cancelled" in outcome(second, accepted)["error"]["reason"]
+    first.delete("/.tasks")
     until(lambda: len(index_folders()) == 1)
     second.delete("/_snapshot/r/kept")
+
+
+def test_a_restore_stops_short_of_filling_a_disk(start_cluster, root, folder):
+    cluster = start_cluster(nodes=1, settings={"path.repo": root})
+    client = cluster.client
+    register(client, folder)
+    client.load("books", noise(3))
+    take(client, "s")
+    # The first node goes by its own watermarks, and so takes this disk to have room.
+    full = cluster.add({f"cluster.routing.allocation.disk.watermark.{mark}": "900tb"
+                        for mark in ("low", "high")})
+    assert "high watermark" in refusal(
+        client, 500, "s", index_settings={"routing.allocation.require._id": full.id}, **RENAME)
 
 
 def test_a_killed_restore_leaves_nothing(start_server, root, folder):

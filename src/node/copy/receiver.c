@@ -3,10 +3,10 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "cluster/allocation/settings.h"
 #include "node/copy/messages.h"
 #include "node/copy/primary_state.h"
 #include "node/copy/reconcile.h"
+#include "node/disk/room.h"
 #include "shard/replica/files.h"
 #include "shard/write.h"
 #include <inttypes.h>
@@ -192,16 +192,9 @@ static bool serve_shipment(Visit *visit, Error *err)
 /* The leader knows no sizes, and would only move a copy that is too large away again. */
 static bool check_room(const Visit *visit, int64_t bytes, Error *err)
 {
-    Node *node = visit->request->node;
-    Settings settings = node_settings_now(node, visit->arena);
-    uint64_t total, available;
-    if (bytes == 0 || !setting_bool(&setting_disk_threshold, &settings))
-        return true;
-    if (!folder_space(node->data_path, &total, &available, err))
-        return false;
-    Watermark high = watermark_of(&setting_high_watermark, &settings);
-    return (int64_t)available - bytes >= watermark_free_bytes(high, (int64_t)total) ||
-           refuse(visit->copy, ERR_DISK_FULL, "would take the disk past its high watermark", err);
+    return disk_check_room(visit->request->node, bytes, visit->arena, err) ||
+           (err->kind == ERR_DISK_FULL &&
+            refuse(visit->copy, ERR_DISK_FULL, "would take the disk past its high watermark", err));
 }
 
 static bool serve_install_begin(Visit *visit, Error *err)

@@ -7,10 +7,13 @@
 #include "rest/snapshots/common.h"
 #include "json/compose.h"
 
-static bool accept(RestCall *call)
+/* `task` is empty for a snapshot, whose outcome the repository keeps. */
+static bool accept(RestCall *call, Str task)
 {
     json_begin_object(&call->out);
     json_put_bool(&call->out, "accepted", true);
+    if (task.len)
+        json_put_string(&call->out, "task", task);
     json_end_object(&call->out);
     return true;
 }
@@ -28,7 +31,7 @@ WAITING_HANDLER(create_snapshot)
     Str repository = rest_param(call, "repository"), name = rest_param(call, "snapshot");
     BackupRequest request;
     bool waits = false;
-    if (str_is(name, "_analyze") || str_is(name, "_verify_integrity"))
+    if (str_is(name, "_analyze"))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[%.*s] is not supported", STR_ARG(name));
     if (!read_request(call, false, &request, &waits, err) ||
         !name_expand_dates(&name, clock_epoch_millis(), call->arena, err))
@@ -37,7 +40,7 @@ WAITING_HANDLER(create_snapshot)
     Backup summary;
     if (taking && !waits) {
         backup_finish_in_background(taking);
-        return accept(call);
+        return accept(call, STR_NONE);
     }
     if (!taking || !backup_finish(taking, call->arena, &summary, err))
         return false;
@@ -78,7 +81,6 @@ WAITING_HANDLER(delete_snapshots)
 
 WAITING_HANDLER(restore_snapshot)
 {
-    JsonWriter *out = &call->out;
     Str name = rest_param(call, "snapshot");
     BackupRequest request;
     bool waits = false;
@@ -86,25 +88,9 @@ WAITING_HANDLER(restore_snapshot)
         return false;
     Restoring *restoring =
         restore_begin(call->node, rest_param(call, "repository"), name, &request, err);
-    Restored restored;
-    if (restoring && !waits) {
-        restore_finish_in_background(restoring);
-        return accept(call);
-    }
-    if (!restoring || !restore_finish(restoring, call->arena, &restored, err))
-        return false;
-    json_begin_object(out);
-    json_put_object(out, "snapshot");
-    json_put_string(out, "snapshot", name);
-    json_put_strings(out, "indices", (StrList){restored.indices.items, restored.indices.len});
-    json_put_object(out, "shards");
-    json_put_int(out, "total", restored.shards);
-    json_put_int(out, "failed", restored.empty_shards);
-    json_put_int(out, "successful", restored.shards - restored.empty_shards);
-    json_end_object(out);
-    json_end_object(out);
-    json_end_object(out);
-    return true;
+    if (restoring && !waits)
+        return accept(call, restore_finish_in_background(restoring, call->arena));
+    return restoring && restore_finish(restoring, &call->out, err);
 }
 
 #define PARAMS "wait_for_completion master_timeout"

@@ -1,4 +1,5 @@
 #include "node/backup/restore/restore.h"
+#include "base/cpu.h"
 #include "base/log.h"
 #include "cluster/allocation/allocation.h"
 #include "http/s3/s3.h"
@@ -6,6 +7,8 @@
 #include "node/backup/restore/plan.h"
 #include "node/backup/restore/staging.h"
 #include "node/change.h"
+#include "node/tasks/results.h"
+#include "json/compose.h"
 
 /* Well below what etcd takes in one request. */
 enum { COMMIT_BYTES = 256 << 10, ROUTE_BYTES = 400 };
@@ -45,6 +48,13 @@ static bool place_shard(Restoring *restoring, const RestoredIndex *index, RouteE
     return true;
 }
 
+static const ClusterState *state_after(const Restoring *restoring, const ClusterState *state,
+                                       Arena *arena, DefinitionEdits *definitions, Error *err)
+{
+    const ClusterState *next = restore_apply(&restoring->plan, state, arena, definitions, err);
+    return next && change_check_shard_limit(restoring->run->node, state, next, err) ? next : NULL;
+}
+
 static bool plan(Restoring *restoring, const BackupRequest *request, Error *err)
 {
     Run *run = restoring->run;
@@ -53,7 +63,7 @@ static bool plan(Restoring *restoring, const BackupRequest *request, Error *err)
     DefinitionEdits unused;
     if (!records_read_backup(&run->repository, run->snapshot, arena, &restoring->backup, err) ||
         !restore_plan(&restoring->backup, request, state, &run->task, &restoring->plan, err) ||
-        !(next = restore_apply(&restoring->plan, state, arena, &unused, err)))
+        !(next = state_after(restoring, state, arena, &unused, err)))
         return false;
     Settings settings = node_settings_now(run->node, arena);
     RouteEdits routes = allocation_place_new(next, &settings, arena);
@@ -122,7 +132,7 @@ static bool publish(const Restoring *restoring, Change *change, Error *err)
     DefinitionEdits definitions;
     size_t bytes = 0;
     if (!check_unbroken(restoring, change->state, err) ||
-        !restore_apply(&restoring->plan, change->state, change->scratch, &definitions, err))
+        !state_after(restoring, change->state, change->scratch, &definitions, err))
         return false;
     change->renames = true;
     VEC_FOR_EACH(shard, &restoring->shards) {
@@ -156,38 +166,72 @@ static bool restore(Restoring *restoring, Error *err)
     return ok;
 }
 
-bool restore_finish(Restoring *restoring, Arena *arena, Restored *restored, Error *err)
+static void write_reply(const Restoring *restoring, JsonWriter *out)
 {
-    Run *run = restoring->run;
-    Str repository = run->repository.name;
-    bool ok = restore(restoring, err);
-    *restored = (Restored){.shards = (int64_t)restoring->shards.len};
-    VEC_FOR_EACH(index, &restoring->plan.indices)
-        vec_push(arena, &restored->indices, arena_copy_str(arena, index->name));
+    int64_t total = (int64_t)restoring->shards.len, empty = 0;
     VEC_FOR_EACH(shard, &restoring->shards)
-        restored->empty_shards += shard->staging.files.len == 0;
-    if (ok) {
+        empty += shard->staging.files.len == 0;
+    json_begin_object(out);
+    json_put_object(out, "snapshot");
+    json_put_string(out, "snapshot", restoring->run->snapshot);
+    json_put_array(out, "indices");
+    VEC_FOR_EACH(index, &restoring->plan.indices)
+        json_string(out, index->name);
+    json_end_array(out);
+    json_put_object(out, "shards");
+    json_put_int(out, "total", total);
+    json_put_int(out, "failed", empty);
+    json_put_int(out, "successful", total - empty);
+    json_end_object(out);
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static bool conclude(Restoring *restoring, JsonWriter *reply, Error *err)
+{
+    const Run *run = restoring->run;
+    Str repository = run->repository.name;
+    if (restore(restoring, err)) {
         log_info("[%.*s:%.*s] snapshot restored", STR_ARG(repository), STR_ARG(run->snapshot));
-    } else {
-        Error cause = *err;
-        error_set(err, ERR_SNAPSHOT_RESTORE, "[%.*s:%.*s] restore failed: %s", STR_ARG(repository),
-                  STR_ARG(run->snapshot), cause.reason);
-        error_locate(err, str_from(cause.index), cause.shard);
-        log_error("%s", err->reason);
+        write_reply(restoring, reply);
+        return true;
     }
-    run_free(run);
+    Error cause = *err;
+    error_set(err, ERR_SNAPSHOT_RESTORE, "[%.*s:%.*s] restore failed: %s", STR_ARG(repository),
+              STR_ARG(run->snapshot), cause.reason);
+    error_locate(err, str_from(cause.index), cause.shard);
+    log_error("%s", err->reason);
+    return false;
+}
+
+bool restore_finish(Restoring *restoring, JsonWriter *reply, Error *err)
+{
+    bool ok = conclude(restoring, reply, err);
+    run_free(restoring->run);
     return ok;
 }
 
-static void finish_alone(void *restoring)
+static void finish_alone(void *subject)
 {
-    Arena *scratch = arena_create(NULL);
-    Error logged;
-    restore_finish(restoring, scratch, &(Restored){0}, &logged);
-    arena_free(scratch);
+    Restoring *restoring = subject;
+    Run *run = restoring->run;
+    JsonWriter reply = {0};
+    Error err;
+    bool ok = conclude(restoring, &reply, &err);
+    run_leave(run);
+    if (!run->node->leaving) {
+        cpu_acquire();
+        task_result_store(run->node, run->listed.id, buf_str(&reply.buf), ok ? NULL : &err);
+        cpu_release();
+    }
+    buf_free(&reply.buf);
+    run_free(run);
 }
 
-void restore_finish_in_background(Restoring *restoring)
+Str restore_finish_in_background(Restoring *restoring, Arena *arena)
 {
-    run_in_background(restoring->run->node, finish_alone, restoring);
+    const Run *run = restoring->run;
+    Str task = task_id_text(arena, str_from(run->node->id), run->listed.id);
+    run_in_background(run->node, finish_alone, restoring);
+    return task;
 }

@@ -5,6 +5,7 @@
 #include "http/s3/s3.h"
 #include "node/backup/repository/files.h"
 #include "node/backup/state.h"
+#include "node/disk/room.h"
 #include "node/index_files.h"
 #include "shard/replica/files.h"
 
@@ -79,11 +80,13 @@ static bool install_block(void *context, uint64_t offset, Str block, Error *err)
     return shard_install_piece(arrival->folder, arrival->id, offset, block, err);
 }
 
-static bool fetch_segment(void *context, size_t at, Arena *arena UNUSED, Error *err)
+/* Room is checked as it goes, since other shards arrive at the same time. */
+static bool fetch_segment(void *context, size_t at, Arena *arena, Error *err)
 {
     const Order *order = context;
     const StoredFile *file = &order->staging.files.items[at + 1];
-    return stored_file_read(&order->repository, file, install_block,
+    return disk_check_room(order->repository.node, file->size, arena, err) &&
+           stored_file_read(&order->repository, file, install_block,
                             &(Arrival){order->path, file->id}, err);
 }
 
