@@ -117,9 +117,9 @@ static bool note_copied(Worker *worker, const Slice *slice, Error *err)
     Copying *copying = worker->copying;
     IndexPlan *index = slice->index;
     pthread_mutex_lock(&copying->lock);
-    index->log.slices[slice->number] = '1';
+    index->log.slices[slice->number] = SLICE_COPIED;
     bool ok = logbook_write_index(worker->target, index->name, &index->log, err);
-    if (!copying->report.bar.on_terminal && !strchr(index->log.slices, '0'))
+    if (!copying->report.bar.on_terminal && !strchr(index->log.slices, SLICE_OPEN))
         command_say("Read [%.*s]; %" PRIu64 " of about %" PRIu64 " documents so far.",
                     STR_ARG(index->name), (uint64_t)copying->read, copying->expected);
     pthread_mutex_unlock(&copying->lock);
@@ -181,7 +181,7 @@ static void list_slices(Copying *copying)
         IndexPlan *index = *at;
         size_t count = index->log.stage == STAGE_COPYING ? strlen(index->log.slices) : 0, left = 0;
         for (size_t number = 0; number < count; number++) {
-            if (index->log.slices[number] == '1')
+            if (index->log.slices[number] == SLICE_COPIED)
                 continue;
             vec_push(copying->migration->arena, &copying->slices, (Slice){index, number, count});
             left++;

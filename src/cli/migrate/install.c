@@ -26,7 +26,7 @@ static void cut_slices(Migration *migration, IndexPlan *index)
     int64_t count = MIN(DIV_CEIL(census.count, migration->slice_size), (int64_t)MAX_SLICES);
     count = MAX(MIN(count, census.highest - census.lowest + 1), 1);
     index->log.slices =
-        memset(arena_alloc(migration->arena, (size_t)count + 1), '0', (size_t)count);
+        memset(arena_alloc(migration->arena, (size_t)count + 1), SLICE_OPEN, (size_t)count);
 }
 
 static bool create(Migration *migration, IndexPlan *index, Error *err)
@@ -94,7 +94,8 @@ static bool compare_counts(Migration *migration, IndexPlan *index, bool *agrees,
     if (!census_take(migration->target, index->name, true, &ours, err))
         return endpoint_blame(migration->target, subject, err);
     bool has_changed = !census_equals(theirs, index->log.census);
-    if ((*agrees = !has_changed && theirs.count == ours.count && !strchr(index->log.slices, '0')))
+    if ((*agrees =
+             !has_changed && theirs.count == ours.count && !strchr(index->log.slices, SLICE_OPEN)))
         command_print("%s: %" PRId64 " documents on both sides", subject.ptr, ours.count);
     else
         command_print("%s: DIFFERS: %" PRId64 " documents in the source, %" PRId64
@@ -106,8 +107,8 @@ static bool compare_counts(Migration *migration, IndexPlan *index, bool *agrees,
     if (*agrees || migration->finishes_anyway)
         return advance(migration, index, STAGE_COUNTED, err);
     /* Slices with refused documents are open still. If there is none, any may be at fault. */
-    if (!strchr(index->log.slices, '0'))
-        memset(index->log.slices, '0', strlen(index->log.slices));
+    if (!strchr(index->log.slices, SLICE_OPEN))
+        memset(index->log.slices, SLICE_OPEN, strlen(index->log.slices));
     return save(migration, index, err);
 }
 

@@ -28,12 +28,14 @@ typedef enum Stage {
     STAGE_FINISHED,
 } Stage;
 
+enum { SLICE_OPEN = '0', SLICE_COPIED = '1' };
+
 typedef struct IndexLog {
     Str source_uuid; /* Empty if there is no entry. */
     Str uuid;        /* On the target. Empty from just before the index is made until just after. */
     Stage stage;
     Census census;
-    char *slices; /* Equal spans of the census's sequence numbers: `1` if copied, otherwise `0`. */
+    char *slices; /* Equal spans of the census's sequence numbers, each open or copied. */
 } IndexLog;
 
 bool logbook_create(Endpoint *target, Error *err);

@@ -1,8 +1,8 @@
 /* Blobs as files in a folder under `path.repo`. */
 #include "base/allowed_path.h"
 #include "base/memory.h"
-#include "node/backup/store/store.h"
 #include "node/backup/settings.h"
+#include "node/backup/store/store.h"
 #include "node/node.h"
 #include <errno.h>
 #include <unistd.h>
