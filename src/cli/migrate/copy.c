@@ -46,7 +46,8 @@ typedef struct Worker {
 static bool deliver(Worker *worker, Error *err)
 {
     Copying *copying = worker->copying;
-    uint64_t read = copying->read += worker->bulk.items.len;
+    size_t count = worker->bulk.items.len;
+    uint64_t read = atomic_fetch_add(&copying->read, count) + count;
     worker->target_failed =
         !bulk_deliver(&worker->bulk, worker->target->client, &worker->destination, err);
     arena_reset(worker->names);
