@@ -48,7 +48,8 @@ endif()
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
-add_library(core STATIC ${SOURCES})
+include(console/bundle.cmake)
+add_library(core STATIC ${SOURCES} ${CONSOLE_SOURCE})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC PkgConfig::LIBS simdjson::simdjson csv stemmer m Threads::Threads)
 

@@ -1,7 +1,7 @@
 FROM debian:12-slim AS build
 WORKDIR /src
 COPY scripts/install-packages scripts/packages.txt scripts/
-RUN scripts/install-packages build
+RUN scripts/install-packages build console
 COPY . .
 RUN make deb
 

@@ -10,11 +10,16 @@ COMPILERS = $(if $(filter fuzz,$(SANITIZE)),CC=clang CXX=clang++)
 
 .PHONY: trawl units fuzzers install uninstall deb clean
 
+# Node.js builds the web console. `make CONSOLE=no` leaves it out.
+CONSOLE ?= $(shell command -v node >/dev/null && command -v npm >/dev/null && echo yes || echo no)
+
 trawl units fuzzers: $(BUILD)/build.ninja
+	@grep -q '^CONSOLE:BOOL=$(CONSOLE)$$' $(BUILD)/CMakeCache.txt || cmake $(BUILD) -DCONSOLE=$(CONSOLE)
+	$(if $(filter no,$(CONSOLE)),@echo "The web console is left out: building it takes Node.js and npm.")
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $@
 
 $(BUILD)/build.ninja:
-	@$(COMPILERS) cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(SANITIZE)
+	@$(COMPILERS) cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(SANITIZE) -DCONSOLE=$(CONSOLE)
 
 install: $(BUILT)
 	packaging/install "$(BINARY)" "$(DESTDIR)$(PREFIX)"

@@ -10,6 +10,7 @@
 #include "node/monitor/front.h"
 #include "node/monitor/log_format.h"
 #include "node/steward.h"
+#include "rest/console/console.h"
 #include "rest/server.h"
 #include <signal.h>
 #include <sys/resource.h>
@@ -70,6 +71,8 @@ static bool run_server(const Settings *settings, Error *err)
     node_set_http_url(node, front_door_published_url(node, server));
     JobRunner *jobs = job_runner_start(node);
     log_info("listening on %s", http_server_url(server));
+    if (console_is_built())
+        log_info("the console is at %s/" CONSOLE_FOLDER "/", http_server_url(server));
     int received = 0;
     sigwait(&stops, &received);
     log_info("stopping on %s", received == SIGINT ? "SIGINT" : "SIGTERM");

@@ -209,17 +209,24 @@ static struct MHD_Response *create_reply(Exchange *exchange, bool compress)
                                            MHD_RESPMEM_PERSISTENT);
 }
 
+static void add_headers(struct MHD_Response *reply, const char *const *headers)
+{
+    for (; headers && *headers; headers += 2)
+        MHD_add_response_header(reply, headers[0], headers[1]);
+}
+
 static enum MHD_Result queue_reply(Exchange *exchange)
 {
     const HttpResponse *response = &exchange->response;
     bool compress = exchange->config->compress && exchange->headers.accepts_gzip &&
+                    !response->is_gzipped &&
                     (response->next || response->body.len >= COMPRESS_MIN_BYTES);
     struct MHD_Response *reply = create_reply(exchange, compress);
     await_reader(exchange, response->body.len);
     if (!reply)
         return MHD_NO;
-    for (const char *const *header = exchange->config->headers; header && *header; header += 2)
-        MHD_add_response_header(reply, header[0], header[1]);
+    add_headers(reply, exchange->config->headers);
+    add_headers(reply, response->headers);
     if (response->content_type)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
     if (response->allow)
@@ -231,7 +238,7 @@ static enum MHD_Result queue_reply(Exchange *exchange)
     const char *opaque_id = http_request_header(&exchange->request, "X-Opaque-Id").ptr;
     if (opaque_id)
         MHD_add_response_header(reply, "X-Opaque-Id", opaque_id);
-    if (compress)
+    if (compress || response->is_gzipped)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     enum MHD_Result result =
         MHD_queue_response(exchange->connection, (unsigned)response->status, reply);
@@ -332,6 +339,11 @@ bool http_request_is_surplus(const HttpRequest *request)
 {
     const Exchange *exchange = request->connection;
     return watched_is_beyond(exchange->watched, exchange->config->max_connections);
+}
+
+bool http_request_takes_gzip(const HttpRequest *request)
+{
+    return ((const Exchange *)request->connection)->headers.accepts_gzip;
 }
 
 bool http_request_abandoned(const HttpRequest *request)

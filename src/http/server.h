@@ -41,6 +41,7 @@ typedef struct HttpRequest {
 Str http_request_header(const HttpRequest *request, const char *name);
 /* The client's address, as bytes: 4 for IPv4, even on an IPv6 socket, and otherwise 16. */
 Str http_request_peer(const HttpRequest *request);
+bool http_request_takes_gzip(const HttpRequest *request);
 /* Whether the client has hung up. Safe from any thread while the handler runs. */
 bool http_request_abandoned(const HttpRequest *request);
 
@@ -55,6 +56,8 @@ typedef struct HttpResponse {
     const char *content_type;
     const char *allow;             /* The Allow header, or NULL. */
     const char *const *challenges; /* WWW-Authenticate headers, NULL-terminated; or NULL. */
+    const char *const *headers;    /* More names and values, in turn, likewise. */
+    bool is_gzipped;               /* The body, already. */
     Buf body; /* The whole body, or the first chunk of a stream. The server frees it. */
     /* Set for a stream. Appends to `chunk`, once the socket has taken the chunk before. A failure
      * aborts the connection, so that the client cannot take the body for a whole one. */

@@ -11,6 +11,7 @@
 #include "node/stopping.h"
 #include "rest/admission.h"
 #include "rest/authorization.h"
+#include "rest/console/console.h"
 #include "rest/login.h"
 #include "rest/media.h"
 #include "rest/router.h"
@@ -230,11 +231,15 @@ static bool admit(void *context, const HttpRequest *request, HttpAdmission *admi
 {
     Node *node = ((const Service *)context)->node;
     return admission_check_headers(node, request, admission, err) &&
-           login_check_headers(node, request, admission, err);
+           (console_takes(request) || login_check_headers(node, request, admission, err));
 }
 
 static void handle(void *context, const HttpRequest *request, HttpResponse *response)
 {
+    if (console_takes(request)) {
+        console_serve(request, response);
+        return;
+    }
     const Service *service = context;
     Exchange *exchange = memory_new(Exchange);
     RestCall *call = &exchange->call;

@@ -1,0 +1,3 @@
+export default function Chart() {
+  return <h1>Chart</h1>;
+}

@@ -1,0 +1,3 @@
+export default function Cluster() {
+  return <h1>Cluster</h1>;
+}

@@ -1,0 +1,3 @@
+export default function Connectors() {
+  return <h1>Connectors</h1>;
+}

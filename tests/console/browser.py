@@ -1,0 +1,135 @@
+"""Real headless Chromium on the console of one server."""
+
+import os
+import shutil
+
+from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from harness import until
+
+LAPTOP, PHONE = (1360, 850), (390, 800)
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--lang=en-US",
+         "--no-proxy-server", "--disable-dev-shm-usage",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+# What a document may hold. If any of it becomes markup, `check` notices.
+MARKUP = ('<img id="injected" src=x onerror="window.injected=1"><script>window.injected=1</script>'
+          '</td></mark><b id="injected">&amp;"\'')
+
+
+def start_chromium(downloads):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    options.accept_insecure_certs = True
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    service = Service(shutil.which("chromedriver"), env={**os.environ, "TZ": "UTC"})
+    driver = webdriver.Chrome(service=service, options=options)
+    driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                           {"behavior": "allow", "downloadPath": str(downloads)})
+    return driver
+
+
+class Console:
+    """Each look-up waits for its element, and tries again if the page has changed under it."""
+
+    def __init__(self, driver, server, downloads, login=None):
+        self.driver, self.server, self.downloads, self.login = driver, server, downloads, login
+        self.client = server.client
+        self.resize(*LAPTOP)
+
+    def open(self, place=""):
+        """Loads the console afresh at a place such as `explore?index=books`, and logs in."""
+        self.driver.get("about:blank")
+        self.driver.get(f"{self.server.url}/_console/#/{place}")
+        if self.login:
+            self.log_in(*self.login)
+            self.find("nav")
+            self.login = None
+
+    def log_in(self, name, password):
+        self.type("[name=user]", name)
+        self.type("[name=password]", password + Keys.ENTER)
+
+    def until(self, condition):
+        """Returns the first true result."""
+        results = []
+
+        def holds():
+            try:
+                results.append(condition())
+            except WebDriverException as error:
+                results.append(error.msg)
+                return False
+            return bool(results[-1])
+
+        try:
+            until(holds)
+        except Exception as error:
+            raise AssertionError(f"{results[-1:]} on a page with:\n{self.text()}") from error
+        return results[-1]
+
+    def all(self, css):
+        return self.driver.find_elements(By.CSS_SELECTOR, css)
+
+    def find(self, css):
+        return self.until(lambda: self.all(css))[0]
+
+    def texts(self, css):
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", css)
+
+    def text(self):
+        return self.driver.execute_script("return document.body.innerText")
+
+    def sees(self, words):
+        self.until(lambda: words in self.text())
+
+    def click(self, css):
+        self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, css).click() or True)
+
+    def press(self, name):
+        """Clicks the first enabled button or link with this text or label."""
+        script = """return [...document.querySelectorAll('button, a, summary')].find(e =>
+            !e.disabled && [e.ariaLabel, e.textContent.trim()].includes(arguments[0]))"""
+        self.until(lambda: (found := self.driver.execute_script(script, name))
+                   and not found.click())
+
+    def type(self, css, keys):
+        """Replaces what the field holds."""
+        self.find(css).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, keys)
+
+    def downloaded(self, name):
+        file = self.downloads / name
+        self.until(lambda: file.exists() and not list(self.downloads.glob("*.crdownload")))
+        content = file.read_bytes()
+        file.unlink()
+        return content
+
+    def resize(self, width, height):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def screenshot(self, path):
+        self.driver.save_screenshot(str(path))
+
+    def check(self):
+        """No text became markup, no script failed, and the content policy refused nothing."""
+        faults = [entry["message"] for entry in self.driver.get_log("browser")
+                  if entry["level"] == "SEVERE" and entry["source"] != "network"]
+        assert not faults, faults
+        assert not self.all("#injected")
+        assert not self.driver.execute_script("return window.injected")
+
+    def close(self):
+        try:
+            self.check()
+        finally:
+            if self.driver.current_url.startswith("http"):
+                self.driver.execute_script("localStorage.clear(); sessionStorage.clear()")
+            self.driver.get("about:blank")
