@@ -4,6 +4,8 @@ const plain = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2 });
 const short = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
 const rough = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
 
+export const TIME_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 export const formatNumber = (value: number) => plain.format(value);
 export const formatCompact = (value: number) => short.format(value);
 export const formatCount = (count: number, one: string, many = `${one}s`) =>

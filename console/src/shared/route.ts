@@ -18,6 +18,7 @@ const route = createStore(current());
 addEventListener("hashchange", () => route.set(current()));
 
 export const useRoute = route.useValue;
+export const currentRoute = route.get;
 
 export function link(page: string, changes: Params = {}, base?: URLSearchParams): string {
   const params = new URLSearchParams(base);

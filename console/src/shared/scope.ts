@@ -15,13 +15,21 @@ export interface Filter {
   negated?: boolean;
 }
 
+/** In epoch milliseconds. `to` is not included. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
 export interface Scope {
   /** An expression, such as `logs-*,europe:logs`. */
   index: string;
   fields: Field[];
   timeField?: string;
-  /** In epoch milliseconds, with `now` resolved. Absent for all time. */
-  range?: { from: number; to: number };
+  /** With `now` resolved. Absent for all time. */
+  range?: Range;
+  /** What a plot covers: the range, or else the times of the data. Absent if there are none. */
+  span?: Range;
   /** The query bar, the filters and the range, as one query. */
   query: object;
   /** Changes whenever results must be loaded again: a key for useLoad. */

@@ -1,6 +1,7 @@
 // Strokes on a grid of 24.
 const SHAPES = {
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14M16 16l4.5 4.5",
+  zoomOut: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14M16 16l4.5 4.5M8 11h6",
   chart: "M4 4v16h16M8 14l4-5 3 3 5-6",
   terminal: "M5 7l5 5-5 5M12 18h7",
   cluster: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1",
