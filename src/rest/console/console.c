@@ -6,20 +6,21 @@
 enum { FOUND = 302, NOT_FOUND = 404, FILE_MAX_BYTES = 16 << 20 };
 
 #define PAGE "index.html"
-#define GUARDS                                                                              \
-    "Content-Security-Policy",                                                              \
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "         \
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
-        "require-trusted-types-for 'script'; trusted-types 'none'",                         \
-        "X-Content-Type-Options", "nosniff", "Referrer-Policy", "no-referrer",              \
-        "Cross-Origin-Opener-Policy", "same-origin", "Vary", "Accept-Encoding"
+#define GUARDS                                                                                 \
+    "Content-Security-Policy", policy, "X-Content-Type-Options", "nosniff", "Referrer-Policy", \
+        "no-referrer", "Cross-Origin-Opener-Policy", "same-origin", "Vary", "Accept-Encoding"
+
+static const char policy[] =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'";
 
 /* The other files are named by their content. */
 static const char *const page_headers[] = {GUARDS, "Cache-Control", "no-cache", NULL};
 static const char *const file_headers[] = {GUARDS, "Cache-Control", "max-age=31536000, immutable",
                                            NULL};
 /* Relative, for a proxy that serves Trawl under a prefix. */
-static const char *const redirect_headers[] = {"Location", CONSOLE_FOLDER "/", "Cache-Control",
+static const char *const redirect_headers[] = {"Location", (CONSOLE_FOLDER "/"), "Cache-Control",
                                                "no-store", NULL};
 
 bool console_is_built(void)
