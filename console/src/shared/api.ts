@@ -55,11 +55,14 @@ export async function send(method: string, target: string, call: Call = {}): Pro
   return response;
 }
 
-interface Cause {
+export interface Cause {
   type?: string;
   reason?: string;
   caused_by?: Cause;
 }
+
+export const reasonOf = (error: Cause) =>
+  [...new Set([error.reason, error.caused_by?.reason].filter(Boolean))].join(": ");
 
 function refusal(status: number, text: string): ApiError {
   let error: Cause | string | undefined;
@@ -69,8 +72,7 @@ function refusal(status: number, text: string): ApiError {
     // A proxy's page, say.
   }
   if (typeof error !== "object") return new ApiError(status, "", error ?? `Status ${status}`);
-  const reasons = new Set([error.reason, error.caused_by?.reason].filter(Boolean));
-  return new ApiError(status, error.type ?? "", [...reasons].join(": "));
+  return new ApiError(status, error.type ?? "", reasonOf(error));
 }
 
 /** The text of a reply that is a success. Otherwise it throws an ApiError. */
