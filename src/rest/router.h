@@ -2,6 +2,9 @@
 #pragma once
 #include "rest/call.h"
 
+/* The query parameters that every route takes. */
+#define ROUTE_COMMON_PARAMS "pretty human error_trace filter_path format"
+
 typedef struct Router Router;
 
 const Router *router_create(Arena *arena, const RouteList *const *lists, size_t count);

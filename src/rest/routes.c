@@ -14,7 +14,7 @@ extern const RouteList repository_routes, snapshot_routes, snapshot_listing_rout
     mapping_routes, field_routes, settings_routes, maintenance_routes, stats_routes,
     document_routes, search_routes, scroll_routes, inspect_routes, point_in_time_routes,
     shard_routes, stored_script_routes, execute_script_routes, render_routes, msearch_routes,
-    async_search_routes;
+    async_search_routes, route_listing_routes;
 
 static const RouteList *const route_lists[] = {
     &privilege_routes,
@@ -40,6 +40,7 @@ static const RouteList *const route_lists[] = {
     &key_listing_routes,
     &task_routes,
     &root_routes,
+    &route_listing_routes,
     &license_routes,
     &analyze_routes,
     &term_vector_routes,

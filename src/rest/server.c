@@ -20,8 +20,6 @@
 
 enum { FIRST_REPLY_BYTES = 8192, RESHAPED_SLICE_BYTES = 16 << 10, RESHAPED_CHUNK_BYTES = 1 << 20 };
 
-static const char common_params[] = "pretty human error_trace filter_path format";
-
 typedef struct Service {
     Node *node;
     const Router *router;
@@ -50,7 +48,7 @@ static bool check_params(const RestCall *call, const Route *route, Error *err)
     const HttpRequest *request = call->request;
     VEC_FOR_EACH(param, &request->params) {
         if (param->name.len && !list_has(route->params, param->name) &&
-            !list_has(common_params, param->name))
+            !list_has(ROUTE_COMMON_PARAMS, param->name))
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "request [%.*s] contains unrecognized parameter: [%.*s]",
                              STR_ARG(request->path), STR_ARG(param->name));

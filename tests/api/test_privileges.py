@@ -17,6 +17,7 @@ POINT = {"@timestamp": "2024-01-01T00:00:00Z"}
 # The routes that any user may call, and why.
 FOR_ANY_USER = {
     "/_cat": "lists only paths",
+    "/_routes": "lists only paths and their parameters",
     "/_cat/tasks": "shows only the caller's own",
     "/_tasks": "shows and cancels only the caller's own",
     "/_reindex/{task_id}/_rethrottle": "paces only the caller's own",
@@ -120,6 +121,16 @@ def test_every_route_needs_a_login_and_a_privilege(alone):
         if not privileges:
             open_paths.add(re.sub(r"^/_tasks/.*", "/_tasks", route["path"]))
     assert open_paths == set(FOR_ANY_USER)
+
+
+def test_any_user_may_list_the_routes_with_their_parameters(alone):
+    listed = alone.key().get("/_routes")
+    assert [(",".join(route["methods"]), route["path"]) for route in listed["routes"]] == [
+        (route["methods"], route["path"])
+        for route in alone.admin.get("/_security/privilege/_routes")["routes"]]
+    params = {route["path"]: route["params"] for route in listed["routes"]}
+    assert "size" in params["/{index}/_search"] and params["/_routes"] == []
+    assert "filter_path" in listed["common_params"]
 
 
 def test_every_route_with_an_index_refuses_a_forbidden_one_whether_or_not_it_exists(alone):

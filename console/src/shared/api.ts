@@ -26,7 +26,7 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
 }
 
 /** Relative to the page, so that it works behind a proxy's prefix, and never names another host. */
-function address(target: string, params: Call["params"] = {}): URL {
+export function address(target: string, params: Call["params"] = {}): URL {
   const url = new URL(`../${target.replace(/^[/\\]+/, "")}`, location.href);
   for (const [name, value] of Object.entries(params)) {
     if (value !== undefined) url.searchParams.set(name, String(value));

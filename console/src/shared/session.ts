@@ -3,6 +3,9 @@ import { createStore } from "./store";
 
 const KEY = "trawl.login";
 
+/** Opens the keys in localStorage that logging out removes. */
+export const PRIVATE_PREFIX = "trawl.private.";
+
 export const needsLogin = createStore(false);
 
 export const authorization = () => sessionStorage.getItem(KEY);
@@ -19,5 +22,8 @@ export function loginRefused() {
 /** Reloading drops whatever the pages still hold. */
 export function logOut() {
   sessionStorage.clear();
+  for (const key of Object.keys(localStorage)) {
+    if (key.startsWith(PRIVATE_PREFIX)) localStorage.removeItem(key);
+  }
   location.reload();
 }
