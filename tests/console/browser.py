@@ -1,38 +1,16 @@
 """Real headless Chromium on the console of one server."""
 
-import os
-import shutil
-
-from selenium import webdriver
 from selenium.common.exceptions import WebDriverException
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from harness import until
+from harness.chromium import LAPTOP, resize
 
-LAPTOP, PHONE = (1360, 850), (390, 800)
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", "--lang=en-US",
-         "--no-proxy-server", "--disable-dev-shm-usage",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+PHONE = (390, 800)
 # What a document may hold. If any of it becomes markup, `check` notices.
 MARKUP = ('<img id="injected" src=x onerror="window.injected=1"><script>window.injected=1</script>'
           '</td></mark><b id="injected">&amp;"\'')
-
-
-def start_chromium(downloads):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    options.accept_insecure_certs = True
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    service = Service(shutil.which("chromedriver"), env={**os.environ, "TZ": "UTC"})
-    driver = webdriver.Chrome(service=service, options=options)
-    driver.execute_cdp_cmd("Browser.setDownloadBehavior",
-                           {"behavior": "allow", "downloadPath": str(downloads)})
-    return driver
 
 
 class Console:
@@ -112,8 +90,7 @@ class Console:
         return content
 
     def resize(self, width, height):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        resize(self.driver, width, height)
 
     def screenshot(self, path):
         self.driver.save_screenshot(str(path))

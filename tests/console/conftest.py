@@ -3,9 +3,10 @@
 from contextlib import closing
 
 import pytest
-from browser import Console, start_chromium
+from browser import Console
 
 from harness import Server
+from harness.chromium import start_chromium
 from harness.secure import PASSWORD, SecureServer
 
 
