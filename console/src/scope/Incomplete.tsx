@@ -10,7 +10,7 @@ export interface Coverage {
   _clusters?: { details?: Record<string, { status: string; failures?: Failures }> };
 }
 
-function gapsOf({ timed_out, _shards, _clusters }: Coverage): string[] {
+export function gapsOf({ timed_out, _shards, _clusters }: Coverage): string[] {
   const because = (what: string, failures?: Failures) =>
     [what, failures?.[0]?.reason?.reason].filter(Boolean).join(": ");
   const gaps = Object.entries(_clusters?.details ?? {})

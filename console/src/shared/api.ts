@@ -18,6 +18,8 @@ export interface Call {
   params?: Record<string, string | number | boolean | undefined>;
   contentType?: string;
   signal?: AbortSignal;
+  /** Sent even if the tab is closing. */
+  keepalive?: boolean;
 }
 
 /** Escapes each value as one segment: path`/${index}/_search`. */
@@ -36,7 +38,7 @@ export function address(target: string, params: Call["params"] = {}): URL {
 
 /** The reply, whatever its status. */
 export async function send(method: string, target: string, call: Call = {}): Promise<Response> {
-  const { body, signal } = call;
+  const { body, signal, keepalive } = call;
   const headers = new Headers({ "X-Requested-With": "console" });
   const login = authorization();
   if (login) headers.set("Authorization", login);
@@ -46,6 +48,7 @@ export async function send(method: string, target: string, call: Call = {}): Pro
     method,
     headers,
     signal,
+    keepalive,
     body: isRaw ? body : JSON.stringify(body),
     cache: "no-store",
   }).catch((error: unknown) => {
@@ -75,12 +78,15 @@ function refusal(status: number, text: string): ApiError {
   return new ApiError(status, error.type ?? "", reasonOf(error));
 }
 
-/** The text of a reply that is a success. Otherwise it throws an ApiError. */
-export async function requestText(method: string, target: string, call?: Call): Promise<string> {
+/** A reply that is a success. Otherwise it throws an ApiError. */
+export async function requestOk(method: string, target: string, call?: Call): Promise<Response> {
   const response = await send(method, target, call);
-  const text = await response.text();
-  if (!response.ok) throw refusal(response.status, text);
-  return text;
+  if (!response.ok) throw refusal(response.status, await response.text());
+  return response;
+}
+
+export async function requestText(method: string, target: string, call?: Call): Promise<string> {
+  return (await requestOk(method, target, call)).text();
 }
 
 export async function request<T>(method: string, target: string, call?: Call): Promise<T> {
