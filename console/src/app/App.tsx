@@ -28,7 +28,8 @@ function PageView({ page }: { page: Page }) {
 }
 
 function User() {
-  const { data } = useLoad(authorization(), (signal) =>
+  // Asked with no login too, so that a page that reads nothing still leads to the login.
+  const { data } = useLoad("user", (signal) =>
     get<{ username: string }>("/_security/_authenticate", { signal }),
   );
   if (!authorization()) return null;
