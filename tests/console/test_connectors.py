@@ -7,6 +7,7 @@ from browser import MARKUP, PHONE
 from selenium.webdriver.common.keys import Keys
 
 from harness.connectors import Connector
+from harness.secure import PASSWORD
 
 pytestmark = pytest.mark.plain
 
@@ -157,7 +158,7 @@ def test_settings_and_secrets(console):
         return {name: field["value"] for name, field in fields.items() if field["value"] is not None}
 
     console.open("connectors?new=1&source=postgresql")
-    assert not console.find("[data-field=fetch_size]").is_displayed()
+    console.find("details:not([open]) [data-field=fetch_size]")
     given = {"host": "127.0.0.1", "port": console.server.port, "username": "me", "database": "shop"}
     fill(console, **given, index_name="shop", password="open-sesame", tables="books\na, b")
     assert console.find("[data-field=password] input").get_attribute("type") == "password"
@@ -188,3 +189,15 @@ def test_a_schedule(console, folder):
     console.find("[name='full.rhythm']").send_keys(Keys.HOME)
     console.press("Save the schedule")
     console.until(lambda: not connector.record()["scheduling"]["full"]["enabled"])
+
+
+def test_a_user_who_may_only_look(secure_console, folder):
+    console = secure_console
+    Connector(console.client, "notes", "dir", {"directory": str(folder)}).sync()
+    console.server.as_user("onlooker", {"cluster": ["monitor_connector"]}).close()
+    console.login = ("onlooker", PASSWORD)
+    console.open("connectors?connector=notes")
+    shows_job(console, "Full sync", "Completed", added=20)
+    console.press("Sync")
+    console.sees("Ask an administrator")
+    assert console.texts(".problem strong") == ["The job did not start"]

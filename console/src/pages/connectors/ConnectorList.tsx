@@ -16,7 +16,7 @@ const PAGE_SIZE = 25;
 const REFRESH_MILLIS = 2000;
 
 function LastSync({ connector }: { connector: Connector }) {
-  if (!connector.last_synced) return <span class="muted">Never</span>;
+  if (!connector.last_synced) return <span class="muted">Never synced</span>;
   const counts = `${formatNumber(connector.last_indexed_document_count ?? 0)} written, ${formatNumber(connector.last_deleted_document_count ?? 0)} deleted`;
   return (
     <>

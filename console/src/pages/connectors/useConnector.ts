@@ -3,7 +3,7 @@ import { ApiError, get, path } from "../../shared/api";
 import { useLoad } from "../../shared/load";
 import { type Connector, hasEnded, type Job, type Listing } from "./records";
 
-const RUNNING_MILLIS = 400;
+const RUNNING_MILLIS = 250;
 const IDLE_MILLIS = 3000;
 /** The server keeps up to 100 that have ended, and 100 that have not. */
 const JOBS_MAX = 200;

@@ -21,9 +21,10 @@ export function Activity({ connector, jobs, start, onChange }: Props) {
     jobs.find((job) => job.id === chosen) ??
     jobs.findLast((job) => !hasEnded(job.status)) ??
     jobs[0];
-  // Once another sync has followed it, a stopped job's question is out of date.
+  // A stopped job's question is out of date after another sync, or after new settings, which clear
+  // the connector's error.
   const lastSync = jobs.find((job) => !job.dry_run && job.job_type === shown?.job_type);
-  const stopped = lastSync && wasStoppedByGuard(lastSync) ? lastSync : undefined;
+  const stopped = connector.error && lastSync && wasStoppedByGuard(lastSync) ? lastSync : undefined;
   return (
     <>
       {stopped && (

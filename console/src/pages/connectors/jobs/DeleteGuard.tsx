@@ -41,7 +41,7 @@ export function DeleteGuard({ job, connector, start }: Props) {
         >
           <p>
             A new sync lists the source again. It deletes every document of this connector that the
-            source lacks by then, even if they have become more.
+            source lacks at that moment, however many there are.
           </p>
           <p>
             {job.job_type === "access_control" ? "These are the identities for" : "They go from"}{" "}
