@@ -93,7 +93,7 @@ def test_mass_deletion_is_asked_about(console, folder):
     console.press("Confirm the deletes…")
     console.sees("Delete 15 of 20 documents?")
     console.driver.switch_to.active_element.send_keys(Keys.ENTER)
-    console.until(lambda: not console.all("dialog"))
+    console.until(lambda: not console.all(".connectors-dialog"))
     assert len(connector.jobs()) == 2
 
     console.press("Confirm the deletes…")
@@ -118,7 +118,7 @@ def test_failures_are_paged_and_markup_stays_text(console, folder):
     failures = connector.failures()
     assert MARKUP in failures[0]["reason"]
     for page in (failures[:10], failures[10:]):
-        cells = [cell for failure in page for cell in (failure["id"], "pipeline", failure["reason"])]
+        cells = [cell for one in page for cell in (one["id"], "pipeline", one["reason"])]
         console.until(lambda cells=cells:
                       console.texts(".connectors-failures td:not(:last-child)") == cells)
         console.all("[aria-label='Next failures']")[0].click()
@@ -155,7 +155,7 @@ def test_progress_is_live_and_a_job_can_be_cancelled(console):
 def test_settings_and_secrets(console):
     def values():
         fields = connectors_of(console.client)[0]["configuration"]
-        return {name: field["value"] for name, field in fields.items() if field["value"] is not None}
+        return {name: field["value"] for name, field in fields.items() if field["value"]}
 
     console.open("connectors?new=1&source=postgresql")
     console.find("details:not([open]) [data-field=fetch_size]")
@@ -165,7 +165,8 @@ def test_settings_and_secrets(console):
     console.press("Create the connector")
     console.press("Settings")
     assert values() == {**given, "password": "********", "tables": ["books", "a, b"]}
-    kept = console.driver.execute_script("return [location.href, {...localStorage}, {...sessionStorage}]")
+    kept = console.driver.execute_script(
+        "return [location.href, {...localStorage}, {...sessionStorage}]")
     assert "sesame" not in json.dumps(kept) + console.driver.page_source
 
     fill(console, host="localhost")
@@ -185,7 +186,8 @@ def test_a_schedule(console, folder):
     console.find("[name='full.time']").send_keys("0230A")
     console.press("Save the schedule")
     console.sees("Every Friday at 02:30 UTC")
-    assert connector.record()["scheduling"]["full"] == {"enabled": True, "interval": "0 30 2 ? * FRI"}
+    saved = connector.record()["scheduling"]["full"]
+    assert saved == {"enabled": True, "interval": "0 30 2 ? * FRI"}
     console.find("[name='full.rhythm']").send_keys(Keys.HOME)
     console.press("Save the schedule")
     console.until(lambda: not connector.record()["scheduling"]["full"]["enabled"])
