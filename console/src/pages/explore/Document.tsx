@@ -52,6 +52,8 @@ function FieldTable({ hit, source, marks, view }: Props) {
             <dt>{name}</dt>
             <dd class="explore-actions">
               {view.fields.canFilter(name) && <FilterButtons field={name} value={value} />}
+            </dd>
+            <dd class="explore-actions">
               <ColumnButton view={view} name={name} />
             </dd>
             <dd class="mono">

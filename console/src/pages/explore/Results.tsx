@@ -39,7 +39,7 @@ export function Results({ scope }: { scope: Scope }) {
           <Problem
             error={error}
             title="The search failed"
-            advice='Check the query. One looks like: level:error AND "timed out"'
+            advice='Check the query. An example: level:error AND "timed out"'
             retry={reload}
           />
         ) : (
@@ -47,7 +47,7 @@ export function Results({ scope }: { scope: Scope }) {
             <h2 class="explore-count" aria-live="polite">
               {cursor ? formatCount(cursor.total, "document") : "Searching…"}
             </h2>
-            <span class="muted grow" title="The server's time for the count and the first rows">
+            <span class="muted grow" title="The server's time to find and count them">
               {cursor && `in ${cursor.tookMillis ? formatMillis(cursor.tookMillis) : "under 1 ms"}`}
             </span>
             {hasRows && histogram.data && (

@@ -9,8 +9,9 @@ import { Row } from "./Row";
 import type { Rows } from "./useRows";
 import { sortBy, type View } from "./view";
 
-const NARROWEST_LAST = 34;
+const NARROWEST_REST = 22;
 const WIDEST = 48;
+const TIME_WIDTH = "var(--explore-time-width)";
 
 interface Props {
   rows: Rows;
@@ -26,7 +27,7 @@ function widthsOf(columns: string[], hits: Hit[]): number[] {
     const lengths = sample.map(([hit, source]) =>
       columnValues(hit, source, name).reduce<number>((sum, one) => sum + textOf(one).length + 2, 2),
     );
-    return Math.min(WIDEST, Math.max(name.length + 10, ...lengths));
+    return Math.min(WIDEST, Math.max(name.length + 9, ...lengths));
   });
 }
 
@@ -110,16 +111,19 @@ export function Table({ view, ...paging }: Props) {
   const widths = useMemo(() => widthsOf(columns, pages[0] ?? []), [columns, pages]);
   // The widest column takes the room that is left.
   const widest = widths.lastIndexOf(Math.max(...widths));
-  const least = widths.reduce((sum, width) => sum + width, widths.length ? 0 : NARROWEST_LAST);
+  const least = widths.reduce(
+    (sum, width, at) => sum + (at === widest ? 0 : width),
+    NARROWEST_REST,
+  );
   return (
     <div ref={scroller} class="explore-table">
-      <table style={{ minWidth: `calc(${least}ch + ${timeField ? 226 : 36}px)` }}>
+      <table style={{ minWidth: `calc(${least}ch + 36px + ${timeField ? TIME_WIDTH : "0px"})` }}>
         <thead>
           <tr>
             <th>
               <span class="unseen">Details</span>
             </th>
-            {timeField && <Heading name={timeField} view={view} width="190px" />}
+            {timeField && <Heading name={timeField} view={view} width={TIME_WIDTH} />}
             {columns.map((name, at) => (
               <Heading
                 key={name}

@@ -7,7 +7,7 @@ import type { Hit, Value } from "./hit";
 
 const KEEP_ALIVE = "15m";
 /** Parsing much more at once would freeze the page, so pages of large documents are shorter. */
-const PAGE_BYTES = 8 << 20;
+const PAGE_CHARACTERS = 8 << 20;
 
 interface Reply extends Coverage {
   pit_id?: string;
@@ -16,17 +16,16 @@ interface Reply extends Coverage {
 }
 
 /** Undefined, with the rest unread, if the body is longer. */
-async function readAtMost(response: Response, most: number): Promise<Blob | undefined> {
-  const reader = response.body?.getReader();
-  const chunks: BlobPart[] = [];
-  for (let size = 0; reader; ) {
-    const { value } = await reader.read();
-    if (!value) break;
-    chunks.push(value);
-    size += value.length;
-    if (size > most) return void reader.cancel();
+async function readAtMost(response: Response, most: number): Promise<string | undefined> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let text = "";
+  while (reader) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    text += value;
+    if (text.length > most) return void reader.cancel();
   }
-  return new Blob(chunks);
+  return text;
 }
 
 export class Cursor {
@@ -62,12 +61,12 @@ export class Cursor {
   async next(most: number): Promise<Hit[]> {
     if (this.seen === 0 && !this.pointInTime) await this.open();
     const size = Math.min(most, this.fitting);
-    const body = await readAtMost(await this.ask(size), size > 1 ? PAGE_BYTES : Infinity);
-    if (!body) {
+    const body = await readAtMost(await this.ask(size), size > 1 ? PAGE_CHARACTERS : Infinity);
+    if (body === undefined) {
       this.fitting = Math.ceil(size / 8);
       return this.next(most);
     }
-    const reply = parseExact<Reply>(await body.text());
+    const reply = parseExact<Reply>(body);
     this.signal.throwIfAborted();
     const { hits, total } = reply.hits;
     if (total) [this.total, this.tookMillis] = [total.value, reply.took];
@@ -75,7 +74,7 @@ export class Cursor {
     this.pointInTime = reply.pit_id ?? this.pointInTime;
     this.after = hits.at(-1)?.sort;
     this.seen += hits.length;
-    this.fitting = Math.ceil((hits.length * PAGE_BYTES) / 2 / body.size);
+    this.fitting = Math.ceil((hits.length * PAGE_CHARACTERS) / 2 / body.length);
     this.done = hits.length < size || (this.seen >= this.total && !this.incomplete);
     if (this.done) this.close();
     return hits;

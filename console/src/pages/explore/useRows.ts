@@ -34,7 +34,12 @@ export function useRows(scope: Scope, { columns, sort, timeField }: View) {
   const search = { query: scope.query, sort, fields: [...fetched, ...time], highlight: HIGHLIGHT };
   const loaded = useLoad<Rows>(JSON.stringify([scope.key, sort, fetched]), async (signal) => {
     const cursor = new Cursor(scope.index, search, signal);
-    return { cursor, pages: [await cursor.next(PAGE_ROWS)] };
+    try {
+      return { cursor, pages: [await cursor.next(PAGE_ROWS)] };
+    } catch (error) {
+      cursor.close();
+      throw error;
+    }
   });
   const rows = loaded.data;
   useEffect(() => notice(rows?.pages[0] ?? []), [rows, columns]);

@@ -16,7 +16,9 @@ function sourceOf(hit: Hit): object {
 export function ndjsonWriter(): FileWriter {
   const parts: Blob[] = [];
   return {
-    add: (hits) => parts.push(new Blob(hits.map((hit) => `${JSON.stringify(sourceOf(hit))}\n`))),
+    add(hits) {
+      parts.push(new Blob([hits.map((hit) => `${JSON.stringify(sourceOf(hit))}\n`).join("")]));
+    },
     size: () => parts.reduce((sum, part) => sum + part.size, 0),
     finish: () => new Blob(parts, { type: "application/x-ndjson" }),
   };
