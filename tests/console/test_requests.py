@@ -130,7 +130,7 @@ def test_completion_for_a_user_with_few_privileges(secure_console):
     page = Page(console)
     page.offers("DEL", "DELETE")
     assert "hidden" not in page.offers("GET /", "notes")
-    assert "_update_by_query" not in page.offers("GET /notes/_u", "_count")
+    assert "_update_by_query" not in page.offers("GET /notes/_", "_count")
     assert "refresh" not in page.offers("GET /notes/_search?size=1&re", "preference")
     page.offers('GET /notes/_search\n{"query": {"bool": {"must": [{"ma', "match")
     page.offers('GET /notes/_search\n{"query": {"match": {"', "title")
@@ -140,7 +140,7 @@ def test_completion_for_a_user_with_few_privileges(secure_console):
 def test_what_is_kept_has_no_secret_and_is_not_for_the_next_user(secure_console):
     console = secure_console
     page = Page(console)
-    page.send('''# {"password": "hunter2-comment"}
+    page.send('''# {"password": "hunter2"hunter2-comment"}
 PUT /_connector/c/_configuration
 {"values": {"any_name": "hunter2-connector"}}
 POST /_reindex

@@ -10,7 +10,7 @@ export type Outcome =
   | { is: "none" | "cancelled" }
   | { is: "waiting"; run: AbortController }
   | { is: "reply"; reply: Reply }
-  | { is: "failure"; error: Error }
+  | { is: "failure"; title: string; error: Error }
   | { is: "curl"; command: string; isCopied: boolean };
 
 const KEYS = [
@@ -54,7 +54,7 @@ function Notice({ outcome }: { outcome: Outcome }) {
     case "failure":
       return (
         <div class="padded">
-          <Problem error={outcome.error} title="The request has no reply" />
+          <Problem error={outcome.error} title={outcome.title} />
         </div>
       );
     default:
@@ -68,7 +68,9 @@ export function OutcomeView({ outcome }: { outcome: Outcome }) {
     return (
       <>
         <header>
-          <h2 aria-live="polite">{outcome.isCopied ? "Copied as curl" : "Select this and copy it"}</h2>
+          <h2 aria-live="polite">
+            {outcome.isCopied ? "Copied as curl" : "Select this and copy it"}
+          </h2>
         </header>
         <TextView text={outcome.command} isJson={false} />
       </>

@@ -6,6 +6,7 @@ import { exchange } from "./exchange";
 import { History } from "./History";
 import { openNotebook } from "./notebook";
 import { MODIFIER, type Outcome, OutcomeView } from "./Outcome";
+import { methodForBody } from "./routes";
 import { asCurl } from "./text/curl";
 import { parseRequest, type Request } from "./text/parse";
 import { useEditor } from "./useEditor";
@@ -24,20 +25,23 @@ export function Workbench({ caller }: { caller: Caller }) {
       const { text, line } = editor.current.current();
       setOutcome(await act(parseRequest(text, line), text));
     } catch (error) {
-      setOutcome({ is: "failure", error: asError(error) });
+      setOutcome({ is: "failure", title: "The request cannot be sent", error: asError(error) });
     }
   }
 
   async function send(request: Request, text: string): Promise<Outcome> {
+    const method = request.body
+      ? await methodForBody(request.method, request.target)
+      : request.method;
     const run = new AbortController();
     setOutcome({ is: "waiting", run });
     try {
-      const reply = await exchange(request, run.signal);
+      const reply = await exchange({ ...request, method }, run.signal);
       notebook.remember(text, reply.status);
       return { is: "reply", reply };
     } catch (error) {
       if (run.signal.aborted) return { is: "cancelled" };
-      throw error;
+      return { is: "failure", title: "No whole reply came", error: asError(error) };
     }
   }
 

@@ -1,6 +1,5 @@
 import { send } from "../../shared/api";
 import { type Step, stepsOf } from "./reply/profile";
-import { methodForBody } from "./routes";
 import { layOut } from "./text/layout";
 import type { Request } from "./text/parse";
 
@@ -30,8 +29,7 @@ async function profileIn(body: Blob): Promise<Step[]> {
 }
 
 export async function exchange(request: Request, signal: AbortSignal): Promise<Reply> {
-  const { target, contentType } = request;
-  const method = request.body ? await methodForBody(request.method, target) : request.method;
+  const { method, target, contentType } = request;
   const start = performance.now();
   const response = await send(method, target, { body: request.body, contentType, signal });
   const body = await response.blob().catch(() => {

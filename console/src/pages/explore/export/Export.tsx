@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatCount, formatNumber } from "../../../shared/format";
 import { asError } from "../../../shared/load";
+import { save } from "../../../shared/save";
 import type { Scope } from "../../../shared/scope";
 import { Icon } from "../../../ui/Icon";
 import { Meter } from "../../../ui/Meter";
@@ -8,7 +9,7 @@ import { Problem } from "../../../ui/Problem";
 import { Cursor } from "../cursor";
 import type { View } from "../view";
 import { csvWriter, ndjsonWriter } from "./formats";
-import { collectAll, LIMITS, save } from "./run";
+import { collectAll, LIMITS } from "./run";
 
 interface Progress {
   running?: Cursor;

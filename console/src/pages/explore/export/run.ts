@@ -28,9 +28,3 @@ export async function collectAll(cursor: Cursor, writer: FileWriter, onPage: () 
   }
   return writer.finish();
 }
-
-export function save(file: Blob, name: string) {
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}

@@ -1,28 +1,20 @@
 // The indices and fields that the user may see. One who may list none is offered none.
 import type { Completion } from "@codemirror/autocomplete";
-import { get, path } from "../../../shared/api";
+import { loadFields } from "../../../scope/fields";
+import { loadSources } from "../../../scope/sources";
 
 const FRESH_MILLIS = 5000;
 
-type Resolved = Record<"indices" | "aliases" | "data_streams", { name: string }[]>;
+const inTime = () => AbortSignal.timeout(FRESH_MILLIS);
 
-async function loadIndices(): Promise<Completion[]> {
-  const found = await get<Resolved>("/_resolve/index/*");
-  const kinds = { index: found.indices, alias: found.aliases, "data stream": found.data_streams };
-  return Object.entries(kinds).flatMap(([detail, items]) =>
-    items.map(({ name }) => ({ label: name, detail, boost: 2 })),
-  );
+async function indices(): Promise<Completion[]> {
+  const sources = await loadSources("*", inTime());
+  return sources.map(({ name, kind }) => ({ label: name, detail: kind, boost: 2 }));
 }
 
-async function loadFields(index: string): Promise<Completion[]> {
-  const { fields } = await get<{ fields: Record<string, object> }>(path`/${index}/_field_caps`, {
-    params: { fields: "*" },
-  });
-  return Object.entries(fields).map(([label, types]) => ({
-    label,
-    detail: Object.keys(types).join(", "),
-    boost: label.startsWith("_") ? -1 : 1,
-  }));
+async function fields(index: string): Promise<Completion[]> {
+  const found = await loadFields(index, inTime());
+  return found.map(({ name, type }) => ({ label: name, detail: type }));
 }
 
 export function createNames() {
@@ -35,8 +27,8 @@ export function createNames() {
     return names;
   }
   return {
-    indices: () => cached("", loadIndices),
-    fields: (index: string) => cached(`/${index}`, () => loadFields(index)),
+    indices: () => cached("", indices),
+    fields: (index: string) => cached(`/${index}`, () => fields(index)),
   };
 }
 

@@ -39,7 +39,12 @@ async function paths(method: string, typed: string, names: Names): Promise<Offer
     const label = rest.slice(0, stop < 0 ? undefined : stop).join("/");
     if (!label || (stop >= 0 && options.has(label))) continue;
     const detail = stop < 0 ? undefined : `/${rest.slice(stop).join("/")}`;
-    options.set(label, { label, detail, apply: detail && `${label}/`, boost: -label.length });
+    options.set(label, {
+      label,
+      detail,
+      apply: detail && `${label}/`,
+      boost: label === "_search" ? 1 : -label.length,
+    });
   }
   return { word, options: [...(takesIndex ? await names.indices() : []), ...options.values()] };
 }

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatBytes, formatMillis } from "../../../shared/format";
+import { save } from "../../../shared/save";
 import { Empty } from "../../../ui/Empty";
 import { Icon } from "../../../ui/Icon";
 import { mountViewer } from "../editor/viewer";
@@ -14,14 +15,6 @@ export function TextView({ text, isJson }: { text: string; isJson: boolean }) {
     return () => view?.destroy();
   }, [text, isJson]);
   return <div ref={host} class="requests-code requests-reply" />;
-}
-
-function download({ body, isJson }: Reply) {
-  const anchor = document.createElement("a");
-  anchor.href = URL.createObjectURL(body);
-  anchor.download = isJson ? "reply.json" : "reply.txt";
-  anchor.click();
-  URL.revokeObjectURL(anchor.href);
 }
 
 export function ReplyView({ reply }: { reply: Reply }) {
@@ -57,7 +50,7 @@ export function ReplyView({ reply }: { reply: Reply }) {
           title="Download the reply"
           aria-label="Download the reply"
           disabled={!reply.body.size}
-          onClick={() => download(reply)}
+          onClick={() => save(reply.body, reply.isJson ? "reply.json" : "reply.txt")}
         >
           <Icon name="download" />
         </button>

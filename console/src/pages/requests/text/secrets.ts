@@ -11,9 +11,11 @@ const NAMES =
 const CONNECTOR_NAMES = `${NAMES}|values?|configuration`;
 
 const named = (names: string) => new RegExp(`(?:${names})\\\\*["']?\\s{0,99}[:=]\\s{0,99}`, "gi");
-const STRING = /"""[\s\S]*?(?:"{3,}|$)|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/.source;
-const SCALAR = new RegExp(`${STRING}|(?:true|false|null|-?\\d+)(?=\\s*[,}\\n])|.*`, "y");
-const NESTING = new RegExp(`${STRING}|[{}[\\]]`, "g");
+const RAW = /"""[\s\S]*?(?:"{3,}|$)/.source;
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/.source;
+/** What does not end as a value should takes the rest of its line with it. */
+const SCALAR = new RegExp(`${RAW}|(?:${STRING}|true|false|null|-?\\d+)(?=\\s*[,}\\n])|.*`, "y");
+const NESTING = new RegExp(`${RAW}|${STRING}?|[{}[\\]]`, "g");
 
 function valueEnd(text: string, from: number): number {
   if (text[from] !== "{" && text[from] !== "[") {
