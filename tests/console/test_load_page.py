@@ -104,3 +104,15 @@ def test_a_file_that_cannot_be_read_says_why_and_leaves_no_index(console, tmp_pa
         console.sees(words)
         console.press("Load another file")
     assert console.client.get("/_cat/indices", format="json") == []
+
+
+def test_a_dropped_file_is_loaded_up_to_where_it_is_cut(console):
+    console.open("load")
+    console.find(".load-drop")
+    console.until(lambda: console.driver.execute_script("""
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File(['[{"n": 1},\\n{"n": '], "Cut Short.json"));
+        return !dispatchEvent(new DragEvent("drop", {dataTransfer, cancelable: true}))"""))
+    console.press("Load")
+    console.sees("Line 2: the file ends inside this record")
+    assert console.client.count("cut-short") == 1

@@ -29,7 +29,7 @@ export function Nodes({ reply }: { reply: NodesReply }) {
         <thead>
           <tr>
             <th>Node</th>
-            <th>Address</th>
+            <th class="cluster-wide">Address</th>
             <th>Machine's CPU</th>
             <th>Memory</th>
             <th>Disk</th>
@@ -43,7 +43,7 @@ export function Nodes({ reply }: { reply: NodesReply }) {
               <td>
                 <strong>{node.name}</strong> {id === leader && <span class="badge">leader</span>}
               </td>
-              <td class="mono muted">{node.transport_address}</td>
+              <td class="mono muted cluster-wide">{node.transport_address}</td>
               <td>
                 <div class="cluster-usage">
                   {cpu.percent}%

@@ -16,8 +16,8 @@ function RemoteRow({ alias, remote }: { alias: string; remote: Remote }) {
         </a>
       </td>
       <td>
-        <span class={`badge ${isUp ? "good" : "bad"}`}>{isUp ? "connected" : "unreachable"}</span>{" "}
-        {!isUp && <span class="muted">Check its transport port and credentials.</span>}
+        <span class={`badge ${isUp ? "good" : "bad"}`}>{isUp ? "connected" : "unreachable"}</span>
+        {!isUp && <div class="muted">Check its port and credentials.</div>}
       </td>
       <td class="mono muted">{remote.proxy_address ?? remote.seeds?.join(", ")}</td>
       <td>{remote.skip_unavailable ? "Searches skip it" : "Searches fail"}</td>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatBytes } from "../../shared/format";
 import { useAction } from "../../shared/load";
@@ -26,15 +27,17 @@ function Choice() {
     setOver(event.type === "dragover");
     if (event.type === "drop") take(event.dataTransfer?.files);
   }
+  // On the whole window, since a file that missed the box would replace the page.
+  useEffect(() => {
+    const shown = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) {
+      addEventListener(type, onDrag, { signal: shown.signal });
+    }
+    return () => shown.abort();
+  }, []);
   return (
     <>
-      <section
-        class={`load-drop ${isOver ? "over" : ""}`}
-        aria-label="Drop a file"
-        onDragOver={onDrag}
-        onDragLeave={onDrag}
-        onDrop={onDrag}
-      >
+      <section class={`load-drop ${isOver ? "over" : ""}`}>
         <Icon name="upload" />
         <h2>Drop a file here</h2>
         <p class="muted">NDJSON, a JSON array or CSV, gzipped or not</p>
@@ -106,8 +109,8 @@ function Naming({ job }: { job: Job }) {
   );
 }
 
-/** Loads the sample or a file. `onExplore` is called as the user follows the link to the result. */
-export function Loader({ onExplore }: { onExplore?: () => void }) {
+/** Loads the sample or a file. Its children are shown until one is chosen. */
+export function Loader({ children }: { children?: ComponentChildren }) {
   const job = useJob();
   return (
     <div class="load stack">
@@ -120,11 +123,14 @@ export function Loader({ onExplore }: { onExplore?: () => void }) {
           {job.stage === "chosen" || job.stage === "exists" ? (
             <Naming job={job} />
           ) : (
-            <Report job={job} onExplore={onExplore} />
+            <Report job={job} />
           )}
         </section>
       ) : (
-        <Choice />
+        <>
+          {children}
+          <Choice />
+        </>
       )}
     </div>
   );

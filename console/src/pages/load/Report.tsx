@@ -3,10 +3,7 @@ import { link } from "../../shared/route";
 import { Meter } from "../../ui/Meter";
 import { Problem } from "../../ui/Problem";
 import { choose, forgetJob, type Job } from "./job";
-import { NeedsCommand } from "./read/entry";
-
-const shellWord = (text: string) =>
-  /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+import { NeedsCommand, shellWord } from "./read/entry";
 
 function commandFor({ file, index }: Job, flags: string): string {
   const server = new URL("..", location.href).href.replace(/\/$/, "");
@@ -15,8 +12,10 @@ function commandFor({ file, index }: Job, flags: string): string {
 }
 
 function Failure({ job, error }: { job: Job; error: Error }) {
-  const needsCommand = error instanceof NeedsCommand;
-  const advice = needsCommand ? "Load it with this command:" : "Check the name and the file.";
+  const flags = error instanceof NeedsCommand ? error.flags : [];
+  const advice = flags.length
+    ? `Load it with ${flags.length > 1 ? "the command that fits" : "this command"}${job.loaded ? ", into an empty index" : ""}:`
+    : "Check the name and the file.";
   return (
     <>
       <Problem
@@ -24,7 +23,11 @@ function Failure({ job, error }: { job: Job; error: Error }) {
         title={job.loaded ? "The load stopped part-way" : "The file was not loaded"}
         advice={advice}
       />
-      {needsCommand && <pre class="load-command">{commandFor(job, error.flags)}</pre>}
+      {flags.map((flag) => (
+        <pre key={flag} class="load-command">
+          {commandFor(job, flag)}
+        </pre>
+      ))}
     </>
   );
 }
@@ -61,11 +64,7 @@ function summaryOf({ stage, loaded, index, error }: Job): string {
   return stage === "stopped" && !error ? `Stopped, with ${count}` : count;
 }
 
-export function Report({ job, onExplore }: { job: Job; onExplore?: () => void }) {
-  function explore() {
-    forgetJob();
-    onExplore?.();
-  }
+export function Report({ job }: { job: Job }) {
   return (
     <>
       <div class="load-body">
@@ -98,7 +97,7 @@ export function Report({ job, onExplore }: { job: Job; onExplore?: () => void })
               <a
                 class="button primary"
                 href={link("explore", { index: job.index })}
-                onClick={explore}
+                onClick={forgetJob}
               >
                 Explore it
               </a>

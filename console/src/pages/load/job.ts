@@ -109,6 +109,9 @@ export async function start(file: File, index: string, mayAdd: boolean) {
   if (failure instanceof ApiError && failure.type === "resource_already_exists_exception") {
     return store.set(fresh(file, index, "exists"));
   }
+  if (failure instanceof ApiError && failure.status === 0 && job.stage === "sending") {
+    job.notes.push("The last batch got no reply, so it may have been written too.");
+  }
   if (job.loaded) {
     await post(path`/${index}/_refresh`).catch(() =>
       job.notes.push("The index could not be refreshed, so searches may lag behind."),

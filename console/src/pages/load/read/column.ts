@@ -8,7 +8,7 @@ import {
   withComma,
   withPoint,
 } from "./cell";
-import { NeedsCommand } from "./entry";
+import { NeedsCommand, shellWord } from "./entry";
 
 const SAMPLED_CELLS = 100;
 const LONGEST_TYPED_CELL = 48;
@@ -54,7 +54,7 @@ export class Column {
 
   /** Ends the survey. Returns a note if a column that looks numeric stays text. */
   settle(delimiter: string): string | undefined {
-    const refuse = (meanings: string, flags: string) => {
+    const refuse = (meanings: string, ...flags: string[]) => {
       throw new NeedsCommand(
         `${this.doubt} in column [${this.name}] is ambiguous: ${meanings}.`,
         flags,
@@ -65,11 +65,12 @@ export class Column {
     if (this.sampled === 0) {
       this.readings = [];
     } else if (second === monthFirst && this.doubt) {
-      refuse("the day may come first (dmy), or the month (mdy)", "--date-order dmy");
+      refuse("the day or the month may come first", "--date-order dmy", "--date-order mdy");
     } else if (second === withComma && (hasComma || (this.doubt && delimiter === ";"))) {
-      refuse("the decimal mark may be the point or the comma", "--decimal point");
+      refuse("the mark may set off decimals or thousands", "--decimal point", "--decimal comma");
     } else if (first === withComma) {
-      if (hasComma && delimiter === ",") refuse("it may be a number or a list", "--decimal comma");
+      if (hasComma && delimiter === ",")
+        refuse("it may be a number or a list", "--decimal comma", `--text ${shellWord(this.name)}`);
       if (!hasComma) this.readings = []; // Such as 192.168.100.200.
     }
     if (!this.misfit || 2 * this.numeric <= this.sampled) return undefined;

@@ -1,15 +1,12 @@
 // Reads CSV twice: once to learn the columns' types, and once to make documents.
 import { withPoint } from "./cell";
 import { Column } from "./column";
-import { type Bytes, type Entry, NeedsCommand } from "./entry";
+import type { Bytes, Entry } from "./entry";
 import { findLayout, type Row, readRows } from "./rows";
 
 function columnsOf({ cells, line }: Row): Column[] {
   if (cells.every(withPoint)) {
-    throw new NeedsCommand(
-      `Line ${line} should name the columns, but has only numbers.`,
-      `--header-line ${line}`,
-    );
+    throw new Error(`Line ${line} should name the columns, but has only numbers. Add a header.`);
   }
   const seen = new Set<string>();
   return cells.map((cell, at) => {

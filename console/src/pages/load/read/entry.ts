@@ -14,15 +14,18 @@ export interface Refusal {
 /** The file from its start, unpacked. Each call reads it again. */
 export type Bytes = () => AsyncGenerator<Uint8Array>;
 
-/** A file that is beyond the console. `trawl load` reads it with these flags. */
+/** A file that is beyond the console. `trawl load` reads it with one of these flags. */
 export class NeedsCommand extends Error {
   constructor(
     reason: string,
-    readonly flags = "",
+    readonly flags = [""],
   ) {
     super(reason);
   }
 }
+
+export const shellWord = (text: string) =>
+  /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 const RECORD_MAX_MB = 100;
 
