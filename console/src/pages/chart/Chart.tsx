@@ -1,3 +1,132 @@
+import { useState } from "preact/hooks";
+import { Incomplete } from "../../scope/Incomplete";
+import { ALL_TIME } from "../../scope/range";
+import { ScopeBar } from "../../scope/ScopeBar";
+import { useScope } from "../../scope/useScope";
+import { formatCount, formatNumber } from "../../shared/format";
+import { asError, useLoad } from "../../shared/load";
+import { link, setParams, useRoute } from "../../shared/route";
+import type { Scope } from "../../shared/scope";
+import { Empty } from "../../ui/Empty";
+import { Icon } from "../../ui/Icon";
+import { Problem } from "../../ui/Problem";
+import { Loader } from "../load/Loader";
+import { Controls } from "./Controls";
+import "./chart.css";
+import { Figure } from "./Figure";
+import { type Plan, planOf, type Settings, settingsOf, titleOf } from "./plan";
+import { RequestView } from "./RequestView";
+import { type Drawn, loadChart, type Search, searchOf } from "./search";
+
+function prepare(
+  settings: Settings,
+  scope?: Scope,
+): { plan?: Plan; search?: Search; fault?: Error } {
+  if (!scope?.span) return {};
+  try {
+    const plan = planOf(settings, scope, scope.span);
+    return { plan, search: searchOf(scope, plan) };
+  } catch (thrown) {
+    return { fault: asError(thrown) };
+  }
+}
+
+function NoTimes({ scope }: { scope: Scope }) {
+  return (
+    <Empty icon="clock" title="There are no times to draw">
+      <p>
+        {scope.timeField
+          ? `No document has a value in ${scope.timeField}.`
+          : "A chart needs a date field, and these indices have none."}{" "}
+        Choose another index, or{" "}
+        <a href={link("explore", { index: scope.index })}>explore this one</a>.
+      </p>
+    </Empty>
+  );
+}
+
+function NoMatches({ scope, drawn: { plan, reply } }: { scope: Scope; drawn: Drawn }) {
+  const lacksSplit = reply.hits.total.value > 0 && plan.split;
+  return (
+    <Empty
+      icon="chart"
+      title={lacksSplit ? `No matching document has ${lacksSplit.name}` : "No documents match"}
+    >
+      <p>Widen the time range, or change the query and the filters.</p>
+      {scope.range && (
+        <button type="button" onClick={() => setParams({ from: ALL_TIME, to: undefined })}>
+          Search all time
+        </button>
+      )}
+    </Empty>
+  );
+}
+
 export default function Chart() {
-  return <h1>Chart</h1>;
+  const state = useScope();
+  const { scope } = state;
+  const settings = settingsOf(useRoute().params, state.fields);
+  const { plan, search, fault } = prepare(settings, scope);
+  const chart = useLoad(
+    search ? JSON.stringify([scope?.key, search, plan?.tooFine]) : null,
+    async (signal) => search && plan && loadChart(search, plan, signal),
+  );
+  const drawn = chart.data;
+  const [isRequestShown, showRequest] = useState(false);
+
+  if (state.noIndices) {
+    return (
+      <div class="page narrow">
+        <h1 class="unseen">Chart</h1>
+        <Empty icon="chart" title="There is nothing to chart yet">
+          <p>Load the sample or a file of your own to begin.</p>
+        </Empty>
+        <Loader />
+      </div>
+    );
+  }
+  const error = state.error ?? fault ?? chart.error;
+  const titled = drawn?.plan ?? plan;
+  return (
+    <div class="page chart">
+      <h1 class="unseen">Chart</h1>
+      <ScopeBar state={state} busy={chart.loading} />
+      {error && (
+        <Problem
+          error={error}
+          title="The chart could not be drawn"
+          advice={fault ? "Change it below." : "Check the query, the filters and the range."}
+          retry={fault ? undefined : state.refresh}
+        />
+      )}
+      {drawn && <Incomplete reply={drawn.reply} />}
+      {scope && !scope.span && <NoTimes scope={scope} />}
+      {scope?.span && (
+        <section class="card" aria-busy={chart.loading}>
+          <header>
+            <Controls settings={settings} fields={scope.fields} span={scope.span} />
+            <button type="button" disabled={!search} onClick={() => showRequest(true)}>
+              <Icon name="code" /> Request
+            </button>
+          </header>
+          <div class="row chart-title">
+            {titled && <h2 class="grow">{titleOf(titled)}</h2>}
+            <span class="muted" role="status">
+              {drawn &&
+                `${formatCount(drawn.reply.hits.total.value, "document")} in ${formatNumber(drawn.reply.took)} ms`}
+            </span>
+          </div>
+          {drawn &&
+            (drawn.lines.some(({ documents }) => documents > 0) ? (
+              <Figure drawn={drawn} style={settings.style} />
+            ) : (
+              <NoMatches scope={scope} drawn={drawn} />
+            ))}
+        </section>
+      )}
+      {isRequestShown && search && (
+        <RequestView search={search} onClose={() => showRequest(false)} />
+      )}
+    </div>
+  );
 }
