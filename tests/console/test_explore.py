@@ -134,6 +134,19 @@ def test_large_integers_keep_their_digits(console):
     assert export(console, "CSV", "ids.csv") == [["'@id", "same"], [str(BIG + 2)] * 2]
 
 
+def test_a_top_value_finds_its_documents(console):
+    values = {"date_nanos": "2026-01-01T00:00:00.123456789Z", "float": 1.1, "unsigned_long": BIG}
+    console.client.create("kinds", {kind: {"type": kind} for kind in [*values, "nested"]})
+    console.client.load("kinds", [{**values, "nested": {"inner": 1}}, {}])
+    console.open("explore?index=kinds")
+    counts(console, "2 documents")
+    assert console.texts(".explore-field span") == list(values)
+    for kind, value in values.items():
+        console.press(f"Top values of {kind}")
+        console.press(str(value))
+    counts(console, "1 document")
+
+
 def test_an_export_has_every_page_or_saves_nothing(console):
     console.client.load("many", [{"n": n} for n in range(2000)] + [{"n": 2000, "late": "x"}])
     console.open("explore?index=many&sort=n&order=asc")

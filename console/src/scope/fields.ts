@@ -14,10 +14,10 @@ export const isNumber = ({ type }: Field) => NUMBERS.test(type);
 export const isKeyword = ({ type }: Field) => KEYWORDS.test(type);
 export const isTimeField = (field: Field) => isDate(field) && field.aggregatable;
 
-/** In order of name, without objects and metadata. */
+/** In order of name, without objects, metadata, and what only a `nested` query can reach. */
 export async function loadFields(index: string, signal: AbortSignal): Promise<Field[]> {
   const { fields } = await get<Capabilities>(path`/${index}/_field_caps`, {
-    params: { fields: "*", filters: "-metadata,-parent" },
+    params: { fields: "*", filters: "-metadata,-parent,-nested" },
     signal,
   });
   return Object.entries(fields)

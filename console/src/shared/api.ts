@@ -64,8 +64,10 @@ export interface Cause {
   caused_by?: Cause;
 }
 
-export const reasonOf = (error: Cause) =>
-  [...new Set([error.reason, error.caused_by?.reason].filter(Boolean))].join(": ");
+export function reasonOf({ reason, caused_by }: Cause): string {
+  const cause = caused_by?.reason ?? "";
+  return reason?.includes(cause) ? reason : [reason, cause].filter(Boolean).join(": ");
+}
 
 function refusal(status: number, text: string): ApiError {
   let error: Cause | string | undefined;

@@ -3,7 +3,7 @@ import { type Coverage, Incomplete } from "../../scope/Incomplete";
 import { path, requestText } from "../../shared/api";
 import { formatCount } from "../../shared/format";
 import { useLoad } from "../../shared/load";
-import type { Scope } from "../../shared/scope";
+import type { Field, Scope } from "../../shared/scope";
 import { Meter } from "../../ui/Meter";
 import { Problem } from "../../ui/Problem";
 import { parseExact } from "./exact";
@@ -31,14 +31,27 @@ interface Reply extends Coverage {
   };
 }
 
-async function tallyMatches(scope: Scope, field: string, signal: AbortSignal): Promise<Tally> {
-  const aggs = { top: { terms: { field, size: SHOWN, shard_size: 200 } } };
+/** A float's key comes as a double: 1.1 as 1.100000023841858. */
+function shortestFloat(key: Value): Value {
+  const float = Number(textOf(key));
+  const roundings = Array.from({ length: 9 }, (_, at) => Number(float.toPrecision(at + 1)));
+  return roundings.find((rounded) => Math.fround(rounded) === float) ?? key;
+}
+
+async function tallyMatches(
+  scope: Scope,
+  { name, type }: Field,
+  signal: AbortSignal,
+): Promise<Tally> {
+  // The default format cuts off nanoseconds, and a filter for what is left would match nothing.
+  const format = type === "date_nanos" ? "strict_date_optional_time_nanos" : undefined;
+  const aggs = { top: { terms: { field: name, format, size: SHOWN, shard_size: 200 } } };
   const body = { query: scope.query, size: 0, track_total_hits: true, aggs };
   const text = await requestText("POST", path`/${scope.index}/_search`, { body, signal });
   const reply = parseExact<Reply>(text);
   const [total, terms] = [reply.hits.total.value, reply.aggregations?.top];
   const top = (terms?.buckets ?? []).map(({ key, key_as_string, doc_count }) => ({
-    value: key_as_string ?? key,
+    value: key_as_string ?? (type === "float" ? shortestFloat(key) : key),
     count: doc_count,
   }));
   const of = terms?.doc_count_error_upper_bound ? "Approximate, of" : "Of";
@@ -66,10 +79,10 @@ interface Props {
 }
 
 export function TopValues({ name, scope, view, firstRows }: Props) {
-  const counted = view.fields.comparable(name)?.name;
-  const field = counted ?? name;
+  const counted = view.fields.comparable(name);
+  const field = counted?.name ?? name;
   const { data, error, loading, reload } = useLoad(counted ? scope.key : null, (signal) =>
-    tallyMatches(scope, field, signal),
+    tallyMatches(scope, counted as Field, signal),
   );
   if (error) return <Problem error={error} title="No top values" retry={reload} />;
   const tally = counted ? data : tallyRows(firstRows, name);

@@ -1,7 +1,7 @@
 // What each of a scope's fields is good for.
 import type { Field } from "../../shared/scope";
 
-const WITHOUT_TERMS = /geo_|shape|point|vector|binary|_range|histogram|aggregate_|nested|conflict/;
+const WITHOUT_TERMS = /geo_|shape|point|vector|binary|_range|histogram|aggregate_|conflict/;
 
 export class Fields {
   private readonly byName: Map<string, Field>;
@@ -13,7 +13,7 @@ export class Fields {
     this.byName = new Map(all.map((field) => [field.name, field]));
     for (const field of all) {
       const parent = this.byName.get(field.name.replace(/\.?[^.]*$/, ""));
-      if (!parent || /object|nested|conflict/.test(parent.type)) this.listed.push(field);
+      if (!parent || parent.type === "conflict") this.listed.push(field);
       else if (field.type === "keyword") this.keywordOf.set(parent.name, field);
     }
   }

@@ -112,7 +112,7 @@ export function draw(drawing: Drawing, target: HTMLElement, onDraw: (plot: uPlot
     width: target.clientWidth,
     height: target.clientHeight,
     ms: 1,
-    padding: [10, 12, 0, 0],
+    padding: [10, 20, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     select: { show: false, left: 0, top: 0, width: 0, height: 0 },
