@@ -11,7 +11,15 @@ from harness import ROOT, trawl_binary
 
 pytestmark = pytest.mark.plain
 
+# A column each, so that the page's rules for cells cannot drift from the command's.
+CELLS = """-0|.5|5.|+4420|12e3|1.5e3|1e+99|5%|1,234,567|(5)|5.25-|−3|１２|1\xa0234|1 234|1.234|00.5|
+9223372036854775807|9223372036854775808|192.168.100.200|2024-02-30|2024-2-3|2024/02/03|13/02/24|
+2/13/2024 12:04 AM|Feb 13, 2024|13-Feb-2024|13 FEBRUARY 2024|2024-02-13 10:00:00 UTC|01/01/2024|
+2024-02-13 10:00:00 +0100|2024-02-13 24:00|2024-02|10:00|null|#DIV/0!
+""".replace("\n", "").split("|")
 FILES = {
+    "cells.tsv": "\n".join(
+        map("\t".join, [[f"c{at}" for at in range(len(CELLS))], CELLS])).encode(),
     "lines.ndjson": '\ufeff{"n": 9007199254740993, "f": 1.50}\r\n\r\n{"n": 2, "é": "😀"}'.encode(),
     "array.json.gz": gzip.compress(
         b'[\n {"n": 9007199254740993,\n  "s": "a \\"]}, b"},\n {"n": 2, "l": [{"a": 1}]}\n]\n'),
@@ -20,6 +28,7 @@ FILES = {
         '007,12345678901234567890123,"1,234.5",TRUE,13/02/2024 3:04 PM," two\nlines ""here"" "',
         ",,,,,", "zip,long,price,paid,day,note", "10,1,2,false,1 Feb 2024, NA ",
         "11,2,(5.25),N/A,2024-02-29T10:00:00.5+01:00,é"]).encode(),
+    "powers.csv": b"n,m\n1E+03,a\n5,b\n",
     "german.CSV": b"sep=;\nPreis;Tag;Anzahl\n1.234,5;13.02.2024;9007199254740993\n2;01.03.2024;-\n",
 }
 

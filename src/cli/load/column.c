@@ -73,8 +73,10 @@ void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
             continue;
         }
         column->with_fraction |= value.has_fraction ? reading : 0;
-        doubtful |= (earlier.text[0] && strcmp(earlier.text, value.text) != 0) ||
-                    (reading == READ_DECIMAL_COMMA && value.has_fraction);
+        /* 1E+03 has a fraction, but no mark. */
+        bool has_comma = reading == READ_DECIMAL_COMMA && strchr(value.text, '.');
+        column->has_decimal_comma |= has_comma;
+        doubtful |= has_comma || (earlier.text[0] && strcmp(earlier.text, value.text) != 0);
         earlier = value;
     }
     if (doubtful)
@@ -102,7 +104,7 @@ static bool refuse_doubt(const CsvColumn *column, const char *meanings, const ch
  * 1.234,5. A comma is a decimal comma except where commas also separate. */
 static bool settle_number(CsvColumn *column, Error *err)
 {
-    bool has_comma = column->with_fraction & READ_DECIMAL_COMMA;
+    bool has_comma = column->has_decimal_comma;
     char separator = column->doubt.place.separator;
     if (column->readings == READ_NUMBER) {
         if (has_comma || (column->doubt.text[0] && separator == ';'))

@@ -28,6 +28,7 @@ typedef struct CsvColumn {
     Str name;
     unsigned readings;      /* Those that the user allows and that every cell so far fits. */
     unsigned with_fraction; /* Those under which some cell has one. */
+    bool has_decimal_comma;
     size_t sampled_cells, numeric_cells; /* Among the first; the latter have no letters. */
     bool comma_is_declared;
     NotedCell doubt;  /* The first that has two meanings, unless another rules one out. */

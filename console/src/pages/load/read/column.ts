@@ -18,6 +18,7 @@ const MISSING = /^(|-|NA|#?N\/A|NaN|null|\\N|#(DIV\/0|VALUE|REF|NUM)!)$/i;
 export class Column {
   private readings = [withPoint, withComma, dayFirst, monthFirst, asBoolean];
   private withFraction = new Set<Reading>();
+  private hasComma = false;
   private sampled = 0;
   private numeric = 0;
   /** The first cell with two meanings, and the first with none. */
@@ -43,9 +44,10 @@ export class Column {
       if ((reading === withPoint || reading === withComma) && hasFraction(value)) {
         this.withFraction.add(reading);
       }
-      if ((earlier ?? value) !== value || (reading === withComma && hasFraction(value))) {
-        this.doubt ??= place();
-      }
+      // 1E+03 has a fraction, but no mark.
+      const hasComma = reading === withComma && value.includes(".");
+      this.hasComma ||= hasComma;
+      if (hasComma || (earlier ?? value) !== value) this.doubt ??= place();
       earlier = value;
       return true;
     });
@@ -61,7 +63,7 @@ export class Column {
       );
     };
     const [first, second] = this.readings;
-    const hasComma = this.withFraction.has(withComma);
+    const { hasComma } = this;
     if (this.sampled === 0) {
       this.readings = [];
     } else if (second === monthFirst && this.doubt) {
