@@ -13,10 +13,11 @@ export default function Explore() {
     return (
       <div class="page narrow">
         <h1 class="unseen">Explore</h1>
-        <Empty icon="search" title="There is nothing to explore yet">
-          <p>Load the sample or a file of your own to begin.</p>
-        </Empty>
-        <Loader />
+        <Loader>
+          <Empty icon="search" title="There is nothing to explore yet">
+            <p>Load the sample or a file of your own to begin.</p>
+          </Empty>
+        </Loader>
       </div>
     );
   }
