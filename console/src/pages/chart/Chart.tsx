@@ -1,16 +1,16 @@
 import { useState } from "preact/hooks";
 import { Incomplete } from "../../scope/Incomplete";
-import { ALL_TIME } from "../../scope/range";
+import { NoMatches } from "../../scope/NoMatches";
 import { ScopeBar } from "../../scope/ScopeBar";
 import { useScope } from "../../scope/useScope";
 import { formatCount, formatNumber } from "../../shared/format";
 import { asError, useLoad } from "../../shared/load";
-import { link, setParams, useRoute } from "../../shared/route";
+import { link, useRoute } from "../../shared/route";
 import type { Scope } from "../../shared/scope";
 import { Empty } from "../../ui/Empty";
 import { Icon } from "../../ui/Icon";
 import { Problem } from "../../ui/Problem";
-import { Loader } from "../load/Loader";
+import { NoIndices } from "../load/NoIndices";
 import { Controls } from "./Controls";
 import "./chart.css";
 import { Figure } from "./Figure";
@@ -45,21 +45,10 @@ function NoTimes({ scope }: { scope: Scope }) {
   );
 }
 
-function NoMatches({ scope, drawn: { plan, reply } }: { scope: Scope; drawn: Drawn }) {
+function NoLines({ scope, drawn: { plan, reply } }: { scope: Scope; drawn: Drawn }) {
   const lacksSplit = reply.hits.total.value > 0 && plan.split;
-  return (
-    <Empty
-      icon="chart"
-      title={lacksSplit ? `No matching document has ${lacksSplit.name}` : "No documents match"}
-    >
-      <p>Widen the time range, or change the query and the filters.</p>
-      {scope.range && (
-        <button type="button" onClick={() => setParams({ from: ALL_TIME, to: undefined })}>
-          Search all time
-        </button>
-      )}
-    </Empty>
-  );
+  const title = lacksSplit ? `No matching document has ${lacksSplit.name}` : undefined;
+  return <NoMatches scope={scope} title={title} />;
 }
 
 export default function Chart() {
@@ -74,17 +63,7 @@ export default function Chart() {
   const drawn = chart.data;
   const [isRequestShown, showRequest] = useState(false);
 
-  if (state.noIndices) {
-    return (
-      <div class="page narrow">
-        <h1 class="unseen">Chart</h1>
-        <Empty icon="chart" title="There is nothing to chart yet">
-          <p>Load the sample or a file of your own to begin.</p>
-        </Empty>
-        <Loader />
-      </div>
-    );
-  }
+  if (state.noIndices) return <NoIndices page="Chart" />;
   const error = state.error ?? fault ?? chart.error;
   const titled = drawn?.plan ?? plan;
   return (
@@ -120,7 +99,7 @@ export default function Chart() {
             (drawn.lines.some(({ documents }) => documents > 0) ? (
               <Figure drawn={drawn} style={settings.style} />
             ) : (
-              <NoMatches scope={scope} drawn={drawn} />
+              <NoLines scope={scope} drawn={drawn} />
             ))}
         </section>
       )}

@@ -1,26 +1,14 @@
 import { ScopeBar } from "../../scope/ScopeBar";
 import { useScope } from "../../scope/useScope";
-import { Empty } from "../../ui/Empty";
 import { Problem } from "../../ui/Problem";
-import { Loader } from "../load/Loader";
+import { NoIndices } from "../load/NoIndices";
 import "./explore.css";
 import { Results } from "./Results";
 import "./table.css";
 
 export default function Explore() {
   const state = useScope();
-  if (state.noIndices) {
-    return (
-      <div class="page narrow">
-        <h1 class="unseen">Explore</h1>
-        <Loader>
-          <Empty icon="search" title="There is nothing to explore yet">
-            <p>Load the sample or a file of your own to begin.</p>
-          </Empty>
-        </Loader>
-      </div>
-    );
-  }
+  if (state.noIndices) return <NoIndices page="Explore" />;
   return (
     <div class="page explore">
       <h1 class="unseen">Explore</h1>

@@ -1,9 +1,7 @@
 import { Incomplete } from "../../scope/Incomplete";
-import { ALL_TIME } from "../../scope/range";
+import { NoMatches } from "../../scope/NoMatches";
 import { formatCount, formatMillis } from "../../shared/format";
-import { setParams } from "../../shared/route";
 import type { Scope } from "../../shared/scope";
-import { Empty } from "../../ui/Empty";
 import { Problem } from "../../ui/Problem";
 import { Export } from "./export/Export";
 import { FieldList } from "./FieldList";
@@ -11,19 +9,6 @@ import { Histogram, useHistogram } from "./Histogram";
 import { Table } from "./Table";
 import { useRows } from "./useRows";
 import { useView } from "./view";
-
-function NoMatches({ scope }: { scope: Scope }) {
-  return (
-    <Empty icon="search" title="No documents match">
-      <p>Use fewer words, or remove a filter.</p>
-      {scope.range && (
-        <button type="button" onClick={() => setParams({ from: ALL_TIME, to: undefined })}>
-          Search all time
-        </button>
-      )}
-    </Empty>
-  );
-}
 
 export function Results({ scope }: { scope: Scope }) {
   const view = useView(scope);

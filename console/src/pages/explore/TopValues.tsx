@@ -43,9 +43,7 @@ async function tallyMatches(
   { name, type }: Field,
   signal: AbortSignal,
 ): Promise<Tally> {
-  // The default format cuts off nanoseconds, and a filter for what is left would match nothing.
-  const format = type === "date_nanos" ? "strict_date_optional_time_nanos" : undefined;
-  const aggs = { top: { terms: { field: name, format, size: SHOWN, shard_size: 200 } } };
+  const aggs = { top: { terms: { field: name, size: SHOWN, shard_size: 200 } } };
   const body = { query: scope.query, size: 0, track_total_hits: true, aggs };
   const text = await requestText("POST", path`/${scope.index}/_search`, { body, signal });
   const reply = parseExact<Reply>(text);
@@ -79,7 +77,9 @@ interface Props {
 }
 
 export function TopValues({ name, scope, view, firstRows }: Props) {
-  const counted = view.fields.comparable(name);
+  // An aggregation cuts off nanoseconds, and a filter for what is left would match nothing.
+  const isNanos = view.fields.get(name)?.type === "date_nanos";
+  const counted = isNanos ? undefined : view.fields.comparable(name);
   const field = counted?.name ?? name;
   const { data, error, loading, reload } = useLoad(counted ? scope.key : null, (signal) =>
     tallyMatches(scope, counted as Field, signal),
