@@ -72,8 +72,9 @@ def test_a_metric_split_by_a_field_and_its_request(either_console):
     assert reply["aggregations"]["split"]["buckets"][0]["time"]["buckets"][1]["measure"] == {
         "value": 648}
     console.press("Open in Requests")
-    console.sees(line)
-    console.until(lambda: console.driver.title.startswith("Requests"))
+    console.press("Send")
+    console.until(lambda: '"value": 96' in console.driver.execute_script(
+        "return document.querySelector('.requests-reply')?.shadowRoot.textContent ?? ''"))
 
 
 def test_each_metric(console):
@@ -98,7 +99,10 @@ def test_zooming_and_choosing_a_range(console):
     (ActionChains(console.driver, duration=0).move_to_element_with_offset(plot, start, 0)
      .click_and_hold().move_by_offset(end - start, 0).release().perform())
     legend_is(console, "Count of documents", "12")
-    console.find(".plot-pointer").send_keys(Keys.HOME, Keys.ENTER)
+    assert read_bucket(console, Keys.HOME)[0].startswith("2020-03-02 00:")
+    console.driver.back()
+    legend_is(console, "Count of documents", "96")
+    console.find(".plot-pointer").send_keys(Keys.HOME, Keys.RIGHT, Keys.ENTER)
     legend_is(console, "Count of documents", "24")
     console.press("Zoom out")
     legend_is(console, "Count of documents", "48")
@@ -159,6 +163,23 @@ def test_markup_stays_text_in_the_legend_readout_filters_and_choices(console):
     console.check()
     console.find("[name=q]").send_keys(Keys.DOWN, Keys.ENTER, Keys.ENTER)
     legend_is(console, MARKUP, "2")
+
+
+@pytest.mark.parametrize("mapping, times", [
+    ({"type": "date", "format": "epoch_second"}, [1585438200, 1585517400, 1585519200]),
+    ({"type": "date_nanos"}, ["2020-03-28T23:30:00Z", "2020-03-29T21:30:00.000000001Z",
+                              "2020-03-29T22:00:00Z"])])
+def test_days_are_those_of_the_browser_whatever_the_time_field(console, mapping, times):
+    visits = {"type": "nested", "properties": {"time": {"type": "date"}}}
+    console.client.create("calls", {"when": mapping, "visits": visits})
+    console.client.load("calls", [{"when": time} for time in times])
+    console.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "Europe/Berlin"})
+    try:
+        open_chart(console, interval="1d", **{"from": "2020-03-20", "to": "2020-03-29T22:00:01Z"})
+        assert read_bucket(console, Keys.END, Keys.LEFT) == [
+            "2020-03-29 – 2020-03-30", "Count of documents", "2"]
+    finally:
+        console.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": ""})
 
 
 def test_long_integers_keep_their_digits(console):

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import "uplot/dist/uPlot.min.css";
+import type { Range } from "../shared/scope";
 import { useTheme } from "../shared/theme";
 import { bucketEnd, type Interval } from "./histogram";
 import { draw, type PlotKind, type Series } from "./plot/drawing";
@@ -12,6 +13,8 @@ interface Props {
   /** The start of each bucket. It is drawn anew when this or `series` is another array. */
   times: number[];
   interval: Interval;
+  /** That of the search. The first and last buckets are cut to it, as their figures are. */
+  range?: Range;
   series: Series[];
   kind?: PlotKind;
   /** In pixels. Without it, the plot fills a flex column. */
@@ -19,14 +22,16 @@ interface Props {
 }
 
 /** Dragging across it sets the scope's range. */
-export function TimePlot({ label, times, interval, series, kind = "bars", height }: Props) {
+export function TimePlot({ label, times, interval, range, series, kind = "bars", height }: Props) {
   const target = useRef<HTMLDivElement>(null);
   const theme = useTheme();
   const [area, setArea] = useState<Record<string, string>>();
   const drawing = useMemo(() => {
     const ends = times.slice(-1).map((last) => bucketEnd(last, interval));
-    return { edges: [...times, ...ends], series, kind };
-  }, [times, interval, series, kind]);
+    const { from = -Infinity, to = Infinity } = range ?? {};
+    const edges = [...times, ...ends].map((edge) => Math.min(Math.max(edge, from), to));
+    return { edges, series, kind };
+  }, [times, interval, range, series, kind]);
 
   useLayoutEffect(() => {
     const element = target.current;

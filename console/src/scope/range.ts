@@ -18,7 +18,7 @@ function readTime(text: string, now: number): number {
   const relative = /^now(?:-(\d+)([smhd]))?$/.exec(text);
   if (relative) {
     const [, count = 0, unit = "s"] = relative;
-    return now - Number(count) * UNITS[unit as keyof typeof UNITS];
+    return Math.max(now - Number(count) * UNITS[unit as keyof typeof UNITS], EARLIEST);
   }
   const millis = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
   if (Number.isNaN(millis)) throw new Error(`"${text}" is not a time. Choose the range again.`);

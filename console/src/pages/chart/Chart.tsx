@@ -31,14 +31,17 @@ function prepare(
   }
 }
 
+function whyNoTimes({ index, fields, timeField }: Scope): string {
+  if (timeField) return `No document has a value in ${timeField}.`;
+  if (fields.length > 0) return "A chart needs a date field, and these indices have none.";
+  return `No index named ${index} has any fields, or can be reached.`;
+}
+
 function NoTimes({ scope }: { scope: Scope }) {
   return (
     <Empty icon="clock" title="There are no times to draw">
       <p>
-        {scope.timeField
-          ? `No document has a value in ${scope.timeField}.`
-          : "A chart needs a date field, and these indices have none."}{" "}
-        Choose another index, or{" "}
+        {whyNoTimes(scope)} Choose another index, or{" "}
         <a href={link("explore", { index: scope.index })}>explore this one</a>.
       </p>
     </Empty>
@@ -65,7 +68,6 @@ export default function Chart() {
 
   if (state.noIndices) return <NoIndices page="Chart" />;
   const error = state.error ?? fault ?? chart.error;
-  const titled = drawn?.plan ?? plan;
   return (
     <div class="page chart">
       <h1 class="unseen">Chart</h1>
@@ -88,13 +90,15 @@ export default function Chart() {
               <Icon name="code" /> Request
             </button>
           </header>
-          <div class="row chart-title">
-            {titled && <h2 class="grow">{titleOf(titled)}</h2>}
-            <span class="muted" role="status">
-              {drawn &&
-                `${formatCount(drawn.reply.hits.total.value, "document")} in ${formatNumber(drawn.reply.took)} ms`}
-            </span>
-          </div>
+          {drawn && (
+            <div class="row chart-title">
+              <h2 class="grow">{titleOf(drawn.plan)}</h2>
+              <span class="muted" role="status">
+                {formatCount(drawn.reply.hits.total.value, "document")} in{" "}
+                {formatNumber(drawn.reply.took)} ms
+              </span>
+            </div>
+          )}
           {drawn &&
             (drawn.lines.some(({ documents }) => documents > 0) ? (
               <Figure drawn={drawn} style={settings.style} />

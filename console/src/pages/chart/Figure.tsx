@@ -32,6 +32,7 @@ export function Figure({ drawn, style }: { drawn: Drawn; style: string }) {
         label={titleOf(plan)}
         times={times}
         interval={plan.interval}
+        range={plan.range}
         series={series}
         kind={style === "lines" ? "lines" : bars}
       />

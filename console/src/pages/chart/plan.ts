@@ -72,6 +72,7 @@ export interface Plan {
   percent: number;
   split?: Field;
   top: number;
+  range?: Range;
   interval: Interval;
   /** The interval asked for, if the range is too long for it. */
   tooFine?: Interval;
@@ -85,7 +86,7 @@ function refuse(reason: string): never {
 }
 
 /** Throws, naming the setting that cannot be drawn. */
-export function planOf(settings: Settings, { fields }: Scope, span: Range): Plan {
+export function planOf(settings: Settings, { fields, range }: Scope, span: Range): Plan {
   const { field } = settings;
   const named = (name: string, fits: (field: Field) => boolean) =>
     fields.find((one) => one.name === name && fits(one));
@@ -107,7 +108,7 @@ export function planOf(settings: Settings, { fields }: Scope, span: Range): Plan
     refuse(`Top is "${settings.top}", not one of ${TOPS.join(", ")}.`);
   if (!STYLES.includes(settings.style))
     refuse(`The style "${settings.style}" is not bars or lines.`);
-  const plan = { metric, field, percent, split, top: Number(settings.top) };
+  const plan = { metric, field, percent, split, range, top: Number(settings.top) };
   if (!settings.interval) return { ...plan, interval: pickInterval(span) };
   const asked =
     INTERVALS.find(({ name }) => name === settings.interval) ??

@@ -4,9 +4,9 @@ import { dateHistogram } from "../../scope/histogram";
 import type { Coverage } from "../../scope/Incomplete";
 import type { Series } from "../../scope/plot/drawing";
 import { path, requestText } from "../../shared/api";
+import { type ExactNumber, isExactNumber, parseExact } from "../../shared/exact";
 import { formatTime } from "../../shared/format";
 import type { Filter, Scope } from "../../shared/scope";
-import { type ExactNumber, isExactNumber, parseExact } from "../explore/exact";
 import { measureOf, type Plan } from "./plan";
 
 export interface Search {

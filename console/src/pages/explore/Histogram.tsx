@@ -19,7 +19,13 @@ async function loadCounts(scope: Scope, span: Range, signal: AbortSignal) {
   });
   const buckets = reply.aggregations?.times.buckets ?? [];
   const series = [{ name: "Documents", values: buckets.map((bucket) => bucket.doc_count) }];
-  return { reply, interval, series, times: buckets.map((bucket) => bucket.key) };
+  return {
+    reply,
+    interval,
+    range: scope.range,
+    series,
+    times: buckets.map((bucket) => bucket.key),
+  };
 }
 
 /** A search of its own, so that the rows never wait for it. */
@@ -38,6 +44,7 @@ export function Histogram({ data, error, loading, reload }: ReturnType<typeof us
           label={`Documents per ${data.interval.label}`}
           times={data.times}
           interval={data.interval}
+          range={data.range}
           series={data.series}
           height={140}
         />

@@ -1,12 +1,12 @@
 import { addFilter } from "../../scope/filters";
 import { type Coverage, Incomplete } from "../../scope/Incomplete";
 import { path, requestText } from "../../shared/api";
+import { parseExact } from "../../shared/exact";
 import { formatCount } from "../../shared/format";
 import { useLoad } from "../../shared/load";
 import type { Field, Scope } from "../../shared/scope";
 import { Meter } from "../../ui/Meter";
 import { Problem } from "../../ui/Problem";
-import { parseExact } from "./exact";
 import { FilterButtons } from "./FieldButtons";
 import { columnValues, filterValue, flatten, type Hit, textOf, type Value } from "./hit";
 import type { View } from "./view";

@@ -2,7 +2,7 @@
 
 import { type Coverage, gapsOf } from "../../scope/Incomplete";
 import { path, post, requestOk, send } from "../../shared/api";
-import { parseExact } from "./exact";
+import { parseExact } from "../../shared/exact";
 import type { Hit, Value } from "./hit";
 
 const KEEP_ALIVE = "15m";

@@ -1,6 +1,7 @@
 // A document as a search returns it, and its values by field.
+
+import { type ExactNumber, isExactNumber } from "../../shared/exact";
 import type { Filter } from "../../shared/scope";
-import { type ExactNumber, isExactNumber } from "./exact";
 
 export type Value = string | number | boolean | null | ExactNumber;
 export type Values = Map<string, Value[]>;
