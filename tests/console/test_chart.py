@@ -10,6 +10,7 @@ from selenium.webdriver.common.keys import Keys
 
 from harness.cluster import Node
 from harness.remotes import add_remote, remove_remote
+from harness.secure import PASSWORD
 
 pytestmark = pytest.mark.plain
 
@@ -230,3 +231,22 @@ def test_the_picker_lists_remotes_and_waits_for_none(console):
         finally:
             for alias in ("eu", "frozen"):
                 remove_remote(console.client, alias)
+
+
+def test_a_reader_starts_on_the_data_stream_that_they_may_read(secure_console):
+    console = secure_console
+    client = console.client
+    load_logs(client, "hidden-from-reader")
+    client.put("/_index_template/events", {"index_patterns": ["events"], "data_stream": {}})
+    try:
+        client.post("/events/_doc", LINES[0], refresh=True)
+        role = {"indices": [{"names": ["events"], "privileges": ["read"]}]}
+        console.server.as_user("reader", role).close()
+        console.login = ("reader", PASSWORD)
+        open_chart(console)
+        legend_is(console, "Count of documents", "1")
+        console.click("[name=index]")
+        console.until(lambda: console.texts("[role=option] > *") == ["events", "data stream"])
+    finally:
+        client.delete("/_data_stream/events")
+        client.delete("/_index_template/events")
