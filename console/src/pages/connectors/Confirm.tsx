@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../../shared/load";
+import { Dialog } from "../../ui/Dialog";
 import { Problem } from "../../ui/Problem";
 
 interface Props {
@@ -14,31 +14,29 @@ interface Props {
 
 /** Asks before something that cannot be undone. The focus starts on the harmless answer. */
 export function Confirm({ question, answer, act, onClose, children }: Props) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const heading = useId();
   const action = useAction();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = () => dialog.current?.close();
   return (
-    <dialog ref={dialog} class="card connectors-dialog" aria-labelledby={heading} onClose={onClose}>
-      <div class="stack">
-        <h2 id={heading}>{question}</h2>
-        {children}
-        {action.error && <Problem error={action.error} title="That did not work" />}
-        <div class="row">
-          <button type="button" onClick={close}>
-            No, go back
-          </button>
-          <button
-            type="button"
-            class="danger"
-            disabled={action.busy}
-            onClick={async () => (await action.run(act)) && close()}
-          >
-            {answer}
-          </button>
+    <Dialog label={question} class="connectors-dialog" onClose={onClose}>
+      {(close) => (
+        <div class="stack">
+          <h2>{question}</h2>
+          {children}
+          {action.error && <Problem error={action.error} title="That did not work" />}
+          <div class="row">
+            <button type="button" onClick={close}>
+              No, go back
+            </button>
+            <button
+              type="button"
+              class="danger"
+              disabled={action.busy}
+              onClick={async () => (await action.run(act)) && close()}
+            >
+              {answer}
+            </button>
+          </div>
         </div>
-      </div>
-    </dialog>
+      )}
+    </Dialog>
   );
 }

@@ -73,7 +73,8 @@ export function ScheduleForm({ scheduling, update }: Props) {
   async function save() {
     const schedules = edits.map(([type, plan]) => [type, scheduleOf(plan, scheduling[type])]);
     await update("_scheduling", { scheduling: Object.fromEntries(schedules) });
-    setEdits([]);
+    // What was changed during the save is still to be saved.
+    setEdits((now) => (now === edits ? [] : now));
   }
   return (
     <Form

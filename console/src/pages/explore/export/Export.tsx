@@ -1,8 +1,9 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatCount, formatNumber } from "../../../shared/format";
 import { asError } from "../../../shared/load";
 import { save } from "../../../shared/save";
 import type { Scope } from "../../../shared/scope";
+import { Dialog } from "../../../ui/Dialog";
 import { Icon } from "../../../ui/Icon";
 import { Meter } from "../../../ui/Meter";
 import { Problem } from "../../../ui/Problem";
@@ -21,7 +22,7 @@ function useExport(scope: Scope, { columns, sort, timeField }: View) {
   const [progress, setProgress] = useState<Progress>({});
   const run = useRef<AbortController>(null);
   const cancel = () => run.current?.abort();
-  useEffect(() => cancel, []);
+  useLayoutEffect(() => cancel, []);
 
   async function start(format: "csv" | "ndjson") {
     const own = new AbortController();
@@ -42,22 +43,19 @@ function useExport(scope: Scope, { columns, sort, timeField }: View) {
     }
     own.abort();
   }
-  return { ...progress, start, cancel, forget: () => setProgress({}) };
+  return { ...progress, start, cancel };
 }
 
-export function Export({ scope, view }: { scope: Scope; view: View }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const { running, outcome, error, start, cancel, forget } = useExport(scope, view);
-  function open() {
-    forget();
-    dialog.current?.showModal();
-  }
+interface Props {
+  scope: Scope;
+  view: View;
+}
+
+function ExportDialog({ scope, view, onClose }: Props & { onClose: () => void }) {
+  const { running, outcome, error, start, cancel } = useExport(scope, view);
   return (
-    <>
-      <button type="button" class="small" onClick={open}>
-        <Icon name="download" /> Export
-      </button>
-      <dialog ref={dialog} class="card explore-export" aria-label="Export" onClose={cancel}>
+    <Dialog label="Export" class="explore-export" onClose={onClose}>
+      {(close) => (
         <div class="stack">
           <h2>Export all matches</h2>
           <p class="muted">In the table's order, up to {LIMITS}.</p>
@@ -93,12 +91,24 @@ export function Export({ scope, view }: { scope: Scope; view: View }) {
                 ? `${formatNumber(running.seen)} of ${formatNumber(running.total)}`
                 : outcome}
             </span>
-            <button type="button" onClick={running ? cancel : () => dialog.current?.close()}>
+            <button type="button" onClick={running ? cancel : close}>
               {running ? "Cancel" : "Close"}
             </button>
           </div>
         </div>
-      </dialog>
+      )}
+    </Dialog>
+  );
+}
+
+export function Export(props: Props) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" class="small" onClick={() => setOpen(true)}>
+        <Icon name="download" /> Export
+      </button>
+      {isOpen && <ExportDialog {...props} onClose={() => setOpen(false)} />}
     </>
   );
 }
