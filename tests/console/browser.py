@@ -80,7 +80,17 @@ class Console:
 
     def type(self, css, keys):
         """Replaces what the field holds."""
-        self.find(css).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, keys)
+        self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, css).send_keys(
+            Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, keys) or True)
+
+    def select(self, **values):
+        """By the lists' names. Typing would not do: a pause between keys starts a new word."""
+        script = """const [name, value] = arguments, [list] = document.getElementsByName(name);
+            if (![...list.options].some(option => option.value === value)) return false;
+            list.value = value;
+            return ["input", "change"].map(type => list.dispatchEvent(new Event(type)))"""
+        for name, value in values.items():
+            self.until(lambda: self.driver.execute_script(script, name, value))
 
     def downloaded(self, name):
         file = self.downloads / name
@@ -108,5 +118,8 @@ class Console:
             self.check()
         finally:
             if self.driver.current_url.startswith("http"):
-                self.driver.execute_script("localStorage.clear(); sessionStorage.clear()")
+                self.driver.execute_script("sessionStorage.clear()")
             self.driver.get("about:blank")
+            # Only now, since a page saves its text as it is left.
+            self.driver.execute_cdp_cmd("Storage.clearDataForOrigin", {
+                "origin": self.server.url, "storageTypes": "local_storage"})

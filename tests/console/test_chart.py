@@ -33,15 +33,6 @@ def url_params(console):
     return parse_qs(console.driver.current_url.partition("?")[2])
 
 
-def choose(console, **choices):
-    script = """return [...document.querySelectorAll(arguments[0])]
-        .filter(option => option.value === arguments[1])"""
-    for name, value in choices.items():
-        [option] = console.until(lambda: console.driver.execute_script(
-            script, f"select[name={name}] option", value))
-        option.click()
-
-
 def legend_is(console, *cells):
     console.until(lambda: [cell for cell in console.texts(".chart-legend td") if cell] == [*cells])
 
@@ -60,7 +51,7 @@ def test_a_metric_split_by_a_field_and_its_request(either_console):
     load_logs(console.client)
     open_chart(console)
     legend_is(console, "Count of documents", "96")
-    choose(console, interval="1d", split="service", metric="sum")
+    console.select(interval="1d", split="service", metric="sum")
     legend_is(console, "api", "3,456", "72", "mail room", "1,104", "24")
     console.driver.refresh()
     console.sees("Sum of took per day, by service")
@@ -85,9 +76,9 @@ def test_each_metric(console):
     for metric, name, value in (("min", "Minimum", "0"), ("max", "Maximum", "95"),
                                 ("percentiles", "Percentile 50", "47.5"),
                                 ("cardinality", "Distinct count", "96")):
-        choose(console, metric=metric)
+        console.select(metric=metric)
         legend_is(console, f"{name} of took", value, "96")
-    choose(console, field="user")
+    console.select(field="user")
     legend_is(console, "Distinct count of user", "6", "96")
 
 
@@ -200,6 +191,8 @@ def test_what_cannot_be_drawn_is_named(console):
                           ({"interval": "1s"}, "too long to be drawn per second"),
                           ({"time": "took"}, 'There is no date field "took"'),
                           ({"index": "absent"}, "no such index [absent]"),
+                          ({"index": ".."}, '".." is not a valid name'),
+                          ({"index": "_scripts"}, '"_scripts" is not a valid name'),
                           ({"index": "books"}, "A chart needs a date field")):
         console.driver.execute_script("location.hash = arguments[0]",
                                       f"/chart?{urlencode({'index': 'logs', **params})}")

@@ -181,14 +181,14 @@ def test_settings_and_secrets(console):
 def test_a_schedule(console, folder):
     connector = Connector(console.client, "notes", "dir", {"directory": str(folder)})
     console.open("connectors?connector=notes&tab=settings")
-    console.find("[name='full.rhythm']").send_keys("Every week")
-    console.find("[name='full.day']").send_keys("Friday")
+    console.select(**{"full.rhythm": "weekly", "full.day": "Friday"})
     console.find("[name='full.time']").send_keys("0230A")
     console.press("Save the schedule")
     console.sees("Every Friday at 02:30 UTC")
+    console.sees("Saved")
     saved = connector.record()["scheduling"]["full"]
     assert saved == {"enabled": True, "interval": "0 30 2 ? * FRI"}
-    console.find("[name='full.rhythm']").send_keys(Keys.HOME)
+    console.select(**{"full.rhythm": "never"})
     console.press("Save the schedule")
     console.until(lambda: not connector.record()["scheduling"]["full"]["enabled"])
 

@@ -62,6 +62,33 @@ def test_logging_in_and_out(secure_console):
     console.until(lambda: console.texts(".user-name") == ["elastic"])
 
 
+def test_nothing_is_left_for_the_next_user(secure_console):
+    console = secure_console
+    console.client.load("salaries", [{"name": "Ishmael"}])
+    role = {"indices": [{"names": ["*"], "privileges": ["read"]}]}
+    console.server.as_user("leaver", role).close()
+    console.login = ("leaver", PASSWORD)
+    console.open("load")
+    console.press("Load the sample")
+    console.sees("books.ndjson")
+    console.sees("leaver")
+    console.client.delete("/_security/user/leaver")
+    console.press("Explore")
+    console.log_in("elastic", PASSWORD)
+    console.sees("Ishmael")
+    console.press("Load data")
+    console.sees("Drop a file here")
+
+    console.press("Explore")
+    console.type("[name=index]", "salaries\n")
+    console.type("[name=q]", "Ishmael\n")
+    console.find(".explore-row mark")
+    console.press("Log out")
+    console.find("[name=user]")
+    assert console.driver.current_url.endswith("#/explore")
+    assert console.driver.execute_script("return localStorage.length") == 0
+
+
 def test_every_page_fits_a_phone_in_the_dark(console):
     console.client.load("notes", {"1": {"@timestamp": "2026-01-01", "text": "long " * 100}})
     console.resize(*PHONE)

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { ApiError, get } from "../shared/api";
 import { useAction } from "../shared/load";
-import { keepLogin, needsLogin } from "../shared/session";
+import { keepLogin, loginAccepted } from "../shared/session";
 import { Problem } from "../ui/Problem";
 import { Logo } from "./Logo";
 
@@ -19,7 +19,7 @@ async function logIn(form: FormData) {
       form.has("key") ? "The key is wrong, or has ended." : "The name or the password is wrong.",
     );
   });
-  needsLogin.set(false);
+  loginAccepted();
 }
 
 export function Login() {

@@ -1,5 +1,6 @@
 // What can be searched: data streams, aliases and indices, here or on a remote cluster.
 import { get, path } from "../shared/api";
+import { PRIVATE_PREFIX } from "../shared/session";
 
 export interface Source {
   name: string;
@@ -24,7 +25,7 @@ export async function loadSources(pattern: string, signal: AbortSignal): Promise
   ];
 }
 
-const KEY = "trawl.index";
+const KEY = `${PRIVATE_PREFIX}index`;
 
 export const rememberIndex = (index: string) => localStorage.setItem(KEY, index);
 

@@ -22,9 +22,18 @@ export interface Call {
   keepalive?: boolean;
 }
 
+/** A browser resolves dots, and the server takes a first segment such as `_scripts` for an API. */
+function segment(name: string, isFirst: boolean): string {
+  if (/^\.\.?$/.test(name) || (isFirst && /^_(?!all$)\w*$/.test(name))) {
+    throw new Error(`"${name}" is not a valid name.`);
+  }
+  return encodeURIComponent(name);
+}
+
 /** Escapes each value as one segment: path`/${index}/_search`. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
-  return String.raw(parts, ...values.map((value) => encodeURIComponent(value)));
+  const segments = values.map((value, at) => segment(String(value), at === 0 && parts[0] === "/"));
+  return String.raw(parts, ...segments);
 }
 
 /** Relative to the page, so that it works behind a proxy's prefix, and never names another host. */
@@ -54,7 +63,8 @@ export async function send(method: string, target: string, call: Call = {}): Pro
   }).catch((error: unknown) => {
     throw signal?.aborted ? error : new ApiError(0, "no_reply", "The server did not answer.");
   });
-  if (response.status === 401) loginRefused();
+  // A late refusal says nothing about a login that has been given since.
+  if (response.status === 401 && login === authorization()) loginRefused();
   return response;
 }
 

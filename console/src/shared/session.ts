@@ -14,6 +14,15 @@ export function keepLogin(header: string) {
   sessionStorage.setItem(KEY, header);
 }
 
+let hasHadLogin = authorization() !== null;
+
+/** What the pages hold from an earlier login is not for this one. */
+export function loginAccepted() {
+  if (hasHadLogin) return location.reload();
+  hasHadLogin = true;
+  needsLogin.set(false);
+}
+
 export function loginRefused() {
   sessionStorage.removeItem(KEY);
   needsLogin.set(true);
@@ -25,5 +34,7 @@ export function logOut() {
   for (const key of Object.keys(localStorage)) {
     if (key.startsWith(PRIVATE_PREFIX)) localStorage.removeItem(key);
   }
+  // The page's state holds queries, and values from documents.
+  history.replaceState(null, "", location.href.replace(/(#[^?]*)\?.*/s, "$1"));
   location.reload();
 }
