@@ -11,6 +11,7 @@ from random import Random
 from bench.cache import cached
 from bench.engine import Answers, Engine
 from bench.ingest import encode_bulks, search_during_bulks, send_all
+from bench.throughput import CLIENTS, replies_a_second
 from bench.workload import Alone, Phase, SteadyLoad, Workload
 from harness import HttpError
 from harness.probe import Probe
@@ -23,6 +24,7 @@ WARM_UP_SHAPES = 30  # Fewer share this many shapes' time, since the paths they 
 MIN_SAMPLES, MAX_SAMPLES = 11, 300
 STEADY_BULK_SIZE = 500
 STEADY_SEARCHES_A_SECOND = 100
+CROWD_REQUESTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class Run:
         self.record("memory peak, resident", self.engine.memory_bytes("VmHWM"), "B")
         for workload in first:
             if workload.steady_load and self.options.steady_seconds:
+                self.search_in_a_crowd(workload, workload.steady_load)
                 self.search_under_load(workload, workload.steady_load)
         for workload in workloads:
             if workload.peer_heap_gigabytes > least:
@@ -202,6 +205,16 @@ class Run:
                 if probe.kind == "search" and "sort" not in probe.body:
                     ordered = replace(probe, body={**probe.body, "sort": [workload.unique_field]})
                     samples.answers[at] = ordered, ordered.send(client)
+
+    def search_in_a_crowd(self, workload: Workload, load: SteadyLoad) -> None:
+        self.say(f"searching {workload.name} with {CLIENTS} clients")
+        seconds = max(1, round(self.options.steady_seconds))
+        for seed in ("crowd warm-up", "crowd"):
+            random = Random(seed)
+            requests = [workload.probe(random.choice(load.shapes), random).encoded
+                        for _ in range(CROWD_REQUESTS)]
+            rate = replies_a_second(self.engine.url, requests, seconds)
+        self.record(f"searches of {workload.name} by {CLIENTS} clients", rate, "/s")
 
     def search_under_load(self, workload: Workload, load: SteadyLoad) -> None:
         seconds, rate = self.options.steady_seconds, self.options.steady_rate
