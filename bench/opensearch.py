@@ -210,7 +210,7 @@ class OpenSearch(Engine):
         if definition["settings"].get("mode") == "time_series":
             definition = compact_plain_index(definition)
         settings = {name: value for name, value in definition["settings"].items()
-                    if name != "routing_field"}
+                    if name not in ("routing_field", "highlight.weight_matches_mode.enabled")}
         return {
             "settings": {
                 **settings,

@@ -64,4 +64,6 @@ SHAPES: dict[str, Shape] = {
     "highlight": lambda r: titles(match("body", some(r, 2)), highlight={"fields": {"body": {}}}),
 }
 
-WORKLOAD = Workload("languages", PROPERTIES, phases, SHAPES)
+# OpenSearch ranks passages as Elasticsearch does only without this mode.
+WORKLOAD = Workload("languages", PROPERTIES, phases, SHAPES,
+                    settings={"highlight.weight_matches_mode.enabled": False})

@@ -1,5 +1,6 @@
 #include "analysis/filters/lowercase.h"
 #include "analysis/chain.h"
+#include "analysis/tokenizers/word_class.h"
 #include "analysis/unicode.h"
 #include <unicode/uchar.h>
 
@@ -26,9 +27,9 @@ bool lowercase_ascii(Arena *arena, Str *text)
     return all_bits < 0x80;
 }
 
-static UChar32 lower(UChar32 c)
+static inline bool is_upper(UChar32 c)
 {
-    return c < 0x80 ? c | case_bit((uint8_t)c) : u_tolower(c);
+    return word_traits(c) & TRAIT_UPPER;
 }
 
 /* The offset of the first character that lower-casing changes, or the length. */
@@ -36,8 +37,7 @@ static size_t find_upper(Str text)
 {
     for (size_t at = 0; at < text.len;) {
         size_t start = at;
-        UChar32 c = unicode_next(text, &at);
-        if (lower(c) != c)
+        if (is_upper(unicode_next(text, &at)))
             return start;
     }
     return text.len;
@@ -53,9 +53,9 @@ static Str lowercase_rewrite(const TokenFilter *filter UNUSED, Analysis *run, St
     memcpy(out, text.ptr, len);
     while (at < text.len) {
         size_t start = at;
-        UChar32 c = unicode_next(text, &at), lowered = lower(c);
-        if (lowered != c)
-            U8_APPEND_UNSAFE(out, len, lowered);
+        UChar32 c = unicode_next(text, &at);
+        if (is_upper(c))
+            len += unicode_put((char *)out + len, u_tolower(c));
         else
             while (start < at)
                 out[len++] = (uint8_t)text.ptr[start++];

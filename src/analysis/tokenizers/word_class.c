@@ -77,7 +77,7 @@ static unsigned traits_of(UChar32 c)
 
 unsigned word_traits_learn(int32_t c)
 {
-    unsigned traits = traits_of(c) | TRAIT_KNOWN;
+    unsigned traits = traits_of(c) | TRAIT_KNOWN | (u_tolower(c) != c ? TRAIT_UPPER : 0);
     atomic_store_explicit(&word_traits_cache[c], (uint16_t)traits, memory_order_relaxed);
     return traits;
 }

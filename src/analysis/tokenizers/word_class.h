@@ -30,6 +30,7 @@ enum {
     TRAIT_EMOJI = 1 << 6,
     TRAIT_SKIN_TONE = 1 << 7,
     TRAIT_KNOWN = 1 << 8,
+    TRAIT_UPPER = 1 << 9, /* Lower-casing changes it. */
 };
 
 extern _Atomic uint16_t word_traits_cache[];

@@ -115,12 +115,19 @@ static uint32_t classes_of(UChar32 c)
     return ANY | classes_of_category(c);
 }
 
-static uint32_t ascii_classes[128];
+/* Up to the end of the alphabets that take two bytes a character. */
+static uint32_t common_classes[0x800];
 
-__attribute__((constructor)) static void fill_ascii_classes(void)
+__attribute__((constructor)) static void fill_common_classes(void)
 {
-    for (UChar32 c = 0; c < 128; c++)
-        ascii_classes[c] = classes_of(c);
+    for (UChar32 c = 0; c < (UChar32)COUNT_OF(common_classes); c++)
+        common_classes[c] = classes_of(c);
+}
+
+static inline uint32_t next_classes(Str text, size_t *at)
+{
+    UChar32 c = unicode_next(text, at);
+    return c < (UChar32)COUNT_OF(common_classes) ? common_classes[c] : classes_of(c);
 }
 
 /* Stands on a character. Those of the classes `skipped` are passed over unseen. */
@@ -135,12 +142,8 @@ static inline void step(Cursor *cursor)
 {
     do {
         cursor->at = cursor->next;
-        if (cursor->at == cursor->text.len)
-            cursor->classes = 0;
-        else if ((uint8_t)cursor->text.ptr[cursor->at] < 0x80)
-            cursor->classes = ascii_classes[(uint8_t)cursor->text.ptr[cursor->next++]];
-        else
-            cursor->classes = classes_of(unicode_next(cursor->text, &cursor->next));
+        cursor->classes =
+            cursor->at < cursor->text.len ? next_classes(cursor->text, &cursor->next) : 0;
     } while (cursor->classes & cursor->skipped);
 }
 

@@ -1,6 +1,9 @@
 #include "segment/build/field_buffer.h"
 #include "base/memory.h"
 
+/* A table of fewer stays in the processor's cache. */
+enum { CACHED_TERMS = 8192 };
+
 FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget)
 {
     FieldBuffer *field = memory_zeroed(sizeof *field + schema->name.len);
@@ -41,6 +44,9 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
     bool has_positions = field->schema.postings >= POSTINGS_FREQS && /* Norms need them too. */
                          !field->schema.keyed_freqs;
     uint32_t added = 0, expected = field->next_position;
+    bool in_batches = count > 1 && field->terms.count >= CACHED_TERMS;
+    Str batch[TERM_TABLE_BATCH];
+    size_t waiting = 0;
     for (const FieldValue *value = values; value < values + count; value++) {
         if (!value->term)
             continue;
@@ -49,8 +55,20 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
             buf_append(&field->jumps, &jump, sizeof jump);
         }
         expected = value->position + 1;
-        tokens[added++] = term_table_add(&field->terms, (Str){value->term, value->term_len});
+        Str term = {value->term, value->term_len};
+        if (!in_batches) {
+            tokens[added++] = term_table_add(&field->terms, term);
+            continue;
+        }
+        if (waiting == TERM_TABLE_BATCH) {
+            term_table_add_many(&field->terms, batch, waiting, tokens + added - waiting);
+            waiting = 0;
+        }
+        batch[waiting++] = term;
+        added++;
     }
+    if (waiting)
+        term_table_add_many(&field->terms, batch, waiting, tokens + added - waiting);
     field->next_position = expected;
     field->tokens.len += added * sizeof *tokens;
     return added;

@@ -88,7 +88,7 @@ static uint32_t insert(TermTable *table, TermSlot *slot, uint64_t head, Str term
     return number;
 }
 
-uint32_t term_table_add(TermTable *table, Str term)
+static inline uint32_t add(TermTable *table, Str term, uint64_t head)
 {
     if (UNLIKELY(!table->slots)) {
         if (table->append_only)
@@ -96,7 +96,6 @@ uint32_t term_table_add(TermTable *table, Str term)
         grow_slots(table);
     }
     table->look_ups++;
-    uint64_t head = head_of(term, table->seed);
     for (size_t at = home_of(table, head);; at = (at + 1) & table->mask) {
         TermSlot *slot = &table->slots[at];
         if (!slot->number)
@@ -105,4 +104,27 @@ uint32_t term_table_add(TermTable *table, Str term)
             (term.len <= 8 || str_equals(term_table_get(table, slot->number - 1), term)))
             return slot->number - 1;
     }
+}
+
+uint32_t term_table_add(TermTable *table, Str term)
+{
+    return table->append_only ? append(table, term) : add(table, term, head_of(term, table->seed));
+}
+
+void term_table_add_many(TermTable *table, const Str *terms, size_t count, uint32_t *numbers)
+{
+    uint64_t heads[TERM_TABLE_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        heads[i] = head_of(terms[i], table->seed);
+        if (table->slots)
+            __builtin_prefetch(&table->slots[home_of(table, heads[i])]);
+    }
+    /* A long term is compared with its text, which is another miss. */
+    for (size_t i = 0; table->slots && i < count; i++) {
+        const TermSlot *slot = &table->slots[home_of(table, heads[i])];
+        if (terms[i].len > 8 && slot->number && slot->head == heads[i])
+            __builtin_prefetch(term_table_get(table, slot->number - 1).ptr);
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = add(table, terms[i], heads[i]);
 }

@@ -29,6 +29,10 @@ void term_table_init(TermTable *table, Budget *budget);
 void term_table_free(TermTable *table);
 uint32_t term_table_add(TermTable *table, Str term);
 
+enum { TERM_TABLE_BATCH = 32 };
+/* The same for up to that many, whose cache misses then overlap. */
+void term_table_add_many(TermTable *table, const Str *terms, size_t count, uint32_t *numbers);
+
 static inline Str term_table_get(const TermTable *table, uint32_t number)
 {
     const size_t *ends = (const size_t *)table->ends.data;
