@@ -92,3 +92,8 @@ bool error_locate(Error *err, Str index, int shard)
     err->shard = shard;
     return false;
 }
+
+bool error_invalid_request(Error *err, const char *problem)
+{
+    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
+}

@@ -109,6 +109,8 @@ int error_kind_status(ErrorKind kind);
 
 /* These fill in `err` and return false. Long text is cut at a character boundary. */
 bool error_set(Error *err, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Elasticsearch's wording for a request that is incomplete or contradicts itself. */
+bool error_invalid_request(Error *err, const char *problem);
 /* ERR_DISK_FULL for ENOSPC and EDQUOT, otherwise ERR_IO. Appends the text of errno. */
 bool error_from_errno(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Makes the present error the cause of a new one; the arguments may point into `err`. An error that

@@ -144,3 +144,8 @@ size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str want
     }
     return low;
 }
+
+bool str_contains(Str s, Str part)
+{
+    return s.len && part.len && memmem(s.ptr, s.len, part.ptr, part.len);
+}

@@ -77,6 +77,8 @@ int str_compare_indirect(const void *a, const void *b);
 /* Where `wanted` stands, or would stand, in a sorted array of the same kind. */
 size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str wanted);
 bool str_equals_ignoring_case(Str a, Str b);
+/* False for an empty `part`. */
+bool str_contains(Str s, Str part);
 size_t str_find(Str s, char c);
 size_t str_find_last(Str s, char c);
 Str str_trim(Str s);

@@ -1,4 +1,5 @@
 #include "codec/automaton.h"
+#include "base/compare.h"
 #include "base/map.h"
 #include <stdlib.h>
 #include <unicode/utf8.h>
@@ -93,11 +94,6 @@ static void add_member(Determinizer *builder, uint32_t state)
     }
 }
 
-static int compare_states(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* The state for the members added so far and those they reach for free. Empties the members. */
 static uint16_t intern_members(Determinizer *builder)
 {
@@ -110,7 +106,7 @@ static uint16_t intern_members(Determinizer *builder)
     }
     for (size_t i = 0; i < builder->member_count; i++)
         builder->is_member[builder->members[i]] = false;
-    qsort(builder->members, builder->member_count, sizeof(uint32_t), compare_states);
+    qsort(builder->members, builder->member_count, sizeof(uint32_t), compare_u32);
     Str key = {(const char *)builder->members, builder->member_count * sizeof(uint32_t)};
     builder->member_count = 0;
     StrMapEntry *entry = str_map_entry(builder->scratch, &builder->subsets, key);

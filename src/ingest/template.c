@@ -1,14 +1,10 @@
 #include "ingest/template.h"
 
-static bool contains(Str text, Str part)
-{
-    return text.len && part.len && memmem(text.ptr, text.len, part.ptr, part.len);
-}
-
 bool text_template_compile(TextTemplate *template, Str text, Arena *arena, Error *err)
 {
     *template = (TextTemplate){.text = text};
-    return !contains(text, STR("{{")) || (template->mustache = mustache_compile(arena, text, err));
+    return !str_contains(text, STR("{{")) ||
+           (template->mustache = mustache_compile(arena, text, err));
 }
 
 /* Only the fields whose names occur in the template, so that the rest is never copied. */
@@ -16,11 +12,11 @@ static const Json *visible_fields(Str template, IngestDoc *doc, Error *err)
 {
     ScriptValue fields = script_new_map(doc->values), key, value;
     for (uint32_t cursor = 0; script_map_next(doc->ctx, &cursor, &key, &value);)
-        if (key.type == SCRIPT_STRING && contains(template, script_str(key)))
+        if (key.type == SCRIPT_STRING && str_contains(template, script_str(key)))
             script_map_put(doc->values, fields, script_str(key), value);
-    if (contains(template, STR("_source")))
+    if (str_contains(template, STR("_source")))
         script_map_put(doc->values, fields, STR("_source"), doc->ctx);
-    if (contains(template, STR("_ingest")))
+    if (str_contains(template, STR("_ingest")))
         script_map_put(doc->values, fields, STR("_ingest"), doc->ingest);
     return ingest_doc_json(doc, fields, err);
 }

@@ -1,6 +1,7 @@
 /* `ip_prefix`: a bucket for each subnet of one length. A subnet's addresses are a run of ordinals,
  * so binding lists the shard's subnets, and tables are keyed by the place in that list. */
 #include "agg/buckets/list.h"
+#include "base/compare.h"
 #include "mapping/values/address.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -176,11 +177,6 @@ static bool ip_prefix_enter(Collector *collector, Error *err)
     return bucket_table_enter((BucketTable *)collector, (KeyRange){0, count - 1}, false, err);
 }
 
-static int compare_indexes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static bool ip_prefix_collect(Collector *base, const AggBatch *batch, Error *err)
 {
     IpPrefixCollector *collector = (IpPrefixCollector *)base;
@@ -193,7 +189,7 @@ static bool ip_prefix_collect(Collector *base, const AggBatch *batch, Error *err
     uint32_t *indexes = collector->indexes.items, last = base->values.terms.count - 1;
     for (uint32_t i = 0; i < values.count; i++)
         indexes[i] = places[MIN(values.ordinals[i], last)];
-    values_sort_rows(values.rows, values.count, indexes, sizeof *indexes, compare_indexes);
+    values_sort_rows(values.rows, values.count, indexes, sizeof *indexes, compare_u32);
     KeyIndexes keys = {values.count, values.rows, indexes, 0, (uint32_t)bound->subnets.len};
     return bucket_table_collect_indexes(&collector->table, batch, keys, err);
 }

@@ -1,4 +1,5 @@
 /* Verifies the folder of one shard. */
+#include "base/compare.h"
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/map.h"
@@ -129,18 +130,13 @@ static void check_log(ShardCheck *check, uint64_t generation)
     audit_log_ends(site, path, condition.torn_bytes, condition.has_bad_mark);
 }
 
-static int compare_generations(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void check_logs(ShardCheck *check, StrList names)
 {
     uint64_t *generations = arena_array(check->arena, uint64_t, names.len + 1);
     size_t count = 0;
     VEC_FOR_EACH(name, &names)
         count += numbered_file_parse(*name, LOG_PREFIX, &generations[count]);
-    qsort(generations, count, sizeof *generations, compare_generations);
+    qsort(generations, count, sizeof *generations, compare_u64);
     uint64_t due = check->manifest ? check->manifest->log_generation : UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
         if (generations[i] > due)

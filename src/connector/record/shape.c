@@ -39,11 +39,6 @@ bool shape_check_choice(const char *name, const char *const *choices, Str text, 
     return false;
 }
 
-bool error_invalid_request(Error *err, const char *problem)
-{
-    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
-}
-
 static bool has_type(const Json *value, ShapeType type)
 {
     Instant instant;

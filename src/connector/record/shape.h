@@ -40,5 +40,3 @@ bool shape_check(const Shape *members, const Json *body, Error *err);
 /* The place of `text` among `choices`, or -1. */
 int shape_choice(const char *const *choices, Str text);
 bool shape_check_choice(const char *name, const char *const *choices, Str text, Error *err);
-/* An ERR_VALIDATION in Elasticsearch's form. Returns false. */
-bool error_invalid_request(Error *err, const char *problem);

@@ -1,12 +1,8 @@
 #include "connector/sync/drops.h"
+#include "base/compare.h"
 #include "connector/sync/notes.h"
 #include "mapping/values/base64.h"
 #include <stdlib.h>
-
-static int compare_fingerprints(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
 
 static Str bytes_of(const Fingerprints *list)
 {
@@ -34,7 +30,7 @@ bool drops_load(Drops *drops, Node *node, const SyncPlan *plan, Arena *arena, Er
 
 static bool holds(const uint64_t *sorted, size_t len, uint64_t fingerprint)
 {
-    return len && bsearch(&fingerprint, sorted, len, sizeof *sorted, compare_fingerprints);
+    return len && bsearch(&fingerprint, sorted, len, sizeof *sorted, compare_u64);
 }
 
 bool drops_had(const Drops *drops, uint64_t fingerprint)
@@ -51,7 +47,7 @@ void drops_add(Drops *drops, uint64_t fingerprint)
 static void sort(Fingerprints *list)
 {
     if (list->len)
-        qsort(list->items, list->len, sizeof *list->items, compare_fingerprints);
+        qsort(list->items, list->len, sizeof *list->items, compare_u64);
 }
 
 bool drops_store(Drops *drops, Node *node, const SyncPlan *plan, bool saw_all, Error *err)

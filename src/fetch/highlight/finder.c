@@ -1,4 +1,5 @@
 #include "fetch/highlight/finder.h"
+#include "base/compare.h"
 #include "base/map.h"
 #include <stdlib.h>
 
@@ -151,11 +152,6 @@ typedef struct PhraseWalk {
     uint32_t *holders; /* By token: the walker that stands on it, plus one. */
 } PhraseWalk;
 
-static int compare_places(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static Places places_of_slot(const PhraseSlot *slot, const Places *by_key, Arena *arena)
 {
     if (slot->words.len == 1)
@@ -165,7 +161,7 @@ static Places places_of_slot(const PhraseSlot *slot, const Places *by_key, Arena
         VEC_FOR_EACH(place, &by_key[(*word)->key])
             vec_push(arena, &all, *place);
     if (all.len > 1)
-        qsort(all.items, all.len, sizeof(uint32_t), compare_places);
+        qsort(all.items, all.len, sizeof(uint32_t), compare_u32);
     return all;
 }
 
@@ -182,7 +178,7 @@ static void add_phrase_matches(const PhraseWalk *walk, MatchList *matches)
     for (size_t i = 0; i < walk->count; i++)
         chosen[i] = *walk->walkers[i].at;
     if (walk->phrase->target->slop)
-        qsort(chosen, walk->count, sizeof *chosen, compare_places);
+        qsort(chosen, walk->count, sizeof *chosen, compare_u32);
     Match match = {.key = walk->phrase->key,
                    .clause = walk->phrase->clause,
                    .boost = walk->phrase->target->boost,

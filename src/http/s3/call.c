@@ -308,16 +308,11 @@ static ErrorKind kind_of_refusal(const S3Reply *reply)
                            : ERR_ILLEGAL_ARGUMENT;
 }
 
-static bool holds(Str text, Str part)
-{
-    return text.len && part.len && memmem(text.ptr, text.len, part.ptr, part.len);
-}
-
 static bool explain(Exchange *exchange, ErrorKind kind, Str why)
 {
     const S3Config *config = &exchange->bucket->client->config;
     Str bucket = exchange->bucket->name, key = exchange->call->key;
-    if (holds(why, config->secret_key) || holds(why, config->session_token))
+    if (str_contains(why, config->secret_key) || str_contains(why, config->session_token))
         why = STR("the server's words are left out, since they repeat a secret");
     return error_set(exchange->err, kind, "S3 %s of [%.*s/%.*s] failed: %.*s",
                      exchange->call->method, STR_ARG(bucket), STR_ARG(key), STR_ARG(why));

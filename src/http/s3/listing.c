@@ -102,7 +102,7 @@ bool s3_list_page(const S3Bucket *bucket, S3Listing *listing, Arena *arena, S3Pa
     /* Some stores use the last key as their token, and replace in it what XML cannot carry. */
     Str token = page->token;
     size_t count = page->objects.len;
-    bool is_mangled = token.len && count && memmem(token.ptr, token.len, "\xEF\xBF\xBD", 3);
+    bool is_mangled = count && str_contains(token, STR("\xEF\xBF\xBD"));
     Str place = is_mangled ? page->objects.items[count - 1].key : token;
     if (place.len && str_equals(place, is_mangled ? listing->start_after : listing->token))
         return error_set(err, ERR_IO, "the listing of [%.*s] does not advance",

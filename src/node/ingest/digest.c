@@ -34,7 +34,7 @@ static void cover(Digest *digest, Str name)
 
 static void cover_callee(Digest *digest, Str name)
 {
-    if (!name.len || !memmem(name.ptr, name.len, "{{", 2)) {
+    if (!str_contains(name, STR("{{"))) {
         cover(digest, name);
     } else if (!digest->covers_all) {
         digest->covers_all = true;

@@ -146,9 +146,8 @@ static bool open_filter(Veil *veil, Error *err)
 /* To a query that cannot see the lists of readers, every document would look public. */
 static bool check_access_lists(const Veil *veil, Error *err)
 {
-    Str text = veil->filter->text, name = STR(ACCESS_FIELD);
-    return !memmem(text.ptr, text.len, name.ptr, name.len) ||
-           mapping_field(veil->queried->mapping, name) ||
+    Str name = STR(ACCESS_FIELD);
+    return !str_contains(veil->filter->text, name) || mapping_field(veil->queried->mapping, name) ||
            !mapping_field(veil->whole->mapping, name) ||
            error_set(err, ERR_FORBIDDEN, "[" ACCESS_FIELD "] is hidden from the key's owner");
 }

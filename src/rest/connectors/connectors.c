@@ -63,7 +63,7 @@ static int compare_index_names(const void *a, const void *b)
 static bool mentions(const Json *connector, const char *key, Str query)
 {
     Str text = record_text(connector, key);
-    return query.len == 0 || (text.len && memmem(text.ptr, text.len, query.ptr, query.len));
+    return query.len == 0 || str_contains(text, query);
 }
 
 static bool list_connectors(RestCall *call, Error *err)

@@ -165,7 +165,7 @@ static bool read_items(BodyParser *parser, const WriteOptions *defaults, Task *t
                              "Action/metadata line [%zu] is not followed by a document%s",
                              action_line, parser->source_length ? " of [source_length]" : "");
     }
-    return bulk->len > 0 || refuse_request(err, "no requests added");
+    return bulk->len > 0 || error_invalid_request(err, "no requests added");
 }
 
 bool bulk_body_parse(Str body, const WriteOptions *defaults, Task *task, Bulk *bulk, Error *err)

@@ -112,8 +112,8 @@ static bool read_routing(Destination *destination, Str text, Error *err)
     if (str_starts_with(text, STR("=")))
         destination->routing = str_skip(text, 1);
     else if (destination->sets_routing && !str_is(text, "discard"))
-        return refuse_request(err,
-                              "routing must be unset, [keep], [discard] or [=<some new value>]");
+        return error_invalid_request(
+            err, "routing must be unset, [keep], [discard] or [=<some new value>]");
     return true;
 }
 
@@ -313,7 +313,7 @@ static bool open_job(RestCall *call, JobKind kind, Job *job, Error *err)
     if (!ok)
         return false;
     const char *problem = find_problem(&reading);
-    return problem ? refuse_request(err, problem) : job_open(job, &reading.spec, err);
+    return problem ? error_invalid_request(err, problem) : job_open(job, &reading.spec, err);
 }
 
 static bool run_job(RestCall *call, JobKind kind, Error *err)

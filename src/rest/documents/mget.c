@@ -40,7 +40,7 @@ static bool read_entry(MultiGet *mget, size_t number, ReadOptions *options, Erro
                           : !options->request.id.ptr  ? "id"
                                                       : NULL;
     return !missing ||
-           refuse_request(
+           error_invalid_request(
                err, arena_format(mget->scratch, "%s is missing for doc %zu", missing, number).ptr);
 }
 
@@ -128,7 +128,7 @@ bool handle_mget(RestCall *call, Error *err)
         if (!list_entries(mget, list, call->arena, err))
             return false;
     if (mget->entries.len == 0)
-        return refuse_request(err, "no documents to get");
+        return error_invalid_request(err, "no documents to get");
     for (size_t i = 0; i < mget->entries.len; i++) {
         ReadOptions options;
         if (!read_entry(mget, i, &options, err))

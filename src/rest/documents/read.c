@@ -100,7 +100,7 @@ bool handle_get_source(RestCall *call, Error *err)
     if (!read_options_from_params(&options, call, err))
         return false;
     if (options.filter.hidden)
-        return refuse_request(err, "fetching source can not be disabled");
+        return error_invalid_request(err, "fetching source can not be disabled");
     Getter *getter = getter_create(call->node, call->arena);
     if (!read_document(getter, &options, true, &doc, err))
         return false;

@@ -73,9 +73,9 @@ static bool read_members(const Json *object, Arena *arena, VectorRequest *reques
 static bool check_request(const VectorRequest *request, Error *err)
 {
     if (!request->get.index.ptr)
-        return refuse_request(err, "index is missing");
+        return error_invalid_request(err, "index is missing");
     return !request->get.id.ptr != !request->doc ||
-           refuse_request(err, "either [id] or [doc] must be specified, but not both");
+           error_invalid_request(err, "either [id] or [doc] must be specified, but not both");
 }
 
 static bool write_vectors(RestCall *call, VectorRequest request, Arena *arena, Error *err)
@@ -188,7 +188,7 @@ static bool handle_many(RestCall *call, Error *err)
             return false;
     }
     if (batch->requests.len == 0)
-        return refuse_request(err, "multi term vectors: no documents requested");
+        return error_invalid_request(err, "multi term vectors: no documents requested");
     json_begin_object(&call->out);
     json_put_array(&call->out, "docs");
     call->produce = produce_vectors;

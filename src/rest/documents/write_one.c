@@ -13,7 +13,7 @@ static bool write_one(RestCall *call, WriteAction action, Error *err)
     if (action != ACTION_DELETE)
         item->body = str_trim(str_skip_bom(call->request->body));
     if (action == ACTION_UPDATE && item->body.len == 0)
-        return refuse_request(err, "script or doc is missing");
+        return error_invalid_request(err, "script or doc is missing");
     /* A bad update must not get as far as creating its index. */
     Update update;
     if (!admission_enter_write(call, err) || !bulk_read_params(&bulk, call, err) ||

@@ -5,11 +5,6 @@
 
 enum { ID_BYTES_SHOWN = 600 };
 
-bool refuse_request(Error *err, const char *problem)
-{
-    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
-}
-
 static bool read_op_type(BulkItem *item, Str text, Error *err)
 {
     bool create = str_equals_ignoring_case(text, STR("create"));
@@ -152,7 +147,7 @@ bool write_options_finish(WriteOptions *options, Arena *arena, Error *err)
     BulkItem *item = &options->item;
     const char *problem = find_action_problem(options);
     if (problem || (problem = find_condition_problem(options, arena)))
-        return refuse_request(err, problem);
+        return error_invalid_request(err, problem);
     if (item->id.len > ID_BYTES_MAX)
         return error_set(err, ERR_VALIDATION,
                          "Validation Failed: 1: id [%.*s] is too long, must be no longer than %d "

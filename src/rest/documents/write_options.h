@@ -21,5 +21,3 @@ bool write_options_finish(WriteOptions *options, Arena *arena, Error *err);
 bool bulk_read_params(Bulk *bulk, RestCall *call, Error *err);
 /* `wait_for_active_shards`, as a Bulk has it. */
 bool rest_param_write_copies(const RestCall *call, int *copies, Error *err);
-/* Elasticsearch's wording for a request that is incomplete or contradicts itself. */
-bool refuse_request(Error *err, const char *problem);

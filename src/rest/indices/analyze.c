@@ -51,15 +51,16 @@ static bool has_chain(const AnalyzeRequest *request)
 static bool check_request(const AnalyzeRequest *request, Error *err)
 {
     if (request->texts.len == 0)
-        return refuse_request(err, "text is missing");
+        return error_invalid_request(err, "text is missing");
     if (!request->meta && (request->normalizer.ptr || request->field.ptr))
-        return refuse_request(err, "index is required if a normalizer or a field is specified");
+        return error_invalid_request(err,
+                                     "index is required if a normalizer or a field is specified");
     if (has_chain(request) &&
         (request->analyzer.ptr || request->normalizer.ptr || request->field.ptr))
-        return refuse_request(
+        return error_invalid_request(
             err, "cannot define extra components on a named analyzer, a normalizer or a field");
     return !(request->analyzer.ptr && request->normalizer.ptr) ||
-           refuse_request(err, "analyzer should be null if normalizer is specified");
+           error_invalid_request(err, "analyzer should be null if normalizer is specified");
 }
 
 static const Analyzer *field_analyzer(AnalyzeRequest *request, const Field *field, Error *err)

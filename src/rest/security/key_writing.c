@@ -10,21 +10,16 @@ enum { KEY_NAME_MAX_BYTES = 256 };
 
 static const int64_t longest_life_millis = INT64_C(1000) * 365 * 86400 * 1000;
 
-static bool invalid(const char *problem, Error *err)
-{
-    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
-}
-
 static bool read_name(const Json *body, KeyDraft *draft, Error *err)
 {
     Str name = draft->name = login_record_text(body, "name");
     if (name.len == 0)
-        return invalid("api key name is required", err);
+        return error_invalid_request(err, "api key name is required");
     return (name.len <= KEY_NAME_MAX_BYTES && str_trim(name).len == name.len &&
             name.ptr[0] != '_') ||
-           invalid("api key name may not have more than 256 bytes, begin with an underscore, or "
-                   "begin or end with whitespace",
-                   err);
+           error_invalid_request(
+               err, "api key name may not have more than 256 bytes, begin with an underscore, or "
+                    "begin or end with whitespace");
 }
 
 static bool read_expiration(const Json *member, KeyDraft *draft, Error *err)
@@ -37,7 +32,7 @@ static bool read_expiration(const Json *member, KeyDraft *draft, Error *err)
         !units_parse_millis(text, "expiration", &millis, err))
         return false;
     if (millis <= 0 || millis > longest_life_millis)
-        return invalid("api key expiration must be in the next 1000 years", err);
+        return error_invalid_request(err, "api key expiration must be in the next 1000 years");
     draft->expiration_millis = clock_epoch_millis() + millis;
     return true;
 }
@@ -68,10 +63,11 @@ static bool check_access(const Json *access, Error *err)
                              STR_ARG(member->key));
     const Json *search = json_get(access, "search");
     if (!search || search->type != JSON_ARRAY || search->len == 0)
-        return invalid("[access] must list indices in [search]", err);
+        return error_invalid_request(err, "[access] must list indices in [search]");
     JSON_FOR_EACH(entry, search)
         if (entry->type != JSON_OBJECT || json_get(entry, "privileges"))
-            return invalid("each entry of [search] must be an object with no [privileges]", err);
+            return error_invalid_request(
+                err, "each entry of [search] must be an object with no [privileges]");
     return true;
 }
 
@@ -179,7 +175,8 @@ static bool create_cross_cluster_key(RestCall *call, Error *err)
     KeyDraft draft = {.is_cross_cluster = true};
     return check_is_user(call, "create a cross-cluster API key", err) &&
            read_draft(call, true, &draft, err) &&
-           (draft.access || invalid("[access] is required", err)) && create(call, &draft, err);
+           (draft.access || error_invalid_request(err, "[access] is required")) &&
+           create(call, &draft, err);
 }
 
 static bool update(RestCall *call, KeyDraft draft, Error *err)

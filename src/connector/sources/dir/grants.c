@@ -1,4 +1,5 @@
 #include "connector/sources/dir/grants.h"
+#include "base/compare.h"
 #include <stdlib.h>
 
 #define EVERYONE "group:everyone"
@@ -56,16 +57,11 @@ static bool is_in_any(const Account *account, const Ids *groups)
     return false;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Frees `ids`. */
 static void append_grants(Buf *list, const char *kind, Ids *ids)
 {
     if (ids->len)
-        qsort(ids->items, ids->len, sizeof *ids->items, compare_ids);
+        qsort(ids->items, ids->len, sizeof *ids->items, compare_u32);
     for (size_t i = 0; i < ids->len; i++)
         if (i == 0 || ids->items[i] != ids->items[i - 1])
             buf_format(list, "%c\"%s:%u\"", list->len ? ',' : '[', kind, ids->items[i]);

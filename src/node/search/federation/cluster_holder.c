@@ -1,4 +1,5 @@
 #include "node/search/federation/cluster_holder.h"
+#include "base/compare.h"
 #include "node/search/fan_out.h"
 #include "node/search/federation/mailbox.h"
 #include "node/search/federation/serve.h"
@@ -35,17 +36,12 @@ static bool send_letter(ClusterHolder *cluster, const Corpus *corpus, Error *err
     return ok;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Its own hits come in the order of its ranking, so the search for each goes on from the last. */
 static void add_wish(ClusterHolder *cluster, const Hit *hit, SortValue group, size_t *passed)
 {
     const ShardPlaces *places = &cluster->places;
     Wish wish = {.group = group};
-    if (bsearch(&hit->shard, places->items, places->len, sizeof *places->items, compare_places))
+    if (bsearch(&hit->shard, places->items, places->len, sizeof *places->items, compare_u32))
         while (!wish.rank && *passed < cluster->ranked.len)
             wish.rank =
                 is_same_hit(&cluster->ranked.items[(*passed)++], hit) ? (uint32_t)*passed : 0;
