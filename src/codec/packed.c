@@ -12,10 +12,16 @@ SIMD_CLONES void packed_append(Buf *out, const uint32_t *values, size_t count, u
     char *at = buf_reserve(out, size + sizeof(uint64_t));
     uint64_t word = 0;
     unsigned used = 0;
-    for (size_t i = 0; i < count; i++) {
-        word |= (uint64_t)values[i] << used;
+    for (size_t i = 0, step; i < count; i += step) {
+        /* Each step waits for the one before, so narrow values go four at a time. */
+        uint64_t group = values[i];
+        step = bits <= 14 && i + 4 <= count ? 4 : 1;
+        if (step == 4)
+            group |= (uint64_t)values[i + 1] << bits | (uint64_t)values[i + 2] << 2 * bits |
+                     (uint64_t)values[i + 3] << 3 * bits;
+        word |= group << used;
         memcpy(at, &word, sizeof word);
-        used += bits;
+        used += (unsigned)step * bits;
         at += used / 8;
         word >>= used & ~7U;
         used %= 8;

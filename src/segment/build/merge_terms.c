@@ -66,15 +66,14 @@ static bool read_freqs(PostingsCursor *cursor)
 static bool read_positions(PostingsCursor *cursor)
 {
     List *list = &cursor->list;
-    Run run;
-    if (!list_open_positions(list, cursor->starts, &run))
+    Positions block;
+    if (!list_open_positions(list, cursor->starts, &block))
         return false;
     for (uint32_t i = 0; i < list->count; i++)
         if (cursor->starts[i] >= cursor->starts[i + 1])
             return list_fail(list);
-    vec_reserve(NULL, &cursor->gaps, (size_t)run.count + UNPACK_SLACK);
-    run_unpack(&run, 0, cursor->gaps.items);
-    return true;
+    vec_reserve(NULL, &cursor->gaps, (size_t)block.count + UNPACK_SLACK);
+    return positions_unpack_gaps(&block, cursor->gaps.items) || list_fail(list);
 }
 
 static bool read_block(PostingsCursor *cursor)

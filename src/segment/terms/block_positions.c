@@ -25,13 +25,6 @@ BlockPositionsReader *block_positions_create(Arena *arena, const Terms *terms, c
     return reader;
 }
 
-/* run_unpack_sums adds one to each value, which gaps between positions do not want. */
-SIMD_CLONES static void remove_ones(uint32_t *sums, uint32_t count)
-{
-    for (size_t i = 0; i <= count; i++)
-        sums[i] -= (uint32_t)i;
-}
-
 SIMD_CLONES static bool ascends(const uint32_t *values, uint32_t count)
 {
     uint32_t falls = 0;
@@ -43,17 +36,17 @@ SIMD_CLONES static bool ascends(const uint32_t *values, uint32_t count)
 static bool unpack(BlockPositionsReader *reader, uint64_t picks)
 {
     List *list = &reader->list;
-    Run run;
+    Positions block;
     reader->unpacked_window = NO_WINDOW;
-    if (list->count > picks * DOCS_PER_PICK || !list_open_positions(list, reader->starts, &run) ||
-        run.count > MIN(picks, WINDOW_DOCS) * POSITIONS_PER_PICK)
+    if (list->count > picks * DOCS_PER_PICK || !list_open_positions(list, reader->starts, &block) ||
+        block.count > MIN(picks, WINDOW_DOCS) * POSITIONS_PER_PICK)
         return false;
     if (!ascends(reader->starts, list->count))
         return list_fail(list);
-    vec_reserve(reader->arena, &reader->sums, run.count + 1 + UNPACK_SLACK);
+    vec_reserve(reader->arena, &reader->sums, block.count + 1 + UNPACK_SLACK);
     reader->sums.items[0] = 0;
-    run_unpack_sums(&run, 0, reader->sums.items + 1);
-    remove_ones(reader->sums.items, run.count);
+    if (!positions_unpack_sums(&block, reader->sums.items + 1))
+        return list_fail(list);
     reader->result.starts = reader->starts;
     reader->result.sums = reader->sums.items;
     reader->unpacked_window = list->last_window;

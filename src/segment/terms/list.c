@@ -182,7 +182,7 @@ bool list_open_freqs(List *list)
     return true;
 }
 
-bool list_open_positions(List *list, uint32_t *starts, Run *positions)
+bool list_open_positions(List *list, uint32_t *starts, Positions *positions)
 {
     if (!list_open_freqs(list))
         return false;
@@ -199,8 +199,8 @@ bool list_open_positions(List *list, uint32_t *starts, Run *positions)
         uint64_t offset = wire_get_varint(&in);
         in = read_range(list, list->info.list_at + offset, wire_get_varint(&in));
     }
-    *positions = run_open(&in, starts[count]);
-    return !in.failed || list_fail(list);
+    Str bytes = {(const char *)in.at, (size_t)(in.end - in.at)};
+    return (!in.failed && positions_open(positions, bytes, starts[count])) || list_fail(list);
 }
 
 void list_copy_docs(const List *list, uint32_t *docs)

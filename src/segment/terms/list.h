@@ -12,7 +12,7 @@
  *   docs       = varint first, run of (gap - 1). `first` counts from the first window that no
  *                earlier block covers.
  *   freqs      = run of (frequency - 1); left out when all are 1
- *   positions  = run of, for each document, its first position and then the gaps
+ *   positions  = see positions.h
  *   skip       = u32 last window of each block, u32 end of each block,
  *                [u32 end of each block's impacts, the impacts]
  *   impact     = u8 norm, varint frequency
@@ -20,7 +20,7 @@
  * For example, documents 3, 4 and 9 without frequencies are the three bytes 3, 3 (the width), and
  * 0 | 4 << 3. */
 #pragma once
-#include "segment/terms/packing.h"
+#include "segment/terms/positions.h"
 #include "segment/terms/postings.h"
 
 enum {
@@ -96,7 +96,7 @@ static inline bool list_load(List *list, uint32_t window)
 /* These three need a loaded block. */
 bool list_open_freqs(List *list);
 /* starts[i] becomes the index of document i's first position, up to starts[count]. */
-bool list_open_positions(List *list, uint32_t *starts, Run *positions);
+bool list_open_positions(List *list, uint32_t *starts, Positions *positions);
 /* Writes the block's documents to `docs`, which has room for WINDOW_OFFSETS_MAX. */
 void list_copy_docs(const List *list, uint32_t *docs);
 

@@ -73,7 +73,7 @@ static uint64_t sum_of(const uint32_t *values, uint32_t count)
 
 static void write_block_positions(ListWriter *writer, size_t count)
 {
-    run_put(&writer->positions, writer->gaps.items, count);
+    positions_put(&writer->positions, writer->gaps.items, count);
     wire_put_varint(&writer->blocks, segment_writer_offset(writer->out) - writer->info.list_at);
     wire_put_varint(&writer->blocks, writer->positions.len);
     writer->positions_bytes += writer->positions.len;
@@ -157,7 +157,7 @@ static void write_short_list(ListWriter *writer)
     if (writer->info.total_freq > writer->pending)
         put_freqs(list, writer->freqs, writer->pending);
     size_t without_positions = list->len;
-    run_put(list, writer->gaps.items, writer->gaps.len);
+    positions_put(list, writer->gaps.items, writer->gaps.len);
     writer->positions_bytes += list->len - without_positions;
     writer->info.list_size = list->len;
     flush(writer->out, list);

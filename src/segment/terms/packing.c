@@ -4,12 +4,13 @@
 #ifdef SIMD_X86
 #include <immintrin.h>
 
-TARGET_AVX2 static void prefix_sums_avx2(uint32_t *values, uint32_t count, uint32_t base)
+TARGET_AVX2 static void prefix_sums_avx2(uint32_t *values, uint32_t count, uint32_t base,
+                                         uint32_t step)
 {
     __m256i total = _mm256_set1_epi32((int)base);
     for (uint32_t i = 0; i < count; i += 8) {
         __m256i sums = _mm256_loadu_si256((const __m256i_u *)(values + i));
-        sums = _mm256_add_epi32(sums, _mm256_set1_epi32(1));
+        sums = _mm256_add_epi32(sums, _mm256_set1_epi32((int)step));
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
         __m256i halves = _mm256_shuffle_epi32(sums, 0xff);
@@ -123,15 +124,20 @@ void run_unpack(const Run *run, uint32_t add, uint32_t *out)
         add_to_all(out, run->count, add);
 }
 
-void run_unpack_sums(const Run *run, uint32_t base, uint32_t *out)
+void running_sums(uint32_t *values, uint32_t count, uint32_t base, uint32_t step)
 {
-    run_unpack(run, 0, out);
 #ifdef SIMD_X86
     if (simd_level >= SIMD_AVX2) {
-        prefix_sums_avx2(out, run->count, base);
+        prefix_sums_avx2(values, count, base, step);
         return;
     }
 #endif
-    for (uint32_t i = 0; i < run->count; i++)
-        out[i] = base += out[i] + 1;
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = base += values[i] + step;
+}
+
+void run_unpack_sums(const Run *run, uint32_t base, uint32_t *out)
+{
+    run_unpack(run, 0, out);
+    running_sums(out, run->count, base, 1);
 }

@@ -44,6 +44,9 @@ static inline uint64_t frame_get(const Frame *frame, uint32_t index)
 /* The width must be at most 32. */
 void frame_unpack(const Frame *frame, uint32_t count, uint32_t *out);
 
+/* values[i] = base + the sum of (values[j] + step) up to and including i. Needs the slack. */
+void running_sums(uint32_t *values, uint32_t count, uint32_t base, uint32_t step);
+
 typedef struct Run {
     const uint8_t *widths;
     uint32_t count;

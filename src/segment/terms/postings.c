@@ -10,7 +10,7 @@ enum { RANKED_TOGETHER_MIN = 32 };
 
 /* Made on first use, since most cursors never read positions. */
 typedef struct PositionReader {
-    Run run;
+    Positions block;
     uint16_t word_ranks[WINDOW_WORDS]; /* Of a bitset: the documents before each word. */
     uint32_t starts[WINDOW_DOCS + 1 + UNPACK_SLACK];
     VEC(uint32_t) found;
@@ -266,7 +266,7 @@ static bool open_positions(Postings *postings)
         memset(&postings->positions->found, 0, sizeof postings->positions->found);
     }
     PositionReader *reader = postings->positions;
-    if (!list_open_positions(list, reader->starts, &reader->run))
+    if (!list_open_positions(list, reader->starts, &reader->block))
         return false;
     if (list->bitset)
         count_word_ranks(list, reader->word_ranks);
@@ -293,16 +293,14 @@ const uint32_t *postings_positions(Postings *postings, uint32_t doc, uint32_t *c
     if (UNLIKELY(index >= list->count))
         return &list->info.position;
     uint32_t from = reader->starts[index], to = reader->starts[index + 1];
-    if (UNLIKELY(from >= to || to > reader->run.count)) {
+    if (UNLIKELY(from >= to || to > reader->block.count)) {
         list_fail(list);
         return &list->info.position;
     }
     vec_reserve(postings->arena, &reader->found, to - from);
-    uint32_t *restrict found = reader->found.items, position = 0;
-    for (uint32_t i = from; i < to; i++)
-        found[i - from] = position += run_get(&reader->run, i);
-    *count = to - from;
-    return found;
+    if (positions_read(&reader->block, from, to, reader->found.items) || list_fail(list))
+        *count = to - from;
+    return reader->found.items;
 }
 
 const Impact *postings_impacts(Postings *postings, uint32_t window, uint32_t *count,
