@@ -21,7 +21,7 @@ typedef struct Reception {
     HttpClient *client;
     const HttpCall *call;
     Error *err;
-    bool refused;
+    bool refused, is_sent;
 } Reception;
 
 static int reply_status(const HttpClient *client)
@@ -54,6 +54,21 @@ static int on_progress(void *context, curl_off_t to_get UNUSED, curl_off_t got U
     const HttpCall *call = reception->call;
     reception->refused = reception->refused || !call->goes_on(call->context, reception->err);
     return reception->refused;
+}
+
+/* The library sends a request again if a reused connection dies before the reply begins. A bulk
+ * would then store its documents twice, and a scroll would skip a page. */
+static int on_attempt(void *context, char *remote_address UNUSED, char *local_address UNUSED,
+                      int remote_port UNUSED, int local_port UNUSED)
+{
+    Reception *reception = context;
+    if (reception->is_sent && strcmp(reception->call->method, "POST") == 0)
+        reception->refused = !error_set(
+            reception->err, ERR_IO,
+            "no answer from %s: the connection was closed, and the request may have counted",
+            reception->client->shown_url);
+    reception->is_sent = true;
+    return reception->refused ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 /* Without a final slash. Empty when the URL has no such part. */
@@ -103,6 +118,7 @@ HttpClient *http_client_create(const char *base_url, Error *err)
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "trawl/" TRAWL_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_attempt);
     return client;
 }
 
@@ -168,7 +184,9 @@ bool http_client_add_header(HttpClient *client, Str name, Str value, Error *err)
         if (str_equals_ignoring_case(name, str_from(reserved[i])))
             return error_set(err, ERR_ILLEGAL_ARGUMENT, "the header [%s] cannot be set",
                              reserved[i]);
-    char *line = memory_format("%.*s: %.*s", STR_ARG(name), STR_ARG(value));
+    /* To the library, a colon with nothing after it removes a header. */
+    value = str_trim(value);
+    char *line = memory_format("%.*s%s%.*s", STR_ARG(name), value.len ? ": " : ";", STR_ARG(value));
     client->added_headers = curl_slist_append(client->added_headers, line);
     free(line);
     return true;
@@ -211,6 +229,8 @@ static struct curl_slist *describe_call(HttpClient *client, const HttpCall *call
         headers = curl_slist_append(headers, type);
         free(type);
         curl_set_body(curl, call->body);
+    } else if (call->method[0] == 'P') { /* Proxies refuse a POST or PUT that has no length. */
+        headers = curl_slist_append(headers, "Content-Length: 0");
     }
     if (strcmp(call->method, "HEAD") == 0)
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
@@ -225,7 +245,8 @@ bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply
     client->reply.len = 0;
     buf_reserve(&client->reply, 0);
     struct curl_slist *headers = describe_call(client, call);
-    Reception reception = {client, call, err, false};
+    Reception reception = {.client = client, .call = call, .err = err};
+    curl_easy_setopt(client->curl, CURLOPT_PREREQDATA, &reception);
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &reception);
     curl_easy_setopt(client->curl, CURLOPT_XFERINFODATA, &reception);
     CURLcode code = curl_easy_perform(client->curl);

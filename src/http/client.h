@@ -37,5 +37,6 @@ bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *er
 bool http_client_add_header(HttpClient *client, Str name, Str value, Error *err);
 void http_client_limit_connecting(HttpClient *client, int64_t millis);
 void http_client_free(HttpClient *client);
-/* Fails only when no whole reply arrived. Any status is a success, and no redirect is followed. */
+/* Fails only when no whole reply arrived. Any status is a success, and no redirect is followed. A
+ * POST is sent at most once; any other call again, if it finds the kept connection closed. */
 bool http_client_call(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err);

@@ -19,6 +19,9 @@ CURL *curl_create(void)
     if (curl) {
         curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
         curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+        /* With HTTP/2, a second try would share the connection of a first that is stuck. */
+        curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+        curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* Waits for no name look-up. */
     }
     return curl;
 }
@@ -27,9 +30,6 @@ void curl_go_direct(CURL *curl)
 {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*"); /* Spares a search of the environment. */
-    /* With HTTP/2, a second try would share the connection of a first that is stuck. */
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* Waits for no name look-up. */
 }
 
 void curl_set_body(CURL *curl, Str body)

@@ -6,9 +6,9 @@
 /* Call before any other use of the library. */
 void curl_start(void);
 
-/* A handle that is safe among threads, or NULL. */
+/* Safe among threads, with one call to a connection; giving up never waits. NULL on failure. */
 CURL *curl_create(void);
-/* For calls within a cluster: no proxy, one call to a connection, and hanging up never waits. */
+/* Ignores the proxies that the environment names. */
 void curl_go_direct(CURL *curl);
 /* `body` must outlive the transfer. */
 void curl_set_body(CURL *curl, Str body);
