@@ -67,7 +67,6 @@ static CURL *create_handle(const S3Client *client, Arena *scratch)
         memory_exhausted(0);
     if (client->is_loopback)
         curl_go_direct(curl);
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* Cancelling waits for no name look-up. */
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L); /* `..` is a part of a key like any other. */
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "trawl/" TRAWL_VERSION);
     curl_easy_setopt(curl, CURLOPT_USERNAME, arena_copy_str(scratch, config->access_key).ptr);
@@ -292,7 +291,8 @@ static bool is_one_of(Str code, const char *const *codes)
 
 static ErrorKind kind_of_refusal(const S3Reply *reply)
 {
-    static const char *const passing[] = {"RequestTimeout", "InternalError", "SlowDown", NULL};
+    static const char *const passing[] = {"RequestTimeout", "InternalError", "SlowDown",
+                                          "OperationAborted", NULL};
     static const char *const bad_keys[] = {"InvalidAccessKeyId",   "SignatureDoesNotMatch",
                                            "ExpiredToken",         "InvalidToken",
                                            "RequestTimeTooSkewed", NULL};
@@ -322,14 +322,10 @@ static bool judge_reply(Exchange *exchange)
 {
     S3Reply *reply = exchange->reply;
     Arena *arena = exchange->arena;
-    bool is_success = reply->status / 100 == 2;
-    /* Finishing an upload may yet fail after its status has been sent. */
-    if (is_success && strcmp(exchange->call->method, "POST") != 0)
+    if (reply->status / 100 == 2)
         return true;
     Str message;
-    if (!s3_xml_find(reply->body, "Error", "Code", arena, &reply->code, exchange->err) &&
-        is_success)
-        return true;
+    s3_xml_find(reply->body, "Error", "Code", arena, &reply->code, exchange->err);
     s3_xml_find(reply->body, "Error", "Message", arena, &message, exchange->err);
     if (reply->status / 100 == 3)
         message = STR("redirects are not followed, so check [endpoint] and [region]");

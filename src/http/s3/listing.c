@@ -137,8 +137,10 @@ bool s3_list_buckets(S3Client *client, Task *task, Arena *arena, StrList *names,
         Str sent = if_any(reader.token);
         reader.token = STR_NONE;
         S3Reply reply;
-        if (!s3_call(&service, &(S3Call){"GET", S3_QUERY(STR("continuation-token"), sent)}, arena,
-                     &reply, err) ||
+        /* Amazon refuses to list without a page size once an account's quota has been raised. */
+        S3Call call = {"GET",
+                       S3_QUERY(STR("continuation-token"), sent, STR("max-buckets"), STR("1000"))};
+        if (!s3_call(&service, &call, arena, &reply, err) ||
             !s3_xml_read(reply.body, "ListAllMyBucketsResult", read_buckets_part, &reader, err))
             return false;
         if (sent.len && str_equals(sent, reader.token))

@@ -64,21 +64,10 @@ typedef bool (*S3Sink)(void *context, Str data, Error *err);
 
 /* With an `etag`, it gets that version or fails. A broken download resumes where it stopped. */
 bool s3_get(const S3Bucket *bucket, Str key, Str etag, S3Sink sink, void *context, Error *err);
+/* In one request, so of at most 5 GB. */
 bool s3_put(const S3Bucket *bucket, Str key, Str content, Error *err);
 /* A key that does not exist is no failure. */
 bool s3_delete(const S3Bucket *bucket, Str key, Error *err);
-
-/* Every part but the last has at least the minimum. */
-enum { S3_MIN_PART_BYTES = 5 << 20, S3_MAX_PARTS = 10000 };
-
-/* An object that is sent in parts, and appears whole or not at all. One thread uses it at a time.
- */
-typedef struct S3Upload S3Upload;
-
-/* Borrows `bucket` and `key`. Freeing `arena` aborts it, unless it has finished. */
-S3Upload *s3_upload_begin(const S3Bucket *bucket, Str key, Arena *arena, Error *err);
-bool s3_upload_part(S3Upload *upload, Str content, Error *err);
-bool s3_upload_finish(S3Upload *upload, Error *err);
 
 /* Runs `work` for each piece below `count`, up to S3_PARALLEL_CALLS at once. Each thread's `arena`
  * is a child of the one given. No piece starts after a failure. */

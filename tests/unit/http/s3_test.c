@@ -48,7 +48,7 @@ static void nothing_but_a_whole_page_passes_for_one(void **state)
 typedef struct Store {
     pthread_mutex_t lock;
     Buf calls;
-    int finishes;
+    int puts;
 } Store;
 
 static void record(void *context, const HttpRequest *request, HttpResponse *response)
@@ -60,33 +60,29 @@ static void record(void *context, const HttpRequest *request, HttpResponse *resp
         buf_format(&store->calls, " %.*s=%.*s", STR_ARG(param->name), STR_ARG(param->value));
     buf_format(&store->calls, " [%.*s]\n", STR_ARG(request->body));
     *response = (HttpResponse){.status = request->method == HTTP_DELETE ? 404 : 200};
-    if (request->method == HTTP_POST)
-        buf_format(&response->body, "%s",
-                   !request->body.len  ? "<InitiateMultipartUploadResult><UploadId>u/1</UploadId>"
-                                         "</InitiateMultipartUploadResult>"
-                   : store->finishes++ ? "<CompleteMultipartUploadResult/>"
-                                       : "<Error><Code>InternalError</Code></Error>");
+    if (request->method == HTTP_PUT && !store->puts++) {
+        response->status = 409;
+        buf_format(&response->body, "<Error><Code>OperationAborted</Code></Error>");
+    } else if (request->method == HTTP_GET) {
+        buf_format(&response->body, "<ListAllMyBucketsResult>%s</ListAllMyBucketsResult>",
+                   request->params.len == 1 ? "<ContinuationToken>t/1</ContinuationToken>"
+                                            : "<Buckets><Bucket><Name>b</Name></Bucket></Buckets>");
+    }
     pthread_mutex_unlock(&store->lock);
 }
 
-#define FINISH                                                                            \
-    "POST /b/big uploadId=u/1 [<CompleteMultipartUpload><Part><PartNumber>1</PartNumber>" \
-    "<ETag>&quot;e&quot;</ETag></Part></CompleteMultipartUpload>]\n"
-
-static void an_upload_is_finished_or_else_aborted(void **state)
+static void calls_are_repeated_and_paged_as_the_store_asks(void **state)
 {
     Store store = {.lock = PTHREAD_MUTEX_INITIALIZER};
     Task task;
     task_begin(&task, NULL, INT64_MAX);
     Error err;
-    HttpServer *server =
-        http_server_start(&(HttpServerConfig){.host = "127.0.0.1",
-                                              .max_body_bytes = 1 << 20,
-                                              .budget = &task.budget,
-                                              .headers = (const char *[]){"ETag", "\"e\"", NULL},
-                                              .handle = record,
-                                              .context = &store},
-                          &err);
+    HttpServer *server = http_server_start(&(HttpServerConfig){.host = "127.0.0.1",
+                                                               .max_body_bytes = 1 << 20,
+                                                               .budget = &task.budget,
+                                                               .handle = record,
+                                                               .context = &store},
+                                           &err);
     assert_ok(server, err);
     S3Config config = {str_from(http_server_url(server)), STR("here"), STR("key"), STR("secret"),
                        .max_attempts = 2};
@@ -96,20 +92,14 @@ static void an_upload_is_finished_or_else_aborted(void **state)
     assert_ok(s3_put(&bucket, STR("a b/../~"), STR("one"), &err), err);
     assert_ok(s3_delete(&bucket, STR("gone"), &err), err);
     assert_false(s3_delete(&bucket, STR(""), &err));
-
-    Arena *arena = arena_create_child(*state);
-    S3Upload *upload = s3_upload_begin(&bucket, STR("big"), arena, &err);
-    assert_ok(upload && s3_upload_part(upload, STR("two"), &err) && s3_upload_finish(upload, &err),
-              err);
-    assert_ok(s3_upload_begin(&bucket, STR("left"), arena, &err), err);
-    task.cancelled = true;
-    arena_free(arena);
+    StrList names;
+    assert_ok(s3_list_buckets(client, &task, *state, &names, &err), err);
+    assert_int_equal(names.len, 1);
 
     http_server_stop(server);
     assert_str_is(buf_str(&store.calls),
-                  "PUT /b/a%20b/../~ [one]\nDELETE /b/gone []\nPOST /b/big uploads= []\n"
-                  "PUT /b/big partNumber=1 uploadId=u/1 [two]\n" FINISH FINISH
-                  "POST /b/left uploads= []\nDELETE /b/left uploadId=u/1 []\n");
+                  "PUT /b/a%20b/../~ [one]\nPUT /b/a%20b/../~ [one]\nDELETE /b/gone []\n"
+                  "GET / max-buckets=1000 []\nGET / continuation-token=t/1 max-buckets=1000 []\n");
     buf_free(&store.calls);
     task_end(&task);
 }
@@ -119,7 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_are_decoded_only_if_the_page_says_so),
         cmocka_unit_test(nothing_but_a_whole_page_passes_for_one),
-        cmocka_unit_test(an_upload_is_finished_or_else_aborted),
+        cmocka_unit_test(calls_are_repeated_and_paged_as_the_store_asks),
     };
     return cmocka_run_group_tests(tests, arena_fixture_setup, arena_fixture_teardown);
 }
