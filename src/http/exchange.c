@@ -11,6 +11,9 @@
 enum {
     COMPRESS_MIN_BYTES = 4096,
     STREAM_BLOCK_BYTES = 32 << 10,
+    HEAD_MAX_BYTES = 28 << 10,
+    HEAD_ENTRY_BYTES = 64, /* What the library spends on each header, parameter and cookie. */
+    OPAQUE_ID_MAX_BYTES = 2 << 10,
     LINGER_QUIET_MILLIS = 1000,
     LINGER_MAX_MILLIS = 30000,
 };
@@ -92,12 +95,32 @@ static bool make_room(Exchange *exchange, size_t extra, Error *err)
     return buf_try_reserve(body, MAX(extra, ahead), "<http_request>", err);
 }
 
+/* The reply's head must fit the connection's memory beside the request's and a copy of its cookies.
+ * If it did not, the request would be carried out and never answered. */
+static bool check_head_size(const Exchange *exchange, Error *err)
+{
+    struct MHD_Connection *connection = exchange->connection;
+    int entries = MHD_get_connection_values(
+        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    size_t bytes =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size +
+        (size_t)entries * HEAD_ENTRY_BYTES + exchange->headers.cookie_bytes;
+    if (exchange->headers.opaque_id.len > OPAQUE_ID_MAX_BYTES)
+        return error_set(err, ERR_ILLEGAL_ARGUMENT,
+                         "the header [X-Opaque-Id] is longer than [%d] bytes", OPAQUE_ID_MAX_BYTES);
+    return bytes <= HEAD_MAX_BYTES ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "the URL and headers of the request take more than [%d] bytes",
+                     HEAD_MAX_BYTES);
+}
+
 static bool admit(Exchange *exchange, Error *err)
 {
     const HttpServerConfig *config = exchange->config;
     HttpAdmission admission = {.arena = exchange->arena, .budget = config->budget};
     size_t length = 0;
-    if (!request_headers_check_length(&exchange->headers, &length, err) ||
+    if (!check_head_size(exchange, err) ||
+        !request_headers_check_length(&exchange->headers, &length, err) ||
         !request_headers_check_caller(&exchange->headers, config->has_login, config->tls.key.len,
                                       err) ||
         (config->admit && !config->admit(config->context, &exchange->request, &admission, err)))
@@ -235,9 +258,9 @@ static enum MHD_Result queue_reply(Exchange *exchange)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, *challenge);
     if (response->status == MHD_HTTP_TOO_MANY_REQUESTS)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    const char *opaque_id = http_request_header(&exchange->request, "X-Opaque-Id").ptr;
-    if (opaque_id)
-        MHD_add_response_header(reply, "X-Opaque-Id", opaque_id);
+    Str opaque_id = exchange->headers.opaque_id;
+    if (opaque_id.len && opaque_id.len <= OPAQUE_ID_MAX_BYTES)
+        MHD_add_response_header(reply, "X-Opaque-Id", opaque_id.ptr);
     if (compress || response->is_gzipped)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     enum MHD_Result result =

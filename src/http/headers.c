@@ -58,6 +58,10 @@ bool request_headers_add(RequestHeaders *headers, Str name, Str value, Error *er
         return read_encoding(headers, str_trim(value), err);
     if (IS_NAMED(name, "Accept-Encoding"))
         headers->accepts_gzip |= lists_gzip(value);
+    if (IS_NAMED(name, "Cookie"))
+        headers->cookie_bytes += value.len;
+    if (IS_NAMED(name, "X-Opaque-Id") && !headers->opaque_id.ptr)
+        headers->opaque_id = value;
     Str *kept = single_valued(headers, name);
     if (kept && kept->ptr)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "the header [%.*s] is given twice",

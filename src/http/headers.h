@@ -6,6 +6,8 @@
 typedef struct RequestHeaders {
     Str host, authorization, origin, content_length, transfer_encoding, fetch_site, fetch_mode;
     BodyEncoding encoding;
+    Str opaque_id; /* The first. */
+    size_t cookie_bytes;
     bool accepts_gzip;
 } RequestHeaders;
 

@@ -4,7 +4,7 @@ import gzip
 import json
 import socket
 import zlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -150,6 +150,20 @@ def test_web_pages_cannot_call(client, headers, status):
     reply = client.request("GET", "/", headers=headers)
     assert reply.status == status
     assert ("cluster_name" in reply.json) == (status == 200)
+
+
+@pytest.mark.parametrize("name, fits", [
+    (b"X-Padding", 28_000), (b"Cookie", 14_000), (b"X-Opaque-Id", 2048)])
+def test_no_long_header_makes_a_write_go_unanswered(server, client, name, fits):
+    def put(size):
+        head = put_head(b"Content-Length: 2", name + b": a=" + b"b" * (size - 2))
+        with suppress(ConnectionResetError):
+            return raw_exchange(server, head + b"{}")[9:12]
+    assert put(fits) == b"201" and put(fits + 700) == b"400"
+    for size in [*range(15_800, 16_400, 50), *range(32_000, 32_800, 50)]:
+        if size > fits:
+            assert put(size) != b"200"
+    assert client.get("/i/_doc/1")["_version"] == 1
 
 
 def test_idle_and_half_sent_requests_block_nobody(start_server):
