@@ -1,5 +1,6 @@
 /* A format's names and weeks in another language, from ICU's copy of the CLDR. */
 #include "codec/date/pattern.h"
+#include <pthread.h>
 #include <unicode/ucal.h>
 #include <unicode/udat.h>
 #include <unicode/ustring.h>
@@ -73,11 +74,20 @@ static bool translate(Arena *arena, const UDateFormat *source, DateSyntax *synta
            error_set(err, ERR_ILLEGAL_ARGUMENT, "the names of this [locale] are not supported");
 }
 
+/* A new format asks for ICU's default zone, whichever it is given. Finding the host's would read
+ * the C library's zone variables without their lock. */
+static void set_default_zone(void)
+{
+    ucal_setDefaultTimeZone(u"UTC", &(UErrorCode){U_ZERO_ERROR});
+}
+
 const DateFormat *date_format_localize(Arena *arena, const DateFormat *format, Str locale,
                                        Error *err)
 {
     if (locale.len == 0 || str_is(locale, "en") || str_equals_ignoring_case(locale, STR("ROOT")))
         return format;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_default_zone);
     UErrorCode status = locale.len > LOCALE_MAX ? U_ILLEGAL_ARGUMENT_ERROR : U_ZERO_ERROR;
     const char *name = arena_format(arena, "%.*s@calendar=gregorian", STR_ARG(locale)).ptr;
     UDateFormat *source = udat_open(UDAT_NONE, UDAT_SHORT, name, u"UTC", -1, NULL, 0, &status);
