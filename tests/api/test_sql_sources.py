@@ -382,6 +382,23 @@ def test_a_blocked_query_is_cancelled(db, connect, kind):
     assert connector.wait(job_id)["status"] == "canceled"
 
 
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_servers_limit_on_statements_cuts_no_listing_short(db, connect, kind):
+    limit, undo, pause = {
+        "postgresql": ("ALTER ROLE CURRENT_USER SET statement_timeout = 400",
+                       "ALTER ROLE CURRENT_USER RESET statement_timeout", "pg_sleep(0.6)::text"),
+        "mysql": ("SET GLOBAL max_statement_time = 0.4, max_join_size = 5",
+                  "SET GLOBAL max_statement_time = 0, max_join_size = DEFAULT", "sleep(0.6)")}[kind]
+    db.execute(f"""CREATE TABLE lengthy (k int PRIMARY KEY);
+                   INSERT INTO lengthy SELECT n FROM {db.series(10)}""")
+    query = f"SELECT k, CASE WHEN k = 5 THEN {pause} END AS v FROM lengthy"
+    db.execute(limit)
+    try:
+        assert sync(connect(rules=[{"tables": ["lengthy"], "query": query}])) == {"added": 10}
+    finally:
+        db.execute(undo)
+
+
 def test_a_silent_database_times_out(node, databases):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         values = {"port": mute.getsockname()[1], "connect_timeout": 1, "retry_count": 0}

@@ -45,11 +45,13 @@ static int wait_for_socket(my_socket socket, my_bool to_read, UNUSED int timeout
 
 static bool may_pass(unsigned code)
 {
-    static const unsigned passing[] = {
-        CR_CONNECTION_ERROR,  CR_CONN_HOST_ERROR,   CR_UNKNOWN_HOST,      CR_SERVER_GONE_ERROR,
-        CR_SERVER_LOST,       ER_CON_COUNT_ERROR,   ER_SERVER_SHUTDOWN,   ER_LOCK_WAIT_TIMEOUT,
-        ER_LOCK_DEADLOCK,     ER_QUERY_INTERRUPTED, ER_TABLE_DEF_CHANGED, ER_CONNECTION_KILLED,
-        ER_USER_LIMIT_REACHED};
+    static const unsigned passing[] = {CR_CONNECTION_ERROR,   CR_CONN_HOST_ERROR,
+                                       CR_UNKNOWN_HOST,       CR_SERVER_GONE_ERROR,
+                                       CR_SERVER_LOST,        ER_CON_COUNT_ERROR,
+                                       ER_SERVER_SHUTDOWN,    ER_LOCK_WAIT_TIMEOUT,
+                                       ER_LOCK_DEADLOCK,      ER_QUERY_INTERRUPTED,
+                                       ER_TABLE_DEF_CHANGED,  ER_CONNECTION_KILLED,
+                                       ER_USER_LIMIT_REACHED, ER_TOO_MANY_USER_CONNECTIONS};
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         if (code == passing[i])
             return true;
@@ -132,11 +134,13 @@ static void *connect_link(const SourceSetup *setup, void *first, Arena *arena, E
         return NULL;
     }
     arena_defer(arena, close_link, link);
-    /* The server must wait while the index is slow, and may not cut a listing short. */
+    /* The server must wait while the index is slow, and may not cut a listing short. MariaDB
+     * and MySQL each read only their own one of the two comments. */
     Str session = arena_format(
         arena,
         "SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 86400, wait_timeout = 86400,"
-        " sql_select_limit = 18446744073709551615, lock_wait_timeout = %" PRId64,
+        " sql_select_limit = 18446744073709551615, sql_big_selects = 1, lock_wait_timeout = "
+        "%" PRId64 " /*M!100101 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */",
         first ? SQL_SECOND_LINK_LOCK_SECONDS : sql_option_integer(setup, "read_timeout"));
     SqlRemote remote;
     bool ok =

@@ -18,15 +18,17 @@ static const char NO_FILE[] = "/dev/null/none";
 
 /* Fixes how values are printed, whatever the defaults of the database or the role are. A setting
  * that an older server lacks is passed over. SQL_ASCII may hold any bytes, which must not fail the
- * whole table. The last setting ends a query whose client has left. */
+ * whole table. The last setting ends a query whose client has left; some systems refuse it. */
 static const char SESSION[] =
     "SELECT pg_catalog.set_config(name, wanted, true) FROM pg_catalog.pg_settings JOIN (VALUES"
     " ('client_encoding', CASE pg_catalog.getdatabaseencoding()"
     "  WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END),"
     " ('TimeZone', 'UTC'), ('DateStyle', 'ISO'), ('IntervalStyle', 'iso_8601'),"
     " ('bytea_output', 'hex'), ('extra_float_digits', '3'), ('statement_timeout', '0'),"
-    " ('idle_in_transaction_session_timeout', '0'), ('jit', 'off'),"
-    " ('client_connection_check_interval', '1000')) AS session(name, wanted) USING (name)";
+    " ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0'), ('jit', 'off'),"
+    " ('client_connection_check_interval',"
+    "  CASE WHEN pg_catalog.version() LIKE '%linux%' THEN '1000' ELSE '0' END)"
+    ") AS session(name, wanted) USING (name)";
 
 static bool report(Error *err, bool may_pass, const char *message)
 {
