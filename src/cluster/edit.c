@@ -47,6 +47,7 @@ static bool has_waited_enough(int64_t waited, bool reachable)
 /* Lets go of `edit_lock` while it waits, so that a less patient change can give up sooner. */
 static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
 {
+    Error outage = {.reason = "etcd cannot be reached"};
     for (;;) {
         int64_t seen = cluster_revision(cluster), waited = clock_millis() - start_millis;
         LockView lock = view_lock(cluster);
@@ -59,6 +60,7 @@ static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
             if (err->kind != ERR_NO_LEADER || cluster_store_status(cluster).halt)
                 return 0;
             reachable = false;
+            outage = *err;
         }
         const Error *halt = cluster_store_status(cluster).halt;
         if (halt || lock.has_left || has_waited_enough(waited, reachable)) {
@@ -66,7 +68,7 @@ static int64_t take_lock(Cluster *cluster, int64_t start_millis, Error *err)
                       halt            ? halt->reason
                       : lock.has_left ? "this node is stopping"
                       : reachable     ? "another node has held its lock for too long"
-                                      : "etcd cannot be reached");
+                                      : outage.reason);
             return 0;
         }
         pthread_mutex_unlock(&cluster->edit_lock);

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import random
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -115,6 +116,24 @@ def test_a_silent_and_compacted_watch_recovers(start_etcd, start_server):
         until(lambda: has_script(reader, "new"))
         assert not has_script(reader, "old")
         reader.stop()
+
+
+def test_a_full_etcd_refuses_changes_until_it_has_room(start_etcd, start_server):
+    etcd = start_etcd(1, "--quota-backend-bytes=1000000")
+    node = start_server("--etcd", etcd.urls)
+
+    def grow():
+        noise = base64.b64encode(random.randbytes(200_000)).decode()
+        reply = node.client.request("PUT", "/_component_template/t?master_timeout=100ms",
+                                    {"template": {}, "_meta": {"noise": noise}})
+        return reply.status != 200 and reply
+    refused = until(grow)
+    assert refused.status == 503 and b"disarm its alarm" in refused.body
+    etcd.compact()
+    etcd.call("maintenance/defragment", {})
+    for alarm in etcd.call("maintenance/alarm", {})["alarms"]:
+        etcd.call("maintenance/alarm", {"action": "DEACTIVATE", **alarm})
+    change_metadata(node, "after")
 
 
 def test_a_change_of_500_keys_is_one_commit(start_etcd, start_server):

@@ -98,6 +98,8 @@ static Str write_transaction(const Committing *work, const GuardPlan *plan)
         request_put(&request, lane->receipt_key, work->refused);
     else
         write_guarded(work, plan, &request);
+    /* etcd's check of its quota overlooks what nested transactions write. */
+    request_put(&request, QUOTA_KEY, STR(""));
     json_end_array(&request.out);
     json_put_array(&request.out, "failure");
     request_get(&request, one_key(lane->receipt_key), RANGE_VALUES);

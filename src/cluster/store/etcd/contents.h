@@ -3,6 +3,7 @@
  *   keys/KEY               a key of the store
  *   control/epoch          {"epoch", "generation", "state"}; every write is conditional on it
  *   control/origin         after a rebuild: the position rebuilt from, then those it replaced
+ *   control/quota          written by each commit, so that etcd holds it to its quota
  *   control/receipts/NAME  the outcome of a writer's last commit
  *   control/removal        written by each commit that removes a key */
 #pragma once
@@ -16,6 +17,7 @@
 #define RECEIPTS_FOLDER STR("control/receipts/")
 #define EPOCH_KEY STR("control/epoch")
 #define ORIGIN_KEY STR("control/origin")
+#define QUOTA_KEY STR("control/quota")
 #define REMOVAL_KEY STR("control/removal")
 
 typedef enum EpochState {

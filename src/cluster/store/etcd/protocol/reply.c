@@ -22,6 +22,7 @@ static EtcdFault classify(int64_t code, Str words, Error *err)
 {
     ErrorKind kind = ERR_NO_LEADER;
     EtcdFault fault = ETCD_REFUSED;
+    bool is_full = mentions(words, "space exceeded");
     if (code == GRPC_UNAUTHENTICATED || mentions(words, "user name is empty") ||
         mentions(words, "auth store is old") || mentions(words, "invalid auth token"))
         fault = ETCD_NEEDS_LOGIN;
@@ -35,9 +36,10 @@ static EtcdFault classify(int64_t code, Str words, Error *err)
         kind = ERR_NOT_FOUND;
     else if (code == GRPC_INVALID_ARGUMENT)
         kind = ERR_INTERNAL;
-    else /* Even the request that finds etcd's database full may have been applied. */
+    else if (!is_full) /* That stays an unknown outcome: the request that fills it is applied. */
         fault = ETCD_UNAVAILABLE;
-    error_set(err, kind, "etcd says: %.*s", STR_ARG(words));
+    error_set(err, kind, "etcd says: %.*s%s", STR_ARG(words),
+              is_full ? "; compact and defragment it, and disarm its alarm" : "");
     return fault;
 }
 
