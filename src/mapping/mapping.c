@@ -111,6 +111,8 @@ const Field *mapping_resolve(const Mapping *mapping, Str name, Arena *arena)
         else if (mapping->masking && name.ptr[end] == '.')
             field = masking_resolve_key(mapping->masking, name, end, arena);
     }
+    if (!field && mapping->masking)
+        masking_note_miss(mapping, name, arena);
     return field;
 }
 

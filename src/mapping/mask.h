@@ -21,6 +21,8 @@ Mapping *mapping_mask_like(const Mapping *whole, const Mapping *masked);
 bool mapping_is_masked(const Mapping *mapping);
 bool mapping_shows_routing(const Mapping *mapping);
 bool mapping_hides_metadata(const Mapping *mapping, Str name);
+/* How often mapping_resolve has been asked, on this thread, for a name that a mask hides. */
+size_t mapping_hidden_lookups(void);
 
 /* Leaves the hidden fields out of `source`, which is padded for json_parse_padded, before and
  * after. Does nothing unless the mapping is masked. */

@@ -94,6 +94,65 @@ bool warrant_check_aliases(const ClusterState *state, Str index, const Aliases *
     return true;
 }
 
+bool warrant_check_restored_name(const ClusterState *state, Str source, Str name, Error *err)
+{
+    const Caller *caller = warrant_now().caller;
+    const Needs showing = NEEDS_OF(NEED_READ) | NEEDS_OF(NEED_UPDATE_DOC);
+    for (size_t i = 0; caller && !str_equals(source, name) && i < caller->sets.len; i++) {
+        const RoleSet *set = &caller->sets.items[i];
+        if (role_set_needs_on(set, state, name) & showing &&
+            !role_set_reads_whole(set, state, source))
+            return caller_refuse(caller, err,
+                                 ", who may not read all of [%.*s], and so may not restore it as "
+                                 "[%.*s]",
+                                 STR_ARG(source), STR_ARG(name));
+    }
+    return true;
+}
+
+/* With `in_full`, entries that hide documents or fields do not count. */
+static Needs needs_on_pattern(const RoleSet *set, Str pattern, bool in_full)
+{
+    Needs needs = 0;
+    VEC_FOR_EACH(grant, &set->local)
+        if (!(in_full && (grant->query || grant->field_security)) &&
+            (grant->reaches_restricted || !pattern_reaches_restricted(pattern)) &&
+            name_set_plainly_covers(&grant->names, pattern))
+            needs |= grant->needs;
+    return needs;
+}
+
+bool warrant_check_pattern(Need need, Str pattern, Error *err)
+{
+    const Caller *caller = warrant_now().caller;
+    for (size_t i = 0; caller && i < caller->sets.len; i++)
+        if (!(needs_on_pattern(&caller->sets.items[i], pattern, false) & NEEDS_OF(need)))
+            return caller_refuse(caller, err,
+                                 ", who does not have [manage] on all that the template's pattern "
+                                 "[%.*s] matches",
+                                 STR_ARG(pattern));
+    return true;
+}
+
+bool warrant_check_future_alias(Str pattern, Str alias, Error *err)
+{
+    const Caller *caller = warrant_now().caller;
+    bool is_known = !str_contains(alias, STR("{"));
+    if (!warrant_check_pattern(NEED_MANAGE_INDEX, pattern, err) ||
+        (is_known && !authorize_index(caller, NULL, NEED_MANAGE_INDEX, alias, err)))
+        return false;
+    for (size_t i = 0; caller && i < caller->sets.len; i++) {
+        const RoleSet *set = &caller->sets.items[i];
+        Needs by_alias = is_known ? role_set_needs_on(set, NULL, alias) : set->somewhere;
+        if (by_alias & ~needs_on_pattern(set, pattern, true))
+            return caller_refuse(caller, err,
+                                 ", who may have more privileges on [%.*s] than on [%.*s], for "
+                                 "which it would stand",
+                                 STR_ARG(alias), STR_ARG(pattern));
+    }
+    return true;
+}
+
 const Aliases *warrant_visible_aliases(const ClusterState *state, Str holder,
                                        const Aliases *aliases, Arena *arena)
 {

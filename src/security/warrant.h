@@ -30,6 +30,13 @@ bool warrant_check(const ClusterState *state, Need need, Str name, Error *err);
 bool warrant_check_new_name(const ClusterState *state, Str source, Str name, Error *err);
 bool warrant_check_aliases(const ClusterState *state, Str index, const Aliases *aliases,
                            Error *err);
+/* Before a restore gives the saved documents of `source` another name. Whoever could read them by
+ * that name must be allowed all of `source`. */
+bool warrant_check_restored_name(const ClusterState *state, Str source, Str name, Error *err);
+/* For every index that a template's `pattern` may come to match. */
+bool warrant_check_pattern(Need need, Str pattern, Error *err);
+/* As warrant_check_new_name, for those indices and an alias that may hold placeholders. */
+bool warrant_check_future_alias(Str pattern, Str alias, Error *err);
 /* Those of an index's or a stream's aliases that the caller may know of. */
 const Aliases *warrant_visible_aliases(const ClusterState *state, Str holder,
                                        const Aliases *aliases, Arena *arena);

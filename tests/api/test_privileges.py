@@ -248,6 +248,10 @@ def test_a_keys_own_query_cannot_probe_what_its_owner_may_not_see(world):
     hidden = {"match": {"secret": "words"}}
     assert len(seen(hidden, world.admin)) == 8
     assert seen(hidden, owner) == []
+    for excluded in (hidden, {"exists": {"field": "tenant"}}, {"term": {"unmapped": 1}},
+                     {"query_string": {"query": "secret:words"}}):
+        assert seen({"bool": {"must_not": excluded}}, owner) == []
+    assert seen({"bool": {"must_not": {"term": {"n": 2}}}}, owner) == ["0", "4", "6"]
     assert seen({"range": {"n": {"lt": 4}}}, owner) == ["0", "2"]
     fails_on_hidden = {"script": {"script": "1 / (doc['n'].value - 1) < 9"}}
     assert seen(fails_on_hidden, owner) == ["0", "2", "4", "6"]
@@ -415,6 +419,105 @@ def test_new_names_for_old_documents(alone):
     assert manager.post("/own/_rollover")["new_index"] == "own-000002"
     manager.call(*alias("remove", "own-1", "*"))
     assert list(admin.get("/own-1")["own-1"]["aliases"]) == ["their-name"]
+
+
+@pytest.mark.parametrize("loss", ["read", "write", "key"])
+def test_a_running_job_loses_what_its_starter_loses(alone, loss):
+    grants = {"read": grant("mine", "read"), "write": grant("slow-*", "write", "auto_configure")}
+
+    def owner_with(names):
+        return alone.entry.as_user("fickle", {"cluster": ["manage_own_api_key"],
+                                              "indices": [grants[name] for name in names]})
+
+    starter = alone.entry.as_key(owner=owner_with(grants), name=f"job-{loss}")
+    body = {"source": {"index": "mine", "size": 1}, "dest": {"index": f"slow-{loss}"}}
+    task = starter.post("/_reindex", body, wait_for_completion=False, refresh=True,
+                        requests_per_second=0.001)["task"]
+    until(lambda: alone.admin.get(f"/_tasks/{task}")["task"]["status"]["created"] == 1)
+    owner_with(set(grants) - {loss})
+    if loss == "key":
+        alone.admin.delete("/_security/api_key", {"name": "job-key"})
+    alone.admin.post(f"/_reindex/{task}/_rethrottle", requests_per_second=-1)
+    result = alone.admin.get(f"/_tasks/{task}", wait_for_completion=True)
+    assert "security_exception" in str(result)
+    assert alone.admin.count(f"slow-{loss}") == 1
+    alone.admin.delete(f"/slow-{loss}")
+
+
+def test_a_template_reaches_no_further_than_its_author(alone):
+    author = alone.key(grant("own-*,peephole", "all"), grant("managed-*", "manage"),
+                       cluster=["manage_index_templates", "manage_ilm"])
+    aliased, governed = {"aliases": {"peephole": {}}}, {"settings": {"lifecycle.name": "brief"}}
+
+    def template(pattern, recipe, **more):
+        return {"index_patterns": [pattern], "priority": 1, "template": recipe, **more}
+
+    for recipe in (aliased, governed, {"aliases": {"own-{index}": {}}}):
+        assert "[their-*]" in refused(author, "PUT", "/_index_template/t",
+                                      template("their-*", recipe))
+        refused(author, "PUT", "/_template/t", {"index_patterns": ["their-*"], **recipe})
+        refused(author, "PUT", "/_component_template/logs@custom", {"template": recipe})
+        author.put("/_component_template/part", {"template": recipe})
+        refused(author, "PUT", "/_index_template/t", template("o*", {}, composed_of=["part"]))
+        author.put("/_index_template/t", template("own-*", recipe))
+    assert "more privileges" in refused(author, "PUT", "/_index_template/t",
+                                        template("managed-*", aliased))
+    refused(author, "PUT", "/_index_template/t",
+            template("their-*", {"lifecycle": {"data_retention": "1s"}}, data_stream={}))
+    author.put("/_index_template/t", template("their-*", {"settings": {"number_of_shards": 2}}))
+
+    policy = {"policy": {"phases": {"delete": {"min_age": "0s", "actions": {"delete": {}}}}}}
+    alone.admin.put("/_index_template/t", template("their-*", governed))
+    assert "[their-*]" in refused(author, "PUT", "/_ilm/policy/brief", policy)
+    alone.admin.delete("/_index_template/t")
+    author.put("/_ilm/policy/brief", policy)
+
+
+def test_a_restore_shows_nothing_new_to_its_starter(tmp_path):
+    with SecureServer(settings={"path.repo": tmp_path}) as server:
+        admin = server.client
+        admin.put("/_index_template/streams", STREAM_TEMPLATE)
+        for name in ("mine", "secret", "my-stream", "secret-stream"):
+            admin.post(f"/{name}/_doc", POINT)
+        admin.put("/_snapshot/r", {"type": "fs", "settings": {"location": "r"}})
+        admin.put("/_snapshot/r/s", wait_for_completion=True)
+        operator = server.as_key({"role": {"cluster": ["manage"], "indices": [
+            grant("mine,my-stream,open-*", "read")]}})
+
+        def status(index, prefix):
+            return operator.request("POST", "/_snapshot/r/s/_restore", {
+                "indices": index, "rename_pattern": "(.+)", "rename_replacement": prefix + "$1"},
+                wait_for_completion=True).status
+
+        assert [status(name, "open-") for name in ("secret", "secret-stream")] == [403, 403]
+        assert [status(name, "open-") for name in ("mine", "my-stream")] == [200, 200]
+        assert status("secret", "closed-") == 200
+
+
+def test_one_user_cannot_take_the_room_for_all_keys(alone):
+    hoarder = alone.entry.as_user("fickle", {"cluster": ["manage_own_api_key"]})
+    large = {"name": "large", "metadata": {"padding": "x" * 500_000}}
+    for _ in range(12):
+        last = hoarder.post("/_security/api_key", large)["id"]
+    assert "[1000] active" in hoarder.error(400, "POST", "/_security/api_key", large)["reason"]
+    small = hoarder.post("/_security/api_key", {"name": "large"})["id"]
+    hoarder.error(400, "PUT", f"/_security/api_key/{small}", {"metadata": large["metadata"]})
+    alone.admin.post("/_security/api_key", large)
+    hoarder.delete("/_security/api_key", {"ids": [last], "owner": True})
+    hoarder.post("/_security/api_key", large)
+    alone.admin.delete("/_security/api_key", {"name": "large"})
+
+
+def test_statistics_name_no_hidden_field(world):
+    words = {"type": "text", "fielddata": True}
+    world.admin.create("sized", {"shown": words, "hidden": words}, **SPREAD)
+    world.admin.load("sized", [{"shown": "a", "hidden": "b"}] * 8)
+    world.admin.search("sized", {"sort": ["shown", "hidden"]})
+    watcher = world.key(grant("sized", "read", "monitor", field_security={"grant": ["shown"]}))
+    for client, names in ((world.admin, {"shown", "hidden"}), (watcher, {"shown"})):
+        reply = client.get("/sized/_stats/fielddata", fields="*")
+        assert set(reply["_all"]["total"]["fielddata"]["fields"]) == names
+    world.admin.delete("/sized")
 
 
 def test_a_narrow_key_makes_no_name_that_its_owner_gains_by(alone):

@@ -261,16 +261,25 @@ static bool check_priority(const Catalog *catalog, const Definition *added, Erro
     return true;
 }
 
-static bool check_users(const Catalog *catalog, Str component, Arena *arena, Error *err)
+TemplateList catalog_users(const Catalog *catalog, Str component, Arena *arena)
 {
     const Definitions *const lists[] = {catalog->kinds[DEFINITION_INDEX_TEMPLATE],
                                         built_in_templates(DEFINITION_INDEX_TEMPLATE)};
+    TemplateList users = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         VEC_FOR_EACH(user, lists[i])
             if (list_has(*user, "composed_of", component) &&
-                *user == catalog_find(catalog, DEFINITION_INDEX_TEMPLATE, (*user)->name) &&
-                !check_composition(catalog, *user, arena, err))
-                return false;
+                *user == catalog_find(catalog, DEFINITION_INDEX_TEMPLATE, (*user)->name))
+                vec_push(arena, &users, *user);
+    return users;
+}
+
+static bool check_users(const Catalog *catalog, Str component, Arena *arena, Error *err)
+{
+    TemplateList users = catalog_users(catalog, component, arena);
+    VEC_FOR_EACH(user, &users)
+        if (!check_composition(catalog, *user, arena, err))
+            return false;
     return true;
 }
 

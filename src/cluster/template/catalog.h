@@ -18,6 +18,10 @@ bool catalog_define(Catalog *catalog, DefinitionKind kind, Str name, Str body, A
 /* Refuses if an index template needs this component. */
 bool catalog_check_unused(const Catalog *catalog, Str component, Error *err);
 
+/* The index templates in force that are composed of this component, built-in ones too. */
+typedef VEC(const Definition *) TemplateList;
+TemplateList catalog_users(const Catalog *catalog, Str component, Arena *arena);
+
 /* A stored template, or else a built-in one. NULL when there is none. */
 const Definition *catalog_find(const Catalog *catalog, DefinitionKind kind, Str name);
 /* The index template of the highest priority that matches, or NULL. A `hidden` index is passed over

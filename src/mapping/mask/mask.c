@@ -190,3 +190,20 @@ bool mapping_hides_metadata(const Mapping *mapping, Str name)
             (masking->hides_routing && str_equals(name, meta_schemas[META_ROUTING].name)) ||
             (masking->hides_tsid && str_equals(name, meta_schemas[META_TSID].name)));
 }
+
+static _Thread_local size_t hidden_lookups;
+
+/* A name that the patterns rule out counts even if it is unmapped, or this would tell which are. */
+void masking_note_miss(const Mapping *masked, Str name, Arena *arena)
+{
+    const Masking *masking = masked->masking;
+    if (!str_map_get(&masked->nodes, name))
+        hidden_lookups += !mask_allows(&masking->mask, name, name) ||
+                          str_map_get(&masking->whole->nodes, name) ||
+                          mapping_resolve(masking->whole, name, arena);
+}
+
+size_t mapping_hidden_lookups(void)
+{
+    return hidden_lookups;
+}

@@ -19,3 +19,5 @@ bool mask_allows_all_keys(const FieldMask *mask, Str path);
 
 /* As mapping_resolve, for a key of a field that is masked by keys. */
 const Field *masking_resolve_key(const Masking *masking, Str name, size_t field_len, Arena *arena);
+/* For a name that `masked` did not resolve: see mapping_hidden_lookups. */
+void masking_note_miss(const Mapping *masked, Str name, Arena *arena);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "cluster/groups.h"
 #include "cluster/stream/backing.h"
+#include "node/admin/template_reach.h"
 #include "node/change.h"
 
 static bool check_no_dates(const Template *template, Error *err)
@@ -45,7 +46,8 @@ static bool put_template(Change *change, Template template, bool only_new, Error
     template.modified_millis = clock_epoch_millis();
     template.created_millis = created ? created->integer : template.modified_millis;
     const Definition *added = catalog_add(&catalog, &template, change->scratch, err);
-    return added && check_streams(change, &catalog, err) &&
+    return added && template_check_reach(&catalog, template.kind, added, change->scratch, err) &&
+           check_streams(change, &catalog, err) &&
            cluster_commit_definition(change->node->cluster, template.kind, template.name,
                                      added->body->text, err);
 }

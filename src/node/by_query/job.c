@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "node/admin/create.h"
 #include "node/by_query/state.h"
+#include "node/login/logins.h"
 #include "node/node.h"
 #include "node/search/paging/pinning.h"
 #include "node/search/prepare.h"
@@ -108,6 +109,8 @@ static bool check_privileges(Job *job, Error *err)
     if (!job->task.caller)
         return true;
     const ClusterState *state = cluster_state(job->node->cluster, job->task.arena);
+    VEC_FOR_EACH(shard, &job->snapshot)
+        loans_add(&job->loans, job->task.caller, state, shard->index_name, job->task.arena);
     if (job->spec.kind == JOB_REINDEX)
         return warrant_check(state, NEED_CREATE_DOC, job->spec.destination.index, err);
     Need need = job->spec.kind == JOB_DELETE ? NEED_DELETE_DOC : NEED_UPDATE_DOC;
@@ -277,6 +280,25 @@ static void throttle(Job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
+/* The snapshot shows what its starter could read then. Writes go by what they may do now. */
+static bool run_round(Job *job, Error *err)
+{
+    const Caller *starter = job->task.caller;
+    if (!starter)
+        return cpu_parallel(job->slices.len, step_slice, job, err);
+    Arena *arena = arena_create(NULL);
+    Warrant outer = warrant_now(), renewed = outer;
+    bool ok =
+        (renewed.caller = logins_renew(job->node->logins, starter, arena, err)) &&
+        authorize_as_before(renewed.caller, starter, err) &&
+        loans_check(&job->loans, renewed.caller, cluster_state(job->node->cluster, arena), err);
+    warrant_swap(renewed);
+    ok = ok && cpu_parallel(job->slices.len, step_slice, job, err);
+    warrant_swap(outer);
+    arena_free(arena);
+    return ok;
+}
+
 static bool run_rounds(Job *job, Error *err)
 {
     for (bool more = true; more;) {
@@ -284,7 +306,7 @@ static bool run_rounds(Job *job, Error *err)
         job->round_nanos = clock_nanos();
         job->round_docs = 0;
         pthread_mutex_unlock(&job->lock);
-        if (!cpu_parallel(job->slices.len, step_slice, job, err))
+        if (!run_round(job, err))
             return false;
         if (job->failure_status || job->timed_out || job->allowance == 0)
             break;

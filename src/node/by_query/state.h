@@ -4,6 +4,7 @@
 #include "node/by_query/job.h"
 #include "node/search/holder/holder.h"
 #include "node/tasks/registry.h"
+#include "security/loans.h"
 #include <pthread.h>
 
 typedef struct Progress {
@@ -32,6 +33,7 @@ struct Job {
     JobSpec spec;
     Str description;
     Snapshot snapshot;
+    Loans loans; /* On the snapshot's indices. */
     SearchOrder order;
     Feed *feed; /* In place of those two, for a remote. */
     const Script *script;

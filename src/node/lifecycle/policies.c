@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "cluster/names.h"
 #include "node/admin/rollover.h"
+#include "node/admin/template_reach.h"
 #include "node/change.h"
 #include "security/warrant.h"
 #include "json/compose.h"
@@ -25,13 +26,15 @@ bool policy_check(Str name, const Json *object, Arena *arena, Policy *policy, Er
 }
 
 /* The server runs a policy as itself, so its author must be allowed all that it could do. */
-static bool check_may_govern(const ClusterState *state, Str policy, Error *err)
+static bool check_may_govern(const Change *change, Str policy, Error *err)
 {
+    const ClusterState *state = change->state;
     VEC_FOR_EACH(meta, state)
         if (index_uses_policy(*meta, policy) &&
             !warrant_check(state, NEED_MANAGE_INDEX, (*meta)->name, err))
             return false;
-    return true;
+    Catalog catalog = catalog_of(state);
+    return templates_check_policy_reach(&catalog, policy, change->scratch, err);
 }
 
 bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Policy *policy,
@@ -48,7 +51,7 @@ bool node_put_policy(Node *node, Str name, const Json *object, Arena *arena, Pol
     json_put_value(&out, "policy", object);
     json_end_object(&out);
     bool ok =
-        check_may_govern(change.state, name, err) &&
+        check_may_govern(&change, name, err) &&
         cluster_commit_definition(node->cluster, DEFINITION_POLICY, name, buf_str(&out.buf), err);
     buf_free(&out.buf);
     change_end(&change);

@@ -1,11 +1,13 @@
 #include "node/login/api_keys.h"
 #include "base/clock.h"
+#include "base/warrant.h"
 #include "node/login/identity.h"
 #include "node/login/users.h"
 #include "security/password.h"
 #include <stdlib.h>
 
-enum { ENDED_KEPT_MILLIS = 7 * 86400 * 1000, ENDED_KEPT_COUNT = 2000 };
+enum { ENDED_KEPT_MILLIS = 7 * 86400 * 1000, ENDED_KEPT_COUNT = 2000, ENDED_KEPT_BYTES = 16 << 20 };
+enum { OWNER_MAX_KEYS = 1000, OWNER_MAX_BYTES = 6 << 20 };
 
 bool api_key_is_cross_cluster(const Json *key)
 {
@@ -41,15 +43,39 @@ static bool forget_ended(Change *change, Error *err)
     VEC_FOR_EACH(key, change->state->definitions[DEFINITION_API_KEY])
         if (!api_key_is_active((*key)->body))
             vec_push(change->scratch, &ended, *key);
-    if (ended.len > ENDED_KEPT_COUNT)
+    if (ended.len)
         qsort(ended.items, ended.len, sizeof(Definition *), compare_latest_ended);
     DefinitionEdits removals = {0};
     int64_t earliest = clock_epoch_millis() - ENDED_KEPT_MILLIS;
-    for (size_t i = 0; i < ended.len; i++)
-        if (i >= ENDED_KEPT_COUNT || ended_millis(ended.items[i]) < earliest)
+    for (size_t i = 0, bytes = 0; i < ended.len; i++) {
+        bytes += ended.items[i]->body->text.len;
+        if (i >= ENDED_KEPT_COUNT || bytes > ENDED_KEPT_BYTES ||
+            ended_millis(ended.items[i]) < earliest)
             vec_push(change->scratch, &removals,
                      (DefinitionEdit){DEFINITION_API_KEY, ended.items[i]->name, STR_NONE});
+    }
     return login_records_commit(change, removals, err);
+}
+
+/* So that no ordinary user can take the room that the cluster has for everyone's keys. */
+static bool check_share(const Change *change, Str owner, Str id, Str text, Error *err)
+{
+    if (authorize_cluster(warrant_now().caller, NEED_MANAGE_KEYS, NULL))
+        return true;
+    size_t count = 1, bytes = text.len;
+    VEC_FOR_EACH(key, change->state->definitions[DEFINITION_API_KEY]) {
+        const Json *body = (*key)->body;
+        if (!str_equals(login_record_text(body, "username"), owner) || !api_key_is_active(body) ||
+            str_equals((*key)->name, id))
+            continue;
+        count++;
+        bytes += body->text.len;
+    }
+    return (count <= OWNER_MAX_KEYS && bytes <= OWNER_MAX_BYTES) ||
+           error_set(err, ERR_ILLEGAL_ARGUMENT,
+                     "without [manage_api_key] a user may have at most [%d] active API keys, in at "
+                     "most [%d] bytes; invalidate some",
+                     OWNER_MAX_KEYS, OWNER_MAX_BYTES);
 }
 
 static void put_draft(JsonWriter *out, const KeyDraft *draft, const ClusterState *state)
@@ -81,7 +107,7 @@ static bool store_new(Change *change, const KeyDraft *draft, Login login, Error 
         json_parse(change->scratch, STR("{\"metadata\":{},\"role_descriptors\":{}}"), err);
     Str text;
     return login_record_merge(blank, &members, change->scratch, &text, err) &&
-           forget_ended(change, err) &&
+           check_share(change, draft->owner, login.name, text, err) && forget_ended(change, err) &&
            login_record_commit(change, DEFINITION_API_KEY, login.name, text, err);
 }
 
@@ -121,7 +147,8 @@ static bool store_update(Change *change, Str id, const KeyDraft *draft, bool *ha
     if (!login_record_merge(key, &members, change->scratch, &text, err))
         return false;
     *has_changed = !str_equals(text, key->text);
-    return !*has_changed || login_record_commit(change, DEFINITION_API_KEY, id, text, err);
+    return !*has_changed || (check_share(change, draft->owner, id, text, err) &&
+                             login_record_commit(change, DEFINITION_API_KEY, id, text, err));
 }
 
 bool api_key_update(Node *node, Str id, const KeyDraft *draft, bool *has_changed, Error *err)

@@ -181,6 +181,19 @@ static const Caller *by_key(Logins *logins, Login login, bool is_cross_cluster, 
     return NULL;
 }
 
+const Caller *logins_renew(Logins *logins, const Caller *earlier, Arena *arena, Error *err)
+{
+    const ClusterState *state = cluster_state(logins->node->cluster, arena);
+    Str name = identity_username(earlier), id = identity_key_id(earlier);
+    const Json *key = id.len ? login_record(state, DEFINITION_API_KEY, id) : NULL;
+    if (login_record_flag(login_record(state, DEFINITION_USER, name), "enabled") &&
+        (!id.len || (key && api_key_is_active(key))))
+        return find_caller(logins, state, id.len ? LOGIN_API_KEY : LOGIN_PASSWORD,
+                           id.len ? id : name, arena, err);
+    error_set(err, ERR_FORBIDDEN, "the login of [%.*s] that started this has ended", STR_ARG(name));
+    return NULL;
+}
+
 /* Empty for one who may not log in. */
 static Str hash_of_user(const ClusterState *state, Str name)
 {

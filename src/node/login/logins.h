@@ -17,6 +17,9 @@ const Caller *logins_authenticate(Logins *logins, Str header, Str peer, Arena *a
 /* Whom the `encoded` form of a cross-cluster key stands for. It never waits. The caller goes with
  * `arena`. NULL, with ERR_UNAUTHORIZED, for any other text. */
 const Caller *logins_cross_cluster_caller(Logins *logins, Str encoded, Arena *arena, Error *err);
+/* One who logged in earlier, with the roles that they have now. It goes with `arena`. NULL, with
+ * ERR_FORBIDDEN, if the user or the key could no longer log in. */
+const Caller *logins_renew(Logins *logins, const Caller *earlier, Arena *arena, Error *err);
 
 /* For a node with no login: fails once another member has given the cluster one. */
 bool node_check_no_login_needed(Node *node, Error *err);

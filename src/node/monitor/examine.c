@@ -3,6 +3,7 @@
 #include "cluster/groups.h"
 #include "mapping/series.h"
 #include "node/index_internal.h"
+#include "node/veil/veil.h"
 #include "shard/replica/copies.h"
 
 enum { MAX_ITEMS = 1 << 24 };
@@ -142,7 +143,8 @@ static bool examine(Node *node, const SurveyRequest *request, const CopyName *na
         return false;
     if (request->steps & SURVEY_FIGURES) {
         measure(shard, index_search_stats(index, number), request->groups, holder, report);
-        measure_fields(shard, index_meta(index, holder)->mapping, holder, report);
+        measure_fields(shard, visible_mapping(node, index_meta(index, holder), holder), holder,
+                       report);
     }
     if (request->steps & SURVEY_SEGMENTS)
         report->segments = shard_list_segments(shard, holder);

@@ -11,7 +11,6 @@
 #include "query/lookup.h"
 #include "query/matcher.h"
 #include "query/weight/weight.h"
-#include "security/access_list.h"
 #include "security/read_grant.h"
 #include "segment/build/single.h"
 #include "segment/memo.h"
@@ -143,21 +142,11 @@ static bool open_filter(Veil *veil, Error *err)
     return ok;
 }
 
-/* To a query that cannot see the lists of readers, every document would look public. */
-static bool check_access_lists(const Veil *veil, Error *err)
-{
-    Str name = STR(ACCESS_FIELD);
-    return !str_contains(veil->filter->text, name) || mapping_field(veil->queried->mapping, name) ||
-           !mapping_field(veil->whole->mapping, name) ||
-           error_set(err, ERR_FORBIDDEN, "[" ACCESS_FIELD "] is hidden from the key's owner");
-}
-
-/* The query sees the fields that its own layer hides. */
+/* The query sees the fields that its own layer hides. One that an earlier layer hides would look
+ * empty, and a clause that excludes by it would let every document through. */
 static const Weight *bind_filter(Veil *veil, const View *view, Arena *scratch, Error *err)
 {
     RoleFilter *filter = veil->filter;
-    if (!check_access_lists(veil, err))
-        return NULL;
     if (!filter->query) {
         /* An arena of its own keeps its look-ups from being taken for a request's. */
         Arena *own = arena_create_child(veil->arena);
@@ -173,7 +162,12 @@ static const Weight *bind_filter(Veil *veil, const View *view, Arena *scratch, E
                               .settings = &veil->whole->settings,
                               .view = view,
                               .now_millis = clock_epoch_millis()};
-    return query_bind(filter->query, context, false, err);
+    size_t hidden_before = mapping_hidden_lookups();
+    const Weight *weight = query_bind(filter->query, context, false, err);
+    if (!weight || mapping_hidden_lookups() == hidden_before)
+        return weight;
+    error_set(err, ERR_FORBIDDEN, "it names a field that is hidden from the key's owner");
+    return NULL;
 }
 
 static View *copy_view(const View *view, Arena *arena)

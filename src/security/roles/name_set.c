@@ -135,3 +135,9 @@ bool name_is_restricted(Str name)
 {
     return str_starts_with(name, STR(".tasks")) || str_starts_with(name, STR(".connector-notes"));
 }
+
+bool pattern_reaches_restricted(Str pattern)
+{
+    return !str_is(pattern, "*") && (str_matches_glob(STR(".tasks"), pattern) ||
+                                     str_matches_glob(STR(".connector-notes"), pattern));
+}

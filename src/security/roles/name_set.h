@@ -25,3 +25,5 @@ void name_pattern_put_regexp(Str pattern, Buf *out);
 /* Those that the server keeps for itself, as a pattern and one by one. */
 #define RESTRICTED_NAMES STR("/\\.(tasks|connector-notes).*/")
 bool name_is_restricted(Str name);
+/* Of a template's pattern. `*` alone passes over hidden indices. */
+bool pattern_reaches_restricted(Str pattern);

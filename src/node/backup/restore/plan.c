@@ -2,6 +2,7 @@
 #include "base/regex.h"
 #include "cluster/index_settings.h"
 #include "cluster/names.h"
+#include "security/warrant.h"
 #include <stdlib.h>
 
 #define BACKING_PREFIX ".ds-"
@@ -31,7 +32,10 @@ static bool rename_as_asked(const Planning *planning, Str name, bool is_backing,
     bool ok = regex_replace(planning->renamer, str_skip(name, prefix.len),
                             planning->request->rename_replacement, true, &text, err);
     *renamed = buf_move_to_arena(&text, planning->arena);
-    return ok;
+    const SavedDefinition *owner = is_backing ? str_map_get(&planning->owners, name) : NULL;
+    return ok &&
+           ((owner && warrant_check_restored_name(planning->state, owner->name, *renamed, err)) ||
+            warrant_check_restored_name(planning->state, name, *renamed, err));
 }
 
 /* The server's own records would be in the way on any cluster that has some. */
