@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -25,9 +26,7 @@ int error_kind_status(ErrorKind kind)
 /* `text` may overlap `out`. */
 static void copy_cut(char *out, size_t capacity, Str text)
 {
-    size_t len = MIN(text.len, capacity - 1);
-    while (len > 0 && len < text.len && (text.ptr[len] & 0xC0) == 0x80)
-        len--;
+    size_t len = str_cut(text, capacity - 1).len;
     if (len)
         memmove(out, text.ptr, len);
     out[len] = '\0';
@@ -93,7 +92,19 @@ bool error_locate(Error *err, Str index, int shard)
     return false;
 }
 
-bool error_invalid_request(Error *err, const char *problem)
+bool error_invalid_request(Error *err, const char *format, ...)
 {
-    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
+    Draft problem;
+    DRAFT_FROM_ARGUMENTS(problem, format);
+    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem.text);
+}
+
+bool error_newer_format(Error *err, uint64_t found, unsigned newest, const char *format, ...)
+{
+    Draft subject;
+    DRAFT_FROM_ARGUMENTS(subject, format);
+    return error_set(err, ERR_NEWER_FORMAT,
+                     "%s has format %" PRIu64 ", and this version of Trawl reads up to %u: a newer "
+                     "version wrote it, or it is damaged",
+                     subject.text, found, newest);
 }

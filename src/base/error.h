@@ -14,7 +14,6 @@
     X(ERR_STATUS, "status_exception", 400)                                     \
     X(ERR_UNAUTHORIZED, "security_exception", 401)                             \
     X(ERR_FORBIDDEN, "security_exception", 403)                                \
-    X(ERR_METHOD_NOT_ALLOWED, "method_not_allowed_exception", 405)             \
     X(ERR_NOT_ACCEPTABLE, "media_type_header_exception", 406)                  \
     X(ERR_TOO_LARGE, "content_too_long_exception", 413)                        \
     X(ERR_NOT_FOUND, "resource_not_found_exception", 404)                      \
@@ -48,7 +47,6 @@
     X(ERR_ARITHMETIC, "arithmetic_exception", 400)                             \
     X(ERR_OUT_OF_BOUNDS, "index_out_of_bounds_exception", 400)                 \
     X(ERR_DATE_TIME, "date_time_exception", 400)                               \
-    X(ERR_AGGREGATION, "aggregation_execution_exception", 400)                 \
     X(ERR_DOWNSAMPLED, "unsupported_aggregation_on_downsampled_index", 400)    \
     X(ERR_TOO_MANY_BUCKETS, "too_many_buckets_exception", 400)                 \
     X(ERR_CONTEXT_MISSING, "search_context_missing_exception", 404)            \
@@ -73,6 +71,7 @@
     X(ERR_NODE_LOST, "node_disconnected_exception", 503)                       \
     X(ERR_UNAVAILABLE, "connect_exception", 503)                               \
     X(ERR_CORRUPT, "corrupt_index_exception", 500)                             \
+    X(ERR_NEWER_FORMAT, "index_format_too_new_exception", 500)                 \
     X(ERR_IO, "i_o_exception", 500)                                            \
     X(ERR_NO_SUCH_NODE, "no_such_node_exception", 500)                         \
     X(ERR_INTERNAL, "illegal_state_exception", 500)
@@ -110,7 +109,10 @@ int error_kind_status(ErrorKind kind);
 /* These fill in `err` and return false. Long text is cut at a character boundary. */
 bool error_set(Error *err, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Elasticsearch's wording for a request that is incomplete or contradicts itself. */
-bool error_invalid_request(Error *err, const char *problem);
+bool error_invalid_request(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* ERR_NEWER_FORMAT: the stored thing that the text names has the format `found`. */
+bool error_newer_format(Error *err, uint64_t found, unsigned newest, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 /* ERR_DISK_FULL for ENOSPC and EDQUOT, otherwise ERR_IO. Appends the text of errno. */
 bool error_from_errno(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Makes the present error the cause of a new one; the arguments may point into `err`. An error that

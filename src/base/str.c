@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include <glib.h>
 
 int str_compare_indirect(const void *a, const void *b)
 {
@@ -26,10 +27,23 @@ size_t str_find(Str s, char c)
     return found ? (size_t)(found - s.ptr) : STR_NOT_FOUND;
 }
 
+size_t str_find_part(Str s, Str part)
+{
+    const char *found = s.len ? memmem(s.ptr, s.len, part.ptr, part.len) : NULL;
+    return found ? (size_t)(found - s.ptr) : STR_NOT_FOUND;
+}
+
 size_t str_find_last(Str s, char c)
 {
     const char *found = s.len ? memrchr(s.ptr, c, s.len) : NULL;
     return found ? (size_t)(found - s.ptr) : STR_NOT_FOUND;
+}
+
+size_t str_digits_end(Str s, size_t at)
+{
+    while (at < s.len && g_ascii_isdigit(s.ptr[at]))
+        at++;
+    return at;
 }
 
 static bool is_space(char c)
@@ -72,12 +86,20 @@ bool str_matches_glob(Str s, Str pattern)
     for (Str rest = str_slice(pattern, first, last); str_split_next(&rest, '*', &literal);) {
         if (literal.len == 0)
             continue;
-        const char *found = s.len ? memmem(s.ptr, s.len, literal.ptr, literal.len) : NULL;
-        if (!found)
+        size_t found = str_find_part(s, literal);
+        if (found == STR_NOT_FOUND)
             return false;
-        s = str_skip(s, (size_t)(found - s.ptr) + literal.len);
+        s = str_skip(s, found + literal.len);
     }
     return true;
+}
+
+bool str_matches_any_glob(Str s, StrList patterns)
+{
+    for (size_t i = 0; i < patterns.len; i++)
+        if (str_matches_glob(s, patterns.items[i]))
+            return true;
+    return false;
 }
 
 size_t str_utf8_char_len(Str s)
@@ -95,7 +117,7 @@ size_t str_utf8_char_len(Str s)
     if (bytes[1] < low || bytes[1] > high)
         return 0;
     for (size_t i = 2; i < len; i++)
-        if ((bytes[i] & 0xC0) != 0x80)
+        if (!utf8_continues(s.ptr[i]))
             return 0;
     return len;
 }
@@ -111,6 +133,22 @@ bool str_is_utf8(Str s)
             return false;
     }
     return true;
+}
+
+size_t str_char_count(Str s)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < s.len; i++)
+        count += !utf8_continues(s.ptr[i]);
+    return count;
+}
+
+Str str_cut(Str s, size_t bytes)
+{
+    size_t len = MIN(s.len, bytes);
+    while (len > 0 && len < s.len && utf8_continues(s.ptr[len]))
+        len--;
+    return str_slice(s, 0, len);
 }
 
 bool str_to_int64(Str s, int64_t *value)
@@ -147,5 +185,21 @@ size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str want
 
 bool str_contains(Str s, Str part)
 {
-    return s.len && part.len && memmem(s.ptr, s.len, part.ptr, part.len);
+    return part.len && str_find_part(s, part) != STR_NOT_FOUND;
+}
+
+bool str_is_listed(Str word, const char *words)
+{
+    for (Str rest = str_from(words), listed; str_split_next(&rest, ' ', &listed);)
+        if (str_equals(listed, word))
+            return true;
+    return false;
+}
+
+bool str_is_alnum_or(Str s, const char *signs)
+{
+    for (size_t i = 0; i < s.len; i++)
+        if (!g_ascii_isalnum(s.ptr[i]) && !(s.ptr[i] && strchr(signs, s.ptr[i])))
+            return false;
+    return true;
 }

@@ -66,6 +66,12 @@ static inline bool str_ends_with(Str s, Str suffix)
     return s.len >= suffix.len && str_equals(str_skip(s, s.len - suffix.len), suffix);
 }
 
+/* Whether the byte is a later one of a UTF-8 character. */
+static inline bool utf8_continues(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
 /* Without the UTF-8 byte order mark that may open it. */
 static inline Str str_skip_bom(Str s)
 {
@@ -79,16 +85,27 @@ size_t str_lower_bound(const void *items, size_t len, size_t item_size, Str want
 bool str_equals_ignoring_case(Str a, Str b);
 /* False for an empty `part`. */
 bool str_contains(Str s, Str part);
+/* Whether `word` is among `words`, which spaces separate. */
+bool str_is_listed(Str word, const char *words);
+/* Whether it holds only ASCII letters, digits and `signs`. */
+bool str_is_alnum_or(Str s, const char *signs);
 size_t str_find(Str s, char c);
+size_t str_find_part(Str s, Str part);
 size_t str_find_last(Str s, char c);
+/* Where the decimal digits from `at` on end. */
+size_t str_digits_end(Str s, size_t at);
 Str str_trim(Str s);
 /* Moves the text before the next separator from `rest` to `piece`. False once `rest` is used up:
  * "" has no pieces, and neither is there one after a final separator. */
 bool str_split_next(Str *rest, char separator, Str *piece);
 /* `*` matches any run of bytes. Never backtracks exponentially. */
 bool str_matches_glob(Str s, Str pattern);
+bool str_matches_any_glob(Str s, StrList patterns);
 /* The length of the well-formed UTF-8 character that opens `s`, or 0 if there is none. */
 size_t str_utf8_char_len(Str s);
 bool str_is_utf8(Str s);
+size_t str_char_count(Str s);
+/* The most whole characters from its start that fit in `bytes`. */
+Str str_cut(Str s, size_t bytes);
 /* The whole of `s` as a decimal integer. */
 bool str_to_int64(Str s, int64_t *value);

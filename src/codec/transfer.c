@@ -53,6 +53,13 @@ void transfer_length(Transfer *t, void *items, size_t *len, size_t item_size, si
     *len = array ? count : 0;
 }
 
+void transfer_strs(Transfer *t, StrList *list)
+{
+    transfer_list(t, list, SIZE_MAX);
+    for (size_t i = 0; i < list->len; i++)
+        transfer_str(t, &list->items[i]);
+}
+
 void transfer_text(Transfer *t, const char **text)
 {
     Str value = str_from(*text);

@@ -167,6 +167,7 @@ static inline void transfer_str(Transfer *t, Str *value)
         *value = wire_get_str(&t->in);
 }
 
+void transfer_strs(Transfer *t, StrList *list);
 /* A terminated string. */
 void transfer_text(Transfer *t, const char **text);
 void transfer_error(Transfer *t, Error *error);

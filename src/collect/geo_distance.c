@@ -1,4 +1,5 @@
 #include "collect/geo_distance.h"
+#include "base/compare.h"
 #include "query/match/geo_area.h"
 #include <stdlib.h>
 
@@ -91,11 +92,6 @@ static bool measures_on_plane(const SortKey *key)
                           geo->origins.len > 1 || key->nested);
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 int64_t geo_sort_key(const SortKey *key, const int64_t *points, uint32_t count, Arena *arena)
 {
     const GeoSort *geo = key->geo;
@@ -120,7 +116,7 @@ int64_t geo_sort_key(const SortKey *key, const int64_t *points, uint32_t count, 
                     : key->mode == MODE_MAX ? most
                                             : sum / (double)total;
     if (all) {
-        qsort(all, total, sizeof *all, compare_reals);
+        qsort(all, total, sizeof *all, compare_double);
         chosen = (all[(total - 1) / 2] + all[total / 2]) / 2;
         arena_free(scratch);
     }

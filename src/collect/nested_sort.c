@@ -1,6 +1,7 @@
 /* Filters are run when the sort is bound, into a bit for each nested document, because windows are
  * ranked in any order and a matcher only moves forwards. */
 #include "collect/nested_sort.h"
+#include "base/compare.h"
 #include "query/matcher.h"
 #include <stdlib.h>
 
@@ -242,11 +243,6 @@ static void add_kept_children(NestedValues *values, ColumnReader *reader, const 
     }
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void move_extremes_out(int64_t *keys, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
@@ -277,7 +273,7 @@ ColumnValues nested_values_read(NestedValues *values, ColumnReader *reader, cons
         while (end < values->keys.len && rows[end] == rows[start])
             end++;
         if (values->ordered)
-            qsort(values->keys.items + start, end - start, sizeof(int64_t), compare_keys);
+            qsort(values->keys.items + start, end - start, sizeof(int64_t), compare_i64);
         else
             move_extremes_out(values->keys.items + start, end - start);
     }

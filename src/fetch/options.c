@@ -60,9 +60,8 @@ bool fetch_options_finish(FetchOptions *options, Error *err)
         options->source.hidden = true;
     options->source.hidden &= !options->stored_source;
     if (options->hide_metadata && !options->source.hidden)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: [stored_fields] cannot be disabled if [_source] is requested;");
+        return error_invalid_request(
+            err, "[stored_fields] cannot be disabled if [_source] is requested");
     return true;
 }
 

@@ -111,7 +111,7 @@ static bool read_condition(IngestDoc *doc, const ScriptValue *given, Condition *
         return false;
     const char *problem = find_problem(wanted, condition->kind == CONDITION_ABSENT);
     if (problem)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
+        return error_invalid_request(err, "%s", problem);
     if (wanted.stamp.seq_no >= 0)
         wanted.kind = CONDITION_SEQ_NO;
     if (wanted.kind != CONDITION_NONE)

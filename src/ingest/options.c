@@ -31,19 +31,11 @@ bool ingest_option_string(const Json *options, const char *name, Str *value, Err
     return !option || json_read_string(option, value, err);
 }
 
-static bool is_listed(const char *names, Str wanted)
-{
-    for (Str rest = str_from(names), name; str_split_next(&rest, ' ', &name);)
-        if (str_equals(name, wanted))
-            return true;
-    return false;
-}
-
 bool ingest_options_check(Str owner, const Json *options, const char *known, const char *more,
                           Error *err)
 {
     JSON_FOR_EACH(option, options)
-        if (!is_listed(known, option->key) && !is_listed(more, option->key))
+        if (!str_is_listed(option->key, known) && !str_is_listed(option->key, more))
             return error_set(err, ERR_PARSE,
                              "[%.*s] doesn't support one or more provided configuration "
                              "parameters [%.*s]",

@@ -47,6 +47,9 @@ JsonPlace json_place(Str input, size_t offset);
 /* NULL if absent, or if `object` is NULL or no object. */
 const Json *json_get(const Json *object, const char *key);
 const Json *json_get_str(const Json *object, Str key);
+/* STR_NONE or false unless that member is a string, or true. */
+Str json_get_text(const Json *object, const char *key);
+bool json_get_flag(const Json *object, const char *key);
 
 static inline bool json_key_is(const Json *member, const char *key)
 {

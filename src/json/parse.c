@@ -161,7 +161,7 @@ static bool read_number(Json *token)
 static Str shortened(Str text)
 {
     size_t len = MIN(text.len, QUOTED_TEXT_MAX);
-    while (len < text.len && (text.ptr[len] & 0xC0) == 0x80)
+    while (len < text.len && utf8_continues(text.ptr[len]))
         len++;
     return str_slice(text, 0, len);
 }

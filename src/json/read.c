@@ -19,6 +19,18 @@ const Json *json_get(const Json *object, const char *key)
     return json_get_str(object, str_from(key));
 }
 
+Str json_get_text(const Json *object, const char *key)
+{
+    const Json *value = json_get(object, key);
+    return value && value->type == JSON_STRING ? value->text : STR_NONE;
+}
+
+bool json_get_flag(const Json *object, const char *key)
+{
+    const Json *value = json_get(object, key);
+    return value && value->type == JSON_BOOL && value->boolean;
+}
+
 static const char *const token_names[] = {
     [JSON_NULL] = "VALUE_NULL",     [JSON_BOOL] = "VALUE_BOOLEAN",  [JSON_INT] = "VALUE_NUMBER",
     [JSON_REAL] = "VALUE_NUMBER",   [JSON_STRING] = "VALUE_STRING", [JSON_ARRAY] = "START_ARRAY",

@@ -13,14 +13,6 @@ static const struct {
     {"_source", false, false},   {"_version", true, true},
 };
 
-static bool matches_any(StrList patterns, Str name)
-{
-    VEC_FOR_EACH(pattern, &patterns)
-        if (str_matches_glob(name, *pattern))
-            return true;
-    return false;
-}
-
 static Str labels_of(const Field *field)
 {
     for (size_t i = 0; field->type->params[i]; i++)
@@ -58,16 +50,16 @@ Capabilities mapping_capabilities(const Mapping *mapping, StrList patterns, Aren
     Capabilities found = {0};
     for (size_t i = 0; i < COUNT_OF(metadata); i++) {
         Str name = str_from(metadata[i].name);
-        if (matches_any(patterns, name) && !mapping_hides_metadata(mapping, name))
+        if (str_matches_any_glob(name, patterns) && !mapping_hides_metadata(mapping, name))
             vec_push(arena, &found,
                      (Capability){name, name.ptr, NULL, metadata[i].searchable,
                                   metadata[i].aggregatable, .is_metadata = true});
     }
-    if (matches_any(patterns, STR("_tsid")) && mapping_field(mapping, STR("_tsid")))
+    if (str_matches_any_glob(STR("_tsid"), patterns) && mapping_field(mapping, STR("_tsid")))
         vec_push(arena, &found,
                  (Capability){STR("_tsid"), "_tsid", .aggregatable = true, .is_metadata = true});
     VEC_FOR_EACH(field, &mapping->fields)
-        if (matches_any(patterns, (*field)->path))
+        if (str_matches_any_glob((*field)->path, patterns))
             vec_push(arena, &found, capability_of(mapping, *field));
     VEC_FOR_EACH(pattern, &patterns) {
         const Field *key = str_find(*pattern, '*') == STR_NOT_FOUND
@@ -120,11 +112,11 @@ void mapping_write_fields(const Mapping *mapping, StrList patterns, bool with_de
                           JsonWriter *out)
 {
     for (size_t i = 0; i < COUNT_OF(metadata); i++)
-        if (matches_any(patterns, str_from(metadata[i].name)))
+        if (str_matches_any_glob(str_from(metadata[i].name), patterns))
             write_field(str_from(metadata[i].name), NULL, with_defaults, out);
     VEC_FOR_EACH(field, &mapping->fields) {
         const MappingNode *node = str_map_get(&mapping->nodes, (*field)->path);
-        if (node && matches_any(patterns, node->path))
+        if (node && str_matches_any_glob(node->path, patterns))
             write_field(node->path, node, with_defaults, out);
     }
 }

@@ -148,11 +148,11 @@ bool change_check_shard_limit(Node *node, const ClusterState *state, const Clust
     int64_t limit = MIN(node_setting_int(node, &setting_max_shards), INT32_MAX) *
                     (int64_t)MAX(next->members->len, 1);
     if (after > before && after > limit)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: this action would add [%" PRId64
-                         "] shards, but this cluster currently has [%" PRId64 "]/[%" PRId64
-                         "] maximum normal shards open;",
-                         after - before, before, limit);
+        return error_invalid_request(err,
+                                     "this action would add [%" PRId64
+                                     "] shards, but this cluster currently has [%" PRId64
+                                     "]/[%" PRId64 "] maximum normal shards open",
+                                     after - before, before, limit);
     return true;
 }
 

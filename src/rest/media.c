@@ -19,11 +19,6 @@ static bool is_json(Str type)
     return false;
 }
 
-static bool contains(Str text, const char *part)
-{
-    return text.len && memmem(text.ptr, text.len, part, strlen(part));
-}
-
 bool media_check_body(const HttpRequest *request, Error *err)
 {
     if (request->body.len == 0)
@@ -40,8 +35,9 @@ bool media_check_body(const HttpRequest *request, Error *err)
 bool media_check_accept(const HttpRequest *request, Error *err)
 {
     Str accept = http_request_header(request, "Accept");
-    bool other = contains(accept, "yaml") || contains(accept, "cbor") || contains(accept, "smile");
-    return !other || contains(accept, "json") || contains(accept, "*/*") ||
+    bool other = str_contains(accept, STR("yaml")) || str_contains(accept, STR("cbor")) ||
+                 str_contains(accept, STR("smile"));
+    return !other || str_contains(accept, STR("json")) || str_contains(accept, STR("*/*")) ||
            error_set(err, ERR_NOT_ACCEPTABLE,
                      "Accept header [%.*s] is not supported: replies are JSON", STR_ARG(accept));
 }
@@ -49,9 +45,9 @@ bool media_check_accept(const HttpRequest *request, Error *err)
 const char *media_json_type(const HttpRequest *request)
 {
     Str accept = http_request_header(request, "Accept");
-    if (!contains(accept, "vnd.elasticsearch+"))
+    if (!str_contains(accept, STR("vnd.elasticsearch+")))
         return "application/json";
-    return contains(accept, "compatible-with=8")
+    return str_contains(accept, STR("compatible-with=8"))
                ? "application/vnd.elasticsearch+json;compatible-with=8"
                : "application/vnd.elasticsearch+json;compatible-with=9";
 }
@@ -59,5 +55,5 @@ const char *media_json_type(const HttpRequest *request)
 bool media_prefers_json(const HttpRequest *request)
 {
     Str accept = http_request_header(request, "Accept");
-    return contains(accept, "json") && !contains(accept, "text/plain");
+    return str_contains(accept, STR("json")) && !str_contains(accept, STR("text/plain"));
 }

@@ -35,26 +35,18 @@ typedef struct Exchange {
     bool done;
 } Exchange;
 
-static bool list_has(const char *list, Str name)
-{
-    for (Str rest = str_from(list), word; str_split_next(&rest, ' ', &word);)
-        if (str_equals(word, name))
-            return true;
-    return false;
-}
-
 static bool check_params(const RestCall *call, const Route *route, Error *err)
 {
     const HttpRequest *request = call->request;
     VEC_FOR_EACH(param, &request->params) {
-        if (param->name.len && !list_has(route->params, param->name) &&
-            !list_has(ROUTE_COMMON_PARAMS, param->name))
+        if (param->name.len && !str_is_listed(param->name, route->params) &&
+            !str_is_listed(param->name, ROUTE_COMMON_PARAMS))
             return error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "request [%.*s] contains unrecognized parameter: [%.*s]",
                              STR_ARG(request->path), STR_ARG(param->name));
     }
     Str format = rest_param(call, "format");
-    if (format.ptr && !list_has("json txt text", format))
+    if (format.ptr && !str_is_listed(format, "json txt text"))
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "format [%.*s] is not supported",
                          STR_ARG(format));
     int64_t millis, patience = PATIENCE_DEFAULT;

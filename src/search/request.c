@@ -288,7 +288,7 @@ bool search_request_parse(Arena *arena, const Json *body, const Json *overrides,
         return false;
     const char *fault = fault_of(request);
     if (fault)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+        return error_invalid_request(err, "%s", fault);
     if (request->suggest && !settle_suggest(arena, request, err))
         return false;
     if (gets_tie_break(request))

@@ -175,8 +175,7 @@ static bool read_question(const Json *question, Arena *arena, RoleSet *asked, Er
                              "[query] and [field_security] are not supported in a has_privileges "
                              "request");
     return asked->cluster_privileges.len + asked->local.len > 0 ||
-           error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: must specify at least one privilege;");
+           error_invalid_request(err, "must specify at least one privilege");
 }
 
 bool privileges_write_held(const Json *question, const ClusterState *state, Task *task,

@@ -46,13 +46,11 @@ static void leave_gate(void)
 bool password_check_form(Str password, Error *err)
 {
     if (password.len < PASSWORD_MIN_BYTES)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: passwords must be at least [%d] characters long;",
-                         PASSWORD_MIN_BYTES);
+        return error_invalid_request(err, "passwords must be at least [%d] characters long",
+                                     PASSWORD_MIN_BYTES);
     return password.len <= PASSWORD_MAX_BYTES ||
-           error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: passwords must be at most [%d] bytes long;",
-                     PASSWORD_MAX_BYTES);
+           error_invalid_request(err, "passwords must be at most [%d] bytes long",
+                                 PASSWORD_MAX_BYTES);
 }
 
 static bool make_hash(Str password, char text[crypto_pwhash_STRBYTES])

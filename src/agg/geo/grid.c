@@ -2,6 +2,7 @@
  * cell comes first. */
 #include "agg/buckets/list.h"
 #include "agg/geo/cells.h"
+#include "base/compare.h"
 #include "mapping/geo/box.h"
 
 enum { DEFAULT_SIZE = 10000, DEFAULT_LENGTH = 5, DEFAULT_ZOOM = 7, PAGED_CELLS_MAX = 1 << 16 };
@@ -73,7 +74,7 @@ static bool grid_collect(Collector *base, const AggBatch *batch, Error *err)
         return false;
     int64_t *cells = collector->cells.items;
     geo_grid_cells(((const GridAgg *)base->agg)->grid, values.keys, values.count, cells);
-    values_sort_rows(values.rows, values.count, cells, sizeof *cells, values_compare_keys);
+    values_sort_rows(values.rows, values.count, cells, sizeof *cells, compare_i64);
     values.keys = cells;
     return bucket_table_collect_keys(&collector->table, batch, values, all_cells(base), err);
 }

@@ -4,19 +4,8 @@
 #include "agg/pipeline/hooks.h"
 #include "agg/pipeline/pipeline.h"
 #include <limits.h>
-#include <stdio.h>
 
 enum { PATHS_MAX = 1024, CHAIN_MAX = 256 };
-
-bool pipeline_invalid(Error *err, const char *format, ...)
-{
-    char problem[ERROR_TEXT_MAX + 1];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(problem, sizeof problem, format, args);
-    va_end(args);
-    return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", problem);
-}
 
 static bool read_paths(Pipeline *pipeline, const Json *json, Arena *arena, Error *err)
 {
@@ -101,11 +90,11 @@ static bool check_required(const Pipeline *pipeline, Error *err)
         return error_set(err, ERR_PARSING, "Missing required field [%s] for %s aggregation [%.*s]",
                          lacking, pipeline->base.type->name, STR_ARG(name));
     if (takes & TAKES_PATH && pipeline->paths.len != 1)
-        return pipeline_invalid(
+        return error_invalid_request(
             err, "buckets_path must contain a single entry for aggregation [%.*s]", STR_ARG(name));
     return pipeline->paths.len <= PATHS_MAX ||
-           pipeline_invalid(err, "aggregation [%.*s] may read at most [%d] paths", STR_ARG(name),
-                            PATHS_MAX);
+           error_invalid_request(err, "aggregation [%.*s] may read at most [%d] paths",
+                                 STR_ARG(name), PATHS_MAX);
 }
 
 bool pipelines_add(PipelineScope **scope, const AggType *type, const Json *json, const Json *body,
@@ -132,13 +121,14 @@ static bool check_histogram(const Pipeline *pipeline, const Agg *host, Error *er
     if (str_is(host_type, "auto_date_histogram"))
         return true;
     if (!host || (!str_is(host_type, "histogram") && !str_is(host_type, "date_histogram")))
-        return pipeline_invalid(err,
-                                "%s aggregation [%.*s] must have a histogram, date_histogram or "
-                                "auto_date_histogram as parent%s",
-                                type, STR_ARG(name), host ? "" : " but doesn't have a parent");
+        return error_invalid_request(
+            err,
+            "%s aggregation [%.*s] must have a histogram, date_histogram or "
+            "auto_date_histogram as parent%s",
+            type, STR_ARG(name), host ? "" : " but doesn't have a parent");
     return pipeline_type(pipeline)->place != INSIDE_FULL_HISTOGRAM ||
            ((const IntervalsAgg *)host)->min_doc_count == 0 ||
-           pipeline_invalid(
+           error_invalid_request(
                err, "parent histogram of %s aggregation [%.*s] must have min_doc_count of 0", type,
                STR_ARG(name));
 }
@@ -149,7 +139,7 @@ static bool check_place(const Pipeline *pipeline, const Agg *host, Arena *arena,
     if (place != INSIDE_BUCKETS)
         return place == BESIDE_BUCKETS || check_histogram(pipeline, host, err);
     if (!host)
-        return pipeline_invalid(
+        return error_invalid_request(
             err, "%s aggregation [%.*s] must be declared inside of another aggregation",
             pipeline->base.type->name, STR_ARG(pipeline->base.name));
     return host->type->family == AGG_MULTI_BUCKET ||
@@ -166,11 +156,12 @@ static bool put_in_order(PipelineScope *scope, Pipeline *pipeline, unsigned dept
     if (pipeline->ordering == ORDERED)
         return true;
     if (pipeline->ordering == ORDERING)
-        return pipeline_invalid(err, "Cyclical dependency found with pipeline aggregator [%.*s]",
-                                STR_ARG(pipeline->base.name));
+        return error_invalid_request(err,
+                                     "Cyclical dependency found with pipeline aggregator [%.*s]",
+                                     STR_ARG(pipeline->base.name));
     if (depth == CHAIN_MAX)
-        return pipeline_invalid(err, "at most [%d] pipeline aggregations may wait for each other",
-                                CHAIN_MAX);
+        return error_invalid_request(
+            err, "at most [%d] pipeline aggregations may wait for each other", CHAIN_MAX);
     pipeline->ordering = ORDERING;
     const PipelineType *type = pipeline_type(pipeline);
     VEC_FOR_EACH(path, &pipeline->paths) {

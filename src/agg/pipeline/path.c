@@ -109,11 +109,11 @@ bool path_resolve(BucketsPath *path, PipelineScope *scope, Arena *arena, Error *
     for (Str rest = path->text, name; !take_end(path, rest);) {
         const PathStep *found = take_name(scope, &rest, &name, arena);
         if (!found && path->steps.len == 0)
-            return pipeline_invalid(err, "No aggregation found for path [%.*s]",
-                                    STR_ARG(path->text));
+            return error_invalid_request(err, "No aggregation found for path [%.*s]",
+                                         STR_ARG(path->text));
         if (!found)
-            return pipeline_invalid(err, "No aggregation [%.*s] found for path [%.*s]",
-                                    STR_ARG(name), STR_ARG(path->text));
+            return error_invalid_request(err, "No aggregation [%.*s] found for path [%.*s]",
+                                         STR_ARG(name), STR_ARG(path->text));
         PathStep step = *found;
         Agg *agg = (Agg *)step.agg;
         if (agg->type->family == AGG_MULTI_BUCKET)

@@ -70,9 +70,6 @@ static inline const PipelineType *pipeline_type(const Pipeline *pipeline)
     return (const PipelineType *)pipeline->base.type;
 }
 
-/* An ERR_VALIDATION. Returns false. */
-bool pipeline_invalid(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
-
 /* The first path's value in each bucket. */
 PathValue *pipeline_read_all(const PipelineRun *run, GapPolicy gaps, Error *err);
 /* Copies `result`. */

@@ -1,6 +1,7 @@
 #include "agg/tuples/source.h"
 #include "agg/geo/cells.h"
 #include "agg/values/rounding_options.h"
+#include "base/compare.h"
 #include <math.h>
 
 #define CELL_NULL ((Cell)1 << 72)
@@ -367,7 +368,7 @@ static bool find_tiles(SourceCollector *collector, ColumnValues *points, Error *
         return false;
     int64_t *tiles = collector->tiles.items;
     geo_grid_cells(source_of(&collector->base)->grid, points->keys, points->count, tiles);
-    values_sort_rows(points->rows, points->count, tiles, sizeof *tiles, values_compare_keys);
+    values_sort_rows(points->rows, points->count, tiles, sizeof *tiles, compare_i64);
     points->keys = tiles;
     return true;
 }

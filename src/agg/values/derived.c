@@ -1,5 +1,6 @@
 #include "agg/values/derived.h"
 #include "agg/values/reader.h"
+#include "base/compare.h"
 #include "base/cpu.h"
 #include "query/matcher.h"
 #include "segment/build/term_table.h"
@@ -104,7 +105,7 @@ static void sort_each_document(DerivedSink *sink, bool drops_repeats)
         while (end < sink->docs.len && docs[end] == docs[start])
             end++;
         if (end - start > 1)
-            qsort(keys + start, end - start, sizeof *keys, values_compare_keys);
+            qsort(keys + start, end - start, sizeof *keys, compare_i64);
         for (size_t i = start; i < end; i++) {
             if (drops_repeats && i > start && keys[i] == keys[kept - 1])
                 continue;

@@ -241,11 +241,6 @@ bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnVal
     return fill_missing(reader, batch->count, values, &missing, sizeof missing, err);
 }
 
-int values_compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void values_sort_rows(const uint32_t *rows, uint32_t count, void *items, size_t size,
                       int (*compare)(const void *, const void *))
 {

@@ -68,7 +68,6 @@ bool values_read_doubles(ValuesReader *reader, const DocBatch *batch, ColumnValu
 bool values_read_ordinals(ValuesReader *reader, const DocBatch *batch, ColumnValues *values,
                           Error *err);
 
-int values_compare_keys(const void *a, const void *b);
 /* Puts each row's items, which were mapped from its values, back in ascending order. */
 void values_sort_rows(const uint32_t *rows, uint32_t count, void *items, size_t size,
                       int (*compare)(const void *, const void *));

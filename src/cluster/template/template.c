@@ -128,10 +128,9 @@ bool template_read(DefinitionKind kind, Str name, const Json *body, Arena *arena
     if (kind == DEFINITION_COMPONENT_TEMPLATE)
         return template->has_recipe || error_set(err, ERR_ILLEGAL_ARGUMENT, "Required [template]");
     if (template->patterns.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: index patterns are missing;");
+        return error_invalid_request(err, "index patterns are missing");
     return kind == DEFINITION_LEGACY_TEMPLATE || template->priority >= 0 ||
-           error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: index template priority must be >= 0;");
+           error_invalid_request(err, "index template priority must be >= 0");
 }
 
 static void write_index_members(const Template *template, JsonWriter *out)

@@ -57,7 +57,7 @@ static bool pass_class(Str pattern, size_t *at)
 
 static void drop_last_char(Runs *runs)
 {
-    while (runs->end > runs->start && (*--runs->end & 0xc0) == 0x80)
+    while (runs->end > runs->start && utf8_continues(*--runs->end))
         continue;
 }
 

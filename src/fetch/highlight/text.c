@@ -4,14 +4,6 @@
 
 enum { BLOCK_BYTES = 32 };
 
-static bool is_ascii(Str s)
-{
-    uint8_t all = 0;
-    for (size_t i = 0; i < s.len; i++)
-        all |= (uint8_t)s.ptr[i];
-    return all < 0x80;
-}
-
 static Str join(const Str *values, size_t count, Arena *arena)
 {
     size_t size = 0, at = 0;
@@ -27,7 +19,7 @@ static Str join(const Str *values, size_t count, Arena *arena)
 HighlightText highlight_text_of(const Str *values, size_t count, Arena *arena)
 {
     HighlightText text = {.bytes = count == 1 ? values[0] : join(values, count, arena)};
-    if (!is_ascii(text.bytes)) {
+    if (!unicode_is_ascii(text.bytes)) {
         size_t blocks = text.bytes.len / BLOCK_BYTES;
         uint32_t *units = text.units_by_block = arena_array(arena, uint32_t, blocks + 1);
         for (size_t i = 0; i < blocks; i++)

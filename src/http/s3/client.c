@@ -6,18 +6,9 @@
 
 enum { MAX_NAME_BYTES = 255 };
 
-/* Letters, digits and the given signs alone. */
-static bool is_made_of(Str text, const char *signs)
-{
-    for (size_t i = 0; i < text.len; i++)
-        if (!g_ascii_isalnum(text.ptr[i]) && !(text.ptr[i] && strchr(signs, text.ptr[i])))
-            return false;
-    return true;
-}
-
 static bool is_region(Str text)
 {
-    return text.len && text.len < 64 && is_made_of(text, "-_");
+    return text.len && text.len < 64 && str_is_alnum_or(text, "-_");
 }
 
 static Str url_part(CURLU *url, CURLUPart which, Arena *arena)
@@ -56,9 +47,9 @@ S3Client *s3_client_create(const S3Config *config, Arena *arena, Error *err)
     const char *problem = NULL;
     if (!config->access_key.len || !config->secret_key.len)
         problem = "S3 needs an access key and a secret key";
-    else if (!is_made_of(config->access_key, "-_.+=@:$~"))
+    else if (!str_is_alnum_or(config->access_key, "-_.+=@:$~"))
         problem = "the access key has a blank or another character that no key has";
-    else if (!is_made_of(config->session_token, "-_.+=/:~"))
+    else if (!str_is_alnum_or(config->session_token, "-_.+=/:~"))
         problem = "the session token has a blank or another character that no token has";
     else if (config->region.len && !is_region(config->region))
         problem = "[region] must be like eu-west-1";
@@ -75,7 +66,8 @@ S3Client *s3_client_create(const S3Config *config, Arena *arena, Error *err)
 bool s3_bucket_open(S3Client *client, Str name, Task *task, Arena *arena, S3Bucket *bucket,
                     Error *err)
 {
-    if (!name.len || name.len > MAX_NAME_BYTES || !is_made_of(name, "-_.") || name.ptr[0] == '.')
+    if (!name.len || name.len > MAX_NAME_BYTES || !str_is_alnum_or(name, "-_.") ||
+        name.ptr[0] == '.')
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[%.*s] is no bucket name: one has only letters, digits, dots, hyphens "
                          "and underscores",

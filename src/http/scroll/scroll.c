@@ -33,19 +33,13 @@ static bool on_head(void *context, const Json *head, Error *err)
     return true;
 }
 
-static Str string_in(const Json *object, const char *key)
-{
-    const Json *value = json_get(object, key);
-    return value && value->type == JSON_STRING ? value->text : STR_NONE;
-}
-
 static bool on_hit(void *context, const Json *json, Error *err)
 {
     Scroll *scroll = ((const Page *)context)->scroll;
     const Json *source = json_get(json, "_source"), *version = json_get(json, "_version");
-    ScrollHit hit = {.index = string_in(json, "_index"),
-                     .id = string_in(json, "_id"),
-                     .routing = string_in(json, "_routing"),
+    ScrollHit hit = {.index = json_get_text(json, "_index"),
+                     .id = json_get_text(json, "_id"),
+                     .routing = json_get_text(json, "_routing"),
                      .version = version && version->type == JSON_INT ? version->integer : -1};
     if (!hit.index.len || !hit.id.len)
         return error_set(err, ERR_IO, "the server sent a hit with no index or id");

@@ -12,12 +12,6 @@ typedef struct Mention {
 
 typedef VEC(Mention) Mentions;
 
-static size_t find(Str text, Str part)
-{
-    const char *found = text.len ? memmem(text.ptr, text.len, part.ptr, part.len) : NULL;
-    return found ? (size_t)(found - text.ptr) : STR_NOT_FOUND;
-}
-
 static bool refuse(const Dissect *dissect, const char *fault, Error *err)
 {
     return error_set(err, ERR_ILLEGAL_ARGUMENT, "Unable to parse pattern: %.*s Reason: %s",
@@ -28,7 +22,7 @@ static bool refuse(const Dissect *dissect, const char *fault, Error *err)
 /* Takes the text before the next key. */
 static Str take_delimiter(Str *rest)
 {
-    size_t len = find(*rest, STR("%{"));
+    size_t len = str_find_part(*rest, STR("%{"));
     if (len == STR_NOT_FOUND || str_find(str_skip(*rest, len), '}') == STR_NOT_FOUND)
         len = rest->len;
     Str delimiter = str_slice(*rest, 0, len);
@@ -132,7 +126,7 @@ bool dissect_match(const Dissect *dissect, Str text, Str *values)
     const DissectKey *keys = dissect->keys.items;
     for (size_t i = 0, count = dissect->keys.len; i < count; i++) {
         Str delimiter = keys[i].delimiter;
-        size_t len = delimiter.len ? find(text, delimiter) : text.len;
+        size_t len = delimiter.len ? str_find_part(text, delimiter) : text.len;
         if (len == STR_NOT_FOUND)
             return false;
         values[i] = str_slice(text, 0, len);

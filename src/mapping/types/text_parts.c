@@ -8,9 +8,7 @@ const char *const as_you_type_part_names[] = {"_index_prefix", "_2gram", "_3gram
 
 bool field_indexes_prefix(const Field *field, Str prefix)
 {
-    size_t length = 0;
-    for (size_t i = 0; i < prefix.len; i++)
-        length += (prefix.ptr[i] & 0xc0) != 0x80;
+    size_t length = str_char_count(prefix);
     return field->prefixes && length >= field->min_prefix && length <= field->max_prefix;
 }
 

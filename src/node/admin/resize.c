@@ -126,9 +126,8 @@ static bool inherit(const Resize *resize, const IndexMeta *source, Arena *arena,
     if (resize->recipe.mappings)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "mappings are not allowed when resizing");
     if (resize->kind == RESIZE_SPLIT && !settings_find(&resize->recipe.settings, shards))
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: index.number_of_shards is required for split "
-                         "operations;");
+        return error_invalid_request(err, "index.number_of_shards is required for split "
+                                          "operations");
     if (mapping_trims_source(source->mapping))
         return error_set(
             err, ERR_ILLEGAL_ARGUMENT,

@@ -60,9 +60,8 @@ bool rollover_conditions_read(const Json *object, Arena *arena, RolloverConditio
         vec_push(arena, conditions, condition);
     }
     return has_maximum || conditions->len == 0 ||
-           error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: at least one max_* rollover condition must be set "
-                     "when using min_* conditions;");
+           error_invalid_request(err, "at least one max_* rollover condition must be set "
+                                      "when using min_* conditions");
 }
 
 /* `primaries` is NULL if no condition needs them. */

@@ -50,10 +50,10 @@ static bool read_taking_option(const Json *member, BackupRequest *request, Error
     buf_free(&compact.buf);
     return json_expect(member, JSON_OBJECT, err) &&
            (len <= METADATA_MAX_BYTES ||
-            error_set(err, ERR_VALIDATION,
-                      "Validation Failed: 1: metadata must be smaller than %d bytes, but was "
-                      "[%zu];",
-                      METADATA_MAX_BYTES, len));
+            error_invalid_request(err,
+                                  "metadata must be smaller than %d bytes, but was "
+                                  "[%zu]",
+                                  METADATA_MAX_BYTES, len));
 }
 
 static bool read_restoring_option(const Json *member, Arena *arena, BackupRequest *request,

@@ -108,7 +108,7 @@ static bool move_to(Chain *chain, Str index, Visited *visited, Arena *scratch, E
     if (chain->why_it_stays)
         return refuse_move(chain, index, "", chain->why_it_stays, err);
     if (index.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: index is missing;");
+        return error_invalid_request(err, "index is missing");
     vec_push(scratch, visited, chain->index);
     VEC_FOR_EACH(earlier, visited)
         if (str_equals(*earlier, index))

@@ -38,9 +38,8 @@ static bool commit_draft(Change *change, Str name, const UserDraft *draft, Error
 static bool check_not_reserved(Str name, Error *err)
 {
     return !str_is(name, ADMINISTRATOR) ||
-           error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: user [" ADMINISTRATOR
-                     "] is reserved and only the password can be changed;");
+           error_invalid_request(err, "user [" ADMINISTRATOR
+                                      "] is reserved and only the password can be changed");
 }
 
 bool user_put(Node *node, Str name, const UserDraft *draft, bool *is_new, Error *err)
@@ -48,15 +47,13 @@ bool user_put(Node *node, Str name, const UserDraft *draft, bool *is_new, Error 
     if (!login_check_name("user", name, err) || !check_not_reserved(name, err))
         return false;
     if (str_find(name, ':') != STR_NOT_FOUND)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: a user's name cannot hold a colon, which ends the "
-                         "name in a login;");
+        return error_invalid_request(err, "a user's name cannot hold a colon, which ends the "
+                                          "name in a login");
     Change change = change_begin(node);
     *is_new = !login_record(change.state, DEFINITION_USER, name);
     bool ok = *is_new && !draft->password_hash.len
-                  ? error_set(err, ERR_VALIDATION,
-                              "Validation Failed: 1: password must be specified unless you are "
-                              "updating an existing user;")
+                  ? error_invalid_request(err, "password must be specified unless you are "
+                                               "updating an existing user")
                   : commit_draft(&change, name, draft, err);
     change_end(&change);
     return ok;
@@ -67,8 +64,7 @@ static bool alter(Node *node, Str name, JsonWriter *members, Error *err)
     Change change = change_begin(node);
     bool ok = login_record(change.state, DEFINITION_USER, name)
                   ? commit_members(&change, name, members, err)
-                  : error_set(err, ERR_VALIDATION,
-                              "Validation Failed: 1: user [%.*s] does not exist;", STR_ARG(name));
+                  : error_invalid_request(err, "user [%.*s] does not exist", STR_ARG(name));
     change_end(&change);
     buf_free(&members->buf);
     return ok;

@@ -63,7 +63,7 @@ static const char *target_fault(const SearchTarget *target, const SearchRequest 
 bool search_target_check(const SearchTarget *target, const SearchRequest *request, Error *err)
 {
     const char *fault = target_fault(target, request);
-    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    return !fault || error_invalid_request(err, "%s", fault);
 }
 
 bool search_run_begin(SearchRun *run, Error *err)

@@ -32,7 +32,7 @@ bool bulk_item_check_address(const BulkItem *item, Error *err)
         fault = "id is too long, must be no longer than 512 bytes";
     else if (item->routing.len > TERM_MAX_BYTES)
         fault = "routing is too long, must be no longer than 32766 bytes";
-    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    return !fault || error_invalid_request(err, "%s", fault);
 }
 
 void bulk_execute(Node *node, Bulk *bulk, Task *task)

@@ -54,20 +54,16 @@ bool update_parse(Str body, bool conditional, Arena *arena, Update *update, Erro
         if (!read_member(member, arena, update, &doc_as_upsert, err))
             return false;
     if (update->doc && update->scripted)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: can't provide both script and doc;");
+        return error_invalid_request(err, "can't provide both script and doc");
     if (update->scripted && doc_as_upsert)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: doc must be specified if doc_as_upsert is enabled;");
+        return error_invalid_request(err, "doc must be specified if doc_as_upsert is enabled");
     if (!update->doc && !update->scripted)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: script or doc is missing;");
+        return error_invalid_request(err, "script or doc is missing");
     if (doc_as_upsert)
         update->upsert = update->doc;
     if (conditional && update->upsert)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: compare and write operations can not be used with upsert;");
+        return error_invalid_request(err,
+                                     "compare and write operations can not be used with upsert");
     return true;
 }
 

@@ -75,7 +75,7 @@ static void describe_origin(const Weight *weight, Buf *out)
     if (query && query->body)
         json_value(&body, query->body);
     size_t len = MIN(body.buf.len, (size_t)QUOTED_QUERY_MAX);
-    while (len < body.buf.len && (body.buf.data[len] & 0xc0) == 0x80)
+    while (len < body.buf.len && utf8_continues(body.buf.data[len]))
         len++;
     buf_format(out, "%s(%.*s%s)", query ? query->type->name : "query",
                STR_ARG(str_slice(buf_str(&body.buf), 0, len)), len < body.buf.len ? "..." : "");

@@ -29,9 +29,7 @@ bool fuzziness_read(Str text, Fuzziness *fuzziness, Error *err)
 
 const Levenshtein *fuzzy_automaton(Arena *arena, Str word, const FuzzyOptions *options)
 {
-    int64_t length = 0;
-    for (size_t i = 0; i < word.len; i++)
-        length += (word.ptr[i] & 0xc0) != 0x80;
+    int64_t length = (int64_t)str_char_count(word);
     Fuzziness fuzziness = options->fuzziness.given ? options->fuzziness : FUZZINESS_AUTO;
     return levenshtein_create(arena, word,
                               0u + (length >= fuzziness.one_edit) + (length >= fuzziness.two_edits),

@@ -81,9 +81,8 @@ static const Automaton *compile_once(Binding binding, Pattern pattern, Error *er
 
 static bool check_length(const ShardContext *shard, Pattern pattern, Error *err)
 {
-    int64_t limit = setting_int(&setting_max_regex_length, shard->settings), length = 0;
-    for (size_t i = 0; i < pattern.text.len; i++)
-        length += (pattern.text.ptr[i] & 0xc0) != 0x80;
+    int64_t limit = setting_int(&setting_max_regex_length, shard->settings);
+    int64_t length = (int64_t)str_char_count(pattern.text);
     bool prefix = pattern.kind == PATTERN_PREFIX;
     return length <= limit ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,

@@ -31,20 +31,13 @@ static Lexeme take_delimited(Str *rest, LexemeKind kind)
     return take(rest, LEX_INVALID, rest->len);
 }
 
-static size_t digits_end(Str text, size_t at)
-{
-    while (at < text.len && g_ascii_isdigit(text.ptr[at]))
-        at++;
-    return at;
-}
-
 static Lexeme take_boost(Str *rest)
 {
-    size_t end = digits_end(*rest, 1);
+    size_t end = str_digits_end(*rest, 1);
     if (end == 1)
         return take(rest, LEX_INVALID, 1);
-    if (end < rest->len && rest->ptr[end] == '.' && digits_end(*rest, end + 1) > end + 1)
-        end = digits_end(*rest, end + 1);
+    if (end < rest->len && rest->ptr[end] == '.' && str_digits_end(*rest, end + 1) > end + 1)
+        end = str_digits_end(*rest, end + 1);
     return take(rest, LEX_BOOST, end);
 }
 

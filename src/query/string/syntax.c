@@ -34,14 +34,11 @@ static bool fail_at(SyntaxParser *parser, Lexeme token, const char *problem)
 {
     size_t column = 1;
     for (const char *at = parser->input.ptr; at < token.text.ptr; at++)
-        column += (*at & 0xc0) != 0x80;
+        column += !utf8_continues(*at);
     Str found = token.kind == LEX_END ? STR("<EOF>") : token.text;
     error_set(parser->err, ERR_PARSE, "%s at column %zu, found [%.*s]", problem, column,
               STR_ARG(found));
-    Str shown = parser->input;
-    while (shown.len > QUOTED_INPUT_MAX ||
-           (shown.len < parser->input.len && shown.len && (shown.ptr[shown.len] & 0xc0) == 0x80))
-        shown.len = MIN(shown.len - 1, QUOTED_INPUT_MAX);
+    Str shown = str_cut(parser->input, QUOTED_INPUT_MAX);
     return error_wrap(parser->err, ERR_QUERY_SHARD, "Failed to parse query [%.*s]: %s",
                       STR_ARG(shown), parser->err->reason);
 }

@@ -56,8 +56,7 @@ static bool read_inquiry(RestCall *call, Inquiry *inquiry, Error *err)
                                                  : NULL;
     if (missing && (inquiry->index.ptr || inquiry->current_node.ptr || inquiry->number >= 0 ||
                     inquiry->primary >= 0))
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s must be specified;",
-                         missing);
+        return error_invalid_request(err, "%s must be specified", missing);
     return rest_param_bool(call, "include_yes_decisions", &inquiry->with_yes, err) &&
            rest_param_bool(call, "include_disk_info", &inquiry->with_disks, err);
 }

@@ -61,7 +61,7 @@ static bool put_cluster_settings(RestCall *call, Error *err)
             return false;
     }
     if (update.persistent.len + update.transient.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no settings to update;");
+        return error_invalid_request(err, "no settings to update");
     if (!node_update_settings(call->node, &update, err))
         return false;
     settings_apply(call->arena, &applied.persistent, &update.persistent);

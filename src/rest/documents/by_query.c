@@ -22,8 +22,7 @@ typedef struct Reading {
 
 static bool refuse_here(Str name, Error *err)
 {
-    return error_set(err, ERR_VALIDATION,
-                     "Validation Failed: 1: %.*s is not supported in this context;", STR_ARG(name));
+    return error_invalid_request(err, "%.*s is not supported in this context", STR_ARG(name));
 }
 
 static bool read_conflicts(JobSpec *spec, Str text, Error *err)
@@ -313,7 +312,7 @@ static bool open_job(RestCall *call, JobKind kind, Job *job, Error *err)
     if (!ok)
         return false;
     const char *problem = find_problem(&reading);
-    return problem ? error_invalid_request(err, problem) : job_open(job, &reading.spec, err);
+    return problem ? error_invalid_request(err, "%s", problem) : job_open(job, &reading.spec, err);
 }
 
 static bool run_job(RestCall *call, JobKind kind, Error *err)

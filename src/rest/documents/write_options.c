@@ -147,13 +147,13 @@ bool write_options_finish(WriteOptions *options, Arena *arena, Error *err)
     BulkItem *item = &options->item;
     const char *problem = find_action_problem(options);
     if (problem || (problem = find_condition_problem(options, arena)))
-        return error_invalid_request(err, problem);
+        return error_invalid_request(err, "%s", problem);
     if (item->id.len > ID_BYTES_MAX)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: id [%.*s] is too long, must be no longer than %d "
-                         "bytes but was: %zu;",
-                         (int)MIN(item->id.len, ID_BYTES_SHOWN), item->id.ptr, ID_BYTES_MAX,
-                         item->id.len);
+        return error_invalid_request(err,
+                                     "id [%.*s] is too long, must be no longer than %d "
+                                     "bytes but was: %zu",
+                                     (int)MIN(item->id.len, ID_BYTES_SHOWN), item->id.ptr,
+                                     ID_BYTES_MAX, item->id.len);
     item->condition.kind = item->action == ACTION_CREATE ? CONDITION_ABSENT
                            : options->has_seq_no         ? CONDITION_SEQ_NO
                                                          : options->version_type;

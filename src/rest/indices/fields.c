@@ -11,8 +11,7 @@ static bool check_patterns(StrList patterns, Error *err)
     if (patterns.len > FIELD_PATTERNS_MAX)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "[fields] may have at most [%d] entries",
                          FIELD_PATTERNS_MAX);
-    return patterns.len ||
-           error_set(err, ERR_VALIDATION, "Validation Failed: 1: no fields specified;");
+    return patterns.len || error_invalid_request(err, "no fields specified");
 }
 
 static bool read_filters(StrList names, unsigned *filters, Error *err)

@@ -33,8 +33,7 @@ static bool flush(RestCall *call, Error *err)
         !rest_param_bool(call, "wait_if_ongoing", &wait, err))
         return false;
     if (force && !wait)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: wait_if_ongoing must be true for a force flush;");
+        return error_invalid_request(err, "wait_if_ongoing must be true for a force flush");
     return broadcast(call, (SurveyRequest){.steps = SURVEY_FLUSH}, err);
 }
 
@@ -54,10 +53,9 @@ static bool force_merge(RestCall *call, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[max_num_segments] must be at least 1, not [%" PRId64 "]", max_segments);
     if (max_segments != -1 && request.only_expunge_deletes)
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: cannot set only_expunge_deletes and max_num_segments at the "
-            "same time, those two parameters are mutually exclusive;");
+        return error_invalid_request(err,
+                                     "cannot set only_expunge_deletes and max_num_segments at the "
+                                     "same time, those two parameters are mutually exclusive");
     request.steps = SURVEY_MERGE | (flushes ? SURVEY_FLUSH : 0);
     request.max_segments = (int)MAX(max_segments, 0);
     return broadcast(call, request, err);

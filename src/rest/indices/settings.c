@@ -106,7 +106,7 @@ static bool put_settings(RestCall *call, Error *err)
                         &selection, err))
         return false;
     if (update.settings.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no settings to update;");
+        return error_invalid_request(err, "no settings to update");
     return node_alter_settings(call->node, selection, &update, call->arena, &indices, err) &&
            rest_acknowledge(call);
 }

@@ -171,9 +171,8 @@ static bool simulate_template(RestCall *call, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "unable to simulate template [%.*s] that does not exist", STR_ARG(name));
     if (!chosen)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: either index name or index template body must be "
-                         "specified for simulation;");
+        return error_invalid_request(err, "either index name or index template body must be "
+                                          "specified for simulation");
     return catalog_compose(&catalog, chosen, call->arena, &recipe, err) &&
            reply_simulated(call, &catalog, chosen, recipe, err);
 }

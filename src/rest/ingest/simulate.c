@@ -138,7 +138,7 @@ static bool simulate_write(RestCall *call, const Json *doc, Rehearsal *rehearsal
     if (!read_sample(doc, NULL, &sample, err))
         return false;
     if (sample.address.index.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: index is missing;");
+        return error_invalid_request(err, "index is missing");
     if (!warrant_check(cluster_state(call->node->cluster, call->arena), NEED_CREATE_DOC,
                        sample.address.index, err))
         return false;

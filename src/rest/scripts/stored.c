@@ -35,8 +35,7 @@ static bool put_script(RestCall *call, Error *err)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "must specify %s for stored script",
                          spec.source.len ? "lang" : "source");
     if (str_find(id, '#') != STR_NOT_FOUND)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: id cannot contain '#' for stored script;");
+        return error_invalid_request(err, "id cannot contain '#' for stored script");
     const Json *source = json_get(script, "source");
     if (source && source->type == JSON_OBJECT) {
         JsonWriter compact = {0};

@@ -225,10 +225,10 @@ static bool read_keep_alive(const RestCall *call, int64_t *millis, Error *err)
     Str text = rest_param(call, "keep_alive");
     return !text.ptr || (rest_param_millis(call, "keep_alive", millis, err) &&
                          (*millis >= LEAST_KEEP_ALIVE_MILLIS ||
-                          error_set(err, ERR_VALIDATION,
-                                    "Validation Failed: 1: [keep_alive] must be greater or equals "
-                                    "than 1 second, got: %.*s;",
-                                    STR_ARG(text))));
+                          error_invalid_request(err,
+                                                "[keep_alive] must be greater or equals "
+                                                "than 1 second, got: %.*s",
+                                                STR_ARG(text))));
 }
 
 static AsyncSearch *launch(RestCall *call, int64_t keep_alive_millis, Error *err)
@@ -251,8 +251,7 @@ static bool submit(RestCall *call, Error *err)
     int64_t wait_millis = DEFAULT_WAIT_MILLIS, keep_alive_millis = DEFAULT_KEEP_ALIVE_MILLIS;
     bool keeps = false;
     if (rest_param(call, "scroll").ptr)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: [scroll] queries are not supported;");
+        return error_invalid_request(err, "[scroll] queries are not supported");
     if (!rest_param_millis(call, "wait_for_completion_timeout", &wait_millis, err) ||
         !rest_param_bool(call, "keep_on_completion", &keeps, err) ||
         !read_keep_alive(call, &keep_alive_millis, err))

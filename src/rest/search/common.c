@@ -1,6 +1,7 @@
 #include "rest/search/common.h"
 #include "node/fetch_window.h"
 #include "rest/tasks/common.h"
+#include "json/compose.h"
 #include <inttypes.h>
 
 static void put_params(const RestCall *call, const char *names, JsonWriter *out)
@@ -14,14 +15,6 @@ static void put_params(const RestCall *call, const char *names, JsonWriter *out)
             break;
         }
     }
-}
-
-static void put_list(JsonWriter *out, const char *key, StrList list)
-{
-    json_put_array(out, key);
-    VEC_FOR_EACH(item, &list)
-        json_string(out, *item);
-    json_end_array(out);
 }
 
 static void put_query(const RestCall *call, JsonWriter *out)
@@ -63,9 +56,9 @@ static void put_source(const RestCall *call, JsonWriter *out)
 {
     SourceFilter filter;
     if (rest_param(call, "stored_fields").ptr)
-        put_list(out, "stored_fields", rest_param_list(call, "stored_fields"));
+        json_put_strings(out, "stored_fields", rest_param_list(call, "stored_fields"));
     if (rest_param(call, "docvalue_fields").ptr)
-        put_list(out, "docvalue_fields", rest_param_list(call, "docvalue_fields"));
+        json_put_strings(out, "docvalue_fields", rest_param_list(call, "docvalue_fields"));
     if (!rest_param_source(call, &filter))
         return;
     if (filter.hidden) {
@@ -73,8 +66,8 @@ static void put_source(const RestCall *call, JsonWriter *out)
         return;
     }
     json_put_object(out, "_source");
-    put_list(out, "includes", filter.includes);
-    put_list(out, "excludes", filter.excludes);
+    json_put_strings(out, "includes", filter.includes);
+    json_put_strings(out, "excludes", filter.excludes);
     json_end_object(out);
 }
 
@@ -113,7 +106,7 @@ bool search_params_read(RestCall *call, const Json **overrides, Error *err)
                &out);
     put_query(call, &out);
     if (rest_param(call, "stats").ptr)
-        put_list(&out, "stats", rest_param_list(call, "stats"));
+        json_put_strings(&out, "stats", rest_param_list(call, "stats"));
     put_sort(call, &out);
     put_suggest(call, &out);
     put_source(call, &out);

@@ -34,7 +34,7 @@ static bool explain(RestCall *call, Error *err)
         !search_query_read(call, body, &request, err))
         return false;
     if (body->len == 0 && !rest_param(call, "q").ptr)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: query is missing;");
+        return error_invalid_request(err, "query is missing");
     target.indices = (StrList){&index, 1};
     target.routing = (StrList){&routing, routing.len > 0};
     if (!node_explain(call->node, &target, id, &request, &call->task, call->arena, &doc, err))

@@ -138,8 +138,7 @@ static bool read_items(MultiSearch *search, const SearchTarget *defaults, Error 
             !task_check(&call->task, err))
             return false;
     }
-    return search->items.len ||
-           error_set(err, ERR_VALIDATION, "Validation Failed: 1: no requests added;");
+    return search->items.len || error_invalid_request(err, "no requests added");
 }
 
 /* Other clusters get all searches of a batch at once, however few threads are free. */

@@ -29,8 +29,7 @@ static bool open_point(RestCall *call, Error *err)
         (filter_json && !(filter = written_query_parse(filter_json, call->arena, err))))
         return false;
     if (keep_alive < 0)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: [keep_alive] is not specified;");
+        return error_invalid_request(err, "[keep_alive] is not specified");
     target.allow_partial &= rest_param(call, "allow_partial_search_results").ptr != NULL;
     OpenedPoint point;
     if (!point_in_time_open_across(call->node, &target, filter, keep_alive, &call->task, &point,
@@ -51,7 +50,7 @@ static bool close_point(RestCall *call, Error *err)
     if (!read_only_member(call, "id", &id, err))
         return false;
     if (!id || id->type != JSON_STRING)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: id is empty;");
+        return error_invalid_request(err, "id is empty");
     return pins_close_across(call->node, PIN_POINT_IN_TIME, id->text, &freed, err) &&
            search_reply_freed(call, freed, freed.shards > 0);
 }

@@ -33,7 +33,7 @@ static bool next_page(RestCall *call, Error *err)
             return false;
     }
     if (id.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: scrollId is missing;");
+        return error_invalid_request(err, "scrollId is missing");
     SearchOutcome page;
     return scroll_continue(call->node, id, keep_alive, style.total_as_int, &call->task, call->arena,
                            &page, err) &&
@@ -52,7 +52,7 @@ static bool clear(RestCall *call, Error *err)
             return false;
     }
     if (ids.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: no scroll ids specified;");
+        return error_invalid_request(err, "no scroll ids specified");
     Freed freed = {0};
     VEC_FOR_EACH(id, &ids) {
         if (!pins_close_across(call->node, PIN_SCROLL, *id, &freed, err))

@@ -8,9 +8,7 @@ static bool open_scroll(RestCall *call, const SearchTarget *target, ScrollSpec *
                         SearchOutcome *page, Error *err)
 {
     if (str_is(rest_param(call, "request_cache"), "true"))
-        return error_set(
-            err, ERR_VALIDATION,
-            "Validation Failed: 1: [request_cache] cannot be used in a scroll context;");
+        return error_invalid_request(err, "[request_cache] cannot be used in a scroll context");
     spec->target = *target;
     return rest_param_millis(call, "scroll", &spec->keep_alive_millis, err) &&
            scroll_open(call->node, spec, &call->task, call->arena, page, err);

@@ -30,9 +30,10 @@ bool search_template_read(RestCall *call, const Json *body, SearchTemplate *temp
         template->script =
             (ScriptSpec){.id = rest_param(call, "id"), .params = template->script.params};
     if (!template->script.source.len == !template->script.id.len)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;",
-                         template->script.id.len ? "a template has either [source] or [id]"
-                                                 : "template is missing");
+        return error_invalid_request(err, "%s",
+                                     template->script.id.len
+                                         ? "a template has either [source] or [id]"
+                                         : "template is missing");
     return rest_param_bool(call, "explain", &template->explain, err) &&
            rest_param_bool(call, "profile", &template->profile, err);
 }

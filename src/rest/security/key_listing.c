@@ -16,9 +16,8 @@ static bool narrow(RestCall *call, bool asks_own, bool reaches_all, KeyFilter *f
     const Caller *caller = call->task.caller;
     Str user = identity_username(caller), own_id = identity_key_id(caller);
     if (asks_own && (filter->owner.len || filter->realm.len))
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: neither username nor realm-name may be specified "
-                         "with [owner];");
+        return error_invalid_request(err, "neither username nor realm-name may be specified "
+                                          "with [owner]");
     if (!reaches_all) {
         bool asks_others = filter->owner.len && !str_equals(filter->owner, user);
         VEC_FOR_EACH(id, &filter->ids)
@@ -120,12 +119,11 @@ static bool read_filter(RestCall *call, KeyFilter *filter, Error *err)
         ((id || ids) && !json_read_strings(id ? id : ids, call->arena, &filter->ids, err)))
         return false;
     if (ids && filter->ids.len == 0)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: [ids] cannot be empty;");
+        return error_invalid_request(err, "[ids] cannot be empty");
     if (!asks_own &&
         filter->ids.len + filter->name.len + filter->owner.len + filter->realm.len == 0)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: one of [ids, name, username, realm_name] must be "
-                         "specified unless [owner] is true;");
+        return error_invalid_request(err, "one of [ids, name, username, realm_name] must be "
+                                          "specified unless [owner] is true");
     filter->no_cross_cluster = !may(call, NEED_MANAGE_SECURITY);
     return narrow(call, asks_own, may(call, NEED_MANAGE_KEYS), filter, err);
 }

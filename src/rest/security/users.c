@@ -13,7 +13,7 @@ static bool check_type(const Json *member, JsonType type, Error *err)
 static bool hash_password(RestCall *call, const Json *password, Str *hash, Error *err)
 {
     if (!password || password->type != JSON_STRING)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: [password] must be a string;");
+        return error_invalid_request(err, "[password] must be a string");
     return password_check_form(password->text, err) &&
            password_hash(password->text, call->arena, hash, err);
 }
@@ -32,7 +32,7 @@ static bool put_user(RestCall *call, Error *err)
                        .metadata = security_member(body, "metadata"),
                        .is_enabled = true};
     if (!roles)
-        return error_set(err, ERR_VALIDATION, "Validation Failed: 1: roles are missing;");
+        return error_invalid_request(err, "roles are missing");
     if (security_member(body, "username") && !str_equals(login_record_text(body, "username"), name))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[username] in source does not match the username provided [%.*s]",

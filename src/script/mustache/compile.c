@@ -11,12 +11,6 @@ typedef struct Compiler {
     Error *err;
 } Compiler;
 
-static size_t find_text(Str text, Str wanted)
-{
-    const char *found = text.len ? memmem(text.ptr, text.len, wanted.ptr, wanted.len) : NULL;
-    return found ? (size_t)(found - text.ptr) : STR_NOT_FOUND;
-}
-
 static bool add_tag(Compiler *compiler, TagKind kind, Str text)
 {
     vec_push(compiler->arena, &compiler->template->tags, (Tag){kind, text, STR_NONE, 1});
@@ -101,7 +95,7 @@ static bool read_triple(Compiler *compiler, Str name)
 
 static bool read_tag(Compiler *compiler)
 {
-    size_t end = find_text(compiler->rest, compiler->closer);
+    size_t end = str_find_part(compiler->rest, compiler->closer);
     if (end == STR_NOT_FOUND)
         return refuse(compiler, "Improperly closed variable", compiler->rest);
     Str content = str_trim(str_slice(compiler->rest, 0, end));
@@ -142,7 +136,7 @@ const Mustache *mustache_compile(Arena *arena, Str source, Error *err)
     Compiler compiler = {arena,     arena_new(arena, Mustache), source, STR("{{"), STR("}}"),
                          .err = err};
     while (compiler.rest.len) {
-        size_t start = find_text(compiler.rest, compiler.opener);
+        size_t start = str_find_part(compiler.rest, compiler.opener);
         if (start)
             add_tag(&compiler, TAG_TEXT,
                     str_slice(compiler.rest, 0, MIN(start, compiler.rest.len)));

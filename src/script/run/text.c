@@ -37,7 +37,7 @@ ScriptValue script_copy_string(ScriptRun *run, Str text)
 
 static uint32_t units_opened_by(char byte)
 {
-    return ((byte & 0xC0) != 0x80) + ((uint8_t)byte >= 0xF0);
+    return !utf8_continues(byte) + ((uint8_t)byte >= 0xF0);
 }
 
 uint32_t string_length(ScriptRun *run, ScriptValue string)

@@ -9,9 +9,9 @@ bool script_blame(const Script *script, uint32_t offset, const char *phase, Erro
     Str source = script->source;
     size_t start = offset - MIN(offset, (uint32_t)ERROR_EXCERPT_REACH);
     size_t end = MIN(source.len, (size_t)offset + ERROR_EXCERPT_REACH);
-    while (start < offset && (source.ptr[start] & 0xC0) == 0x80)
+    while (start < offset && utf8_continues(source.ptr[start]))
         start++;
-    while (end > offset && end < source.len && (source.ptr[end] & 0xC0) == 0x80)
+    while (end > offset && end < source.len && utf8_continues(source.ptr[end]))
         end--;
     Error cause = *err;
     error_set(err, ERR_SCRIPT, "%s error", phase);

@@ -1,4 +1,5 @@
 /* Writes a field buffer: sorts its terms, and then its tokens by term with one counting pass. */
+#include "base/compare.h"
 #include "base/memory.h"
 #include "segment/build/arrange.h"
 #include "segment/build/sort.h"
@@ -75,14 +76,9 @@ static void rank_terms(Inversion *inversion)
     free(sorted);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static size_t sort_keys(int64_t *keys, size_t count, bool distinct)
 {
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, compare_i64);
     if (!distinct)
         return count;
     size_t kept = 1;

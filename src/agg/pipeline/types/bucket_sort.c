@@ -64,10 +64,11 @@ static bool bucket_sort_prepare(Pipeline *pipeline, UNUSED Arena *arena, Error *
 {
     const SortPipeline *sort = (const SortPipeline *)pipeline;
     return pipeline->paths.len > 0 || sort->from > 0 || sort->size > 0 ||
-           pipeline_invalid(err,
-                            "[%.*s] is configured to perform nothing. Please set either of [sort, "
-                            "size, from] to use bucket_sort",
-                            STR_ARG(pipeline->base.name));
+           error_invalid_request(
+               err,
+               "[%.*s] is configured to perform nothing. Please set either of [sort, "
+               "size, from] to use bucket_sort",
+               STR_ARG(pipeline->base.name));
 }
 
 static double number_of(const Json *json)

@@ -16,7 +16,7 @@ static bool normalize_parse(Agg *agg, UNUSED Arena *arena, const Json *member, E
     if (!json_key_is(member, "method"))
         return agg_option_unknown("normalize", member, err);
     return json_read_choice(member, names, &((NormalizePipeline *)agg)->method, err) ||
-           pipeline_invalid(err, "invalid method [%.*s]", STR_ARG(member->text));
+           error_invalid_request(err, "invalid method [%.*s]", STR_ARG(member->text));
 }
 
 static bool normalize_prepare(Pipeline *pipeline, UNUSED Arena *arena, Error *err)

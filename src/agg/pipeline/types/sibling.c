@@ -7,13 +7,14 @@ bool sibling_prepare(Pipeline *pipeline, UNUSED Arena *arena, Error *err)
     size_t spread = path_first_spread(path);
     bool has_value = path->end != PATH_BUCKETS && path->end != PATH_BUCKET_COUNT;
     if (spread == path->steps.len)
-        return pipeline_invalid(err,
-                                "Unable to find unqualified multi-bucket aggregation in "
-                                "buckets_path. Path must include a multi-bucket aggregation for "
-                                "aggregation [%.*s] for buckets path: %.*s",
-                                STR_ARG(pipeline->base.name), STR_ARG(path->text));
+        return error_invalid_request(
+            err,
+            "Unable to find unqualified multi-bucket aggregation in "
+            "buckets_path. Path must include a multi-bucket aggregation for "
+            "aggregation [%.*s] for buckets path: %.*s",
+            STR_ARG(pipeline->base.name), STR_ARG(path->text));
     return has_value || spread + 1 < path->steps.len ||
-           pipeline_invalid(
+           error_invalid_request(
                err, "buckets_path [%.*s] of aggregation [%.*s] names no value in the buckets",
                STR_ARG(path->text), STR_ARG(pipeline->base.name));
 }

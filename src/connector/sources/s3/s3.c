@@ -55,18 +55,6 @@ typedef struct Entry {
     StrList readers;
 } Entry;
 
-static Str text_option(const Json *values, const char *name)
-{
-    const Json *value = json_get(values, name);
-    return value && value->type == JSON_STRING ? value->text : STR_NONE;
-}
-
-static bool is_on(const Json *values, const char *name)
-{
-    const Json *value = json_get(values, name);
-    return value && value->type == JSON_BOOL && value->boolean;
-}
-
 static bool read_count(const Json *values, const char *name, int max, int *count, Error *err)
 {
     const Json *value = json_get(values, name);
@@ -76,13 +64,13 @@ static bool read_count(const Json *values, const char *name, int max, int *count
 
 static S3Client *create_client(const Json *values, Arena *arena, Error *err)
 {
-    S3Config config = {.endpoint = text_option(values, "endpoint"),
-                       .region = text_option(values, "region"),
-                       .access_key = text_option(values, "aws_access_key_id"),
-                       .secret_key = text_option(values, "aws_secret_access_key"),
-                       .session_token = text_option(values, "aws_session_token"),
-                       .authorities = text_option(values, "ssl_ca")};
-    config.path_style = config.endpoint.len && is_on(values, "path_style_access");
+    S3Config config = {.endpoint = json_get_text(values, "endpoint"),
+                       .region = json_get_text(values, "region"),
+                       .access_key = json_get_text(values, "aws_access_key_id"),
+                       .secret_key = json_get_text(values, "aws_secret_access_key"),
+                       .session_token = json_get_text(values, "aws_session_token"),
+                       .authorities = json_get_text(values, "ssl_ca")};
+    config.path_style = config.endpoint.len && json_get_flag(values, "path_style_access");
     bool ok = read_count(values, "read_timeout", MAX_TIMEOUT_SECONDS, &config.read_timeout_seconds,
                          err) &&
               read_count(values, "connect_timeout", MAX_TIMEOUT_SECONDS,
@@ -111,7 +99,7 @@ static bool choose_buckets(S3Source *source, const Json *values, Error *err)
 static void *s3_open(const SourceSetup *setup, Arena *arena, Error *err)
 {
     const Json *values = setup->values;
-    if (is_on(values, "use_text_extraction_service")) {
+    if (json_get_flag(values, "use_text_extraction_service")) {
         error_set(err, ERR_ILLEGAL_ARGUMENT,
                   "[use_text_extraction_service] is not supported: Trawl extracts text itself");
         return NULL;
@@ -120,7 +108,7 @@ static void *s3_open(const SourceSetup *setup, Arena *arena, Error *err)
     *source = (S3Source){.arena = arena,
                          .task = setup->task,
                          .seed = setup->seed,
-                         .reads_acls = is_on(values, "use_document_level_security")};
+                         .reads_acls = json_get_flag(values, "use_document_level_security")};
     bool ok = read_count(values, "page_size", MAX_PAGE_SIZE, &source->page_size, err) &&
               (source->client = create_client(values, arena, err)) &&
               (!setup->advanced_rules ||

@@ -12,25 +12,19 @@ enum {
     IDENTITY_INDEXED_MAX = 256,
 };
 
-static size_t skip_digits(Str text, size_t at)
-{
-    while (at < text.len && g_ascii_isdigit(text.ptr[at]))
-        at++;
-    return at;
-}
-
 /* Keeps every digit. A whole decimal gets a fraction, or a new field would be mapped as `long`. */
 static bool write_number(JsonWriter *out, Str text, bool is_decimal)
 {
-    size_t start = text.len && text.ptr[0] == '-', whole_end = skip_digits(text, start);
+    size_t start = text.len && text.ptr[0] == '-', whole_end = str_digits_end(text, start);
     size_t at = whole_end;
     if (whole_end == start)
         return false;
-    if (at < text.len && text.ptr[at] == '.' && (at = skip_digits(text, at + 1)) == whole_end + 1)
+    if (at < text.len && text.ptr[at] == '.' &&
+        (at = str_digits_end(text, at + 1)) == whole_end + 1)
         return false;
     if (at + 1 < text.len && (text.ptr[at] | 0x20) == 'e') {
         size_t digits = at + 1 + (text.ptr[at + 1] == '-' || text.ptr[at + 1] == '+');
-        if ((at = skip_digits(text, digits)) == digits)
+        if ((at = str_digits_end(text, digits)) == digits)
             return false;
     }
     if (at < text.len)

@@ -24,15 +24,6 @@ static bool compile(void *config, const Json *options, Arena *arena, Error *err)
            ingest_option_bool(options, "remove_if_successful", &uri->remove_source, err);
 }
 
-/* Whether it has only ASCII letters, digits and `others`. */
-static bool consists_of(Str text, const char *others)
-{
-    for (size_t i = 0; i < text.len; i++)
-        if (!g_ascii_isalnum(text.ptr[i]) && !(text.ptr[i] && strchr(others, text.ptr[i])))
-            return false;
-    return true;
-}
-
 static bool is_well_formed(Str text, const char *illegal)
 {
     for (size_t i = 0; i < text.len; i++) {
@@ -97,7 +88,7 @@ static bool is_strict(const Uri *uri)
                                   : uri->path.len || uri->query.ptr || !uri->scheme.ptr;
     return has_rest &&
            (!uri->scheme.ptr || (uri->scheme.len && g_ascii_isalpha(uri->scheme.ptr[0]) &&
-                                 consists_of(uri->scheme, "+-."))) &&
+                                 str_is_alnum_or(uri->scheme, "+-."))) &&
            is_well_formed(uri->user_info, NEVER) && is_well_formed(uri->host, NEVER) &&
            is_well_formed(uri->port, NEVER) && is_well_formed(uri->path, NEVER "[]") &&
            is_well_formed(uri->query, NEVER) && is_well_formed(uri->fragment, NEVER);
@@ -108,7 +99,7 @@ static bool names_server(const Uri *uri)
 {
     int64_t port;
     bool bracketed = str_starts_with(uri->host, STR("[")) && str_ends_with(uri->host, STR("]"));
-    return uri->host.len && consists_of(uri->host, bracketed ? "[]:.%" : "-.") &&
+    return uri->host.len && str_is_alnum_or(uri->host, bracketed ? "[]:.%" : "-.") &&
            read_port(uri->port, &port);
 }
 

@@ -3,13 +3,6 @@
 #include "collect/hit_wire.h"
 #include "search/group_hits.h"
 
-void transfer_strs(Transfer *t, StrList *list)
-{
-    transfer_list(t, list, SIZE_MAX);
-    VEC_FOR_EACH(item, list)
-        transfer_str(t, item);
-}
-
 void transfer_json(Transfer *t, const Json **json)
 {
     if (!transfer_presence(t, *json))

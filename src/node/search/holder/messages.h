@@ -30,7 +30,6 @@ typedef struct Foretaste {
     Str hits;
 } Foretaste;
 
-void transfer_strs(Transfer *t, StrList *list);
 /* An object, or NULL. */
 void transfer_json(Transfer *t, const Json **json);
 /* Both of these may be NULL. */

@@ -214,7 +214,7 @@ static bool parse_request(Scroll *scroll, const ScrollSpec *spec, Error *err)
     request->count_up_to = TOTAL_EXACT;
     /* A page cut short would move the scroll past documents that it never saw. */
     request->timeout_millis = -1;
-    return !fault || error_set(err, ERR_VALIDATION, "Validation Failed: 1: %s;", fault);
+    return !fault || error_invalid_request(err, "%s", fault);
 }
 
 bool scroll_open(Node *node, const ScrollSpec *spec, Task *task, Arena *arena,

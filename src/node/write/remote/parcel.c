@@ -36,19 +36,12 @@ static void transfer_stamp(Transfer *t, DocStamp *stamp)
     transfer_signed(t, &stamp->version);
 }
 
-static void transfer_patterns(Transfer *t, StrList *patterns)
-{
-    transfer_list(t, patterns, SIZE_MAX);
-    VEC_FOR_EACH(pattern, patterns)
-        transfer_str(t, pattern);
-}
-
 static void transfer_fetch(Transfer *t, BulkItem *item)
 {
     SourceFilter *filter = transfer_object(t, (void *)&item->fetch, sizeof *filter);
     transfer_bool(t, &filter->hidden);
-    transfer_patterns(t, &filter->includes);
-    transfer_patterns(t, &filter->excludes);
+    transfer_strs(t, &filter->includes);
+    transfer_strs(t, &filter->excludes);
 }
 
 static void transfer_templates(Transfer *t, BulkItem *item)

@@ -54,9 +54,8 @@ static bool parse(QueryParser *parser, const Json *body, Query *query, Error *er
     if (!options_read(parser, body, options, query, err))
         return false;
     if (string->default_field.len && given->fields.len)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: cannot use [fields] parameter in conjunction with "
-                         "[default_field];");
+        return error_invalid_request(err, "cannot use [fields] parameter in conjunction with "
+                                          "[default_field]");
     if (string->default_field.len)
         given->fields = (StrList){&string->default_field, 1};
     given->tie_breaker = text_type_apply(string->type, given->tie_breaker, &given->words);
