@@ -1,6 +1,6 @@
 #include "security/seal.h"
 #include "base/file.h"
-#include "base/hash.h"
+#include "codec/checksum.h"
 #include "security/secret_file.h"
 #include <pthread.h>
 #include <sodium.h>
@@ -8,7 +8,10 @@
 enum {
     KEY_BYTES = crypto_secretbox_KEYBYTES,
     KEY_ID_BYTES = 8,
-    HEAD_BYTES = KEY_ID_BYTES + crypto_secretbox_NONCEBYTES,
+    SEAL_FORMAT = 1,
+    KEY_ID_AT = 1,
+    NONCE_AT = KEY_ID_AT + KEY_ID_BYTES,
+    HEAD_BYTES = NONCE_AT + crypto_secretbox_NONCEBYTES,
     OVERHEAD_BYTES = HEAD_BYTES + crypto_secretbox_MACBYTES,
     FILE_KEYS_MAX = 256,
     BASE64 = sodium_base64_VARIANT_ORIGINAL_NO_PADDING,
@@ -68,27 +71,29 @@ static Str file_keys(const KeyRing *ring)
 
 static bool write_file(const KeyRing *ring, Error *err)
 {
-    char bytes[sizeof ring->keys + sizeof(uint64_t)];
-    Str keys = file_keys(ring);
-    uint64_t checksum = hash_bytes(keys.ptr, keys.len, 0);
-    memcpy(bytes, keys.ptr, keys.len);
-    memcpy(bytes + keys.len, &checksum, sizeof checksum);
-    bool ok = secret_file_replace(ring->folder, ring->path,
-                                  (Str){bytes, keys.len + sizeof checksum}, err);
-    sodium_memzero(bytes, sizeof bytes);
+    Buf bytes = {0};
+    /* All at once, so that growing leaves no copy of a key behind. */
+    buf_reserve(&bytes, 1 + sizeof ring->keys + sizeof(uint64_t));
+    buf_append_char(&bytes, SEAL_FORMAT);
+    buf_append_str(&bytes, file_keys(ring));
+    checksum_append(&bytes, 0);
+    bool ok = secret_file_replace(ring->folder, ring->path, buf_str(&bytes), err);
+    sodium_memzero(bytes.data, bytes.len);
+    buf_free(&bytes);
     return ok;
 }
 
 static bool add_file(KeyRing *ring, Str content, Error *err)
 {
-    Str keys = str_slice(content, 0, content.len - MIN(content.len, sizeof(uint64_t)));
-    uint64_t checksum = hash_bytes(keys.ptr, keys.len, 0);
-    if (!keys.len || memcmp(keys.ptr + keys.len, &checksum, sizeof checksum) != 0)
+    Str body = checksum_covered(content);
+    if (body.len <= 1 || !checksum_holds(content))
         return error_set(err, ERR_CORRUPT,
                          "[%s] is damaged; put back a copy, or delete it and enter the stored "
                          "secrets again",
                          ring->path);
-    return add_keys(ring, keys, err);
+    uint8_t format = (uint8_t)body.ptr[0];
+    return format > SEAL_FORMAT ? error_newer_format(err, format, SEAL_FORMAT, "[%s]", ring->path)
+                                : add_keys(ring, str_skip(body, 1), err);
 }
 
 static bool add_durably(KeyRing *ring, Str keys, Error *err)
@@ -163,8 +168,9 @@ bool seal(KeyRing *ring, Str purpose, Str secret, Arena *arena, Str *sealed, Err
     if (!sealing_key(ring, &key, err))
         return false;
     size_t len = OVERHEAD_BYTES + secret.len, room = sodium_base64_encoded_len(len, BASE64);
-    uint8_t *bytes = arena_alloc(arena, len), *nonce = bytes + KEY_ID_BYTES;
-    memcpy(bytes, derive(&key, "id", STR("")).bytes, KEY_ID_BYTES);
+    uint8_t *bytes = arena_alloc(arena, len), *nonce = bytes + NONCE_AT;
+    bytes[0] = SEAL_FORMAT;
+    memcpy(bytes + KEY_ID_AT, derive(&key, "id", STR("")).bytes, KEY_ID_BYTES);
     randombytes_buf(nonce, crypto_secretbox_NONCEBYTES);
     crypto_secretbox_easy(bytes + HEAD_BYTES, (const uint8_t *)(secret.ptr ? secret.ptr : ""),
                           secret.len, nonce, derive(&key, "box", purpose).bytes);
@@ -200,18 +206,20 @@ bool unseal(KeyRing *ring, Str purpose, Str sealed, Arena *arena, Str *secret, E
 {
     uint8_t *bytes = arena_alloc(arena, sealed.len + 1);
     size_t len = 0;
-    if (sealed.len == 0 ||
-        sodium_base642bin(bytes, sealed.len, sealed.ptr, sealed.len, NULL, &len, NULL, BASE64) ||
-        len < OVERHEAD_BYTES)
+    bool is_base64 = sealed.len > 0 && sodium_base642bin(bytes, sealed.len, sealed.ptr, sealed.len,
+                                                         NULL, &len, NULL, BASE64) == 0;
+    if (is_base64 && bytes[0] > SEAL_FORMAT)
+        return error_newer_format(err, bytes[0], SEAL_FORMAT, "the sealed secret");
+    if (!is_base64 || len < OVERHEAD_BYTES || bytes[0] != SEAL_FORMAT)
         return error_set(err, ERR_CORRUPT, "the sealed secret is damaged");
     Key key;
-    if (!find_key(ring, bytes, &key))
+    if (!find_key(ring, bytes + KEY_ID_AT, &key))
         return error_set(err, ERR_NOT_FOUND, "it was sealed with a key that this node lacks");
     Opened *opened = arena_alloc(arena, sizeof *opened + len - OVERHEAD_BYTES + 1);
     opened->len = len - OVERHEAD_BYTES;
     arena_defer(arena, wipe, opened);
     if (crypto_secretbox_open_easy(opened->bytes, bytes + HEAD_BYTES, len - HEAD_BYTES,
-                                   bytes + KEY_ID_BYTES, derive(&key, "box", purpose).bytes))
+                                   bytes + NONCE_AT, derive(&key, "box", purpose).bytes))
         return error_set(err, ERR_CORRUPT, "the sealed secret is damaged");
     *secret = (Str){(const char *)opened->bytes, opened->len};
     return true;

@@ -33,11 +33,12 @@ static bool read_frame(SegmentFile *file, Error *err)
     memcpy(&header, file->data, sizeof header);
     if (header.magic != SEGMENT_MAGIC)
         return report_damage(file->path, "is not a segment file", err);
-    if (header.version != SEGMENT_VERSION)
-        return report_damage(file->path, "has a format version that this build cannot read", err);
+    if (header.version > SEGMENT_VERSION)
+        return error_newer_format(err, header.version, SEGMENT_VERSION, "segment [%s]",
+                                  file->path ? file->path : "in memory");
     if (!read_footer(file, err))
         return false;
-    if (header.id != file->id)
+    if (header.version == 0 || header.id != file->id)
         return report_damage(file->path, "has a damaged header", err);
 
     size_t words = DIV_CEIL(segment_page_count(file->paged_size), 64);

@@ -1,8 +1,7 @@
 #include "shard/manifest.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/memory.h"
-#include "codec/wire.h"
+#include "codec/checksum.h"
 #include "shard/file_names.h"
 
 enum { MANIFEST_MAGIC = 0x4e414d54, MANIFEST_FORMAT = 1 };
@@ -21,13 +20,15 @@ void manifest_encode(const Manifest *manifest, Buf *out)
         wire_put_u64(out, segment->id);
         wire_put_str(out, segment->live);
     }
-    wire_put_u64(out, hash_bytes(out->data, out->len, 0));
+    checksum_append(out, 0);
 }
 
 bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
 {
     WireReader in = wire_reader(bytes);
     uint32_t magic = wire_get_u32(&in), format = wire_get_u32(&in);
+    if (magic == MANIFEST_MAGIC && format > MANIFEST_FORMAT && checksum_holds(bytes))
+        return error_newer_format(err, format, MANIFEST_FORMAT, "the shard's manifest");
     bool known = magic == MANIFEST_MAGIC && format == MANIFEST_FORMAT;
     *manifest = (Manifest){.copy_id = wire_get_str(&in)};
     history_decode(&in, &manifest->history);
@@ -39,9 +40,9 @@ bool manifest_decode(Str bytes, Arena *arena, Manifest *manifest, Error *err)
         segment.live = wire_get_str(&in);
         vec_push(arena, &manifest->segments, segment);
     }
-    uint64_t checksum = wire_get_u64(&in);
+    wire_get_u64(&in);
     if (!known || in.failed || manifest->max_seq_no < -1 || manifest->max_seq_no > INT64_MAX / 2 ||
-        in.at != in.end || checksum != hash_bytes(bytes.ptr, bytes.len - sizeof checksum, 0))
+        in.at != in.end || !checksum_holds(bytes))
         return error_set(err, ERR_CORRUPT, "the shard's manifest is damaged");
     return true;
 }

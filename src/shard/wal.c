@@ -191,6 +191,8 @@ static bool read_header(Wal *wal, uint64_t size, Error *err)
         return report_damage(wal, size, err);
     if (!file_read_at(&wal->file, 0, &header, sizeof header, err))
         return false;
+    if (header.magic == WAL_MAGIC && header.format > WAL_FORMAT)
+        return error_newer_format(err, header.format, WAL_FORMAT, "the log [%s]", wal->file.path);
     wal->synced = 0;
     for (unsigned i = 0; i < MARK_COUNT; i++) {
         Mark mark = header.marks[i];

@@ -8,6 +8,13 @@ void audit_damage(Site site, const char *path, const char *what)
     command_print("  %s", site.remedy);
 }
 
+void audit_failure(Site site, const char *path, const Error *err)
+{
+    if (err->kind == ERR_NEWER_FORMAT)
+        site.remedy = "Change nothing. Check it with the newest version that has used this folder.";
+    audit_damage(site, path, err->reason);
+}
+
 void audit_note(Site site, const char *path, const char *what)
 {
     command_print("note: %s, %s: %s", site.name, path, what);

@@ -15,6 +15,8 @@ typedef struct Site {
 } Site;
 
 void audit_damage(Site site, const char *path, const char *what);
+/* Damage, unless a newer version may be able to read it. */
+void audit_failure(Site site, const char *path, const Error *err);
 /* For what does no harm. */
 void audit_note(Site site, const char *path, const char *what);
 /* Of a log or a journal whose records are sound. */

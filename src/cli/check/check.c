@@ -55,7 +55,7 @@ static void check_node_id(Inspection *work)
         (text.len == UUID_LEN || error_set(&err, ERR_CORRUPT, "it has the wrong length")))
         work->node = arena_copy_str(work->arena, buf_str(&text));
     else
-        audit_damage(own_site(work, "the node's id"), path, err.reason);
+        audit_failure(own_site(work, "the node's id"), path, &err);
     buf_free(&text);
 }
 
@@ -66,7 +66,7 @@ static void check_keys(Inspection *work)
                  "Put back a copy of the file. Otherwise delete it, and enter the secrets again."};
     Error err;
     if (!key_ring_open(folder, STR_NONE, work->arena, &err))
-        audit_damage(site, path_in(work, folder, "keys"), err.reason);
+        audit_failure(site, path_in(work, folder, "keys"), &err);
 }
 
 static void read_state(Inspection *work, const Journal *journal, Site site, const char *path)
@@ -77,7 +77,7 @@ static void read_state(Inspection *work, const Journal *journal, Site site, cons
     work->state = cluster_state_after(empty, &news, &(StrMap){0}, &err);
     cluster_state_release(empty);
     if (!(work->knows_every_index = err.kind == ERR_NONE))
-        audit_damage(site, path, err.reason);
+        audit_failure(site, path, &err);
     work->in_cluster = !journal_check_not_mirror(journal, path, &err);
 }
 
@@ -89,7 +89,7 @@ static void check_metadata(Inspection *work)
     Error err;
     Journal *journal = journal_inspect(path, work->arena, &path, &condition, &err);
     if (!journal) {
-        audit_damage(site, path, err.reason);
+        audit_failure(site, path, &err);
         return;
     }
     work->audit.bytes += condition.bytes;
@@ -142,7 +142,7 @@ static StrList list(Inspection *work, const char *folder)
     StrList names = {0};
     Error err;
     if (is_there(folder) && !folder_list(folder, work->arena, &names, &err))
-        audit_damage(own_site(work, "the folder"), folder, err.reason);
+        audit_failure(own_site(work, "the folder"), folder, &err);
     return names;
 }
 

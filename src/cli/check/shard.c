@@ -92,7 +92,7 @@ static void check_segments(ShardCheck *check)
     cpu_parallel(check->segments.len, run_piece, check, &unused);
     VEC_FOR_EACH(segment, &check->segments) {
         if (segment->failure.kind != ERR_NONE)
-            audit_damage(check->site, segment->path, segment->failure.reason);
+            audit_failure(check->site, segment->path, &segment->failure);
         audit->segments++;
         audit->bytes += segment->bytes;
         audit->documents += segment->live;
@@ -122,7 +122,7 @@ static void check_log(ShardCheck *check, uint64_t generation)
     Error err;
     if (!check_present(path, &err) ||
         !wal_inspect(path, generation, follow_operation, &check->last_seq_no, &condition, &err)) {
-        audit_damage(site, path, err.reason);
+        audit_failure(site, path, &err);
         check->last_seq_no = INT64_MAX; /* The gap that follows is the same damage. */
         return;
     }
@@ -180,7 +180,7 @@ static void read_manifest(ShardCheck *check, Str copy_id)
     Manifest *manifest = arena_new(check->arena, Manifest);
     Error err;
     if (!check_present(path, &err) || !manifest_read(check->folder, check->arena, manifest, &err)) {
-        audit_damage(check->site, path, err.reason);
+        audit_failure(check->site, path, &err);
         return;
     }
     if (copy_id.len && !str_equals(copy_id, manifest->copy_id))
@@ -201,7 +201,7 @@ void audit_shard(Site site, const char *folder, Str copy_id)
         check_segments(&check);
         check_logs(&check, names);
     } else {
-        audit_damage(site, folder, err.reason);
+        audit_failure(site, folder, &err);
     }
     arena_free(check.arena);
 }

@@ -7,7 +7,7 @@
 
 #define FILE_PREFIX "journal-"
 
-enum { FORMAT = 1, SHORT_BYTES = 1 << 20, BALLAST_BYTES = 256 << 10 };
+enum { SHORT_BYTES = 1 << 20, BALLAST_BYTES = 256 << 10 };
 
 struct Journal {
     char *folder;
@@ -84,9 +84,12 @@ static bool read_record(void *context, Str payload, Error *err)
 {
     Journal *journal = context;
     WireReader in = wire_reader(payload);
-    bool known = wire_get_varint(&in) == FORMAT;
+    uint64_t format = wire_get_varint(&in);
+    if (format > METADATA_FORMAT)
+        return error_newer_format(err, format, METADATA_FORMAT, "the metadata in [%s]",
+                                  journal->folder);
     journal->revision = (int64_t)wire_get_varint(&in);
-    while (known && in.at < in.end) {
+    while (in.at < in.end) {
         StoreEntry entry = {.key = wire_get_str(&in)};
         entry.revision = (int64_t)wire_get_varint(&in);
         entry.value = wire_get_str(&in);
@@ -95,16 +98,15 @@ static bool read_record(void *context, Str payload, Error *err)
         if (!in.failed)
             put_entry(journal, &entry);
     }
-    return (known && !in.failed) ||
-           error_set(err, ERR_CORRUPT, "the metadata in [%s] has an unknown format",
-                     journal->folder);
+    return !in.failed ||
+           error_set(err, ERR_CORRUPT, "the metadata in [%s] is damaged", journal->folder);
 }
 
 static bool append_record(Journal *journal, int64_t revision, Str entries, Error *err)
 {
     Buf record = {0};
     size_t start = wal_record_begin(&record);
-    wire_put_varint(&record, FORMAT);
+    wire_put_varint(&record, METADATA_FORMAT);
     wire_put_varint(&record, (uint64_t)revision);
     buf_append_str(&record, entries);
     wal_record_end(journal->wal, &record, start);

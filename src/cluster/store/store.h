@@ -4,6 +4,9 @@
 #include "base/settings.h"
 #include "base/vec.h"
 
+/* Of the keys and their values, in a journal and in etcd alike. */
+enum { METADATA_FORMAT = 1 };
+
 typedef struct StoreEntry {
     Str key;
     Str value;        /* A NULL `ptr` stands for an absent key, or a removal. */

@@ -20,7 +20,7 @@ static bool borrow_from(Run *run, const Backup *summary, const Backup *backup, L
         if (!lender.uuid.len &&
             !record_read(&run->repository, (Record){RECORD_CONTENTS, .run = summary->uuid},
                          run->task.arena, &lender, err))
-            return err->kind == ERR_NOT_FOUND || err->kind == ERR_CORRUPT;
+            return err->kind == ERR_NOT_FOUND || record_is_unreadable(err);
         loans[i] = (Loan){lender.uuid, (SavedIndex *)backup_index(&lender, name)};
     }
     return true;

@@ -88,7 +88,7 @@ static bool examine(Examination *work, Record summary, Arena *scratch, Error *er
     if (is_readable && record_read(repository, contents, scratch, &backup, err)) {
         if (!read_files(work, &backup, scratch, err))
             return false;
-    } else if (err->kind == ERR_CORRUPT || err->kind == ERR_NOT_FOUND) {
+    } else if (record_is_unreadable(err) || err->kind == ERR_NOT_FOUND) {
         fault = arena_copy_str(scratch, str_from(err->reason));
     } else {
         return false;

@@ -86,6 +86,13 @@ static void any_change_is_refused(void **state)
     }
 }
 
+static void a_newer_format_is_named(void **state)
+{
+    Fixture *fixture = *state;
+    KeyRing *ring = ring_of(fixture, "a", NULL);
+    assert_int_equal(try_open(fixture, ring, PURPOSE, STR("AgAA")), ERR_NEWER_FORMAT);
+}
+
 static void a_damaged_key_file_is_refused(void **state)
 {
     Fixture *fixture = *state;
@@ -140,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_private_key_file_is_made_on_first_use, setup, teardown),
         cmocka_unit_test_setup_teardown(any_change_is_refused, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_newer_format_is_named, setup, teardown),
         cmocka_unit_test_setup_teardown(a_damaged_key_file_is_refused, setup, teardown),
         cmocka_unit_test_setup_teardown(a_shared_secret_needs_no_file, setup, teardown),
         cmocka_unit_test_setup_teardown(a_single_node_brings_its_key_to_a_cluster, setup, teardown),

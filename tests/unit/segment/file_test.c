@@ -123,8 +123,9 @@ static void every_flipped_bit_that_matters_is_found(void **state)
         file = segment_file_open(fixture->path, &err);
         bool read = file && segment_file_bytes(file, fixture->start, SMALL_SIZE);
         assert_int_equal(read, at >= size - SEGMENT_READ_PADDING && at < footer);
-        assert_true(read ||
-                    ((!file || !segment_file_check(file, &err)) && err.kind == ERR_CORRUPT));
+        bool is_version = at >= 4 && at < 8;
+        assert_true(read || ((!file || !segment_file_check(file, &err)) &&
+                             err.kind == (is_version ? ERR_NEWER_FORMAT : ERR_CORRUPT)));
         segment_file_close(file);
         flip_bit(&raw, at);
     }

@@ -9,6 +9,7 @@ typedef struct Fixture {
     char *folder, *path;
     Buf bytes; /* Of a log with two synced records and two unsynced. */
     uint64_t ends[4];
+    ErrorKind refusal; /* What a failed recovery must give. */
 } Fixture;
 
 static const char *const payloads[] = {"one,", "two,", "three,", "four,"};
@@ -80,7 +81,7 @@ static void recover(const Fixture *fixture, const char *expected, const char *ad
             append(wal, addition);
     } else {
         assert_null(wal);
-        assert_int_equal(err.kind, ERR_CORRUPT);
+        assert_int_equal(err.kind, fixture->refusal);
     }
     wal_release(wal);
     buf_free(&seen);
@@ -98,6 +99,7 @@ static void a_cut_is_an_error_only_before_the_synced_end(void **state)
     Fixture *fixture = *state;
     for (size_t len = 0; len < fixture->bytes.len; len++) {
         store(fixture, len);
+        fixture->refusal = ERR_CORRUPT;
         recover(fixture, survivors(fixture, len), NULL);
     }
 }
@@ -109,6 +111,7 @@ static void a_changed_byte_is_an_error_only_before_the_synced_end(void **state)
         bool in_a_mark = at >= 8 && at < WAL_FIRST_OFFSET;
         fixture->bytes.data[at] ^= 0x10;
         store(fixture, fixture->bytes.len);
+        fixture->refusal = at >= 4 && at < 8 ? ERR_NEWER_FORMAT : ERR_CORRUPT;
         recover(fixture, in_a_mark ? "one,two,three,four," : survivors(fixture, at), NULL);
         fixture->bytes.data[at] ^= 0x10;
     }

@@ -11,6 +11,7 @@ Str epoch_value(const Epoch *epoch, EpochState state, Arena *arena)
 {
     JsonWriter out = {0};
     json_begin_object(&out);
+    json_put_int(&out, "format", METADATA_FORMAT);
     epoch_write(epoch, &out);
     json_put_text(&out, "state", state_names[state]);
     json_end_object(&out);
@@ -26,6 +27,14 @@ static bool read_epoch(Str value, Arena *arena, Contents *contents, Error *err)
     contents->state = (EpochState)state;
     contents->epoch_value = value;
     return epoch_read(object, &contents->position.epoch);
+}
+
+static bool check_format(const EtcdRecord *epoch, Str prefix, Arena *arena, Error *err)
+{
+    const Json *format = json_get(json_parse(arena, epoch->value, err), "format");
+    return !format || format->type != JSON_INT || format->integer <= METADATA_FORMAT ||
+           error_newer_format(err, (uint64_t)format->integer, METADATA_FORMAT,
+                              "the metadata under [%.*s] in etcd", STR_ARG(prefix));
 }
 
 static bool read_origin(Str value, Arena *arena, Contents *contents, Error *err)
@@ -53,6 +62,9 @@ bool contents_parse(const Json *reply, Str prefix, Arena *arena, Contents *conte
     if (!etcd_read_range(etcd_response(reply, 0, "response_range"), prefix, arena, &control, err) ||
         (keys && !etcd_read_range(keys, keys_prefix, arena, &contents->keys, err)))
         return false;
+    VEC_FOR_EACH(record, &control)
+        if (str_equals(record->key, EPOCH_KEY) && !check_format(record, prefix, arena, err))
+            return false;
     VEC_FOR_EACH(record, &control) {
         if (str_starts_with(record->key, RECEIPTS_FOLDER))
             position_note_receipt(&contents->position, str_skip(record->key, RECEIPTS_FOLDER.len),

@@ -125,13 +125,18 @@ static void halt(EtcdFollower *follower, const Error *why)
     link_interrupt(&follower->link);
 }
 
+static bool is_unreadable(const Error *err)
+{
+    return err->kind == ERR_CORRUPT || err->kind == ERR_NEWER_FORMAT;
+}
+
 static void read_whole(EtcdFollower *follower)
 {
     Contents contents;
     Error err;
     EtcdCall call = {.deadline = clock_millis() + WHOLE_MILLIS};
     if (!contents_read(&follower->link, call, true, follower->scratch, &contents, &err)) {
-        if (err.kind == ERR_CORRUPT)
+        if (is_unreadable(&err))
             halt(follower, &err);
     } else if (!admit_running(&follower->link, follower->mirror, &contents, &follower->seen,
                               &err)) {
@@ -156,7 +161,7 @@ static bool check_history(EtcdFollower *follower, bool is_pinned, Contents *cont
     int64_t allowed = MAX(follower->probe_millis, is_pinned ? 0 : SEARCH_MILLIS);
     EtcdCall call = {.deadline = clock_millis() + allowed, .is_pinned = is_pinned};
     if (!contents_read(&follower->link, call, false, follower->scratch, contents, &err))
-        return err.kind == ERR_CORRUPT && start_over(follower);
+        return is_unreadable(&err) && start_over(follower);
     return admission_holds(contents, &follower->seen) || start_over(follower);
 }
 

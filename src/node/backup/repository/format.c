@@ -1,5 +1,5 @@
 #include "node/backup/repository/format.h"
-#include "base/hash.h"
+#include "codec/checksum.h"
 #include "json/json.h"
 #include <glib.h>
 
@@ -132,20 +132,18 @@ bool record_encode(RecordKind kind, const void *subject, Buf *out, Error *err)
     wire_put_u32(out, RECORD_MAGIC);
     wire_put_u32(out, BACKUP_FORMAT);
     bool ok = transfer_record(transfer_begin_writing(out, NULL, err), kind, (void *)subject);
-    wire_put_u64(out, hash_bytes(out->data + start, out->len - start, 0));
+    checksum_append(out, start);
     return ok;
 }
 
 bool record_decode(RecordKind kind, Str bytes, Arena *arena, void *subject, Error *err)
 {
-    size_t covered = bytes.len - MIN(bytes.len, sizeof(uint64_t));
-    WireReader in = wire_reader(str_slice(bytes, 0, covered));
-    WireReader tail = wire_reader(str_skip(bytes, covered));
+    WireReader in = wire_reader(checksum_covered(bytes));
     uint32_t magic = wire_get_u32(&in), format = wire_get_u32(&in);
-    if (magic != RECORD_MAGIC || wire_get_u64(&tail) != hash_bytes(bytes.ptr, covered, 0))
+    if (magic != RECORD_MAGIC || !checksum_holds(bytes))
         return error_set(err, ERR_CORRUPT, "is damaged");
-    if (format != BACKUP_FORMAT)
-        return error_set(err, ERR_CORRUPT, "has format %u, which this build cannot read", format);
+    if (format > BACKUP_FORMAT)
+        return error_newer_format(err, format, BACKUP_FORMAT, "it");
     memset(subject, 0, kind == RECORD_CLAIM ? sizeof(Claim) : sizeof(Backup));
     if (transfer_record(transfer_begin_reading(&in, arena, err), kind, subject))
         return true;

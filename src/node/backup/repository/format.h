@@ -93,8 +93,8 @@ typedef struct Claim {
 
 typedef enum RecordKind { RECORD_SUMMARY, RECORD_CONTENTS, RECORD_CLAIM } RecordKind;
 
-/* `subject` is a Backup or a Claim. Decoding fails with ERR_CORRUPT, and a reason that follows the
- * record's name. */
+/* `subject` is a Backup or a Claim. Decoding fails with ERR_NEWER_FORMAT, or with ERR_CORRUPT and a
+ * reason that follows the record's name. */
 bool record_encode(RecordKind kind, const void *subject, Buf *out, Error *err);
 bool record_decode(RecordKind kind, Str bytes, Arena *arena, void *subject, Error *err);
 

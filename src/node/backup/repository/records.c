@@ -86,10 +86,18 @@ bool record_read(const Repository *repository, Record record, Arena *arena, void
         error_blob_damaged(repository, folder_of(record), str_from(name),
                            kind == ERR_CORRUPT ? err->reason : "is missing", err);
         err->kind = kind;
+    } else if (!ok && err->kind == ERR_NEWER_FORMAT) {
+        error_set(err, ERR_NEWER_FORMAT, "[%s] in repository [%.*s] cannot be read: %s", name,
+                  STR_ARG(repository->name), err->reason);
     }
     free(name);
     buf_free(&gathering.bytes);
     return ok;
+}
+
+bool record_is_unreadable(const Error *err)
+{
+    return err->kind == ERR_CORRUPT || err->kind == ERR_NEWER_FORMAT;
 }
 
 bool record_write(const Repository *repository, Record record, const void *subject, Error *err)
@@ -133,7 +141,7 @@ static bool read_summary(void *context, size_t at, Arena *arena, Error *err)
     if (record.kind != RECORD_SUMMARY)
         return true;
     if (!record_read(reading->repository, record, arena, backup, err)) {
-        if (err->kind != ERR_CORRUPT)
+        if (!record_is_unreadable(err))
             return err->kind == ERR_NOT_FOUND;
         *backup = (Backup){.uuid = record.run,
                            .state = BACKUP_FAILED,

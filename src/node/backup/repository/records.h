@@ -24,9 +24,10 @@ bool records_list(const Repository *repository, Arena *arena, Records *records, 
 /* Whether it is the summary of the backup with this name or id. */
 bool record_is_called(const Record *record, Str name);
 
-/* ERR_NOT_FOUND if it is absent, and ERR_CORRUPT if it cannot be used. */
+/* ERR_NOT_FOUND if it is absent, and ERR_CORRUPT or ERR_NEWER_FORMAT if it cannot be used. */
 bool record_read(const Repository *repository, Record record, Arena *arena, void *subject,
                  Error *err);
+bool record_is_unreadable(const Error *err);
 bool record_write(const Repository *repository, Record record, const void *subject, Error *err);
 bool record_exists(const Repository *repository, Record record, bool *exists, Error *err);
 bool record_remove(const Repository *repository, Record record, Error *err);
