@@ -1,0 +1,1 @@
+"""The data folders of released versions, under tests/data: what they hold, and their maker."""
