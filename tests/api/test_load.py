@@ -40,7 +40,9 @@ def sources(client):
     b"Ships,\n\n" + SHIPS_CSV,
     b'sep=;\nname;crew;\nPequod; 30 ;\nname;crew\n"The ""Ghost"", a schooner";22;\n',
     b'Ships, by name\n\nname\tcrew\nPequod\t30\nThe "Ghost", a schooner\t22\n',
-], ids=range(12))
+    SHIPS_CSV + b"Total,52\n",
+    b"```csv\n" + SHIPS_CSV + b"```\n",
+], ids=range(14))
 @pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
 def test_every_form_gives_the_same_documents(client, trawl, load, content, piped):
     result = trawl("load", "i", stdin=content) if piped else load(content)
@@ -61,6 +63,8 @@ def test_every_form_gives_the_same_documents(client, trawl, load, content, piped
     (["13/02/2024", "1/2/2024 3:04 PM"], [], ["2024-02-13", "2024-02-01T15:04:00"]),
     (["01/02/2024"], ["--date-order", "mdy"], ["2024-01-02"]),
     (["5 March 2024", "2024-03-05 10:00:00.5Z"], [], ["2024-03-05", "2024-03-05T10:00:00.5Z"]),
+    (["45335", "45335.75"], ["--serial-dates", "value"], ["2024-02-13", "2024-02-13T18:00:00"]),
+    (["45335"], [], [45335]),
     (["12", "007"], [], None),
     (["12", "+4420"], [], None),
     (["12", "12e3"], [], None),
@@ -86,9 +90,43 @@ def test_a_late_fraction_is_not_cut(client, load):
     assert client.count("i", {"range": {"price": {"gt": 1.25}}}) == 1
 
 
+@pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+def test_a_late_fraction_in_json_is_not_cut(client, trawl, load, piped):
+    content = b'{"id":1,"a":{"price":10},"n":1}\n' * (1 if piped else 10000)
+    content += b'{"id":2.5,"a.price":19.99,"n":2}\n'
+    result = (trawl("load", "i", "--id-field", "id", stdin=content) if piped
+              else load(content, "--id-field", "id"))
+    assert result.returncode == 0, result.stderr
+    assert client.ids("i", {"query": {"range": {"a.price": {"gt": 19.5}}}}) == ["2.5"]
+    assert repr(client.get("/i/_source/1")) == repr({"id": 1.0, "a": {"price": 10.0}, "n": 1})
+
+
+def test_numbers_go_as_written_to_an_index_that_exists(client, load):
+    client.create("i", {"version": {"type": "keyword"}})
+    assert load(b'{"version":1}\n{"version":1.5}\n').returncode == 0
+    assert client.count("i", {"term": {"version": "1"}}) == 1
+
+
+@pytest.mark.parametrize("flags, count", [([], 4), (["--keep-totals"], 7)])
+def test_only_rows_that_add_up_are_totals(client, load, flags, count):
+    result = load(b"brand;litres\nShell;1,5\nAral;2\nNorth total;3,5\nTotal;9\nEsso;1\n"
+                  b"Summe:;10\nGrand Total;13,5\n", *flags)
+    assert ("leaving out 3 rows of totals, from line 4" in result.stderr) == (not flags)
+    assert client.count("i") == count
+    assert {"brand": "Total", "litres": 9.0} in sources(client)
+
+
+@pytest.mark.parametrize("header, flags", [("date", ["--serial-dates", "none"]), ("updates", [])])
+def test_numbers_that_are_no_days_stay_numbers(client, load, header, flags):
+    assert load(f"a,{header}\nx,45335\n".encode(), *flags).returncode == 0
+    assert sources(client) == [{"a": "x", header: 45335}]
+
+
 @pytest.mark.parametrize("content, message", [
     (b"a,b\nx,01/02/2024\n", "line 2: [01/02/2024] in column [b] is ambiguous"),
     (b"a;b\nx;1\ny;1.234\n", "line 3: [1.234] in column [b] is ambiguous"),
+    (b"a\tb\n1.500\t0,5\n", "line 2: [1.500] in column [a] is ambiguous"),
+    (b"a,Order date\nx,45335\n", "line 2: [45335] in column [Order date] is ambiguous"),
     (b'a,b\nx,1\ny,"open\nz,3\n', "line 3: a quote is never closed"),
     (b"a,a\n1,2\n", "two columns are named [a]"),
     (b"1,2\n3,4\n", "only numbers"),
@@ -97,7 +135,7 @@ def test_a_late_fraction_is_not_cut(client, load):
     (gzip.compress(SHIPS_CSV)[:-3], "truncated"),
     (gzip.compress(ndjson(SHIPS))[:-12], "truncated"),
     (b'{"index":{}}\n{"a":1}\n', "bulk action"),
-], ids=range(10))
+], ids=range(12))
 def test_an_unclear_file_loads_nothing(client, load, content, message):
     result = load(content)
     assert result.returncode == 1 and message in result.stderr

@@ -28,6 +28,8 @@ FILES = {
         '007,12345678901234567890123,"1,234.5",TRUE,13/02/2024 3:04 PM," two\nlines ""here"" "',
         ",,,,,", "zip,long,price,paid,day,note", "10,1,2,false,1 Feb 2024, NA ",
         "11,2,(5.25),N/A,2024-02-29T10:00:00.5+01:00,é"]).encode(),
+    "totals.csv": b"```\nshop,n\na,1\nTotal,2\nEast Total,3\nb,4\nc,.5\nSum:,4.5\nTOTAL,7.5\n```\n",
+    "late.ndjson": b'{"p": 10, "q": {"l": [1], "p": 3}, "s": "1: {"}\n{"p": 19.99, "q.l": 0.5}\n',
     "powers.csv": b"n,m\n1E+03,a\n5,b\n",
     "german.CSV": b"sep=;\nPreis;Tag;Anzahl\n1.234,5;13.02.2024;9007199254740993\n2;01.03.2024;-\n",
 }
@@ -102,6 +104,8 @@ def test_a_file_that_cannot_be_read_says_why_and_leaves_no_index(console, tmp_pa
     console.open("load")
     for name, content, words in [
         ("my days.csv", b"day,n\n01/02/2024,1\n", "trawl load my-days 'my days.csv' --url"),
+        ("serial.csv", b"OrderDate,n\n45335,1\n", "--serial-dates OrderDate"),
+        ("mixed.tsv", b"a\tb\n1.500\t0,5\n", "--decimal comma"),
         ("dump.ndjson", b'{"_id": "1", "_source": {}}\n', "trawl load dump dump.ndjson"),
         ("bulk.ndjson", b'{"index": {}}\n{"n": 1}\n', "bulk actions"),
         ("wide.csv", "a,b\n1,2\n".encode("utf-16"), "not UTF-8"),

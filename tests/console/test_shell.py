@@ -109,3 +109,18 @@ def test_the_first_page_is_small(console):
     sizes = console.driver.execute_script("""return performance.getEntries()
         .filter(entry => entry.name.includes('/_console/')).map(entry => entry.encodedBodySize)""")
     assert 10_000 < sum(sizes) < 300_000
+
+
+def test_logging_out_closes_the_point_in_time(secure_console):
+    console = secure_console
+    console.client.load("many", [{"n": n} for n in range(130)])
+
+    def open_contexts():
+        nodes = console.client.get("/_nodes/stats/indices/search")["nodes"].values()
+        return sum(node["indices"]["search"]["open_contexts"] for node in nodes)
+
+    console.open("explore?index=many")
+    console.sees("130 documents")
+    assert open_contexts() > 0
+    console.press("Log out")
+    console.until(lambda: open_contexts() == 0)

@@ -28,8 +28,12 @@ export function loginRefused() {
   needsLogin.set(true);
 }
 
+/** An event of the window, for what must be undone on the server while the login still holds. */
+export const LOGGING_OUT = "loggingout";
+
 /** Reloading drops whatever the pages still hold. */
 export function logOut() {
+  dispatchEvent(new Event(LOGGING_OUT));
   sessionStorage.clear();
   for (const key of Object.keys(localStorage)) {
     if (key.startsWith(PRIVATE_PREFIX)) localStorage.removeItem(key);

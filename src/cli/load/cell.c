@@ -177,3 +177,17 @@ bool cell_read_date(Str cell, bool day_first, CellValue *value)
     size_t len = strftime(value->text, CELL_TEXT_MAX, "%Y-%m-%dT%H:%M:%S", &time);
     return copy_fraction_and_zone(rest, value->text + len);
 }
+
+bool cell_serial_to_date(CellValue *value)
+{
+    /* Spreadsheets disagree on the days before March 1900. */
+    enum { FIRST_DAY = 61, LAST_DAY = 2958465, DAY_OF_1970 = 25569, DAY_SECONDS = 86400 };
+    double days;
+    if (!number_parse_double(str_from(value->text), &days) || days < FIRST_DAY || days > LAST_DAY)
+        return false;
+    time_t seconds = llround((days - DAY_OF_1970) * DAY_SECONDS);
+    struct tm time;
+    gmtime_r(&seconds, &time);
+    return (value->has_fraction ? strftime(value->text, CELL_TEXT_MAX, "%Y-%m-%dT%H:%M:%S", &time)
+                                : strftime(value->text, CELL_TEXT_MAX, "%Y-%m-%d", &time)) > 0;
+}

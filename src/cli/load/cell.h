@@ -15,3 +15,5 @@ typedef struct CellValue {
 bool cell_read_number(Str cell, char decimal_mark, CellValue *value);
 /* A date with a four-digit year, and perhaps a time. */
 bool cell_read_date(Str cell, bool day_first, CellValue *value);
+/* Replaces a number of days since 30 December 1899. False for one that is no date. */
+bool cell_serial_to_date(CellValue *value);

@@ -1,10 +1,13 @@
 #include "cli/load/column.h"
 #include "cli/load/cell.h"
+#include "json/number.h"
 #include <glib.h>
 #include <stdio.h>
 
 enum {
     SAMPLED_CELLS = 100,
+    EARLY_DAY = 20000, /* In 1954. */
+    LATE_DAY = 60000,  /* In 2064. */
     READ_NUMBER = READ_DECIMAL_POINT | READ_DECIMAL_COMMA,
     READ_DATE = READ_DAY_FIRST | READ_MONTH_FIRST,
 };
@@ -53,6 +56,15 @@ static void note_first(NotedCell *noted, Str cell, CellPlace place)
     noted->place = place;
 }
 
+static void note_number(CsvColumn *column, unsigned reading, const CellValue *number)
+{
+    double value = 0;
+    number_parse_double(str_from(number->text), &value);
+    column->sums.all[reading == READ_DECIMAL_COMMA] += value;
+    column->sums.group[reading == READ_DECIMAL_COMMA] += value;
+    column->not_recent_days |= value < EARLY_DAY || value >= LATE_DAY ? reading : 0;
+}
+
 void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
 {
     cell = str_trim(cell);
@@ -63,6 +75,7 @@ void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
     column->numeric_cells += sampling && looks_numeric(cell);
     if (column->readings == READ_TEXT)
         return;
+    note_first(&column->first, cell, place);
     CellValue earlier = {0}, value;
     bool doubtful = false;
     for (unsigned reading = 1; reading <= column->readings; reading *= 2) {
@@ -72,6 +85,8 @@ void csv_column_survey(CsvColumn *column, Str cell, CellPlace place)
             column->readings &= ~reading;
             continue;
         }
+        if (reading & READ_NUMBER)
+            note_number(column, reading, &value);
         column->with_fraction |= value.has_fraction ? reading : 0;
         /* 1E+03 has a fraction, but no mark. */
         bool has_comma = reading == READ_DECIMAL_COMMA && strchr(value.text, '.');
@@ -100,14 +115,14 @@ static bool refuse_doubt(const CsvColumn *column, const char *meanings, const ch
                      STR_ARG(column->name), meanings, options);
 }
 
-/* A point is a decimal point except in files with semicolons, which come from places that write
- * 1.234,5. A comma is a decimal comma except where commas also separate. */
-static bool settle_number(CsvColumn *column, Error *err)
+/* A point is a decimal point except in files with semicolons or decimal commas, which come from
+ * places that write 1.234,5. A comma is a decimal comma except where commas also separate. */
+static bool settle_number(CsvColumn *column, bool beside_commas, Error *err)
 {
     bool has_comma = column->has_decimal_comma;
     char separator = column->doubt.place.separator;
     if (column->readings == READ_NUMBER) {
-        if (has_comma || (column->doubt.text[0] && separator == ';'))
+        if (has_comma || (column->doubt.text[0] && (separator == ';' || beside_commas)))
             return refuse_doubt(column, "the mark may set off decimals or thousands",
                                 "--decimal point or --decimal comma", err);
         column->readings = READ_DECIMAL_POINT;
@@ -120,12 +135,32 @@ static bool settle_number(CsvColumn *column, Error *err)
     return true;
 }
 
-bool csv_column_settle(CsvColumn *column, Error *err)
+static bool is_named_as_date(Str name)
+{
+    static const char pattern[] = "(?<![A-Za-z])(?i:date|datum|fecha)(?![a-z])|[a-z]Date(?![a-z])";
+    char *text = g_strndup(name.ptr, name.len);
+    bool matches = g_regex_match_simple(pattern, text, 0, 0);
+    g_free(text);
+    return matches;
+}
+
+/* Programs count days from several epochs, so this is never guessed. */
+static bool settle_serials(CsvColumn *column, Error *err)
+{
+    if (column->serials != SERIALS_UNDECLARED || !(column->readings & READ_NUMBER) ||
+        column->readings & column->not_recent_days || !is_named_as_date(column->name))
+        return true;
+    column->doubt = column->first;
+    return refuse_doubt(column, "it may be a date as a spreadsheet counts days",
+                        "--serial-dates with the column's name, or with none", err);
+}
+
+bool csv_column_settle(CsvColumn *column, bool beside_commas, Error *err)
 {
     if (column->sampled_cells == 0)
         column->readings = READ_TEXT;
     if (column->readings != READ_DATE)
-        return settle_number(column, err);
+        return settle_number(column, beside_commas, err) && settle_serials(column, err);
     column->readings = READ_DAY_FIRST;
     return !column->doubt.text[0] || refuse_doubt(column, "the day or the month may come first",
                                                   "--date-order dmy or --date-order mdy", err);
@@ -141,8 +176,12 @@ void csv_column_write(const CsvColumn *column, Str cell, JsonWriter *out)
     CellValue value;
     if (!typed || !read_cell(trimmed, column->readings, &value)) {
         json_string(out, cell);
-    } else if (column->readings & READ_DATE) {
-        json_string(out, str_from(value.text));
+    } else if (column->readings & READ_DATE ||
+               (column->serials == SERIALS_DECLARED && column->readings & READ_NUMBER)) {
+        if (column->readings & READ_NUMBER && !cell_serial_to_date(&value))
+            json_string(out, cell);
+        else
+            json_string(out, str_from(value.text));
     } else {
         json_raw(out, str_from(value.text));
         /* The first value decides the field's type, so a whole one must not look like a long. */

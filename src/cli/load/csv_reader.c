@@ -1,6 +1,6 @@
 #include "cli/load/csv_reader.h"
-#include "base/vec.h"
 #include "cli/load/cell.h"
+#include "cli/load/totals.h"
 #include <stdio.h>
 
 typedef struct CsvReader {
@@ -11,6 +11,8 @@ typedef struct CsvReader {
     RecordSink sink; /* Zeroed in a survey. */
     VEC(CsvColumn *) columns;
     size_t header_line;
+    CsvLines *totals;
+    size_t totals_passed, rows;
     JsonWriter out;
 } CsvReader;
 
@@ -28,6 +30,10 @@ static CsvColumn *column_named(CsvSchema *schema, Str name)
     VEC_FOR_EACH(pattern, &schema->text_columns)
         if (str_matches_glob(name, *pattern))
             column->readings = READ_TEXT;
+    column->serials = schema->serial_columns.len ? SERIALS_DENIED : SERIALS_UNDECLARED;
+    VEC_FOR_EACH(pattern, &schema->serial_columns)
+        if (str_matches_glob(name, *pattern))
+            column->serials = SERIALS_DECLARED;
     str_map_put(schema->arena, &schema->columns, column->name, column);
     return column;
 }
@@ -66,6 +72,7 @@ static bool read_header(CsvReader *reader, size_t line, StrList cells, Error *er
         if (str_map_get(&seen, name))
             return error_set(err, ERR_PARSE, "line %zu: two columns are named [%.*s]", line,
                              STR_ARG(name));
+        column->sums = (ColumnSums){0};
         str_map_put(reader->arena, &seen, column->name, column);
         vec_push(reader->arena, &reader->columns, column);
     }
@@ -103,11 +110,39 @@ static bool write_row(CsvReader *reader, size_t line, StrList cells, Error *err)
     return reader->sink.record(reader->sink.context, line, buf_str(&out->buf), err);
 }
 
+static void survey_row(CsvReader *reader, size_t line, StrList cells)
+{
+    CsvColumn **columns = reader->columns.items;
+    if (!reader->schema->keeps_totals && reader->rows > 1 &&
+        totals_take_row(columns, reader->columns.len, cells)) {
+        vec_push(reader->schema->arena, reader->totals, line);
+        return;
+    }
+    reader->rows++;
+    for (size_t i = 0; i < cells.len; i++)
+        csv_column_survey(columns[i], cells.items[i],
+                          (CellPlace){reader->file, line, reader->layout.separator});
+}
+
+static bool passes_total(CsvReader *reader, size_t line)
+{
+    size_t next = reader->totals_passed;
+    reader->totals_passed += next < reader->totals->len && reader->totals->items[next] == line;
+    return reader->totals_passed > next;
+}
+
+/* A table that was copied out of Markdown ends with one. Its first is taken for a title. */
+static bool is_fence(const CsvReader *reader, StrList cells)
+{
+    return reader->columns.len > 1 && cells.len == 1 && str_is(cells.items[0], "```");
+}
+
 static bool on_row(void *context, size_t line, StrList cells, Error *err)
 {
     CsvReader *reader = context;
     bool surveying = !reader->sink.record;
-    if (cells.len == 0 || line < reader->layout.header_line || repeats_header(reader, cells))
+    if (cells.len == 0 || line < reader->layout.header_line || repeats_header(reader, cells) ||
+        is_fence(reader, cells))
         return true;
     if (surveying && !is_utf8(cells))
         return error_set(err, ERR_PARSE,
@@ -122,10 +157,8 @@ static bool on_row(void *context, size_t line, StrList cells, Error *err)
         return true;
     }
     if (!surveying)
-        return write_row(reader, line, cells, err);
-    for (size_t i = 0; i < cells.len; i++)
-        csv_column_survey(reader->columns.items[i], cells.items[i],
-                          (CellPlace){reader->file, line, reader->layout.separator});
+        return passes_total(reader, line) || write_row(reader, line, cells, err);
+    survey_row(reader, line, cells);
     return true;
 }
 
@@ -136,20 +169,29 @@ static Reader *create(CsvReader setup)
     return csv_rows_create(setup.arena, setup.layout.separator, on_row, reader);
 }
 
-Reader *csv_survey_create(Arena *arena, CsvSchema *schema, const char *file, CsvLayout layout)
+Reader *csv_survey_create(Arena *arena, CsvSchema *schema, const char *file, CsvLayout layout,
+                          CsvLines *totals)
 {
-    return create((CsvReader){.arena = arena, .schema = schema, .layout = layout, .file = file});
+    return create((CsvReader){
+        .arena = arena, .schema = schema, .layout = layout, .file = file, .totals = totals});
 }
 
 bool csv_schema_settle(CsvSchema *schema, Error *err)
 {
+    bool has_commas = false;
+    VEC_FOR_EACH(entry, &schema->columns) {
+        const CsvColumn *column = entry->value;
+        has_commas |= column->readings == READ_DECIMAL_COMMA && column->has_decimal_comma;
+    }
     VEC_FOR_EACH(entry, &schema->columns)
-        if (!csv_column_settle(entry->value, err))
+        if (!csv_column_settle(entry->value, has_commas, err))
             return false;
     return true;
 }
 
-Reader *csv_reader_create(Arena *arena, CsvSchema *schema, CsvLayout layout, RecordSink sink)
+Reader *csv_reader_create(Arena *arena, CsvSchema *schema, CsvLayout layout, CsvLines *totals,
+                          RecordSink sink)
 {
-    return create((CsvReader){.arena = arena, .schema = schema, .layout = layout, .sink = sink});
+    return create((CsvReader){
+        .arena = arena, .schema = schema, .layout = layout, .totals = totals, .sink = sink});
 }

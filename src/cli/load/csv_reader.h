@@ -1,6 +1,7 @@
 /* CSV files as records. Each is read twice: to survey its columns, then to write its rows. */
 #pragma once
 #include "base/map.h"
+#include "base/vec.h"
 #include "cli/load/column.h"
 #include "cli/load/csv_rows.h"
 
@@ -9,13 +10,18 @@ typedef struct CsvSchema {
     Arena *arena;
     CsvLayout layout;
     unsigned forbidden_readings;
-    StrList text_columns; /* Globs. */
+    StrList text_columns, serial_columns; /* Globs. */
+    bool keeps_totals;
     Str id_column;
     StrMap columns; /* CsvColumn by name. */
 } CsvSchema;
 
-/* `file` must last as long as the schema. */
-Reader *csv_survey_create(Arena *arena, CsvSchema *schema, const char *file, CsvLayout layout);
+typedef VEC(size_t) CsvLines;
+
+/* `file` must last as long as the schema. `totals` gets the rows that the reader will leave out. */
+Reader *csv_survey_create(Arena *arena, CsvSchema *schema, const char *file, CsvLayout layout,
+                          CsvLines *totals);
 /* After the last survey. */
 bool csv_schema_settle(CsvSchema *schema, Error *err);
-Reader *csv_reader_create(Arena *arena, CsvSchema *schema, CsvLayout layout, RecordSink sink);
+Reader *csv_reader_create(Arena *arena, CsvSchema *schema, CsvLayout layout, CsvLines *totals,
+                          RecordSink sink);

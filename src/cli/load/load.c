@@ -1,8 +1,9 @@
-/* `trawl load`. Every file is opened and every CSV file surveyed before a record is sent, so that a
+/* `trawl load`. Every file is opened and surveyed before a record is sent, so that a
  * wrong name or an ambiguous column loads nothing. */
 #include "base/units.h"
 #include "cli/api.h"
 #include "cli/load/csv_reader.h"
+#include "cli/load/fractions.h"
 #include "cli/load/input.h"
 #include "cli/load/record_id.h"
 #include "cli/load/sender.h"
@@ -20,6 +21,8 @@ static const Option options[] = {
     {"text", "COLUMN,...", "CSV: keep these columns as written; `*` matches anything"},
     {"decimal", "point|comma", "CSV: the decimal mark"},
     {"date-order", "dmy|mdy", "CSV: whether 01/02/2024 is in February or in January"},
+    {"serial-dates", "COLUMN,...", "CSV: these hold a spreadsheet's day numbers; or `none`"},
+    {"keep-totals", NULL, "CSV: also load the rows that total those above them"},
     {0},
 };
 
@@ -30,6 +33,7 @@ typedef struct Source {
     const char *name; /* For messages. */
     Format format;
     CsvLayout layout;
+    CsvLines totals;
     Input *input; /* A file is closed between the passes; a pipe cannot be. */
 } Source;
 
@@ -41,6 +45,7 @@ typedef struct Load {
     Format format;
     int64_t retry_millis;
     CsvSchema schema;
+    Fractions fractions;
     VEC(Source) sources;
     uint64_t total_bytes, finished_bytes;
 
@@ -68,6 +73,9 @@ static bool read_csv_options(const Arguments *arguments, CsvSchema *schema, Erro
     schema->layout.header_line = (size_t)header_line;
     schema->text_columns =
         arena_split(schema->arena, str_from(arguments_get(arguments, "text")), ',');
+    schema->serial_columns =
+        arena_split(schema->arena, str_from(arguments_get(arguments, "serial-dates")), ',');
+    schema->keeps_totals = arguments_get(arguments, "keep-totals") != NULL;
     Str separator = str_from(arguments_get(arguments, "separator"));
     if (str_is(separator, "tab") || str_is(separator, "\\t"))
         separator = STR("\t");
@@ -91,7 +99,8 @@ static bool read_arguments(Load *load, const Arguments *arguments, Error *err)
                    .arena = arguments->arena,
                    .index = arguments->operands.items[0],
                    .id_field = str_from(arguments_get(arguments, "id-field")),
-                   .retry_millis = DEFAULT_RETRY_MILLIS};
+                   .retry_millis = DEFAULT_RETRY_MILLIS,
+                   .fractions.arena = arguments->arena};
     load->schema = (CsvSchema){.arena = load->arena, .id_column = load->id_field};
     for (size_t i = 1; i < arguments->operands.len; i++)
         add_source(load, arguments->operands.items[i]);
@@ -142,10 +151,39 @@ static bool survey_csv(Load *load, Source *source, Error *err)
     if (source->layout.header_line > 1 && !load->schema.layout.header_line)
         command_say("%s: taking line %zu as the header", source->name, source->layout.header_line);
     Arena *arena = arena_create(NULL);
-    Reader *survey = csv_survey_create(arena, &load->schema, source->name, source->layout);
+    Reader *survey =
+        csv_survey_create(arena, &load->schema, source->name, source->layout, &source->totals);
     bool ok = pump(load, input, survey, err) && input_rewind(input, err);
     arena_free(arena);
+    if (source->totals.len)
+        command_say("%s: leaving out %zu %s, from line %zu. Give --keep-totals to load them",
+                    source->name, source->totals.len,
+                    source->totals.len == 1 ? "row of totals" : "rows of totals",
+                    source->totals.items[0]);
     return ok;
+}
+
+static bool survey_record(void *context, size_t line UNUSED, Str json, Error *err UNUSED)
+{
+    Load *load = context;
+    arena_reset(load->record_arena);
+    fractions_survey(&load->fractions, json, load->record_arena);
+    return true;
+}
+
+/* A pipe may never end, so only its head is looked at. Sending comes upon any fault again. */
+static void survey_json(Load *load, Input *input)
+{
+    Error ignored;
+    Arena *arena = arena_create(NULL);
+    load->record_arena = arena_create_child(arena);
+    Str head = input_head(input);
+    Reader *survey = json_reader_create(arena, head, (RecordSink){survey_record, .context = load});
+    if (input_is_file(input))
+        pump(load, input, survey, &ignored);
+    else if (survey->feed(survey, head, &ignored))
+        survey->feed(survey, STR_NONE, &ignored);
+    arena_free(arena);
 }
 
 static bool prepare_source(Load *load, Source *source, Error *err)
@@ -160,6 +198,8 @@ static bool prepare_source(Load *load, Source *source, Error *err)
         load->format != FORMAT_UNKNOWN ? load->format : detect_format(str_from(source->path), head);
     if (source->format == FORMAT_CSV && !survey_csv(load, source, err))
         return false;
+    if (source->format == FORMAT_JSON)
+        survey_json(load, source->input);
     load->total_bytes += input_size(source->input);
     if (input_is_file(source->input)) {
         input_close(source->input);
@@ -197,11 +237,15 @@ static bool on_record(void *context, size_t line, Str json, Error *err)
                          "line %zu is a bulk action, not a document. POST this file to /%s/_bulk",
                          line, load->index);
     load->at_first_record = false;
-    if (!record_unwrap(load->record_arena, &record, err) ||
+    bool is_unwrapped = record_unwrap(load->record_arena, &record, err);
+    bool is_plain_json = load->source->format == FORMAT_JSON && record.json.ptr == json.ptr;
+    if (!is_unwrapped ||
         (load->id_field.len && !record_take_id(load->record_arena, &record, load->id_field, err))) {
         on_rejection(load, line, err->reason);
         return true;
     }
+    if (is_plain_json)
+        record.json = fractions_apply(&load->fractions, record.json, load->record_arena);
     return sender_add(load->sender, &record, err);
 }
 
@@ -214,9 +258,10 @@ static bool send_source(Load *load, Source *source, Error *err)
     Arena *arena = arena_create(NULL);
     load->record_arena = arena_create_child(arena);
     RecordSink sink = {on_record, on_rejection, load};
-    Reader *reader = source->format == FORMAT_CSV
-                         ? csv_reader_create(arena, &load->schema, source->layout, sink)
-                         : json_reader_create(arena, input_head(source->input), sink);
+    Reader *reader =
+        source->format == FORMAT_CSV
+            ? csv_reader_create(arena, &load->schema, source->layout, &source->totals, sink)
+            : json_reader_create(arena, input_head(source->input), sink);
     bool ok = pump(load, source->input, reader, err);
     arena_free(arena);
     load->finished_bytes += input_size(source->input);
@@ -244,10 +289,25 @@ static bool refresh(const Load *load, Error *err)
     return ok;
 }
 
+/* Its fields may be keywords, in which 10.0 is not 10. */
+static bool index_exists(const Load *load)
+{
+    Error ignored;
+    HttpClient *client = api_client_create(load->arguments, &ignored);
+    HttpCall call = {.method = "HEAD", .target = api_target(load->arena, load->index, "")};
+    HttpReply reply;
+    bool exists =
+        client && http_client_call(client, &call, &reply, &ignored) && reply.status == 200;
+    http_client_free(client);
+    return exists;
+}
+
 static bool send_all(Load *load, Error *err)
 {
     Report *report = &load->report;
     report_begin(report);
+    if (load->fractions.has_late_one && index_exists(load))
+        load->fractions.has_late_one = false;
     BulkTarget target = {api_target(load->arena, load->index, "_bulk"), load->retry_millis, report};
     if (!(load->sender = sender_start(load->arguments, target, err)))
         return false;

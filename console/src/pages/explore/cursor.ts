@@ -3,6 +3,7 @@
 import { type Coverage, gapsOf } from "../../scope/Incomplete";
 import { path, post, requestOk, send } from "../../shared/api";
 import { parseExact } from "../../shared/exact";
+import { LOGGING_OUT } from "../../shared/session";
 import type { Hit, Value } from "./hit";
 
 const KEEP_ALIVE = "15m";
@@ -40,14 +41,14 @@ export class Cursor {
   private after?: Value[];
   private fitting = Number.POSITIVE_INFINITY;
 
-  /** The point in time is closed after the last page, by `signal`, or with the tab. */
+  /** The point in time is closed after the last page, by `signal`, or with the tab or login. */
   constructor(
     private readonly index: string,
     private readonly search: object,
     private readonly signal: AbortSignal,
   ) {
     signal.addEventListener("abort", this.close);
-    addEventListener("pagehide", this.close, { signal });
+    for (const end of ["pagehide", LOGGING_OUT]) addEventListener(end, this.close, { signal });
   }
 
   readonly close = () => {

@@ -45,13 +45,18 @@ export function choose(file: File, index = indexNameFor(file)) {
   store.set(fresh(file, index, "chosen"));
 }
 
-async function* batchesOf(job: Job, tally: Tally, signal: AbortSignal): AsyncGenerator<Doc[]> {
+async function* batchesOf(
+  job: Job,
+  isNew: boolean,
+  tally: Tally,
+  signal: AbortSignal,
+): AsyncGenerator<Doc[]> {
   const batch: Doc[] = [];
   let characters = 0;
   const note = (text: string) => job.notes.push(text);
   const progress = (share: number) => store.set({ ...Object.assign(job, { share }) });
   try {
-    for await (const entries of readFile(job.file, { signal, note, progress })) {
+    for await (const entries of readFile(job.file, isNew, { signal, note, progress })) {
       for (const entry of entries) {
         if ("reason" in entry) {
           tally.refused(entry);
@@ -85,7 +90,7 @@ async function send(job: Job, mayAdd: boolean, signal: AbortSignal) {
   // The next batch is read while one is on its way.
   let delivery = Promise.resolve();
   try {
-    for await (const batch of batchesOf(job, tally, signal)) {
+    for await (const batch of batchesOf(job, !mayAdd, tally, signal)) {
       await delivery;
       signal.throwIfAborted();
       // Only now, so that a file that cannot be read leaves no index.

@@ -54,7 +54,11 @@ async function headOf(bytes: Bytes): Promise<string> {
   return head;
 }
 
-export async function* readFile(file: File, watcher: Watcher): AsyncGenerator<Entry[]> {
+export async function* readFile(
+  file: File,
+  isNew: boolean,
+  watcher: Watcher,
+): AsyncGenerator<Entry[]> {
   const bytes = await bytesOf(file, watcher);
   const head = await headOf(bytes);
   if (head.slice(0, 16).includes("\0")) {
@@ -62,7 +66,7 @@ export async function* readFile(file: File, watcher: Watcher): AsyncGenerator<En
   }
   const name = file.name.toLowerCase().replace(/\.gz$/, "");
   if (!/\.[ct]sv$/.test(name) && (/jsonl?$/.test(name) || looksLikeJson(head))) {
-    yield* readJson(bytes, head);
+    yield* readJson(bytes, head, isNew);
   } else {
     yield* (await import("./csv")).readCsv(bytes, head, watcher.note);
   }

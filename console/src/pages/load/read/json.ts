@@ -1,5 +1,6 @@
 // Only finds where records end. The server parses them, so no number is rounded on the way.
 import { type Bytes, checkRecordSize, type Entry, NeedsCommand } from "./entry";
+import { Fractions } from "./fractions";
 
 const [NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
   new TextEncoder().encode('\n "\\,[]{}');
@@ -142,7 +143,7 @@ function refuseOtherKinds(firstRecord: string) {
   }
 }
 
-export async function* readJson(bytes: Bytes, head: string): AsyncGenerator<Entry[]> {
+async function* readRecords(bytes: Bytes, head: string): AsyncGenerator<Entry[]> {
   let first: Entry | undefined;
   for await (const entries of spansLines(head) ? readValues(bytes) : readLines(bytes)) {
     if (!first) {
@@ -150,5 +151,27 @@ export async function* readJson(bytes: Bytes, head: string): AsyncGenerator<Entr
       if (first && "json" in first) refuseOtherKinds(first.json);
     }
     yield entries;
+  }
+}
+
+export async function* readJson(
+  bytes: Bytes,
+  head: string,
+  isNew: boolean,
+): AsyncGenerator<Entry[]> {
+  // The fields of an index that exists may be keywords, in which 10.0 is not 10.
+  if (!isNew) return yield* readRecords(bytes, head);
+  const fractions = new Fractions();
+  try {
+    for await (const entries of readRecords(bytes, head)) {
+      for (const entry of entries) if ("json" in entry) fractions.survey(entry.json);
+    }
+  } catch {
+    // The second pass comes upon the fault again, after the records before it.
+  }
+  for await (const entries of readRecords(bytes, head)) {
+    yield entries.map((entry) =>
+      "json" in entry ? { ...entry, json: fractions.apply(entry.json) } : entry,
+    );
   }
 }
