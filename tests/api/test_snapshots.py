@@ -279,6 +279,16 @@ def test_damage_in_a_repository_is_named_and_never_restored(single, client, fold
     assert documents(client, "old-books") == documents(client, "books")
 
 
+def test_a_new_snapshot_does_not_share_a_file_that_has_rotted(client, folder):
+    client.load("books", noise(200))
+    client.post("/books/_forcemerge", max_num_segments=1)
+    take(client, "one")
+    flip(max(blobs(folder), key=lambda path: path.stat().st_size), 5000)
+    take(client, "two")
+    restore(client, "two", **RENAME)
+    assert documents(client, "old-books") == documents(client, "books")
+
+
 def anomalies(client):
     reply = client.post("/_snapshot/r/_verify_integrity", verify_blob_contents=True)
     assert reply["results"]["result"] == ("fail" if reply["log"] else "pass")

@@ -3,6 +3,7 @@
 #include "node/backup/upload.h"
 #include "base/cpu.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "base/wait.h"
 #include "http/s3/s3.h"
 #include "node/backup/repository/files.h"
@@ -13,6 +14,7 @@
 #include "shard/replica/copies.h"
 
 enum { FAILOVER_MILLIS = 30000, RETRY_MILLIS = 100 };
+enum { ALWAYS_REREAD_BYTES = 4 << 20, REREAD_ONE_IN = 16 };
 
 typedef struct Order {
     Repository repository;
@@ -75,6 +77,14 @@ static bool take_view(Order *order, Index *index, Arena *arena, Error *err)
     return true;
 }
 
+/* Else a file that rots in the repository would spoil every later snapshot, unnoticed. Each run
+ * draws other large ones, so that it still costs a small part of a full copy. */
+static bool is_due_for_reading(const Order *order, const StoredFile *stored)
+{
+    return stored->size <= ALWAYS_REREAD_BYTES ||
+           hash_bytes(order->run.ptr, order->run.len, stored->id) % REREAD_ONE_IN == 0;
+}
+
 static bool save_file(void *context, size_t at, Arena *arena, Error *err)
 {
     Order *order = context;
@@ -82,11 +92,18 @@ static bool save_file(void *context, size_t at, Arena *arena, Error *err)
     const SegmentFile *segment = at ? segment_file(order->view->items[at - 1].segment) : NULL;
     Str content = segment ? (Str){(const char *)segment->data, segment->size} : order->manifest;
     stored->id = segment ? segment_file_id(segment) : hash_bytes(content.ptr, content.len, 0);
-    VEC_FOR_EACH(known, &order->upload.borrowed)
-        if (known->id == stored->id && known->size == (int64_t)content.len) {
+    VEC_FOR_EACH(known, &order->upload.borrowed) {
+        if (known->id != stored->id || known->size != (int64_t)content.len)
+            continue;
+        if (!is_due_for_reading(order, known) ||
+            stored_file_verify(&order->repository, known, &(Blobs){0}, err)) {
             *stored = *known;
             return true;
         }
+        if (err->kind != ERR_CORRUPT)
+            return false;
+        log_warn("%s, so it is saved anew", err->reason);
+    }
     return stored_file_write(&order->repository, order->run, content, segment, arena, stored, err);
 }
 
