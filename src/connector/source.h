@@ -37,9 +37,10 @@ typedef struct SourceSetup {
     const Settings *node_settings;
     /* If there are any, they alone say whether a document has changed. Paths may be dotted. */
     StrList change_fields;
-    bool expects_changes; /* Most documents will be read, so listing may as well bring them. */
-    Str cursor;           /* JSON from an earlier sync: list only what changed since. Or empty. */
-    uint64_t seed;        /* For hashing evidence. */
+    bool expects_changes;    /* Most documents will be read, so listing may as well bring them. */
+    bool reduces_whitespace; /* In extracted text. */
+    Str cursor;    /* JSON from an earlier sync: list only what changed since. Or empty. */
+    uint64_t seed; /* For hashing evidence. */
     Task *task;
 } SourceSetup;
 

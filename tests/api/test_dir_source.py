@@ -298,3 +298,13 @@ def test_an_interrupt_cancels_the_job_and_its_child(connector, folder, allowed, 
     assert command.returncode == 1
     assert connector.jobs()[0]["status"] == "canceled"
     assert not Path("/proc", pid_file.read_text().strip()).exists()
+
+
+def test_whitespace_is_reduced_if_the_pipeline_asks(connector, folder):
+    write(folder, {"a.md": "# Tides\n\n  high \t and\r\nlow\n"})
+    assert synced(connector, added=1)["a.md"]["body"] == "# Tides\n\n  high \t and\nlow\n"
+    connector.update("pipeline", pipeline={
+        "name": "search-default-ingestion", "extract_binary_content": True,
+        "reduce_whitespace": True, "run_ml_inference": True})
+    document = synced(connector, changed=1)["a.md"]
+    assert (document["title"], document["body"]) == ("Tides", "# Tides high and low")

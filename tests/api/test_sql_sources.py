@@ -184,6 +184,17 @@ def test_a_columns_type_decides_its_mapping(db, connect, node, kind):
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
+def test_a_loose_column_is_mapped_by_all_its_values(db, connect, node):
+    db.execute("""CREATE TABLE loose (k int PRIMARY KEY, price, cost integer, code, whole);
+                  INSERT INTO loose VALUES (1, 10, 10, 7, 1), (2, 19.99, 19.99, 'A7', 2)""")
+    connector = connect("loose")
+    assert sync(connector) == {"added": 2}
+    mapped = node.client.get(f"/{connector.index}/_mapping")[connector.index]["mappings"]
+    assert [mapped["properties"][name]["type"] for name in ("price", "cost", "code", "whole")] == [
+        "float", "float", "text", "long"]
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
 def test_templates_and_pipelines_have_their_say_on_a_columns_mapping(db, connect, node):
     db.execute("""CREATE TABLE said (k int PRIMARY KEY, note text, amount text);
                   INSERT INTO said VALUES (1, '2024-01-02', '5')""")

@@ -9,7 +9,7 @@ static void extract(Str name, Str content, Task *task)
     JsonWriter out = {0};
     Error err;
     json_begin_object(&out);
-    bool ok = extract_members(name, content, task, task->arena, &out, &err);
+    bool ok = extract_members(name, content, content.len % 2, task, task->arena, &out, &err);
     json_end_object(&out);
     if ((!ok && err.kind != ERR_PARSE) || !json_parse(task->arena, buf_str(&out.buf), &err))
         abort();

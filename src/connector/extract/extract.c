@@ -46,6 +46,20 @@ bool extract_check_size(uint64_t size, Error *err)
                      size, EXTRACT_MAX_BYTES >> 20);
 }
 
+/* Logs and fixed-width exports are padded with them. One near the start means UTF-16, or no text.
+ */
+static Str with_spaces_for_nuls(Str content, Arena *arena)
+{
+    size_t first = str_find(content, '\0');
+    if (first == STR_NOT_FOUND || first < 16)
+        return content;
+    char *copy = arena_copy(arena, content.ptr, content.len);
+    for (size_t i = first; i < content.len; i++)
+        if (!copy[i])
+            copy[i] = ' ';
+    return (Str){copy, content.len};
+}
+
 static bool decode(Str content, Str *text, Error *err)
 {
     const char *bad = NULL;
@@ -102,30 +116,48 @@ static Str markdown_title(Str rest)
     return str_starts_with(rest, STR("==")) ? line : STR_NONE;
 }
 
-static void put_members(JsonWriter *out, Str title, Str body)
+static Str with_single_spaces(Str text, Arena *arena)
+{
+    text = str_trim(text);
+    char *reduced = arena_alloc_raw(arena, text.len + 1);
+    size_t len = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (!g_ascii_isspace(text.ptr[i]))
+            reduced[len++] = text.ptr[i];
+        else if (len && reduced[len - 1] != ' ')
+            reduced[len++] = ' ';
+    }
+    return (Str){reduced, len};
+}
+
+static void put_members(JsonWriter *out, Str title, Str body, bool reduces_whitespace,
+                        Arena *scratch)
 {
     if (title.len)
         json_put_string(out, "title", title);
-    json_put_string(out, "body", body);
+    json_put_string(out, "body", reduces_whitespace ? with_single_spaces(body, scratch) : body);
 }
 
-bool extract_members(Str name, Str content, Task *task, Arena *scratch, JsonWriter *out, Error *err)
+bool extract_members(Str name, Str content, bool reduces_whitespace, Task *task, Arena *scratch,
+                     JsonWriter *out, Error *err)
 {
     Format format = format_of(name);
     if (format == FORMAT_NONE)
         return true;
     if (!extract_check_size(content.len, err) ||
-        (format != FORMAT_PDF && !decode(content, &content, err)))
+        (format != FORMAT_PDF && !decode(with_spaces_for_nuls(content, scratch), &content, err)))
         return false;
     if (format == FORMAT_TEXT || format == FORMAT_MARKDOWN) {
         Str body = with_plain_line_ends(content, scratch);
-        put_members(out, format == FORMAT_MARKDOWN ? markdown_title(body) : STR_NONE, body);
+        put_members(out, format == FORMAT_MARKDOWN ? markdown_title(body) : STR_NONE, body,
+                    reduces_whitespace, scratch);
         return true;
     }
     Extracted text = {.title.budget = arena_budget(scratch), .body.budget = arena_budget(scratch)};
     bool ok = (format == FORMAT_HTML ? extract_html : extract_pdf)(content, task, &text, err);
     if (ok)
-        put_members(out, str_trim(buf_str(&text.title)), str_trim(buf_str(&text.body)));
+        put_members(out, str_trim(buf_str(&text.title)), str_trim(buf_str(&text.body)),
+                    reduces_whitespace, scratch);
     buf_free(&text.title);
     buf_free(&text.body);
     return ok;

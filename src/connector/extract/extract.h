@@ -12,5 +12,5 @@ bool extract_wants(Str name);
 bool extract_check_size(uint64_t size, Error *err);
 /* Writes `body`, and `title` if the content gives one, into an open object. Writes nothing for a
  * name that is not wanted, or on failure. It may wait for a child process, so hold no CPU slot. */
-bool extract_members(Str name, Str content, Task *task, Arena *scratch, JsonWriter *out,
-                     Error *err);
+bool extract_members(Str name, Str content, bool reduces_whitespace, Task *task, Arena *scratch,
+                     JsonWriter *out, Error *err);

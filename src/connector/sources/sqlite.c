@@ -262,6 +262,7 @@ static const SqlDriver driver = {
     .keys_query = "SELECT name, 0 FROM pragma_table_info($T) WHERE pk > 0 ORDER BY pk",
     .time_function = "julianday",
     .table_field = "table",
+    .is_loosely_typed = true,
     .connect = connect_link,
     .write_value = write_value,
     .inspect = inspect,

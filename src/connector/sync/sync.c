@@ -120,6 +120,12 @@ static bool open_index(Sync *sync, Arena *arena, Error *err)
     return ok;
 }
 
+static bool pipeline_flag(const SyncPlan *plan, const char *name, bool fallback)
+{
+    const Json *flag = json_get(plan->pipeline, name);
+    return flag && flag->type == JSON_BOOL ? flag->boolean : fallback;
+}
+
 static bool open_source(Sync *sync, Str cursor, Arena *arena, Error *err)
 {
     const SyncPlan *plan = sync->plan;
@@ -130,6 +136,7 @@ static bool open_source(Sync *sync, Str cursor, Arena *arena, Error *err)
                            .node_settings = node_settings(sync->node),
                            .change_fields = plan->change_fields,
                            .expects_changes = is_new || !sync->detector->skips,
+                           .reduces_whitespace = pipeline_flag(plan, "reduce_whitespace", false),
                            .cursor = cursor,
                            .seed = sync->owner,
                            .task = &sync->task};
@@ -210,12 +217,6 @@ static bool caller_has_stopped(void *caller)
     return !task_check(caller, &unused) && unused.kind == ERR_CANCELLED;
 }
 
-static bool extracts_content(const SyncPlan *plan)
-{
-    const Json *flag = json_get(plan->pipeline, "extract_binary_content");
-    return !flag || flag->type != JSON_BOOL || flag->boolean;
-}
-
 static bool attempt(Node *node, const SyncPlan *plan, Task *task, SyncOutcome *outcome,
                     bool *is_reordered, Error *err)
 {
@@ -227,7 +228,8 @@ static bool attempt(Node *node, const SyncPlan *plan, Task *task, SyncOutcome *o
                    .caller = task,
                    .detector = detector_for(plan),
                    .owner = hash_bytes(plan->connector_id.ptr, plan->connector_id.len, 0) | 1,
-                   .wants_content = type->read && !plan->dry_run && extracts_content(plan),
+                   .wants_content = type->read && !plan->dry_run &&
+                                    pipeline_flag(plan, "extract_binary_content", true),
                    .type = type,
                    .ledger_lock = PTHREAD_MUTEX_INITIALIZER,
                    .spare_batches = QUEUE_INIT,

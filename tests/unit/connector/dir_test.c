@@ -252,11 +252,29 @@ static void content_never_gets_older_permissions(UNUSED void **state)
     temp_folder_remove(folder);
 }
 
+static void a_foreign_acl_admits_only_the_owner(void **state)
+{
+    Str plain = STR("\0\0\0\2"
+                    "\0\0\0\0\0\0\0\0\0\0\0\1\0\0\0\6OWNER@\0\0"
+                    "\0\0\0\0\0\0\0\0\0\0\0\1\0\0\0\11EVERYONE@\0\0\0");
+    assert_true(nfs4_acl_equals_mode(plain));
+    for (size_t len = 0; len < plain.len; len++)
+        assert_false(nfs4_acl_equals_mode(str_slice(plain, 0, len)));
+    assert_false(nfs4_acl_equals_mode(STR("\0\0\0\1"
+                                          "\0\0\0\1\0\0\0\0\0\0\0\1\0\0\0\4"
+                                          "1000")));
+    Gates gates = {0};
+    gates_add(&gates, &(struct stat){.st_mode = S_IFREG | 0644, .st_uid = 7}, STR(ACL_FOREIGN));
+    assert_str_is(grants_for_gates(&gates, &(Accounts){0}, *state), "[\"user:0\",\"user:7\"]");
+    free(gates.items);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_match_by_name),
         cmocka_unit_test(grants_are_exact_for_accounts_and_safe_for_anyone),
+        cmocka_unit_test(a_foreign_acl_admits_only_the_owner),
         cmocka_unit_test(timestamps_settle_after_their_tick),
         cmocka_unit_test(content_never_gets_older_permissions),
     };

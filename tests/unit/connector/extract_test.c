@@ -8,7 +8,7 @@ static Str extracted(const char *name, Str content)
 {
     JsonWriter out = {0};
     Error err;
-    bool ok = extract_members(str_from(name), content, &task, task.arena, &out, &err);
+    bool ok = extract_members(str_from(name), content, false, &task, task.arena, &out, &err);
     Str members = buf_move_to_arena(&out.buf, task.arena);
     assert_true(ok || members.len == 0);
     return ok ? members : arena_copy_str(task.arena, str_from(err.reason));
@@ -46,6 +46,8 @@ static void text_is_utf8_with_any_line_ends(UNUSED void **state)
     assert_extracts(
         "a.txt", "caf\xE9!",
         "the file is not UTF-8 text: it has the byte 0xE9 at offset 3; save it as UTF-8");
+    assert_str_is(extracted("a.log", STR("before the crash\0\0after")),
+                  "\"body\":\"before the crash  after\"");
     assert_non_null(strstr(extracted("a.html", STR("a\0b\0")).ptr, "0x00 at offset 1"));
 }
 

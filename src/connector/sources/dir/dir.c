@@ -46,6 +46,7 @@ static void *dir_open(const SourceSetup *setup, Arena *arena, Error *err)
     directory->allowed = connector_allowed_paths(setup->node_settings, arena);
     directory->seed = setup->seed;
     directory->task = setup->task;
+    directory->reduces_whitespace = setup->reduces_whitespace;
     directory->walk = walk_open(directory->allowed, path, pattern, arena, err);
     return directory->walk && accounts_load(&directory->accounts, setup->task, arena, err)
                ? directory
@@ -167,7 +168,8 @@ static bool dir_read(void *source, const SourceItem *item, Arena *scratch, JsonW
     bool ok =
         read_content(fd, file, scratch, &content, err) && check_permissions_hold(fd, file, err);
     close(fd);
-    return (ok && extract_members(file->path, content, directory->task, scratch, out, err)) ||
+    return (ok && extract_members(file->path, content, directory->reduces_whitespace,
+                                  directory->task, scratch, out, err)) ||
            name_file(file, err);
 }
 

@@ -9,20 +9,78 @@
 
 enum { USUAL_ACL_BYTES = 512, MAX_ACL_BYTES = 64 << 10, MAX_LINKS = 40 };
 
-bool acl_read(int fd, const char *path, Buf *acl, Error *err)
+/* False with `errno` set. */
+static bool read_attribute(int fd, const char *path, const char *name, Buf *value)
 {
-    static const char name[] = "system.posix_acl_access";
-    acl->len = 0;
+    value->len = 0;
     for (size_t room = USUAL_ACL_BYTES;; room = MAX_ACL_BYTES) {
-        char *into = buf_reserve(acl, room);
+        char *into = buf_reserve(value, room);
         ssize_t len = fd < 0 ? getxattr(path, name, into, room) : fgetxattr(fd, name, into, room);
         if (len >= 0)
-            acl->len = (size_t)len;
-        if (len >= 0 || errno == ENODATA || errno == ENOTSUP)
-            return true;
-        if (errno != ERANGE || room == MAX_ACL_BYTES)
-            return error_from_errno(err, "cannot read the permissions of [%s]", path);
+            value->len = (size_t)len;
+        if (len >= 0 || errno != ERANGE || room == MAX_ACL_BYTES)
+            return len >= 0;
     }
+}
+
+static bool take_word(Str *rest, uint32_t *word)
+{
+    if (rest->len < sizeof *word)
+        return false;
+    memcpy(word, rest->ptr, sizeof *word);
+    *word = be32toh(*word);
+    *rest = str_skip(*rest, sizeof *word);
+    return true;
+}
+
+/*   acl = u32 count, entry*      entry = u32 type, flags, mask, length, name[length], padding  */
+bool nfs4_acl_equals_mode(Str acl)
+{
+    uint32_t count, word = 0;
+    if (!take_word(&acl, &count))
+        return false;
+    for (; count > 0; count--) {
+        for (int i = 0; i < 4; i++)
+            if (!take_word(&acl, &word))
+                return false;
+        size_t padded = ((size_t)word + 3) / 4 * 4;
+        if (padded > acl.len)
+            return false;
+        Str name = str_slice(acl, 0, word);
+        if (!str_is(name, "OWNER@") && !str_is(name, "GROUP@") && !str_is(name, "EVERYONE@"))
+            return false;
+        acl = str_skip(acl, padded);
+    }
+    return true;
+}
+
+static bool is_absent(void)
+{
+    return errno == ENODATA || errno == ENOTSUP;
+}
+
+static bool has_foreign_acl(int fd, const char *path, Buf *scratch)
+{
+    static const char *const unread[] = {"system.cifs_acl", "system.nfs4_acl_xdr"};
+    if (read_attribute(fd, path, "system.nfs4_acl", scratch))
+        return !nfs4_acl_equals_mode(buf_str(scratch));
+    bool found = !is_absent();
+    for (size_t i = 0; !found && i < COUNT_OF(unread); i++)
+        found = read_attribute(fd, path, unread[i], scratch) || !is_absent();
+    return found;
+}
+
+bool acl_read(int fd, const char *path, Buf *acl, Error *err)
+{
+    if (read_attribute(fd, path, "system.posix_acl_access", acl) || errno == ENODATA)
+        return true;
+    if (errno != ENOTSUP)
+        return error_from_errno(err, "cannot read the permissions of [%s]", path);
+    bool is_foreign = has_foreign_acl(fd, path, acl);
+    acl->len = 0;
+    if (is_foreign)
+        buf_append_str(acl, STR(ACL_FOREIGN));
+    return true;
 }
 
 void gates_assign(Gates *gates, const GateRule *rules, size_t len)
@@ -63,6 +121,12 @@ void gates_add(Gates *gates, const struct stat *status, Str acl)
 {
     unsigned wanted = S_ISDIR(status->st_mode) ? ACL_EXECUTE : ACL_READ;
     size_t start = gates->len;
+    struct stat closed;
+    if (str_is(acl, ACL_FOREIGN)) {
+        closed = *status;
+        closed.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
+        status = &closed;
+    }
     add_rule(gates, RULE_USER, status->st_uid, status->st_mode >> 6 & wanted);
     /* The kernel ignores an ACL whose mask is empty. */
     if (acl.len && status->st_mode & S_IRWXG)

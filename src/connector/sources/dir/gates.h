@@ -29,5 +29,11 @@ void gates_add(Gates *gates, const struct stat *status, Str acl);
  * too. Fails unless that leads to `end`, which is itself not added. */
 bool gates_add_way(Gates *gates, const char *path, const struct stat *end, Error *err);
 
-/* Replaces `acl` with the POSIX access ACL of `fd`, or of `path` if `fd` is -1. It may be empty. */
+/* Stands for an NFSv4 or SMB ACL, whose names are not this machine's. Only the owner passes it. */
+#define ACL_FOREIGN "?"
+
+/* Whether it names no one but the owner, the group and everyone, which the mode then tells of. */
+bool nfs4_acl_equals_mode(Str acl);
+/* Replaces `acl` with the POSIX access ACL of `fd`, or of `path` if `fd` is -1. It may be empty, or
+ * ACL_FOREIGN. */
 bool acl_read(int fd, const char *path, Buf *acl, Error *err);

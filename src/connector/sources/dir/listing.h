@@ -9,6 +9,7 @@ typedef struct Directory {
     Accounts accounts;
     Walk *walk;
     uint64_t seed;
+    bool reduces_whitespace;
     Task *task;
 } Directory;
 

@@ -36,6 +36,7 @@ typedef struct Bucket {
 typedef struct S3Source {
     Arena *arena; /* Only `list` uses it once the source is open. */
     Task *task;
+    bool reduces_whitespace;
     S3Client *client;
     uint64_t seed;
     int page_size;
@@ -107,6 +108,7 @@ static void *s3_open(const SourceSetup *setup, Arena *arena, Error *err)
     S3Source *source = arena_new(arena, S3Source);
     *source = (S3Source){.arena = arena,
                          .task = setup->task,
+                         .reduces_whitespace = setup->reduces_whitespace,
                          .seed = setup->seed,
                          .reads_acls = json_get_flag(values, "use_document_level_security")};
     bool ok = read_count(values, "page_size", MAX_PAGE_SIZE, &source->page_size, err) &&
@@ -320,7 +322,7 @@ static bool s3_read(void *context, const SourceItem *item, Arena *scratch, JsonW
     if (!is_downloaded(&entry->object))
         return true;
     if (download(entry, scratch, &content, err) &&
-        extract_members(key, content, source->task, scratch, out, err))
+        extract_members(key, content, source->reduces_whitespace, source->task, scratch, out, err))
         return true;
     /* An id is a hash, so the reason must say which object it is about. */
     Error cause = *err;

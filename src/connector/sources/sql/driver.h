@@ -14,6 +14,7 @@ typedef struct SqlDriver {
     const char *tables_query, *keys_query;
     const char *time_function; /* Makes times comparable if they are kept as text; or NULL. */
     const char *table_field;   /* The member that names a document's table. */
+    bool is_loosely_typed;     /* A value may be of any class, which `typeof` tells. */
     bool has_schemas;          /* Then ids and fields are qualified. */
 
     /* Freeing `arena` closes the link. One that is given a `first`, whose query may be running,

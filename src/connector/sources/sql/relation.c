@@ -155,6 +155,55 @@ static uint64_t hash_shape(const SqlRelation *relation, uint64_t seed)
     return hash_mix(hash_mix(hash + relation->access_column) + relation->cursor_column);
 }
 
+/* A column of integers is looked at only when most rows are about to be read anyway. */
+static bool may_hold_wider(const Survey *survey, uint8_t kind)
+{
+    return survey->link.driver->is_loosely_typed &&
+           (kind == SQL_BYTES || (kind == SQL_INTEGER && survey->setup->expects_changes));
+}
+
+static uint8_t widest_of(uint8_t declared, Str classes)
+{
+    bool has_real = str_contains(classes, STR("real"));
+    if (declared == SQL_BYTES && str_contains(classes, STR("text")) &&
+        (has_real || str_contains(classes, STR("integer"))))
+        return SQL_TEXT;
+    return has_real ? SQL_DECIMAL : declared;
+}
+
+/* Where the declared type does not bind, a first 10 would have a later 19.99 cut to 19. */
+static bool find_widest(Survey *survey, SqlRelation *relation)
+{
+    Arena *arena = survey->arena;
+    SqlPlaces probed = {0};
+    Buf sql = {0};
+    relation->widest = arena_array(arena, uint8_t, relation->columns.len + 1);
+    for (size_t i = 0; i < relation->columns.len; i++) {
+        const SqlColumn *column = &relation->columns.items[i];
+        relation->widest[i] = column->kind & ~SQL_ARRAY;
+        if (relation->problem || !may_hold_wider(survey, column->kind))
+            continue;
+        buf_format(&sql, "%s group_concat(DISTINCT typeof(", probed.len ? "," : "SELECT");
+        sql_write_name(survey->link.driver, column->name, &sql);
+        buf_append_str(&sql, STR("))"));
+        vec_push(arena, &probed, i);
+    }
+    if (probed.len == 0)
+        return true;
+    buf_format(&sql, " FROM %.*s", STR_ARG(relation->from));
+    SqlColumns columns = {arena_array(arena, SqlColumn, probed.len), probed.len};
+    if (!sql_start(survey->link, &sql, columns, survey->err))
+        return false;
+    SqlCell *cells = arena_array(arena, SqlCell, probed.len);
+    SqlStep step;
+    while ((step = survey->link.driver->next(survey->link.own, cells, survey->err)) == SQL_ROW)
+        for (size_t i = 0; i < probed.len; i++) {
+            uint8_t *widest = &relation->widest[probed.items[i]];
+            *widest = widest_of(*widest, cells[i].text);
+        }
+    return step == SQL_END;
+}
+
 static bool add_relation(Survey *survey, SqlRelation relation, const Names *keys)
 {
     Arena *arena = survey->arena;
@@ -169,6 +218,8 @@ static bool add_relation(Survey *survey, SqlRelation relation, const Names *keys
         return false;
     if (relation.is_query && relation.problem)
         return error_set(survey->err, ERR_ILLEGAL_ARGUMENT, "the query on %s", relation.problem);
+    if (!find_widest(survey, &relation))
+        return false;
     relation.shape = hash_shape(&relation, survey->setup->seed);
     relation.id_prefix = driver->has_schemas
                              ? arena_format(arena, "%.*s_%.*s_%.*s_",

@@ -21,7 +21,8 @@ typedef struct SqlRelation {
     const char *problem; /* Why it gives no documents, or NULL. */
 
     SqlColumns columns;
-    Str *fields; /* The member for each column. */
+    Str *fields;     /* The member for each column. */
+    uint8_t *widest; /* For each column, the SqlKind that its field must hold. */
     SqlPlaces keys;
     bool keys_may_repeat;
     size_t access_column, cursor_column;

@@ -90,7 +90,7 @@ StrMap sql_source_samples(void *subject, Arena *arena)
     StrMap samples = {0};
     VEC_FOR_EACH(relation, &source->relations) {
         for (size_t i = 0; !relation->problem && i < relation->columns.len; i++) {
-            int kind = relation->columns.items[i].kind & ~SQL_ARRAY;
+            int kind = relation->widest[i];
             if (kind == SQL_TEXT || kind == SQL_SET)
                 str_map_put(arena, &samples, relation->fields[i], "\"\"");
             else if (kind == SQL_DECIMAL && !str_map_get(&samples, relation->fields[i]))
