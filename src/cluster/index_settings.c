@@ -77,6 +77,7 @@ static const Setting *const index_settings[] = {
     &setting_refresh_interval,
     &setting_gc_deletes,
     &setting_flush_threshold,
+    &setting_max_merged_segment,
     &setting_log_retention,
     &setting_node_left_delay,
     &setting_index_allocation_enable,

@@ -69,7 +69,8 @@ static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
 {
     MergeCandidate *candidates = list_candidates(shard);
     max_bytes = MIN(max_bytes, affordable_bytes(shard, candidates));
-    MergeRun run = merge_policy_pick(candidates, shard->parts.len, max_bytes, quiet);
+    MergeRun run = merge_policy_pick(candidates, shard->parts.len, max_bytes,
+                                     (uint64_t)shard->max_merged_bytes, quiet);
     free(candidates);
     return run;
 }

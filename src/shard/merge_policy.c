@@ -70,14 +70,15 @@ static MergeRun pick_deletions(const MergeCandidate *segments, size_t count, uin
 }
 
 MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
-                           bool quiet)
+                           uint64_t joined_bytes_max, bool quiet)
 {
-    MergeRun run = pick_growth(segments, count, max_bytes, quiet ? QUIET_GROWTH : LARGE_GROWTH);
+    uint64_t joined = MIN(max_bytes, joined_bytes_max);
+    MergeRun run = pick_growth(segments, count, joined, quiet ? QUIET_GROWTH : LARGE_GROWTH);
     size_t mergeable = 0;
     for (size_t i = 0; i < count; i++)
-        mergeable += !segments[i].busy && live_bytes(&segments[i]) <= max_bytes / 2;
+        mergeable += !segments[i].busy && live_bytes(&segments[i]) <= joined / 2;
     if (run.count == 0 && mergeable > CROWDED_SEGMENTS)
-        run = pick_growth(segments, count, max_bytes, ANY_GROWTH);
+        run = pick_growth(segments, count, joined, ANY_GROWTH);
     if (run.count > 0)
         return run;
     return pick_deletions(segments, count, max_bytes,

@@ -20,10 +20,11 @@ typedef struct MergeRun {
     uint64_t bytes; /* An estimate of the result. */
 } MergeRun;
 
-/* The best run of at most `max_bytes`. A `quiet` shard takes no writes, and so can afford merges
- * that gain less. */
+/* The best run of at most `max_bytes`. Only a segment that merges alone, to lose its deleted
+ * documents, may exceed `joined_bytes_max`. A `quiet` shard takes no writes, and so can afford
+ * merges that gain less. */
 MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
-                           bool quiet);
+                           uint64_t joined_bytes_max, bool quiet);
 /* Cuts the segments into at most `max_runs` runs, leaving the large ones alone as far as it can.
  * `runs` has room for `count`. Returns their number. */
 size_t merge_policy_partition(const MergeCandidate *segments, size_t count, size_t max_runs,

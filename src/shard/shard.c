@@ -27,6 +27,10 @@ const Setting setting_log_retention = {.name = "index.translog.retention.size",
                                        .type = SETTING_BYTES,
                                        .fallback = "2gb",
                                        .flags = SETTING_DYNAMIC};
+const Setting setting_max_merged_segment = {.name = "index.merge.policy.max_merged_segment",
+                                            .type = SETTING_BYTES,
+                                            .fallback = "5gb",
+                                            .flags = SETTING_DYNAMIC};
 
 static const Chore chores[CHORE_COUNT] = {
     [CHORE_REFRESH] = {.lane = LANE_REFRESH, .run = shard_refresh_chore},
@@ -46,6 +50,7 @@ static void read_settings(Shard *shard, const Settings *settings)
     shard->gc_deletes_millis = MIN(setting_int(&setting_gc_deletes, settings), longest_millis);
     shard->flush_threshold_bytes = setting_int(&setting_flush_threshold, settings);
     shard->retention_bytes = setting_int(&setting_log_retention, settings);
+    shard->max_merged_bytes = setting_int(&setting_max_merged_segment, settings);
 }
 
 Shard *shard_open(const ShardConfig *config, Error *err)
@@ -129,6 +134,7 @@ void shard_update_settings(Shard *shard, const Settings *settings)
     read_settings(shard, settings);
     if (shard->refresh_interval_millis > 0 && shard->visible_seq_no < shard->max_seq_no)
         shard_schedule(shard, CHORE_REFRESH, shard->refresh_interval_millis);
+    shard_consider_merges(shard);
     if (shard->dirty)
         shard_mark_dirty(shard);
     shard_schedule(shard, CHORE_EXPIRE, 0);

@@ -69,4 +69,4 @@ typedef struct ShardStats {
 ShardStats shard_stats(Shard *shard);
 
 extern const Setting setting_refresh_interval, setting_gc_deletes, setting_flush_threshold,
-    setting_log_retention;
+    setting_log_retention, setting_max_merged_segment;

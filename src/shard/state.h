@@ -74,6 +74,7 @@ struct Shard {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int64_t refresh_interval_millis, gc_deletes_millis, flush_threshold_bytes, retention_bytes;
+    int64_t max_merged_bytes;
     bool recovering;
 
     Wal *wal;

@@ -141,6 +141,20 @@ def test_a_quiet_shard_flushes_and_merges_by_itself(client):
     assert client.ids("books") == ["0", "1"]
 
 
+def test_a_limit_on_merged_segments_holds_until_it_is_lifted(client):
+    def segments():
+        return client.get("/books/_stats")["_all"]["primaries"]["segments"]["count"]
+
+    limit = "index.merge.policy.max_merged_segment"
+    client.create("books", **{limit: "1b"})
+    for n in range(8):
+        client.load("books", {n: {}})
+    client.post("/books/_forcemerge")
+    assert segments() == 8
+    client.put("/books/_settings", {limit: None})
+    until(lambda: segments() == 1)
+
+
 def flip_middle(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 0x40

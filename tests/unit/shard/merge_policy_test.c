@@ -18,8 +18,9 @@ static MergeCandidate segment_of(uint32_t docs)
 static void settle(Simulation *shard, bool quiet)
 {
     MergeRun run;
-    while (
-        (run = merge_policy_pick(shard->segments, shard->count, MERGED_BYTES_MAX, quiet)).count) {
+    while ((run = merge_policy_pick(shard->segments, shard->count, MERGED_BYTES_MAX,
+                                    MERGED_BYTES_MAX, quiet))
+               .count) {
         MergeCandidate *first = &shard->segments[run.first];
         uint32_t docs = 0;
         for (size_t i = 0; i < run.count; i++)
@@ -87,16 +88,18 @@ static void reclaims_deletions_and_passes_over_busy_segments(void **state UNUSED
 {
     MergeCandidate segments[] = {segment_of(100000), segment_of(10), segment_of(10), segment_of(10),
                                  segment_of(10)};
-    MergeRun run = merge_policy_pick(segments, 5, MERGED_BYTES_MAX, false);
+    MergeRun run = merge_policy_pick(segments, 5, MERGED_BYTES_MAX, MERGED_BYTES_MAX, false);
     assert_true(run.first == 1 && run.count == 4);
     segments[2].busy = true;
     segments[0].live_count = 80000;
-    assert_int_equal(merge_policy_pick(segments, 5, MERGED_BYTES_MAX, false).count, 0);
-    assert_int_equal(merge_policy_pick(segments, 1, MERGED_BYTES_MAX, true).count, 1);
+    assert_int_equal(
+        merge_policy_pick(segments, 5, MERGED_BYTES_MAX, MERGED_BYTES_MAX, false).count, 0);
+    assert_int_equal(merge_policy_pick(segments, 1, MERGED_BYTES_MAX, MERGED_BYTES_MAX, true).count,
+                     1);
     segments[0].live_count = 60000;
-    run = merge_policy_pick(segments, 5, MERGED_BYTES_MAX, false);
+    run = merge_policy_pick(segments, 5, MERGED_BYTES_MAX, MERGED_BYTES_MAX, false);
     assert_true(run.first == 0 && run.count == 1);
-    assert_int_equal(merge_policy_pick(segments, 5, 1000, false).count, 0);
+    assert_int_equal(merge_policy_pick(segments, 5, 1000, MERGED_BYTES_MAX, false).count, 0);
 }
 
 static void a_forced_merge_spares_the_large_segments(void **state UNUSED)
