@@ -36,8 +36,11 @@ def shards_of(state: Any) -> list[list[Any]]:
 
 
 class Injector:
-    def __init__(self, cluster: WiredCluster, seed: int, say: Callable[[str], None]) -> None:
-        self.cluster, self.seed, self.say = cluster, seed, say
+    """The `survivor` is paused and cut off like any node, but its process never ends."""
+
+    def __init__(self, cluster: WiredCluster, seed: int, say: Callable[[str], None],
+                 survivor: Node | None = None) -> None:
+        self.cluster, self.seed, self.say, self.survivor = cluster, seed, say, survivor
         self.counts: Counter[str] = Counter()
         self._busy: set[Node | Member] = set()
         self._state = cluster.state()
@@ -89,6 +92,9 @@ class Injector:
             return self.cluster.nodes
         return [node for node in map(self.cluster.node, ids) if node]
 
+    def _mortals(self) -> list[Node]:
+        return [node for node in self.cluster.nodes if node is not self.survivor]
+
     def _prepare(self, kind: str, random: Random) -> tuple[str, AbstractContextManager[None]]:
         action, role = kind.split()
         if action == "cut":
@@ -102,6 +108,10 @@ class Injector:
             process = random.choice(until(lambda: self._free(self.cluster.etcd.members)))
         else:
             process = random.choice(until(lambda: self._free(self._in_role(role))))
+            if process is self.survivor and action != "pause":
+                process = random.choice(until(lambda: self._free(self._mortals())))
+                self.counts[kind] -= 1
+                self.counts[f"{action} node"] += 1
         self._busy.add(process)
         if action == "wipe" and isinstance(process, Node):
             self._wipe(process)

@@ -46,10 +46,10 @@ class Worker:
     def __init__(self, load: "Load", name: str, timeout: float) -> None:
         self.load, self.name, self.random = load, name, Random(f"{load.seed}-{name}")
         self.clients = {node.name: Client(node.port, timeout) for node in load.cluster}
-        self.tokens = (f"{name}-{number}" for number in itertools.count())
+        self.tokens = (f"{load.prefix}{name}-{number}" for number in itertools.count())
 
     def run(self, steps: Sequence[Callable[["Worker"], None]]) -> None:
-        while not self.load.stopping.wait(self.random.uniform(0, 2 * PAUSE_SECONDS)):
+        while not self.load.stopping.wait(self.random.uniform(0, 2 * self.load.pause)):
             self.random.choice(steps)(self)
         for client in self.clients.values():
             client.close()
@@ -81,7 +81,7 @@ class Worker:
             operation.id = f"once-{operation.token}"
         elif kind not in ("generate", "search"):
             first = len(self.load.history) // OPERATIONS_PER_ID // len(self.load.indices)
-            operation.id = f"hot-{first + self.random.randrange(HOT_IDS)}"
+            operation.id = f"{self.load.prefix}hot-{first + self.random.randrange(HOT_IDS)}"
         return operation
 
     def draw_write(self) -> Operation:
@@ -144,11 +144,13 @@ class Worker:
 
 class Load:
     """Runs for as long as it is entered. Impatient workers keep requests coming during a fault,
-    and patient ones learn how theirs ended."""
+    and patient ones learn how theirs ended. `prefix` starts each token and each contested id."""
 
     def __init__(self, cluster: Cluster, indices: Sequence[str], seed: int = 0,
-                 timeouts: Sequence[float] = (0.5, 1, 20)) -> None:
+                 timeouts: Sequence[float] = (0.5, 1, 20), pause: float = PAUSE_SECONDS,
+                 prefix: str = "") -> None:
         self.cluster, self.indices, self.seed, self.timeouts = cluster, indices, seed, timeouts
+        self.pause, self.prefix = pause, prefix
         self.history: list[Operation] = []
         self.stopping = threading.Event()
         self._pool = ThreadPoolExecutor(3 * len(timeouts))

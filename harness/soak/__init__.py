@@ -1,0 +1,1 @@
+"""The soak test: rounds of mixed load and faults, with a watch on what the nodes hold."""
