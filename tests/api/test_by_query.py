@@ -198,7 +198,18 @@ def test_cancelling_keeps_exact_counts(client):
     response = outcome(client, task)["response"]
     assert (response["canceled"], response["deleted"]) == ("by user request", 5)
     assert client.count("from") == 15
+    assert search_stats(client)["open_contexts"] == 0
+
+
+def test_a_task_frees_its_views_before_it_reports_its_end(client):
+    """The index of results has too few copies, which holds the task at its last step."""
+    numbers(client, 4)
+    client.create(".tasks", number_of_replicas=1, **{"write.wait_for_active_shards": 2})
+    task = client.post("/_reindex", copy(), wait_for_completion=False, slices=2)["task"]
     until(lambda: search_stats(client)["open_contexts"] == 0)
+    assert not client.get(f"/_tasks/{task}")["completed"]
+    client.delete("/.tasks")
+    until(lambda: not listed(client, "*reindex"))
 
 
 def test_a_job_does_not_touch_the_successor_of_its_index(client):

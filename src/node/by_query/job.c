@@ -21,6 +21,7 @@ Job *job_create(Node *node)
     job->node = node;
     node_begin_task(node, &job->task);
     job->task.caller = caller_hold(warrant_now().caller, job->task.arena);
+    job->views = arena_create_child(job->task.arena);
     job->failures.buf.budget = &job->task.budget;
     pthread_mutex_init(&job->lock, NULL);
     return job;
@@ -160,7 +161,7 @@ static bool cut_slices(Job *job, Error *err)
         slice->task.caller = job->task.caller;
         Slicing slicing = {.id = i, .max = count > 1 ? count : 0};
         if (!(job->feed ||
-              snapshot_cut(&slice->snapshot, &slicing, true, &job->task, arena, err)) ||
+              snapshot_cut(&slice->snapshot, &slicing, true, &job->task, job->views, err)) ||
             !task_check(&job->task, err))
             return false;
     }
@@ -222,8 +223,9 @@ bool job_open(Job *job, const JobSpec *spec, Error *err)
     PinSpec held = {&spec->target, spec->search.routable_query, .slicing = spec->search.slicing};
     if ((spec->script &&
          !(job->script = script_compile(spec->script, SCRIPT_FOR_UPDATE, arena, err))) ||
-        !(spec->remote ? open_remote(job, err)
-                       : snapshot_hold(job->node, &held, &job->task, arena, &job->snapshot, err)) ||
+        !(spec->remote
+              ? open_remote(job, err)
+              : snapshot_hold(job->node, &held, &job->task, job->views, &job->snapshot, err)) ||
         !check_privileges(job, err) || (spec->kind == JOB_UPDATE && !check_sees_all(job, err)) ||
         (spec->kind == JOB_REINDEX && !check_destination(job, err)) ||
         !(spec->remote || search_prepare(job->node, &spec->target, &job->snapshot, &job->task,
@@ -341,6 +343,7 @@ static void refresh_written(Job *job)
 static bool run(Job *job, Error *err)
 {
     bool ok = run_rounds(job, err);
+    arena_free(job->views);
     refresh_written(job);
     return ok;
 }

@@ -32,6 +32,7 @@ struct Job {
     ListedTask listed;
     JobSpec spec;
     Str description;
+    Arena *views; /* Holds the snapshots, and goes as soon as the last batch is read. */
     Snapshot snapshot;
     Loans loans; /* On the snapshot's indices. */
     SearchOrder order;
