@@ -17,6 +17,7 @@
 #include "node/login/logins.h"
 #include "node/memory/watch.h"
 #include "node/remote/registry.h"
+#include "node/search/paging/reminders.h"
 #include "node/search/pins.h"
 #include "node/steward.h"
 #include "node/tasks/registry.h"
@@ -153,6 +154,7 @@ Node *node_start(const Settings *settings, Error *err)
         if (setting_bool(&setting_real_memory, settings))
             node->memory.watch = memory_watch_start(&node->memory.unattributed);
         node->pins = pins_start();
+        node->reminders = reminders_create(node);
         node->async_searches = async_store_create(node);
         node->steward = steward_create(node);
         node_serve_scripts(node);
@@ -192,6 +194,7 @@ static void stop_services(Node *node)
     async_store_free(node->async_searches);
     node_stop_following(node);
     lifecycle_stop(node->lifecycle);
+    reminders_stop(node->reminders);
     pins_stop(node->pins);
     remotes_free(node->remotes);
     backlog_await(&node->reconciling);

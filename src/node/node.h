@@ -23,6 +23,7 @@ typedef struct DiskWatch DiskWatch;
 typedef struct KeyRing KeyRing;
 typedef struct LifecycleRunner LifecycleRunner;
 typedef struct Pins Pins;
+typedef struct Reminders Reminders;
 typedef struct Remotes Remotes;
 typedef struct Steward Steward;
 typedef struct Tasks Tasks;
@@ -51,6 +52,7 @@ typedef struct Node {
     IdClaims id_claims;
     ShardRuntime *shard_runtime;
     Pins *pins;
+    Reminders *reminders;
     Tasks *tasks;
     AsyncStore *async_searches;
     LifecycleRunner *lifecycle;

@@ -7,6 +7,7 @@ from itertools import islice
 import pytest
 
 from harness.connection import encode_request
+from harness.faults.network import WiredCluster
 from harness.scenario.features import features_for
 from harness.scenario.runner import Remote, play
 from harness.scenario.script import Scenario
@@ -162,3 +163,16 @@ def test_a_lost_node_costs_only_the_shards_without_a_replica(start_cluster):
             assert (shards["total"], shards["failed"]) == (3, len(lost))
             assert shards["failures"][0]["shard"] == lost[0]
         node.client.error(503, "GET", "/b/_search", allow_partial_search_results=False)
+
+
+def test_a_job_that_ends_while_a_peer_is_cut_off_frees_its_views_there_later():
+    with WiredCluster(2) as cluster:
+        client, peer = cluster.client, cluster[1].client
+        fill(client)
+        task = client.post("/a/_update_by_query", scroll_size=1, requests_per_second=0.0001,
+                           wait_for_completion=False)["task"]
+        with cluster.network.cut(cluster.links_from(cluster[0]), "reset"):
+            client.post(f"/_tasks/{task}/_cancel")
+            until(lambda: open_contexts(peer) < 3)
+            assert open_contexts(peer) > 0
+        until(lambda: open_contexts(peer) == 0)

@@ -4,8 +4,7 @@
 #include "node/search/pins.h"
 #include "node/shard_name.h"
 
-/* A sync closes its pages, and so does the end of its node. The time only covers a lost call. */
-enum { KEEP_ALIVE_MILLIS = 24 * 3600 * 1000, LIST_DOCS = 2048 };
+enum { LIST_DOCS = 2048 };
 
 typedef struct Place {
     size_t segment;
@@ -108,7 +107,7 @@ static bool open_page(PeerRequest *request, Str id, Error *err)
     }
     if (!check_view(page->view, err) || !pin_open(request->node, pin, err))
         return false;
-    pin_unclaim(request->node, pin, KEEP_ALIVE_MILLIS);
+    pin_unclaim(request->node, pin, JOB_KEEP_ALIVE_MILLIS);
     wire_put_varint(request->out, owned);
     wire_put_varint(request->out, is_routed);
     return true;
@@ -257,7 +256,7 @@ static bool on_step(PeerRequest *request, Error *err)
     if (!pin)
         return error_set(err, ERR_SHARD_UNAVAILABLE, "a sync has lost its view of a shard");
     bool ok = take_step(pin->state, step, request, err);
-    pin_unclaim(request->node, pin, KEEP_ALIVE_MILLIS);
+    pin_unclaim(request->node, pin, JOB_KEEP_ALIVE_MILLIS);
     return ok;
 }
 

@@ -6,6 +6,8 @@
 #include "security/loans.h"
 
 #define KEEP_ALIVE_MAX_MILLIS (INT64_MAX / 1000000 / 2)
+/* Peers let go of a job's views when told, or when its node leaves. This is the last resort. */
+enum { JOB_KEEP_ALIVE_MILLIS = 24 * 3600 * 1000 };
 
 typedef struct Pin {
     PinKind kind;

@@ -1,6 +1,7 @@
 #include "node/search/paging/closing.h"
 #include "node/node.h"
 #include "node/search/paging/pin_id.h"
+#include "node/search/paging/reminders.h"
 
 enum { CLOSE_MILLIS = 1000 };
 
@@ -39,6 +40,8 @@ Freed pins_close_on(Node *node, StrList nodes, PinKind kind, Str id)
         WireReader in = wire_reader(call->reply);
         freed.shards += (uint32_t)wire_get_varint(&in);
         freed.is_partial |= call->error != NULL;
+        if (call->error && (kind == PIN_JOB || kind == PIN_LEDGER))
+            reminders_add(node->reminders, call);
     }
     buf_free(&body);
     arena_free(arena);

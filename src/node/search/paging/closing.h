@@ -5,7 +5,7 @@
 
 typedef struct Freed {
     size_t shards;
-    bool is_partial; /* A node did not answer. Its pins are left to expire. */
+    bool is_partial; /* A node did not answer. Its scrolls and points in time will expire. */
 } Freed;
 
 Freed pins_close_on(Node *node, StrList nodes, PinKind kind, Str id);

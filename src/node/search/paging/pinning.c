@@ -173,10 +173,8 @@ static void end_hold(void *subject)
 bool snapshot_hold(Node *node, const PinSpec *spec, Task *task, Arena *arena, Snapshot *snapshot,
                    Error *err)
 {
-    /* Peers let go when told, or when this node leaves. The time is for a word that never comes. */
-    enum { LONGEST_PAUSE_MILLIS = 6 * 3600 * 1000 };
     PinSpec lasting = *spec;
-    lasting.keep_alive_millis = LONGEST_PAUSE_MILLIS;
+    lasting.keep_alive_millis = JOB_KEEP_ALIVE_MILLIS;
     if (!take(node, PIN_JOB, &lasting, task, arena, snapshot, err))
         return false;
     arena_defer(arena, end_hold, arena_copy(arena, &(Hold){node, snapshot->grip}, sizeof(Hold)));
