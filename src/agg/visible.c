@@ -1,6 +1,6 @@
 #include "agg/visible.h"
 #include "query/combine.h"
-#include "query/matcher.h"
+#include "query/narrow.h"
 #include "segment/level.h"
 #include "shard/narrow.h"
 
@@ -13,19 +13,7 @@ typedef struct Visibility {
 static bool keep_matches(void *context, const ViewSegment *segment, WindowBits *live, Error *err)
 {
     const Visibility *visibility = context;
-    const ShardContext *root = context_root(visibility->shard);
-    Arena *arena = arena_create_child(root->arena);
-    Matcher *matcher = weight_matcher(visibility->filter, segment, arena, err);
-    bool ok = matcher != NULL;
-    for (uint32_t window = 0; ok && window < window_count(segment->doc_count); window++) {
-        if (matcher_next_window(matcher, window) == window)
-            matcher_match(matcher, window, &live[window]);
-        else
-            window_clear(&live[window]);
-        ok = context_check(root, err);
-    }
-    arena_free(arena);
-    return ok;
+    return weight_narrow(visibility->filter, context_root(visibility->shard), segment, live, err);
 }
 
 static bool keep_descendants(void *context, const ViewSegment *segment, WindowBits *live,

@@ -27,6 +27,14 @@ bool copy_is_active(const Copy *copy, const Members *members)
     return member && !str_equals(member->session, copy->failed_session);
 }
 
+int route_count_active(const ShardRoute *route, const Members *members)
+{
+    int count = 0;
+    VEC_FOR_EACH(copy, &route->copies)
+        count += copy_is_active(copy, members);
+    return count;
+}
+
 const Copy *route_active_primary(const ShardRoute *route, const Members *members)
 {
     const Copy *primary = route_primary(route);

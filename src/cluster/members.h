@@ -28,6 +28,7 @@ const Member *members_leader(const Members *members);
 
 /* Whether the copy is in sync, has not failed, and its node is a member. */
 bool copy_is_active(const Copy *copy, const Members *members);
+int route_count_active(const ShardRoute *route, const Members *members);
 /* The primary, if it is active and its node still runs the session that has the term. */
 const Copy *route_active_primary(const ShardRoute *route, const Members *members);
 

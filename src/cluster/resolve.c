@@ -47,7 +47,8 @@ bool error_no_write_index(Error *err, Str group)
                      STR_ARG(group));
 }
 
-bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options)
+/* Whether a wildcard reaches a name that it matches. */
+static bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options)
 {
     return !hidden || options.expand_hidden ||
            (str_starts_with(pattern, STR(".")) && str_starts_with(name, STR(".")));

@@ -56,8 +56,6 @@ bool resolve_single(const ClusterState *state, Str name, Access access, GroupMem
 /* Refuses `alias:index`. */
 bool expression_check_local(Str expression, Error *err);
 bool expression_is_wildcard(Str expression);
-/* Whether a wildcard reaches a name that it matches. */
-bool wildcard_sees(Str pattern, Str name, bool hidden, IndicesOptions options);
 /* Whether the expressions name or match this very name. */
 bool expressions_reach(StrList expressions, Str name, bool hidden, IndicesOptions options);
 /* These return false. */

@@ -160,7 +160,7 @@ ShardRoute *route_decode(Str value, int64_t revision, Error *err)
     return NULL;
 }
 
-ShardRoute *route_retain(const ShardRoute *route)
+static ShardRoute *route_retain(const ShardRoute *route)
 {
     ShardRoute *shared = (ShardRoute *)route;
     if (shared)

@@ -50,7 +50,6 @@ void route_promote(ShardRoute *draft, const Copy *copy, Str session);
 
 Str route_encode(const ShardRoute *route, Arena *arena);
 ShardRoute *route_decode(Str value, int64_t revision, Error *err);
-ShardRoute *route_retain(const ShardRoute *route);
 void route_release(ShardRoute *route);
 
 /* The routes of one index. Immutable once shared. */

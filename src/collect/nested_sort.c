@@ -2,7 +2,7 @@
  * ranked in any order and a matcher only moves forwards. */
 #include "collect/nested_sort.h"
 #include "base/compare.h"
-#include "query/matcher.h"
+#include "query/narrow.h"
 #include <stdlib.h>
 
 struct NestedSort {
@@ -44,23 +44,6 @@ const NestedSort *nested_sort_parse(Arena *arena, const Json *json, Error *err)
     return spec;
 }
 
-static bool run_filter(const Weight *filter, const ShardContext *level, const ViewSegment *segment,
-                       WindowBits *docs, Error *err)
-{
-    Arena *arena = arena_create_child(level->arena);
-    Matcher *matcher = weight_matcher(filter, segment, arena, err);
-    bool ok = matcher != NULL;
-    for (uint32_t window = 0; ok && window < window_count(segment->doc_count); window++) {
-        if (matcher_next_window(matcher, window) == window)
-            matcher_match(matcher, window, &docs[window]);
-        else
-            window_clear(&docs[window]);
-        ok = context_check(level, err);
-    }
-    arena_free(arena);
-    return ok;
-}
-
 /* Moves the scan down to `level`, keeping the descendants of what it kept that match `filter`. */
 static bool descend(NestedScan *scan, const ShardContext *level, const Weight *filter, Error *err)
 {
@@ -85,7 +68,7 @@ static bool descend(NestedScan *scan, const ShardContext *level, const Weight *f
             level_link_expand(link, above[i], docs);
         for (uint32_t window = 0; !above && window < windows; window++)
             view_live_window(segment, window, &docs[window]);
-        if (filter && !run_filter(filter, level, segment, docs, err))
+        if (filter && !weight_narrow(filter, level, segment, docs, err))
             return false;
     }
     return true;

@@ -241,12 +241,8 @@ static bool is_wanted(const TermVectorOptions *options, const Field *field)
 {
     if (!field->indexed || (!field->analyzer && field->type != &keyword_field_type))
         return false;
-    VEC_FOR_EACH(pattern, &options->fields) {
-        if (str_matches_glob(field->path, *pattern))
-            return true;
-    }
-    return !options->fields.len &&
-           (options->artificial || field_param_text(field, "term_vector").len);
+    return options->fields.len ? str_matches_any_glob(field->path, options->fields)
+                               : options->artificial || field_param_text(field, "term_vector").len;
 }
 
 static bool choose_analyzer(Vector *vector, const Mapping *mapping)

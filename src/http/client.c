@@ -164,13 +164,10 @@ bool http_client_set_login(HttpClient *client, const HttpLogin *login, Error *er
 
 static bool is_header(Str name, Str value)
 {
-    for (size_t i = 0; i < name.len; i++)
-        if (!g_ascii_isalnum(name.ptr[i]) && name.ptr[i] != '-' && name.ptr[i] != '_')
-            return false;
     for (size_t i = 0; i < value.len; i++)
         if (g_ascii_iscntrl(value.ptr[i]))
             return false;
-    return name.len > 0;
+    return name.len > 0 && str_is_alnum_or(name, "-_");
 }
 
 bool http_client_add_header(HttpClient *client, Str name, Str value, Error *err)

@@ -113,6 +113,15 @@ void url_append_escaped(Buf *url, Str text)
     }
 }
 
+Str url_path(Arena *arena, const char *before, Str name, const char *after)
+{
+    Buf path = {0};
+    buf_append_str(&path, str_from(before));
+    url_append_escaped(&path, name);
+    buf_append_str(&path, str_from(after));
+    return buf_move_to_arena(&path, arena);
+}
+
 Str url_of_server(Arena *arena, bool secure, Str host, int port)
 {
     bool v6 = str_find(host, ':') != STR_NOT_FOUND;

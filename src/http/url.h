@@ -11,6 +11,8 @@ bool url_decode_parameter(Arena *arena, Str raw, Str *decoded, Error *err);
 bool url_unescape_text(Arena *arena, Str raw, bool plus_is_space, Str *text, Error *err);
 /* Percent-encodes `text`, as one path segment or parameter. */
 void url_append_escaped(Buf *url, Str text);
+/* `name`, escaped, between two texts that are not. */
+Str url_path(Arena *arena, const char *before, Str name, const char *after);
 /* Such as https://[::1]:9300. `host` has no brackets. */
 Str url_of_server(Arena *arena, bool secure, Str host, int port);
 /* The `HOST:PORT` of such a URL. */

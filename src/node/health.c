@@ -34,7 +34,8 @@ static const ShardRoute *published_route(const ClusterState *state, Index *index
                : index_route(index, number, arena);
 }
 
-CopyStatuses index_copy_statuses(Index *index, int number, Arena *arena)
+/* As copy_statuses, with what only this node knows of its own copy. Held by `arena`. */
+static CopyStatuses index_copy_statuses(Index *index, int number, Arena *arena)
 {
     const ClusterState *state = cluster_state(index->node->cluster, arena);
     CopyStatuses statuses = copy_statuses(published_route(state, index, number, arena),

@@ -16,9 +16,6 @@ typedef struct Health {
 /* Stands for every shard of an index. */
 enum { ALL_SHARDS = -1 };
 
-/* As copy_statuses, with what only this node knows of its own copy. Held by `arena`. */
-CopyStatuses index_copy_statuses(Index *index, int number, Arena *arena);
-
 void health_add(Health *health, Index *index, int shard, Arena *arena);
 /* Red too while the store is halted. */
 Health health_of_cluster(Node *node, IndexList indices, Arena *arena);

@@ -135,3 +135,18 @@ bool rest_acknowledge(RestCall *call)
     json_raw(&call->out, STR("{\"acknowledged\":true}"));
     return true;
 }
+
+bool rest_end_list(RestCall *call)
+{
+    json_end_array(&call->out);
+    json_end_object(&call->out);
+    return true;
+}
+
+bool rest_operation_mode(RestCall *call, bool is_stopped)
+{
+    json_begin_object(&call->out);
+    json_put_text(&call->out, "operation_mode", is_stopped ? "STOPPED" : "RUNNING");
+    json_end_object(&call->out);
+    return true;
+}

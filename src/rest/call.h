@@ -90,3 +90,7 @@ void rest_put_error(JsonWriter *out, const Error *err);
 Str rest_date_text(Arena *arena, int64_t millis);
 /* The reply of a change that has nothing else to say. Returns true. */
 bool rest_acknowledge(RestCall *call);
+/* Closes an array, and the reply that it is the last member of. Returns true. */
+bool rest_end_list(RestCall *call);
+/* The reply that says whether schedules or policies run. Returns true. */
+bool rest_operation_mode(RestCall *call, bool is_stopped);

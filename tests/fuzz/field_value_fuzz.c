@@ -1,6 +1,6 @@
 /* Text as a point, a distance, a version and Base64; JSON as a point. */
+#include "codec/base64.h"
 #include "mapping/geo/point.h"
-#include "mapping/values/base64.h"
 #include "mapping/values/version.h"
 #include <stdlib.h>
 

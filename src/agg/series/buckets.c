@@ -36,7 +36,8 @@ static inline bool put(BucketTable *table, SeriesSpan span, int64_t key, Error *
     return passed->len < PASSED_AT_ONCE || pass_on(table, err);
 }
 
-bool spans_count_documents(const Collector *collector)
+/* Whether each document adds one to its bucket's count, and goes on to the children at once. */
+static bool spans_count_documents(const Collector *collector)
 {
     return !((const BucketTable *)collector)->only_counts;
 }

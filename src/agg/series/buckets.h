@@ -9,9 +9,6 @@ extern const SpanStages spans_by_query;
 /* One bucket, of the series that have no value. */
 extern const SpanStages spans_by_absence;
 
-/* Whether each document adds one to its bucket's count, and goes on to the children at once. */
-bool spans_count_documents(const Collector *collector);
-
 /* Adds the filter of the next fixed bucket, for spans_collect_filtered. False if it is NULL. */
 bool spans_add_filter(Collector *collector, const SeriesFilter *filter);
 bool spans_collect_filtered(Collector *collector, AggSpans spans, Error *err);

@@ -4,6 +4,7 @@
 #include "cli/load/bulk.h"
 #include "cli/migrate/migration.h"
 #include "http/scroll/scroll.h"
+#include "http/url.h"
 #include <inttypes.h>
 #include <stdatomic.h>
 
@@ -132,9 +133,8 @@ static bool copy_slice(Worker *worker, const Slice *slice, Arena *arena, Error *
     const IndexPlan *index = worker->index = slice->index;
     worker->derives_ids = str_is(text_at(index->settings, "index.mode"), "time_series");
     worker->derives_routing = json_get(index->settings, "index.routing_field") != NULL;
-    worker->destination =
-        (BulkTarget){endpoint_path(arena, "/", index->name, "/_bulk?pipeline=_none"), RETRY_MILLIS,
-                     &worker->copying->report};
+    worker->destination = (BulkTarget){url_path(arena, "/", index->name, "/_bulk?pipeline=_none"),
+                                       RETRY_MILLIS, &worker->copying->report};
     Scroll scroll = {.client = worker->source->client,
                      .take = take,
                      .goes_on = goes_on,

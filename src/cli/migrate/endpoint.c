@@ -1,7 +1,6 @@
 #include "cli/migrate/endpoint.h"
 #include "cli/api.h"
 #include "http/reply.h"
-#include "http/url.h"
 
 enum { PATIENCE_MILLIS = 600000 };
 
@@ -75,13 +74,4 @@ bool endpoint_lacks_api(const Endpoint *endpoint)
 {
     return endpoint->status == 400 || endpoint->status == 404 || endpoint->status == 405 ||
            endpoint->status == 410;
-}
-
-Str endpoint_path(Arena *arena, const char *before, Str name, const char *after)
-{
-    Buf path = {0};
-    buf_append_str(&path, str_from(before));
-    url_append_escaped(&path, name);
-    buf_append_str(&path, str_from(after));
-    return buf_move_to_arena(&path, arena);
 }

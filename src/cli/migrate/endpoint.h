@@ -26,5 +26,3 @@ const Json *endpoint_call(Endpoint *endpoint, const char *method, Str target, St
 bool endpoint_find(Endpoint *endpoint, Str target, Arena *arena, const Json **found, Error *err);
 /* Of the last call. Each server and version refuses an API that it lacks in another way. */
 bool endpoint_lacks_api(const Endpoint *endpoint);
-/* `before`, the escaped `name`, and `after`. */
-Str endpoint_path(Arena *arena, const char *before, Str name, const char *after);

@@ -1,5 +1,6 @@
 /* Makes the indices bare, and completes them once their documents are counted. */
 #include "cli/migrate/migration.h"
+#include "http/url.h"
 #include <inttypes.h>
 
 /* Until the end, these would alter, refuse or delete what is being copied. */
@@ -36,8 +37,8 @@ static bool create(Migration *migration, IndexPlan *index, Error *err)
     const Json *body = with_member(with_member(NULL, "settings", settings, arena), "mappings",
                                    index->mappings, arena);
     if (!save(migration, index, err) ||
-        !send(migration, "PUT", endpoint_path(arena, "/", index->name, "?apply_templates=false"),
-              body, err))
+        !send(migration, "PUT", url_path(arena, "/", index->name, "?apply_templates=false"), body,
+              err))
         return false;
     return target_uuid(migration, index->name, &index->log.uuid, err);
 }
@@ -46,7 +47,7 @@ static bool create(Migration *migration, IndexPlan *index, Error *err)
 static bool follow_mappings(Migration *migration, IndexPlan *index, Error *err)
 {
     if (index->mappings->len == 0 ||
-        send(migration, "PUT", endpoint_path(migration->arena, "/", index->name, "/_mapping"),
+        send(migration, "PUT", url_path(migration->arena, "/", index->name, "/_mapping"),
              index->mappings, err))
         return true;
     Error cause = *err;
@@ -118,8 +119,7 @@ static bool put_settings(Migration *migration, const IndexPlan *index, const cha
     Arena *arena = migration->arena;
     const Json *settings = with_only(index->settings, patterns, arena);
     return settings->len == 0 ||
-           send(migration, "PUT", endpoint_path(arena, "/", index->name, "/_settings"), settings,
-                err);
+           send(migration, "PUT", url_path(arena, "/", index->name, "/_settings"), settings, err);
 }
 
 static JsonWriter begin_actions(void)
@@ -186,15 +186,14 @@ static bool gather_stream(Migration *migration, const StreamPlan *stream, Error 
         return send_actions(migration, STR("/_data_stream/_modify"), &out, err);
     return send_actions(migration, STR("/_aliases"), &out, err) &&
            send(migration, "POST",
-                endpoint_path(migration->arena, "/_data_stream/_migrate/", stream->name, ""), NULL,
-                err);
+                url_path(migration->arena, "/_data_stream/_migrate/", stream->name, ""), NULL, err);
 }
 
 static bool alter_stream(Migration *migration, const StreamPlan *stream, const char *part,
                          const Json *body, Error *err)
 {
     return send(migration, body ? "PUT" : "DELETE",
-                endpoint_path(migration->arena, "/_data_stream/", stream->name, part), body, err);
+                url_path(migration->arena, "/_data_stream/", stream->name, part), body, err);
 }
 
 static bool make_stream(Migration *migration, const StreamPlan *stream, Error *err)

@@ -1,5 +1,6 @@
 /* Stored scripts, pipelines, policies and templates. */
 #include "cli/migrate/migration.h"
+#include "http/url.h"
 
 typedef struct KindInfo {
     const char *name, *trial;
@@ -115,7 +116,7 @@ void items_want(Migration *migration, ItemKind kind, Str name)
 
 static Str path_of(Migration *migration, ItemKind kind, const Item *item)
 {
-    return endpoint_path(migration->arena, kinds[kind].path, item->name, "");
+    return url_path(migration->arena, kinds[kind].path, item->name, "");
 }
 
 /* The target's own built-in ones show only when they are asked for by name. */
@@ -212,7 +213,7 @@ static bool plan_item(Migration *migration, ItemKind kind, Item *item, Error *er
     const char *trial = arena_format(arena, "/_migration/try/%s/", kinds[kind].trial).ptr;
     /* A pipeline without some of its steps would alter documents unnoticed. */
     Question question = {.subject = subject_of(migration, kinds[kind].name, item->name),
-                         .path = endpoint_path(arena, trial, item->name, ""),
+                         .path = url_path(arena, trial, item->name, ""),
                          .is_all_or_nothing = kind < ITEM_COMPONENT};
     const Json *asked = item->body;
     if (kind >= ITEM_COMPONENT) {

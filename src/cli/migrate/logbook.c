@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "cli/migrate/shape.h"
 #include "http/reply.h"
+#include "http/url.h"
 #include <inttypes.h>
 
 #define COUNTING "{\"size\":0,\"track_total_hits\":true"
@@ -19,7 +20,7 @@ static int64_t exact_number_at(const Json *object, const char *path)
 
 static bool count_documents(Endpoint *endpoint, Str index, Arena *arena, Census *census, Error *err)
 {
-    Str path = endpoint_path(arena, "/", index, "/_search?allow_partial_search_results=false");
+    Str path = url_path(arena, "/", index, "/_search?allow_partial_search_results=false");
     const Json *reply = endpoint_ask(
         endpoint, "POST", path,
         STR(COUNTING ",\"aggs\":{\"numbers\":{\"stats\":{\"field\":\"_seq_no\"}}}}"), arena, err);
@@ -37,7 +38,7 @@ bool census_take(Endpoint *endpoint, Str index, bool refreshes, Census *census, 
 {
     Arena *arena = arena_create(NULL);
     bool is_fresh =
-        !refreshes || endpoint_ask(endpoint, "POST", endpoint_path(arena, "/", index, "/_refresh"),
+        !refreshes || endpoint_ask(endpoint, "POST", url_path(arena, "/", index, "/_refresh"),
                                    STR_NONE, arena, err);
     bool ok = (is_fresh || err->kind == ERR_STATUS) &&
               count_documents(endpoint, index, arena, census, err);
@@ -63,7 +64,7 @@ bool logbook_create(Endpoint *target, Error *err)
 /* An index's name has no slash, and a definition's path opens with one. */
 static Str entry_path(Str key, Arena *arena)
 {
-    return endpoint_path(arena, "/" LOGBOOK_INDEX "/_doc/", key, "");
+    return url_path(arena, "/" LOGBOOK_INDEX "/_doc/", key, "");
 }
 
 bool logbook_read_index(Endpoint *target, Str name, Arena *arena, IndexLog *log, Error *err)

@@ -1,5 +1,6 @@
 /* Whether one index can be copied, and with what. */
 #include "cli/migrate/migration.h"
+#include "http/url.h"
 
 enum { DEFAULT_RESULT_WINDOW = 10000 };
 
@@ -110,7 +111,7 @@ static bool has_vectors(const Json *mappings)
 
 bool target_uuid(Migration *migration, Str index, Str *uuid, Error *err)
 {
-    Str path = endpoint_path(migration->arena, "/", index, "/_settings/index.uuid");
+    Str path = url_path(migration->arena, "/", index, "/_settings/index.uuid");
     const Json *reply =
         endpoint_call(migration->target, "GET", path, STR_NONE, migration->arena, err);
     *uuid = text_at(json_get_str(reply, index), "settings/index/uuid");
@@ -182,7 +183,7 @@ bool index_plan(Migration *migration, Str name, IndexPlan **result, Error *err)
     plan->name = name;
     *result = NULL;
     const Json *reply =
-        endpoint_ask(source, "GET", endpoint_path(arena, "/", name, ""), STR_NONE, arena, err);
+        endpoint_ask(source, "GET", url_path(arena, "/", name, ""), STR_NONE, arena, err);
     if (!reply || !census_take(source, name, !migration->is_dry, &plan->census, err)) {
         if (err->kind != ERR_STATUS)
             return endpoint_blame(source, subject, err);

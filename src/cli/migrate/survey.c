@@ -1,5 +1,6 @@
 /* Chooses the indices and data streams to copy. */
 #include "cli/migrate/migration.h"
+#include "http/url.h"
 
 /* A server makes these for itself. */
 #define SYSTEM_NAMES ".* ilm-history-* top_queries-*"
@@ -35,8 +36,7 @@ static bool is_chosen(Survey *survey, const char *kind, Str name, bool is_system
 static bool read_stream_aliases(Migration *migration, Str subject, StreamPlan *plan, Error *err)
 {
     const Json *reply;
-    if (!endpoint_find(migration->source,
-                       endpoint_path(migration->arena, "/", plan->name, "/_alias"),
+    if (!endpoint_find(migration->source, url_path(migration->arena, "/", plan->name, "/_alias"),
                        migration->arena, &reply, err))
         return false;
     plan->aliases = or_empty(json_get(json_get_str(reply, plan->name), "aliases"));

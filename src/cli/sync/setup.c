@@ -26,14 +26,6 @@ const Json *session_call(SyncSession *session, Arena *arena, const char *method,
     return api_read_reply(arena, reply, err);
 }
 
-static Str path_of(Arena *arena, const char *folder, Str id)
-{
-    Buf path = {0};
-    buf_append_str(&path, str_from(folder));
-    url_append_escaped(&path, id);
-    return buf_move_to_arena(&path, arena);
-}
-
 static Str finish_body(JsonWriter *body, Arena *arena)
 {
     json_end_object(body);
@@ -158,7 +150,7 @@ static bool post_job(SyncSession *session, const char *type, const Updates *tria
     if (!reply)
         return false;
     session->job_id = json_text_of(json_get(reply, "id"));
-    session->job_path = path_of(session->arena, "/_connector/_sync_job/", session->job_id);
+    session->job_path = url_path(session->arena, "/_connector/_sync_job/", session->job_id, "");
     return true;
 }
 
@@ -183,7 +175,7 @@ bool session_start_job(SyncSession *session, Error *err)
         (arguments->operands.len > 1 &&
          !origin_parse(&origin, arguments->operands.items[1], arena, err)))
         return false;
-    session->connector_path = path_of(arena, "/_connector/", str_from(session->connector_id));
+    session->connector_path = url_path(arena, "/_connector/", str_from(session->connector_id), "");
     const Json *connector =
         session_call(session, arena, "GET", session->connector_path, STR_NONE, err);
     if (!connector && session->status != 404)

@@ -43,8 +43,10 @@ bool expansion_clamp(Settings *settings, Arena *arena, Error *err)
     return true;
 }
 
-int expansion_replicas(const IndexMeta *meta, const Members *members, const Settings *settings,
-                       Arena *arena)
+/* The replicas that the index should have: one on each further node that its filters and the
+ * cluster's allow. `settings` are the cluster's. */
+static int expansion_replicas(const IndexMeta *meta, const Members *members,
+                              const Settings *settings, Arena *arena)
 {
     ReplicaRange range;
     if (!read_range(&meta->settings, &range))

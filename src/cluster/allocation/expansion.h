@@ -4,10 +4,6 @@
 
 /* Checks the range, and brings `index.number_of_replicas` within it. */
 bool expansion_clamp(Settings *settings, Arena *arena, Error *err);
-/* The replicas that the index should have: one on each further node that its filters and the
- * cluster's allow. `settings` are the cluster's. */
-int expansion_replicas(const IndexMeta *meta, const Members *members, const Settings *settings,
-                       Arena *arena);
 /* Gives them to metadata that is not yet shared. */
 void expansion_apply(IndexMeta *meta, const Members *members, const Settings *settings,
                      Arena *arena);

@@ -13,7 +13,8 @@ typedef struct Overlay {
     JsonWriter out;
 } Overlay;
 
-bool mapping_json_is_object(const Json *field)
+/* Whether a member of `properties` holds other fields, not values. */
+static bool mapping_json_is_object(const Json *field)
 {
     const Json *type = json_get(field, "type");
     return field->type == JSON_OBJECT &&

@@ -3,5 +3,3 @@
 #include "json/json.h"
 
 const Json *mappings_overlay(const Json *lower, const Json *upper, Arena *arena, Error *err);
-/* Whether a member of `properties` holds other fields, not values. */
-bool mapping_json_is_object(const Json *field);

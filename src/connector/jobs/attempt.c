@@ -83,7 +83,7 @@ static void take(Node *node, Draft *job, const Json *old, const Json *connector)
     int64_t takeovers = json_int_of(draft_get(&internal, "takeovers")) + job_is_running(old);
     if (!connector || job_status(old) == JOB_CANCELING) {
         job_set_status(job, JOB_CANCELED);
-    } else if (!connector_source(connector) || !record_text(connector, "index_name").len) {
+    } else if (!connector_source(connector) || !json_get_text(connector, "index_name").len) {
         end_with_error(job, STR("the connector's [service_type] or [index_name] has changed"));
     } else if (takeovers > TAKEOVERS_MAX) {
         end_with_error(job, STR("too many nodes were lost while they ran this job"));
@@ -113,7 +113,7 @@ static Attempt *attempt_create(Node *node, const Json *job, const Json *connecto
     Attempt *attempt = arena_new(arena, Attempt);
     *attempt = (Attempt){.node = node,
                          .arena = arena,
-                         .id = arena_copy_str(arena, record_text(job, "id")),
+                         .id = arena_copy_str(arena, json_get_text(job, "id")),
                          .job = json_copy(arena, job),
                          .connector = json_copy(arena, connector),
                          .revision = revision,
@@ -235,7 +235,7 @@ static bool report(void *context, const SyncCounts *counts, Str checkpoint, Erro
 
 static Str written_index(const ClusterState *state, const Json *connector)
 {
-    Str name = record_text(connector, "index_name");
+    Str name = json_get_text(connector, "index_name");
     const IndexGroup *alias = cluster_state_group(state, name);
     return alias && alias->writer ? alias->writer->index->name : name;
 }
@@ -244,7 +244,7 @@ static bool shares_index(const Attempt *attempt)
 {
     Arena *scratch = arena_create(NULL);
     const ClusterState *state = cluster_state(attempt->node->cluster, scratch);
-    Str id = record_text(attempt->connector, "id");
+    Str id = json_get_text(attempt->connector, "id");
     Str index = written_index(state, attempt->connector);
     bool shares = false;
     Error deleted;
@@ -265,14 +265,14 @@ static SyncPlan make_plan(Attempt *attempt)
     const Json *pipeline = json_get(connector, "pipeline");
     const Json *cursor = json_get(connector, "sync_cursor");
     SyncPlan plan = {
-        .connector_id = record_text(connector, "id"),
+        .connector_id = json_get_text(connector, "id"),
         .job_id = attempt->id,
-        .index = record_text(connector, "index_name"),
+        .index = json_get_text(connector, "index_name"),
         .source = connector_source(connector),
         .advanced_rules = advanced->len ? advanced : NULL,
         .rules = json_get(active, "rules"),
         .pipeline = json_is_present(pipeline) ? pipeline : NULL,
-        .never_skips = str_is(record_text(detection, "mode"), "off"),
+        .never_skips = str_is(json_get_text(detection, "mode"), "off"),
         .shares_index = shares_index(attempt),
         .type = job_type(job),
         .force = json_is_true(json_get(job, "force")),

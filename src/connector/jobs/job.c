@@ -30,17 +30,17 @@ static const char blank[] =
 
 JobStatus job_status(const Json *job)
 {
-    return MAX(shape_choice(job_status_names, record_text(job, "status")), 0);
+    return MAX(shape_choice(job_status_names, json_get_text(job, "status")), 0);
 }
 
 SyncType job_type(const Json *job)
 {
-    return MAX(shape_choice(job_type_names, record_text(job, "job_type")), 0);
+    return MAX(shape_choice(job_type_names, json_get_text(job, "job_type")), 0);
 }
 
 Str job_connector_id(const Json *job)
 {
-    return record_text(json_get(job, "connector"), "id");
+    return json_get_text(json_get(job, "connector"), "id");
 }
 
 bool job_is_local(const Json *job)
@@ -81,7 +81,7 @@ static bool make_room(Records *records, JobList jobs, Str connector_id, Error *e
         } else if ((is_own && ++own >= KEPT_OF_CONNECTOR) || ++all >= KEPT_IN_ALL ||
                    (bytes += job->text.len) > KEPT_BYTES) {
             if (dropped++ < PRUNED_AT_ONCE)
-                records_drop(records, DEFINITION_SYNC_JOB, record_text(job, "id"));
+                records_drop(records, DEFINITION_SYNC_JOB, json_get_text(job, "id"));
         }
     }
     return unfinished < UNFINISHED_MAX ||
@@ -91,11 +91,11 @@ static bool make_room(Records *records, JobList jobs, Str connector_id, Error *e
 
 static bool check_runnable(const Json *connector, const Json *job, Error *err)
 {
-    Str id = record_text(connector, "id");
-    if (!record_text(connector, "index_name").len)
+    Str id = json_get_text(connector, "id");
+    if (!json_get_text(connector, "index_name").len)
         return error_set(err, ERR_STATUS, "cannot sync connector [%.*s], which has no [index_name]",
                          STR_ARG(id));
-    if (!record_text(connector, "service_type").len)
+    if (!json_get_text(connector, "service_type").len)
         return error_set(err, ERR_STATUS,
                          "cannot sync connector [%.*s], which has no [service_type]", STR_ARG(id));
     const SourceType *source = connector_source(connector);
@@ -108,7 +108,7 @@ static bool check_runnable(const Json *connector, const Json *job, Error *err)
     return !own || error_set(err, ERR_ILLEGAL_ARGUMENT,
                              "[%s] is not supported for service type [%.*s], which Trawl does not "
                              "run itself",
-                             own, STR_ARG(record_text(connector, "service_type")));
+                             own, STR_ARG(json_get_text(connector, "service_type")));
 }
 
 bool job_add(Records *records, const Json *connector, const Json *request, Str id, Error *err)
@@ -118,7 +118,7 @@ bool job_add(Records *records, const Json *connector, const Json *request, Str i
     if (!check_runnable(connector, request, err) ||
         !records_check_new(records, DEFINITION_SYNC_JOB, id, err) ||
         !records_check_room(records, DEFINITION_SYNC_JOB, connector, err) ||
-        !make_room(records, jobs, record_text(connector, "id"), err))
+        !make_room(records, jobs, json_get_text(connector, "id"), err))
         return false;
     Draft job = draft_of(arena, json_known(arena, blank));
     draft_merge(&job, request);
@@ -145,7 +145,7 @@ void job_set_connector(Draft *job, const Json *connector)
     if (str_is(json_text_of(draft_get(job, "job_type")), job_type_names[SYNC_ACCESS_CONTROL]))
         draft_set_str(&copy, "index_name",
                       arena_format(job->arena, ACCESS_INDEX_PREFIX "%.*s",
-                                   STR_ARG(record_text(connector, "index_name"))));
+                                   STR_ARG(json_get_text(connector, "index_name"))));
     draft_nest(job, "connector", &copy);
 }
 
@@ -210,11 +210,11 @@ static void note_on_connector(Draft *connector, const Json *job, const Json *cur
 bool job_save(Records *records, const Draft *draft, const Json *cursor, Error *err)
 {
     const Json *job = draft_finish(draft);
-    Str id = record_text(job, "id"), connector_id = job_connector_id(job);
+    Str id = json_get_text(job, "id"), connector_id = job_connector_id(job);
     const Json *before = record_find(records->change.state, DEFINITION_SYNC_JOB, id, err);
     const Json *old = connector_find(records->change.state, connector_id, err);
     if (old && job_is_local(job) && !json_is_true(json_get(job, "dry_run")) &&
-        record_text(job, "started_at").ptr && job_status(job) != job_status(before)) {
+        json_get_text(job, "started_at").ptr && job_status(job) != job_status(before)) {
         Draft connector = draft_of(records->arena, old);
         note_on_connector(&connector, job, cursor);
         if (!records_put(records, DEFINITION_CONNECTOR, connector_id, &connector, err))

@@ -45,7 +45,7 @@ void jobs_write(Node *node, JobList jobs, Arena *arena, JsonWriter *out)
     /* A task that has gone meanwhile has left its last counters in the record. */
     const ClusterState *state = cluster_state(node->cluster, arena);
     VEC_FOR_EACH(job, &jobs) {
-        Str id = record_text(*job, "id");
+        Str id = json_get_text(*job, "id");
         const Definition *newer =
             job_is_running(*job) ? definitions_find(state->definitions[DEFINITION_SYNC_JOB], id)
                                  : NULL;

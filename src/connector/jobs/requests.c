@@ -41,7 +41,7 @@ bool job_submit(Node *node, const Json *body, Str id, Error *err)
     if (!shape_check(create_shape, body, err))
         return false;
     Records records = records_begin(node);
-    const Json *connector = connector_find(records.change.state, record_text(body, "id"), err);
+    const Json *connector = connector_find(records.change.state, json_get_text(body, "id"), err);
     return records_end(&records,
                        connector && connector_authorize(records.change.state, connector, err) &&
                            add_assuming(&records, connector, body, id, err),
@@ -125,7 +125,7 @@ static bool apply(Records *records, const Json *old, const RecordUpdate *update,
     if (job_is_local(old) && update->apply != cancel)
         return error_set(err, ERR_STATUS,
                          "Trawl runs job [%.*s] itself, so [%s] is not supported for it",
-                         STR_ARG(record_text(old, "id")), update->part);
+                         STR_ARG(json_get_text(old, "id")), update->part);
     Draft job = draft_of(records->arena, old);
     return (body->len == 0 || records_check_room(records, DEFINITION_SYNC_JOB, body, err)) &&
            record_update_apply(update, records, &job, body, err) &&
@@ -169,7 +169,7 @@ static bool end_jobs(Records *records, Str connector_id, bool drops, Error *err)
         if (!str_equals(job_connector_id(job), connector_id))
             continue;
         if (drops)
-            records_drop(records, DEFINITION_SYNC_JOB, record_text(job, "id"));
+            records_drop(records, DEFINITION_SYNC_JOB, json_get_text(job, "id"));
         if (drops ? records->edits.len == DROPPED_AT_ONCE && !records_commit(records, err)
                   : !cut_short(records, job, err))
             return false;

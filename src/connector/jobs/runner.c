@@ -73,7 +73,7 @@ static void await_settled(JobRunner *runner, const ClusterState *state)
     for (size_t i = 0; i < runner->attempts.len && clock_millis() < until;) {
         const Definition *job =
             definitions_find(state->definitions[DEFINITION_SYNC_JOB],
-                             record_text(attempt_job(runner->attempts.items[i]), "id"));
+                             json_get_text(attempt_job(runner->attempts.items[i]), "id"));
         if (job && job_is_running(job->body))
             i++;
         else
@@ -118,8 +118,8 @@ static int64_t dispatch(JobRunner *runner, const ClusterState *state, Arena *scr
             continue;
         Attempt *attempt;
         Error err;
-        if (!attempt_claim(node, record_text(*job, "id"), &attempt, &err))
-            log_warn("cannot claim job [%.*s]: %s", STR_ARG(record_text(*job, "id")), err.reason);
+        if (!attempt_claim(node, json_get_text(*job, "id"), &attempt, &err))
+            log_warn("cannot claim job [%.*s]: %s", STR_ARG(json_get_text(*job, "id")), err.reason);
         if (attempt)
             launch(runner, attempt);
         room -= attempt != NULL;

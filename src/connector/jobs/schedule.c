@@ -27,7 +27,7 @@ static int64_t due_millis(const Json *connector, const Schedule *schedule)
     Error ignored;
     if (!json_is_true(json_get(given, "enabled")) || !connector_source(connector) ||
         json_is_true(json_get(connector, "deleted")) ||
-        !cron_parse(record_text(given, "interval"), &cron, &ignored))
+        !cron_parse(json_get_text(given, "interval"), &cron, &ignored))
         return INT64_MAX;
     return cron_next(&cron,
                      json_int_of(json_get(record_internal(connector, "scheduled_until"), type)));
@@ -40,7 +40,7 @@ static bool has_waiting_job(Records *records, Str connector_id, SyncType type)
     VEC_FOR_EACH(job, &jobs)
         if (job_status(*job) == JOB_PENDING && job_type(*job) == type &&
             str_equals(job_connector_id(*job), connector_id) &&
-            str_is(record_text(*job, "trigger_method"), "scheduled"))
+            str_is(json_get_text(*job, "trigger_method"), "scheduled"))
             return true;
     return false;
 }

@@ -312,7 +312,7 @@ const Json *configuration_open(Node *node, const SourceType *source, const Json 
         const Json *sealed = json_get(record_internal(connector, "sealed"), option->name);
         const Json *value = json_get(json_get(configuration, option->name), "value");
         if (sealed &&
-            !(value = open_secret(node, record_text(connector, "id"), sealed, arena, err)))
+            !(value = open_secret(node, json_get_text(connector, "id"), sealed, arena, err)))
             return NULL;
         if (is_unset(value))
             value = option->fallback ? json_known(arena, option->fallback) : NULL;

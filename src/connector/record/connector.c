@@ -28,7 +28,7 @@ const Json *connector_find(const ClusterState *state, Str id, Error *err)
 
 const SourceType *connector_source(const Json *connector)
 {
-    return source_type_find(record_text(connector, "service_type"));
+    return source_type_find(json_get_text(connector, "service_type"));
 }
 
 Draft connector_blank(Arena *arena, Str id)
@@ -55,11 +55,11 @@ void connector_reset_configuration(Draft *connector)
 /* Trawl's own sources mark their documents, so they can share an index. */
 static bool check_index_is_free(const Records *records, const Json *connector, Error *err)
 {
-    Str index = record_text(connector, "index_name");
+    Str index = json_get_text(connector, "index_name");
     VEC_FOR_EACH(other, records_all(records, DEFINITION_CONNECTOR)) {
         const Json *body = (*other)->body;
-        if (str_equals(index, record_text(body, "index_name")) &&
-            !str_equals((*other)->name, record_text(connector, "id")) &&
+        if (str_equals(index, json_get_text(body, "index_name")) &&
+            !str_equals((*other)->name, json_get_text(connector, "id")) &&
             !json_is_true(json_get(body, "deleted")) &&
             !(connector_source(body) && connector_source(connector)))
             return error_set(err, ERR_STATUS, "Index name [%.*s] is used by another connector.",
@@ -70,7 +70,7 @@ static bool check_index_is_free(const Records *records, const Json *connector, E
 
 static bool check_index(const Records *records, const Json *connector, Error *err)
 {
-    Str index = record_text(connector, "index_name");
+    Str index = json_get_text(connector, "index_name");
     if (!index.ptr || json_is_true(json_get(connector, "deleted")))
         return true;
     if (json_is_true(json_get(connector, "is_native")) &&
@@ -96,7 +96,7 @@ static bool syncs_alike(const Json *a, const Json *b)
 
 bool connector_authorize(const ClusterState *state, const Json *connector, Error *err)
 {
-    Str index = record_text(connector, "index_name");
+    Str index = json_get_text(connector, "index_name");
     return index.len == 0 ||
            (warrant_check(state, NEED_INDEX_DOC, index, err) &&
             warrant_check(state, NEED_DELETE_DOC, index, err) &&
@@ -115,7 +115,7 @@ static bool writes_alike(const Json *a, const Json *b)
 bool connector_settle(Records *records, Draft *connector, Error *err)
 {
     const Json *after = draft_finish(connector);
-    Str id = record_text(after, "id");
+    Str id = json_get_text(after, "id");
     const Definition *before = definitions_find(records_all(records, DEFINITION_CONNECTOR), id);
     if (after->text.len > RECORD_BYTES_MAX)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "connector [%.*s] would be larger than %d KB",

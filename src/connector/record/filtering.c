@@ -69,8 +69,9 @@ static Draft dated(Arena *arena, const Json *object)
 
 static bool is_default_rule(const Json *rule)
 {
-    return str_is(record_text(rule, "id"), "DEFAULT") && str_is(record_text(rule, "field"), "_") &&
-           str_is(record_text(rule, "policy"), "include");
+    return str_is(json_get_text(rule, "id"), "DEFAULT") &&
+           str_is(json_get_text(rule, "field"), "_") &&
+           str_is(json_get_text(rule, "policy"), "include");
 }
 
 static int compare_rules(const void *a, const void *b)
@@ -222,7 +223,7 @@ bool filtering_activate(Records *records UNUSED, Draft *connector, const Json *b
                         Error *err)
 {
     Draft half = draft_half(connector);
-    Str state = record_text(draft_get(&half, "validation"), "state");
+    Str state = json_get_text(draft_get(&half, "validation"), "state");
     if (!str_is(state, "valid"))
         return error_set(err, ERR_STATUS,
                          "Filtering draft needs to pass validation in order to be activated. "

@@ -93,11 +93,6 @@ const Json *record_internal(const Json *record, const char *key)
     return json_get(json_get(record, RECORD_INTERNAL), key);
 }
 
-Str record_text(const Json *record, const char *key)
-{
-    return json_text_of(json_get(record, key));
-}
-
 /* It never begins with `_`, nor with `-`, which a command line would take for a flag. */
 Str record_new_id(Arena *arena)
 {

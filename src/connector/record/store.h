@@ -34,7 +34,6 @@ bool records_check_new(const Records *records, DefinitionKind kind, Str id, Erro
 /* NULL, with ERR_NOT_FOUND, if there is none. */
 const Json *record_find(const ClusterState *state, DefinitionKind kind, Str id, Error *err);
 const Json *record_internal(const Json *record, const char *key);
-Str record_text(const Json *record, const char *key);
 Str record_new_id(Arena *arena);
 void record_set_time(Draft *record, const char *key, Instant instant);
 /* Sets it to the present time. */

@@ -29,7 +29,7 @@ bool record_check_in(Records *records UNUSED, Draft *record, const Json *body UN
 
 static bool set_status(Records *records UNUSED, Draft *connector, const Json *body, Error *err)
 {
-    Str from = json_text_of(draft_get(connector, "status")), to = record_text(body, "status");
+    Str from = json_text_of(draft_get(connector, "status")), to = json_get_text(body, "status");
     if (!(next_statuses[MAX(shape_choice(status_names, from), 0)] &
           1U << MAX(shape_choice(status_names, to), 0)))
         return error_set(err, ERR_STATUS,
@@ -45,7 +45,7 @@ static bool set_error(Records *records UNUSED, Draft *connector, const Json *bod
 {
     draft_merge(connector, body);
     draft_set_text(connector, "status",
-                   status_names[record_text(body, "error").ptr ? FAILED : CONNECTED]);
+                   status_names[json_get_text(body, "error").ptr ? FAILED : CONNECTED]);
     return true;
 }
 
@@ -59,7 +59,7 @@ static bool set_name(Records *records UNUSED, Draft *connector, const Json *body
 static bool set_api_key(Records *records UNUSED, Draft *connector, const Json *body, Error *err)
 {
     draft_merge(connector, body);
-    return record_text(body, "api_key_id").ptr || record_text(body, "api_key_secret_id").ptr ||
+    return json_get_text(body, "api_key_id").ptr || json_get_text(body, "api_key_secret_id").ptr ||
            error_invalid_request(err, "[api_key_id] and [api_key_secret_id] cannot both be [null]. "
                                       "Please provide a value for at least one of them.");
 }

@@ -1,7 +1,7 @@
 #include "connector/sync/drops.h"
 #include "base/compare.h"
+#include "codec/base64.h"
 #include "connector/sync/notes.h"
-#include "mapping/values/base64.h"
 #include <stdlib.h>
 
 static Str bytes_of(const Fingerprints *list)

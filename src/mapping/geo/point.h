@@ -32,11 +32,6 @@ static inline int32_t geo_lon_floor(double lon)
     return (int32_t)fmin(floor(lon / GEO_LON_STEP), INT32_MAX);
 }
 
-static inline int32_t geo_lon_ceiling(double lon)
-{
-    return (int32_t)fmin(ceil(lon / GEO_LON_STEP), INT32_MAX);
-}
-
 static inline int64_t geo_key_of_steps(int32_t lat, int32_t lon)
 {
     return (int64_t)((uint64_t)(uint32_t)lat << 32 | ((uint32_t)lon ^ 0x80000000U));

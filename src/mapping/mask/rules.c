@@ -23,18 +23,11 @@ FieldMask mask_copy(const FieldMask *mask, Arena *arena)
     return copy;
 }
 
-static bool matches(StrList patterns, Str path)
-{
-    VEC_FOR_EACH(pattern, &patterns)
-        if (str_matches_glob(path, *pattern))
-            return true;
-    return false;
-}
-
 static bool covers(StrList patterns, Str path)
 {
     for (size_t end = 1; patterns.len && end <= path.len; end++)
-        if ((end == path.len || path.ptr[end] == '.') && matches(patterns, str_slice(path, 0, end)))
+        if ((end == path.len || path.ptr[end] == '.') &&
+            str_matches_any_glob(str_slice(path, 0, end), patterns))
             return true;
     return false;
 }
@@ -57,7 +50,8 @@ static bool allows(const FieldMask *mask, Str path, Str owner, bool with_all_key
     VEC_FOR_EACH(grants, mask) {
         bool allowed = false;
         VEC_FOR_EACH(each, grants)
-            allowed |= (matches(each->grant, path) || matches(each->grant, owner)) &&
+            allowed |= (str_matches_any_glob(path, each->grant) ||
+                        str_matches_any_glob(owner, each->grant)) &&
                        !covers(each->except, path) &&
                        !(with_all_keys && may_match_below(each->except, path));
         if (!allowed)

@@ -146,8 +146,5 @@ bool series_settings_check_update(const Settings *before, const Settings *after,
 
 bool series_routes_on(const SeriesRules *rules, Str path)
 {
-    VEC_FOR_EACH(pattern, &rules->routing_path)
-        if (str_matches_glob(path, *pattern))
-            return true;
-    return false;
+    return str_matches_any_glob(path, rules->routing_path);
 }

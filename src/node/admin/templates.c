@@ -11,10 +11,10 @@ static bool check_no_dates(const Template *template, Error *err)
         return true;
     const char *date = template->has_created ? "created_date" : "modified_date";
     if (template->kind == DEFINITION_COMPONENT_TEMPLATE)
-        return error_set(err, ERR_VALIDATION,
-                         "Validation Failed: 1: Provided a template property which is managed by "
-                         "the system: %s_millis;",
-                         date);
+        return error_invalid_request(err,
+                                     "Provided a template property which is managed by "
+                                     "the system: %s_millis",
+                                     date);
     return error_set(err, ERR_INVALID_TEMPLATE,
                      "index_template [%.*s] invalid, cause [provided a template property which is "
                      "managed by the system: %s]",

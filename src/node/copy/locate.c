@@ -26,14 +26,6 @@ static Primary *enter_primary(LocalCopy *copy, int64_t after_term, Arena *holder
     return entered ? primary : NULL;
 }
 
-static int count_active(const ShardRoute *route, const Members *members)
-{
-    int count = 0;
-    VEC_FOR_EACH(copy, &route->copies)
-        count += copy_is_active(copy, members);
-    return count;
-}
-
 /* False if no copy is left that could lead without help. */
 static bool may_get_primary(LocalCopy *copy, const ShardRoute *route, Error *err)
 {
@@ -66,7 +58,7 @@ static Outcome look(LocalCopy *copy, PrimaryWait wait, Arena *holder, Arena *scr
     const ShardRoute *route = index_route(index, copy->number, scratch);
     const Members *members = cluster_state(index->node->cluster, scratch)->members;
     const Copy *active = route_active_primary(route, members);
-    int copies = count_active(route, members);
+    int copies = route_count_active(route, members);
     bool exists;
     if (copies >= wait.least_copies || wait.least_copies <= 1) {
         Primary *local = enter_primary(copy, wait.after_term, holder, &exists);

@@ -40,11 +40,9 @@ static void drop_copy(const Reconciling *work)
 {
     LocalCopy *copy = work->copy;
     const Members *members = cluster_state(work->node->cluster, work->scratch)->members;
-    size_t active = 0;
-    VEC_FOR_EACH(other, &work->route->copies)
-        active += copy_is_active(other, members);
+    int active = route_count_active(work->route, members);
     Error err;
-    if (active > (size_t)index_meta(copy->index, work->scratch)->replica_count &&
+    if (active > index_meta(copy->index, work->scratch)->replica_count &&
         !copy_remove_files(copy, &err))
         log_warn("the files of a moved shard stay for now: %s", err.reason);
 }

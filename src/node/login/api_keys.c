@@ -11,7 +11,7 @@ enum { OWNER_MAX_KEYS = 1000, OWNER_MAX_BYTES = 6 << 20 };
 
 bool api_key_is_cross_cluster(const Json *key)
 {
-    return str_is(login_record_text(key, "type"), "cross_cluster");
+    return str_is(json_get_text(key, "type"), "cross_cluster");
 }
 
 bool api_key_has_expired(const Json *key)
@@ -65,7 +65,7 @@ static bool check_share(const Change *change, Str owner, Str id, Str text, Error
     size_t count = 1, bytes = text.len;
     VEC_FOR_EACH(key, change->state->definitions[DEFINITION_API_KEY]) {
         const Json *body = (*key)->body;
-        if (!str_equals(login_record_text(body, "username"), owner) || !api_key_is_active(body) ||
+        if (!str_equals(json_get_text(body, "username"), owner) || !api_key_is_active(body) ||
             str_equals((*key)->name, id))
             continue;
         count++;
@@ -131,7 +131,7 @@ static bool store_update(Change *change, Str id, const KeyDraft *draft, bool *ha
                          Error *err)
 {
     const Json *key = login_record(change->state, DEFINITION_API_KEY, id);
-    if (!key || !str_equals(login_record_text(key, "username"), draft->owner))
+    if (!key || !str_equals(json_get_text(key, "username"), draft->owner))
         return error_set(err, ERR_NOT_FOUND,
                          "no API key owned by requesting user found for ID [%.*s]", STR_ARG(id));
     if (!api_key_is_active(key))
@@ -140,7 +140,7 @@ static bool store_update(Change *change, Str id, const KeyDraft *draft, bool *ha
     if (api_key_is_cross_cluster(key) != draft->is_cross_cluster)
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "cannot update API key of type [%.*s] with this call",
-                         STR_ARG(login_record_text(key, "type")));
+                         STR_ARG(json_get_text(key, "type")));
     JsonWriter members = {0};
     put_draft(&members, draft, change->state);
     Str text;
@@ -168,8 +168,8 @@ static bool fits_name(Str name, Str wanted)
 
 static bool fits(const Json *key, const KeyFilter *filter)
 {
-    Str owner = login_record_text(key, "username");
-    return fits_name(login_record_text(key, "name"), filter->name) &&
+    Str owner = json_get_text(key, "username");
+    return fits_name(json_get_text(key, "name"), filter->name) &&
            (!filter->owner.len || str_equals(owner, filter->owner)) &&
            (!filter->realm.len || str_is(filter->realm, user_realm(owner).name)) &&
            (!filter->only_active || api_key_is_active(key)) &&

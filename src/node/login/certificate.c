@@ -52,9 +52,9 @@ static bool make_if_absent(Node *node, Arena *arena, TlsIdentity *authority, Err
 static bool open_record(Node *node, const Json *record, Arena *arena, TlsIdentity *shared)
 {
     Error ignored;
-    shared->certificate = arena_copy_str(arena, login_record_text(record, "certificate"));
-    return record && unseal(node->keys, PURPOSE, login_record_text(record, "key"), arena,
-                            &shared->key, &ignored);
+    shared->certificate = arena_copy_str(arena, json_get_text(record, "certificate"));
+    return record &&
+           unseal(node->keys, PURPOSE, json_get_text(record, "key"), arena, &shared->key, &ignored);
 }
 
 /* After the cluster's secret was replaced, a node that has the key seals it again. */

@@ -63,7 +63,7 @@ static void write_limits(const ClusterState *state, const Json *key, const Json 
 Caller *identity_of_key(const ClusterState *state, Str id, Error *err)
 {
     const Json *key = login_record(state, DEFINITION_API_KEY, id);
-    Str username = login_record_text(key, "username");
+    Str username = json_get_text(key, "username");
     const Json *owner = login_record(state, DEFINITION_USER, username);
     const Json *descriptors = json_get(key, "role_descriptors");
     JsonWriter out = {0};
@@ -85,7 +85,7 @@ Caller *identity_of_key(const ClusterState *state, Str id, Error *err)
 
 static Str described(const Caller *caller, const char *part, const char *key)
 {
-    return caller ? login_record_text(json_get(caller_description(caller), part), key) : STR_NONE;
+    return caller ? json_get_text(json_get(caller_description(caller), part), key) : STR_NONE;
 }
 
 Str identity_username(const Caller *caller)

@@ -154,7 +154,7 @@ static const char *fault_of_key(const ClusterState *state, Login login, bool is_
                                 Arena *scratch)
 {
     const Json *key = login_record(state, DEFINITION_API_KEY, login.name);
-    if (!tls_secret_matches(login_record_text(key, "secret_hash"),
+    if (!tls_secret_matches(json_get_text(key, "secret_hash"),
                             random_secret_hash(login.secret, scratch)))
         return "it is not known";
     if (!api_key_is_active(key))
@@ -162,8 +162,8 @@ static const char *fault_of_key(const ClusterState *state, Login login, bool is_
     if (api_key_is_cross_cluster(key) != is_cross_cluster)
         return is_cross_cluster ? "it is not a cross-cluster key"
                                 : "a cross-cluster key is refused on the REST port";
-    const Json *owner = login_record(state, DEFINITION_USER, login_record_text(key, "username"));
-    return login_record_flag(owner, "enabled") ? NULL : "its owner is disabled";
+    const Json *owner = login_record(state, DEFINITION_USER, json_get_text(key, "username"));
+    return json_get_flag(owner, "enabled") ? NULL : "its owner is disabled";
 }
 
 static const Caller *by_key(Logins *logins, Login login, bool is_cross_cluster, Str peer,
@@ -186,7 +186,7 @@ const Caller *logins_renew(Logins *logins, const Caller *earlier, Arena *arena, 
     const ClusterState *state = cluster_state(logins->node->cluster, arena);
     Str name = identity_username(earlier), id = identity_key_id(earlier);
     const Json *key = id.len ? login_record(state, DEFINITION_API_KEY, id) : NULL;
-    if (login_record_flag(login_record(state, DEFINITION_USER, name), "enabled") &&
+    if (json_get_flag(login_record(state, DEFINITION_USER, name), "enabled") &&
         (!id.len || (key && api_key_is_active(key))))
         return find_caller(logins, state, id.len ? LOGIN_API_KEY : LOGIN_PASSWORD,
                            id.len ? id : name, arena, err);
@@ -198,7 +198,7 @@ const Caller *logins_renew(Logins *logins, const Caller *earlier, Arena *arena, 
 static Str hash_of_user(const ClusterState *state, Str name)
 {
     const Json *user = login_record(state, DEFINITION_USER, name);
-    return login_record_flag(user, "enabled") ? login_record_text(user, "password_hash") : STR_NONE;
+    return json_get_flag(user, "enabled") ? json_get_text(user, "password_hash") : STR_NONE;
 }
 
 static bool check_password(Logins *logins, Str hash, Str password, Str peer, bool *matches,

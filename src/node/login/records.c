@@ -21,22 +21,10 @@ const Json *login_role(const ClusterState *state, Str name)
     return builtin ? builtin : login_record(state, DEFINITION_ROLE, name);
 }
 
-Str login_record_text(const Json *record, const char *key)
-{
-    const Json *member = json_get(record, key);
-    return member && member->type == JSON_STRING ? member->text : STR_NONE;
-}
-
 int64_t login_record_int(const Json *record, const char *key)
 {
     const Json *member = json_get(record, key);
     return member && member->type == JSON_INT ? member->integer : 0;
-}
-
-bool login_record_flag(const Json *record, const char *key)
-{
-    const Json *member = json_get(record, key);
-    return member && member->type == JSON_BOOL && member->boolean;
 }
 
 void login_put_or(JsonWriter *out, const char *key, const Json *value, Str fallback)
@@ -114,10 +102,10 @@ bool login_check_name(const char *what, Str name, Error *err)
     bool ok = name.len && name.len <= NAME_MAX_BYTES && str_trim(name).len == name.len;
     for (size_t i = 0; ok && i < name.len; i++)
         ok = name.ptr[i] >= ' ' && name.ptr[i] <= '~' && name.ptr[i] != ',';
-    return ok || error_set(err, ERR_VALIDATION,
-                           "Validation Failed: 1: a %s's name must be 1 to %d printable ASCII "
-                           "characters, with no comma, and no space at either end;",
-                           what, NAME_MAX_BYTES);
+    return ok || error_invalid_request(err,
+                                       "a %s's name must be 1 to %d printable ASCII "
+                                       "characters, with no comma, and no space at either end",
+                                       what, NAME_MAX_BYTES);
 }
 
 bool login_check_metadata(const Json *metadata, Error *err)
@@ -128,7 +116,6 @@ bool login_check_metadata(const Json *metadata, Error *err)
         return false;
     JSON_FOR_EACH(member, metadata)
         if (str_starts_with(member->key, STR("_")))
-            return error_set(err, ERR_VALIDATION,
-                             "Validation Failed: 1: metadata keys may not start with [_];");
+            return error_invalid_request(err, "metadata keys may not start with [_]");
     return true;
 }

@@ -14,10 +14,8 @@
 const Json *login_record(const ClusterState *state, DefinitionKind kind, Str name);
 /* A built-in role, or else a stored one. */
 const Json *login_role(const ClusterState *state, Str name);
-/* These read a member. An absent one, or one of a NULL record, is empty, 0 or false. */
-Str login_record_text(const Json *record, const char *key);
+/* 0 for an absent member, or one of a NULL record. */
 int64_t login_record_int(const Json *record, const char *key);
-bool login_record_flag(const Json *record, const char *key);
 
 /* A key and `value`, or else the JSON text `fallback`. */
 void login_put_or(JsonWriter *out, const char *key, const Json *value, Str fallback);

@@ -167,10 +167,7 @@ RemoteConfigs remote_configs_read(const Settings *settings, Arena *arena)
 
 static bool has_only(Str text, const char *punctuation)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if (!g_ascii_isalnum(text.ptr[i]) && !(text.ptr[i] && strchr(punctuation, text.ptr[i])))
-            return false;
-    return text.len > 0;
+    return text.len > 0 && str_is_alnum_or(text, punctuation);
 }
 
 bool remote_address_parse(Str address, Str *host, int *port)

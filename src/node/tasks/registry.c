@@ -130,10 +130,8 @@ static bool is_selected(const ListedTask *listed, const TaskSelector *selector)
     if ((selector->id && listed->id != selector->id) ||
         (selector->parent && listed->parent != selector->parent))
         return false;
-    VEC_FOR_EACH(pattern, &selector->actions)
-        if (str_matches_glob(str_from(listed->kind->action), *pattern))
-            return true;
-    return selector->actions.len == 0;
+    return str_matches_any_glob(str_from(listed->kind->action), selector->actions) ||
+           selector->actions.len == 0;
 }
 
 static bool act_on(const ListedTask *listed, const TaskSelector *selector)

@@ -59,7 +59,8 @@ void selection_add_term(Selection *selection, const TermInfo *info)
         note_term(selection, info);
 }
 
-bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, Error *err)
+/* The ordinals from `first` up to but without `end`. Moves the cursor. */
+static bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, Error *err)
 {
     if (first >= end)
         return true;

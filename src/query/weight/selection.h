@@ -31,8 +31,6 @@ Selection selection_start(const Weight *weight, const ViewSegment *segment,
                           const SegmentField *field, bool can_scan, Arena *arena);
 /* Terms may come in any order, and more than once. */
 void selection_add_term(Selection *selection, const TermInfo *info);
-/* The ordinals from `first` up to but without `end`. Moves the cursor. */
-bool selection_add_ordinals(Selection *selection, uint32_t first, uint32_t end, Error *err);
 /* The range's terms must stay until selection_end_ranges, which follows the last one. */
 bool selection_add_range(Selection *selection, TermRange range, Error *err);
 void selection_end_ranges(Selection *selection);

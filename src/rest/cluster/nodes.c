@@ -6,7 +6,7 @@
 #include "rest/cluster/metrics.h"
 #include "rest/cluster/routing.h"
 
-MemberList rest_select_nodes(RestCall *call, StrList filters)
+static MemberList rest_select_nodes(RestCall *call, StrList filters)
 {
     return members_select(cluster_state(call->node->cluster, call->arena)->members, filters,
                           str_from(call->node->id), call->arena);

@@ -3,7 +3,6 @@
 #include "node/monitor/inquiry.h"
 #include "rest/call.h"
 
-MemberList rest_select_nodes(RestCall *call, StrList filters);
 /* Asks the nodes that `filters` select, within the parameter `timeout`. */
 bool rest_inquire(RestCall *call, StrList filters, const Inquiry *inquiry, NodeAnswers *answers,
                   Error *err);

@@ -35,10 +35,3 @@ bool rest_begin_page(RestCall *call, size_t count, RecordPage *page, Error *err)
     json_put_array(&call->out, "results");
     return true;
 }
-
-bool rest_end_page(RestCall *call)
-{
-    json_end_array(&call->out);
-    json_end_object(&call->out);
-    return true;
-}

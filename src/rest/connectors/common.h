@@ -13,4 +13,3 @@ typedef struct RecordPage {
 
 /* Applies `from` and `size` to a list of `count`, and opens the reply's array of `results`. */
 bool rest_begin_page(RestCall *call, size_t count, RecordPage *page, Error *err);
-bool rest_end_page(RestCall *call);

@@ -55,14 +55,14 @@ static bool get_connector(RestCall *call, Error *err)
 static int compare_index_names(const void *a, const void *b)
 {
     const Json *first = *(const Json *const *)a, *second = *(const Json *const *)b;
-    Str one = record_text(first, "index_name"), other = record_text(second, "index_name");
+    Str one = json_get_text(first, "index_name"), other = json_get_text(second, "index_name");
     int order = !one.ptr != !other.ptr ? COMPARE(!one.ptr, !other.ptr) : str_compare(one, other);
-    return order ? order : str_compare(record_text(first, "id"), record_text(second, "id"));
+    return order ? order : str_compare(json_get_text(first, "id"), json_get_text(second, "id"));
 }
 
 static bool mentions(const Json *connector, const char *key, Str query)
 {
-    Str text = record_text(connector, key);
+    Str text = json_get_text(connector, key);
     return query.len == 0 || str_contains(text, query);
 }
 
@@ -83,9 +83,9 @@ static bool list_connectors(RestCall *call, Error *err)
     VEC_FOR_EACH(definition, state->definitions[DEFINITION_CONNECTOR]) {
         const Json *connector = (*definition)->body;
         if ((with_deleted || !json_is_true(json_get(connector, "deleted"))) &&
-            rest_filter_passes(indices, record_text(connector, "index_name")) &&
-            rest_filter_passes(names, record_text(connector, "name")) &&
-            rest_filter_passes(types, record_text(connector, "service_type")) &&
+            rest_filter_passes(indices, json_get_text(connector, "index_name")) &&
+            rest_filter_passes(names, json_get_text(connector, "name")) &&
+            rest_filter_passes(types, json_get_text(connector, "service_type")) &&
             (mentions(connector, "name", query) || mentions(connector, "index_name", query) ||
              mentions(connector, "description", query)))
             vec_push(call->arena, &found, connector);
@@ -99,7 +99,7 @@ static bool list_connectors(RestCall *call, Error *err)
         return false;
     for (size_t i = page.start; i < page.end; i++)
         write_connector(call, found.items[i]);
-    return rest_end_page(call);
+    return rest_end_list(call);
 }
 
 static bool delete_connector(RestCall *call, Error *err)

@@ -122,7 +122,7 @@ static bool create_identity_key(RestCall *call, Error *err)
             : NULL;
     if (!connector)
         return false;
-    Str index = record_text(connector, "index_name");
+    Str index = json_get_text(connector, "index_name");
     if (index.len == 0)
         return error_set(err, ERR_ILLEGAL_ARGUMENT, "connector [%.*s] has no index", STR_ARG(id));
     const Json hour = json_of_string(STR("expiration"), STR("1h"));

@@ -61,8 +61,8 @@ static bool list_jobs(RestCall *call, Error *err)
     for (size_t i = all.len; i-- > 0;) {
         const Json *job = all.items[i];
         if ((!connector_id.len || str_equals(connector_id, job_connector_id(job))) &&
-            rest_filter_passes(statuses, record_text(job, "status")) &&
-            rest_filter_passes(types, record_text(job, "job_type")))
+            rest_filter_passes(statuses, json_get_text(job, "status")) &&
+            rest_filter_passes(types, json_get_text(job, "job_type")))
             vec_push(call->arena, &found, job);
     }
     RecordPage page;
@@ -71,7 +71,7 @@ static bool list_jobs(RestCall *call, Error *err)
     if (page.end > page.start)
         jobs_write(call->node, (JobList){found.items + page.start, page.end - page.start, 0},
                    call->arena, &call->out);
-    return rest_end_page(call);
+    return rest_end_list(call);
 }
 
 static bool delete_job(RestCall *call, Error *err)

@@ -17,7 +17,7 @@ static bool put_secret(RestCall *call, Error *err)
     Str given = rest_param(call, "id"), id = given.ptr ? given : record_new_id(call->arena), sealed;
     const Json *body = rest_body(call, err);
     if (!body || !shape_check(secret_shape, body, err) ||
-        !seal(call->node->keys, purpose_of(id, call->arena), record_text(body, "value"),
+        !seal(call->node->keys, purpose_of(id, call->arena), json_get_text(body, "value"),
               call->arena, &sealed, err))
         return false;
     node_share_keys(call->node);
@@ -40,7 +40,7 @@ static bool get_secret(RestCall *call, Error *err)
                                      DEFINITION_CONNECTOR_SECRET, id, err);
     if (!secret)
         return false;
-    if (!unseal(call->node->keys, purpose_of(id, call->arena), record_text(secret, "sealed"),
+    if (!unseal(call->node->keys, purpose_of(id, call->arena), json_get_text(secret, "sealed"),
                 call->arena, &value, err))
         return error_set(err, ERR_INTERNAL, "cannot open connector secret [%.*s]: %s", STR_ARG(id),
                          err->reason);

@@ -10,8 +10,6 @@ typedef struct SettingsView {
 } SettingsView;
 
 bool settings_view_read(const RestCall *call, SettingsView *view, Error *err);
-/* Whether the view shows anything of this index. */
-bool settings_view_shows(const SettingsView *view, const IndexMeta *meta, Arena *arena);
 /* The members `settings` and `defaults`. */
 void settings_view_put(const SettingsView *view, const IndexMeta *meta, Arena *arena,
                        JsonWriter *out);

@@ -34,7 +34,6 @@ static Recovery recovery_of(const CopyReport *report, const Members *members)
                 : opening->was_new      ? "EMPTY_STORE"
                                         : "EXISTING_STORE",
         .stage = stage_of(report),
-        .is_done = is_done,
         .start_millis = opening->start_millis,
         .stop_millis = is_done ? opening->stop_millis : 0,
         .millis = opening->start_millis ? MAX(end_millis - opening->start_millis, 0) : 0,

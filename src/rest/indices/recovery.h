@@ -12,8 +12,7 @@ double progress_percent(Progress progress);
 typedef struct Recovery {
     const CopyReport *report;
     const char *type, *stage;
-    bool is_done;
-    int64_t start_millis, stop_millis, millis; /* The first two are 0 until then. */
+    int64_t start_millis, stop_millis, millis; /* The first two are 0 until it starts or stops. */
     Str source_id;                             /* Empty unless it recovered from a peer. */
     const Member *source;                      /* NULL too if that has left. */
     Progress files, bytes, operations;

@@ -51,7 +51,8 @@ static Settings shown_defaults(const SettingsView *view, const IndexMeta *meta, 
     return shown;
 }
 
-bool settings_view_shows(const SettingsView *view, const IndexMeta *meta, Arena *arena)
+/* Whether the view shows anything of this index. */
+static bool settings_view_shows(const SettingsView *view, const IndexMeta *meta, Arena *arena)
 {
     return view->with_defaults || shown_settings(view, meta, arena).len;
 }

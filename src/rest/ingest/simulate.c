@@ -43,13 +43,6 @@ static const Json *begin_docs(RestCall *call, const Json *body, Error *err)
     return docs;
 }
 
-static bool end_docs(RestCall *call)
-{
-    json_end_array(&call->out);
-    json_end_object(&call->out);
-    return true;
-}
-
 static bool load_sample(IngestRun *run, const Sample *sample, Error *err)
 {
     IngestDoc *doc = run->doc;
@@ -108,7 +101,7 @@ static bool simulate_docs(RestCall *call, const Pipeline *pipeline, IngestRun *r
         if (!task_check(&call->task, err))
             return false;
     }
-    return end_docs(call);
+    return rest_end_list(call);
 }
 
 static bool simulate_pipeline(RestCall *call, Error *err)
@@ -173,7 +166,7 @@ static bool simulate_writes(RestCall *call, Error *err)
     JSON_FOR_EACH(doc, docs)
         if (!simulate_write(call, doc, rehearsal, err))
             return false;
-    return end_docs(call);
+    return rest_end_list(call);
 }
 
 #define SIMULATE(path, handler, params, need)                            \

@@ -47,7 +47,7 @@ static void write_key(JsonWriter *out, const Definition *definition, bool with_l
     static const char *const shown[] = {"name",         "type",     "creation", "expiration",
                                         "invalidation", "username", "metadata", "access"};
     const Json *key = definition->body, *limits = json_get(key, "limited_by");
-    Realm realm = user_realm(login_record_text(key, "username"));
+    Realm realm = user_realm(json_get_text(key, "username"));
     json_begin_object(out);
     json_put_string(out, "id", definition->name);
     for (size_t i = 0; i < COUNT_OF(shown); i++)

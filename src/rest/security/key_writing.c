@@ -12,7 +12,7 @@ static const int64_t longest_life_millis = INT64_C(1000) * 365 * 86400 * 1000;
 
 static bool read_name(const Json *body, KeyDraft *draft, Error *err)
 {
-    Str name = draft->name = login_record_text(body, "name");
+    Str name = draft->name = json_get_text(body, "name");
     if (name.len == 0)
         return error_invalid_request(err, "api key name is required");
     return (name.len <= KEY_NAME_MAX_BYTES && str_trim(name).len == name.len &&

@@ -33,7 +33,7 @@ static bool put_user(RestCall *call, Error *err)
                        .is_enabled = true};
     if (!roles)
         return error_invalid_request(err, "roles are missing");
-    if (security_member(body, "username") && !str_equals(login_record_text(body, "username"), name))
+    if (security_member(body, "username") && !str_equals(json_get_text(body, "username"), name))
         return error_set(err, ERR_ILLEGAL_ARGUMENT,
                          "[username] in source does not match the username provided [%.*s]",
                          STR_ARG(name));
@@ -71,7 +71,7 @@ static bool get_users(RestCall *call, UNUSED Error *err)
         json_key_str(&call->out, (*user)->name);
         json_begin_object(&call->out);
         put_profile(&call->out, (*user)->name, (*user)->body);
-        json_put_bool(&call->out, "enabled", login_record_flag((*user)->body, "enabled"));
+        json_put_bool(&call->out, "enabled", json_get_flag((*user)->body, "enabled"));
         json_end_object(&call->out);
     }
     json_end_object(&call->out);

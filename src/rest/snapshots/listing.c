@@ -141,9 +141,7 @@ WAITING_HANDLER(get_status)
         if (!task_check(&call->task, err))
             return false;
     }
-    json_end_array(&call->out);
-    json_end_object(&call->out);
-    return true;
+    return rest_end_list(call);
 }
 
 static const CatColumn columns[] = {

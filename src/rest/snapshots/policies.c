@@ -116,10 +116,7 @@ WAITING_HANDLER(execute_retention)
 static bool get_status(RestCall *call, Error *err UNUSED)
 {
     bool stopped = policies_are_stopped(cluster_state(call->node->cluster, call->arena));
-    json_begin_object(&call->out);
-    json_put_text(&call->out, "operation_mode", stopped ? "STOPPED" : "RUNNING");
-    json_end_object(&call->out);
-    return true;
+    return rest_operation_mode(call, stopped);
 }
 
 static bool start(RestCall *call, Error *err)

@@ -178,10 +178,7 @@ static bool remove_policy(RestCall *call, Error *err)
 static bool get_status(RestCall *call, Error *err UNUSED)
 {
     bool stopped = ilm_is_stopped(cluster_state(call->node->cluster, call->arena));
-    json_begin_object(&call->out);
-    json_put_text(&call->out, "operation_mode", stopped ? "STOPPED" : "RUNNING");
-    json_end_object(&call->out);
-    return true;
+    return rest_operation_mode(call, stopped);
 }
 
 static bool start_or_stop(RestCall *call, Error *err)

@@ -21,7 +21,8 @@ static ScriptValue contains_key(const Call *call)
     return script_boolean(((const ScriptField *)field.object)->type != SCRIPT_NULL);
 }
 
-ScriptValue call_field(const Call *call)
+/* `field(name)`. */
+static ScriptValue call_field(const Call *call)
 {
     return doc_lookup(call->run, call->args[0], SCRIPT_DOC_FIELD);
 }

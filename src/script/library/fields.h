@@ -4,7 +4,5 @@
 
 /* `doc[name].value` and `doc[name].get(index)`. */
 ScriptValue call_doc_value(const Call *call);
-/* `field(name)`. */
-ScriptValue call_field(const Call *call);
 /* `field(name).get(default)`, the same with an index, and `$(name, default)`. */
 ScriptValue call_field_or_default(const Call *call);

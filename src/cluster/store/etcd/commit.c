@@ -116,9 +116,9 @@ static bool decide(Committing *work, const GuardPlan *plan, bool *is_made, Error
         const Json *reply = link_call(&lane->link, &call, work->arena, err);
         if (!reply)
             return false;
-        if (etcd_flag(reply, "succeeded")) {
+        if (json_get_flag(reply, "succeeded")) {
             lane->receipt_revision = etcd_revision(reply);
-            *is_made = etcd_flag(etcd_response(reply, 0, "response_txn"), "succeeded");
+            *is_made = json_get_flag(etcd_response(reply, 0, "response_txn"), "succeeded");
             return true;
         }
         EtcdRecords found = {0};

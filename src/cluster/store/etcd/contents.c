@@ -7,7 +7,7 @@ enum { WRITE_MILLIS = 10000, BATCH_KEYS = 400, BATCH_BYTES = 512 << 10 };
 
 static const char *const state_names[] = {"absent", "filling", "open", "rewound", NULL};
 
-Str epoch_value(const Epoch *epoch, EpochState state, Arena *arena)
+static Str epoch_value(const Epoch *epoch, EpochState state, Arena *arena)
 {
     JsonWriter out = {0};
     json_begin_object(&out);
@@ -134,7 +134,7 @@ static bool end_write(EtcdLink *link, EtcdRequest *request, Str leaves, Error *e
     EtcdCall call = {"kv/txn", request_end(request), clock_millis() + WRITE_MILLIS,
                      .is_heavy = true};
     const Json *reply = link_call(link, &call, request->arena, err);
-    if (!reply || etcd_flag(reply, "succeeded"))
+    if (!reply || json_get_flag(reply, "succeeded"))
         return reply != NULL;
     EtcdRecords found = {0};
     return etcd_read_range(etcd_response(reply, 0, "response_range"), link->prefix, request->arena,

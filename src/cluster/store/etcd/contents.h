@@ -1,7 +1,7 @@
 /* What etcd holds of one cluster, under /trawl/NAME/:
  *
  *   keys/KEY               a key of the store
- *   control/epoch          {"epoch", "generation", "state"}; every write is conditional on it
+ *   control/epoch          {"format", "epoch", "generation", "state"}; each write depends on it
  *   control/origin         after a rebuild: the position rebuilt from, then those it replaced
  *   control/quota          written by each commit, so that etcd holds it to its quota
  *   control/receipts/NAME  the outcome of a writer's last commit
@@ -37,8 +37,6 @@ typedef struct Contents {
     int64_t key_count; /* Of all under the prefix. */
     EtcdRecords keys;  /* Of the store, if they were asked for. */
 } Contents;
-
-Str epoch_value(const Epoch *epoch, EpochState state, Arena *arena);
 
 /* At one revision, the latest. `call` gives all but the path and the body. */
 bool contents_read(EtcdLink *link, EtcdCall call, bool with_keys, Arena *arena, Contents *contents,

@@ -213,7 +213,7 @@ static bool take_message(EtcdFollower *follower, Watch *watch, Str line)
     Error err;
     if (etcd_read_message(line, follower->scratch, &message, &err) != ETCD_FINE)
         return false;
-    if (etcd_flag(message, "canceled"))
+    if (json_get_flag(message, "canceled"))
         return etcd_integer(message, "compact_revision") && start_over(follower);
     /* Only now is it certain that the history which is checked is the one that is watched. */
     if (!watch->is_created && !check_history(follower, true, &contents))

@@ -11,10 +11,7 @@ static const char SYSTEM_AUTHORITIES[] = "/etc/ssl/certs/ca-certificates.crt";
 
 static bool is_network_host(Str host)
 {
-    for (size_t i = 0; i < host.len; i++)
-        if (!g_ascii_isalnum(host.ptr[i]) && !strchr(".-_:%", host.ptr[i]))
-            return false;
-    return host.len > 0;
+    return host.len > 0 && str_is_alnum_or(host, ".-_:%");
 }
 
 static void close_file(void *descriptor)

@@ -1,7 +1,7 @@
 #include "connector/sources/sql/values.h"
+#include "codec/base64.h"
 #include "codec/date/format.h"
 #include "connector/source.h"
-#include "mapping/values/base64.h"
 #include <glib.h>
 
 enum {

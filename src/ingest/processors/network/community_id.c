@@ -1,7 +1,7 @@
 /* Version 1 of the Community ID: a hash that is the same for both directions of a network flow. */
+#include "codec/base64.h"
 #include "ingest/functions.h"
 #include "mapping/values/address.h"
-#include "mapping/values/base64.h"
 #include <gnutls/crypto.h>
 
 enum { ICMP = 1, TCP = 6, UDP = 17, ICMP_V6 = 58, SCTP = 132, SHA1_BYTES = 20, V4_START = 12 };

@@ -2,8 +2,8 @@
  * byte. Fields and keys go in Java's order, and numbers are little-endian. */
 #include "base/murmur_wide.h"
 #include "base/vec.h"
+#include "codec/base64.h"
 #include "ingest/field.h"
-#include "mapping/values/base64.h"
 #include <endian.h>
 #include <gnutls/crypto.h>
 #include <stdlib.h>

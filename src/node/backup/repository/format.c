@@ -10,10 +10,7 @@ enum { SHARDS_MAX = 1024 };
 
 bool text_is_id(Str text)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if (!g_ascii_isalnum(text.ptr[i]) && text.ptr[i] != '-' && text.ptr[i] != '_')
-            return false;
-    return text.len == UUID_LEN;
+    return text.len == UUID_LEN && str_is_alnum_or(text, "-_");
 }
 
 void transfer_id(Transfer *t, Str *id)

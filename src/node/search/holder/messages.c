@@ -3,7 +3,8 @@
 #include "collect/hit_wire.h"
 #include "search/group_hits.h"
 
-void transfer_json(Transfer *t, const Json **json)
+/* An object, or NULL. */
+static void transfer_json(Transfer *t, const Json **json)
 {
     if (!transfer_presence(t, *json))
         return;

@@ -30,8 +30,6 @@ typedef struct Foretaste {
     Str hits;
 } Foretaste;
 
-/* An object, or NULL. */
-void transfer_json(Transfer *t, const Json **json);
 /* Both of these may be NULL. */
 void transfer_written_query(Transfer *t, const WrittenQuery **written);
 void transfer_corpus(Transfer *t, const Corpus **corpus);

@@ -1,6 +1,6 @@
 #include "node/search/paging/pin_id.h"
+#include "codec/base64.h"
 #include "codec/wire.h"
-#include "mapping/values/base64.h"
 #include "node/node.h"
 #include "node/search/pins.h"
 #include "node/search/placement.h"

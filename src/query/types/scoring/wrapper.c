@@ -1,5 +1,5 @@
 /* `wrapper`: a query as JSON in base64. */
-#include "mapping/values/base64.h"
+#include "codec/base64.h"
 #include "query/types/options.h"
 
 typedef struct WrapperQuery {

@@ -1,6 +1,6 @@
 #include "cluster/store/etcd/protocol/reply.h"
 #include "cluster/store/etcd/protocol/value.h"
-#include "mapping/values/base64.h"
+#include "codec/base64.h"
 
 enum {
     GRPC_INVALID_ARGUMENT = 3,
@@ -12,25 +12,22 @@ enum {
 /* Far above any real revision, and safe to add to. */
 static const int64_t REVISION_MAX = INT64_MAX / 2;
 
-static bool mentions(Str text, const char *words)
-{
-    return text.len && memmem(text.ptr, text.len, words, strlen(words));
-}
-
 /* etcd has no codes of its own, so its clients tell some failures apart by their words. */
 static EtcdFault classify(int64_t code, Str words, Error *err)
 {
     ErrorKind kind = ERR_NO_LEADER;
     EtcdFault fault = ETCD_REFUSED;
-    bool is_full = mentions(words, "space exceeded");
-    if (code == GRPC_UNAUTHENTICATED || mentions(words, "user name is empty") ||
-        mentions(words, "auth store is old") || mentions(words, "invalid auth token"))
+    bool is_full = str_contains(words, STR("space exceeded"));
+    if (code == GRPC_UNAUTHENTICATED || str_contains(words, STR("user name is empty")) ||
+        str_contains(words, STR("auth store is old")) ||
+        str_contains(words, STR("invalid auth token")))
         fault = ETCD_NEEDS_LOGIN;
-    else if (mentions(words, "authentication is not enabled"))
+    else if (str_contains(words, STR("authentication is not enabled")))
         fault = ETCD_NEEDS_NO_LOGIN;
-    else if (code == GRPC_PERMISSION_DENIED || mentions(words, "authentication failed"))
+    else if (code == GRPC_PERMISSION_DENIED || str_contains(words, STR("authentication failed")))
         kind = ERR_FORBIDDEN;
-    else if (mentions(words, "request is too large") || mentions(words, "larger than max"))
+    else if (str_contains(words, STR("request is too large")) ||
+             str_contains(words, STR("larger than max")))
         kind = ERR_TOO_LARGE;
     else if (code == GRPC_NOT_FOUND)
         kind = ERR_NOT_FOUND;
@@ -66,12 +63,6 @@ int64_t etcd_integer(const Json *object, const char *key)
     const Json *member = json_get(object, key);
     int64_t value;
     return member && str_to_int64(member->text, &value) ? value : 0;
-}
-
-bool etcd_flag(const Json *object, const char *key)
-{
-    const Json *member = json_get(object, key);
-    return member && member->type == JSON_BOOL && member->boolean;
 }
 
 int64_t etcd_revision(const Json *message)

@@ -17,7 +17,6 @@ EtcdFault etcd_read_message(Str text, Arena *arena, const Json **message, Error 
 
 /* 0 if it is absent, or no integer. */
 int64_t etcd_integer(const Json *object, const char *key);
-bool etcd_flag(const Json *object, const char *key);
 int64_t etcd_revision(const Json *message);
 /* The reply to a transaction's operation, such as "response_range"; NULL if there is none. */
 const Json *etcd_response(const Json *transaction, size_t index, const char *kind);

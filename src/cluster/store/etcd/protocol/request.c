@@ -1,6 +1,6 @@
 #include "cluster/store/etcd/protocol/request.h"
 #include "cluster/store/etcd/protocol/value.h"
-#include "mapping/values/base64.h"
+#include "codec/base64.h"
 #include <inttypes.h>
 
 enum { FAN_OUT = 20 };

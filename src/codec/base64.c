@@ -1,4 +1,4 @@
-#include "mapping/values/base64.h"
+#include "codec/base64.h"
 #include <glib.h>
 
 bool base64_parse(Str text, Arena *arena, Str *bytes, Error *err)
