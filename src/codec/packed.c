@@ -30,16 +30,12 @@ SIMD_CLONES void packed_append(Buf *out, const uint32_t *values, size_t count, u
 }
 
 #ifdef SIMD_X86
-#include <immintrin.h>
+#include "codec/packed_avx512.h"
 
-/* A vector of values starts on a byte. Each lane fetches the two words that its value may span. */
+/* As Shuffle512. */
 typedef struct Shuffle256 {
     __m256i low_word, high_word, right, left, max;
 } Shuffle256;
-
-typedef struct Shuffle512 {
-    __m512i low_word, high_word, right, max;
-} Shuffle512;
 
 TARGET_AVX2 static inline Shuffle256 shuffle256(unsigned bits)
 {
@@ -60,24 +56,6 @@ TARGET_AVX2 static inline __m256i load256(const Shuffle256 *shuffle, Packed pack
     low = _mm256_srlv_epi32(low, shuffle->right);
     high = _mm256_sllv_epi32(high, shuffle->left);
     return _mm256_and_si256(_mm256_or_si256(low, high), shuffle->max);
-}
-
-TARGET_AVX512 static inline Shuffle512 shuffle512(unsigned bits)
-{
-    __m512i lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    __m512i start = _mm512_mullo_epi32(lanes, _mm512_set1_epi32((int)bits));
-    __m512i word = _mm512_srli_epi32(start, 5);
-    return (Shuffle512){word, _mm512_add_epi32(word, _mm512_set1_epi32(1)), start,
-                        _mm512_set1_epi32((int)packed_max(bits))};
-}
-
-TARGET_AVX512 static inline __m512i load512(const Shuffle512 *shuffle, Packed packed,
-                                            uint32_t start)
-{
-    __m512i words = _mm512_loadu_si512(packed_skip(packed, start).bytes);
-    __m512i low = _mm512_permutexvar_epi32(shuffle->low_word, words);
-    __m512i high = _mm512_permutexvar_epi32(shuffle->high_word, words);
-    return _mm512_and_si512(_mm512_shrdv_epi32(low, high, shuffle->right), shuffle->max);
 }
 
 TARGET_AVX2 static void unpack_avx2(Packed packed, uint32_t count, uint32_t *out)

@@ -1,4 +1,5 @@
 /* All of some clauses and none of others. Each clause narrows what the cheaper ones have left. */
+#include "query/match/joint_bound.h"
 #include "query/match/series.h"
 #include <stdlib.h>
 
@@ -7,6 +8,7 @@ typedef struct Conjunction {
     Conjunct *parts; /* Cheapest first. */
     size_t count;
     Matcher *only_scorer; /* NULL unless exactly one part scores. */
+    JointBound joint;
 } Conjunction;
 
 static uint32_t conjunction_next_window(Matcher *matcher, uint32_t from)
@@ -81,7 +83,9 @@ static double sum_of_bounds(Conjunction *all, size_t first, uint32_t window, uin
 
 static float conjunction_max_score(Matcher *matcher, uint32_t window, uint32_t *last_window)
 {
-    return bound_of_sum(sum_of_bounds((Conjunction *)matcher, 0, window, last_window));
+    Conjunction *all = (Conjunction *)matcher;
+    float plain = bound_of_sum(sum_of_bounds(all, 0, window, last_window));
+    return joint_bound_tighten(&all->joint, window, true, plain);
 }
 
 /* The one scorer prunes by itself, at its place among the filters. */
@@ -231,6 +235,7 @@ Matcher *matcher_of_conjunction(Workspace *workspace, Conjunct *parts, size_t co
         all->base.cost = MIN(all->base.cost, survivors(part));
         if (part->occur == OCCUR_MUST) {
             ceiling += part->matcher->ceiling;
+            joint_bound_add(&all->joint, part->matcher);
             all->only_scorer = scorers++ ? NULL : part->matcher;
         }
     }

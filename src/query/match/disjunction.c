@@ -3,6 +3,7 @@
  * Top-k uses MaxScore in each window. The clauses with the lowest bounds, as many as together stay
  * under the floor, are optional: they are only asked about documents that the essential clauses
  * found, and only while those can still pass. */
+#include "query/match/joint_bound.h"
 #include "query/match/series.h"
 #include <float.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ typedef struct Disjunction {
     RankedPart *ranked;
     size_t first_essential; /* By the ceilings. */
     Tally optional_ceiling;
+    JointBound joint;
 } Disjunction;
 
 enum { COUNTER_BITS = 32, INSERTION_SORT_MAX = 16 };
@@ -198,7 +200,7 @@ static float disjunction_max_score(Matcher *matcher, uint32_t window, uint32_t *
         tally = tally_add(tally, matcher_max_score(any->parts[i], window, &last));
         *last_window = MIN(*last_window, last);
     }
-    return bound_of(any, tally);
+    return joint_bound_tighten(&any->joint, window, false, bound_of(any, tally));
 }
 
 static int compare_ranked(const void *a, const void *b)
@@ -269,6 +271,24 @@ static void read_essential(Disjunction *any, size_t first, size_t count, uint32_
     out->count = cleared ? window_list(&found, out->offsets) : 0;
 }
 
+/* A part is required once all the others together cannot pass the floor. Intersecting two or more
+ * of those is cheaper than scoring one. False if `docs` is not narrowed. */
+static bool keep_required(Disjunction *any, size_t count, uint32_t window, float floor,
+                          const WindowBits *wanted, WindowBits *docs)
+{
+    double all = any->ranked[count - 1].up_to.sum;
+    size_t first = count;
+    while (first > 0 && any->ranked[first - 1].matcher->effort == READS_POSTINGS &&
+           bound_of_sum(sum_without(all, any->ranked[first - 1].bound)) <= floor)
+        first--;
+    if (count - first < 2)
+        return false;
+    *docs = *wanted;
+    for (size_t i = count; i-- > first && !window_is_empty(docs);)
+        matcher_match(any->ranked[i].matcher, window, docs);
+    return true;
+}
+
 static void disjunction_read(Matcher *matcher, uint32_t window, float floor,
                              const WindowBits *wanted, ScoredDocs *out)
 {
@@ -293,6 +313,11 @@ static void disjunction_read(Matcher *matcher, uint32_t window, float floor,
     if (count == 1) {
         matcher_read(any->ranked[0].matcher, window, floor, wanted, out);
         return;
+    }
+    if (keep_required(any, count, window, floor, wanted, &matches)) {
+        if (window_is_empty(&matches))
+            return;
+        wanted = &matches;
     }
     Frame *frame = workspace_push(matcher->workspace);
     read_essential(any, optional, count, window, floor, wanted, frame, out);
@@ -385,5 +410,7 @@ Matcher *matcher_of_disjunction(Workspace *workspace, Matcher **parts, size_t co
         any->matches = arena_alloc_raw(workspace->arena, kept * sizeof *any->matches);
         any->ranked = arena_alloc_raw(workspace->arena, kept * sizeof *any->ranked);
     }
+    for (size_t i = 0; scored && rule.tie_breaker == 1 && i < kept; i++)
+        joint_bound_add(&any->joint, parts[i]);
     return &any->base;
 }

@@ -1,13 +1,6 @@
 /* The documents of one term. */
-#include "query/match/matchers.h"
+#include "query/match/term.h"
 #include "query/match/norms.h"
-
-typedef struct TermMatcher {
-    Matcher base;
-    Postings *postings;
-    const Column *norms;
-    Bm25 bm25;
-} TermMatcher;
 
 /* Dropping documents by frequency alone saves reading their norms. */
 enum { FREQ_FILTER_MIN_DOCS = 24, FREQ_TRIED_MAX = 16 };
@@ -76,6 +69,11 @@ static const MatcherType term_type = {.next_window = term_next_window,
                                       .max_score = term_max_score,
                                       .read = term_read,
                                       .list = term_list};
+
+const TermMatcher *matcher_as_term(const Matcher *matcher)
+{
+    return matcher->type == &term_type ? (const TermMatcher *)matcher : NULL;
+}
 
 Matcher *matcher_of_term(Workspace *workspace, const SegmentField *field, const TermInfo *info,
                          const Bm25 *bm25)

@@ -39,8 +39,9 @@ static bool read_docs(List *list, uint32_t base)
     docs[0] = base + (uint32_t)first;
     run_unpack_sums(&gaps, docs[0], docs + 1);
     uint32_t wrapped = 0;
-    for (uint32_t i = 1; i < count; i++)
-        wrapped |= docs[i] <= docs[i - 1];
+    if (UNLIKELY(docs[0] + ((uint64_t)count << gaps.widest) > UINT32_MAX))
+        for (uint32_t i = 1; i < count; i++)
+            wrapped |= docs[i] <= docs[i - 1];
     end_docs(list);
     return !wrapped && docs[count - 1] < list->terms->segment_docs;
 }

@@ -2,7 +2,41 @@
 #include "codec/simd.h"
 
 #ifdef SIMD_X86
-#include <immintrin.h>
+#include "codec/packed_avx512.h"
+
+/* The run's sixteen values from `start` on. `bytes` moves from each vector to the next. */
+TARGET_AVX512 static inline __m512i next_of_run(const Run *run, uint32_t start,
+                                                const uint8_t **bytes)
+{
+    Packed packed = {*bytes, run->widths[start / RUN_GROUP]};
+    Shuffle512 shuffle = shuffle512(packed.bits);
+    *bytes = packed_skip(packed, 16).bytes;
+    return load512(&shuffle, packed, 0);
+}
+
+TARGET_AVX512 static void unpack_avx512(Run run, uint32_t add, uint32_t *out)
+{
+    run_rewind(&run);
+    for (uint32_t i = 0; i < run.count; i += 16)
+        _mm512_storeu_si512(out + i, _mm512_add_epi32(next_of_run(&run, i, &run.group_data),
+                                                      _mm512_set1_epi32((int)add)));
+}
+
+TARGET_AVX512 static void unpack_sums_avx512(Run run, uint32_t base, uint32_t *out)
+{
+    __m512i total = _mm512_set1_epi32((int)base), zero = _mm512_setzero_si512();
+    run_rewind(&run);
+    for (uint32_t i = 0; i < run.count; i += 16) {
+        __m512i sums = next_of_run(&run, i, &run.group_data);
+        sums = _mm512_add_epi32(sums, _mm512_set1_epi32(1));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 15));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
+        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
+        _mm512_storeu_si512(out + i, _mm512_add_epi32(sums, total));
+        total = _mm512_add_epi32(total, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
+    }
+}
 
 TARGET_AVX2 static void prefix_sums_avx2(uint32_t *values, uint32_t count, uint32_t base,
                                          uint32_t step)
@@ -101,6 +135,7 @@ Run run_open(WireReader *in, uint32_t count)
         total_width += run.widths[i];
         widest = MAX(widest, run.widths[i]);
     }
+    run.widest = widest;
     in->failed |= widest > 32;
     wire_get_bytes(in,
                    total_width * (RUN_GROUP / 8) + packed_size((count - 1) % RUN_GROUP + 1, last));
@@ -109,6 +144,12 @@ Run run_open(WireReader *in, uint32_t count)
 
 void run_unpack(const Run *run, uint32_t add, uint32_t *out)
 {
+#ifdef SIMD_X86
+    if (simd_level == SIMD_AVX512) {
+        unpack_avx512(*run, add, out);
+        return;
+    }
+#endif
     size_t groups = DIV_CEIL((size_t)run->count, RUN_GROUP);
     Packed packed = {.bytes = run->widths + groups};
     /* Neighbours of one width are one array. */
@@ -138,6 +179,12 @@ void running_sums(uint32_t *values, uint32_t count, uint32_t base, uint32_t step
 
 void run_unpack_sums(const Run *run, uint32_t base, uint32_t *out)
 {
+#ifdef SIMD_X86
+    if (simd_level == SIMD_AVX512) {
+        unpack_sums_avx512(*run, base, out);
+        return;
+    }
+#endif
     run_unpack(run, 0, out);
     running_sums(out, run->count, base, 1);
 }

@@ -50,6 +50,7 @@ void running_sums(uint32_t *values, uint32_t count, uint32_t base, uint32_t step
 typedef struct Run {
     const uint8_t *widths;
     uint32_t count;
+    uint8_t widest;
     /* Where run_get last read. */
     uint32_t group;
     const uint8_t *group_data;

@@ -1,6 +1,7 @@
 #include "segment/terms/postings.h"
 #include "base/vec.h"
 #include "segment/terms/list.h"
+#include "segment/terms/select.h"
 #include "segment/terms/term_block.h"
 
 /* Picking one frequency out of a run costs about as much as unpacking this many. */
@@ -20,7 +21,10 @@ struct Postings {
     Arena *arena;
     PositionReader *positions;
     uint32_t positions_window; /* The last window of the block that `positions` is open on. */
+    uint32_t freqs_window;     /* The same of the sparse block whose `freqs` are unpacked. */
     List list;
+    uint32_t freqs[LIST_SPARSE_MAX + UNPACK_SLACK];
+    uint32_t impacts_window, impact_count; /* Likewise. */
     Impact impacts[LIST_IMPACTS_MAX];
 };
 
@@ -34,7 +38,7 @@ Postings *postings_create(Arena *arena)
 
 void postings_open(Postings *postings, const Terms *terms, const TermInfo *info)
 {
-    postings->positions_window = NO_WINDOW;
+    postings->positions_window = postings->freqs_window = postings->impacts_window = NO_WINDOW;
     list_open(&postings->list, terms, info);
 }
 
@@ -109,14 +113,32 @@ void postings_add_window(Postings *postings, uint32_t window, WindowBits *docs)
     add_window(&postings->list, window, docs);
 }
 
-void postings_keep_window(Postings *postings, uint32_t window, WindowBits *docs)
+static inline uint32_t select_in_window(List *list, uint32_t window, const WindowBits *wanted,
+                                        uint16_t *offsets, uint32_t *indexes)
 {
+    uint32_t start = rank_in_docs(list, window_base(window));
+    Selected selected = select_docs(list->docs, start, window, wanted, offsets, indexes);
+    list->read_end = selected.end;
+    return selected.count;
+}
+
+SIMD_CLONES void postings_keep_window(Postings *postings, uint32_t window,
+                                      WindowBits *restrict docs)
+{
+    List *list = &postings->list;
     if (window_is_empty(docs))
         return;
-    WindowBits own;
-    window_clear(&own);
-    add_window(&postings->list, window, &own);
-    window_and(docs, &own);
+    if (!list_load(list, window) || (list->bitset && window != list->last_window)) {
+        window_clear(docs);
+    } else if (list->bitset) {
+        const LooseU64 *words = bitset_words(list);
+        for (int i = 0; i < WINDOW_WORDS; i++)
+            docs->words[i] &= words[i];
+    } else {
+        uint16_t offsets[LIST_SPARSE_MAX + UNPACK_SLACK];
+        uint32_t indexes[LIST_SPARSE_MAX + UNPACK_SLACK];
+        window_from_list(docs, offsets, select_in_window(list, window, docs, offsets, indexes));
+    }
 }
 
 static void count_word_ranks(const List *list, uint16_t ranks[WINDOW_WORDS])
@@ -152,13 +174,12 @@ static void look_up_freqs(List *list, uint32_t *indexes, uint32_t count)
     }
 }
 
-static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offsets,
-                            uint32_t *freqs)
+SIMD_CLONES static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offsets,
+                                        uint32_t *freqs)
 {
     WindowBits bits;
     memcpy(&bits, list->bitset, sizeof bits);
-    if (wanted)
-        window_and(&bits, wanted);
+    window_and(&bits, wanted);
     uint32_t count = window_list(&bits, offsets);
     if (count == 0 || !list_open_freqs(list))
         return 0;
@@ -184,20 +205,22 @@ static uint32_t read_bitset(List *list, const WindowBits *wanted, uint16_t *offs
     return count;
 }
 
-static uint32_t read_docs(List *list, uint32_t window, const WindowBits *wanted,
+static uint32_t read_docs(Postings *postings, uint32_t window, const WindowBits *wanted,
                           uint16_t *restrict offsets, uint32_t *restrict freqs)
 {
-    uint32_t base = window_base(window), count = 0, i = rank_in_docs(list, base);
-    for (; list->docs[i] - base < WINDOW_DOCS; i++) {
-        uint32_t offset = list->docs[i] - base;
-        offsets[count] = (uint16_t)offset;
-        freqs[count] = i;
-        count += !wanted || window_has(wanted, offset);
-    }
-    list->read_end = i;
+    List *list = &postings->list;
+    uint32_t count = select_in_window(list, window, wanted, offsets, freqs);
     if (count == 0 || !list_open_freqs(list))
         return 0;
-    look_up_freqs(list, freqs, count);
+    if (!list->has_freqs) {
+        look_up_freqs(list, freqs, count);
+        return count;
+    }
+    if (postings->freqs_window != list->last_window)
+        run_unpack(&list->freqs, 1, postings->freqs);
+    postings->freqs_window = list->last_window;
+    for (uint32_t i = 0; i < count; i++)
+        freqs[i] = postings->freqs[freqs[i]];
     return count;
 }
 
@@ -208,8 +231,12 @@ uint32_t postings_read_window(Postings *postings, uint32_t window, const WindowB
     List *list = &postings->list;
     if (!list_load(list, window))
         return 0;
+    WindowBits all;
+    if (!wanted)
+        window_fill(&all, WINDOW_DOCS);
+    wanted = wanted ? wanted : &all;
     if (!list->bitset)
-        return read_docs(list, window, wanted, offsets, freqs);
+        return read_docs(postings, window, wanted, offsets, freqs);
     return window == list->last_window ? read_bitset(list, wanted, offsets, freqs) : 0;
 }
 
@@ -307,7 +334,12 @@ const Impact *postings_impacts(Postings *postings, uint32_t window, uint32_t *co
                                uint32_t *last_window)
 {
     List *list = &postings->list;
-    *count = list_seek(list, window) ? list_impacts(list, postings->impacts) : 0;
+    bool found = list_seek(list, window);
+    if (found && postings->impacts_window != list->last_window) {
+        postings->impacts_window = list->last_window;
+        postings->impact_count = list_impacts(list, postings->impacts);
+    }
+    *count = found ? postings->impact_count : 0;
     *last_window = *count ? list->last_window : NO_WINDOW - 1;
     if (*count && !list->terms->has_impacts && !list_is_short(list))
         *last_window = list->last_windows[list->block_count - 1];
