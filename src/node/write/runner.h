@@ -30,11 +30,18 @@ static inline int64_t runner_clock(const Runner *runner)
 }
 
 void runner_fail_item(Runner *runner, BulkItem *item, const Error *err);
+/* Names the shard in `err`. Returns false. */
+bool runner_blame_shard(const Runner *runner, Error *err);
 /* Until each earlier piece of the same index has come so far. */
 void runner_await(Runner *runner, PieceStage stage);
 void runner_reach(Runner *runner, PieceStage stage);
 /* Commits any new fields to the mapping. */
 bool runner_parse(Runner *runner, const BulkItem *item, Document *document, Error *err);
+/* Parses the operation's document, if it has one, and adds it to the batch. */
+bool runner_add_write(Runner *runner, BulkItem *item, Operation operation, Condition condition,
+                      Error *err);
+/* The same for an update, unless it changes nothing. */
+bool runner_add_update(Runner *runner, BulkItem *item, Operation operation, Error *err);
 /* Empties the batch and `scratch`. */
 void runner_start_batch(Runner *runner);
 /* Writes the batch, records its outcomes, and starts another. */
