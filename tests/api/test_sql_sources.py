@@ -448,6 +448,15 @@ def test_tls_verifies_the_authority_and_the_name(db, connect, tmp_path):
 
 
 @pytest.mark.parametrize("kind", SERVERS)
+def test_tls_is_used_by_default_where_it_is_offered(db, connect, kind):
+    query = {"postgresql": "SELECT 1 AS k FROM pg_stat_ssl WHERE pid = pg_backend_pid() AND ssl",
+             "mysql": "SELECT 1 AS k FROM information_schema.session_status "
+                      "WHERE variable_name = 'Ssl_cipher' AND variable_value <> ''"}[kind]
+    rules = [{"tables": ["link"], "query": query, "id_columns": ["k"]}]
+    assert sync(connect(rules=rules)) == {"added": 1}
+
+
+@pytest.mark.parametrize("kind", SERVERS)
 def test_the_servers_environment_lends_no_login(db, connect):
     for password in ("", "wrong"):
         assert "password" in refusal(connect(password=password))

@@ -99,7 +99,8 @@ static bool log_in(Mysql *link, const SqlRemote *remote, Error *err)
     unsigned tcp = MYSQL_PROTOCOL_TCP, no = 0;
     /* Under TLS a read blocks for this long before it turns to the hook, which has the deadline. */
     unsigned seconds = 1;
-    my_bool tls = remote->authorities != NULL;
+    /* Despite its name, SSL_ENFORCE accepts a server without TLS unless it is to be verified. */
+    my_bool tries_tls = true, tls = remote->authorities != NULL;
     /* Other methods would ask at the server's terminal, or lend its Kerberos tickets. */
 #define SAFE_METHODS "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519"
     const char *methods = tls ? SAFE_METHODS ",mysql_clear_password" : SAFE_METHODS;
@@ -109,7 +110,8 @@ static bool log_in(Mysql *link, const SqlRemote *remote, Error *err)
         mysql_optionsv(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
         mysql_optionsv(connection, MARIADB_OPT_RESTRICTED_AUTH, methods) ||
         mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_socket) ||
-        mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &tls) ||
+        mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE,
+                       &tries_tls) ||
         mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &tls) ||
         (tls && mysql_optionsv(connection, MYSQL_OPT_SSL_CA, remote->authorities)))
         return report(link, err);

@@ -157,7 +157,7 @@ static bool log_in(Postgres *link, const SqlRemote *remote, Arena *arena, Error 
         {"user", remote->user},
         {"password", remote->password},
         {"dbname", remote->database},
-        {"sslmode", remote->authorities ? "verify-full" : "disable"},
+        {"sslmode", remote->authorities ? "verify-full" : "prefer"},
         {"sslrootcert", remote->authorities ? remote->authorities : NO_FILE},
         {"sslcert", NO_FILE},
         {"sslkey", NO_FILE},
