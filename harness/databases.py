@@ -20,10 +20,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from harness.certificates import make_certificates
 from harness.etcd import free_port
+from harness.service import Service
 from harness.waiting import until
 
 DATABASE, USERNAME, PASSWORD = "shop", "reader", "sql-test-password"
@@ -33,22 +34,11 @@ class DatabaseError(Exception):
     pass
 
 
-class Database(abc.ABC):
+class Database(Service):
     service_type: str
 
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix=f"trawl-{self.service_type}-"))
-
-    def __enter__(self) -> Self:
-        try:
-            self.start()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     @abc.abstractmethod
     def start(self) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.certificates import make_certificates
+from harness.service import Service
 from harness.waiting import until
 
 USERNAME, PASSWORD = "root", "etcd-test-password"
@@ -144,7 +145,7 @@ class Member:
             return False
 
 
-class Etcd:
+class Etcd(Service):
     """With `tls`, clients need a certificate too. `flags` go to each member."""
 
     def __init__(self, members: int = 1, *flags: str, tls: bool = False,
@@ -162,16 +163,6 @@ class Etcd:
             self.flags += [f"--cert-file={self.certificate}", f"--key-file={self.key}",
                            f"--trusted-ca-file={self.authority}", "--client-cert-auth"]
         self.members = [Member(self, f"etcd{number}") for number in range(members)]
-
-    def __enter__(self) -> "Etcd":
-        try:
-            return self.start()
-        except BaseException:
-            self.close()
-            raise
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     @property
     def urls(self) -> str:

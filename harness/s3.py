@@ -15,7 +15,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote
 
 from harness import conda
@@ -23,6 +23,7 @@ from harness.cache import cache_folder
 from harness.client import Client, HttpError, with_params
 from harness.connection import Connection, Response, encode_request
 from harness.etcd import free_port
+from harness.service import Service
 from harness.waiting import until
 
 VERSION = "4.18"
@@ -106,7 +107,7 @@ class S3Client(Connection):
         self.call("PUT", bucket, body=json.dumps(policy).encode(), query="policy=")
 
 
-class Seaweed:
+class Seaweed(Service):
     """Refuses a request that is not signed with the keys above."""
 
     def __init__(self) -> None:
@@ -118,17 +119,6 @@ class Seaweed:
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = S3Client(self.port)
         self._filer_port = self._new_port()
-
-    def __enter__(self) -> Self:
-        try:
-            self._start()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def values(self, *buckets: str, **more: Any) -> dict[str, Any]:
         """The configuration of a connector that reads these buckets."""
@@ -194,7 +184,7 @@ class Seaweed:
 
         until(answers)
 
-    def _start(self) -> None:
+    def start(self) -> None:
         """`weed server` sleeps for seconds between its parts, so each is started by itself."""
         (self._folder / "s3.json").write_text(json.dumps({
             "accounts": [{"id": OWNER, "displayName": OWNER.title()}],
