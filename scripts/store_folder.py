@@ -35,7 +35,9 @@ def add_metadata(client: Client) -> None:
     for day in (1, 2):
         client.post("/events/_doc", {"@timestamp": f"2020-01-0{day}", "message": f"day {day}"})
         client.post("/events/_rollover" if day == 1 else "/events/_refresh")
-    assert Connector(client, "shop", "sqlite", {"path": DATABASE}).sync()["status"] == "completed"
+    for name in ("flushed", "logged"):  # Where its marks are.
+        assert Connector(client, name, "sqlite", {"path": DATABASE}).sync()["status"] == "completed"
+    client.post("/flushed/_flush")
     client.load("closed", {"1": {"title": "Asleep"}})
     client.post("/closed/_close")
     client.put("/deleted")

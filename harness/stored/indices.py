@@ -43,6 +43,8 @@ def row(n: int) -> dict[str, Any]:
         source["gaps"] = n % 11
     if n % 400 == 0:
         source["sparse"] = -n
+    if n == 77:  # Larger than a block of sources.
+        source["filler"] = "long " * 9000
     return source
 
 

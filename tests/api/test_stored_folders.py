@@ -1,7 +1,6 @@
 """The folder that each version wrote (tests/data) opens, and gives the answers it must."""
 
 import shutil
-from collections import Counter
 
 import pytest
 
@@ -57,11 +56,18 @@ def check_rows(client, index, documents):
     # BM25 puts two of the word in three above one in two, and above two in four.
     best = hits(client, index, query={"match": {"words": "third"}}, size=5)
     assert {hit["_source"]["words"] for hit in best} == {"every third third"}
+    aggs = {name: {"stats": {"field": name}} for name in ROW_NUMBERS}
     reply = client.search(index, {"size": 0, "aggs": {
-        "sum": {"sum": {"field": "line"}}, "tags": {"terms": {"field": "tag"}}}})["aggregations"]
-    assert reply["sum"]["value"] == sum(source["line"] for source in documents.values())
-    assert {bucket["key"]: bucket["doc_count"] for bucket in reply["tags"]["buckets"]} == Counter(
-        source["tag"] for source in documents.values())
+        **aggs, "tags": {"terms": {"field": "tag"}, "aggs": aggs}}})["aggregations"]
+    assert len(reply["tags"]["buckets"]) == 4
+    for bucket in (reply, *reply["tags"]["buckets"]):
+        for name in ROW_NUMBERS:
+            values = [value for source in documents.values()
+                      if bucket.get("key") in (None, source["tag"])
+                      for value in listed(source.get(name, []))]
+            assert [bucket[name][part] for part in ("count", "min", "max", "sum")] == pytest.approx(
+                [len(values), min(values, default=None), max(values, default=None), sum(values)],
+                rel=1e-9, abs=0)
     assert client.get(f"/{index}/_doc/10")["_version"] == 2
 
 
@@ -205,7 +211,8 @@ def test_metadata_logins_and_marks_are_kept(folder):
         by_key.error(403, "GET", "/rows/_search")
         assert client.get("/_connector/_secret/kept")["value"] == SECRET
 
-        job = client.post("/_connector/_sync_job", {"id": "shop"})["id"]
-        job = client.get(f"/_connector/_sync_job/{job}", wait_for_completion=True)
-        assert (job["status"], job["skipped_document_count"], job["indexed_document_count"]) == (
-            "completed", len(BOOKS), 0)
+        for connector in ("flushed", "logged"):
+            job = client.post("/_connector/_sync_job", {"id": connector})["id"]
+            job = client.get(f"/_connector/_sync_job/{job}", wait_for_completion=True)
+            assert job["status"] == "completed"
+            assert (job["skipped_document_count"], job["indexed_document_count"]) == (len(BOOKS), 0)
