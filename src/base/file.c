@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/stall.h"
 #include "base/vec.h"
 #include <dirent.h>
 #include <errno.h>
@@ -47,7 +48,10 @@ bool file_size(const File *file, uint64_t *size, Error *err)
 bool file_write_at(const File *file, uint64_t offset, const void *data, size_t len, Error *err)
 {
     for (size_t done = 0; done < len;) {
+        DiskCall call;
+        stall_begin(&call, file->path);
         ssize_t n = pwrite(file->fd, (const char *)data + done, len - done, (off_t)(offset + done));
+        stall_end(&call);
         if (n < 0 && errno == EINTR)
             continue;
         if (n == 0)
@@ -80,9 +84,18 @@ bool file_truncate(const File *file, uint64_t size, Error *err)
            error_from_errno(err, "cannot resize [%s]", file->path);
 }
 
+static bool sync_with(int (*flush)(int), int fd, const char *path, Error *err)
+{
+    DiskCall call;
+    stall_begin(&call, path);
+    int result = flush(fd);
+    stall_end(&call);
+    return result == 0 || error_from_errno(err, "cannot sync [%s]", path);
+}
+
 bool file_sync(const File *file, Error *err)
 {
-    return fdatasync(file->fd) == 0 || error_from_errno(err, "cannot sync [%s]", file->path);
+    return sync_with(fdatasync, file->fd, file->path, err);
 }
 
 const void *file_map(const File *file, uint64_t size, Error *err)
@@ -189,7 +202,7 @@ bool folder_sync(const char *path, Error *err)
     File folder;
     if (!open_with_flags(&folder, path, O_RDONLY | O_DIRECTORY, err))
         return false;
-    bool ok = fsync(folder.fd) == 0 || error_from_errno(err, "cannot sync [%s]", path);
+    bool ok = sync_with(fsync, folder.fd, path, err);
     file_close(&folder);
     return ok;
 }

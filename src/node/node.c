@@ -1,5 +1,6 @@
 #include "node/node.h"
 #include "base/cpu.h"
+#include "base/stall.h"
 #include "cluster/allocation/settings.h"
 #include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/file_store.h"
@@ -90,6 +91,7 @@ static bool open_data(Node *node, Error *err)
 {
     node->data_path =
         arena_copy_str(node->arena, setting_str(&setting_path_data, &node->settings)).ptr;
+    stall_watch(uses_etcd(node) ? node->data_path : NULL);
     if (!folder_create(node->data_path, err) ||
         !folder_lock(node->data_path, &node->data_lock, err) || !load_id(node, err) ||
         !node_open_keys(node, err))
@@ -217,6 +219,7 @@ void node_stop(Node *node)
         stop_services(node);
     if (node->data_lock.fd >= 0)
         file_close(&node->data_lock);
+    stall_watch(NULL);
     free(node->indices.items);
     pthread_mutex_destroy(&node->indices_lock);
     pthread_mutex_destroy(&node->live.lock);

@@ -167,6 +167,7 @@ static const Setting *const node_setting_rows[] = {
     &setting_etcd_key,
     &setting_etcd_startup_timeout,
     &setting_cluster_lease,
+    &setting_disk_timeout,
     &setting_cluster_name,
     &setting_node_name,
     &setting_log_format,

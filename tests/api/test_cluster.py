@@ -10,6 +10,7 @@ import pytest
 from harness import until
 from harness.faults.checker import check_copies
 from harness.faults.copies import read_copies
+from harness.faults.disk import HangingDisk
 from harness.faults.load import Load
 from harness.faults.network import WiredCluster
 from harness.faults.trial import QUICK_LEASE, check_load
@@ -213,3 +214,18 @@ def test_a_replica_that_restarts_between_writes_can_flush(start_cluster):
     cluster.wait_for_green()
     until(lambda: global_checkpoints() == ["9", "9"])
     assert primary.client.post("/books/_flush")["_shards"]["successful"] == 2
+
+
+@pytest.mark.plain
+def test_a_node_whose_disk_hangs_is_replaced_and_returns_with_it(start_cluster, tmp_path):
+    cluster = start_cluster(1, settings={**QUICK_LEASE, "cluster.disk_timeout": "500ms"})
+    disk, healthy, sick = HangingDisk(tmp_path), cluster[0], cluster.add(start=False)
+    sick.env |= disk.env
+    sick.start()
+    create(cluster, number_of_shards=2)
+    assert {cluster.primary("books", shard) for shard in range(2)} == {healthy, sick}
+    with disk.hanging():
+        healthy.client.load("books", books(0, 20))
+        assert healthy.client.get("/_cluster/health")["number_of_nodes"] == 1
+    copies = read_copies(cluster, ["books"])
+    assert not list(check_copies(copies)) and sum(len(copy.documents) for copy in copies) == 40

@@ -114,6 +114,7 @@ Store *etcd_store_open(const Settings *settings, Str cluster_name, const char *m
     }
     EtcdStore *store = create_store(gateway, cluster_name, mirror_writer(mirror));
     store->lease.wanted_millis = setting_int(&setting_cluster_lease, settings);
+    store->lease.disk_timeout_millis = setting_int(&setting_disk_timeout, settings);
     int64_t patience = setting_int(&setting_etcd_startup_timeout, settings);
     Arena *arena = arena_create(NULL);
     Contents contents;

@@ -24,7 +24,7 @@ typedef struct Lease {
     EtcdLink link;
     pthread_t thread;
     bool has_thread;
-    int64_t wanted_millis;
+    int64_t wanted_millis, disk_timeout_millis;
     /* Under the store's lock. Times are by a clock that runs on while the machine sleeps. */
     int64_t id; /* 0 while there is none. */
     int64_t granted_millis, taken;

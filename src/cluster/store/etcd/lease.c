@@ -1,7 +1,9 @@
 /* Keeps this node's lease alive, and replaces one that has expired. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/stall.h"
 #include "base/wait.h"
+#include "cluster/store/etcd/etcd_store.h"
 #include "cluster/store/etcd/internal.h"
 #include "cluster/store/etcd/protocol/request.h"
 #include <time.h>
@@ -97,6 +99,15 @@ static bool catch_up(EtcdStore *store, Error *err)
            rest_until(store, 0, revision);
 }
 
+/* A node whose disk hangs still answers pings, so its peers would wait for it for ever. Without a
+ * lease, its copies are replaced. */
+static bool check_disk(const Lease *lease, Error *err)
+{
+    return stall_millis() < lease->disk_timeout_millis ||
+           error_set(err, ERR_IO, "its disk has not answered within [%s]",
+                     setting_disk_timeout.name);
+}
+
 static void *keep_lease(void *context)
 {
     EtcdStore *store = context;
@@ -106,14 +117,14 @@ static void *keep_lease(void *context)
         Error err;
         bool had_lease = lease->id != 0;
         next = clock_millis() + RENEW_MILLIS;
-        bool ok = (had_lease || catch_up(store, &err)) &&
+        bool ok = check_disk(lease, &err) && (had_lease || catch_up(store, &err)) &&
                   renew(store, clock_millis() + lease->granted_millis, &err);
         if (!rest_until(store, 0, 0))
             break;
         if (!ok && was_reachable)
             log_warn("cannot renew this node's lease: %s", err.reason);
         else if (ok && !was_reachable)
-            log_info("etcd answers again");
+            log_info("this node's lease is renewed again");
         was_reachable = ok;
         if (had_lease && !lease->id) {
             log_warn("this node's lease has expired, so it takes a new one");

@@ -11,3 +11,6 @@ const Setting setting_etcd_startup_timeout = {
     .name = "etcd.startup_timeout", .type = SETTING_MILLIS, .fallback = "30s", .min = 100};
 const Setting setting_cluster_lease = {
     .name = "cluster.lease", .type = SETTING_MILLIS, .fallback = "3s", .min = 2000, .max = 600000};
+/* Short enough that a write outlasts it, within its default timeout of a minute. */
+const Setting setting_disk_timeout = {
+    .name = "cluster.disk_timeout", .type = SETTING_MILLIS, .fallback = "45s", .min = 100};
