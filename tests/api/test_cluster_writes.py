@@ -289,11 +289,15 @@ def test_every_node_explains_what_the_leader_met(cluster):
 def test_writes_outlive_a_primary_that_dies_after_taking_them(start_cluster):
     """A paused second replica keeps the primary from answering what it has already shipped."""
     cluster = start_cluster(nodes=4, settings={"cluster.lease": "3s"})
-    create(cluster, "kept", {"n": {"type": "long"}}, number_of_replicas=2)
+    cluster.client.put("/_ingest/pipeline/count", {"processors": [
+        {"script": {"if": "ctx.runs != null", "source": "ctx.runs += 1"}}]})
+    create(cluster, "kept", {"n": {"type": "long"}, "runs": {"type": "long"}},
+           number_of_replicas=2, final_pipeline="count")
     primary, (witness, paused) = cluster.primary("kept"), cluster.replicas("kept")
     coordinator = bystander(cluster, "kept")
     client = coordinator.client
     client.load("kept", dict.fromkeys(["partial", "scripted", "conditional", "deleted"], {"n": 0}))
+    client.load("kept", {"piped": {"runs": 0}})
     stamp = client.get("/kept/_doc/conditional")
     condition = {"if_seq_no": stamp["_seq_no"], "if_primary_term": stamp["_primary_term"]}
     body = ndjson([
@@ -305,22 +309,28 @@ def test_writes_outlive_a_primary_that_dies_after_taking_them(start_cluster):
         {"index": {"_id": "bad"}}, {"n": "no number"},
         {"update": {"_id": "scripted"}}, {"script": "ctx._source.n += 1"},
         {"index": {"_id": "conditional", **condition}}, {"n": 1},
+        {"update": {"_id": "upserted"}}, {"doc": {"n": 2}, "upsert": {"n": 1}},
         {"create": {"_id": "created"}}, {"n": 1},
     ])
     paused.pause()
-    with ThreadPoolExecutor() as pool, coordinator.connect() as writer:
+    with (ThreadPoolExecutor() as pool, coordinator.connect() as writer,
+          coordinator.connect() as one):
         reply = pool.submit(writer.post, "/kept/_bulk", body)
+        piped = pool.submit(one.request, "POST", "/kept/_update/piped",
+                            {"doc": {}, "detect_noop": False})
         until(lambda: witness.client.request("GET", "/kept/_doc/created",
                                              preference="_local").status == 200)
+        until(lambda: primary.client.get("/kept/_doc/piped")["_version"] == 2)
         primary.kill()
         paused.resume()
         assert client.get("/kept/_doc/partial")["found"]
         items = outcomes(reply.result())
 
-    assert [item["status"] for item in items] == [201, 200, 404, 200, 200, 400, 503, 503, 503]
+    assert [item["status"] for item in items] == [201, 200, 404, 200, 200, 400] + [503] * 4
+    assert piped.result().status == 503
     assert items[0]["_version"] == 1
     assert all("outcome of this write is unknown" in item["error"]["reason"] for item in items[6:])
-    ids = [items[0]["_id"], "partial", "twice", "scripted", "conditional", "created"]
+    ids = [items[0]["_id"], "partial", "twice", "scripted", "conditional", "upserted", "created"]
     docs = client.post("/kept/_mget", {"ids": ids})["docs"]
     assert [doc["_source"] for doc in docs] == [{"n": 1}] * len(ids)
-    assert primary_docs(client, "kept") == len(ids)
+    assert primary_docs(client, "kept") == len(ids) + 1

@@ -4,6 +4,7 @@
 #include "base/wait.h"
 #include "node/stopping.h"
 #include "node/write/field/routing.h"
+#include "node/write/pipelines.h"
 #include "node/write/remote/forward.h"
 #include "node/write/update.h"
 #include <unistd.h>
@@ -94,6 +95,8 @@ static void retry(Delivery *delivery, BulkItem *item)
     delivery->items_wait = true;
 }
 
+/* Not if a second delivery would build on the first: a script and a pipeline read the document, and
+ * a `doc` would be merged into the item's own `upsert`. */
 static bool may_repeat(Delivery *delivery, const BulkItem *item)
 {
     if (item->action != ACTION_UPDATE)
@@ -103,7 +106,9 @@ static bool may_repeat(Delivery *delivery, const BulkItem *item)
     arena_reset(delivery->scratch);
     Update update;
     Error err;
-    return update_parse(item->body, false, delivery->scratch, &update, &err) && !update.scripted;
+    return update_parse(item->body, false, delivery->scratch, &update, &err) && !update.scripted &&
+           (!update.upsert || update.upsert == update.doc) &&
+           !result_is_piped(delivery->works->node, item, delivery->scratch);
 }
 
 static int64_t timeout_of(const Bulk *bulk)

@@ -197,6 +197,13 @@ void run_pipelines(Node *node, Bulk *bulk, Task *task)
     bulk->ingest_millis = (clock_nanos() - start) / NANOS_PER_MILLI;
 }
 
+bool result_is_piped(Node *node, const BulkItem *item, Arena *scratch)
+{
+    PipelineFinder finder = {.state = cluster_state(node->cluster, scratch), .arena = scratch};
+    BulkItem result = {.action = ACTION_UPDATE, .index = item->index};
+    return item->pipes_result && pipelines_of_item(&finder, &result, &(PipelinePair){0});
+}
+
 bool pipe_updated(Node *node, Str index, Document *document, bool *is_dropped, Task *task,
                   Arena *arena, Error *err)
 {

@@ -7,6 +7,8 @@
 void run_pipelines(Node *node, Bulk *bulk, Task *task);
 /* After those steps: turns the dropped items into noops. */
 void settle_dropped(Bulk *bulk);
+/* Whether pipe_updated will have a pipeline to run for the item. */
+bool result_is_piped(Node *node, const BulkItem *item, Arena *scratch);
 /* For an item that `pipes_result`, once its update has made `document`. The new source is in
  * `arena`. */
 bool pipe_updated(Node *node, Str index, Document *document, bool *is_dropped, Task *task,
