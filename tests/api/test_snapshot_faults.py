@@ -3,13 +3,14 @@
 import http.server
 import itertools
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 import pytest
 
-from harness import Server
+from harness import Server, until
 
 WAIT = {"wait_for_completion": True}
 
@@ -203,3 +204,22 @@ def test_a_paused_snapshot_that_was_taken_for_dead_fails(scene):
         listed = scene.second.get("/_snapshot/r/*")["snapshots"]
         assert [one["state"] for one in listed] == ["FAILED" if claims else "SUCCESS"]
     assert failures >= 3
+
+
+@pytest.mark.parametrize("calls", [0, 3])
+def test_a_scheduled_snapshot_that_a_crash_ends_is_taken_again(scene, calls):
+    """Its first call comes before it is entered as running, and the policy is due only once."""
+    scene.bucket.objects = dict(scene.start)
+    scene.bucket.hold(calls)
+    schedule = time.strftime("%S %M %H %d %m ? %Y", time.gmtime(time.time() + 1.5))
+    scene.first.client.put("/_slm/policy/p", {"name": "due", "repository": "r",
+                                              "schedule": schedule})
+    assert scene.bucket.reached.wait(60)
+    scene.first.kill()
+    released = scene.bucket.released
+    scene.bucket.hold(None)
+    released.set()
+    client = scene.first.start().client
+    name = until(lambda: client.get("/_slm/policy/p")["p"].get("last_success"))["snapshot_name"]
+    assert scene.check_all() == {"base", name}
+    client.delete("/_slm/policy/p")

@@ -17,6 +17,7 @@ typedef struct StagedShard {
 struct Backups {
     Errands errands;
     _Atomic int64_t upload_nanos, download_nanos; /* When a paced block last went. */
+    _Atomic int scheduled; /* Runs that this node has started for a due time, and not ended. */
 
     pthread_mutex_t lock; /* Guards these, and the progress of each run. */
     VEC(Run *) runs;

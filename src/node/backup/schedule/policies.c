@@ -22,6 +22,7 @@ StoredPolicy stored_policy_of(const Definition *definition)
                            json_get(body, "version")->integer,
                            json_get(body, "modified_millis")->integer,
                            json_get(body, "served_millis")->integer,
+                           json_get(body, "unfinished") != NULL,
                            json_get(body, "last_success"),
                            .last_failure = json_get(body, "last_failure")};
     for (size_t i = 0; i < POLICY_COUNTS; i++)
@@ -37,6 +38,8 @@ static bool commit_policy(Node *node, const StoredPolicy *stored, Error *err)
     json_put_int(&out, "version", stored->version);
     json_put_int(&out, "modified_millis", stored->modified_millis);
     json_put_int(&out, "served_millis", stored->served_millis);
+    if (stored->is_unfinished)
+        json_put_bool(&out, "unfinished", true);
     json_put_value(&out, "last_success", stored->last_success);
     json_put_value(&out, "last_failure", stored->last_failure);
     for (size_t i = 0; i < POLICY_COUNTS; i++)
@@ -129,6 +132,7 @@ static bool put_policy(const Change *change, Str id, const Json *body, Error *er
         return true;
     stored.body = compact;
     stored.version++;
+    stored.is_unfinished = false;
     stored.modified_millis = clock_epoch_millis();
     stored.served_millis = MAX(stored.served_millis, stored.modified_millis);
     return commit_policy(change->node, &stored, err);

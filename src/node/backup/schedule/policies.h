@@ -18,7 +18,8 @@ typedef struct StoredPolicy {
     Str id;
     const Json *body;
     int64_t version, modified_millis;
-    int64_t served_millis;                   /* Every due time up to this has had its run. */
+    int64_t served_millis; /* Every due time up to this has had its run. */
+    bool is_unfinished;    /* The run of the last one has not recorded its outcome. */
     const Json *last_success, *last_failure; /* Each may be NULL. */
     int64_t counts[POLICY_COUNTS];
 } StoredPolicy;

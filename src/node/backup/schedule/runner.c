@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "node/backup/catalog.h"
 #include "node/backup/schedule/policies.h"
+#include "node/backup/state.h"
 #include "node/backup/take.h"
 #include "json/compose.h"
 
@@ -14,6 +15,7 @@ typedef struct Outcome {
     int64_t amount;
     Str snapshot, details;
     int64_t start_millis;
+    int64_t served_millis; /* The mark of the due time that it settles, or 0. */
 } Outcome;
 
 static bool add_outcome(StoredPolicy *stored, const ClusterState *state UNUSED, void *context,
@@ -21,6 +23,7 @@ static bool add_outcome(StoredPolicy *stored, const ClusterState *state UNUSED, 
 {
     const Outcome *outcome = context;
     stored->counts[outcome->count] += outcome->amount;
+    stored->is_unfinished &= stored->served_millis != outcome->served_millis;
     if (outcome->count != POLICY_TAKEN && outcome->count != POLICY_FAILED)
         return true;
     JsonWriter out = {0};
@@ -37,19 +40,13 @@ static bool add_outcome(StoredPolicy *stored, const ClusterState *state UNUSED, 
     return true;
 }
 
-/* `failure` is NULL after a success. */
-static void note_run(Node *node, Str id, Str snapshot, int64_t start_millis, const char *failure)
-{
-    policies_amend(node, id, add_outcome,
-                   &(Outcome){failure ? POLICY_FAILED : POLICY_TAKEN, 1, snapshot,
-                              str_from(failure), start_millis});
-}
-
 void schedule_note_interruption(Node *node, const RunEntry *entry)
 {
     if (entry->policy.len)
-        note_run(node, entry->policy, entry->snapshot, entry->start_millis,
-                 "the node that was taking the snapshot has gone");
+        policies_amend(node, entry->policy, add_outcome,
+                       &(Outcome){POLICY_FAILED, 1, entry->snapshot,
+                                  STR("the node that was taking the snapshot has gone"),
+                                  .start_millis = entry->start_millis});
 }
 
 /* Another cluster may have a policy of the same name, whose snapshots are not ours to judge. */
@@ -112,8 +109,19 @@ typedef struct Execution {
     Task task;
     Str id, name;
     int64_t start_millis;
+    int64_t served_millis; /* 0 for a run that was asked for. */
     Taking *taking;
 } Execution;
+
+/* `failure` is NULL after a success. */
+static void note_run(const Execution *execution, const char *failure)
+{
+    bool is_cut_short = failure && execution->node->stopping;
+    policies_amend(execution->node, execution->id, add_outcome,
+                   &(Outcome){failure ? POLICY_FAILED : POLICY_TAKEN, 1, execution->name,
+                              str_from(failure), execution->start_millis,
+                              is_cut_short ? 0 : execution->served_millis});
+}
 
 static bool is_stopping(void *node)
 {
@@ -133,6 +141,7 @@ static Execution *execution_create(Node *node, Str id)
 
 static void execution_free(Execution *execution)
 {
+    execution->node->backups->scheduled -= execution->served_millis != 0;
     task_end(&execution->task);
     free(execution);
 }
@@ -149,7 +158,7 @@ static bool begin(Execution *execution, Error *err)
                                           execution->id, err)))
         return true;
     log_warn("snapshot policy [%.*s] cannot run: %s", STR_ARG(execution->id), err->reason);
-    note_run(node, execution->id, execution->name, execution->start_millis, err->reason);
+    note_run(execution, err->reason);
     execution_free(execution);
     return false;
 }
@@ -161,10 +170,9 @@ static void finish(void *subject)
     Backup summary;
     Error err;
     bool ok = backup_finish(execution->taking, execution->task.arena, &summary, &err);
-    note_run(node, execution->id, execution->name, execution->start_millis,
-             !ok                               ? err.reason
-             : summary.state == BACKUP_PARTIAL ? "some shards could not be saved"
-                                               : NULL);
+    note_run(execution, !ok                               ? err.reason
+                        : summary.state == BACKUP_PARTIAL ? "some shards could not be saved"
+                                                          : NULL);
     if (!node->stopping && !retain(node, execution->id, &execution->task, &err))
         log_warn("the expired snapshots of policy [%.*s] stay for now: %s", STR_ARG(execution->id),
                  err.reason);
@@ -190,14 +198,48 @@ static void execute_alone(void *execution)
         finish(execution);
 }
 
-static bool mark_served(StoredPolicy *stored, const ClusterState *state, void *context UNUSED,
+/* Whether nothing works on the last due time any more, though it has no outcome. A run has no entry
+ * at its very start and end, so this node's own are counted too. */
+static bool was_dropped(Node *node, const StoredPolicy *stored, const ClusterState *state)
+{
+    if (!stored->is_unfinished || node->backups->scheduled > 0)
+        return false;
+    Arena *scratch = arena_create(NULL);
+    RunEntries runs = runs_on(state, json_get(stored->body, "repository")->text, scratch);
+    bool is_running = false;
+    VEC_FOR_EACH(run, &runs)
+        is_running |= str_equals(run->policy, stored->id);
+    arena_free(scratch);
+    return !is_running;
+}
+
+typedef struct Serving {
+    Node *node;
+    int64_t millis;
+} Serving;
+
+static bool mark_served(StoredPolicy *stored, const ClusterState *state, void *context,
                         Arena *scratch UNUSED)
 {
-    int64_t now = clock_epoch_millis();
-    if (policies_are_stopped(state) || stored_policy_due(stored, state) > now)
+    Serving *serving = context;
+    serving->millis = MAX(clock_epoch_millis(), stored->served_millis);
+    if (policies_are_stopped(state) || (stored_policy_due(stored, state) > serving->millis &&
+                                        !was_dropped(serving->node, stored, state)))
         return false;
-    stored->served_millis = now;
+    stored->served_millis = serving->millis;
+    stored->is_unfinished = true;
     return true;
+}
+
+static void serve_policy(Node *node, Str id)
+{
+    Serving serving = {.node = node};
+    if (!policies_amend(node, id, mark_served, &serving))
+        return;
+    Execution *execution = execution_create(node, id);
+    execution->served_millis = serving.millis;
+    node->backups->scheduled++;
+    run_in_background(node, execute_alone, execution);
 }
 
 int64_t schedule_serve(Node *node, const ClusterState *state)
@@ -208,9 +250,11 @@ int64_t schedule_serve(Node *node, const ClusterState *state)
     VEC_FOR_EACH(definition, state->definitions[DEFINITION_SNAPSHOT_POLICY]) {
         StoredPolicy stored = stored_policy_of(*definition);
         int64_t due = stored_policy_due(&stored, state), now = clock_epoch_millis();
-        if (due <= now && policies_amend(node, stored.id, mark_served, NULL))
-            run_in_background(node, execute_alone, execution_create(node, stored.id));
+        if (due <= now || was_dropped(node, &stored, state))
+            serve_policy(node, stored.id);
         next = MIN(next, due <= now ? now + RETRY_MILLIS : due);
+        if (stored.is_unfinished)
+            next = MIN(next, now + RETRY_MILLIS);
     }
     return next;
 }

@@ -1,5 +1,6 @@
 /* Runs snapshot policies. A due time is marked as served under the cluster's lock before its run
- * starts, so two nodes that both think that they lead still run it once. All without a CPU slot. */
+ * starts, so two nodes that both think that they lead still run it once. A run that ends with no
+ * outcome, for a crash or a stop, is started again. All without a CPU slot. */
 #pragma once
 #include "node/backup/run.h"
 
