@@ -6,11 +6,13 @@ from itertools import islice
 
 import pytest
 
+from harness.client import ndjson
 from harness.connection import encode_request
 from harness.faults.network import WiredCluster
 from harness.scenario.features import features_for
 from harness.scenario.runner import Remote, play
 from harness.scenario.script import Scenario
+from harness.streaming import Download
 from harness.waiting import until
 
 FIELDS = {"n": {"type": "long"}, "group": {"type": "keyword"}, "text": {"type": "text"},
@@ -176,3 +178,30 @@ def test_a_job_that_ends_while_a_peer_is_cut_off_frees_its_views_there_later():
             until(lambda: open_contexts(peer) < 3)
             assert open_contexts(peer) > 0
         until(lambda: open_contexts(peer) == 0)
+
+
+@pytest.mark.parametrize("settings, refusal", [
+    ({"node.processors": 1, "thread_pool.cpu.queue_size": 0}, "es_rejected_execution_exception"),
+    ({"network.breaker.inflight_requests.limit": "1b"}, "circuit_breaking_exception")],
+    ids=["queue", "breaker"])
+def test_an_overloaded_peer_refuses_only_what_no_other_copy_can_serve(start_cluster, settings,
+                                                                      refusal):
+    cluster = start_cluster(1)
+    client = cluster.client
+    fill(client, number_of_shards=1, number_of_replicas=1)
+    busy = cluster.add(settings)
+    client.create("b", number_of_replicas=0, **{"routing.allocation.require._name": busy.name})
+    cluster.wait_for_green()
+    slow = {"query": {"script": {"script": "long s; for (int i = 0; i < 200000; i++) "
+                                           "{ s += i + doc['n'].value } return s > 0"}}}
+    toward = {"preference": f"_prefer_nodes:{busy.name}", "allow_partial_search_results": False}
+
+    def is_refused():
+        assert numbers(client.search("a", {"sort": ["n"]}, **toward)) == list(range(10))
+        client.close_point_in_time(client.post("/a/_pit", keep_alive="1m", **toward)["id"])
+        response = client.request("POST", "/b/_search")
+        return response.status == 429 and response.json["error"]["type"] == refusal
+
+    with Download(busy.port, "/a/_msearch", ndjson([{}, slow] * 200)):
+        for _ in range(3):
+            until(is_refused)

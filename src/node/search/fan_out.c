@@ -57,7 +57,8 @@ static bool blame(FanOut *fan_out, const Holder *holder, const Error *failure)
     fan_out->blamed = holder;
     bool lost_views = failure->kind == ERR_CONTEXT_MISSING && fan_out->snapshot->grip.id.len == 0;
     if (holder->shards.len == 0 || holder->shards.items[0].node.len == 0 ||
-        !(lost_views || failure_is_of_copy(failure)))
+        !(lost_views || failure_is_of_copy(failure) ||
+          overload_can_be_avoided(fan_out->snapshot, &holder->shards, failure)))
         return false;
     const ShardSnapshot *named = holder_find_failed(holder, failure);
     VEC_FOR_EACH(shard, &holder->shards)

@@ -1,4 +1,5 @@
 #include "node/search/placement.h"
+#include "base/breaker.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "node/node.h"
@@ -174,6 +175,23 @@ bool placement_choose(Placement *placement, ShardSnapshot *shard, Arena *arena, 
 bool failure_is_of_copy(const Error *failure)
 {
     return error_kind_status(failure->kind) >= 500 && failure->kind != ERR_TIMEOUT;
+}
+
+bool overload_can_be_avoided(const Snapshot *whole, const Snapshot *part, const Error *failure)
+{
+    Placement *placement = whole->placement;
+    Refusal refusal;
+    if (!placement || !(failure->kind == ERR_REJECTED ||
+                        (breaker_read_refusal(failure, &refusal) && !refusal.is_permanent)))
+        return false;
+    VEC_FOR_EACH(shard, part) {
+        ShardSnapshot trial = *shard;
+        trial.setbacks = &(Setback){shard->node, failure, shard->setbacks};
+        const ShardRoute *route = index_route(shard->index, shard->number, placement->arena);
+        if (!best_copy(placement, &trial, route, placement->arena))
+            return false;
+    }
+    return true;
 }
 
 static void place_anew(Placement *placement, ShardSnapshot *shard, Arena *arena)

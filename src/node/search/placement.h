@@ -15,6 +15,9 @@ bool placement_choose(Placement *placement, ShardSnapshot *shard, Arena *arena, 
 
 /* Whether another copy might do better. */
 bool failure_is_of_copy(const Error *failure);
+/* Whether the failure is a peer's passing overload, and each shard of its `part` has a copy left to
+ * try. Otherwise the request gets the 429, and never a result that lacks those shards. */
+bool overload_can_be_avoided(const Snapshot *whole, const Snapshot *part, const Error *failure);
 /* Gives up the copy that was chosen for the shard at `position`. The shard moves to another, or
  * else takes `failure`, which is copied. `revision` is that of the shard's route on the node that
  * failed, or 0. */

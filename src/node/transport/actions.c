@@ -86,6 +86,7 @@ static const PeerAction *const actions[] = {
     &resolve_index_action,
     &resolve_cluster_action,
     &cluster_field_caps_action,
+    &search_rank_held_action,
 };
 
 PeerActionTable peer_action_table(void)

@@ -1,6 +1,7 @@
 #include "node/transport/handling.h"
 #include "base/breaker.h"
 #include "base/cpu.h"
+#include "base/cpu_load.h"
 #include "node/node.h"
 #include "security/warrant.h"
 
@@ -23,6 +24,8 @@ void handling_begin(Handling *handling, Node *node, const PeerAction *action)
 FrameKind handling_step(Handling *handling, Error *err)
 {
     PeerRequest *request = &handling->request;
+    if (!handling->started && handling->action->flags & PEER_NEW_WORK && !cpu_try_acquire(err))
+        return FRAME_ERROR;
     if (!(handling->action->flags & PEER_NO_SLOT))
         cpu_acquire();
     handling->out.len = 0;

@@ -34,6 +34,7 @@ typedef enum PeerActionFlags {
     PEER_NO_SLOT = 2, /* It computes next to nothing, and must not queue for a CPU slot. */
     /* Other clusters may call it, so it only reads. They may call no other. */
     PEER_FOR_REMOTES = 4,
+    PEER_NEW_WORK = 8, /* It is refused, as a client's request is, if the CPU's queue is full. */
 } PeerActionFlags;
 
 /* Each is a row in node/transport/actions.c. */

@@ -339,4 +339,5 @@ static bool on_search(PeerRequest *call, Error *err)
     return true;
 }
 
-const PeerAction federated_search_action = {"federation/search", on_search, PEER_FOR_REMOTES};
+const PeerAction federated_search_action = {"federation/search", on_search,
+                                            PEER_FOR_REMOTES | PEER_NEW_WORK};

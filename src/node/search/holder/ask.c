@@ -101,10 +101,6 @@ static ShardAnswer *read_reply(const PeerCall *call, size_t count, Arena *arena,
                                Error *err)
 {
     ShardAnswer *answers = arena_array(arena, ShardAnswer, count);
-    if (call->error && !failure_is_of_copy(call->error)) {
-        *err = *call->error;
-        return NULL;
-    }
     for (size_t i = 0; call->error && i < count; i++)
         answers[i].failure = call->error;
     if (call->error)
@@ -138,6 +134,12 @@ bool shards_ask_once(Node *node, Snapshot *snapshot, const ShardQuestion *questi
     *retreated = false;
     for (size_t i = 0; i < parts.len; i++) {
         const Snapshot *part = &parts.items[i];
+        const Error *failure = calls[i].error;
+        if (failure && !failure_is_of_copy(failure) &&
+            !overload_can_be_avoided(snapshot, part, failure)) {
+            *err = *failure;
+            return false;
+        }
         int64_t revision = 0;
         const ShardAnswer *got = i < first_peer
                                      ? asking.answers
@@ -147,7 +149,7 @@ bool shards_ask_once(Node *node, Snapshot *snapshot, const ShardQuestion *questi
         for (const ShardSnapshot *shard = part->items; shard < part->items + part->len;
              shard++, got++) {
             bool retreats = got->failure && !shard->failure && snapshot->placement &&
-                            failure_is_of_copy(got->failure);
+                            (failure || failure_is_of_copy(got->failure));
             if (retreats)
                 snapshot_retreat(snapshot, shard->position, got->failure, revision, arena);
             else

@@ -66,7 +66,9 @@ static bool send_step(Holder *holder, HolderStep step, Arena *scratch, Error *er
     transfer_step(&t, step, &asked);
     if (!transfer_end(&t, SEARCH_MESSAGE))
         return false;
-    PeerCall call = {peer->peer, actions[step], revision, buf_str(body), .task = holder->task};
+    const PeerAction *action =
+        step == STEP_RANK && !holder->shards.grip.opens ? &search_rank_held_action : actions[step];
+    PeerCall call = {peer->peer, action, revision, buf_str(body), .task = holder->task};
     peer->far.stream = peer_stream_open(peer->node, &call, holder->arena, err);
     peer->may_keep |=
         holder->shards.grip.opens && (peer->far.stream || err->kind != ERR_NODE_UNREACHABLE);

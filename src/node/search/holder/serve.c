@@ -154,7 +154,8 @@ static bool on_fetch(PeerRequest *request, Error *err)
     return true;
 }
 
-const PeerAction search_survey_action = {"search/survey", on_survey, 0};
-const PeerAction search_rank_action = {"search/rank", on_rank, 0};
+const PeerAction search_survey_action = {"search/survey", on_survey, PEER_NEW_WORK};
+const PeerAction search_rank_action = {"search/rank", on_rank, PEER_NEW_WORK};
+const PeerAction search_rank_held_action = {"search/rank_held", on_rank, 0};
 const PeerAction search_groups_action = {"search/groups", on_groups, 0};
 const PeerAction search_fetch_action = {"search/fetch", on_fetch, 0};

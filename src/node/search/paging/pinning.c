@@ -34,7 +34,7 @@ static bool on_take(PeerRequest *request, Error *err)
     return shards_answer(request, &pin_question, err);
 }
 
-const PeerAction pin_take_action = {"search/pin", on_take, 0};
+const PeerAction pin_take_action = {"search/pin", on_take, PEER_NEW_WORK};
 
 static bool is_wanted(const ShardSnapshot *shard, const void *answers)
 {
