@@ -18,7 +18,7 @@ Breaks breaks_of(const HighlightText *text, Span value, BoundaryKind kind, Arena
 static bool nearby_word(Str bytes, uint32_t byte, Span *word)
 {
     uint32_t start = byte;
-    while (start > 0 && !(bytes.ptr[start - 1] == ' ' && (signed char)bytes.ptr[start] > ' '))
+    while (start > 0 && !word_surely_starts(bytes, start))
         if (byte - --start > LOOK_BACK_BYTES)
             return false;
     for (*word = (Span){start, start}; word->end <= byte;)

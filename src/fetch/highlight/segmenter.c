@@ -218,6 +218,12 @@ size_t word_end(Str text, size_t from)
     return cursor.at;
 }
 
+bool word_surely_starts(Str text, size_t at)
+{
+    return text.ptr[at - 1] == ' ' &&
+           !(next_classes(text, &at) & (SPACE | PARAGRAPH_END | MARK | FORMAT));
+}
+
 static bool is_symbol_or_opener(uint32_t classes)
 {
     return (classes & OPENER) || (classes && !(classes & NO_SYMBOL));
@@ -239,14 +245,15 @@ static bool passes_sentence_end(Cursor *moved)
     return cursor.classes & LETTER;
 }
 
-/* Skips ASCII that cannot end a sentence. */
+/* Skips what cannot end a sentence, going by the first bytes of those characters that can. */
 static size_t next_candidate(Str text, size_t at)
 {
-    typedef signed char SignedBytes __attribute__((vector_size(16)));
-    for (; at + sizeof(SignedBytes) <= text.len; at += sizeof(SignedBytes)) {
-        SignedBytes bytes;
+    typedef unsigned char Bytes __attribute__((vector_size(16)));
+    for (; at + sizeof(Bytes) <= text.len; at += sizeof(Bytes)) {
+        Bytes bytes;
         memcpy(&bytes, text.ptr + at, sizeof bytes);
-        SignedBytes found = (bytes == '.') | (bytes == '!') | (bytes == '?') | (bytes < 0);
+        Bytes found = (Bytes)((bytes == '.') | (bytes == '!') | (bytes == '?') |
+                              ((bytes & 0xfc) == 0xe0) | (bytes == 0xef));
         uint64_t halves[2];
         memcpy(halves, &found, sizeof halves);
         if (halves[0] | halves[1])
@@ -254,6 +261,8 @@ static size_t next_candidate(Str text, size_t at)
                                            : 64 + __builtin_ctzll(halves[1])) /
                             8;
     }
+    while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
+        at++;
     return at;
 }
 

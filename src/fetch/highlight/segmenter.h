@@ -7,3 +7,5 @@
  * and punctuation between words count as words too. */
 size_t word_end(Str text, size_t from);
 size_t sentence_end(Str text, size_t from);
+/* Whether a word begins at `at`, whatever came before the byte before it. 0 < at < text.len. */
+bool word_surely_starts(Str text, size_t at);
