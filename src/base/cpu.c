@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum { TURN_NANOS = 500000, SPIN_NANOS = 30000, BACKGROUND_NICENESS = 10 };
+enum { QUICK_STARTS_PER_SLOT = 3 };
 /* A piece is slow after the first, and the rest of a job if it would take the second. */
 enum { QUICK_NANOS = 45000, QUICK_REST_NANOS = 60000 };
 
@@ -40,6 +41,7 @@ static struct {
     pthread_cond_t work_ready;
     _Atomic unsigned slots; /* 0 while stopped. */
     long busy;              /* Threads that hold a slot. */
+    long quick_starts;      /* Those that compute beside them, for one turn. */
     Waiter *first_waiter, *last_waiter;
     int64_t waiting, queue_size, rejected;
     _Atomic bool has_waiters;
@@ -50,7 +52,7 @@ static struct {
          .work_ready = PTHREAD_COND_INITIALIZER,
          .queue_size = INT64_MAX};
 
-static _Thread_local bool holds_slot;
+static _Thread_local bool holds_slot, is_quick_start;
 /* When this thread first saw others waiting for its slot; 0 before that. */
 static _Thread_local int64_t contended_since;
 
@@ -62,10 +64,22 @@ static bool has_free_slot(void)
     return cpu.slots == 0 || cpu.busy < (long)cpu.slots;
 }
 
+static bool has_idle_core(void)
+{
+    return cpu.busy + cpu.quick_starts < (long)cpu.slots;
+}
+
 static void take_slot_locked(void)
 {
     cpu.busy++;
     holds_slot = true;
+    contended_since = 0;
+}
+
+static void start_quickly_locked(void)
+{
+    cpu.quick_starts++;
+    holds_slot = is_quick_start = true;
     contended_since = 0;
 }
 
@@ -82,12 +96,17 @@ static void grant_free_slots_locked(void)
     }
 }
 
+static void pass_slot_on_locked(void)
+{
+    --*(is_quick_start ? &cpu.quick_starts : &cpu.busy);
+    holds_slot = is_quick_start = false;
+    grant_free_slots_locked();
+}
+
 static void give_slot_locked(void)
 {
-    holds_slot = false;
-    cpu.busy--;
-    grant_free_slots_locked();
-    if (cpu.jobs && has_free_slot())
+    pass_slot_on_locked();
+    if (cpu.jobs && has_idle_core())
         pthread_cond_signal(&cpu.work_ready);
 }
 
@@ -111,7 +130,7 @@ static void queue_for_slot_locked(void)
 }
 
 /* With an `err`, a full queue refuses. */
-static bool acquire(Error *err)
+static bool acquire(bool is_small, Error *err)
 {
     if (holds_slot)
         return true;
@@ -119,6 +138,9 @@ static bool acquire(Error *err)
     int64_t waiting = cpu.waiting, queue_size = cpu.queue_size;
     if (has_free_slot())
         take_slot_locked();
+    else if (is_small &&
+             cpu.quick_starts < MIN(QUICK_STARTS_PER_SLOT * (int64_t)cpu.slots, queue_size))
+        start_quickly_locked();
     else if (err && waiting >= queue_size)
         cpu.rejected++;
     else
@@ -133,12 +155,12 @@ static bool acquire(Error *err)
 
 void cpu_acquire(void)
 {
-    acquire(NULL);
+    acquire(false, NULL);
 }
 
-bool cpu_try_acquire(Error *err)
+bool cpu_try_acquire(bool is_small, Error *err)
 {
-    return acquire(err);
+    return acquire(is_small, err);
 }
 
 void cpu_limit_queue(int64_t size)
@@ -216,7 +238,7 @@ static void run_next_piece_locked(Job *job)
             QUICK_REST_NANOS * (int64_t)piece)
         job->start_nanos = 0;
     bool waits = job->start_nanos && cpu.jobs == job && !job->next;
-    bool room_for_help = cpu.jobs && has_free_slot() && !waits;
+    bool room_for_help = cpu.jobs && has_idle_core() && !waits;
     help_due = waits ? now + QUICK_NANOS : 0;
     pthread_mutex_unlock(&cpu.lock);
     if (room_for_help)
@@ -241,7 +263,7 @@ static void *run_helper(void *unused UNUSED)
     pthread_mutex_lock(&cpu.lock);
     while (cpu.slots) {
         Job *job = cpu.jobs;
-        if (!job || !has_free_slot()) {
+        if (!job || !has_idle_core()) {
             pthread_cond_wait(&cpu.work_ready, &cpu.lock);
             continue;
         }
@@ -250,11 +272,8 @@ static void *run_helper(void *unused UNUSED)
         run_next_piece_locked(job);
         if (--job->helpers_inside == 0)
             pthread_cond_signal(&job->helpers_left);
-        if (holds_slot) { /* A queued request goes before any further help. */
-            holds_slot = false;
-            cpu.busy--;
-            grant_free_slots_locked();
-        }
+        if (holds_slot) /* A queued request goes before any further help. */
+            pass_slot_on_locked();
     }
     pthread_mutex_unlock(&cpu.lock);
     return NULL;
@@ -353,7 +372,8 @@ unsigned cpu_slot_count(void)
 CpuLoad cpu_load(void)
 {
     pthread_mutex_lock(&cpu.lock);
-    CpuLoad load = {cpu.slots, cpu.busy, cpu.waiting, cpu.queue_size, cpu.rejected};
+    CpuLoad load = {cpu.slots, cpu.busy + cpu.quick_starts, cpu.waiting, cpu.queue_size,
+                    cpu.rejected};
     pthread_mutex_unlock(&cpu.lock);
     return load;
 }

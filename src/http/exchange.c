@@ -1,6 +1,7 @@
 #include "http/exchange.h"
 #include "base/clock.h"
 #include "http/headers.h"
+#include "http/next_request.h"
 #include "http/url.h"
 #include "http/watchdog.h"
 #include <netinet/in.h>
@@ -333,9 +334,11 @@ void exchange_end(void *unused UNUSED, struct MHD_Connection *connection UNUSED,
         exchange->response.finish(exchange->response.state);
     buf_free(&exchange->body);
     watched_is_idle(exchange->watched);
-    if (exchange->answered_early && why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        discard_input(watched_fd(exchange->watched));
+    int fd = watched_fd(exchange->watched);
+    bool answered_early = exchange->answered_early;
     arena_free(exchange->arena);
+    if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        (answered_early ? discard_input : next_request_watch)(fd);
 }
 
 Str http_request_header(const HttpRequest *request, const char *name)

@@ -3,7 +3,7 @@
 #include "base/cpu_load.h"
 #include "node/node.h"
 
-enum { READS = HTTP_GET | HTTP_HEAD, MATCHED_SEGMENTS = 2 };
+enum { READS = HTTP_GET | HTTP_HEAD, MATCHED_SEGMENTS = 2, SMALL_BODY_BYTES = 16 << 10 };
 
 /* Patterns for the first segments of a path. An absent segment is empty. */
 static const struct {
@@ -70,7 +70,8 @@ bool admission_enter(RestCall *call, Error *err)
         return false;
     }
     if (!request->admitted)
-        return budget_check(&call->task.budget, err) && cpu_try_acquire(err);
+        return budget_check(&call->task.budget, err) &&
+               cpu_try_acquire(request->body.len <= SMALL_BODY_BYTES, err);
     cpu_acquire();
     return true;
 }

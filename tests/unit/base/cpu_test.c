@@ -1,4 +1,5 @@
 #include "base/cpu.h"
+#include "base/cpu_load.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "support/test.h"
@@ -99,12 +100,53 @@ static void the_lowest_failure_wins_and_no_more_pieces_start(void **state UNUSED
     assert_int_equal(arrived, SLOTS);
 }
 
+static _Atomic bool may_end;
+
+static void *hold_slot(void *unused UNUSED)
+{
+    cpu_acquire();
+    while (!may_end)
+        usleep(100);
+    cpu_release();
+    return NULL;
+}
+
+static void *end_holders_once_two_wait(void *unused UNUSED)
+{
+    while (cpu_load().waiting < 2)
+        usleep(100);
+    may_end = true;
+    return NULL;
+}
+
+static void a_small_request_starts_at_once_and_queues_after_its_turn(void **state UNUSED)
+{
+    pthread_t threads[SLOTS + 2];
+    for (size_t i = 0; i <= SLOTS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, hold_slot, NULL), 0);
+    while (cpu_load().waiting < 1)
+        usleep(100);
+    Error err;
+    cpu_limit_queue(1);
+    assert_false(cpu_try_acquire(false, &err));
+    assert_true(cpu_try_acquire(true, &err));
+    assert_int_equal(cpu_load().busy, SLOTS + 1);
+    assert_int_equal(pthread_create(&threads[SLOTS + 1], NULL, end_holders_once_two_wait, NULL), 0);
+    while (!may_end)
+        cpu_yield();
+    cpu_release();
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(cpu_load().busy, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slots_bound_the_threads_and_pooled_objects_are_not_shared),
         cmocka_unit_test(nested_jobs_from_many_threads_all_end),
         cmocka_unit_test(the_lowest_failure_wins_and_no_more_pieces_start),
+        cmocka_unit_test(a_small_request_starts_at_once_and_queues_after_its_turn),
     };
     cpu_start(SLOTS);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
