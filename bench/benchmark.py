@@ -16,6 +16,7 @@ from bench.cache import cache_folder, cached
 from bench.engine import Engine, Trawl, TrawlCluster
 from bench.measure import Options, Results, Run, chosen_shapes
 from bench.opensearch import OpenSearch
+from bench.page_cache import may_evict
 from bench.report import build_report, markdown
 from bench.workload import Workload
 from bench.workloads import WORKLOADS
@@ -100,6 +101,10 @@ def main() -> int:
                 example = workload.probe(shape, Random(0)).curl("localhost:9200")
                 print(f"{workload.name}/{shape}\n  {example}")
         return 0
+    if not may_evict() and any(workload.is_cold for workload in workloads):
+        print("Leaving out the cold workload, which needs CAP_SYS_NICE.", file=sys.stderr)
+        if not (workloads := [workload for workload in workloads if not workload.is_cold]):
+            return 1
     if not trawl_binary().exists():
         raise SystemExit(f"{trawl_binary()} is missing; run make.")
     for workload in workloads:

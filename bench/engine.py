@@ -88,6 +88,15 @@ class Engine(ABC):
     def disk_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.data.rglob("*") if path.is_file())
 
+    def bytes_read(self) -> int:
+        """From the disk itself, past the page cache."""
+        return sum(int(Path(f"/proc/{pid}/io").read_text().partition("read_bytes:")[2].split()[0])
+                   for pid in self.pids)
+
+    def index_folders(self, index: str) -> list[Path]:
+        uuid = self.client.get(f"/{index}/_settings")[index]["settings"]["index"]["uuid"]
+        return list(self.data.glob(f"**/indices/{uuid}"))
+
     def wait_until_quiet(self) -> None:
         """Waits out merges, compilation and any other background work."""
         deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
@@ -98,8 +107,8 @@ class Engine(ABC):
                 return
         raise SystemExit(f"{self.name} is still busy after {SETTLE_LIMIT_SECONDS} s without load")
 
-    def settle(self, index: str) -> None:
-        time.sleep(IDLE_SECONDS)
+    def settle(self, index: str, rest: bool = True) -> None:
+        time.sleep(IDLE_SECONDS if rest else 0)
         # A flush can start merges, whose inputs stay on disk until the next one.
         for _ in range(2):
             self.client.post(f"/{index}/_flush")

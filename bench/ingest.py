@@ -6,15 +6,23 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
+from bench.workload import Phase
 from harness import Connection, encode_request
 from harness.probe import Probe
 
 CONNECTIONS = min(len(os.sched_getaffinity(0)), 8)
 
 
-def encode_bulks(index: str, bulks: Sequence[bytes]) -> list[bytes]:
+def encode_bulks(index: str, bulks: Sequence[bytes], refresh: bool = False) -> list[bytes]:
     headers = {"Content-Type": "application/x-ndjson"}
-    return [encode_request("POST", f"/{index}/_bulk", bulk, headers) for bulk in bulks]
+    path = f"/{index}/_bulk{'?refresh=true' if refresh else ''}"
+    return [encode_request("POST", path, bulk, headers) for bulk in bulks]
+
+
+def encode_phase(indices: Sequence[str], phase: Phase) -> list[bytes]:
+    cuts = [len(phase.bulks) * at // len(indices) for at in range(len(indices) + 1)]
+    return [request for index, first, end in zip(indices, cuts, cuts[1:])
+            for request in encode_bulks(index, phase.bulks[first:end], phase.refreshes)]
 
 
 def send_bulk(connection: Connection, request: bytes) -> None:

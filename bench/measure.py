@@ -6,17 +6,18 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from random import Random
 
 from bench.cache import cached
 from bench.engine import Answers, Engine
-from bench.ingest import encode_bulks, search_during_bulks, send_all
+from bench.ingest import encode_bulks, encode_phase, search_during_bulks, send_all
+from bench.page_cache import evict
 from bench.throughput import CLIENTS, replies_a_second
 from bench.workload import Alone, Phase, SteadyLoad, Workload
-from harness import HttpError
+from harness import HttpError, Response
 from harness.probe import Probe
 
-WARM_UP_INDEX = "warm-up"
 WARM_UP_SHARE = 0.25  # Of each phase's bulks,
 WARM_UP_BULKS = 20  # but at least this many of the first phase's.
 WARM_UP_ROUNDS = 5
@@ -70,6 +71,7 @@ class Run:
         self.options = options
         self.earlier = earlier
         self.results = Results()
+        self.cold_reads: list[int] = []  # Bytes, for each request.
 
     def say(self, text: str) -> None:
         print(f"{time.strftime('%T')} {self.engine.name}: {text}", file=sys.stderr, flush=True)
@@ -115,21 +117,25 @@ class Run:
     def load_once(self, workload: Workload) -> None:
         loaded = self.engine.folder / f"{workload.name}.loaded"
         if not loaded.exists():
-            for index in {workload.name, WARM_UP_INDEX} & set(self.engine.client.get("/_all")):
-                self.engine.client.delete(f"/{index}")
+            self.remove_indices(workload)
             self.load(workload)
             loaded.touch()
 
+    def remove_indices(self, workload: Workload) -> None:
+        for index in set(workload.indices) & set(self.engine.client.get("/_aliases")):
+            self.engine.client.delete(f"/{index}")
+
     def warm_up_ingest(self, workload: Workload, phases: list[Phase]) -> None:
-        client = self.engine.client
-        self.engine.create(WARM_UP_INDEX, workload.definition)
+        client, indices = self.engine.client, workload.indices[:WARM_UP_BULKS]
+        for index in indices:
+            self.engine.create(index, workload.definition)
         for phase in phases:
             # Later phases change documents, so all of those must be there.
             count = max(WARM_UP_BULKS, int(len(phase.bulks) * WARM_UP_SHARE))
             bulks = phase.bulks if len(phases) > 1 else phase.bulks[:count]
-            send_all(client.port, encode_bulks(WARM_UP_INDEX, bulks))
-            client.post(f"/{WARM_UP_INDEX}/_refresh")
-        client.delete(f"/{WARM_UP_INDEX}")
+            send_all(client.port, encode_phase(indices, replace(phase, bulks=bulks)))
+            client.post(f"/{workload.target}/_refresh")
+        self.remove_indices(workload)
         self.engine.wait_until_quiet()
 
     def load(self, workload: Workload) -> None:
@@ -142,15 +148,19 @@ class Run:
             engine.client.put(f"/_ingest/pipeline/{pipeline}", body)
         self.warm_up_ingest(workload, phases)
         disk_before, cpu_before = engine.disk_bytes(), engine.cpu_seconds()
-        engine.create(name, workload.definition)
+        started = time.perf_counter()
+        for index in workload.indices:
+            engine.create(index, workload.definition)
+        if (count := workload.index_count) > 1:
+            self.record(f"create {name}", count / (time.perf_counter() - started), "/s")
         for phase in phases:
-            requests = encode_bulks(name, phase.bulks)
+            requests = encode_phase(workload.indices, phase)
             started = time.perf_counter()
             send_all(engine.client.port, requests)
-            engine.client.post(f"/{name}/_refresh")
+            engine.client.post(f"/{workload.target}/_refresh")
             rate = phase.operations / (time.perf_counter() - started)
             self.record(f"ingest {name}, {phase.name}", rate, "/s")
-        engine.settle(name)
+        engine.settle(workload.target, workload.rests)
         self.record(f"ingest {name}, CPU with merges", engine.cpu_seconds() - cpu_before, "s")
         disk = engine.disk_bytes() - disk_before
         self.record(f"disk {name}", disk, "B")
@@ -177,6 +187,10 @@ class Run:
                 self.time_shape(workload, shape, samples)
             except HttpError as error:
                 samples.refusal = str(error)
+        if workload.is_cold and self.cold_reads:
+            if not (read := statistics.median(self.cold_reads)):
+                raise SystemExit(f"{self.engine.data} stays in memory, so nothing is cold")
+            self.record(f"read from disk by a request to {workload.name}", read, "B")
 
     def weigh_shape(self, workload: Workload, shape: str) -> None:
         before, random = self.engine.heap_bytes(), Random("memory")
@@ -185,15 +199,25 @@ class Run:
         self.record(f"memory added by {workload.name}/{shape}",
                     max(0, self.engine.heap_bytes() - before), "B")
 
+    def send_cold(self, probe: Probe, folders: list[Path]) -> list[Response]:
+        engine = self.engine
+        for folder in folders:
+            evict(engine.pids, folder)
+        before = engine.bytes_read()
+        replies = probe.send(engine.client)
+        self.cold_reads.append(engine.bytes_read() - before)
+        return replies
+
     def time_shape(self, workload: Workload, shape: str, samples: Samples) -> None:
         client, name = self.engine.client, f"{workload.name}/{shape}"
         earlier = self.earlier.shapes.get(name) if self.earlier else None
         count = len(earlier.seconds) if earlier else 0
         random = Random(name)
         probes = [self.probe(workload, shape, random) for _ in range(count or MAX_SAMPLES)]
+        folders = self.engine.index_folders(workload.name) if workload.is_cold else []
         deadline = time.monotonic() + self.options.timing_seconds
         for probe in probes:
-            replies = probe.send(client)
+            replies = self.send_cold(probe, folders) if workload.is_cold else probe.send(client)
             samples.seconds.append(sum(reply.elapsed_ns for reply in replies) / 1e9)
             samples.answers.append((probe, replies))
             if not count and len(samples.seconds) >= MIN_SAMPLES and time.monotonic() > deadline:

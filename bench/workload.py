@@ -23,6 +23,7 @@ class Phase:
     name: str
     bulks: list[bytes]
     operations: int
+    refreshes: bool = False  # Each bulk asks for a refresh.
 
     def routed(self) -> "Phase":
         """Each engine generates ids of its own, which would spread documents over the shards in
@@ -54,6 +55,7 @@ class Read:
     search_type: str | None = None
     routing: str | None = None
     routing_is_implied: bool = False  # By the query, for an engine with `index.routing_field`.
+    index: str | None = None  # In place of all the workload's indices.
 
 
 Shape = Callable[[Random], Json | Read]
@@ -103,6 +105,19 @@ class Workload:
     points_per_document: int = 0  # Metric values, where disk is also reported for each.
     peer_heap_gigabytes: int = 0  # Where the peer's default heap is too small.
     pipelines: Json = field(default_factory=dict)  # By id.
+    index_count: int = 1  # Several indices each get an equal run of every phase's bulks.
+    rests: bool = True  # After loading, for the merges that an engine starts when idle.
+    is_cold: bool = False  # The index leaves the page cache before each timed request.
+
+    @property
+    def indices(self) -> list[str]:
+        if self.index_count == 1:
+            return [self.name]
+        return [f"{self.name}-{number}" for number in range(self.index_count)]
+
+    @property
+    def target(self) -> str:
+        return self.name if self.index_count == 1 else f"{self.name}-*"
 
     @property
     def definition(self) -> Json:
@@ -119,8 +134,9 @@ class Workload:
         read = (draw.peer_shape if for_peer and isinstance(draw, Equivalent) else draw)(random)
         if isinstance(read, Read):
             routing = None if read.routing_is_implied and not for_peer else read.routing
-            return Probe(read.kind, self.name, read.body, read.pages, routing, read.search_type)
-        return Probe("search", self.name, read)
+            return Probe(read.kind, read.index or self.target, read.body, read.pages, routing,
+                         read.search_type)
+        return Probe("search", self.target, read)
 
 
 class Zipf(Generic[T]):
