@@ -2,7 +2,8 @@
  * time. Both numbers can be large, so their product has a limit. */
 #include "agg/agg.h"
 
-enum { REPEATED_VALUES_MAX = 1 << 25 };
+/* Where keys are values, each of them makes a bucket, which costs far more than reading it. */
+enum { REPEATED_VALUES_MAX = 1 << 25, REPEATED_KEYS_MAX = 1 << 21 };
 
 bool agg_check_repeats(Collector *collector, const DocBatch *docs, Error *err)
 {
@@ -19,9 +20,10 @@ bool agg_check_repeats(Collector *collector, const DocBatch *docs, Error *err)
         collector->repeated_values = 0;
     collector->repeated_doc = doc;
     collector->repeated_values += (uint64_t)values.count * docs->count;
-    return collector->repeated_values <= REPEATED_VALUES_MAX ||
+    int limit = collector->agg->type->keys_are_values ? REPEATED_KEYS_MAX : REPEATED_VALUES_MAX;
+    return collector->repeated_values <= (uint64_t)limit ||
            error_set(err, ERR_ILLEGAL_ARGUMENT,
                      "Aggregation [%.*s] would read more than [%d] values of one document, the "
                      "limit on a document's values times its parent buckets",
-                     STR_ARG(collector->agg->name), REPEATED_VALUES_MAX);
+                     STR_ARG(collector->agg->name), limit);
 }

@@ -255,9 +255,10 @@ def test_a_document_with_very_many_values(client):
     sources = [{name: {"terms": {"field": "n"}}} for name in "pq"]
     page = aggregate(client, {"composite": {"sources": sources, "after": {"p": 7, "q": 59_995}}})
     assert page["after_key"] == {"p": 8, "q": 5}
-    for agg in ({"terms": {"field": "n", "order": {"total": "desc"}}, "aggs": total},
-                {"multi_terms": {"terms": [{"field": "n"}] * 2}}):
-        assert "values of one document" in refusal(client, agg)
+    ordered = {"terms": {"field": "n", "order": {"total": "desc"}}, "aggs": total}
+    assert "[33554432] values of one document" in refusal(client, ordered)
+    pairs = {"multi_terms": {"terms": [{"field": "n"}] * 2}}
+    assert "[2097152] values of one document" in refusal(client, pairs)
 
 
 def test_a_timeout_ends_a_long_window(client):
