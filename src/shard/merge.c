@@ -31,9 +31,16 @@ typedef struct Merge {
     uint64_t bytes;
     uint32_t doc_count;
     bool is_forced; /* The policy did not keep it within the memory for one merge. */
+    bool is_dense;  /* See segment_merge_numbered. */
     size_t len;
     MergeSource items[];
 } Merge;
+
+static uint64_t quick_source_bytes(const Segment *segment)
+{
+    const SourceStore *store = segment_source(segment);
+    return source_store_effort(store) == SOURCE_QUICK ? source_store_bytes(store) : 0;
+}
 
 static MergeCandidate *list_candidates(const Shard *shard)
 {
@@ -42,7 +49,7 @@ static MergeCandidate *list_candidates(const Shard *shard)
         const Part *part = shard->parts.items[i];
         candidates[i] = (MergeCandidate){segment_file_size(segment_file(part->segment)),
                                          segment_doc_count(part->segment), part_live_count(part),
-                                         part->merging};
+                                         part->merging, quick_source_bytes(part->segment)};
     }
     return candidates;
 }
@@ -75,6 +82,19 @@ static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
     return run;
 }
 
+static MergeRun pick_dense_run(const Shard *shard, uint64_t max_bytes)
+{
+    if (!is_quiet(shard) || !source_codec_may_be_dense(shard->codec))
+        return (MergeRun){0};
+    MergeCandidate *candidates = list_candidates(shard);
+    max_bytes =
+        MIN(MIN(max_bytes, (uint64_t)shard->max_merged_bytes), affordable_bytes(shard, candidates));
+    MergeRun run =
+        merge_policy_pick_dense(candidates, shard->parts.len, max_bytes, SOURCE_DENSE_FROM);
+    free(candidates);
+    return run;
+}
+
 static bool may_merge(const Shard *shard)
 {
     return !shard->failed && !shard->interrupted && shard->forced_merges_waiting == 0;
@@ -85,6 +105,11 @@ void shard_consider_merges(Shard *shard)
     if (!may_merge(shard))
         return;
     int64_t delay = MAX(shard->merges_resume_millis - clock_millis(), 0);
+    /* Always in the large lane: it is slow, and writes may resume meanwhile. */
+    if (pick_dense_run(shard, MERGED_BYTES_MAX).count > 0) {
+        shard_schedule(shard, CHORE_LARGE_MERGE, delay);
+        return;
+    }
     MergeRun run = pick_run(shard, MERGED_BYTES_MAX, is_quiet(shard));
     if (run.count > 0)
         shard_schedule(shard, run.bytes > SMALL_MERGE_BYTES ? CHORE_LARGE_MERGE : CHORE_SMALL_MERGE,
@@ -221,8 +246,8 @@ static bool write_result(Shard *shard, Merge *merge, Part *result, Error *err)
         inputs[i] = (MergeInput){source->segment, source->live ? source->live->windows : NULL};
     }
     uint32_t **new_docs = memory_array(uint32_t *, merge->len);
-    result->segment = segment_merge_numbered(inputs, merge->len, shard->codec, result->path,
-                                             &shard->interrupted, new_docs, err);
+    result->segment = segment_merge_numbered(inputs, merge->len, shard->codec, merge->is_dense,
+                                             result->path, &shard->interrupted, new_docs, err);
     for (size_t i = 0; i < merge->len; i++)
         merge->items[i].new_docs = new_docs[i];
     free(new_docs);
@@ -246,6 +271,18 @@ static bool write_result_if_room(Shard *shard, Merge *merge, Part *result, Error
     return ok;
 }
 
+/* With the lock held. Without a `result`, it only gives the parts back. */
+static void end_merge(Shard *shard, Merge *merge, Part *result, Garbage *garbage)
+{
+    for (size_t i = 0; i < merge->len; i++)
+        merge->items[i].part->merging = false;
+    if (result)
+        replace_sources(shard, merge, result, garbage);
+    shard->counters.merge_current--;
+    shard_publish(shard, shard->visible == shard->latest, garbage);
+    pthread_cond_broadcast(&shard->changed);
+}
+
 /* Frees `merge`. Unless `wanted`, it only gives the parts back. */
 static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
 {
@@ -255,16 +292,10 @@ static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
 
     Garbage garbage = {0};
     shard_lock(shard);
-    for (size_t i = 0; i < merge->len; i++)
-        merge->items[i].part->merging = false;
-    if (ok)
-        replace_sources(shard, merge, result, &garbage);
-    else
+    if (!ok)
         shard->merges_resume_millis = clock_millis() + RETRY_MILLIS;
-    shard->counters.merge_current--;
     shard->counters.merge_millis += clock_millis() - start_millis;
-    shard_publish(shard, shard->visible == shard->latest, &garbage);
-    pthread_cond_broadcast(&shard->changed);
+    end_merge(shard, merge, ok ? result : NULL, &garbage);
     shard_unlock(shard);
 
     garbage_free(&garbage);
@@ -273,11 +304,39 @@ static bool run_merge(Shard *shard, Merge *merge, bool wanted, Error *err)
     return ok || (err->kind == ERR_CORRUPT ? shard_fail(shard, err) : shard_blame(shard, err));
 }
 
+/* Without the lock, since it may train a dictionary. Returns whether the merge will be dense. */
+static bool try_to_make_dense(Shard *shard, Merge *merge)
+{
+    const SourceStore **stores = memory_array(const SourceStore *, merge->len);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < merge->len; i++) {
+        stores[i] = segment_source(merge->items[i].segment);
+        bytes += source_store_bytes(stores[i]);
+    }
+    merge->is_dense =
+        bytes >= SOURCE_DENSE_FROM && source_codec_prepare_dense(shard->codec, stores, merge->len);
+    free(stores);
+    return merge->is_dense;
+}
+
+static void abandon_merge(Shard *shard, Merge *merge)
+{
+    Garbage garbage = {0};
+    shard_lock(shard);
+    end_merge(shard, merge, NULL, &garbage);
+    shard_unlock(shard);
+    garbage_free(&garbage);
+    merge_free(merge);
+}
+
 /* Called with the lock held, and releases it. */
 static void merge_by_policy(Shard *shard, uint64_t max_bytes)
 {
     MergeRun run = {0};
-    if (may_merge(shard) && clock_millis() >= shard->merges_resume_millis)
+    bool ready = may_merge(shard) && clock_millis() >= shard->merges_resume_millis;
+    bool for_density = ready && max_bytes == MERGED_BYTES_MAX &&
+                       (run = pick_dense_run(shard, max_bytes)).count > 0;
+    if (ready && !for_density)
         run = pick_run(shard, max_bytes, is_quiet(shard));
     Merge *merge = run.count > 0 ? claim_run(shard, run) : NULL;
     shard_consider_merges(shard);
@@ -286,7 +345,9 @@ static void merge_by_policy(Shard *shard, uint64_t max_bytes)
         return;
     Error err;
     bool held = cpu_pause();
-    if (!run_merge(shard, merge, true, &err) && !shard->failed && !shard->interrupted)
+    if (for_density && !try_to_make_dense(shard, merge))
+        abandon_merge(shard, merge);
+    else if (!run_merge(shard, merge, true, &err) && !shard->failed && !shard->interrupted)
         log_warn("[%s][%d] cannot merge, and will try again: %s", shard->index_name, shard->number,
                  err.reason);
     cpu_resume(held);
@@ -359,8 +420,11 @@ bool shard_force_merge(Shard *shard, int max_segments, bool only_expunge_deletes
     shard_unlock(shard);
 
     bool ok = shard_check(shard, err);
-    VEC_FOR_EACH(merge, &merges)
+    VEC_FOR_EACH(merge, &merges) {
+        if (ok)
+            try_to_make_dense(shard, *merge);
         ok = run_merge(shard, *merge, ok, err);
+    }
     free(merges.items);
     cpu_resume(held);
     return shard->interrupted ? shard_report_interruption(shard, err) : ok;

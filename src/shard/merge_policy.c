@@ -11,6 +11,8 @@ enum {
     ANY_GROWTH = 1,
     /* Sizes can interleave so that no run grows enough. Beyond this many segments any will do. */
     CROWDED_SEGMENTS = 32,
+    /* Sources under one part in this many are not worth rewriting the rest for. */
+    DENSE_LEAST_SHARE = 8,
 };
 
 static const double BUSY_DELETED_SHARE = 0.33, QUIET_DELETED_SHARE = 0.12;
@@ -83,6 +85,25 @@ MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_
         return run;
     return pick_deletions(segments, count, max_bytes,
                           quiet ? QUIET_DELETED_SHARE : BUSY_DELETED_SHARE);
+}
+
+MergeRun merge_policy_pick_dense(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
+                                 uint64_t least_source_bytes)
+{
+    for (size_t first = 0; first < count; first++) {
+        MergeRun run = {.first = first};
+        uint64_t source_bytes = 0;
+        for (; first + run.count < count && run.count < WIDTH_MAX; run.count++) {
+            const MergeCandidate *next = &segments[first + run.count];
+            if (next->busy || !next->quick_source_bytes || run.bytes + live_bytes(next) > max_bytes)
+                break;
+            run.bytes += live_bytes(next);
+            source_bytes += next->quick_source_bytes;
+        }
+        if (source_bytes >= MAX(least_source_bytes, run.bytes / DENSE_LEAST_SHARE))
+            return run;
+    }
+    return (MergeRun){0};
 }
 
 size_t merge_policy_partition(const MergeCandidate *segments, size_t count, size_t max_runs,

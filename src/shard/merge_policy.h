@@ -11,7 +11,8 @@ typedef struct MergeCandidate {
     uint64_t bytes;
     uint32_t doc_count;
     uint32_t live_count;
-    bool busy; /* In another merge. */
+    bool busy;                   /* In another merge. */
+    uint64_t quick_source_bytes; /* Those that a dense merge would compress again. */
 } MergeCandidate;
 
 typedef struct MergeRun {
@@ -25,6 +26,10 @@ typedef struct MergeRun {
  * merges that gain less. */
 MergeRun merge_policy_pick(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
                            uint64_t joined_bytes_max, bool quiet);
+/* For a quiet shard: neighbours with at least `least_source_bytes` that are not yet dense. Since
+ * each of them must be rewritten for that, they may as well be joined. */
+MergeRun merge_policy_pick_dense(const MergeCandidate *segments, size_t count, uint64_t max_bytes,
+                                 uint64_t least_source_bytes);
 /* Cuts the segments into at most `max_runs` runs, leaving the large ones alone as far as it can.
  * `runs` has room for `count`. Returns their number. */
 size_t merge_policy_partition(const MergeCandidate *segments, size_t count, size_t max_runs,

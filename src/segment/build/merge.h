@@ -28,6 +28,7 @@ typedef struct Merge {
     SegmentOutput *output;
     uint32_t doc_count;
     bool interleaved; /* The result does not simply have one source after another. */
+    bool dense;       /* See segment_merge_numbered. */
 } Merge;
 
 static inline bool merge_is_cancelled(const Merge *merge)

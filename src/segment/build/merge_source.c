@@ -29,6 +29,18 @@ static MergeSource map_slots(const MergeSource *source, Arena *arena, uint32_t f
     return stored;
 }
 
+/* A segment has one dictionary, so the smaller share is compressed again. */
+static bool is_mostly_dense(const Merge *merge, SourceCodec *codec)
+{
+    uint64_t bytes[SOURCE_EFFORT_COUNT] = {0};
+    VEC_FOR_EACH(source, &merge->sources) {
+        const SourceStore *store = segment_source(source->segment);
+        source_codec_adopt(codec, store);
+        bytes[source_store_effort(store)] += source_store_bytes(store);
+    }
+    return bytes[SOURCE_DENSE] > bytes[SOURCE_QUICK];
+}
+
 bool merge_stored_source(Merge *merge, SourceCodec *codec, SegmentOrder order, Error *err)
 {
     SegmentOutput *output = merge->output;
@@ -40,6 +52,8 @@ bool merge_stored_source(Merge *merge, SourceCodec *codec, SegmentOrder order, E
     }
     uint32_t count = 0, *slots = permuted && any ? memory_array(uint32_t, output->doc_count) : NULL;
     SourceWriter *writer = source_writer_create(codec, output->file);
+    if (merge->dense || is_mostly_dense(merge, codec))
+        source_writer_make_dense(writer, merge->cancelled);
     Arena *arena = arena_create(NULL);
     bool ok = true;
     for (size_t i = 0; ok && any && i < merge->sources.len; i++, arena_reset(arena)) {

@@ -276,7 +276,7 @@ static Segment *write_merged(Merge *merge, SourceCodec *codec, const char *path,
 }
 
 Segment *segment_merge_numbered(const MergeInput *inputs, size_t count, SourceCodec *codec,
-                                const char *path, const _Atomic bool *cancelled,
+                                bool dense, const char *path, const _Atomic bool *cancelled,
                                 uint32_t **new_docs, Error *err)
 {
     Arena *arena = arena_create(NULL);
@@ -288,7 +288,8 @@ Segment *segment_merge_numbered(const MergeInput *inputs, size_t count, SourceCo
         doc_count += sources[i].live_count;
     }
     SegmentOutput output;
-    Merge merge = {{sources, count, count}, cancelled, &output, (uint32_t)doc_count, false};
+    Merge merge = {
+        {sources, count, count}, cancelled, &output, (uint32_t)doc_count, .dense = dense};
     Segment *merged =
         check_doc_count(doc_count, err) ? write_merged(&merge, codec, path, err) : NULL;
     for (size_t i = 0; merged && new_docs && i < count; i++) {
@@ -303,5 +304,5 @@ Segment *segment_merge_numbered(const MergeInput *inputs, size_t count, SourceCo
 Segment *segment_merge(const MergeInput *inputs, size_t count, SourceCodec *codec, const char *path,
                        const _Atomic bool *cancelled, Error *err)
 {
-    return segment_merge_numbered(inputs, count, codec, path, cancelled, NULL, err);
+    return segment_merge_numbered(inputs, count, codec, false, path, cancelled, NULL, err);
 }

@@ -14,8 +14,10 @@ typedef struct MergeInput {
  * live. Fails with ERR_CANCELLED soon after `cancelled` is set. */
 Segment *segment_merge(const MergeInput *inputs, size_t count, SourceCodec *codec, const char *path,
                        const _Atomic bool *cancelled, Error *err);
-/* The same. Where sorting has mixed the inputs, it sets each one's place in `new_docs` to its
- * documents' numbers in the result, which the caller frees. */
+/* The same. With `dense`, all sources get the codec's dense dictionary, which it must have.
+ * Otherwise they get it only if most have it already. Where sorting has mixed the inputs, it sets
+ * each one's place in `new_docs` to its documents' numbers in the result, which the caller frees.
+ */
 Segment *segment_merge_numbered(const MergeInput *inputs, size_t count, SourceCodec *codec,
-                                const char *path, const _Atomic bool *cancelled,
+                                bool dense, const char *path, const _Atomic bool *cancelled,
                                 uint32_t **new_docs, Error *err);

@@ -8,9 +8,15 @@
 #include <zdict.h>
 #include <zstd.h>
 
-/* On small frames with a dictionary, level 3 is a tenth slower than level 1, and both smaller and
- * faster to decode. Level 5 takes 2.4 times as long. */
-enum { LEVEL = 3, DICTIONARY_SIZE = 32 * 1024 };
+/* Level 1 is a fifth faster than level 3 on small frames, and nearly twice as fast on long ones.
+ * The dense effort takes four times as long as that, and saves a fifth of prose or log lines. */
+static const struct {
+    int level;
+    unsigned dictionary_size, excerpt_size, frequency_bits;
+} efforts[SOURCE_EFFORT_COUNT] = {
+    [SOURCE_QUICK] = {1, 32 * 1024, 1000, 18},
+    [SOURCE_DENSE] = {7, 256 * 1024, 300, 20},
+};
 
 /* No frame is smaller than its content by more than this factor. */
 enum { RATIO_MAX = ZSTD_BLOCKSIZE_MAX / 4 };
@@ -27,6 +33,11 @@ struct SourceDictionary {
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static SourceDictionary *registry;
+
+SourceEffort source_effort_of(uint64_t dictionary_size)
+{
+    return dictionary_size > efforts[SOURCE_QUICK].dictionary_size ? SOURCE_DENSE : SOURCE_QUICK;
+}
 
 Str source_dictionary_bytes(const SourceDictionary *dictionary)
 {
@@ -81,18 +92,23 @@ void source_dictionary_release(SourceDictionary *dictionary)
     free(dictionary);
 }
 
-SourceDictionary *source_dictionary_train(Str text, size_t frame_size)
+SourceDictionary *source_dictionary_train(Str text, size_t frame_size, SourceEffort effort)
 {
     /* Fixed parameters: a search for the best would train many times over. */
-    ZDICT_fastCover_params_t parameters = {
-        .k = 1000, .d = 8, .f = 18, .accel = 1, .splitPoint = 1, .zParams.compressionLevel = LEVEL};
+    ZDICT_fastCover_params_t parameters = {.k = efforts[effort].excerpt_size,
+                                           .d = 8,
+                                           .f = efforts[effort].frequency_bits,
+                                           .accel = 1,
+                                           .splitPoint = 1,
+                                           .zParams.compressionLevel = efforts[effort].level};
     size_t count = text.len / frame_size;
     size_t *sizes = memory_array(size_t, count + 1);
     for (size_t i = 0; i < count; i++)
         sizes[i] = frame_size;
-    char *bytes = memory_alloc(DICTIONARY_SIZE);
-    size_t size = ZDICT_trainFromBuffer_fastCover(bytes, DICTIONARY_SIZE, text.ptr, sizes,
-                                                  (unsigned)count, parameters);
+    size_t room = efforts[effort].dictionary_size;
+    char *bytes = memory_alloc(room);
+    size_t size =
+        ZDICT_trainFromBuffer_fastCover(bytes, room, text.ptr, sizes, (unsigned)count, parameters);
     SourceDictionary *trained =
         ZDICT_isError(size) ? NULL : source_dictionary_intern((Str){bytes, size});
     free(bytes);
@@ -114,7 +130,7 @@ static void *create_compressor(void)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
     require_memory(context);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, efforts[SOURCE_QUICK].level);
     ZSTD_CCtx_setParameter(context, ZSTD_c_dictIDFlag, 0);
     return context;
 }
@@ -139,13 +155,20 @@ static void free_decompressor(void *context)
 static Pool compressors = POOL_INIT(create_compressor, free_compressor);
 static Pool decompressors = POOL_INIT(create_decompressor, free_decompressor);
 
+static ZSTD_CDict *digest(const SourceDictionary *dictionary)
+{
+    int level = efforts[source_effort_of(dictionary->size)].level;
+    ZSTD_CDict *made = ZSTD_createCDict(dictionary->bytes, dictionary->size, level);
+    require_memory(made);
+    return made;
+}
+
 static const ZSTD_CDict *digest_for_compressing(SourceDictionary *dictionary)
 {
     ZSTD_CDict *known = atomic_load(&dictionary->for_compressing);
     if (known)
         return known;
-    ZSTD_CDict *made = ZSTD_createCDict(dictionary->bytes, dictionary->size, LEVEL);
-    require_memory(made);
+    ZSTD_CDict *made = digest(dictionary);
     if (atomic_compare_exchange_strong(&dictionary->for_compressing, &known, made))
         return made;
     ZSTD_freeCDict(made);
@@ -165,11 +188,27 @@ static const ZSTD_DDict *digest_for_decompressing(SourceDictionary *dictionary)
     return known;
 }
 
-void source_compress(SourceDictionary *dictionary, Str text, Buf *out)
+/* A dense digest takes megabytes, so it is not kept with the dictionary. */
+SourceCompressor source_compressor_open(SourceDictionary *dictionary)
 {
+    bool dense = dictionary && source_effort_of(dictionary->size) == SOURCE_DENSE;
+    return (SourceCompressor){dictionary, dense ? digest(dictionary) : NULL};
+}
+
+void source_compressor_close(SourceCompressor *compressor)
+{
+    ZSTD_freeCDict(compressor->own_digest);
+    *compressor = (SourceCompressor){0};
+}
+
+void source_compress(const SourceCompressor *compressor, Str text, Buf *out)
+{
+    const ZSTD_CDict *digested = compressor->own_digest;
+    if (!digested && compressor->dictionary)
+        digested = digest_for_compressing(compressor->dictionary);
     size_t room = ZSTD_compressBound(text.len);
     ZSTD_CCtx *context = pool_take(&compressors);
-    ZSTD_CCtx_refCDict(context, dictionary ? digest_for_compressing(dictionary) : NULL);
+    ZSTD_CCtx_refCDict(context, digested);
     size_t size = ZSTD_compress2(context, buf_reserve(out, room), room, text.ptr, text.len);
     require_memory(!ZSTD_isError(size));
     pool_give(&compressors, context);

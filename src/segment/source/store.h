@@ -6,7 +6,7 @@
  *
  * A document that holds a zero byte has a block to itself. The signpost of every 128th document
  * leads to its block in the list, which is walked from there. The dictionary is empty in a small
- * segment; otherwise every block uses it. */
+ * segment; otherwise every block uses it. It is one of the two that codec.h describes. */
 #pragma once
 #include "segment/source/compress.h"
 #include "segment/source/source.h"

@@ -8,15 +8,9 @@
 #include "base/vec.h"
 #include "segment/source/store.h"
 
-/* A block ends with the document that reaches this size. Fetching a hit decodes one block: at twice
- * the size that takes 1.7 times as long, and log lines and prose shrink by only 4%. */
-enum { BLOCK_TARGET = 2 * 1024, LARGE_DOCUMENT = 2 * BLOCK_TARGET };
+enum { LARGE_DOCUMENT = 2 * SOURCE_BLOCK_TARGET };
 /* The text from which a dictionary pays for its own bytes, and from which one is trained. */
 enum { DICTIONARY_PAYS_FROM = 256 * 1024, TRAINING_TEXT = 1024 * 1024 };
-
-struct SourceCodec {
-    _Atomic(SourceDictionary *) dictionary; /* Set once. */
-};
 
 typedef struct WaitingBlock {
     uint32_t doc_count;
@@ -28,8 +22,9 @@ struct SourceWriter {
     SegmentWriter *out;
     uint64_t blocks_offset; /* In `out`. */
     bool settled;
-    SourceDictionary *dictionary; /* The codec's, or NULL. */
-    Buf text;                     /* The waiting blocks, then the open one. */
+    SourceCompressor compressor; /* With a dictionary of the codec's, or none. */
+    const _Atomic bool *cancelled;
+    Buf text; /* The waiting blocks, then the open one. */
     VEC(WaitingBlock) waiting;
     WaitingBlock open;
     Buf frames; /* All blocks without an `out`; otherwise scratch. */
@@ -37,36 +32,6 @@ struct SourceWriter {
     uint32_t listed_docs;
     Buf list, signposts;
 };
-
-SourceCodec *source_codec_create(void)
-{
-    return memory_new(SourceCodec);
-}
-
-void source_codec_free(SourceCodec *codec)
-{
-    if (!codec)
-        return;
-    source_dictionary_release(codec->dictionary);
-    free(codec);
-}
-
-/* Takes over the reference. */
-static void offer_dictionary(SourceCodec *codec, SourceDictionary *dictionary)
-{
-    SourceDictionary *none = NULL;
-    if (!atomic_compare_exchange_strong(&codec->dictionary, &none, dictionary))
-        source_dictionary_release(dictionary);
-}
-
-void source_codec_adopt(SourceCodec *codec, const SourceStore *store)
-{
-    SourceDictionary *dictionary;
-    Error ignored; /* The segment is marked, and fails whoever reads it. */
-    if (!atomic_load(&codec->dictionary) && source_store_dictionary(store, &dictionary, &ignored) &&
-        dictionary)
-        offer_dictionary(codec, source_dictionary_retain(dictionary));
-}
 
 SourceWriter *source_writer_create(SourceCodec *codec, SegmentWriter *out)
 {
@@ -102,7 +67,7 @@ static void compress_waiting(SourceWriter *writer)
     const char *text = writer->text.data;
     VEC_FOR_EACH(block, &writer->waiting) {
         size_t before = writer->frames.len;
-        source_compress(writer->dictionary, (Str){text, block->size}, &writer->frames);
+        source_compress(&writer->compressor, (Str){text, block->size}, &writer->frames);
         list_block(writer, block->doc_count, writer->frames.len - before);
         pass_frames_on(writer);
         text += block->size;
@@ -115,17 +80,24 @@ static void compress_waiting(SourceWriter *writer)
 static void settle(SourceWriter *writer, SourceDictionary *dictionary)
 {
     writer->settled = true;
-    writer->dictionary = dictionary ? source_dictionary_retain(dictionary) : NULL;
+    writer->compressor =
+        source_compressor_open(dictionary ? source_dictionary_retain(dictionary) : NULL);
+}
+
+void source_writer_make_dense(SourceWriter *writer, const _Atomic bool *cancelled)
+{
+    settle(writer, source_codec_dictionary(writer->codec, SOURCE_DENSE));
+    writer->cancelled = cancelled;
 }
 
 static void try_to_settle(SourceWriter *writer)
 {
     SourceCodec *codec = writer->codec;
     bool can_train = writer->text.len >= TRAINING_TEXT;
-    if (can_train && !atomic_load(&codec->dictionary))
-        offer_dictionary(
-            codec, source_dictionary_train((Str){writer->text.data, TRAINING_TEXT}, BLOCK_TARGET));
-    SourceDictionary *dictionary = atomic_load(&codec->dictionary);
+    if (can_train && !source_codec_dictionary(codec, SOURCE_QUICK))
+        source_codec_offer(codec, source_dictionary_train((Str){writer->text.data, TRAINING_TEXT},
+                                                          SOURCE_BLOCK_TARGET, SOURCE_QUICK));
+    SourceDictionary *dictionary = source_codec_dictionary(codec, SOURCE_QUICK);
     if (can_train || (dictionary && writer->text.len >= DICTIONARY_PAYS_FROM))
         settle(writer, dictionary);
 }
@@ -158,7 +130,7 @@ static void add_document(SourceWriter *writer, Str source, size_t block_target)
 
 void source_writer_add(SourceWriter *writer, Str source)
 {
-    add_document(writer, source, BLOCK_TARGET);
+    add_document(writer, source, SOURCE_BLOCK_TARGET);
 }
 
 static bool is_live(const WindowBits *live, uint32_t doc)
@@ -185,12 +157,13 @@ static void copy_block(SourceWriter *writer, const SourceBlock *block)
 static bool add_block(SourceWriter *writer, const SourceStore *store, const SourceBlock *block,
                       const WindowBits *live, SourceReader *reader, Error *err)
 {
-    bool copyable = writer->settled && writer->dictionary == atomic_load(&store->dictionary) &&
+    bool copyable = writer->settled &&
+                    writer->compressor.dictionary == atomic_load(&store->dictionary) &&
                     is_wholly_live(live, block);
     /* A few documents that deletes left over join the next block, or merges would wear blocks down.
      */
-    bool joins = copyable && writer->open.doc_count > 0 && writer->open.size < BLOCK_TARGET / 2 &&
-                 block->doc_count > 1;
+    bool joins = copyable && writer->open.doc_count > 0 &&
+                 writer->open.size < SOURCE_BLOCK_TARGET / 2 && block->doc_count > 1;
     if (copyable && !joins) {
         copy_block(writer, block);
         return true;
@@ -201,11 +174,18 @@ static bool add_block(SourceWriter *writer, const SourceStore *store, const Sour
             continue;
         if (!source_read_slot(reader, store, doc, &source, err))
             return false;
-        add_document(writer, source, joins ? LARGE_DOCUMENT : BLOCK_TARGET);
+        add_document(writer, source, joins ? LARGE_DOCUMENT : SOURCE_BLOCK_TARGET);
     }
     if (joins)
         close_block(writer);
     return true;
+}
+
+static bool may_go_on(const SourceWriter *writer, Error *err)
+{
+    if (writer->cancelled && atomic_load_explicit(writer->cancelled, memory_order_relaxed))
+        return error_set(err, ERR_CANCELLED, "compressing was cancelled");
+    return !writer->out || segment_writer_check(writer->out, err);
 }
 
 static bool add_blocks(SourceWriter *writer, const SourceStore *store, const WindowBits *live,
@@ -214,13 +194,13 @@ static bool add_blocks(SourceWriter *writer, const SourceStore *store, const Win
     SourceDictionary *dictionary;
     if (!source_store_dictionary(store, &dictionary, err))
         return false;
-    if (!writer->settled && dictionary && dictionary == atomic_load(&writer->codec->dictionary))
+    if (!writer->settled && dictionary &&
+        dictionary == source_codec_dictionary(writer->codec, SOURCE_QUICK))
         settle(writer, dictionary);
     SourceBlock block;
     for (uint32_t doc = 0; doc < store->doc_count; doc = block.first_doc + block.doc_count)
         if (!source_store_block(store, doc, &block, err) ||
-            !add_block(writer, store, &block, live, reader, err) ||
-            (writer->out && !segment_writer_check(writer->out, err)))
+            !add_block(writer, store, &block, live, reader, err) || !may_go_on(writer, err))
             return false;
     return true;
 }
@@ -251,7 +231,7 @@ void source_writer_finish(SourceWriter *writer, SegmentWriter *out, Buf *descrip
     }
     wire_put_varint(descriptor, writer->out ? writer->blocks_offset : segment_writer_offset(out));
     segment_writer_append(out, writer->frames.data, writer->frames.len);
-    Str parts[] = {source_dictionary_bytes(writer->dictionary), buf_str(&writer->list),
+    Str parts[] = {source_dictionary_bytes(writer->compressor.dictionary), buf_str(&writer->list),
                    buf_str(&writer->signposts)};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         wire_put_varint(descriptor, segment_writer_offset(out));
@@ -263,7 +243,8 @@ void source_writer_free(SourceWriter *writer)
 {
     if (!writer)
         return;
-    source_dictionary_release(writer->dictionary);
+    source_dictionary_release(writer->compressor.dictionary);
+    source_compressor_close(&writer->compressor);
     buf_free(&writer->text);
     buf_free(&writer->frames);
     buf_free(&writer->list);

@@ -205,7 +205,7 @@ static void run_scene(uint64_t seed)
     Error err;
     uint32_t *numbers[MAX_INPUTS];
     Segment *merged =
-        segment_merge_numbered(inputs, input_count, scene.codec, NULL, NULL, numbers, &err);
+        segment_merge_numbered(inputs, input_count, scene.codec, false, NULL, NULL, numbers, &err);
     assert_ok(merged, err);
     const uint32_t *places = sort_docs(&scene, kept, kept_count);
     check(&scene, merged, kept, kept_count);

@@ -85,6 +85,8 @@ static Stored merge(Arena *arena, Rng *rng, SourceCodec *codec, Stored *inputs, 
     Stored merged = {0};
     SegmentWriter *out = segment_writer_create(NULL, &err);
     SourceWriter *writer = source_writer_create(codec, out);
+    if (source_codec_dictionary(codec, SOURCE_DENSE))
+        source_writer_make_dense(writer, NULL);
     for (Stored *input = inputs; input < inputs + count; input++) {
         WindowBits *live = arena_array(arena, WindowBits, window_count((uint32_t)input->docs.len));
         for (uint32_t doc = 0; doc < input->docs.len; doc++) {
@@ -180,6 +182,74 @@ static void merging_small_segments_trains_and_repeated_deletes_do_not_bloat(void
     assert_true((double)source_store_bytes(merged.store) < 1.15 * each * (double)merged.docs.len);
     close_stored(&merged);
     source_codec_free(codec);
+}
+
+/* Of a vocabulary that the small dictionary cannot hold. */
+static Str prose(Arena *arena, Rng *rng)
+{
+    Buf text = {0};
+    for (int i = 0; i < 40; i++)
+        buf_format(&text, "%llx ", (unsigned long long)rng_next(&(Rng){rng_below(rng, 6000)}));
+    return buf_move_to_arena(&text, arena);
+}
+
+static Str noise(Arena *arena, Rng *rng)
+{
+    return arena_format(arena, "%llx %llx", (unsigned long long)rng_next(rng),
+                        (unsigned long long)rng_next(rng));
+}
+
+static bool prepare_dense(SourceCodec *codec, const Stored *stored)
+{
+    return source_codec_prepare_dense(codec, (const SourceStore *[]){stored->store}, 1);
+}
+
+static void a_dense_merge_is_smaller_and_its_blocks_are_then_copied(void **state)
+{
+    Rng rng = {6};
+    SourceCodec *codec = source_codec_create(), *reopened = source_codec_create();
+    Stored quick = build(*state, &rng, codec, 5000, prose);
+    uint64_t before = source_store_bytes(quick.store);
+    assert_int_equal(source_store_effort(quick.store), SOURCE_QUICK);
+    assert_true(prepare_dense(codec, &quick));
+    Stored dense = merge(*state, &rng, codec, &quick, 1, 0);
+    uint64_t after = source_store_bytes(dense.store);
+    assert_int_equal(source_store_effort(dense.store), SOURCE_DENSE);
+    assert_true(after < before * 3 / 4);
+
+    assert_true(prepare_dense(reopened, &dense));
+    assert_ptr_equal(source_codec_dictionary(reopened, SOURCE_DENSE), dictionary_of(&dense));
+    assert_null(source_codec_dictionary(reopened, SOURCE_QUICK));
+    Stored copied = merge(*state, &rng, reopened, &dense, 1, 0);
+    assert_int_equal(source_store_bytes(copied.store), after);
+    Stored inputs[] = {copied, build(*state, &rng, reopened, 500, any_document)};
+    Stored mixed = merge(*state, &rng, reopened, inputs, COUNT_OF(inputs), 10);
+    check(&rng, source_reader_create(*state), &mixed);
+
+    Error err;
+    _Atomic bool cancelled = true;
+    SourceWriter *writer = source_writer_create(codec, NULL);
+    source_writer_make_dense(writer, &cancelled);
+    assert_false(source_writer_add_store(writer, mixed.store, NULL, &err));
+    assert_int_equal(err.kind, ERR_CANCELLED);
+    source_writer_free(writer);
+    close_stored(&mixed);
+    source_codec_free(codec);
+    source_codec_free(reopened);
+}
+
+static void what_would_not_shrink_gets_no_dense_dictionary(void **state)
+{
+    Rng rng = {7};
+    for (uint32_t count = 1; count <= 40000; count *= 200) {
+        SourceCodec *codec = source_codec_create();
+        Stored stored = build(*state, &rng, codec, count, noise);
+        assert_true(source_codec_may_be_dense(codec));
+        assert_false(prepare_dense(codec, &stored));
+        assert_false(source_codec_may_be_dense(codec));
+        close_stored(&stored);
+        source_codec_free(codec);
+    }
 }
 
 static Str huge_document(Arena *arena, Rng *rng UNUSED)
@@ -286,6 +356,8 @@ int main(void)
         cmocka_unit_test(documents_survive_building_and_merging),
         cmocka_unit_test(large_segments_share_one_dictionary_and_small_ones_have_none),
         cmocka_unit_test(merging_small_segments_trains_and_repeated_deletes_do_not_bloat),
+        cmocka_unit_test(a_dense_merge_is_smaller_and_its_blocks_are_then_copied),
+        cmocka_unit_test(what_would_not_shrink_gets_no_dense_dictionary),
         cmocka_unit_test(a_huge_document_is_read_only_within_the_budget),
         cmocka_unit_test(concurrent_writers_agree_on_a_dictionary),
         cmocka_unit_test(nonsense_behind_a_good_checksum_is_an_error_at_worst),

@@ -12,7 +12,8 @@ typedef struct Simulation {
 
 static MergeCandidate segment_of(uint32_t docs)
 {
-    return (MergeCandidate){(uint64_t)docs * DOC_BYTES, docs, docs, false};
+    return (MergeCandidate){(uint64_t)docs * DOC_BYTES, docs, docs, false,
+                            (uint64_t)docs * DOC_BYTES / 2};
 }
 
 static void settle(Simulation *shard, bool quiet)
@@ -114,6 +115,19 @@ static void a_forced_merge_spares_the_large_segments(void **state UNUSED)
     assert_int_equal(runs[0].count, 6);
 }
 
+static void neighbours_that_are_not_dense_are_rewritten_together(void **state UNUSED)
+{
+    MergeCandidate segments[] = {segment_of(10), segment_of(900), segment_of(60),
+                                 segment_of(30), segment_of(20),  segment_of(20)};
+    segments[1].quick_source_bytes = 0;
+    MergeRun run = merge_policy_pick_dense(segments, 6, MERGED_BYTES_MAX, 5000);
+    assert_true(run.first == 2 && run.count == 4 && run.bytes == 13000);
+    assert_int_equal(merge_policy_pick_dense(segments, 6, 11000, 5000).count, 3);
+    assert_int_equal(merge_policy_pick_dense(segments, 6, 9000, 5000).count, 0);
+    segments[4].busy = true;
+    assert_int_equal(merge_policy_pick_dense(segments, 6, MERGED_BYTES_MAX, 5000).count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +136,7 @@ int main(void)
         cmocka_unit_test(uneven_sizes_do_not_pile_up),
         cmocka_unit_test(segments_stop_growing_at_the_limit),
         cmocka_unit_test(reclaims_deletions_and_passes_over_busy_segments),
+        cmocka_unit_test(neighbours_that_are_not_dense_are_rewritten_together),
         cmocka_unit_test(a_forced_merge_spares_the_large_segments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
