@@ -67,7 +67,7 @@ bool shard_get(Shard *shard, Str id, unsigned flags, DocReader *reader, StoredDo
         shard_unlock(shard);
         return false;
     }
-    Lookup lookup = flags & GET_REALTIME ? lookup_recent(shard, id) : (Lookup){0};
+    Lookup lookup = flags & GET_REALTIME ? lookup_recent(shard, version_key(id)) : (Lookup){0};
     View *view = view_retain(flags & GET_REALTIME ? shard->latest : shard->visible);
     Wal *wal = lookup.part ? wal_retain(lookup.wal) : NULL;
     shard_unlock(shard);

@@ -13,8 +13,9 @@ enum {
 };
 
 typedef struct Pending {
-    Lookup lookup;
-    uint32_t doc; /* In the buffer; NO_DOC if it has none there. */
+    Lookup *lookup;        /* NULL for an append, whose id is known to be new. */
+    const VersionKey *key; /* With a look-up. */
+    uint32_t doc;          /* In the buffer; NO_DOC if it has none there. */
     uint64_t log_offset;
 } Pending;
 
@@ -28,6 +29,8 @@ typedef struct Writing {
     View *view;
     Buf records;
     Pending *pending;
+    SoughtIds *sought;
+    Lookup *lookups; /* Of those ids. */
 } Writing;
 
 static WriteBuffer *take_buffer(Shard *shard)
@@ -81,8 +84,18 @@ static bool begin_writing(Writing *writing, Error *err)
     Shard *shard = writing->shard;
     const WriteBatch *batch = writing->batch;
     size_t documents = 0;
-    for (size_t i = 0; i < batch->len; i++)
-        documents += documents_in(&batch->items[i].operation);
+    SoughtIds *sought = writing->sought;
+    sought->len = 0;
+    for (size_t i = 0; i < batch->len; i++) {
+        const Operation *operation = &batch->items[i].operation;
+        documents += documents_in(operation);
+        writing->pending[i] = (Pending){.doc = NO_DOC};
+        if (operation->kind == OPERATION_APPEND)
+            continue;
+        writing->pending[i].lookup = &writing->lookups[sought->len];
+        writing->pending[i].key = &sought->keys[sought->len];
+        sought_ids_add(sought, operation->document.id);
+    }
 
     shard_lock(shard);
     /* A batch that began out of turn could wait for one that a cut holds back. */
@@ -97,12 +110,7 @@ static bool begin_writing(Writing *writing, Error *err)
         shard->writers++;
         writing->buffer = take_buffer(shard);
         writing->view = view_retain(shard->latest);
-        for (size_t i = 0; i < batch->len; i++) {
-            const Operation *operation = &batch->items[i].operation;
-            writing->pending[i] = (Pending){.doc = NO_DOC};
-            if (operation->kind != OPERATION_APPEND)
-                writing->pending[i].lookup = lookup_recent(shard, operation->document.id);
-        }
+        lookup_recent_many(shard, sought, writing->lookups);
     }
     shard_unlock(shard);
     return ok;
@@ -110,21 +118,20 @@ static bool begin_writing(Writing *writing, Error *err)
 
 static void judge(Write *write, const Lookup *lookup)
 {
-    write->previous = lookup->state;
-    write->conflict = !condition_holds(&write->condition, &lookup->state);
+    write->previous = lookup ? lookup->state : (DocState){0};
+    write->conflict = !condition_holds(&write->condition, &write->previous);
 }
 
 static bool buffer_documents(Writing *writing, Error *err)
 {
     WriteBuffer *buffer = writing->buffer;
+    if (!lookup_many_in_view(writing->view, writing->sought, writing->lookups, err))
+        return false;
     for (size_t i = 0; i < writing->batch->len; i++) {
         Write *write = &writing->batch->items[i];
         Pending *pending = &writing->pending[i];
         const Document *document = &write->operation.document;
-        if (write->operation.kind != OPERATION_APPEND && !pending->lookup.recent &&
-            !lookup_in_view(writing->view, document->id, &pending->lookup, err))
-            return false;
-        judge(write, &pending->lookup);
+        judge(write, pending->lookup);
         if (write->conflict || write->operation.kind == OPERATION_DELETE)
             continue;
         if (!buffer->builder) {
@@ -138,15 +145,15 @@ static bool buffer_documents(Writing *writing, Error *err)
 }
 
 /* Another writer, a refresh or a merge may have come in between. */
-static bool look_up_again(Writing *writing, Str id, Lookup *lookup, Error *err)
+static bool look_up_again(Writing *writing, VersionKey key, Lookup *lookup, Error *err)
 {
     Shard *shard = writing->shard;
-    Lookup again = lookup_recent(shard, id);
+    Lookup again = lookup_recent(shard, key);
     if (again.recent || writing->view != shard->latest)
         *lookup = again;
     if (lookup->recent)
         return true;
-    if (writing->view != shard->latest && !lookup_in_view(shard->latest, id, lookup, err))
+    if (writing->view != shard->latest && !lookup_in_view(shard->latest, key.id, lookup, err))
         return false;
     if (lookup->state.presence == DOC_LIVE)
         lookup->part = shard->parts.items[lookup->segment];
@@ -171,10 +178,10 @@ static bool decide_and_log(Writing *writing, Error *err)
         Write *write = &writing->batch->items[i];
         Pending *pending = &writing->pending[i];
         Operation *operation = &write->operation;
-        if (!write->conflict && operation->kind != OPERATION_APPEND) {
-            if (!look_up_again(writing, operation->document.id, &pending->lookup, err))
+        if (!write->conflict && pending->lookup) {
+            if (!look_up_again(writing, *pending->key, pending->lookup, err))
                 return false;
-            judge(write, &pending->lookup);
+            judge(write, pending->lookup);
         }
         if (write->conflict || writing->origin == WRITE_REPLAYED)
             continue;
@@ -193,8 +200,8 @@ static void apply_write(Writing *writing, const Operation *operation, const Pend
 {
     Shard *shard = writing->shard;
     Str id = operation->document.id;
-    if (pending->lookup.part)
-        vec_push(NULL, &pending->lookup.part->doomed, pending->lookup.doc);
+    if (pending->lookup && pending->lookup->part)
+        vec_push(NULL, &pending->lookup->part->doomed, pending->lookup->doc);
     VersionEntry *entry = version_map_add(&shard->epoch.versions, id, operation->stamp);
     shard->max_seq_no = operation->seq_no;
     history_extend(&shard->history, operation->stamp.primary_term, operation->seq_no);
@@ -279,7 +286,12 @@ static bool apply_batch(Writing writing, Error *err)
     runtime_await_room(shard->runtime);
     int64_t start_nanos = clock_nanos();
     Pending pending[BATCH_WRITES_MAX];
+    _Static_assert((int)BATCH_WRITES_MAX <= (int)SOUGHT_IDS_MAX, "a batch is sought at once");
+    SoughtIds sought;
+    Lookup lookups[BATCH_WRITES_MAX];
     writing.pending = pending;
+    writing.sought = &sought;
+    writing.lookups = lookups;
     if (!begin_writing(&writing, err))
         return shard_blame(shard, err);
     bool ok = buffer_documents(&writing, err), logs = writing.origin != WRITE_REPLAYED;

@@ -145,10 +145,9 @@ static bool read_info(TermBlock *block, uint32_t ordinal, TermInfo *info)
 
 static bool passes_filter(const Terms *terms, Str term)
 {
-    FilterProbe probe = filter_probe(term, terms->filter_blocks);
-    const uint8_t *block =
-        segment_file_bytes(terms->file, terms->filter_at + probe.offset, FILTER_BLOCK_SIZE);
-    return block && filter_block_has(block, probe);
+    FilterKey key = filter_key(term);
+    uint32_t passed;
+    return filter_sift(terms, &key, 1, &passed);
 }
 
 static uint32_t block_to_search(const Terms *terms, Str term)

@@ -82,13 +82,14 @@ static void write_stretch(TermsWriter *writer)
 /* A block at a time, so that the cache misses overlap. */
 static void add_to_filter(TermsWriter *writer, const Str *terms, uint32_t count)
 {
-    FilterProbe probes[BLOCK_TERMS];
+    FilterKey keys[BLOCK_TERMS];
+    uint32_t blocks = writer->terms.filter_blocks;
     for (uint32_t i = 0; i < count; i++) {
-        probes[i] = filter_probe(terms[i], writer->terms.filter_blocks);
-        __builtin_prefetch(writer->filter + probes[i].offset);
+        keys[i] = filter_key(terms[i]);
+        __builtin_prefetch(writer->filter + filter_offset(&keys[i], blocks));
     }
     for (uint32_t i = 0; i < count; i++)
-        filter_block_add(writer->filter + probes[i].offset, probes[i]);
+        filter_block_add(writer->filter + filter_offset(&keys[i], blocks), &keys[i]);
 }
 
 static void put_block(TermsWriter *writer)

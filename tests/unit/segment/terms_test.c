@@ -70,11 +70,11 @@ static void the_filter_stops_most_absent_terms(void **state UNUSED)
     static uint8_t filter[BLOCKS * FILTER_BLOCK_SIZE];
     uint32_t passed = 0;
     for (uint32_t i = 0; i < 2 * IDS; i++) {
-        FilterProbe probe = filter_probe((Str){(const char *)&i, sizeof i}, BLOCKS);
+        FilterKey key = filter_key((Str){(const char *)&i, sizeof i});
         if (i < IDS)
-            filter_block_add(filter + probe.offset, probe);
+            filter_block_add(filter + filter_offset(&key, BLOCKS), &key);
         else
-            passed += filter_block_has(filter + probe.offset, probe);
+            passed += filter_block_has(filter + filter_offset(&key, BLOCKS), &key);
     }
     assert_in_range(passed, 1, IDS * 15 / 1000);
 }

@@ -9,6 +9,7 @@
 #include "node/write/remote/parcel.h"
 #include "node/write/remote/refresh.h"
 #include "shard/get.h"
+#include "shard/sift.h"
 
 enum { IDS_PER_CHECK = 256 };
 
@@ -114,16 +115,30 @@ static void announce(Node *node, const Look *look, Arena *arena)
     id_claims_release(&node->id_claims, &claim);
 }
 
+static void sift_ids(const Look *look, size_t first, Shard *shard, bool known[IDS_PER_CHECK])
+{
+    Str ids[IDS_PER_CHECK];
+    size_t count = MIN(look->ids.len - first, (size_t)IDS_PER_CHECK);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = look->ids.items[first + i]->id;
+    shards_sift_ids(&shard, 1, ids, count, known);
+}
+
 static bool write_found(Transfer *out, const Look *look, ShardWork *work, Task *task,
                         DocReader *reader, bool *saw_deleted, Error *err)
 {
+    bool known[IDS_PER_CHECK];
     for (size_t i = 0; i < look->ids.len; i++) {
         const Sighting *sighting = look->ids.items[i];
         StoredDoc doc;
-        if (look->announces && sighting->bound_for == work->number)
+        if (i % IDS_PER_CHECK == 0) {
+            if (!task_check(task, err))
+                return false;
+            sift_ids(look, i, work->round.shard, known);
+        }
+        if (!known[i % IDS_PER_CHECK] || (look->announces && sighting->bound_for == work->number))
             continue;
-        if ((i % IDS_PER_CHECK == 0 && !task_check(task, err)) ||
-            !shard_get(work->round.shard, sighting->id, GET_REALTIME, reader, &doc, err))
+        if (!shard_get(work->round.shard, sighting->id, GET_REALTIME, reader, &doc, err))
             return false;
         if (doc.state.presence == DOC_UNKNOWN)
             continue;

@@ -4,6 +4,7 @@
 #include "node/write/field/look.h"
 #include "node/write/field/look_log.h"
 #include "shard/get.h"
+#include "shard/sift.h"
 
 /* Few enough that the announcements of many bulks at once fit a node's log. */
 enum { SPANNING_IDS_MAX = 8192 };
@@ -11,6 +12,7 @@ enum { SPANNING_IDS_MAX = 8192 };
 /* One id in one round. */
 typedef struct IdCourse {
     Sighting seen;
+    bool is_new; /* No shard of a node that is alone knows it. */
     bool is_placed;
     bool may_create;
     bool waits;       /* Its later items do. */
@@ -178,7 +180,7 @@ static bool place_first(FieldRouter *router, BulkItem *item, Str own, IdCourse *
     Routing rule = router->meta->routing;
     Sighting *seen = &course->seen;
     int number = routing_shard(rule, item->id, own.len ? own : item->routing);
-    if (!router->target->by_call && !look_here(router, item, number, seen, err))
+    if (!router->target->by_call && !course->is_new && !look_here(router, item, number, seen, err))
         return false;
     bool is_live = seen->live_on >= 0;
     if (!is_live && (course->shard = silent_shard(router))) {
@@ -248,6 +250,23 @@ static void announce_new_ids(FieldRouter *router)
     }
 }
 
+/* The ids are claimed, so no write can come between this and their placing. */
+static void sift_here(FieldRouter *router)
+{
+    VEC(Shard *) shards = {0};
+    for (int number = 0; number < router->meta->shard_count; number++)
+        if (router->target->shards[number]->round.shard)
+            vec_push(router->scratch, &shards, router->target->shards[number]->round.shard);
+    size_t count = router->courses.len;
+    Str *ids = arena_array(router->scratch, Str, count);
+    bool *known = arena_array(router->scratch, bool, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = router->courses.items[i].key;
+    shards_sift_ids(shards.items, shards.len, ids, count, known);
+    for (size_t i = 0; i < count; i++)
+        ((IdCourse *)router->courses.items[i].value)->is_new = !known[i];
+}
+
 static void route_items(FieldRouter *router)
 {
     Plan *plan = router->plan;
@@ -255,6 +274,8 @@ static void route_items(FieldRouter *router)
         plan_open_shard(plan, works_shard(plan->works, router->target, number), 0);
     if (router->target->by_call)
         look_everywhere(router, false);
+    else
+        sift_here(router);
     VEC_FOR_EACH(routed, &router->items) {
         Error err;
         if (place_item(router, routed->item, routed->course, &err))
