@@ -17,7 +17,7 @@ const char *token_type_name(TokenType type)
 Analysis analysis_begin(Arena *arena, Str text, Error *err)
 {
     return (Analysis){arena, err, text, ALLOWANCE_BASE + ALLOWANCE_PER_BYTE * (int64_t)text.len,
-                      false};
+                      .failed = false};
 }
 
 bool analysis_spend(Analysis *run, size_t bytes)
@@ -191,9 +191,13 @@ bool analyzer_run(const Analyzer *analyzer, Arena *arena, Str text, TokenList *t
     /* A term with a NULL pointer means "no term" further on. */
     text = text.ptr ? text : STR("");
     if (filters.len && (filters.items[0]->traits & FILTER_LOWERCASES) &&
-        !analyzer->char_filters.len && analyzer->tokenizer->ignores_ascii_case &&
-        lowercase_ascii(arena, &text))
-        filters = (FilterList){filters.items + 1, filters.len - 1};
+        !analyzer->char_filters.len && analyzer->tokenizer->ignores_ascii_case) {
+        bool is_ascii = lowercase_ascii(arena, &text);
+        run.tokenizer_lowercases = !is_ascii && filters.items[0] == &lowercase_filter &&
+                                   analyzer->tokenizer->can_lowercase && !analyzer->classifies;
+        if (is_ascii || run.tokenizer_lowercases)
+            filters = (FilterList){filters.items + 1, filters.len - 1};
+    }
     tokenize(analyzer, 0, &run, text, own);
     analysis_filter(&run, filters, own);
     VEC_FOR_EACH(token, &fresh) {

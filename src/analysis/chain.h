@@ -12,6 +12,7 @@ typedef struct Analysis {
     Str text;          /* What offsets refer to. */
     int64_t allowance; /* The bytes of tokens and text that parts may still produce. */
     bool failed;
+    bool tokenizer_lowercases; /* Beyond ASCII, in place of the first filter. */
 } Analysis;
 
 /* From `filtered` on, a character filter's output lines up with its input from `original` on. */
@@ -46,6 +47,8 @@ typedef struct Tokenizer {
     uint32_t max_units;
     /* It cuts `A` as it cuts `a`, so ASCII may be lower-cased first, in one pass over the text. */
     bool ignores_ascii_case;
+    bool can_lowercase;  /* It obeys Analysis.tokenizer_lowercases. */
+    bool ends_at_spaces; /* It starts afresh after a space or a line feed. */
 } Tokenizer;
 
 typedef enum FilterTraits {
@@ -59,6 +62,8 @@ typedef enum FilterTraits {
     FILTER_SEARCH_ONLY = 128,
     FILTER_BRANCHES = 256, /* It gives paths of several words side by side. */
     FILTER_HAS_PAYLOADS = 512,
+    FILTER_TOKEN_BY_TOKEN =
+        1024, /* Its `run` changes or drops each token without regard to others. */
 } FilterTraits;
 
 /* One of the two functions is enough. If both are set, `rewrite` is only for normalizing. */

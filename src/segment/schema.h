@@ -52,7 +52,7 @@ extern const FieldSchema meta_schemas[FIRST_MAPPED_FIELD];
 enum { TERM_MAX_BYTES = 32766 };
 
 /* A value of a number column (`key`), or a term of any other. A text token has a `position`, which
- * never descends within a field. A boolean gives both a key and a term. */
+ * never descends within a field. A boolean gives both a key and a term. See also token_run.h. */
 typedef struct FieldValue {
     const char *term; /* NULL for none. In a norm column, that marks text without tokens. */
     uint32_t term_len;

@@ -8,9 +8,9 @@ typedef struct Marker {
     const Regex *regex;
 } Marker;
 
-#define MARKING(function)                                  \
-    {                                                      \
-        .run = (function), .traits = FILTER_MARKS_KEYWORDS \
+#define MARKING(function)                                                          \
+    {                                                                              \
+        .run = (function), .traits = FILTER_MARKS_KEYWORDS | FILTER_TOKEN_BY_TOKEN \
     }
 
 static void mark_words(const TokenFilter *filter, Analysis *run, TokenList *tokens)

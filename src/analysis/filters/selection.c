@@ -63,13 +63,18 @@ static WordSet *stopwords_read(Recipe *recipe, const char *fallback)
 const TokenFilter *stop_filter_from(Recipe *recipe, const char *fallback)
 {
     const WordSet *set = stopwords_read(recipe, fallback);
-    return set->words.len ? recipe_part(recipe, Selection, {.run = words_run}, .words = set) : NULL;
+    return set->words.len
+               ? recipe_part(recipe, Selection, {.run = words_run, .traits = FILTER_TOKEN_BY_TOKEN},
+                             .words = set)
+               : NULL;
 }
 
 const TokenFilter *stop_build(Recipe *recipe)
 {
-    return recipe_part(recipe, Selection, {.run = words_run}, stopwords_read(recipe, "_english_"),
-                       .spares_last = !recipe_bool(recipe, "remove_trailing", true));
+    bool spares_last = !recipe_bool(recipe, "remove_trailing", true);
+    return recipe_part(recipe, Selection,
+                       {.run = words_run, .traits = spares_last ? 0 : FILTER_TOKEN_BY_TOKEN},
+                       stopwords_read(recipe, "_english_"), .spares_last = spares_last);
 }
 
 const TokenFilter *keep_build(Recipe *recipe)
@@ -111,8 +116,8 @@ static void length_run(const TokenFilter *filter, Analysis *run, TokenList *toke
 const TokenFilter *length_build(Recipe *recipe)
 {
     uint32_t min = recipe_count(recipe, "min", 0, 0);
-    return recipe_part(recipe, Selection, {.run = length_run}, .min = min,
-                       .max = recipe_count(recipe, "max", INT32_MAX, min));
+    return recipe_part(recipe, Selection, {.run = length_run, .traits = FILTER_TOKEN_BY_TOKEN},
+                       .min = min, .max = recipe_count(recipe, "max", INT32_MAX, min));
 }
 
 static void limit_run(const TokenFilter *filter, Analysis *run UNUSED, TokenList *tokens)

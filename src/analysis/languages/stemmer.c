@@ -29,9 +29,10 @@ typedef struct Stemmer {
 
 static void stem_run(const TokenFilter *filter, Analysis *run, TokenList *tokens);
 
-#define STEMMER(name, algorithm, own)                                            \
-    {                                                                            \
-        {.run = stem_run, .traits = FILTER_MARKS_KEYWORDS}, name, algorithm, own \
+#define STEMMER(name, algorithm, own)                                                     \
+    {                                                                                     \
+        {.run = stem_run, .traits = FILTER_MARKS_KEYWORDS | FILTER_TOKEN_BY_TOKEN}, name, \
+            algorithm, own                                                                \
     }
 #define SNOWBALL(name) STEMMER(name, name, NULL)
 #define OWN(name, function) STEMMER(name, NULL, function)

@@ -43,10 +43,14 @@ static void whitespace_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, S
     split_runs(sink, text, is_not_space, NULL);
 }
 
-const Tokenizer letter_tokenizer = {
-    .run = letter_run, .max_units = TOKEN_MAX_UNITS, .ignores_ascii_case = true};
-const Tokenizer whitespace_tokenizer = {
-    .run = whitespace_run, .max_units = TOKEN_MAX_UNITS, .ignores_ascii_case = true};
+const Tokenizer letter_tokenizer = {.run = letter_run,
+                                    .max_units = TOKEN_MAX_UNITS,
+                                    .ignores_ascii_case = true,
+                                    .ends_at_spaces = true};
+const Tokenizer whitespace_tokenizer = {.run = whitespace_run,
+                                        .max_units = TOKEN_MAX_UNITS,
+                                        .ignores_ascii_case = true,
+                                        .ends_at_spaces = true};
 
 static void lowercase_run(const Tokenizer *tokenizer, TokenSink *sink, Str text)
 {
@@ -55,7 +59,8 @@ static void lowercase_run(const Tokenizer *tokenizer, TokenSink *sink, Str text)
     analysis_filter(sink->run, (FilterList){filters, 1}, sink->tokens);
 }
 
-const Tokenizer lowercase_tokenizer = {.run = lowercase_run, .max_units = TOKEN_MAX_UNITS};
+const Tokenizer lowercase_tokenizer = {
+    .run = lowercase_run, .max_units = TOKEN_MAX_UNITS, .ends_at_spaces = true};
 
 const Tokenizer *whitespace_build(Recipe *recipe)
 {

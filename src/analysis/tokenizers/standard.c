@@ -127,7 +127,9 @@ static void standard_run(const Tokenizer *tokenizer UNUSED, TokenSink *sink, Str
 const Tokenizer standard_tokenizer = {.run = standard_run,
                                       .classify = words_classify,
                                       .max_units = TOKEN_MAX_UNITS,
-                                      .ignores_ascii_case = true};
+                                      .ignores_ascii_case = true,
+                                      .can_lowercase = true,
+                                      .ends_at_spaces = true};
 
 const Tokenizer *tokenizer_with_max_length(Recipe *recipe, const Tokenizer *tokenizer)
 {

@@ -209,10 +209,51 @@ static size_t match_within_limit(Str text, UChar32 first, size_t second, size_t 
     return match_token(str_slice(text, 0, unicode_prefix_len(text, max_units)), first, second);
 }
 
+static inline void add_token(TokenSink *sink, size_t start, size_t end, bool may_have_upper)
+{
+    token_sink_add(sink, start, end);
+    if (may_have_upper && sink->run->tokenizer_lowercases && !sink->run->failed) {
+        Str *term = &sink->tokens->items[sink->tokens->len - 1].term;
+        *term = lowercase_filter.rewrite(&lowercase_filter, sink->run, *term);
+    }
+}
+
+static inline bool is_plain(unsigned traits, WordClass class, unsigned flags)
+{
+    return (traits & ~(unsigned)(TRAIT_KNOWN | TRAIT_UPPER)) == (class | flags);
+}
+
+/* Cuts what needs no state: letters or an ideograph before a character that joins nothing. Returns
+ * the offset of the first thing that is less plain. */
+static size_t scan_plain(TokenSink *sink, Str text, size_t start)
+{
+    size_t at = start;
+    UChar32 c = unicode_next(text, &at);
+    for (unsigned traits = word_traits(c); start < text.len;) {
+        bool is_word = is_plain(traits, WORD_LETTER, 0);
+        bool is_token = is_word || is_plain(traits, WORD_OTHER, TRAIT_IDEOGRAPH);
+        if (!is_token && (!is_plain(traits, WORD_OTHER, 0) || c == '#' || c == '*'))
+            break;
+        unsigned seen = 0;
+        size_t end;
+        do {
+            seen |= traits;
+            end = at;
+            traits = word_traits(c = next_or_nul(text, &at));
+        } while (is_word && class_in(traits) == WORD_LETTER && end - start <= sink->max_units);
+        if (is_token && (class_in(traits) != WORD_OTHER || end - start > sink->max_units))
+            break;
+        if (is_token)
+            add_token(sink, start, end, seen & TRAIT_UPPER);
+        start = end;
+    }
+    return start;
+}
+
 void words_scan(TokenSink *sink, size_t start, size_t end)
 {
     size_t hopeless_until[2] = {0}; /* For connectors, and for joiners. */
-    while (start < end) {
+    while (start < end && (start = scan_plain(sink, (Str){sink->text, end}, start)) < end) {
         Str rest = {sink->text + start, end - start};
         size_t width = 0, len = 0;
         UChar32 first = unicode_next(rest, &width);
@@ -223,7 +264,7 @@ void words_scan(TokenSink *sink, size_t start, size_t end)
                  !(len = match_within_limit(rest, first, width, sink->max_units)))
             hopeless_until[is_joiner] = start + hopeless_len(rest, is_joiner, sink->max_units);
         if (len)
-            token_sink_add(sink, start, start + len);
+            add_token(sink, start, start + len, true);
         start += len ? len : width;
     }
 }

@@ -1,9 +1,10 @@
 #include "mapping/types/sink.h"
+#include "segment/token_run.h"
 
 enum {
     FIRST_CHUNK_MAX = 256,
     CHUNK_MAX = 1 << 16,
-    UNCHECKED_BYTES_MAX = 1 << 16, /* Smaller blocks skip the budget's check, and the zeroing. */
+    UNCHECKED_BYTES_MAX = 1 << 16, /* Smaller blocks skip the budget's check. */
 };
 
 static const char budget_label[] = "<document_values>";
@@ -11,7 +12,7 @@ static const char budget_label[] = "<document_values>";
 static void *allocate(ValueSink *sink, size_t size, Error *err)
 {
     return size <= UNCHECKED_BYTES_MAX ? arena_alloc_raw(sink->arena, size)
-                                       : arena_try_alloc(sink->arena, size, budget_label, err);
+                                       : arena_try_alloc_raw(sink->arena, size, budget_label, err);
 }
 
 void value_sink_begin(ValueSink *sink, Arena *arena, size_t value_count, uint32_t position_slots)
@@ -66,6 +67,18 @@ bool value_sink_analyze(ValueSink *sink, const Analyzer *analyzer, Str text, Err
     }
     tokens->len = 0;
     return analyzer_run(analyzer, sink->arena, text, tokens, err);
+}
+
+bool value_sink_put_run(ValueSink *sink, const Field *field, Str run, uint32_t position, Error *err)
+{
+    FieldValue *value =
+        arena_try_alloc_raw(sink->arena, sizeof *value + run.len, budget_label, err);
+    if (!value || !value_sink_grow(sink, 0, err))
+        return false;
+    *value = (FieldValue){memcpy(value + 1, run.ptr, run.len), (uint32_t)run.len, position,
+                          TOKEN_RUN_KEY};
+    sink->fields.items[sink->fields.len++] = (FieldValues){&field->schema, value, 1};
+    return true;
 }
 
 bool value_sink_refuse_term(const Field *field, Str term, Error *err)

@@ -67,5 +67,8 @@ static inline uint32_t *value_sink_position(ValueSink *sink, const Field *field)
 
 /* Analyzes `text` into `sink->tokens`. Fails if the budget refuses. */
 bool value_sink_analyze(ValueSink *sink, const Analyzer *analyzer, Str text, Error *err);
+/* Adds a copy of `run` (segment/token_run.h), whose steps start at `position`. */
+bool value_sink_put_run(ValueSink *sink, const Field *field, Str run, uint32_t position,
+                        Error *err);
 /* Refuses a term that no segment can hold. */
 bool value_sink_refuse_term(const Field *field, Str term, Error *err);

@@ -1,45 +1,18 @@
-/* Analyzed text. Positions run on through all of a document's values, with a gap after each. */
+/* Analyzed text. */
 #include "mapping/fielddata.h"
 #include "mapping/types/analyzed.h"
 #include "mapping/types/text_parts.h"
+#include "mapping/types/tokens.h"
 
-enum { POSITION_MAX = INT32_MAX - 128, DEFAULT_POSITION_GAP = 100 };
-
-static bool index_tokens(const Field *field, const Json *value, ValueSink *sink, Error *err)
-{
-    if (!field->indexed)
-        return value_sink_put(sink, field, STR_NONE, 0, err);
-    if (!value_sink_analyze(sink, field->analyzer, value->text, err))
-        return false;
-    const Token *tokens = sink->tokens.items;
-    size_t count = sink->tokens.len;
-    uint32_t *next_position = value_sink_position(sink, field), first = *next_position;
-    uint64_t end = (uint64_t)first +
-                   MAX(sink->tokens.end_position, count ? tokens[count - 1].position + 1 : 0);
-    *next_position = (uint32_t)MIN(end + field->position_gap, (uint64_t)POSITION_MAX + 1);
-    if (count == 0)
-        return value_sink_put(sink, field, STR_NONE, 0, err);
-    if (end > (uint64_t)POSITION_MAX + 1)
-        return error_set(err, ERR_ILLEGAL_ARGUMENT,
-                         "position is too large for field '%.*s': max allowed position is %d",
-                         STR_ARG(field->schema.name), POSITION_MAX);
-    FieldValue *values = value_sink_add(sink, field, count, err);
-    for (size_t i = 0; values && i < count; i++) {
-        Str term = tokens[i].term;
-        if (UNLIKELY(term.len > TERM_MAX_BYTES))
-            return value_sink_refuse_term(field, term, err);
-        values[i] = (FieldValue){term.ptr, (uint32_t)term.len, first + tokens[i].position, 0};
-    }
-    return values;
-}
+enum { DEFAULT_POSITION_GAP = 100 };
 
 static bool text_index(const Field *field, const Json *value, ValueSink *sink, Error *err)
 {
     for (uint32_t size = 2; field->shingles && size <= field->max_shingle_size; size++)
-        if (!index_tokens(&field->shingles[size - 2], value, sink, err))
+        if (!tokens_index(&field->shingles[size - 2], value->text, sink, err))
             return false;
-    return (!field->prefixes || index_tokens(field->prefixes, value, sink, err)) &&
-           index_tokens(field, value, sink, err);
+    return (!field->prefixes || tokens_index(field->prefixes, value->text, sink, err)) &&
+           tokens_index(field, value->text, sink, err);
 }
 
 static bool refuse_true(Field *field, const Json *value, Arena *arena UNUSED, Error *err)

@@ -1,8 +1,8 @@
 #include "segment/build/field_buffer.h"
 #include "base/memory.h"
+#include "segment/token_run.h"
 
-/* A table of fewer stays in the processor's cache. */
-enum { CACHED_TERMS = 8192 };
+enum { TAKEN_TOKENS = 4 * TERM_TABLE_BATCH };
 
 FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget)
 {
@@ -44,7 +44,6 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
     bool has_positions = field->schema.postings >= POSTINGS_FREQS && /* Norms need them too. */
                          !field->schema.keyed_freqs;
     uint32_t added = 0, expected = field->next_position;
-    bool in_batches = count > 1 && field->terms.count >= CACHED_TERMS;
     Str batch[TERM_TABLE_BATCH];
     size_t waiting = 0;
     for (const FieldValue *value = values; value < values + count; value++) {
@@ -56,7 +55,7 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
         }
         expected = value->position + 1;
         Str term = {value->term, value->term_len};
-        if (!in_batches) {
+        if (count == 1) {
             tokens[added++] = term_table_add(&field->terms, term);
             continue;
         }
@@ -72,6 +71,13 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
     field->next_position = expected;
     field->tokens.len += added * sizeof *tokens;
     return added;
+}
+
+static void add_token_run(FieldBuffer *field, FieldValue run)
+{
+    FieldValue tokens[TAKEN_TOKENS];
+    for (size_t count; (count = token_run_take(&run, tokens, TAKEN_TOKENS)) > 0;)
+        field->value_count += add_tokens(field, tokens, count);
 }
 
 static void end_doc(FieldBuffer *field, uint32_t doc)
@@ -93,7 +99,9 @@ void field_buffer_add(FieldBuffer *field, uint32_t doc, const FieldValue *values
     if (doc != field->last_doc)
         field->next_position = 0;
     ColumnKind kind = field->schema.column;
-    if (kind == COLUMN_ORDINAL || kind == COLUMN_NORM) {
+    if (kind == COLUMN_NORM && UNLIKELY(token_run_is(values))) {
+        add_token_run(field, *values);
+    } else if (kind == COLUMN_ORDINAL || kind == COLUMN_NORM) {
         field->value_count += add_tokens(field, values, count);
         if (field->schema.keyed_freqs)
             add_keys(field, values, count);

@@ -3,11 +3,14 @@
 #include "base/buf.h"
 
 typedef struct TermSlot {
-    uint64_t
-        head; /* A term of up to 8 bytes itself, so that it matches here. Otherwise its hash. */
-    uint32_t len;
+    uint32_t tag;
     uint32_t number; /* Plus one; 0 in a free slot. */
 } TermSlot;
+
+/* A term of up to 16 bytes itself, so that it is compared without its text. Otherwise its hash. */
+typedef struct TermHead {
+    uint64_t a, b;
+} TermHead;
 
 typedef struct TermTable {
     Buf text;
@@ -20,7 +23,8 @@ typedef struct TermTable {
 
     TermSlot *slots;
     size_t mask;
-    uint64_t seed;
+    Buf heads; /* By number, which keeps the frequent terms close together. */
+    uint64_t seeds[2];
     uint64_t look_ups;
 } TermTable;
 
@@ -29,7 +33,7 @@ void term_table_init(TermTable *table, Budget *budget);
 void term_table_free(TermTable *table);
 uint32_t term_table_add(TermTable *table, Str term);
 
-enum { TERM_TABLE_BATCH = 32 };
+enum { TERM_TABLE_BATCH = 64 };
 /* The same for up to that many, whose cache misses then overlap. */
 void term_table_add_many(TermTable *table, const Str *terms, size_t count, uint32_t *numbers);
 

@@ -1,5 +1,7 @@
 #include "analysis/chain.h"
+#include "analysis/pieces.h"
 #include "analysis/tokenizers/words.h"
+#include "analysis/unicode.h"
 #include "base/buf.h"
 #include "support/test.h"
 
@@ -128,6 +130,74 @@ static void ascii_path_agrees_with_general_scanner(void **state UNUSED)
     arena_free(arena);
 }
 
+static Str mixed_text(Arena *arena, Rng *rng)
+{
+    static const char *const pieces[] = {" ",  " ",  "\n", "the",    "Dogs",   "Ж", "ук", "İ",
+                                         "Ⱥ",  "Ⓜ",  "é",  "7",      ".",      "'", "#",  "日",
+                                         "の", "テ", "。", "\u0301", "\u20E3", "ג", "ภ",  "😀"};
+    Buf text = {0};
+    for (uint32_t n = 1 + rng_below(rng, 60); n > 0; n--)
+        for (uint32_t choice = rng_below(rng, COUNT_OF(pieces)),
+                      times = rng_below(rng, 200) ? 1 : 300;
+             times > 0; times--)
+            buf_append_str(&text, str_from(pieces[choice]));
+    return buf_move_to_arena(&text, arena);
+}
+
+static void shortcuts_give_the_longest_matches_in_lower_case(void **state UNUSED)
+{
+    Rng rng = {2};
+    Arena *arena = arena_create(NULL);
+    for (int round = 0; round < 5000; round++, arena_reset(arena)) {
+        Str text = mixed_text(arena, &rng);
+        TokenList tokens = analyze(arena, "standard", text);
+        Analysis run = {.arena = arena};
+        size_t count = 0;
+        for (size_t at = 0, len; at < text.len; at += len) {
+            if ((len = words_match(str_skip(text, at), TOKEN_MAX_UNITS)) == 0) {
+                unicode_next(str_skip(text, at), &len);
+                continue;
+            }
+            assert_true(count < tokens.len);
+            assert_int_equal(tokens.items[count].start, at);
+            Str term = lowercase_filter.rewrite(NULL, &run, str_slice(text, at, at + len));
+            assert_true(str_equals(tokens.items[count++].term, term));
+        }
+        assert_int_equal(count, tokens.len);
+    }
+    arena_free(arena);
+}
+
+static void pieces_give_the_tokens_of_the_whole(void **state UNUSED)
+{
+    static const char *const names[] = {"standard", "whitespace", "stop",        "english",
+                                        "russian",  "cjk",        "fingerprint", "keyword"};
+    Rng rng = {3};
+    Arena *arena = arena_create(NULL);
+    unsigned were_cut = 0;
+    for (size_t round = 0; round < 4000; round++, arena_reset(arena)) {
+        const char *name = names[round % COUNT_OF(names)];
+        Str text = mixed_text(arena, &rng);
+        TokenList whole = analyze(arena, name, text);
+        uint32_t count = 0, position = 0;
+        for (size_t len; text.len > 0; text = str_skip(text, len)) {
+            len =
+                analyzer_piece_len(analyzer_builtin(str_from(name)), text, 1 + rng_below(&rng, 9));
+            were_cut |= (unsigned)(len < text.len) << round % COUNT_OF(names);
+            TokenList piece = analyze(arena, name, str_slice(text, 0, len));
+            VEC_FOR_EACH(token, &piece) {
+                assert_true(count < whole.len && str_equals(token->term, whole.items[count].term));
+                assert_int_equal(position + token->position, whole.items[count++].position);
+            }
+            position += piece.end_position;
+        }
+        assert_int_equal(count, whole.len);
+        assert_int_equal(position, whole.end_position);
+    }
+    assert_int_equal(were_cut, 0x1f);
+    arena_free(arena);
+}
+
 static Str drop_dashes(const CharFilter *filter UNUSED, Analysis *run, Str text,
                        OffsetShifts *shifts)
 {
@@ -166,6 +236,8 @@ int main(void)
         cmocka_unit_test(normalizing_only_changes_case),
         cmocka_unit_test(long_tokens_are_cut_by_utf16_units),
         cmocka_unit_test(ascii_path_agrees_with_general_scanner),
+        cmocka_unit_test(shortcuts_give_the_longest_matches_in_lower_case),
+        cmocka_unit_test(pieces_give_the_tokens_of_the_whole),
         cmocka_unit_test(offsets_point_into_the_unfiltered_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

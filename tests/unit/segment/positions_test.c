@@ -35,10 +35,10 @@ static uint32_t draw_gaps(Rng *rng, uint32_t *gaps)
 static void check_ranges(Positions *positions, const uint32_t *gaps, Rng *rng)
 {
     static uint32_t found[GAPS_MAX];
-    for (uint32_t round = 0, to = 0; round < 40; round++) {
-        uint32_t count = positions->count;
-        uint32_t from = round % 4 && to < count ? to : rng_below(rng, count);
-        to = from + 1 + rng_below(rng, round % 8 ? MIN(count - from, 4) : count - from);
+    for (uint32_t round = 0, to = 0, count = positions->count; round < 40; round++) {
+        uint32_t from = round % 4 && to < count ? to : rng_below(rng, MAX(count, 1U));
+        to = from + 1 + rng_below(rng, round % 8 ? 4 : GAPS_MAX);
+        to = MIN(to, count);
         assert_true(positions_read(positions, from, to, found));
         for (uint32_t i = from, sum = 0; i < to; i++)
             assert_int_equal(found[i - from], sum += gaps[i]);
