@@ -24,7 +24,8 @@ void handling_begin(Handling *handling, Node *node, const PeerAction *action)
 FrameKind handling_step(Handling *handling, Error *err)
 {
     PeerRequest *request = &handling->request;
-    if (!handling->started && handling->action->flags & PEER_NEW_WORK && !cpu_try_acquire(err))
+    if (!handling->started && handling->action->flags & PEER_NEW_WORK &&
+        !cpu_try_acquire(false, err))
         return FRAME_ERROR;
     if (!(handling->action->flags & PEER_NO_SLOT))
         cpu_acquire();
