@@ -167,7 +167,7 @@ def test_advanced_rules_choose_objects_once_each(seaweed, bucket, connect):
 
 def test_a_star_is_every_bucket(seaweed, bucket, connect, relay):
     def only_ours(handler):  # Other tests have filled other buckets.
-        if handler.path != "/":
+        if handler.path.partition("?")[0] != "/":
             return False
         others = rb"<Bucket><Name>(?!%s<).*?</Bucket>" % bucket.encode()
         return handler.answer(200, re.sub(others, b"", handler.fetch()[1]))
