@@ -1,6 +1,7 @@
 """Mappings, field types and analysis, through the REST API."""
 
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 
@@ -35,6 +36,25 @@ def test_a_refused_document_adds_no_fields_and_spares_its_neighbours(client):
     assert error["caused_by"]["reason"] == "Value [300] is out of range for a byte"
     assert list(properties(client)) == ["n"]
     assert matches(client, {"term": {"n": 7}}) == ["b"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_bulk_adds_the_fields_that_single_writes_would(client, seed):
+    r = Random(seed)
+    values = [1, 1, 1, 1.5, "x", "2020-01-01", {"in": 1}, {"in": "x"}, [1, "x"], None]
+    documents = [{r.choice(["f{}", "f{}", "f{}.in", "t{}"]).format(r.randrange(40)):
+                  r.choice(values[:3 + seed]) for _ in range(r.randrange(4))} for _ in range(40)]
+    definition = {
+        "settings": {"mapping.total_fields.limit": r.choice([30, 1000]),
+                     "mapping.total_fields.ignore_dynamic_beyond_limit": seed % 2 == 1},
+        "mappings": {"dynamic_templates": [{"t": {"match": "t*", "match_mapping_type": "object",
+                                                  "mapping": {"type": "nested"}}}][:seed % 3]}}
+    for index in ("things", "singly"):
+        client.put(f"/{index}", definition)
+    reply = client.bulk("things", [line for one in documents for line in ({"index": {}}, one)])
+    assert [item["index"]["status"] for item in reply["items"]] == [
+        client.request("POST", "/singly/_doc", one).status for one in documents]
+    assert properties(client) == properties(client, "singly")
 
 
 def test_racing_writers_agree_on_a_new_field(server, client):

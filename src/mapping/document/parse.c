@@ -2,6 +2,7 @@
 #include "analysis/unicode.h"
 #include "mapping/document.h"
 #include "mapping/document/dynamic.h"
+#include "mapping/document/forecast.h"
 #include "mapping/document/nesting.h"
 #include "mapping/source.h"
 
@@ -448,6 +449,20 @@ static ParseOutcome parse(const Mapping *mapping, const Json *templates, Arena *
         return try_update(&walk, root, update) ? PARSE_NEEDS_MAPPING : PARSE_FAILED;
     }
     return finish_document(&walk, root, document) ? PARSE_DONE : PARSE_FAILED;
+}
+
+bool document_guess_new_fields(const Mapping *mapping, const Json *templates, Arena *arena,
+                               const Document *document, Str *update)
+{
+    Error ignored;
+    const Json *root = json_parse_padded(arena, document->source, &ignored);
+    Walk walk = {.document = document, .new_fields.wanted = templates, .err = &ignored};
+    if (!root || root->type != JSON_OBJECT ||
+        !check_array_objects(&walk, root, mapping->array_objects_limit) ||
+        !walk_document(&walk, mapping, arena, root))
+        return false;
+    *update = new_fields_update(&walk.new_fields, arena);
+    return true;
 }
 
 ParseOutcome document_parse(const Mapping *mapping, Arena *arena, Document *document, Str *update,

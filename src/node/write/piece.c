@@ -1,9 +1,10 @@
 /* Turns the items of a piece into batches of parsed writes, and their outcomes into results. */
 #include "base/cpu.h"
-#include "mapping/document.h"
+#include "mapping/document/forecast.h"
 #include "node/monitor/slow_log.h"
 #include "node/write/field/routing.h"
 #include "node/write/runner.h"
+#include <stdlib.h>
 
 enum {
     /* An update waits in a batch between its read and its write, which widens the race with other
@@ -11,6 +12,7 @@ enum {
     FREE_RETRIES = 3,
     /* Each round adds fields to the mapping; a second is needed only after a lost race. */
     MAPPING_ROUNDS_MAX = 16,
+    FORECAST_ITEMS_MAX = 1024,
     SCRATCH_BYTES_MAX = 4 << 20,
 };
 
@@ -53,16 +55,39 @@ void runner_reach(Runner *runner, PieceStage stage)
     pthread_mutex_unlock(&plan->lock);
 }
 
+/* The new fields of `document` and of the items that follow it, or else just its own `update`. What
+ * an update adds is not known before its turn. */
+static Str widen_update(Runner *runner, const BulkItem *item, const Document *document, Str update)
+{
+    VEC(Arrival) arrivals = {0};
+    vec_push(NULL, &arrivals, (Arrival){*document, item->templates});
+    for (size_t seen = 0;
+         item->action != ACTION_UPDATE && (item = item->next) && seen < FORECAST_ITEMS_MAX; seen++)
+        if (item->action != ACTION_DELETE && item->action != ACTION_UPDATE)
+            vec_push(NULL, &arrivals,
+                     (Arrival){{.id = item->id, .routing = item->routing, .source = item->body},
+                               item->templates});
+    Str wider = arrivals.len > 1 ? forecast_new_fields(runner->meta->mapping, arrivals.items,
+                                                       arrivals.len, runner->scratch)
+                                 : STR_NONE;
+    free(arrivals.items);
+    return wider.len ? wider : update;
+}
+
 /* Brings `meta` up to date, committing `update` unless another writer has changed the mapping. */
-static bool extend_mapping(Runner *runner, Str update, Error *err)
+static bool extend_mapping(Runner *runner, const BulkItem *item, const Document *document,
+                           Str update, Error *err)
 {
     Index *index = runner->work->index;
     /* A new field takes its type from the first document that has it. */
     if (!runner->leading)
         runner_await(runner, PIECE_ENDED);
+    if (index_meta(index, runner->scratch)->mapping_version == runner->meta->mapping_version)
+        update = widen_update(runner, item, document, update);
     const Json *json = json_parse(runner->scratch, update, err);
     bool ok = json && index_extend_mapping(index, json, runner->meta->mapping_version, err);
     runner->meta = index_meta(index, runner->scratch);
+    runner->mappings_held++;
     return ok;
 }
 
@@ -76,7 +101,7 @@ bool runner_parse(Runner *runner, const BulkItem *item, Document *document, Erro
             return outcome == PARSE_DONE &&
                    (runner->meta->routing.field.len == 0 ||
                     field_routing_check(runner->meta, document, runner->scratch, err));
-        if (!extend_mapping(runner, update, err))
+        if (!extend_mapping(runner, item, document, update, err))
             return false;
     }
     return error_set(err, ERR_REJECTED, "the mapping of [%.*s] keeps changing; try again",
@@ -163,6 +188,7 @@ void runner_start_batch(Runner *runner)
     write_batch_clear(&runner->batch);
     arena_reset(runner->scratch);
     runner->meta = index_meta(runner->work->index, runner->scratch);
+    runner->mappings_held = 0;
     runner->is_timed = slow_log_is_on(&runner->meta->settings, SLOW_INDEX);
 }
 
@@ -212,7 +238,7 @@ static void run_items(Runner *runner, BulkItem *item)
             (!item->generated_id && write_batch_has(&runner->batch, item->id)))
             runner_commit_batch(runner);
         /* Items that fail or change nothing fill no batch, but they do use memory and time. */
-        if (arena_size(runner->scratch) > SCRATCH_BYTES_MAX) {
+        if (arena_size(runner->scratch) > SCRATCH_BYTES_MAX || runner->mappings_held > 1) {
             runner_commit_batch(runner);
             runner_start_batch(runner);
         }

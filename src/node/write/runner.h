@@ -13,6 +13,7 @@ typedef struct Runner {
     Arena *scratch;  /* For the batch. */
     Arena *tools;    /* For the piece. */
     const IndexMeta *meta;
+    unsigned mappings_held; /* Earlier ones, which `scratch` keeps alive. */
     DocReader *reader;
     JsonWriter text;
     bool leading;  /* No earlier piece of this index is still running. */
