@@ -18,22 +18,55 @@ static void append(Definitions *definitions, Definition *definition)
     definitions->items[definitions->len++] = definition;
 }
 
+static int compare_edits(const void *a, const void *b)
+{
+    const DefinitionEdit *left = *(const DefinitionEdit *const *)a,
+                         *right = *(const DefinitionEdit *const *)b;
+    int order = str_compare(left->name, right->name);
+    return order ? order : COMPARE(left, right);
+}
+
+Definitions *definitions_edited(const Definitions *base, DefinitionKind kind, DefinitionEdits edits,
+                                Error *err)
+{
+    VEC(const DefinitionEdit *) sorted = {0};
+    VEC_FOR_EACH(edit, &edits)
+        if (edit->kind == kind)
+            vec_push(NULL, &sorted, edit);
+    if (base && !sorted.items)
+        return definitions_retain(base);
+    if (sorted.len > 1)
+        qsort((void *)sorted.items, sorted.len, sizeof(DefinitionEdit *), compare_edits);
+    size_t base_len = base ? base->len : 0, at = 0;
+    Definitions *next =
+        memory_zeroed(sizeof *next + (base_len + sorted.len) * sizeof(Definition *));
+    next->references = 1;
+    bool ok = true;
+    for (size_t i = 0; ok && i < sorted.len; i++) {
+        const DefinitionEdit *edit = sorted.items[i];
+        if (i + 1 < sorted.len && str_equals(edit->name, sorted.items[i + 1]->name))
+            continue;
+        for (; at < base_len && str_compare(base->items[at]->name, edit->name) < 0; at++)
+            append(next, base->items[at]);
+        at += at < base_len && str_equals(base->items[at]->name, edit->name);
+        Definition *added = edit->body.ptr ? definition_create(edit->name, edit->body, err) : NULL;
+        if (added)
+            append(next, added);
+        ok = added || !edit->body.ptr;
+    }
+    for (; at < base_len; at++)
+        append(next, base->items[at]);
+    free((void *)sorted.items);
+    if (ok)
+        return next;
+    definitions_release(next);
+    return NULL;
+}
+
 Definitions *definitions_with(const Definitions *base, Str name, Str body, Error *err)
 {
-    Definition *added = body.ptr ? definition_create(name, body, err) : NULL;
-    if (body.ptr && !added)
-        return NULL;
-    size_t base_len = base ? base->len : 0, at = 0;
-    Definitions *next = memory_zeroed(sizeof *next + (base_len + 1) * sizeof(Definition *));
-    next->references = 1;
-    for (; at < base_len && str_compare(base->items[at]->name, name) < 0; at++)
-        append(next, base->items[at]);
-    if (added)
-        append(next, added);
-    for (; at < base_len; at++)
-        if (!str_equals(base->items[at]->name, name))
-            append(next, base->items[at]);
-    return next;
+    DefinitionEdit edit = {.name = name, .body = body};
+    return definitions_edited(base, edit.kind, (DefinitionEdits){&edit, 1, 1}, err);
 }
 
 Definitions *definitions_retain(const Definitions *definitions)

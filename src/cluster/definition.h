@@ -2,6 +2,7 @@
  * does not look inside: whoever commits one has checked it. Immutable, and shared by reference
  * count. */
 #pragma once
+#include "base/vec.h"
 #include "json/json.h"
 #include <stdatomic.h>
 
@@ -47,7 +48,18 @@ typedef struct Definitions {
     Definition *items[];
 } Definitions;
 
-/* A copy of `base` (NULL for none) in which `name` stands for the JSON text `body`, or for nothing
+typedef struct DefinitionEdit {
+    DefinitionKind kind;
+    Str name;
+    Str body; /* JSON. Its `ptr` is NULL for a removal. */
+} DefinitionEdit;
+
+typedef VEC(DefinitionEdit) DefinitionEdits;
+
+/* A copy of `base` (NULL for none) after those of the edits that are of `kind`. */
+Definitions *definitions_edited(const Definitions *base, DefinitionKind kind, DefinitionEdits edits,
+                                Error *err);
+/* The same for one edit, after which `name` stands for the JSON text `body`, or for nothing
  * if its `ptr` is NULL. */
 Definitions *definitions_with(const Definitions *base, Str name, Str body, Error *err);
 Definitions *definitions_retain(const Definitions *definitions);

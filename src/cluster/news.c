@@ -9,6 +9,7 @@ typedef struct Reading {
     const StrMap *known;
     Arena *scratch;
     StrMap latest; /* Of StoreEntry, by key. */
+    DefinitionEdits definitions;
     ClusterState *next;
     Error *err;
 } Reading;
@@ -126,9 +127,22 @@ static bool read_entry(Reading *reading, const StoreEntry *entry, Error *err)
     }
     for (DefinitionKind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
         if (strip_prefix(entry->key, definition_kind_prefix(kind), &name))
-            return cluster_state_define(reading->next, &(DefinitionEdit){kind, name, entry->value},
-                                        err);
+            vec_push(reading->scratch, &reading->definitions,
+                     (DefinitionEdit){kind, name, entry->value});
     return true;
+}
+
+/* Only if one cannot be read are they taken singly, to name it and keep the others. */
+static void apply_definitions(Reading *reading)
+{
+    Error cause;
+    if (cluster_state_define(reading->next, reading->definitions, &cause))
+        return;
+    VEC_FOR_EACH(edit, &reading->definitions)
+        if (!cluster_state_define(reading->next, (DefinitionEdits){edit, 1, 1}, &cause))
+            report(reading,
+                   prefixed_key(reading->scratch, definition_kind_prefix(edit->kind), edit->name),
+                   &cause);
 }
 
 static void forget_all_but_indices(Reading *reading)
@@ -156,6 +170,7 @@ ClusterState *cluster_state_after(const ClusterState *base, const StoreNews *new
         if (!read_entry(&reading, slot->value, &cause))
             report(&reading, slot->key, &cause);
     }
+    apply_definitions(&reading);
     arena_free(reading.scratch);
     return reading.next;
 }

@@ -35,14 +35,15 @@ ClusterState *cluster_state_edited(const ClusterState *base, IndexEdits edits)
     return state;
 }
 
-bool cluster_state_define(ClusterState *state, const DefinitionEdit *edit, Error *err)
+bool cluster_state_define(ClusterState *state, DefinitionEdits edits, Error *err)
 {
-    Definitions **slot = &state->definitions[edit->kind];
-    Definitions *next = definitions_with(*slot, edit->name, edit->body, err);
-    if (!next)
-        return false;
-    definitions_release(*slot);
-    *slot = next;
+    for (DefinitionKind kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
+        Definitions *next = definitions_edited(state->definitions[kind], kind, edits, err);
+        if (!next)
+            return false;
+        definitions_release(state->definitions[kind]);
+        state->definitions[kind] = next;
+    }
     return true;
 }
 

@@ -28,18 +28,10 @@ typedef struct IndexEdit {
 /* Sorted by name. */
 typedef VEC(IndexEdit) IndexEdits;
 
-typedef struct DefinitionEdit {
-    DefinitionKind kind;
-    Str name;
-    Str body; /* JSON. Its `ptr` is NULL for a removal. */
-} DefinitionEdit;
-
-typedef VEC(DefinitionEdit) DefinitionEdits;
-
 /* A copy of `base` (NULL for none) with the edits made. */
 ClusterState *cluster_state_edited(const ClusterState *base, IndexEdits edits);
 /* Of a state that is not yet shared. */
-bool cluster_state_define(ClusterState *state, const DefinitionEdit *edit, Error *err);
+bool cluster_state_define(ClusterState *state, DefinitionEdits edits, Error *err);
 void cluster_state_release(ClusterState *state);
 /* The position of the first index whose name is not before `name`. */
 size_t cluster_state_lower_bound(const ClusterState *state, Str name);

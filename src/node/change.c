@@ -128,9 +128,8 @@ static int64_t open_shards(const ClusterState *state)
 
 static bool define_streams(const Change *change, IndexEdits edits, ClusterState *next, Error *err)
 {
-    VEC_FOR_EACH(edit, &change->streams)
-        if (!cluster_state_define(next, edit, err))
-            return false;
+    if (!cluster_state_define(next, change->streams, err))
+        return false;
     if (next->definitions[DEFINITION_DATA_STREAM]->len == 0)
         return true;
     VEC_FOR_EACH(edit, &edits) {

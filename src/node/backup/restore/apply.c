@@ -111,8 +111,7 @@ const ClusterState *restore_apply(const RestorePlan *plan, const ClusterState *s
         return NULL;
     ClusterState *next = cluster_state_edited(state, edits);
     arena_defer(arena, release_state, next);
-    VEC_FOR_EACH(edit, definitions)
-        if (!cluster_state_define(next, edit, err))
-            return NULL;
+    if (!cluster_state_define(next, *definitions, err))
+        return NULL;
     return cluster_state_check_groups(next, err) ? next : NULL;
 }
