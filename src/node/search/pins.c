@@ -2,6 +2,7 @@
 #include "base/breaker.h"
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/wait.h"
@@ -9,13 +10,16 @@
 #include "security/warrant.h"
 #include <inttypes.h>
 
-enum { NANOS_PER_SECOND = 1000000000, OTHER_PINS_MAX = 10000 };
+enum { NANOS_PER_SECOND = 1000000000, OTHER_PINS_MAX = 10000, SHELVES = 512 };
+
+typedef VEC(Pin *) PinList;
 
 struct Pins {
     pthread_mutex_t lock;
     pthread_cond_t expiry_changed, unclaimed;
     int64_t next_expiry_nanos;
-    VEC(Pin *) open;
+    PinList shelves[SHELVES]; /* The open ones, by the hash of their id. */
+    int64_t counts[PIN_KIND_COUNT];
     bool stopping;
     pthread_t reaper;
 };
@@ -27,21 +31,33 @@ static void pin_release(void *subject)
         arena_free(pin->arena);
 }
 
-/* Closes the pins that `chosen` picks. Returns the number of their shards, but at least one each.
- */
-static size_t close_where(Pins *pins, bool (*chosen)(const Pin *, const void *),
-                          const void *context)
+static PinList *shelf_of(Pins *pins, Str id)
 {
-    VEC(Pin *) closed = {0};
-    size_t kept = 0, shards = 0;
+    return &pins->shelves[hash_bytes(id.ptr, id.len, hash_table_seed()) % SHELVES];
+}
+
+typedef bool PinChoice(const Pin *pin, const void *context);
+
+/* Closes the pins that `chosen` picks from `count` shelves. Returns the number of their shards, but
+ * at least one each. */
+static size_t close_on(Pins *pins, PinList *shelves, size_t count, PinChoice *chosen,
+                       const void *context)
+{
+    PinList closed = {0};
+    size_t shards = 0;
     pthread_mutex_lock(&pins->lock);
-    VEC_FOR_EACH(pin, &pins->open) {
-        if (chosen(*pin, context))
-            vec_push(NULL, &closed, *pin);
-        else
-            pins->open.items[kept++] = *pin;
+    for (PinList *shelf = shelves; shelf < shelves + count; shelf++) {
+        size_t kept = 0;
+        VEC_FOR_EACH(pin, shelf) {
+            if (chosen(*pin, context))
+                vec_push(NULL, &closed, *pin);
+            else
+                shelf->items[kept++] = *pin;
+        }
+        shelf->len = kept;
     }
-    pins->open.len = kept;
+    VEC_FOR_EACH(pin, &closed)
+        pins->counts[(*pin)->kind]--;
     pthread_mutex_unlock(&pins->lock);
     VEC_FOR_EACH(pin, &closed) {
         shards += MAX((*pin)->snapshot.len, (size_t)1);
@@ -49,6 +65,11 @@ static size_t close_where(Pins *pins, bool (*chosen)(const Pin *, const void *),
     }
     free(closed.items);
     return shards;
+}
+
+static size_t close_where(Pins *pins, PinChoice *chosen, const void *context)
+{
+    return close_on(pins, pins->shelves, SHELVES, chosen, context);
 }
 
 static int64_t expiry_of(const Pin *pin)
@@ -99,8 +120,9 @@ static void *reap(void *subject)
         close_where(pins, has_expired, &now);
         pthread_mutex_lock(&pins->lock);
         int64_t next = INT64_MAX;
-        VEC_FOR_EACH(pin, &pins->open)
-            next = MIN(next, expiry_of(*pin));
+        for (size_t i = 0; i < SHELVES; i++)
+            VEC_FOR_EACH(pin, &pins->shelves[i])
+                next = MIN(next, expiry_of(*pin));
         pins->next_expiry_nanos = next;
         struct timespec until = {next / NANOS_PER_SECOND, next % NANOS_PER_SECOND};
         if (!pins->stopping)
@@ -133,16 +155,18 @@ void pins_stop(Pins *pins)
     pthread_cond_destroy(&pins->expiry_changed);
     pthread_cond_destroy(&pins->unclaimed);
     pthread_mutex_destroy(&pins->lock);
-    free(pins->open.items);
+    for (size_t i = 0; i < SHELVES; i++)
+        free(pins->shelves[i].items);
     free(pins);
 }
 
 size_t pins_close(Pins *pins, PinKind kind, Str id)
 {
-    bool of_anyone =
-        str_is(id, "_all") && authorize_cluster(warrant_now().caller, NEED_MANAGE, NULL);
-    return close_where(pins, of_anyone ? is_named : is_own_and_named,
-                       &(Pin){.kind = kind, .id = id});
+    Pin name = {.kind = kind, .id = id};
+    if (!str_is(id, "_all"))
+        return close_on(pins, shelf_of(pins, id), 1, is_own_and_named, &name);
+    bool of_anyone = authorize_cluster(warrant_now().caller, NEED_MANAGE, NULL);
+    return close_where(pins, of_anyone ? is_named : is_own_and_named, &name);
 }
 
 void pins_drop_orphans(Pins *pins, const Members *members)
@@ -205,15 +229,15 @@ bool pin_open(Node *node, Pin *pin, Error *err)
     if (outlasts_request(pin) && !budget_check(&node->request_budget, err))
         return breaker_blame(err, "open views");
     Pins *pins = node->pins;
-    int64_t count = 0, limit = pin->kind == PIN_SCROLL
-                                   ? node_setting_int(node, &setting_max_scrolls)
-                                   : OTHER_PINS_MAX;
+    int64_t limit =
+        pin->kind == PIN_SCROLL ? node_setting_int(node, &setting_max_scrolls) : OTHER_PINS_MAX;
     pthread_mutex_lock(&pins->lock);
-    VEC_FOR_EACH(other, &pins->open)
-        count += (*other)->kind == pin->kind;
+    int64_t count = pins->counts[pin->kind];
     if (count < limit) {
         atomic_fetch_add(&pin->references, 1);
-        vec_push(NULL, &pins->open, pin);
+        PinList *shelf = shelf_of(pins, pin->id);
+        vec_push(NULL, shelf, pin);
+        pins->counts[pin->kind]++;
     }
     pthread_mutex_unlock(&pins->lock);
     if (count < limit)
@@ -235,9 +259,10 @@ bool error_pin_missing(Error *err, Str id)
 }
 
 /* With the lock held. */
-static Pin *hold(const Pins *pins, PinKind kind, Str id, Arena *arena, Error *err)
+static Pin *hold(Pins *pins, PinKind kind, Str id, Arena *arena, Error *err)
 {
-    VEC_FOR_EACH(pin, &pins->open) {
+    const PinList *shelf = shelf_of(pins, id);
+    VEC_FOR_EACH(pin, shelf) {
         if ((*pin)->kind != kind || !str_equals(id, (*pin)->id) || !warrant_owns((*pin)->maker))
             continue;
         atomic_fetch_add(&(*pin)->references, 1);
@@ -300,7 +325,7 @@ void pin_unclaim(Node *node, Pin *pin, int64_t keep_alive_millis)
 {
     Pins *pins = node->pins;
     if (keep_alive_millis < 0)
-        close_where(pins, is_named, pin);
+        close_on(pins, shelf_of(pins, pin->id), 1, is_named, pin);
     pthread_mutex_lock(&pins->lock);
     pin->claimed = false;
     renew(pins, pin, keep_alive_millis);

@@ -57,6 +57,7 @@ typedef enum PinKind {
     PIN_JOB,    /* These serve a request that may run on another node, */
     PIN_SEARCH, /* and go when that node does. */
     PIN_LEDGER,
+    PIN_KIND_COUNT,
 } PinKind;
 
 /* How a peer comes by the views of its shards. */

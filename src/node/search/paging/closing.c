@@ -7,7 +7,7 @@ enum { CLOSE_MILLIS = 1000 };
 
 static bool on_close(PeerRequest *request, Error *err)
 {
-    PinKind kind = (PinKind)(wire_get_varint(&request->in) % (PIN_LEDGER + 1));
+    PinKind kind = (PinKind)(wire_get_varint(&request->in) % PIN_KIND_COUNT);
     Str id = wire_get_str(&request->in);
     if (!peer_check_read(&request->in, err))
         return false;
