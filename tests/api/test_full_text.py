@@ -126,6 +126,18 @@ def test_simple_query_strings(books):
     ])
 
 
+def test_many_alternatives_find_what_their_phrases_do(client):
+    r = random.Random(5)
+    texts = [[f"w{r.randrange(60)}" for _ in range(4)] for _ in range(2500)]
+    pairs = {(f"w{r.randrange(70)}", f"w{r.randrange(70)}") for _ in range(150)}
+    client.load("books", [{"body": " ".join(text)} for text in texts])
+    expected = sum(any(pair in pairs for pair in zip(text, text[1:])) for text in texts)
+    phrases = [match(" ".join(pair), ordered=True, max_gaps=0) for pair in pairs]
+    spans = [{"span_near": {"clauses": list(map(span, pair))}} for pair in pairs]
+    assert client.count("books", intervals({"any_of": {"intervals": phrases}})) == expected
+    assert client.count("books", {"span_or": {"clauses": spans}}) == expected
+
+
 def test_intervals_and_spans(books):
     either = {"any_of": {"intervals": [match("big"), match("big bad")]}}
     check(books, [

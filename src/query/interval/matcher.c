@@ -4,12 +4,17 @@
 #include "query/match/norms.h"
 #include "query/match/positions.h"
 
+enum { TRIED_ALTERNATIVES_MAX = 32 };
+
 /* Both stamps tell what is up to date. */
 typedef struct RuleState {
     TermPositions *positions;
     uint64_t gathered, evaluated;
     const uint32_t *found;
     uint32_t found_count;
+    /* Of many alternatives: a row for each document, with a bit for each part that it may match. */
+    uint64_t *possible;
+    RuleList chosen;
 } RuleState;
 
 typedef struct RuleMatcher {
@@ -39,17 +44,61 @@ static inline RuleState *open_terms(RuleMatcher *matcher, const Rule *rule)
     return state;
 }
 
-static inline const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
+static inline RuleState *gather_terms(RuleMatcher *matcher, const Rule *rule)
 {
     RuleState *state = open_terms(matcher, rule);
     if (state->gathered != matcher->window_stamp)
         work_meter_add(&matcher->meter,
                        term_positions_gather(state->positions, matcher->window, &matcher->docs));
+    state->gathered = matcher->window_stamp;
+    return state;
+}
+
+static inline const RuleState *read_terms(RuleMatcher *matcher, const Rule *rule)
+{
+    RuleState *state = gather_terms(matcher, rule);
     if (state->evaluated != matcher->doc_stamp)
         state->found = term_positions_of(state->positions, matcher->offset, &state->found_count);
-    state->gathered = matcher->window_stamp;
     state->evaluated = matcher->doc_stamp;
     return state;
+}
+
+/* Those of the window's documents that have the first terms that `rule` needs. */
+static WindowBits possible_docs(RuleMatcher *matcher, const Rule *rule)
+{
+    WindowBits docs = matcher->docs;
+    while (rule->parts.len && rule_requires_part(rule, 0))
+        rule = rule->parts.items[0];
+    if (rule->kind == RULE_TERMS)
+        term_positions_narrow(gather_terms(matcher, rule)->positions, &docs);
+    return docs;
+}
+
+/* The alternatives that the document may match, so that it does not pay for all the others. */
+static RuleList choose_alternatives(RuleMatcher *matcher, const Rule *rule)
+{
+    Arena *arena = matcher->base.workspace->arena;
+    RuleState *state = &matcher->states[rule->id];
+    size_t words = DIV_CEIL(rule->parts.len, 64);
+    if (!state->possible)
+        state->possible = arena_alloc_raw(arena, WINDOW_DOCS * words * sizeof(uint64_t));
+    if (state->gathered != matcher->window_stamp) {
+        state->gathered = matcher->window_stamp;
+        WINDOW_FOR_EACH(offset, &matcher->docs)
+            memset(state->possible + offset * words, 0, words * sizeof(uint64_t));
+        for (size_t i = 0; i < rule->parts.len; i++) {
+            WindowBits docs = possible_docs(matcher, rule->parts.items[i]);
+            WINDOW_FOR_EACH(offset, &docs)
+                state->possible[offset * words + i / 64] |= 1ULL << (i % 64);
+        }
+    }
+    state->chosen.len = 0;
+    for (size_t word = 0; word < words; word++)
+        for (uint64_t bits = state->possible[matcher->offset * words + word]; bits;
+             bits &= bits - 1)
+            vec_push(arena, &state->chosen,
+                     rule->parts.items[word * 64 + (size_t)__builtin_ctzll(bits)]);
+    return state->chosen;
 }
 
 static const StretchList *evaluate(RuleMatcher *matcher, const Rule *rule)
@@ -68,6 +117,15 @@ static const StretchList *evaluate(RuleMatcher *matcher, const Rule *rule)
         return list;
     }
     matcher->states[rule->id].evaluated = matcher->doc_stamp;
+    Rule narrowed;
+    if (rule->parts.len > TRIED_ALTERNATIVES_MAX &&
+        (rule->kind == RULE_ANY || rule->kind == RULE_SPAN_ANY)) {
+        narrowed = *rule;
+        narrowed.parts = choose_alternatives(matcher, rule);
+        if (narrowed.parts.len == 0)
+            return list;
+        rule = &narrowed;
+    }
     for (size_t i = 0; i < rule->parts.len; i++) {
         size_t found = evaluate(matcher, rule->parts.items[i])->len;
         if (!work_meter_add(&matcher->meter, 1 + found) ||

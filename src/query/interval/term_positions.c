@@ -104,6 +104,14 @@ size_t term_positions_gather(TermPositions *positions, uint32_t window, const Wi
     return count;
 }
 
+void term_positions_narrow(const TermPositions *positions, WindowBits *docs)
+{
+    WindowBits found = positions->docs;
+    VEC_FOR_EACH(key, &positions->keys)
+        window_add(&found, (uint32_t)(*key >> 32));
+    window_and(docs, &found);
+}
+
 static uint32_t read_only_term(TermPositions *positions, uint32_t offset)
 {
     if (!window_has(&positions->docs, offset))
