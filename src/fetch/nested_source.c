@@ -1,4 +1,6 @@
 #include "fetch/nested_source.h"
+#include "base/map.h"
+#include "base/vec.h"
 
 struct NestedSources {
     SourceLoader *reader;
@@ -6,6 +8,7 @@ struct NestedSources {
     const Segment *segment;
     uint32_t doc;
     const Json *root;
+    StrMap families; /* Of ObjectList, by Family, within `root`. */
 };
 
 /* A nested object in a source: `value` itself, or one whose only member is `value` under `key`, as
@@ -56,41 +59,54 @@ NestedSources *nested_sources_create(SourceLoader *reader, Arena *arena)
     return sources;
 }
 
-/* Objects are counted as the document's walk met them. */
-typedef struct ObjectSearch {
-    uint32_t to_skip;
-    SourceObject found;
-} ObjectSearch;
+/* The objects of one level under one parent. */
+typedef struct Family {
+    const Segment *level;
+    uint64_t parent;
+} Family;
 
-static bool offer(ObjectSearch *search, SourceObject object)
-{
-    search->found = object;
-    return search->to_skip-- == 0;
-}
+/* In the order in which the document's walk met them. */
+typedef VEC(SourceObject) ObjectList;
 
-static bool search_value(ObjectSearch *search, const Json *value, Str path);
+static void list_value(Arena *arena, ObjectList *objects, const Json *value, Str path);
 
-static bool search_member(ObjectSearch *search, Str key, const Json *value, Str path)
+static void list_member(Arena *arena, ObjectList *objects, Str key, const Json *value, Str path)
 {
     while (str_ends_with(key, STR(".")))
         key.len--;
-    if (key.len > path.len)
-        return key.ptr[path.len] == '.' && str_starts_with(key, path) &&
-               offer(search, (SourceObject){value, str_skip(key, path.len + 1)});
-    return str_starts_with(path, key) && (key.len == path.len || path.ptr[key.len] == '.') &&
-           search_value(search, value, str_skip(path, MIN(key.len + 1, path.len)));
+    if (key.len > path.len && key.ptr[path.len] == '.' && str_starts_with(key, path))
+        vec_push(arena, objects, (SourceObject){value, str_skip(key, path.len + 1)});
+    else if (str_starts_with(path, key) && (key.len == path.len || path.ptr[key.len] == '.'))
+        list_value(arena, objects, value, str_skip(path, MIN(key.len + 1, path.len)));
 }
 
-static bool search_value(ObjectSearch *search, const Json *value, Str path)
+static void list_value(Arena *arena, ObjectList *objects, const Json *value, Str path)
 {
-    if (value->type == JSON_OBJECT && path.len == 0)
-        return offer(search, (SourceObject){value, STR_NONE});
-    JSON_FOR_EACH(child, value) {
-        if (value->type == JSON_ARRAY ? search_value(search, child, path)
-                                      : search_member(search, child->key, child, path))
-            return true;
+    if (value->type == JSON_OBJECT && path.len == 0) {
+        vec_push(arena, objects, (SourceObject){value, STR_NONE});
+        return;
     }
-    return false;
+    JSON_FOR_EACH(child, value) {
+        if (value->type == JSON_ARRAY)
+            list_value(arena, objects, child, path);
+        else
+            list_member(arena, objects, child->key, child, path);
+    }
+}
+
+static const ObjectList *list_family(NestedSources *sources, Family family, SourceObject parent)
+{
+    Str key = {(const char *)&family, sizeof family}, path = path_in_parent(family.level);
+    ObjectList *objects = str_map_get(&sources->families, key);
+    if (objects)
+        return objects;
+    objects = arena_new(sources->arena, ObjectList);
+    str_map_put(sources->arena, &sources->families, arena_copy_str(sources->arena, key), objects);
+    if (parent.key.len)
+        list_member(sources->arena, objects, parent.key, parent.value, path);
+    else if (parent.value)
+        list_value(sources->arena, objects, parent.value, path);
+    return objects;
 }
 
 static bool load_root(NestedSources *sources, const Segment *root, uint32_t doc, Error *err)
@@ -98,6 +114,7 @@ static bool load_root(NestedSources *sources, const Segment *root, uint32_t doc,
     if (sources->root && sources->segment == root && sources->doc == doc)
         return true;
     arena_reset(sources->arena);
+    sources->families = (StrMap){0};
     sources->segment = root;
     sources->doc = doc;
     Str source;
@@ -116,15 +133,11 @@ static bool find_object(NestedSources *sources, const Segment *level, uint32_t d
         *object = (SourceObject){sources->root, STR_NONE};
         return ok;
     }
-    uint32_t parent;
-    ObjectSearch search = {.to_skip = offset_in_parent(level, doc, &parent)};
+    uint32_t parent, offset = offset_in_parent(level, doc, &parent);
     if (!find_object(sources, segment_parent(level), parent, object, err))
         return false;
-    Str path = path_in_parent(level);
-    bool found =
-        object->value && (object->key.len ? search_member(&search, object->key, object->value, path)
-                                          : search_value(&search, object->value, path));
-    *object = found ? search.found : (SourceObject){0};
+    const ObjectList *siblings = list_family(sources, (Family){level, parent}, *object);
+    *object = offset < siblings->len ? siblings->items[offset] : (SourceObject){0};
     return true;
 }
 

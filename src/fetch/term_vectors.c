@@ -3,6 +3,7 @@
 #include "analysis/unicode.h"
 #include "fetch/source_picker.h"
 #include "mapping/types/analyzed.h"
+#include "segment/memo.h"
 #include "shard/disclosure.h"
 #include <math.h>
 #include <stdlib.h>
@@ -139,26 +140,43 @@ static bool filter_terms(Vector *vector)
     return true;
 }
 
+/* Sums over all terms. A large dictionary is walked only once, unless some of it is hidden. */
+static bool sum_terms(const Vector *vector, const ViewSegment *segment, TermTally *sum)
+{
+    const SegmentField *field = segment_field(segment->segment, vector->field->schema.name);
+    const TermTally *known =
+        segment->disclosed ? NULL : segment_memo_find(segment->segment, &field->terms);
+    *sum = known ? *known : (TermTally){0};
+    if (known)
+        return true;
+    TermsCursor *cursor = terms_cursor_create(vector->arena);
+    terms_cursor_bind(cursor, field->terms);
+    uint32_t n = 0;
+    for (; terms_next(cursor); n++) {
+        TermTally counts =
+            disclosed_counts(segment, field->terms, terms_info(cursor), vector->postings);
+        sum->documents += counts.documents;
+        sum->occurrences += counts.occurrences;
+        if ((segment->disclosed || n % WINDOW_DOCS == 0) && !task_check(vector->task, vector->err))
+            return false;
+    }
+    if (!segment->disclosed && n > WINDOW_DOCS)
+        segment_memo_keep(segment->segment, &field->terms, sum, sizeof *sum);
+    return true;
+}
+
 static bool put_field_statistics(const Vector *vector, JsonWriter *out)
 {
     int64_t postings = 0, docs = 0, tokens = 0;
-    TermsCursor *cursor = terms_cursor_create(vector->arena);
     for (size_t i = 0; i < vector->view->len; i++) {
-        const Terms *terms = terms_in(vector, i);
-        if (!terms)
+        TermTally sum;
+        if (!terms_in(vector, i))
             continue;
-        const ViewSegment *segment = &vector->view->items[i];
+        if (!sum_terms(vector, &vector->view->items[i], &sum))
+            return false;
         docs += count_documents(vector, i);
-        terms_cursor_bind(cursor, terms);
-        for (uint32_t n = 0; terms_next(cursor); n++) {
-            TermTally counts =
-                disclosed_counts(segment, terms, terms_info(cursor), vector->postings);
-            postings += (int64_t)counts.documents;
-            tokens += (int64_t)counts.occurrences;
-            if ((segment->disclosed || n % WINDOW_DOCS == 0) &&
-                !task_check(vector->task, vector->err))
-                return false;
-        }
+        postings += (int64_t)sum.documents;
+        tokens += (int64_t)sum.occurrences;
     }
     json_put_object(out, "field_statistics");
     json_put_int(out, "sum_doc_freq", postings);

@@ -1,4 +1,5 @@
 #include "json/source_filter.h"
+#include "base/map.h"
 #include "base/vec.h"
 
 static bool parse_object(const Json *json, Arena *arena, SourceFilter *filter, Error *err)
@@ -39,21 +40,49 @@ bool source_filter_parse(const Json *json, Arena *arena, SourceFilter *filter, E
     }
 }
 
+typedef struct Patterns {
+    StrMap names; /* Those without a wildcard, where there are too many to try each. */
+    StrList rest;
+} Patterns;
+
+static Patterns index_patterns(StrList list, Arena *arena)
+{
+    enum { TRIED_MAX = 8 };
+    if (list.len <= TRIED_MAX)
+        return (Patterns){.rest = list};
+    Patterns patterns = {.rest.items = arena_array(arena, Str, list.len)};
+    VEC_FOR_EACH(pattern, &list) {
+        if (str_find(*pattern, '*') == STR_NOT_FOUND)
+            str_map_put(arena, &patterns.names, *pattern, pattern);
+        else
+            patterns.rest.items[patterns.rest.len++] = *pattern;
+    }
+    return patterns;
+}
+
 typedef struct Walk {
     const SourceFilter *filter;
+    Patterns includes, excludes;
     Buf path;
     JsonWriter *out;
 } Walk;
 
-/* A pattern that names an object covers all below it, also where a key itself holds dots. */
-static bool covers(StrList patterns, Str path, size_t parent_len)
+static bool matches(const Patterns *patterns, Str path)
 {
-    VEC_FOR_EACH(pattern, &patterns) {
-        for (size_t end = parent_len + 1; end <= path.len; end++)
-            if ((end == path.len || path.ptr[end] == '.') &&
-                str_matches_glob(str_slice(path, 0, end), *pattern))
-                return true;
-    }
+    VEC_FOR_EACH(pattern, &patterns->rest)
+        if (str_matches_glob(path, *pattern))
+            return true;
+    return patterns->names.len && str_map_get(&patterns->names, path);
+}
+
+/* A pattern that names an object covers all below it, also where a key itself holds dots. */
+static bool covers(const Patterns *patterns, Str path, size_t parent_len)
+{
+    if (patterns->rest.len + patterns->names.len == 0)
+        return false;
+    for (size_t end = parent_len + 1; end <= path.len; end++)
+        if ((end == path.len || path.ptr[end] == '.') && matches(patterns, str_slice(path, 0, end)))
+            return true;
     return false;
 }
 
@@ -79,9 +108,9 @@ static bool write_member(Walk *walk, const Json *member, bool included)
         buf_append_char(&walk->path, '.');
     buf_append_str(&walk->path, member->key);
     Str path = buf_str(&walk->path);
-    included = included || covers(walk->filter->includes, path, parent_len);
-    bool shown = (included || json_is_container(member)) &&
-                 !covers(walk->filter->excludes, path, parent_len);
+    included = included || covers(&walk->includes, path, parent_len);
+    bool shown =
+        (included || json_is_container(member)) && !covers(&walk->excludes, path, parent_len);
     if (shown) {
         json_key_str(walk->out, member->key);
         shown = write_value(walk, member, included);
@@ -116,7 +145,8 @@ bool source_filter_write(const SourceFilter *filter, Str source, Arena *scratch,
     const Json *document = json_parse_padded(scratch, source, err);
     if (!document)
         return false;
-    Walk walk = {.filter = filter, .out = out};
+    Walk walk = {filter, index_patterns(filter->includes, scratch),
+                 index_patterns(filter->excludes, scratch), .out = out};
     write_members(&walk, document, filter->includes.len == 0);
     buf_free(&walk.path);
     return true;

@@ -47,11 +47,23 @@ void script_list_remove(ScriptRun *run, ScriptValue list, uint32_t index)
     list_remove(run, list.list, index);
 }
 
-bool script_list_has(ScriptRun *run, ScriptValue list, ScriptValue item, bool *found, Error *err)
+bool script_list_add_absent(ScriptRun *run, ScriptValue list, ScriptValue items, Error *err)
 {
+    enum { COMPARED_MAX = 8 }; /* With more items, hashing the list costs less than scanning it. */
     run_prepare(run);
-    *found = false;
-    for (uint32_t i = 0; i < list.list->len && !*found && !run->halted; i++)
-        *found = values_equal(run, list.list->items[i], item);
-    return run_spend(run, 1).type != THROWN || run_report(run, err);
+    uint32_t count = items.list->len;
+    ScriptMap *seen = count > COMPARED_MAX ? script_new_map(run).map : NULL;
+    for (uint32_t i = 0; seen && i < list.list->len && !run->halted; i++)
+        map_put(run, seen, list.list->items[i], list.list->items[i]);
+    for (uint32_t at = 0; at < count && !run->halted; at++) {
+        ScriptValue item = items.list->items[at];
+        bool found = seen && map_find(run, seen, item);
+        for (uint32_t i = 0; !seen && i < list.list->len && !found && !run->halted; i++)
+            found = values_equal(run, list.list->items[i], item);
+        if (!found && seen)
+            map_put(run, seen, item, item);
+        if (!found)
+            list_add(run, list.list, item);
+    }
+    return run_spend(run, count).type != THROWN || run_report(run, err);
 }

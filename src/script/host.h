@@ -13,4 +13,5 @@ ScriptValue *script_map_find(ScriptRun *run, ScriptValue map, Str key);
 void script_map_remove(ScriptRun *run, ScriptValue map, Str key);
 void script_list_add(ScriptRun *run, ScriptValue list, ScriptValue item);
 void script_list_remove(ScriptRun *run, ScriptValue list, uint32_t index);
-bool script_list_has(ScriptRun *run, ScriptValue list, ScriptValue item, bool *found, Error *err);
+/* Adds each of the list `items` that `list` does not have by then. */
+bool script_list_add_absent(ScriptRun *run, ScriptValue list, ScriptValue items, Error *err);

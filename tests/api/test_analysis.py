@@ -101,6 +101,13 @@ def test_stacked_tokens_add_no_length(client):
     assert hits[0]["_score"] == hits[1]["_score"]
 
 
+def test_field_statistics_of_a_large_dictionary_stay_the_same(client):
+    client.load("words", [{"t": " ".join(f"w{n} w{n}" for n in range(1500)), "u": "w0"}])
+    for _ in range(2):
+        vectors = client.get("/words/_termvectors/0", fields="t,u")["term_vectors"]
+        assert [vectors[name]["field_statistics"]["sum_ttf"] for name in "tu"] == [3000, 1]
+
+
 def test_term_vectors(shop):
     vector = shop.get("/shop/_termvectors/1", term_statistics="true")["term_vectors"]["body"]
     assert vector["field_statistics"] == {"sum_doc_freq": 3, "doc_count": 2, "sum_ttf": 4}

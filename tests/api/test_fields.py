@@ -117,3 +117,11 @@ def test_script_fields(boats: Client) -> None:
     error = boats.error(400, "POST", "/boats/_search",
                         {"script_fields": {name: script("1") for name in "abc"}})
     assert "index.max_script_fields" in error["root_cause"][0]["reason"]
+
+
+def test_a_source_filter_of_many_names(client):
+    client.load("wide", [{"a": {"b": 1, "c": 2}, "d.e": 3, "d.f": 4, "gh": 5, "i": 6}])
+    absent = [f"no{n}" for n in range(20)]
+    wanted = {"includes": [*absent, "a", "d", "g*"], "excludes": [*absent, "a.c", "d.f"]}
+    hit = client.search("wide", {"_source": wanted})["hits"]["hits"][0]
+    assert hit["_source"] == {"a": {"b": 1}, "d.e": 3, "gh": 5}

@@ -34,18 +34,15 @@ static bool apply(const void *config, IngestRun *run, Error *err)
     const ScriptValue *present = ingest_find(doc, path);
     ScriptValue list =
         present ? as_list(doc->values, *present) : script_new_list(doc->values, NULL, 0);
-    bool changed = !present && !append->ignore_empty;
+    uint32_t old_len = list.list->len;
+    ScriptValue added = append->allow_duplicates ? list : script_new_list(doc->values, NULL, 0);
     more = as_list(doc->values, more);
-    VEC_FOR_EACH(item, more.list) {
-        if (append->ignore_empty && value_is_empty(*item))
-            continue;
-        bool found = false;
-        if (!append->allow_duplicates && !script_list_has(doc->values, list, *item, &found, err))
-            return false;
-        if (!found)
-            script_list_add(doc->values, list, *item);
-        changed |= !found;
-    }
+    VEC_FOR_EACH(item, more.list)
+        if (!append->ignore_empty || !value_is_empty(*item))
+            script_list_add(doc->values, added, *item);
+    if (!append->allow_duplicates && !script_list_add_absent(doc->values, list, added, err))
+        return false;
+    bool changed = list.list->len > old_len || (!present && !append->ignore_empty);
     return !changed || ingest_set(doc, path, list, err);
 }
 

@@ -1,5 +1,6 @@
 #include "ingest/field.h"
 #include "ingest/metadata.h"
+#include <stdlib.h>
 
 typedef struct Remove {
     TextTemplate *fields;
@@ -27,21 +28,34 @@ static bool compile(void *config, const Json *options, Arena *arena, Error *err)
     return ingest_option_bool(options, "ignore_missing", &removal->ignore_missing, err);
 }
 
-/* Each of `paths` leads from `map` to a field that stays. */
+/* The rest of each of the sorted `paths` that leads into `name`. */
+static StrList paths_within(StrList paths, Str name, Arena *arena)
+{
+    Buf dotted = {0};
+    buf_append_str(&dotted, name);
+    buf_append_char(&dotted, '.');
+    Str prefix = buf_move_to_arena(&dotted, arena);
+    size_t first = str_lower_bound(paths.items, paths.len, sizeof(Str), prefix), end = first;
+    while (end < paths.len && str_starts_with(paths.items[end], prefix))
+        end++;
+    StrList inner = {arena_array(arena, Str, end - first + 1), end - first};
+    for (size_t i = 0; i < inner.len; i++)
+        inner.items[i] = str_skip(paths.items[first + i], prefix.len);
+    return inner;
+}
+
+/* Each of the sorted `paths` leads from `map` to a field that stays. */
 static bool prune(IngestDoc *doc, ScriptValue map, StrList paths, unsigned depth, Error *err)
 {
-    StrList inner = {arena_array(doc->scratch, Str, paths.len + 1), 0};
     ScriptValue key, value;
     for (uint32_t cursor = 0; script_map_next(map, &cursor, &key, &value);) {
         Str name = key.type == SCRIPT_STRING ? script_str(key) : STR_NONE;
-        bool whole = depth == JSON_MAX_DEPTH || (depth == 0 && ingest_is_metadata(name));
-        inner.len = 0;
-        for (const Str *path = paths.items; path < paths.items + paths.len; path++) {
-            whole |= str_equals(*path, name);
-            if (path->len > name.len && path->ptr[name.len] == '.' && str_starts_with(*path, name))
-                inner.items[inner.len++] = str_skip(*path, name.len + 1);
-        }
-        if (!script_host_spend(doc->values, 1 + paths.len, err) ||
+        size_t at = str_lower_bound(paths.items, paths.len, sizeof(Str), name);
+        bool leads_on = at < paths.len && str_starts_with(paths.items[at], name);
+        bool whole = depth == JSON_MAX_DEPTH || (depth == 0 && ingest_is_metadata(name)) ||
+                     (leads_on && paths.items[at].len == name.len);
+        StrList inner = leads_on && !whole ? paths_within(paths, name, doc->scratch) : (StrList){0};
+        if (!script_host_spend(doc->values, 1 + inner.len, err) ||
             (!whole && inner.len && value.type == SCRIPT_MAP &&
              !prune(doc, value, inner, depth + 1, err)))
             return false;
@@ -57,6 +71,7 @@ static bool keep_only(const Remove *removal, IngestDoc *doc, Error *err)
     for (size_t i = 0; i < paths.len; i++)
         if (!text_template_render(&removal->fields[i], doc, &paths.items[i], err))
             return false;
+    qsort(paths.items, paths.len, sizeof(Str), str_compare_indirect);
     return prune(doc, doc->ctx, paths, 0, err);
 }
 
