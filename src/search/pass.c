@@ -1,19 +1,24 @@
 #include "search/pass.h"
 #include "base/clock.h"
 #include "base/cpu.h"
+#include "base/cpu_load.h"
 #include "query/explain/explain.h"
-#include "query/matcher.h"
+#include "query/match/workspace.h"
 #include "query/types/type.h"
 #include "search/piece.h"
+#include "segment/level.h"
 #include <math.h>
 
 /* Work is measured in documents that are aggregated. A piece must repay waking a thread. */
 enum {
     PIECE_MIN_WORK = 48 * 1024,
     SLOW_SHARD_WORK = 6 * 1024, /* Another shard is then worth a helper. */
+    LONG_SEARCH_WORK = 32 * PIECE_MIN_WORK,
     PARALLEL_MIN_DOCS = 32 * 1024,
     SCAN_DOCS_PER_WORK = 8,
-    RANKED_DOCS_PER_WORK = 2
+    RANKED_DOCS_PER_WORK = 2,
+    NESTED_DOCS_PER_WORK = 3,
+    UNORDERED_WORK_PER_DOC = 2,
 };
 
 static bool bind(const Pass *pass, ShardPlan *plan, Error *err)
@@ -49,15 +54,33 @@ typedef struct Survey {
     int64_t known_matches;
 } Survey;
 
+static bool ranks_every_match(const ShardPlan *plan)
+{
+    return plan->top.size && plan->order == TOP_UNORDERED;
+}
+
 static uint64_t expected_work(const ShardPlan *plan, const Slice *slice)
 {
     uint64_t matches = MIN(slice->matcher->cost, slice->segment->doc_count);
     uint64_t scan = slice_series_filter(slice) ? 0 : slice->segment->doc_count / SCAN_DOCS_PER_WORK;
+    uint64_t joining = slice->matcher->workspace->joined_docs / NESTED_DOCS_PER_WORK;
+    if (ranks_every_match(plan))
+        return MAX(matches * UNORDERED_WORK_PER_DOC, scan) + joining;
     if ((plan->aggs && !slice->summarized) || plan->track_max_score)
-        return MAX(matches, scan);
+        return MAX(matches, scan) + joining;
     uint64_t ranking = plan->top.scored ? matches / RANKED_DOCS_PER_WORK : 0;
     bool scans_it_all = !slice->counted && plan->count_up_to >= (int64_t)matches;
-    return ranking + (scans_it_all && matches > scan / SCAN_DOCS_PER_WORK ? scan : 0);
+    return ranking + joining + (scans_it_all && matches > scan / SCAN_DOCS_PER_WORK ? scan : 0);
+}
+
+/* Sums depend on the cuts. Hits do not, so a short search is not cut for cores that are taken. */
+static size_t count_pieces(const ShardPlan *plan, const Survey *survey)
+{
+    size_t count = MAX(MIN(survey->total_work / PIECE_MIN_WORK, cpu_slot_count()), 1);
+    if (count == 1 || plan->aggs || survey->total_work >= LONG_SEARCH_WORK)
+        return count;
+    CpuLoad load = cpu_load();
+    return MIN(count, (size_t)MAX(load.slots - load.busy, 0) + 1);
 }
 
 /* A narrowed view may hide long runs of windows at either end. */
@@ -70,6 +93,13 @@ static Slice live_part(const ViewSegment *segment)
            window_is_empty(&segment->live[slice.end - 1]))
         slice.end--;
     return slice;
+}
+
+static bool has_nested_objects(const ViewSegment *segment)
+{
+    size_t levels;
+    segment_levels(segment->segment, &levels);
+    return levels > 0 && !segment_series(segment->segment);
 }
 
 static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Survey *survey,
@@ -87,8 +117,9 @@ static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Su
             return true;
     }
     /* A search that can stop early makes its matchers only as it gets to them. */
-    bool may_be_long =
-        plan->aggs || plan->top.scored || (!slice.counted && plan->count_up_to > PARALLEL_MIN_DOCS);
+    bool may_be_long = plan->aggs || plan->top.scored || ranks_every_match(plan) ||
+                       (!slice.counted && has_nested_objects(segment)) ||
+                       (!slice.counted && plan->count_up_to > PARALLEL_MIN_DOCS);
     uint64_t work = 0;
     if (may_be_long) {
         slice.matcher = weight_matcher(plan->weight, segment, plan->context->arena, err);
@@ -214,13 +245,15 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
     if (survey.total_work >= SLOW_SHARD_WORK)
         cpu_expect_slow();
 
-    size_t count = MAX(MIN(survey.total_work / PIECE_MIN_WORK, cpu_slot_count()), 1);
+    size_t count = count_pieces(plan, &survey);
+    Progress progress = {.floor = -INFINITY};
     bool sheds_pieces = !plan->aggs && plan->top.size >= SEARCH_LONG_PAGE_HITS;
     Piece *pieces = arena_array(arena, Piece, count);
     SearchPartial *parts = arena_array(arena, SearchPartial, count);
     for (size_t i = 0; i < count; i++) {
         parts[i] = search_partial_empty();
         pieces[i] = (Piece){.plan = plan,
+                            .progress = count > 1 ? &progress : NULL,
                             .arena = i || sheds_pieces ? arena_create_child(arena) : arena,
                             .result = &parts[i]};
     }

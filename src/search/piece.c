@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "query/matcher.h"
 #include <math.h>
+#include <stdatomic.h>
 
 bool piece_restart_matcher(Piece *piece, Slice *slice, Error *err)
 {
@@ -36,11 +37,39 @@ uint32_t piece_match(Piece *piece, const Slice *slice, uint32_t window, WindowBi
     return count_work(piece, slice, window, docs);
 }
 
+static void count_matches(Piece *piece, uint32_t count)
+{
+    piece->result->total += count;
+    if (piece->progress && piece->plan->count_up_to != TOTAL_EXACT &&
+        piece->progress->counted <= piece->plan->count_up_to)
+        piece->progress->counted += count;
+}
+
+static bool still_counts(const Piece *piece)
+{
+    int64_t limit = piece->plan->count_up_to;
+    return piece->result->total <= limit && (!piece->progress || piece->progress->counted <= limit);
+}
+
+static float score_floor(const Piece *piece)
+{
+    float own = top_score_floor(piece->top);
+    if (!piece->progress)
+        return own;
+    /* A tie may go to a document of an earlier piece. */
+    float shared = piece->progress->floor,
+          offered = own > shared ? nextafterf(own, -INFINITY) : own;
+    while (offered > shared &&
+           !atomic_compare_exchange_weak(&piece->progress->floor, &shared, offered))
+        continue;
+    return MAX(own, shared);
+}
+
 static bool needs_every_match(const Piece *piece, const Slice *slice)
 {
     const ShardPlan *plan = piece->plan;
     return (piece->aggs && !slice->summarized) || plan->track_max_score ||
-           (!slice->counted && piece->result->total <= plan->count_up_to);
+           (!slice->counted && still_counts(piece));
 }
 
 static bool window_competes(const Piece *piece, Slice *slice, uint32_t window)
@@ -49,7 +78,7 @@ static bool window_competes(const Piece *piece, Slice *slice, uint32_t window)
     uint32_t last_window;
     if (piece->plan->order == TOP_BY_SCORE)
         return slice->matcher->type->max_score(slice->matcher, window, &last_window) >
-               top_score_floor(piece->top);
+               score_floor(piece);
     return top_bound(piece->top, window, &bound) && top_competes(piece->top, bound, window);
 }
 
@@ -66,8 +95,8 @@ static void offer(Piece *piece, Slice *slice, uint32_t window, WindowBits *docs,
     const float *scores = known ? known : computed;
     bool prunes = piece->plan->order == TOP_BY_SCORE && !piece->plan->track_max_score;
     if (piece->plan->top.scored && !known)
-        matcher_score_above(slice->matcher, window, prunes ? top_score_floor(piece->top) : NO_FLOOR,
-                            docs, computed);
+        matcher_score_above(slice->matcher, window, prunes ? score_floor(piece) : NO_FLOOR, docs,
+                            computed);
     if (piece->plan->track_max_score)
         track_max_score(piece, docs, scores);
     if (!window_is_empty(docs))
@@ -121,7 +150,7 @@ static bool scan_window(Piece *piece, Slice *slice, uint32_t window, Error *err)
     if (count == 0)
         return true;
     if (!slice->counted)
-        piece->result->total += count;
+        count_matches(piece, count);
     float room[WINDOW_DOCS];
     const float *scores = score_for_aggs(plan, slice, window, &docs, room);
     if (piece->aggs && !slice->summarized &&
@@ -153,7 +182,7 @@ static bool rank_by_score(Piece *piece, Slice *slice, Error *err)
 {
     for (uint32_t window = slice->scanned_end; window < slice->end && !piece->result->timed_out;
          window++) {
-        float floor = top_score_floor(piece->top);
+        float floor = score_floor(piece);
         window = matcher_next_window_above(slice->matcher, window, slice->end, floor);
         if (window >= slice->end)
             break;

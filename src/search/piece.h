@@ -30,8 +30,15 @@ typedef struct Slice {
     const WindowBits **scanned;
 } Slice;
 
+/* What the pieces of a pass tell each other, so that each can stop as soon as one alone would. */
+typedef struct Progress {
+    _Atomic int64_t counted;
+    _Atomic float floor; /* Enough hits score above it, in some piece. */
+} Progress;
+
 typedef struct Piece {
     const ShardPlan *plan;
+    Progress *progress; /* NULL for an only piece. */
     Arena *arena;
     VEC(Slice) slices;
     TopCollector *top;

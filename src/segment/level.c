@@ -106,8 +106,8 @@ void level_link_bind(LevelLink *link, const Segment *upper, const Segment *lower
 }
 
 /* Puts values of a column in place of their documents. False on nonsense. */
-static bool look_up_window(LevelLink *link, uint32_t *docs, uint32_t count, uint32_t least,
-                           uint32_t most)
+SIMD_CLONES static bool look_up_window(LevelLink *link, uint32_t *docs, uint32_t count,
+                                       uint32_t least, uint32_t most)
 {
     uint16_t offsets[WINDOW_OFFSETS_MAX];
     uint32_t moved = 0;

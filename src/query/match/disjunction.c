@@ -289,8 +289,8 @@ static bool keep_required(Disjunction *any, size_t count, uint32_t window, float
     return true;
 }
 
-static void disjunction_read(Matcher *matcher, uint32_t window, float floor,
-                             const WindowBits *wanted, ScoredDocs *out)
+SIMD_CLONES static void disjunction_read(Matcher *matcher, uint32_t window, float floor,
+                                         const WindowBits *wanted, ScoredDocs *out)
 {
     Disjunction *any = (Disjunction *)matcher;
     WindowBits matches;

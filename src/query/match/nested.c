@@ -61,7 +61,8 @@ static void add_scores(ParentMatcher *matcher, const uint32_t *parents, const Sc
     }
 }
 
-static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window, ScoredDocs *list)
+SIMD_CLONES static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window,
+                                     ScoredDocs *list)
 {
     WindowBits docs;
     doc_range_window(range, window, &docs);
@@ -123,8 +124,8 @@ static void parents_match(Matcher *base, uint32_t window, WindowBits *docs)
     window_and(docs, &matcher->matches);
 }
 
-static void parents_score(Matcher *base, UNUSED uint32_t window, const WindowBits *docs,
-                          ScoredDocs *out)
+SIMD_CLONES static void parents_score(Matcher *base, UNUSED uint32_t window, const WindowBits *docs,
+                                      ScoredDocs *out)
 {
     const ParentMatcher *matcher = (const ParentMatcher *)base;
     const Tally *tally = matcher->tally;
@@ -156,6 +157,7 @@ Matcher *matcher_of_parents(Workspace *workspace, Matcher *children, ChildScores
     matcher->mode = mode;
     matcher->upper = workspace->segment->segment;
     matcher->lower = children->workspace->segment->segment;
+    workspace->joined_docs += segment_doc_count(matcher->lower) + children->workspace->joined_docs;
     matcher->window = NO_WINDOW;
     matcher->link = level_link_create(workspace->arena);
     level_link_bind(matcher->link, matcher->upper, matcher->lower);

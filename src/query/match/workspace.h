@@ -20,6 +20,7 @@ typedef struct Workspace {
     Frame *first, *top;
     ColumnReader *reader;
     const Column *bound_column;
+    uint64_t joined_docs; /* The nested documents that its matchers go through. */
 } Workspace;
 
 Frame *workspace_push(Workspace *workspace);

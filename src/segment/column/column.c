@@ -346,24 +346,28 @@ void column_prefetch(const Column *column, uint32_t doc)
 static uint32_t sift_batch(const Column *column, KeyRange range, const uint32_t *docs,
                            uint32_t count, uint32_t *out)
 {
-    NumberBlock blocks[SIFT_BATCH], values = {0};
+    NumberBlock blocks[SIFT_BATCH], values = {0}; /* With no head where all values match. */
     uint32_t candidates[SIFT_BATCH], len = 0, window = NO_WINDOW, kept = 0;
-    bool may_match = false;
+    bool may_match = false, all_match = false;
     for (uint32_t i = 0; i < count; i++) {
         if (window_of(docs[i]) != window) {
             KeyRange bounds;
             window = window_of(docs[i]);
-            may_match = column_block_bounds(column, window, &bounds) &&
-                        ranges_meet(bounds, range) && open_plain(column, window, &values);
+            may_match = column_block_bounds(column, window, &bounds) && ranges_meet(bounds, range);
+            all_match = may_match && bounds.min >= range.min && bounds.max <= range.max;
+            values.head = NULL;
+            may_match = all_match || (may_match && open_plain(column, window, &values));
         }
         if (!may_match)
             continue;
-        number_block_prefetch(values, window_offset(docs[i]));
+        if (!all_match)
+            number_block_prefetch(values, window_offset(docs[i]));
         blocks[len] = values;
         candidates[len++] = docs[i];
     }
     for (uint32_t i = 0; i < len; i++) {
-        int64_t key = number_block_get(blocks[i], window_offset(candidates[i]));
+        int64_t key =
+            blocks[i].head ? number_block_get(blocks[i], window_offset(candidates[i])) : range.min;
         out[kept] = candidates[i];
         kept += (key >= range.min) & (key <= range.max);
     }
