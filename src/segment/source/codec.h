@@ -7,9 +7,9 @@
 #include "segment/source/compress.h"
 #include "segment/source/source.h"
 
-/* A block ends with the document that reaches this size. Fetching a hit decodes one block: at twice
- * the size that takes 1.7 times as long, and log lines and prose shrink by only 4%. */
-enum { SOURCE_BLOCK_TARGET = 2 * 1024 };
+/* A block holds one document, or as many as fit in this. Fetching a hit decodes one block: at twice
+ * the size that takes 1.7 times as long, and prose shrinks by only 2% and log lines by 5%. */
+enum { SOURCE_BLOCK_TARGET = 1280 };
 /* The stored bytes from which the dense dictionary pays for its own. */
 enum { SOURCE_DENSE_FROM = 2 << 20 };
 

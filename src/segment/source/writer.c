@@ -8,7 +8,7 @@
 #include "base/vec.h"
 #include "segment/source/store.h"
 
-enum { LARGE_DOCUMENT = 2 * SOURCE_BLOCK_TARGET };
+enum { JOINED_BLOCK_MAX = 2 * SOURCE_BLOCK_TARGET };
 /* The text from which a dictionary pays for its own bytes, and from which one is trained. */
 enum { DICTIONARY_PAYS_FROM = 256 * 1024, TRAINING_TEXT = 1024 * 1024 };
 
@@ -115,9 +115,8 @@ static void close_block(SourceWriter *writer)
 
 static void add_document(SourceWriter *writer, Str source, size_t block_target)
 {
-    /* Small documents are not made to pay for decoding a large neighbour. */
-    bool alone = source.len >= LARGE_DOCUMENT || str_find(source, '\0') != STR_NOT_FOUND;
-    if (alone)
+    bool alone = str_find(source, '\0') != STR_NOT_FOUND;
+    if (alone || writer->open.size + source.len >= block_target)
         close_block(writer);
     buf_reserve(&writer->text, source.len + 1);
     buf_append_str(&writer->text, source);
@@ -174,7 +173,7 @@ static bool add_block(SourceWriter *writer, const SourceStore *store, const Sour
             continue;
         if (!source_read_slot(reader, store, doc, &source, err))
             return false;
-        add_document(writer, source, joins ? LARGE_DOCUMENT : SOURCE_BLOCK_TARGET);
+        add_document(writer, source, joins ? JOINED_BLOCK_MAX : SOURCE_BLOCK_TARGET);
     }
     if (joins)
         close_block(writer);
