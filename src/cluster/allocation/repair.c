@@ -113,6 +113,19 @@ static int drop_overdue(Layout *layout, ShardLayout *shard, const bool *overdue)
     return kept;
 }
 
+/* A copy in sync that is away stays beside its successor until that has recovered. The primary may
+ * have died already, though its lease has not run out. */
+static int count_reserves(const ShardLayout *shard)
+{
+    int away = 0, recovering = 0;
+    VEC_FOR_EACH(seat, &shard->seats) {
+        away += seat_stays(seat) && !seat->host && seat->copy->in_sync;
+        recovering +=
+            seat_stays(seat) && seat->host && !seat->copy->in_sync && !seat->copy->replaces.len;
+    }
+    return MIN(away, recovering);
+}
+
 bool shard_fit_copies(Layout *layout, ShardLayout *shard, const bool *overdue)
 {
     int wanted = 1 + shard->index->meta->replica_count;
@@ -121,7 +134,7 @@ bool shard_fit_copies(Layout *layout, ShardLayout *shard, const bool *overdue)
     for (int count = count_staying(shard) - replaceable; count < wanted; count++)
         if (!place(&(Question){layout, shard, .purpose = TO_RECOVER}, shard, &waits))
             break;
-    while (count_staying(shard) > wanted)
+    while (count_staying(shard) > wanted + count_reserves(shard))
         drop_least_valuable(layout, shard);
     return !waits;
 }

@@ -305,6 +305,26 @@ static void a_node_that_left_is_waited_for(void **state UNUSED)
     arena_free(world->arena);
 }
 
+static void a_copy_that_is_away_can_lead_until_its_successor_has_recovered(void **state UNUSED)
+{
+    World *world = settled_world(3, 1, 1);
+    const RouteTable *table = world->state->routes[0];
+    const ShardRoute *route = route_table_at(table, 0);
+    const Copy *primary = route_primary(route);
+    const Copy *replica = &route->copies.items[primary == route->copies.items];
+    set_up(world, node_of(replica), false);
+    plan(world);
+    world->now_millis += DELAY_MILLIS;
+    plan(world);
+    assert_int_equal(plan(world), 0);
+    assert_int_equal(world->copies_added, 1);
+    set_up(world, node_of(primary), false);
+    set_up(world, node_of(replica), true);
+    plan(world);
+    assert_true(str_equals(route_table_at(table, 0)->primary, replica->id));
+    arena_free(world->arena);
+}
+
 static void forced_zones_leave_the_lost_half_unassigned(void **state UNUSED)
 {
     World *world = settled_world(5, 10, 1);
@@ -399,6 +419,7 @@ int main(void)
         cmocka_unit_test(any_history_ends_in_balance),
         cmocka_unit_test(a_new_node_gets_just_its_share_two_at_a_time),
         cmocka_unit_test(a_node_that_left_is_waited_for),
+        cmocka_unit_test(a_copy_that_is_away_can_lead_until_its_successor_has_recovered),
         cmocka_unit_test(forced_zones_leave_the_lost_half_unassigned),
         cmocka_unit_test(watermarks_stop_and_then_move_copies),
         cmocka_unit_test(a_failing_copy_goes_elsewhere_until_it_is_retried),
