@@ -54,6 +54,7 @@ def main() -> int:
             report(soak)
             soak.await_release()
     print("Abandoned contexts expired, and the breakers returned to their idle values")
+    print(f"{soak.survivor} when fresh: {soak.fresh}\n{soak.survivor} when emptied: {soak.idle}")
     return 1 if soak.violations else 0
 
 

@@ -16,11 +16,12 @@ from harness.pressure.demands import expect
 from harness.pressure.sampler import MemorySampler
 from harness.pressure.trial import ALLOWED_SHARE, await_idle
 from harness.soak.chores import WEIGHTS, Chores, create_data, tidy
-from harness.soak.gauges import Sample, take_sample, trends
+from harness.soak.gauges import Sample, leftovers, take_sample, trends
 from harness.waiting import until
 
 LOAD_PAUSE_SECONDS = 0.2
 CALM_SECONDS = 15  # Of each round, in which long chores can succeed.
+IDLE_SECONDS = 70  # Nodes keep an unused connection for a minute.
 
 
 def open_contexts(client: Client) -> int:
@@ -37,6 +38,7 @@ class Soak:
         self.survivor, self.chores = cluster[0], Chores(cluster, seed)
         self.samples: dict[str, list[Sample]] = {node.name: [] for node in cluster}
         self.faults, self.acknowledged = Counter[str](), Counter[str]()
+        self.fresh = self.idle = take_sample(self.survivor.pid)
         self.rounds, self.peak_bytes = 0, 0
         self.violations: list[Violation] = []
 
@@ -52,7 +54,7 @@ class Soak:
         self.violations += [*self.chores.violations, *self._judge(limit)]
 
     def await_release(self) -> None:
-        """Raises unless abandoned contexts expire, and the breakers of empty nodes hold nothing."""
+        """Raises unless abandoned contexts expire, and empty nodes let go of all else."""
         client = self.cluster.client
         with suppress(TimeoutError):
             until(lambda: not open_contexts(client))
@@ -60,6 +62,9 @@ class Soak:
         client.delete("/_data_stream/journal")
         client.delete_all_indices()
         await_idle(client)
+        time.sleep(IDLE_SECONDS)
+        self.idle = take_sample(self.survivor.pid)
+        expect(leftovers(self.fresh, self.idle), [], "what the idle survivor has kept")
 
     def _play_round(self) -> None:
         self.rounds += 1
@@ -101,8 +106,7 @@ class Soak:
         self.cluster.check()
         for node in self.cluster:
             self.samples[node.name].append(sample := take_sample(node.pid))
-            self.say(f"round {self.rounds}, {node}: " + ", ".join(
-                f"{value:.0f} {name}" for name, value in sample._asdict().items()))
+            self.say(f"round {self.rounds}, {node}: {sample}")
 
     def _judge(self, limit: int) -> Iterator[Violation]:
         for name, samples in self.samples.items():

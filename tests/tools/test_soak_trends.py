@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from harness.soak.gauges import Sample, take_sample, trends
+from harness.soak.gauges import Sample, leftovers, take_sample, trends
 
 LEVEL = Sample(megabytes=40, descriptors=80, threads=30, mappings=400)
 
@@ -28,6 +28,17 @@ def test_a_slow_leak_is_a_trend(leaking):
     ids=["noise", "warm-up", "spikes", "decline"])
 def test_other_changes_are_not(change):
     assert not list(trends(run_of(change)))
+
+
+def test_loud_noise_is_no_trend_and_hides_no_large_leak():
+    random = Random(2)
+    assert not list(trends(run_of(lambda name, number: random.random())))
+    assert len(list(trends(run_of(lambda name, number: random.random() + number / 40)))) == 4
+
+
+def test_an_idle_node_must_give_back_descriptors_and_threads():
+    assert not leftovers(LEVEL, LEVEL._replace(descriptors=85, megabytes=60))
+    assert len(leftovers(LEVEL, LEVEL._replace(descriptors=95, threads=40))) == 2
 
 
 def test_a_run_that_is_too_short_does_not_pass():
