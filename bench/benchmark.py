@@ -17,6 +17,7 @@ from bench.engine import Engine, Trawl, TrawlCluster
 from bench.measure import Options, Results, Run, chosen_shapes
 from bench.opensearch import OpenSearch
 from bench.page_cache import may_evict
+from bench.plot import svg
 from bench.report import build_report, markdown
 from bench.workload import Workload
 from bench.workloads import WORKLOADS
@@ -49,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         help="afterwards, repeat the chosen queries on Trawl for a profiler to watch")
     add("--json", type=Path, default=ROOT / "build/bench.json", metavar="FILE",
         help="where to write the figures (default build/bench.json)")
+    add("--plot", type=Path, metavar="FILE", help="also draw the queries' ratios, as SVG")
     arguments = parser.parse_args()
     if arguments.keep and arguments.steady:
         parser.error("--steady would add documents to the data that --keep keeps")
@@ -129,6 +131,8 @@ def main() -> int:
         print(markdown(report), flush=True)
         arguments.json.parent.mkdir(parents=True, exist_ok=True)
         arguments.json.write_text(json.dumps(report, indent=1) + "\n")
+        if arguments.plot:
+            arguments.plot.write_text(svg(report))
         if arguments.profile:
             repeat_queries(trawl, workloads, options, arguments.profile)
         if arguments.hold:

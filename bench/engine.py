@@ -3,6 +3,8 @@
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,6 +19,7 @@ QUIET_SECONDS = 0.5
 IDLE_SECONDS = 5.5  # Trawl merges further once a shard has had no write for five.
 QUIET_CPU_SHARE = 0.05
 SETTLE_LIMIT_SECONDS = 600
+SAMPLE_SECONDS = 0.01
 
 
 def process_cpu_seconds(pid: int) -> float:
@@ -28,6 +31,17 @@ def process_memory(pid: int, kind: str) -> int:
     """`kind` is a line of /proc/PID/status, such as VmRSS."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition(f"\n{kind}:")[2].split()[0]) * 1024
+
+
+def peak_memory(pids: list[int], work: Callable[[], object]) -> int:
+    """The most anonymous memory that the processes held during the work."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(work)
+        while not peak or wait([running], SAMPLE_SECONDS).not_done:
+            peak = max(peak, sum(process_memory(pid, "RssAnon") for pid in pids))
+    running.result()
+    return peak
 
 
 class Engine(ABC):

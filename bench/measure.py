@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from bench.cache import cached
-from bench.engine import Answers, Engine
+from bench.engine import Answers, Engine, peak_memory
 from bench.ingest import encode_bulks, encode_phase, search_during_bulks, send_all
 from bench.page_cache import evict
 from bench.throughput import CLIENTS, replies_a_second
@@ -138,6 +138,17 @@ class Run:
         self.remove_indices(workload)
         self.engine.wait_until_quiet()
 
+    def write(self, workload: Workload, phases: list[Phase]) -> None:
+        engine, name = self.engine, workload.name
+        for phase in phases:
+            requests = encode_phase(workload.indices, phase)
+            started = time.perf_counter()
+            send_all(engine.client.port, requests)
+            engine.client.post(f"/{workload.target}/_refresh")
+            rate = phase.operations / (time.perf_counter() - started)
+            self.record(f"ingest {name}, {phase.name}", rate, "/s")
+        engine.settle(workload.target, workload.rests)
+
     def load(self, workload: Workload) -> None:
         engine, name = self.engine, workload.name
         phases = cached(workload.phases, self.options.scale)
@@ -153,14 +164,11 @@ class Run:
             engine.create(index, workload.definition)
         if (count := workload.index_count) > 1:
             self.record(f"create {name}", count / (time.perf_counter() - started), "/s")
-        for phase in phases:
-            requests = encode_phase(workload.indices, phase)
-            started = time.perf_counter()
-            send_all(engine.client.port, requests)
-            engine.client.post(f"/{workload.target}/_refresh")
-            rate = phase.operations / (time.perf_counter() - started)
-            self.record(f"ingest {name}, {phase.name}", rate, "/s")
-        engine.settle(workload.target, workload.rests)
+        if workload.steady_load:
+            peak = peak_memory(engine.pids, lambda: self.write(workload, phases))
+            self.record(f"memory peak in loading {name}, without mapped files", peak, "B")
+        else:
+            self.write(workload, phases)
         self.record(f"ingest {name}, CPU with merges", engine.cpu_seconds() - cpu_before, "s")
         disk = engine.disk_bytes() - disk_before
         self.record(f"disk {name}", disk, "B")

@@ -60,6 +60,22 @@ def query_row(name: str, ours: Samples, theirs: Samples | None) -> Json:
             "requests": len(ours.seconds)}
 
 
+def summarize(name: str, queries: list[Json], figures: list[Json]) -> Json | None:
+    """A workload's ratios. That of ingest is of its slowest phase."""
+    own = [query for query in queries
+           if query["name"].startswith(f"{name}/") and query.get("ratio")]
+    if not own:
+        return None
+    ratios = [query["ratio"] for query in own]
+    compared = [figure for figure in figures if figure["ratio"]]
+    rates = [figure["ratio"] for figure in compared
+             if figure["name"].startswith(f"ingest {name},") and figure["unit"] == "/s"]
+    disks = [1 / figure["ratio"] for figure in compared if figure["name"] == f"disk {name}"]
+    return {"name": name, "ratios": ratios, "mean": statistics.geometric_mean(ratios),
+            "least": min(ratios), "ingest": min(rates, default=None),
+            "disk": min(disks, default=None)}
+
+
 def machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
@@ -82,8 +98,10 @@ def build_report(ours: Results, theirs: Results | None, scale: float, nodes: int
         if theirs:
             worst = min(timed, key=lambda query: float(query["ratio"]))
             figures.insert(1, {**worst, "name": f"query latency, worst ratio ({worst['name']})"})
+    workloads = [summary for name in WORKLOADS if (summary := summarize(name, queries, figures))]
     return {"machine": machine(), "scale": scale, "nodes": nodes,
             "answers_compared": theirs is not None, "figures": figures, "queries": queries,
+            "workloads": workloads,
             "faults": {query["name"]: query["fault"] for query in queries if "fault" in query}}
 
 
@@ -103,7 +121,18 @@ def table(title: str, rows: Iterable[Json]) -> str:
             lines.append([entry["name"], amount(entry["trawl"], entry["unit"]),
                           amount(entry["opensearch"], entry["unit"]),
                           f"{entry['ratio']:.2f}" if entry["ratio"] else ""])
-    first, *rest = [max(len(line[column]) for line in lines) for column in range(4)]
+    return aligned(lines)
+
+
+def workload_table(workloads: list[Json]) -> str:
+    return aligned([["Workload", "Shapes", "Queries", "Least", "Ingest", "Share of disk"], *(
+        [entry["name"], str(len(entry["ratios"])),
+         *(f"{entry[key]:.1f}" if entry[key] else "" for key in ("mean", "least", "ingest")),
+         f"{entry['disk']:.2f}" if entry["disk"] else ""] for entry in workloads)])
+
+
+def aligned(lines: list[list[str]]) -> str:
+    first, *rest = [max(map(len, column)) for column in zip(*lines)]
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in rest)])
     return "\n".join(
         "| " + " | ".join([name.ljust(first), *map(str.rjust, cells, rest)]) + " |"
@@ -121,6 +150,7 @@ def markdown(report: Json) -> str:
     return "\n\n".join([
         table("Query (median)", report["queries"]),
         table("Measure", report["figures"]),
+        *([workload_table(report["workloads"])] if report["workloads"] else []),
         *(f"{name}: {fault}" for name, fault in report["faults"].items()),
         f"{report['machine']}; scale {report['scale']:g}; {report['nodes']} node(s). {verdict}",
     ])

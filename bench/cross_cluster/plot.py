@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from bench.cross_cluster.cases import AXES, Axis
+from bench.svg import GRID, Span, document, label, line, scaled
 from harness.probe import Json
 
 COLUMNS, PANEL_WIDTH, PANEL_HEIGHT = 3, 290, 230
@@ -15,21 +16,6 @@ STYLES = {
     "Trawl false": 'stroke="#d55e00" stroke-width="2"',
     "Trawl true": 'stroke="#0072b2" stroke-width="2"',
 }
-GRID = 'stroke="#e4e4e4"'
-Span = tuple[float, float]
-
-
-def scaled(value: float, span: Span, start: float, end: float) -> float:
-    return start + (end - start) * math.log(value / span[0]) / math.log(span[1] / span[0])
-
-
-def line(points: list[tuple[float, float]], style: str) -> str:
-    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{path}" fill="none" stroke-linejoin="round" {style}/>'
-
-
-def label(x: float, y: float, text: str, anchor: str = "middle") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{text}</text>'
 
 
 def panel(axis: Axis, rows: list[Json], times: Span) -> Iterator[str]:
@@ -62,10 +48,8 @@ def svg(report: Json) -> str:
     times = min(seconds, default=1) / 1.3, max(seconds, default=1) * 1.3
     panels = [*(panel(axis, report["axes"][axis.title], times) for axis in AXES), legend()]
     width, height = COLUMNS * PANEL_WIDTH, math.ceil(len(panels) / COLUMNS) * PANEL_HEIGHT
-    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-             'font-family="sans-serif" font-size="12">',
-             f'<rect width="{width}" height="{height}" fill="white"/>']
+    lines = []
     for at, parts in enumerate(panels):
         x, y = at % COLUMNS * PANEL_WIDTH, at // COLUMNS * PANEL_HEIGHT
         lines += [f'<g transform="translate({x} {y})">', *parts, "</g>"]
-    return "\n".join([*lines, "</svg>\n"])
+    return document(width, height, lines)

@@ -2,11 +2,10 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from functools import partial
 
-from bench.engine import process_memory
+from bench.engine import peak_memory
 from bench.ingest import encode_bulks, send_all
 from bench.report import amount
 from bench.syncing.timing import Row, compare_resync, first_sync, require, resync
@@ -16,7 +15,7 @@ from harness.connectors import Connector
 from harness.databases import DATABASES, Database, Sqlite
 
 ROWS, SPEED_UP, SPEED_UP_BY_FIELDS, SHARE_OF_BULK = 1_000_000, 3, 5, 0.5
-MEMORY_ROWS, MEMORY_LIMIT, SAMPLE_SECONDS = 5_000_000, 100e6, 0.01
+MEMORY_ROWS, MEMORY_LIMIT = 5_000_000, 100e6
 TABLE, PAGE = "orders", 10_000
 
 
@@ -97,16 +96,6 @@ def measure_database(service_type: str, scale: float) -> Iterator[Row]:
         check_sums(connector, database)
 
 
-def peak_memory(server: Server, work: Callable[[], float]) -> int:
-    peak = 0
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(work)
-        while not peak or wait([running], SAMPLE_SECONDS).not_done:
-            peak = max(peak, process_memory(server.pid, "RssAnon"))
-    running.result()
-    return peak
-
-
 def measure_memory(scale: float) -> Iterator[Row]:
     """Of the whole server, which is restarted so that each figure is of one sync alone."""
     count = round(MEMORY_ROWS * scale)
@@ -115,7 +104,7 @@ def measure_memory(scale: float) -> Iterator[Row]:
         connector = connect(server, database, "long")
         for name, sync in (("first sync", first_sync), ("re-sync", resync)):
             server.restart()
-            peak = peak_memory(server, partial(sync, connector, count))
+            peak = peak_memory([server.pid], partial(sync, connector, count))
             yield (f"peak RssAnon, {name} of {count:,} rows (under {amount(MEMORY_LIMIT, 'B')})",
                    amount(peak, "B"), peak < MEMORY_LIMIT)
         check_sums(connector, database)
