@@ -126,6 +126,23 @@ SIMD_CLONES static void disjunction_match(Matcher *matcher, uint32_t window, Win
     }
 }
 
+/* The barrier keeps these vector stores from becoming one slow `rep stos`. */
+static inline void clear_lines(void *bytes, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < size; at += 64) {
+        memset((char *)bytes + at, 0, 64);
+        __asm__ volatile("" ::: "memory");
+    }
+}
+
+static inline void tallies_clear_all(const Disjunction *any, Frame *frame)
+{
+    clear_lines(frame->sums, sizeof frame->sums);
+    if (any->rule.tie_breaker != 1)
+        clear_lines(frame->maxes, sizeof frame->maxes);
+}
+
 static void tallies_clear(const Disjunction *any, Frame *frame, const ScoredDocs *list)
 {
     if (list->count > WINDOW_DOCS / 8)
@@ -240,8 +257,9 @@ static float part_floor(const Disjunction *any, const RankedPart *part, Tally al
 }
 
 /* Lists and tallies what the parts from `first` up to `count` find. */
-static void read_essential(Disjunction *any, size_t first, size_t count, uint32_t window,
-                           float floor, const WindowBits *wanted, Frame *frame, ScoredDocs *out)
+SIMD_CLONES static void read_essential(Disjunction *any, size_t first, size_t count,
+                                       uint32_t window, float floor, const WindowBits *wanted,
+                                       Frame *frame, ScoredDocs *out)
 {
     Tally all = any->ranked[count - 1].up_to;
     if (first + 1 == count) {
@@ -258,9 +276,7 @@ static void read_essential(Disjunction *any, size_t first, size_t count, uint32_
         if (out->count == 0)
             continue;
         if (!cleared) {
-            memset(frame->sums, 0, sizeof frame->sums);
-            if (any->rule.tie_breaker != 1)
-                memset(frame->maxes, 0, sizeof frame->maxes);
+            tallies_clear_all(any, frame);
             cleared = true;
         }
         tallies_add(any, frame, out);
