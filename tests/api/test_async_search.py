@@ -1,5 +1,7 @@
 """`_async_search`. A search is kept running by a remote cluster whose replies are held back."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from harness import Server, until
@@ -128,3 +130,15 @@ def test_any_node_answers(start_cluster):
     assert second.get(path) == kept
     second.delete(path)
     first.error(404, "GET", path)
+
+
+def test_a_search_that_its_node_stops_is_no_fault_of_the_request(start_server):
+    server = start_server()
+    server.client.load("a", [{"n": n} for n in range(20_000)])
+    slow = {"size": 0, "track_total_hits": True, "query": {"script": {
+        "script": "long x = doc['n'].value; for (int i = 0; i < 200000; i++) { x += i } x > 0"}}}
+    with ThreadPoolExecutor(1) as pool, server.connect() as client:
+        reply = pool.submit(client.request, "POST", "/a/_async_search", slow, **PATIENT)
+        until(lambda: searches(server.client))
+        server.stop()
+        assert reply.result().status == 503 and "is stopping" in reply.result().text

@@ -4,6 +4,7 @@
 #include "node/async/access.h"
 #include "node/async/store.h"
 #include "node/node.h"
+#include "node/stopping.h"
 #include "rest/search/common.h"
 #include "rest/tasks/common.h"
 #include "security/warrant.h"
@@ -196,6 +197,8 @@ static void job_run(void *subject)
     Job *job = subject;
     Error err;
     if (!job_search(job, &err)) {
+        if (err.kind == ERR_CANCELLED && tasks_are_winding_down(job->call.node->tasks))
+            error_node_stopping(job->call.node, &err);
         put_empty_response(job);
         rest_put_error(&job->call.out, &err);
         publish(job, error_kind_status(err.kind), true, &err);
