@@ -153,6 +153,7 @@ static bool cut_and_build(Shard *shard, bool visibly, Snapshot *snapshot, Error 
     bool paused = (shard->writers > 0 || snapshot) && cpu_pause();
     size_t sealed_bytes = seal_epoch(shard, snapshot, err);
     int64_t cut_seq_no = shard->max_seq_no;
+    uint64_t cut_offset = shard->sealed.wal ? wal_end(shard->sealed.wal) : 0;
     shard_unlock(shard);
     cpu_resume(paused);
 
@@ -178,6 +179,8 @@ static bool cut_and_build(Shard *shard, bool visibly, Snapshot *snapshot, Error 
     shard_unlock(shard);
 
     garbage_free(&garbage);
+    if (sealed.wal) /* Gets now find these documents in segments. */
+        wal_evict(sealed.wal, cut_offset);
     epoch_free(&sealed);
     runtime_buffers_free(shard->runtime, sealed_bytes);
     return ok;

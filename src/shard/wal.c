@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "codec/wire.h"
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -28,6 +29,7 @@ struct Wal {
     pthread_cond_t sync_ended;
     _Atomic uint64_t end;
     uint64_t synced;
+    _Atomic uint64_t evicted;
     bool syncing;
     unsigned older_mark; /* Belongs to the thread that is syncing. */
     bool has_bad_mark;
@@ -337,6 +339,16 @@ static void lead_sync(Wal *wal)
         file_truncate(&wal->file, wal->synced, &cause);
     }
     pthread_cond_broadcast(&wal->sync_ended);
+}
+
+void wal_evict(Wal *wal, uint64_t end)
+{
+    /* The first page has the marks, and the last is appended to. */
+    enum { KEPT_BYTES = 64 * 1024, LEAST_BYTES = 1 << 20 };
+    if (end < wal->evicted + LEAST_BYTES)
+        return;
+    wal->evicted = end;
+    posix_fadvise(wal->file.fd, KEPT_BYTES, (off_t)(end - 2 * KEPT_BYTES), POSIX_FADV_DONTNEED);
 }
 
 bool wal_sync(Wal *wal, Error *err)

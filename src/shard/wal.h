@@ -52,6 +52,8 @@ void wal_record_end(const Wal *wal, Buf *records, size_t start);
 bool wal_append(Wal *wal, Str records, Error *err);
 /* Returns once all that was appended is durable. Concurrent callers share one sync. */
 bool wal_sync(Wal *wal, Error *err);
+/* A hint that what lies before `end` will hardly be read, so the page cache has better uses. */
+void wal_evict(Wal *wal, uint64_t end);
 /* Replaces the content of `payload`. */
 bool wal_read(const Wal *wal, uint64_t offset, Buf *payload, Error *err);
 /* Visits the records within `bytes` of `offset`, or one that is longer, and moves `offset` on. */
