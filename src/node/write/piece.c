@@ -234,6 +234,9 @@ static void run_items(Runner *runner, BulkItem *item)
 {
     runner_start_batch(runner);
     for (; item; item = item->next) {
+        /* A piece's items lie among those of other shards, and another core wrote them. */
+        for (size_t at = 0; item->next && at < sizeof *item; at += 64)
+            __builtin_prefetch((const char *)item->next + at);
         if (write_batch_is_full(&runner->batch) ||
             (!item->generated_id && write_batch_has(&runner->batch, item->id)))
             runner_commit_batch(runner);

@@ -1,11 +1,11 @@
 /* A Bloom filter in blocks of 32 bytes. A term picks one block and one bit in each of its eight
- * words, so a look-up reads one place. About 1 in 100 absent terms passes. */
+ * words, so a look-up reads one place. About 1 in 200 absent terms passes. */
 #pragma once
 #include "base/hash.h"
 #include "segment/terms/bits.h"
 #include "segment/terms/terms.h"
 
-enum { FILTER_BLOCK_SIZE = 32, FILTER_BLOCK_WORDS = 8, FILTER_TERMS_PER_BLOCK = 24 };
+enum { FILTER_BLOCK_SIZE = 32, FILTER_BLOCK_WORDS = 8, FILTER_TERMS_PER_BLOCK = 20 };
 
 /* A term, as any filter sees it. */
 typedef struct FilterKey {

@@ -151,6 +151,11 @@ static void write_index(TermsWriter *writer)
     VEC_FOR_EACH(entry, &writer->index)
         wire_put_u64(index, entry->place);
     buf_append(index, first.ptr, prefix_len);
+    /* The filter follows, and none of its blocks should span two cache lines. */
+    static const char zeros[FILTER_BLOCK_SIZE];
+    uint64_t end = segment_writer_offset(writer->lists.out) + index->len;
+    segment_writer_append(writer->lists.out, zeros,
+                          writer->filter ? (0 - end) % FILTER_BLOCK_SIZE : 0);
     writer->terms.index_at = segment_writer_offset(writer->lists.out);
     write_stretch(writer);
 }

@@ -76,7 +76,7 @@ static void the_filter_stops_most_absent_terms(void **state UNUSED)
         else
             passed += filter_block_has(filter + filter_offset(&key, BLOCKS), &key);
     }
-    assert_in_range(passed, 1, IDS * 15 / 1000);
+    assert_in_range(passed, 1, IDS * 8 / 1000);
 }
 
 static void terms_of_the_greatest_length_are_found(void **state UNUSED)
