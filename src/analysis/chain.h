@@ -149,10 +149,17 @@ static inline bool analysis_push(Analysis *run, TokenList *out, Token token)
 /* For tokenizers whose tokens do not overlap. */
 static inline void token_sink_add(TokenSink *sink, size_t start, size_t end)
 {
-    Token token = {.term = {sink->text + start, end - start},
-                   .position = sink->position++,
-                   .start = (uint32_t)start,
-                   .end = (uint32_t)end,
-                   .position_length = 1};
-    analysis_push(sink->run, sink->tokens, token);
+    TokenList *out = sink->tokens;
+    uint32_t position = sink->position++;
+    if (UNLIKELY(out->len == out->capacity) && !analysis_make_room(sink->run, out))
+        return;
+    /* In place: copying a token that was just put together would wait for its stores. */
+    Token *token = &out->items[out->len++];
+    token->term = (Str){sink->text + start, end - start};
+    token->position = position;
+    token->start = (uint32_t)start;
+    token->end = (uint32_t)end;
+    token->position_length = 1;
+    token->type = TOKEN_WORD;
+    token->keyword = false;
 }

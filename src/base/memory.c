@@ -5,10 +5,11 @@
 
 #ifdef TRAWL_JEMALLOC
 /* Every connection has a thread, so thread caches are small. The background thread returns freed
- * pages even when no request comes. */
+ * pages even when no request comes. Only oversize blocks go back at once, so the arrays of one
+ * refresh serve the next. */
 const char *malloc_conf = "narenas:4,tcache_max:8192,tcache_nslots_small_max:32,"
                           "tcache_nslots_large:4,background_thread:true,max_background_threads:1,"
-                          "dirty_decay_ms:3000,muzzy_decay_ms:0";
+                          "dirty_decay_ms:3000,muzzy_decay_ms:0,oversize_threshold:67108864";
 #endif
 
 void memory_exhausted(size_t wanted)

@@ -35,6 +35,12 @@ def test_positions_run_through_a_long_text_and_on_to_the_next_value(client, anal
     assert client.count("t", {"exists": {"field": "body"}}) == 2
 
 
+def test_positions_may_be_too_wide_to_share_a_word_with_documents(client):
+    client.create("t", {"body": {"type": "text", "position_increment_gap": 2_000_000_000}})
+    client.load("t", [{"body": ["a b", "b a" if n % 2 else "a a b"]} for n in range(6)])
+    assert client.ids("t", {"query": {"match_phrase": {"body": "b a"}}}) == ["1", "3", "5"]
+
+
 @pytest.mark.plain
 def test_a_long_text_takes_memory_in_proportion(start_server):
     server = start_server()

@@ -323,8 +323,19 @@ static void write_points(SegmentBuilder *builder, const int64_t *time_of, Segmen
     free(tsids);
 }
 
+static void settle_fields(const LevelBuffer *level)
+{
+    VEC_FOR_EACH(field, &level->fields)
+        if (*field)
+            field_buffer_settle(*field);
+}
+
 Segment *segment_builder_finish(SegmentBuilder *builder, const char *path, Error *err)
 {
+    settle_fields(&builder->root);
+    settle_fields(&builder->runs);
+    VEC_FOR_EACH(entry, &builder->levels)
+        settle_fields(entry->value);
     uint32_t doc_count = builder->root.doc_count;
     bool is_series = builder->runs.doc_count > 0;
     const FieldBuffer *time =

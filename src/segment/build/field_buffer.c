@@ -3,6 +3,8 @@
 #include "segment/token_run.h"
 
 enum { TAKEN_TOKENS = 4 * TERM_TABLE_BATCH };
+/* A table of fewer stays in the processor's cache. */
+enum { CACHED_TERMS = 4096, FEW_TERMS = 8, WAITING_TERMS = TERM_TABLE_BATCH - FEW_TERMS };
 
 FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget)
 {
@@ -12,7 +14,7 @@ FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget)
     if (schema->name.len)
         field->schema.name.ptr = memcpy(field + 1, schema->name.ptr, schema->name.len);
     field->doc_ends.budget = field->keys.budget = budget;
-    field->tokens.budget = field->jumps.budget = budget;
+    field->tokens.budget = field->jumps.budget = field->waiting.budget = budget;
     field->last_doc = NO_DOC;
     term_table_init(&field->terms, budget);
     return field;
@@ -23,8 +25,9 @@ void field_buffer_free(FieldBuffer *field)
     budget_release(field->keys.budget, sizeof *field + field->schema.name.len);
     buf_free(&field->doc_ends);
     buf_free(&field->keys);
-    buf_free(&field->tokens);
+    chunk_log_free(&field->tokens);
     buf_free(&field->jumps);
+    buf_free(&field->waiting);
     term_table_free(&field->terms);
     free(field);
 }
@@ -37,15 +40,52 @@ static void add_keys(FieldBuffer *field, const FieldValue *values, size_t count)
     field->keys.len += count * sizeof *keys;
 }
 
+static inline void number_terms(FieldBuffer *field, const Str *terms, size_t count)
+{
+    uint32_t numbers[TERM_TABLE_BATCH];
+    if (count == 1) {
+        numbers[0] = term_table_add(&field->terms, terms[0]);
+        chunk_log_append(&field->tokens, numbers, sizeof *numbers);
+    } else if (count > 0) {
+        term_table_add_many(&field->terms, terms, count, numbers);
+        chunk_log_append(&field->tokens, numbers, count * sizeof *numbers);
+    }
+}
+
+void field_buffer_settle(FieldBuffer *field)
+{
+    Str terms[TERM_TABLE_BATCH];
+    WireReader in = wire_reader(buf_str(&field->waiting));
+    for (uint32_t i = 0; i < field->waiting_count; i++)
+        terms[i] = wire_get_bytes(&in, wire_get_u32(&in));
+    number_terms(field, terms, field->waiting_count);
+    field->waiting.len = field->waiting_count = 0;
+}
+
+static inline void log_terms(FieldBuffer *field, const Str *terms, size_t count)
+{
+    if (count > FEW_TERMS || field->terms.count < CACHED_TERMS || field->terms.append_only) {
+        if (field->waiting_count > 0)
+            field_buffer_settle(field);
+        number_terms(field, terms, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        wire_put_u32(&field->waiting, (uint32_t)terms[i].len);
+        buf_append_str(&field->waiting, terms[i]);
+    }
+    field->waiting_count += (uint32_t)count;
+    if (field->waiting_count > WAITING_TERMS)
+        field_buffer_settle(field);
+}
+
 /* Returns the number of values that have a term. */
 static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t count)
 {
-    uint32_t *tokens = (uint32_t *)buf_reserve(&field->tokens, count * sizeof *tokens);
     bool has_positions = field->schema.postings >= POSTINGS_FREQS && /* Norms need them too. */
                          !field->schema.keyed_freqs;
     uint32_t added = 0, expected = field->next_position;
     Str batch[TERM_TABLE_BATCH];
-    size_t waiting = 0;
     for (const FieldValue *value = values; value < values + count; value++) {
         if (!value->term)
             continue;
@@ -54,22 +94,14 @@ static uint32_t add_tokens(FieldBuffer *field, const FieldValue *values, size_t 
             buf_append(&field->jumps, &jump, sizeof jump);
         }
         expected = value->position + 1;
-        Str term = {value->term, value->term_len};
-        if (count == 1) {
-            tokens[added++] = term_table_add(&field->terms, term);
-            continue;
-        }
-        if (waiting == TERM_TABLE_BATCH) {
-            term_table_add_many(&field->terms, batch, waiting, tokens + added - waiting);
-            waiting = 0;
-        }
-        batch[waiting++] = term;
-        added++;
+        batch[added++ % TERM_TABLE_BATCH] = (Str){value->term, value->term_len};
+        if (added % TERM_TABLE_BATCH == 0)
+            log_terms(field, batch, TERM_TABLE_BATCH);
     }
-    if (waiting)
-        term_table_add_many(&field->terms, batch, waiting, tokens + added - waiting);
+    log_terms(field, batch, added % TERM_TABLE_BATCH);
     field->next_position = expected;
-    field->tokens.len += added * sizeof *tokens;
+    if (added > 0)
+        field->highest_position = MAX(field->highest_position, expected - 1);
     return added;
 }
 

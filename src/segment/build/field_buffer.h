@@ -4,6 +4,7 @@
 #pragma once
 #include "segment/build/output.h"
 #include "segment/build/term_table.h"
+#include "segment/chunk_log.h"
 
 /* A document's values end before this index. */
 typedef struct DocEnd {
@@ -22,10 +23,15 @@ typedef struct FieldBuffer {
     uint32_t regular_docs; /* The documents below this have one value each. */
     Buf doc_ends;          /* A DocEnd for each other document that has the field. */
     Buf keys;              /* An int64 for each value of a number column. */
-    Buf tokens;            /* A term's number for each value that has one. */
+    ChunkLog tokens;       /* A term's number for each value that has one. */
     Buf jumps;             /* PositionJump. */
     uint32_t last_doc, next_position;
+    uint32_t highest_position;
     TermTable terms;
+    /* Terms that came a few at a time, each after its uint32 length. They are numbered together, so
+     * that their cache misses overlap. */
+    Buf waiting;
+    uint32_t waiting_count;
 } FieldBuffer;
 
 /* Memory is charged to `budget`. */
@@ -33,6 +39,9 @@ FieldBuffer *field_buffer_create(const FieldSchema *schema, Budget *budget);
 void field_buffer_free(FieldBuffer *field);
 /* Documents never descend. */
 void field_buffer_add(FieldBuffer *field, uint32_t doc, const FieldValue *values, size_t count);
+
+/* Before either of the two below. */
+void field_buffer_settle(FieldBuffer *field);
 
 typedef struct Arrangement Arrangement;
 

@@ -8,7 +8,6 @@
 
 typedef struct Inversion {
     const FieldBuffer *field;
-    const uint32_t *tokens;
     uint32_t token_count;
     uint32_t term_count;
     uint32_t *ordinal_of; /* By term number. */
@@ -28,6 +27,11 @@ static inline DocEnd entry_at(const FieldBuffer *field, uint32_t index)
     if (index < field->regular_docs)
         return (DocEnd){index, index + 1};
     return ((const DocEnd *)field->doc_ends.data)[index - field->regular_docs];
+}
+
+static inline uint32_t term_of(const FieldBuffer *field, uint32_t token)
+{
+    return *(const uint32_t *)chunk_log_at(&field->tokens, token * sizeof(uint32_t));
 }
 
 /* A document of the result, and its logged values. */
@@ -133,7 +137,8 @@ static inline size_t doc_keys(const Inversion *inversion, uint32_t start, uint32
     bool of_terms = schema->column == COLUMN_ORDINAL || schema->column == COLUMN_NORM;
     const int64_t *logged = (const int64_t *)inversion->field->keys.data;
     for (uint32_t i = start; i < end; i++)
-        keys[i - start] = of_terms ? inversion->ordinal_of[inversion->tokens[i]] : logged[i];
+        keys[i - start] =
+            of_terms ? inversion->ordinal_of[term_of(inversion->field, i)] : logged[i];
     if (count > 1)
         count = sort_keys(keys, count, of_terms);
     if (schema->column != COLUMN_NORM)
@@ -186,104 +191,133 @@ static void scan_values(void *context, ValueSink sink)
 
 /* The tokens in the order of term, document and position. */
 typedef struct Occurrences {
-    uint32_t *ends; /* By ordinal. */
-    uint32_t *docs;
-    uint32_t *positions; /* NULL if they are not kept. */
+    /* By term number, in which frequent terms lie close together. Equal terms that have several
+     * numbers go by the one in number_of. */
+    uint32_t *ends;
+    /* The document, above `shift` bits of the position. That halves the memory and its misses. */
+    uint32_t *places;
+    unsigned shift;
+    uint32_t *positions; /* NULL unless they are kept and do not fit there. */
     uint32_t *freqs;     /* NULL unless the tokens give them. */
 } Occurrences;
 
-static void place_tokens(const Inversion *inversion, const Occurrences *sorted)
+static inline uint32_t *end_of(const Inversion *inversion, uint32_t *ends, uint32_t number)
 {
-    const FieldBuffer *field = inversion->field;
+    bool has_repeats = inversion->term_count < inversion->field->terms.count;
+    return &ends[has_repeats ? inversion->number_of[inversion->ordinal_of[number]] : number];
+}
+
+static void place_tokens(const Inversion *shared, Occurrences sorted)
+{
+    const Inversion inversion = *shared; /* So that no store seems to change it. */
+    const FieldBuffer *field = inversion.field;
     const PositionJump *jumps = (const PositionJump *)field->jumps.data;
     size_t jump = 0, jump_count = field->jumps.len / sizeof *jumps;
+    uint32_t mask = packed_max(sorted.shift);
     Span span = {0};
     for (uint32_t i = 0, entries = entry_count(field); i < entries; i++) {
-        span = span_at(inversion, i, span);
-        if (inversion->new_docs)
+        span = span_at(&inversion, i, span);
+        if (inversion.new_docs)
             jump = first_jump_from(jumps, jump_count, span.start);
         for (uint32_t token = span.start, position = 0; token < span.end; token++, position++) {
-            uint32_t at = sorted->ends[inversion->ordinal_of[inversion->tokens[token]]]++;
-            sorted->docs[at] = span.doc;
-            if (sorted->freqs)
-                sorted->freqs[at] = (uint32_t)((const int64_t *)field->keys.data)[token];
-            if (!sorted->positions)
-                continue;
             if (jump < jump_count && jumps[jump].token == token)
                 position = jumps[jump++].position;
-            sorted->positions[at] = position;
+            uint32_t at = (*end_of(&inversion, sorted.ends, term_of(field, token)))++;
+            sorted.places[at] = span.doc << sorted.shift | (position & mask);
+            if (sorted.positions)
+                sorted.positions[at] = position;
+            if (sorted.freqs)
+                sorted.freqs[at] = (uint32_t)((const int64_t *)field->keys.data)[token];
         }
     }
 }
 
-static Occurrences sort_tokens(const Inversion *inversion)
+static Occurrences sort_tokens(const Inversion *inversion, uint32_t doc_count)
 {
+    const FieldBuffer *field = inversion->field;
     size_t size = inversion->token_count * sizeof(uint32_t);
-    bool has_positions = inversion->field->schema.postings == POSTINGS_POSITIONS;
-    Occurrences sorted = {memory_array(uint32_t, inversion->term_count), memory_alloc(size),
-                          has_positions ? memory_alloc(size) : NULL,
-                          inversion->field->schema.keyed_freqs ? memory_alloc(size) : NULL};
-    for (uint32_t i = 0; i < inversion->token_count; i++)
-        sorted.ends[inversion->ordinal_of[inversion->tokens[i]]]++;
+    unsigned position_bits =
+        field->schema.postings == POSTINGS_POSITIONS ? bitpack_width(field->highest_position) : 0;
+    bool fits = position_bits + bitpack_width(doc_count) <= 32;
+    Occurrences sorted = {memory_array(uint32_t, field->terms.count), memory_alloc(size),
+                          fits ? position_bits : 0, fits ? NULL : memory_alloc(size),
+                          field->schema.keyed_freqs ? memory_alloc(size) : NULL};
+    for (uint32_t i = 0, count = inversion->token_count; i < count; i++)
+        ++*end_of(inversion, sorted.ends, term_of(field, i));
     for (uint32_t ordinal = 0, start = 0; ordinal < inversion->term_count; ordinal++) {
-        uint32_t count = sorted.ends[ordinal];
-        sorted.ends[ordinal] = start;
+        uint32_t *end = &sorted.ends[inversion->number_of[ordinal]], count = *end;
+        *end = start;
         start += count;
     }
-    place_tokens(inversion, &sorted);
+    place_tokens(inversion, sorted);
     return sorted;
 }
 
-/* Passes on the occurrences in [start, end), turning their positions into gaps. */
-static void add_postings(TermsWriter *writer, const Occurrences *sorted, uint32_t start,
-                         uint32_t end)
+/* Passes on the occurrences in [start, end), whose places become gaps. No branch asks where a
+ * document ends, as that cannot be predicted. */
+static void add_postings(TermsWriter *writer, Occurrences sorted, uint32_t start, uint32_t end)
 {
-    uint32_t docs[WINDOW_DOCS], freqs[WINDOW_DOCS];
+    uint32_t docs[WINDOW_DOCS], freqs[WINDOW_DOCS], mask = packed_max(sorted.shift);
     while (start < end) {
-        uint32_t *positions = sorted->positions;
-        PostingsChunk chunk = {0, docs, freqs, positions ? positions + start : NULL};
-        for (; start < end && chunk.count < WINDOW_DOCS; chunk.count++) {
-            uint32_t doc = sorted->docs[start], next = start + 1;
-            while (next < end && sorted->docs[next] == doc)
-                next++;
-            for (uint32_t i = next - 1; positions && i > start; i--)
-                positions[i] -= positions[i - 1];
-            docs[chunk.count] = doc;
-            freqs[chunk.count] = sorted->freqs ? sorted->freqs[start] : next - start;
-            for (uint32_t i = start + 1; sorted->freqs && i < next; i++)
-                freqs[chunk.count] = MIN(freqs[chunk.count], sorted->freqs[i]);
-            start = next;
+        PostingsChunk chunk = {0, docs, freqs, sorted.places + start};
+        for (uint32_t last_doc = NO_DOC, last_position = 0, freq = 0; start < end; start++) {
+            uint32_t doc = sorted.places[start] >> sorted.shift;
+            uint32_t position =
+                sorted.positions ? sorted.positions[start] : sorted.places[start] & mask;
+            uint32_t goes_on = 0 - (uint32_t)(doc == last_doc);
+            if (UNLIKELY(chunk.count + 1 + goes_on > WINDOW_DOCS))
+                break;
+            chunk.count += 1 + goes_on;
+            freq = sorted.freqs ? MIN(freq | ~goes_on, sorted.freqs[start]) : (freq & goes_on) + 1;
+            docs[chunk.count - 1] = last_doc = doc;
+            freqs[chunk.count - 1] = freq;
+            sorted.places[start] = position - (last_position & goes_on);
+            last_position = position;
         }
         terms_writer_add(writer, chunk);
     }
 }
 
 /* Of a dimension, whose occurrences are in runs. */
-static void add_doc_count(SegmentOutput *output, const Occurrences *sorted, uint32_t start,
-                          uint32_t end)
+static void add_doc_count(SegmentOutput *output, const uint32_t *runs, uint32_t start, uint32_t end)
 {
     PostingsChunk chunk = {0};
     for (uint32_t i = start; i < end; i++)
-        if (i == start || sorted->docs[i] != sorted->docs[i - 1])
-            chunk.count += output_weight(output, sorted->docs[i]);
+        if (i == start || runs[i] != runs[i - 1])
+            chunk.count += output_weight(output, runs[i]);
     terms_writer_add(output->terms, chunk);
+}
+
+/* Terms come in an order that has nothing to do with where they lie. */
+static inline void prefetch_term(const Inversion *inversion, const uint32_t *ends, uint32_t ordinal)
+{
+    enum { AHEAD = 8 };
+    const TermTable *table = &inversion->field->terms;
+    if (ordinal + 2 * AHEAD >= inversion->term_count)
+        return;
+    uint32_t later = inversion->number_of[ordinal + 2 * AHEAD];
+    __builtin_prefetch(&ends[later]);
+    __builtin_prefetch((const size_t *)table->ends.data + later);
+    __builtin_prefetch(term_table_get(table, inversion->number_of[ordinal + AHEAD]).ptr);
 }
 
 static void write_terms(const Inversion *inversion, SegmentOutput *output)
 {
     output_begin_terms(output);
     if (inversion->term_count > 0) {
-        Occurrences sorted = sort_tokens(inversion);
-        for (uint32_t i = 0, start = 0; i < inversion->term_count; start = sorted.ends[i++]) {
+        Occurrences sorted = sort_tokens(inversion, output->doc_count);
+        for (uint32_t i = 0, start = 0, end; i < inversion->term_count; i++, start = end) {
+            uint32_t number = inversion->number_of[i];
+            end = sorted.ends[number];
+            prefetch_term(inversion, sorted.ends, i);
             if (output->run_starts)
-                add_doc_count(output, &sorted, start, sorted.ends[i]);
+                add_doc_count(output, sorted.places, start, end);
             else
-                add_postings(output->terms, &sorted, start, sorted.ends[i]);
-            terms_writer_end_term(
-                output->terms, term_table_get(&inversion->field->terms, inversion->number_of[i]));
+                add_postings(output->terms, sorted, start, end);
+            terms_writer_end_term(output->terms, term_table_get(&inversion->field->terms, number));
         }
         free(sorted.ends);
-        free(sorted.docs);
+        free(sorted.places);
         free(sorted.positions);
         free(sorted.freqs);
     }
@@ -293,7 +327,6 @@ static void write_terms(const Inversion *inversion, SegmentOutput *output)
 static Inversion inversion_begin(const FieldBuffer *field)
 {
     Inversion inversion = {.field = field,
-                           .tokens = (const uint32_t *)field->tokens.data,
                            .token_count = (uint32_t)(field->tokens.len / sizeof(uint32_t))};
     assert(inversion.token_count == 0 || inversion.token_count == field->value_count);
     if (inversion.token_count > 0 &&

@@ -6,6 +6,7 @@
 #include "segment/source/writer.h"
 #include "base/memory.h"
 #include "base/vec.h"
+#include "segment/chunk_log.h"
 #include "segment/source/store.h"
 
 enum { JOINED_BLOCK_MAX = 2 * SOURCE_BLOCK_TARGET };
@@ -27,7 +28,8 @@ struct SourceWriter {
     Buf text; /* The waiting blocks, then the open one. */
     VEC(WaitingBlock) waiting;
     WaitingBlock open;
-    Buf frames; /* All blocks without an `out`; otherwise scratch. */
+    Buf frame;     /* Scratch. */
+    ChunkLog held; /* All blocks, without an `out`. */
     uint64_t block_bytes;
     uint32_t listed_docs;
     Buf list, signposts;
@@ -53,12 +55,13 @@ static void list_block(SourceWriter *writer, uint32_t doc_count, size_t size)
     writer->block_bytes += size;
 }
 
-static void pass_frames_on(SourceWriter *writer)
+static void put_block(SourceWriter *writer, uint32_t doc_count, Str frame)
 {
-    if (!writer->out)
-        return;
-    segment_writer_append(writer->out, writer->frames.data, writer->frames.len);
-    writer->frames.len = 0;
+    list_block(writer, doc_count, frame.len);
+    if (writer->out)
+        segment_writer_append(writer->out, frame.ptr, frame.len);
+    else
+        chunk_log_append(&writer->held, frame.ptr, frame.len);
 }
 
 /* There must be no open block. */
@@ -66,15 +69,16 @@ static void compress_waiting(SourceWriter *writer)
 {
     const char *text = writer->text.data;
     VEC_FOR_EACH(block, &writer->waiting) {
-        size_t before = writer->frames.len;
-        source_compress(&writer->compressor, (Str){text, block->size}, &writer->frames);
-        list_block(writer, block->doc_count, writer->frames.len - before);
-        pass_frames_on(writer);
+        writer->frame.len = 0;
+        source_compress(&writer->compressor, (Str){text, block->size}, &writer->frame);
+        put_block(writer, block->doc_count, buf_str(&writer->frame));
         text += block->size;
     }
     writer->waiting.len = writer->text.len = 0;
     if (writer->text.capacity >= DICTIONARY_PAYS_FROM)
         buf_free(&writer->text);
+    if (writer->frame.capacity >= DICTIONARY_PAYS_FROM)
+        buf_free(&writer->frame);
 }
 
 static void settle(SourceWriter *writer, SourceDictionary *dictionary)
@@ -148,9 +152,7 @@ static bool is_wholly_live(const WindowBits *live, const SourceBlock *block)
 static void copy_block(SourceWriter *writer, const SourceBlock *block)
 {
     close_block(writer);
-    buf_append_str(&writer->frames, block->frame);
-    list_block(writer, block->doc_count, block->frame.len);
-    pass_frames_on(writer);
+    put_block(writer, block->doc_count, block->frame);
 }
 
 static bool add_block(SourceWriter *writer, const SourceStore *store, const SourceBlock *block,
@@ -216,7 +218,7 @@ bool source_writer_add_store(SourceWriter *writer, const SourceStore *store, con
 
 size_t source_writer_memory(const SourceWriter *writer)
 {
-    return sizeof *writer + writer->text.capacity + writer->frames.capacity +
+    return sizeof *writer + writer->text.capacity + writer->frame.capacity + writer->held.capacity +
            writer->list.capacity + writer->signposts.capacity +
            writer->waiting.capacity * sizeof(WaitingBlock);
 }
@@ -229,7 +231,10 @@ void source_writer_finish(SourceWriter *writer, SegmentWriter *out, Buf *descrip
         compress_waiting(writer);
     }
     wire_put_varint(descriptor, writer->out ? writer->blocks_offset : segment_writer_offset(out));
-    segment_writer_append(out, writer->frames.data, writer->frames.len);
+    for (size_t at = 0; at < writer->held.len; at += CHUNK_LOG_BYTES) {
+        Str chunk = chunk_log_stretch(&writer->held, at);
+        segment_writer_append(out, chunk.ptr, chunk.len);
+    }
     Str parts[] = {source_dictionary_bytes(writer->compressor.dictionary), buf_str(&writer->list),
                    buf_str(&writer->signposts)};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -245,7 +250,8 @@ void source_writer_free(SourceWriter *writer)
     source_dictionary_release(writer->compressor.dictionary);
     source_compressor_close(&writer->compressor);
     buf_free(&writer->text);
-    buf_free(&writer->frames);
+    buf_free(&writer->frame);
+    chunk_log_free(&writer->held);
     buf_free(&writer->list);
     buf_free(&writer->signposts);
     free(writer->waiting.items);

@@ -20,15 +20,15 @@ static Str encode(const uint32_t *gaps, uint32_t count, Rng *rng)
 /* Even, skewed, or with rare outliers, above a floor or not. */
 static uint32_t draw_gaps(Rng *rng, uint32_t *gaps)
 {
-    uint32_t count = 1 + rng_below(rng, GAPS_MAX >> rng_below(rng, 12));
+    uint32_t count = 1 + (rng_below(rng, GAPS_MAX) >> rng_below(rng, 12));
     uint32_t kind = rng_below(rng, 4), width = rng_below(rng, 31);
-    uint32_t floor = rng_below(rng, 2) ? rng_below(rng, 1U << rng_below(rng, 31)) : 0;
+    uint32_t floor = rng_below(rng, 2) ? (uint32_t)rng_next(rng) >> (2 + rng_below(rng, 30)) : 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t own = kind == 0 ? width : kind == 1 ? rng_below(rng, width + 1) : width / 8;
+        uint32_t own = kind == 0 ? width : kind == 1 ? width * rng_below(rng, 9) / 8 : width / 8;
         gaps[i] = floor + rng_below(rng, 1U << own);
     }
     if (kind == 2)
-        gaps[rng_below(rng, count)] = UINT32_MAX >> rng_below(rng, 24);
+        gaps[(uint64_t)count * rng_below(rng, 64) / 64] = UINT32_MAX >> rng_below(rng, 24);
     return count;
 }
 
