@@ -1,6 +1,7 @@
 #include "support/segment_walk.h"
 #include "base/memory.h"
 #include "segment/build/merger.h"
+#include "segment/column/block.h"
 #include "segment/terms/postings.h"
 #include "support/test.h"
 
@@ -63,7 +64,21 @@ static void walk_terms(Walk *walk, const Terms *terms)
     }
 }
 
-uint64_t segment_walk(const Segment *segment)
+static void walk_column(const Column *column, uint32_t doc_count, Arena *arena)
+{
+    ColumnReader *reader = column_reader_create(arena);
+    column_reader_bind(reader, column);
+    for (uint32_t window = 0; window < window_count(doc_count); window++) {
+        WindowBits docs;
+        uint16_t offsets[WINDOW_OFFSETS_MAX];
+        window_fill(&docs, column_window_docs(doc_count, window));
+        column_read_keys(reader,
+                         &(DocBatch){window, window_list(&docs, offsets), offsets, &docs, true});
+        column_keep_range(reader, window, (KeyRange){1, column->bounds.max / 2}, &docs);
+    }
+}
+
+static uint64_t walk_fields(const Segment *segment, size_t first, size_t end)
 {
     Arena *arena = arena_create(NULL);
     Walk walk = {.cursor = terms_cursor_create(arena),
@@ -73,16 +88,30 @@ uint64_t segment_walk(const Segment *segment)
     walk.all = memory_alloc(walk.all_size); /* Where a sanitizer sees an overrun. */
     size_t count;
     const SegmentField *fields = segment_fields(segment, &count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = first; i < MIN(end, count); i++)
         if (fields[i].terms)
             walk_terms(&walk, fields[i].terms);
-    for (uint32_t doc = 0; doc < segment_doc_count(segment); doc += 37) {
+    for (uint32_t doc = 0; end > count && doc < segment_doc_count(segment); doc += 37) {
         Str id = segment_doc_meta(segment, doc, META_ID, walk.cursor);
         note(&walk, (uint32_t[]){segment_find_id(segment, id, NULL)}, sizeof(uint32_t));
     }
     free(walk.all);
     arena_free(arena);
     return walk.hash;
+}
+
+uint64_t segment_walk(const Segment *segment)
+{
+    return walk_fields(segment, 0, SIZE_MAX);
+}
+
+void segment_walk_field(const Segment *segment, size_t field)
+{
+    Arena *arena = arena_create(NULL);
+    const Column *column = segment_fields(segment, &(size_t){0})[field].column;
+    walk_column(column, segment_doc_count(segment), arena);
+    arena_free(arena);
+    walk_fields(segment, field, field + 1);
 }
 
 SegmentFile *segment_copy_file(const Segment *segment, bool verified, uint8_t **bytes)
