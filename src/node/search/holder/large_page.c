@@ -6,13 +6,15 @@
 
 enum {
     SAMPLE_HITS = 8,
-    RUN_HITS = 16,  /* A lane claims and prefetches this many together. */
-    LANE_HITS = 48, /* Fewer do not pay for waking a helper. */
+    RUN_HITS_MAX = 16, /* A lane claims and prefetches a run of hits together. */
     LANES_MAX = 8,
     PLACE_BITS = 12,
     BATCH_MAX = 1 << PLACE_BITS,
-    HITS_PER_BINDING = 64,
 };
+
+/* The work of a usual hit and of a run, and the least that pays for a lane or for binding a shard.
+ */
+enum { HIT_NANOS = 2500, RUN_NANOS = 40000, LANE_NANOS = 50000, BINDING_NANOS = 100000 };
 
 /* What one thread needs. The first uses the holder's own plans. */
 typedef struct Lane {
@@ -25,7 +27,7 @@ typedef struct Lane {
 struct LargePage {
     const Holder *holder;
     const SearchShard *shards;
-    size_t lanes_allowed;
+    size_t hit_nanos, run_hits, lanes_allowed;
     Lane lanes[LANES_MAX];
     size_t next;
     size_t start, end; /* Of the batch, among the picks. */
@@ -54,14 +56,29 @@ static void free_buffers(void *subject)
         buf_free(&page->lanes[i].hit.buf);
 }
 
-LargePage *large_page_create(const Holder *holder, const SearchShard *shards)
+bool large_page_pays(const Holder *holder, HitSample first)
+{
+    size_t left = holder->picks.len - 1;
+    return left >= 2 && first.nanos * (int64_t)left >= 2 * (int64_t)LANE_NANOS &&
+           first.bytes < holder->order->window.bytes / 4 && cpu_slot_count() > 1;
+}
+
+LargePage *large_page_create(const Holder *holder, const SearchShard *shards,
+                             const HitSample *first)
 {
     LargePage *page = arena_new(holder->arena, LargePage);
     page->holder = holder;
     page->shards = shards;
+    if (first) {
+        page->next = page->end = 1;
+        page->written_bytes = first->bytes;
+    }
+    page->hit_nanos = first ? (size_t)first->nanos : HIT_NANOS;
+    page->run_hits = MIN(DIV_CEIL((size_t)RUN_NANOS, page->hit_nanos), (size_t)RUN_HITS_MAX);
     page->lanes_allowed = MIN(cpu_slot_count(), (unsigned)LANES_MAX);
     for (size_t i = 0; i < holder->shards.len; i++)
-        if (shards[i].fetch.part_count && holder->picks.len < HITS_PER_BINDING * holder->shards.len)
+        if (shards[i].fetch.part_count &&
+            holder->picks.len * page->hit_nanos < BINDING_NANOS * holder->shards.len)
             page->lanes_allowed = 1;
     size_t most = MIN(holder->picks.len, (size_t)BATCH_MAX);
     page->ready = arena_array(holder->arena, Str, most);
@@ -101,8 +118,8 @@ static bool keep(LargePage *page, size_t place, Str members)
 
 static bool fetch_run(LargePage *page, Lane *lane, const int64_t *order, size_t count, Error *err)
 {
-    const Hit *hits[RUN_HITS];
-    const FetchPlan *plans[RUN_HITS];
+    const Hit *hits[RUN_HITS_MAX];
+    const FetchPlan *plans[RUN_HITS_MAX];
     for (size_t i = 0; i < count; i++) {
         hits[i] = page->holder->picks.items[page->start + order[i] % BATCH_MAX].hit;
         if (!(plans[i] = plan_for(page, lane, hits[i], err)))
@@ -126,10 +143,11 @@ static bool run_lane(void *subject, size_t number, Error *err)
     LargePage *page = subject;
     Lane *lane = &page->lanes[number];
     size_t count = page->end - page->start, first;
-    while (!page->is_cut_short && (first = atomic_fetch_add(&page->claimed, RUN_HITS)) < count) {
+    while (!page->is_cut_short &&
+           (first = atomic_fetch_add(&page->claimed, page->run_hits)) < count) {
         if (!lane->arena)
             open_lane(page, lane);
-        if (fetch_run(page, lane, page->order + first, MIN(count - first, (size_t)RUN_HITS), err))
+        if (fetch_run(page, lane, page->order + first, MIN(count - first, page->run_hits), err))
             continue;
         page->is_cut_short = true;
         /* It may have met a huge hit, which each lane must not go on holding room for. */
@@ -154,7 +172,8 @@ static void fetch_batch(LargePage *page)
     page->claimed = page->filled = 0;
     page->is_cut_short = false;
     Error never;
-    cpu_parallel(MIN(DIV_CEIL(count, LANE_HITS), page->lanes_allowed), run_lane, page, &never);
+    cpu_parallel(MIN(MIN(MAX(count * page->hit_nanos / LANE_NANOS, 1), count), page->lanes_allowed),
+                 run_lane, page, &never);
 }
 
 /* How many of the coming hits the slab is likely to hold, with a quarter of it to spare. */
@@ -166,8 +185,9 @@ static size_t make_room(LargePage *page, size_t left)
     size_t window = page->holder->order->window.bytes;
     size_t count = MIN(MIN(left, (size_t)BATCH_MAX), window / MAX(each, 1));
     Error ignored;
-    return count >= RUN_HITS && buf_try_reserve(&page->slab, MIN(2 * count * each, window),
-                                                "<fetch_chunk>", &ignored)
+    return count >= MAX(page->run_hits, 2) &&
+                   buf_try_reserve(&page->slab, MIN(2 * count * each, window), "<fetch_chunk>",
+                                   &ignored)
                ? count
                : 0;
 }

@@ -238,7 +238,7 @@ static bool write_inner_hit(LocalHolder *local, const Pick *pick, JsonWriter *ou
 static bool write_of_large_page(LocalHolder *local, JsonWriter *out, Error *err)
 {
     if (!local->large_page)
-        local->large_page = large_page_create(&local->base, local->shards);
+        local->large_page = large_page_create(&local->base, local->shards, NULL);
     json_begin_object(out);
     return task_check(local->base.task, err) && large_page_write(local->large_page, out, err);
 }
@@ -247,7 +247,8 @@ static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
 {
     LocalHolder *local = (LocalHolder *)holder;
     const SearchRequest *request = holder->order->scope.request;
-    if (holder->picks.len >= LARGE_PAGE_HITS && !search_group_searches(request))
+    if (local->large_page ||
+        (holder->picks.len >= LARGE_PAGE_HITS && !search_group_searches(request)))
         return write_of_large_page(local, out, err);
     size_t at = local->next_pick++;
     const Pick *pick = &holder->picks.items[at];
@@ -261,10 +262,17 @@ static bool write_hit(Holder *holder, JsonWriter *out, Error *err)
     if (pick->list)
         return write_inner_hit(local, pick, out, err);
     const FetchPlan *plan = plan_for(local, pick->hit);
+    size_t before = out->buf.len;
+    int64_t start = at == 0 ? clock_nanos() : 0;
     if (!hit_write(local->writer, plan, pick->hit, out, err))
         return false;
-    if (search_group_searches(request))
+    if (search_group_searches(request)) {
         hit_open_inner_hits(plan, out);
+    } else if (at == 0) {
+        HitSample first = {out->buf.len - before, clock_nanos() - start};
+        if (large_page_pays(holder, first))
+            local->large_page = large_page_create(holder, local->shards, &first);
+    }
     return true;
 }
 
