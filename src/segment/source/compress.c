@@ -5,6 +5,7 @@
 #include "base/pool.h"
 
 #define ZDICT_STATIC_LINKING_ONLY
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zdict.h>
 #include <zstd.h>
 
@@ -21,12 +22,22 @@ static const struct {
 /* No frame is smaller than its content by more than this factor. */
 enum { RATIO_MAX = ZSTD_BLOCKSIZE_MAX / 4 };
 
+enum { DECODERS_MAX = 8, DECODER_ROOM = 48 * 1024 };
+
+/* A copy of a dictionary with room right behind it. zstd decodes into that a third faster, since
+ * all its matches then lie in one array. Another is made only when those before are in use. */
+typedef struct Decoder {
+    ZSTD_DDict *digest;
+    atomic_flag in_use; /* The room; any thread may use the digest. */
+    char bytes[];
+} Decoder;
+
 struct SourceDictionary {
     SourceDictionary *next;
     size_t references; /* Guarded by registry_lock. */
     uint64_t hash;
     _Atomic(ZSTD_CDict *) for_compressing;
-    _Atomic(ZSTD_DDict *) for_decompressing;
+    _Atomic(Decoder *) decoders[DECODERS_MAX];
     size_t size;
     char bytes[];
 };
@@ -72,6 +83,13 @@ SourceDictionary *source_dictionary_retain(SourceDictionary *dictionary)
     return dictionary;
 }
 
+static void free_decoder(Decoder *decoder)
+{
+    if (decoder)
+        ZSTD_freeDDict(decoder->digest);
+    free(decoder);
+}
+
 void source_dictionary_release(SourceDictionary *dictionary)
 {
     if (!dictionary)
@@ -88,7 +106,8 @@ void source_dictionary_release(SourceDictionary *dictionary)
     if (!last)
         return;
     ZSTD_freeCDict(dictionary->for_compressing);
-    ZSTD_freeDDict(dictionary->for_decompressing);
+    for (size_t i = 0; i < DECODERS_MAX; i++)
+        free_decoder(dictionary->decoders[i]);
     free(dictionary);
 }
 
@@ -176,15 +195,18 @@ static const ZSTD_CDict *digest_for_compressing(SourceDictionary *dictionary)
 }
 
 /* NULL if the bytes are no dictionary. */
-static const ZSTD_DDict *digest_for_decompressing(SourceDictionary *dictionary)
+static Decoder *decoder_of(SourceDictionary *dictionary, size_t number)
 {
-    ZSTD_DDict *known = atomic_load(&dictionary->for_decompressing);
+    Decoder *known = atomic_load(&dictionary->decoders[number]);
     if (known)
         return known;
-    ZSTD_DDict *made = ZSTD_createDDict(dictionary->bytes, dictionary->size);
-    if (atomic_compare_exchange_strong(&dictionary->for_decompressing, &known, made))
+    Decoder *made = memory_alloc(sizeof *made + dictionary->size + DECODER_ROOM);
+    atomic_flag_clear(&made->in_use);
+    memcpy(made->bytes, dictionary->bytes, dictionary->size);
+    made->digest = ZSTD_createDDict_byReference(made->bytes, dictionary->size);
+    if (made->digest && atomic_compare_exchange_strong(&dictionary->decoders[number], &known, made))
         return made;
-    ZSTD_freeDDict(made);
+    free_decoder(made);
     return known;
 }
 
@@ -221,13 +243,31 @@ bool source_frame_size(Str frame, size_t *size)
     return *size / RATIO_MAX <= frame.len;
 }
 
-bool source_decompress(SourceDictionary *dictionary, Str frame, char *out, size_t size)
+static bool decode(const Decoder *decoder, Str frame, char *out, size_t size)
 {
-    const ZSTD_DDict *digested = dictionary ? digest_for_decompressing(dictionary) : NULL;
-    if (dictionary && !digested)
-        return false;
     ZSTD_DCtx *context = pool_take(&decompressors);
-    size_t written = ZSTD_decompress_usingDDict(context, out, size, frame.ptr, frame.len, digested);
+    size_t written = ZSTD_decompress_usingDDict(context, out, size, frame.ptr, frame.len,
+                                                decoder ? decoder->digest : NULL);
     pool_give(&decompressors, context);
     return written == size;
+}
+
+bool source_decompress(SourceDictionary *dictionary, Str frame, char *out, size_t size)
+{
+    Decoder *decoder = NULL;
+    for (size_t i = 0; dictionary && i < DECODERS_MAX; i++) {
+        if (!(decoder = decoder_of(dictionary, i)))
+            return false;
+        if (size > DECODER_ROOM)
+            break;
+        if (atomic_flag_test_and_set_explicit(&decoder->in_use, memory_order_acquire))
+            continue;
+        char *room = decoder->bytes + dictionary->size;
+        bool ok = decode(decoder, frame, room, size);
+        if (ok)
+            memcpy(out, room, size);
+        atomic_flag_clear_explicit(&decoder->in_use, memory_order_release);
+        return ok;
+    }
+    return decode(decoder, frame, out, size);
 }
