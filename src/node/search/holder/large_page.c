@@ -6,7 +6,8 @@
 
 enum {
     SAMPLE_HITS = 8,
-    RUN_HITS_MAX = 16, /* A lane claims and prefetches a run of hits together. */
+    RUN_HITS_MAX = 16,              /* A lane claims and prefetches a run of hits together. */
+    HEAVY_HIT_BYTES_MAX = 64 << 10, /* Larger ones are not worth the memory of further lanes. */
     LANES_MAX = 8,
     PLACE_BITS = 12,
     BATCH_MAX = 1 << PLACE_BITS,
@@ -60,7 +61,7 @@ bool large_page_pays(const Holder *holder, HitSample first)
 {
     size_t left = holder->picks.len - 1;
     return left >= 2 && first.nanos * (int64_t)left >= 2 * (int64_t)LANE_NANOS &&
-           first.bytes < holder->order->window.bytes / 4 && cpu_slot_count() > 1;
+           first.bytes < HEAVY_HIT_BYTES_MAX && cpu_slot_count() > 1;
 }
 
 LargePage *large_page_create(const Holder *holder, const SearchShard *shards,
