@@ -1,0 +1,1 @@
+"""Each module here registers its scenes when it is imported."""
