@@ -238,6 +238,12 @@ bool cluster_prune_tombstones(Cluster *cluster, const ClusterState *state, Error
     const Definitions *all = state->definitions[DEFINITION_TOMBSTONE];
     if (all->len < TOMBSTONES_KEPT + TOMBSTONES_PRUNED)
         return true;
+    size_t due = 0;
+    int64_t latest_millis = clock_epoch_millis() - TOMBSTONE_LEAST_MILLIS;
+    for (size_t i = 0; i < all->len; i++)
+        due += deleted_millis(all->items[i]) < latest_millis;
+    if (due < TOMBSTONES_PRUNED)
+        return true;
     Arena *scratch = arena_create(NULL);
     Definition **oldest = arena_copy(scratch, all->items, all->len * sizeof(Definition *));
     qsort(oldest, all->len, sizeof(Definition *), compare_ages);
@@ -245,9 +251,7 @@ bool cluster_prune_tombstones(Cluster *cluster, const ClusterState *state, Error
     for (size_t i = 0; i < TOMBSTONES_PRUNED; i++)
         vec_push(scratch, &commit.entries,
                  (StoreEntry){.key = tombstone_key(scratch, oldest[i]->name)});
-    bool is_due = deleted_millis(oldest[TOMBSTONES_PRUNED - 1]) <
-                  clock_epoch_millis() - TOMBSTONE_LEAST_MILLIS;
-    bool ok = !is_due || cluster_commit_keys(cluster, &commit, err);
+    bool ok = cluster_commit_keys(cluster, &commit, err);
     arena_free(scratch);
     return ok;
 }

@@ -41,6 +41,20 @@ def test_composition(start_server):
                  {"template": {"mappings": fields(x="no_such_type")}})
 
 
+def test_a_leaf_hides_the_layers_below_it_however_it_is_spelt(start_server):
+    client = start_server().client
+    layers = [{"a": fields(hidden="long"), "b": fields(c="long", kept="long")},
+              {"a": {"type": "long"}, "b.c": {"type": "ip"}},
+              {"a": fields(x="long")}, {"a": fields(y="long"), "b": fields(d="long")}]
+    for number, layer in enumerate(layers):
+        client.put(f"/_component_template/{number}",
+                   {"template": {"mappings": {"properties": layer}}})
+    client.put("/_index_template/all", {"index_patterns": "a", "composed_of": list("0123")})
+    client.put("/a")
+    assert client.get("/a")["a"]["mappings"]["properties"] == {
+        "a": fields(x="long", y="long"), "b": fields(c="ip", d="long", kept="long")}
+
+
 def test_cluster_settings_and_automatic_creation(start_server):
     server = start_server()
     server.client.put("/_cluster/settings", {

@@ -93,12 +93,16 @@ const Definition *catalog_match(const Catalog *catalog, Str index, bool hidden)
     return best;
 }
 
-static bool overlay_stored(IndexRecipe *recipe, DefinitionKind kind, const Definition *definition,
-                           Arena *arena, Error *err)
+typedef VEC(IndexRecipe) Recipes;
+
+static bool add_stored(Recipes *recipes, DefinitionKind kind, const Definition *definition,
+                       Arena *arena, Error *err)
 {
     Template template;
-    return template_read(kind, definition->name, definition->body, arena, &template, err) &&
-           recipe_overlay(recipe, &template.recipe, arena, err);
+    if (!template_read(kind, definition->name, definition->body, arena, &template, err))
+        return false;
+    vec_push(arena, recipes, template.recipe);
+    return true;
 }
 
 static bool may_lack(const Definition *definition, Str component)
@@ -110,6 +114,7 @@ bool catalog_compose(const Catalog *catalog, const Definition *definition, Arena
                      IndexRecipe *recipe, Error *err)
 {
     *recipe = (IndexRecipe){0};
+    Recipes parts = {0};
     const Json *names = list_in(definition, "composed_of");
     JSON_FOR_EACH(name, names) {
         const Definition *component =
@@ -121,11 +126,11 @@ bool catalog_compose(const Catalog *catalog, const Definition *definition, Arena
                              "and is not part of 'ignore_missing_component_templates']",
                              STR_ARG(definition->name), STR_ARG(definition->name),
                              STR_ARG(name->text));
-        if (component &&
-            !overlay_stored(recipe, DEFINITION_COMPONENT_TEMPLATE, component, arena, err))
+        if (component && !add_stored(&parts, DEFINITION_COMPONENT_TEMPLATE, component, arena, err))
             return false;
     }
-    return overlay_stored(recipe, DEFINITION_INDEX_TEMPLATE, definition, arena, err);
+    return add_stored(&parts, DEFINITION_INDEX_TEMPLATE, definition, arena, err) &&
+           recipe_overlay_all(recipe, parts.items, parts.len, arena, err);
 }
 
 static int compare_orders(const void *left, const void *right)
@@ -146,10 +151,11 @@ static bool compose_legacy(const Catalog *catalog, Str index, bool hidden, Arena
     if (matching.len)
         qsort(matching.items, matching.len, sizeof(Definition *), compare_orders);
     *recipe = (IndexRecipe){0};
+    Recipes parts = {0};
     VEC_FOR_EACH(definition, &matching)
-        if (!overlay_stored(recipe, DEFINITION_LEGACY_TEMPLATE, *definition, arena, err))
+        if (!add_stored(&parts, DEFINITION_LEGACY_TEMPLATE, *definition, arena, err))
             return false;
-    return true;
+    return recipe_overlay_all(recipe, parts.items, parts.len, arena, err);
 }
 
 static Str fill_in_index(Str name, Str index, Arena *arena)

@@ -1,15 +1,23 @@
 #include "cluster/template/overlay.h"
 #include "base/map.h"
-#include "base/vec.h"
 #include "json/compose.h"
 
 /* What the members of an object are. */
 typedef enum Level { LEVEL_PARAMETERS, LEVEL_FIELDS, LEVEL_WHOLE_VALUES, LEVEL_PLAIN } Level;
 
+typedef struct Layered {
+    const Json *value;
+    size_t layer;
+} Layered;
+
+/* What the layers have in one place, the lowest first. */
+typedef VEC(Layered) Stack;
+
 typedef struct Overlay {
     Arena *arena;
-    /* The full names of the upper leaves, since `a.b` and `b` within `a` are one field. */
-    StrMap upper_leaves;
+    /* The highest Layered of each leaf by its full name, since `a.b` and `b` within `a` are one
+     * field. */
+    StrMap leaves;
     JsonWriter out;
 } Overlay;
 
@@ -27,26 +35,28 @@ static Str full_name(Overlay *overlay, Str parent, Str name)
                       : name;
 }
 
-static void list_leaves(Overlay *overlay, const Json *object, Str path)
+static void list_leaves(Overlay *overlay, Layered object, Str path)
 {
-    const Json *fields = json_get(object, "properties");
+    const Json *fields = json_get(object.value, "properties");
     if (!fields || fields->type != JSON_OBJECT)
         return;
     JSON_FOR_EACH(field, fields) {
         Str name = full_name(overlay, path, field->key);
+        Layered own = {field, object.layer};
         if (mapping_json_is_object(field))
-            list_leaves(overlay, field, name);
+            list_leaves(overlay, own, name);
         else
-            str_map_put(overlay->arena, &overlay->upper_leaves, name, (void *)field);
+            str_map_put(overlay->arena, &overlay->leaves, name,
+                        arena_copy(overlay->arena, &own, sizeof own));
     }
 }
 
 /* One with the name of a lower one takes its place, since their order matters. */
-static void write_dynamic_templates(Overlay *overlay, const Json *lower, const Json *upper)
+static void write_dynamic_templates(Overlay *overlay, Stack lists)
 {
     StrMap named = {0};
-    for (int layer = 0; layer < 2; layer++)
-        JSON_FOR_EACH(entry, layer ? upper : lower)
+    VEC_FOR_EACH(list, &lists)
+        JSON_FOR_EACH(entry, list->value)
             str_map_put(overlay->arena, &named,
                         entry->type == JSON_OBJECT && entry->len == 1 ? entry[1].key : entry->text,
                         (void *)entry);
@@ -56,65 +66,75 @@ static void write_dynamic_templates(Overlay *overlay, const Json *lower, const J
     json_end_array(&overlay->out);
 }
 
-static void write_object(Overlay *overlay, const Json *lower, const Json *upper, Level level,
-                         Str path);
-
-/* `upper` may be NULL. */
-static void write_member(Overlay *overlay, const Json *lower, const Json *upper, Level level,
-                         Str path)
+static bool merges(const Json *value, Level level)
 {
-    bool merges = lower->type == JSON_OBJECT && (!upper || upper->type == JSON_OBJECT) &&
-                  level != LEVEL_WHOLE_VALUES;
-    Level inner = LEVEL_PLAIN;
-    if (level == LEVEL_FIELDS) {
-        path = full_name(overlay, path, lower->key);
-        if (!upper && str_map_get(&overlay->upper_leaves, path))
-            return;
-        merges = mapping_json_is_object(lower) && (!upper || mapping_json_is_object(upper));
-        inner = LEVEL_PARAMETERS;
-    } else if (level == LEVEL_PARAMETERS) {
-        inner = json_key_is(lower, "properties") ? LEVEL_FIELDS
-                : json_key_is(lower, "runtime")  ? LEVEL_WHOLE_VALUES
-                                                 : LEVEL_PLAIN;
-    }
-    json_key_str(&overlay->out, lower->key);
-    if (merges)
-        write_object(overlay, lower, upper, inner, path);
-    else if (level == LEVEL_PARAMETERS && json_key_is(lower, "dynamic_templates") && upper &&
-             lower->type == JSON_ARRAY && upper->type == JSON_ARRAY)
-        write_dynamic_templates(overlay, lower, upper);
-    else
-        json_value(&overlay->out, upper ? upper : lower);
+    if (level == LEVEL_PARAMETERS && json_key_is(value, "dynamic_templates"))
+        return value->type == JSON_ARRAY;
+    return level == LEVEL_FIELDS ? mapping_json_is_object(value)
+                                 : value->type == JSON_OBJECT && level != LEVEL_WHOLE_VALUES;
 }
 
-static void write_object(Overlay *overlay, const Json *lower, const Json *upper, Level level,
-                         Str path)
+static void write_object(Overlay *overlay, Stack objects, Level level, Str path);
+
+/* A value that cannot merge hides all below it, and is hidden by any above it. */
+static void write_member(Overlay *overlay, Stack stack, Level level, Str path)
 {
-    StrMap unwritten = {0};
-    if (upper)
-        JSON_FOR_EACH(member, upper)
-            str_map_put(overlay->arena, &unwritten, member->key, (void *)member);
+    const Json *top = stack.items[stack.len - 1].value;
+    const Layered *leaf = NULL;
+    Level inner = LEVEL_PLAIN;
+    if (level == LEVEL_FIELDS) {
+        path = full_name(overlay, path, top->key);
+        leaf = str_map_get(&overlay->leaves, path);
+        inner = LEVEL_PARAMETERS;
+    } else if (level == LEVEL_PARAMETERS) {
+        inner = json_key_is(top, "properties") ? LEVEL_FIELDS
+                : json_key_is(top, "runtime")  ? LEVEL_WHOLE_VALUES
+                                               : LEVEL_PLAIN;
+    }
+    size_t first = stack.len, lowest = leaf ? leaf->layer : 0;
+    if (stack.items[stack.len - 1].layer < lowest)
+        return;
+    while (first > 0 && stack.items[first - 1].layer >= lowest &&
+           merges(stack.items[first - 1].value, level))
+        first--;
+    Stack merging = {stack.items + first, stack.len - first, 0};
+    json_key_str(&overlay->out, top->key);
+    if (merging.len && top->type == JSON_OBJECT)
+        write_object(overlay, merging, inner, path);
+    else if (merging.len > 1)
+        write_dynamic_templates(overlay, merging);
+    else
+        json_value(&overlay->out, top);
+}
+
+static void write_object(Overlay *overlay, Stack objects, Level level, Str path)
+{
+    StrMap members = {0}; /* Of Stack. */
+    VEC_FOR_EACH(object, &objects) {
+        JSON_FOR_EACH(member, object->value) {
+            StrMapEntry *entry = str_map_entry(overlay->arena, &members, member->key);
+            Stack *stack = entry->value =
+                entry->value ? entry->value : arena_new(overlay->arena, Stack);
+            vec_push(overlay->arena, stack, (Layered){member, object->layer});
+        }
+    }
     json_begin_object(&overlay->out);
-    JSON_FOR_EACH(member, lower) {
-        const Json *above = str_map_get(&unwritten, member->key);
-        write_member(overlay, member, above, level, path);
-        if (above)
-            str_map_put(overlay->arena, &unwritten, member->key, NULL);
-    }
-    VEC_FOR_EACH(entry, &unwritten) {
-        if (!entry->value)
-            continue;
-        json_key_str(&overlay->out, entry->key);
-        json_value(&overlay->out, entry->value);
-    }
+    VEC_FOR_EACH(entry, &members)
+        write_member(overlay, *(const Stack *)entry->value, level, path);
     json_end_object(&overlay->out);
 }
 
-const Json *mappings_overlay(const Json *lower, const Json *upper, Arena *arena, Error *err)
+const Json *mappings_overlay(MappingLayers layers, Arena *arena, Error *err)
 {
+    if (layers.len == 1)
+        return layers.items[0];
     Overlay overlay = {.arena = arena_create_child(arena)};
-    list_leaves(&overlay, upper, STR_NONE);
-    write_object(&overlay, lower, upper, LEVEL_PARAMETERS, STR_NONE);
+    Stack roots = {0};
+    for (size_t i = 0; i < layers.len; i++) {
+        vec_push(overlay.arena, &roots, (Layered){layers.items[i], i});
+        list_leaves(&overlay, roots.items[i], STR_NONE);
+    }
+    write_object(&overlay, roots, LEVEL_PARAMETERS, STR_NONE);
     arena_free(overlay.arena);
     return json_from_writer(arena, &overlay.out, err);
 }

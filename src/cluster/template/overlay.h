@@ -1,5 +1,9 @@
-/* Lays one `mappings` object over another, as text. Only the result has to be a valid mapping. */
+/* Lays `mappings` objects over each other, as text. Only the result has to be a valid mapping. */
 #pragma once
+#include "base/vec.h"
 #include "json/json.h"
 
-const Json *mappings_overlay(const Json *lower, const Json *upper, Arena *arena, Error *err);
+/* The lowest first. */
+typedef VEC(const Json *) MappingLayers;
+
+const Json *mappings_overlay(MappingLayers layers, Arena *arena, Error *err);

@@ -24,21 +24,35 @@ bool recipe_read_member(IndexRecipe *recipe, const Json *member, Arena *arena, E
                       "The mapping definition cannot be nested under a type"));
 }
 
-bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena, Error *err)
+static bool overlay_all_but_mappings(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena,
+                                     Error *err)
 {
     settings_apply(arena, &recipe->settings, &upper->settings);
     aliases_merge(arena, &recipe->aliases, &upper->aliases);
     if (upper->stream_options)
         recipe->stream_options =
             upper->stream_options->type == JSON_NULL ? NULL : upper->stream_options;
-    if (!lifecycle_overlay(&recipe->lifecycle, upper->lifecycle, arena, err))
-        return false;
-    if (!upper->mappings)
-        return true;
-    recipe->mappings = recipe->mappings
-                           ? mappings_overlay(recipe->mappings, upper->mappings, arena, err)
-                           : upper->mappings;
-    return recipe->mappings != NULL;
+    return lifecycle_overlay(&recipe->lifecycle, upper->lifecycle, arena, err);
+}
+
+bool recipe_overlay_all(IndexRecipe *recipe, const IndexRecipe *uppers, size_t count, Arena *arena,
+                        Error *err)
+{
+    MappingLayers layers = {0};
+    if (recipe->mappings)
+        vec_push(arena, &layers, recipe->mappings);
+    for (size_t i = 0; i < count; i++) {
+        if (!overlay_all_but_mappings(recipe, &uppers[i], arena, err))
+            return false;
+        if (uppers[i].mappings)
+            vec_push(arena, &layers, uppers[i].mappings);
+    }
+    return layers.len == 0 || (recipe->mappings = mappings_overlay(layers, arena, err));
+}
+
+bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena, Error *err)
+{
+    return recipe_overlay_all(recipe, upper, 1, arena, err);
 }
 
 void recipe_write(const IndexRecipe *recipe, bool flat_settings, bool complete, JsonWriter *out)

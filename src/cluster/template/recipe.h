@@ -18,5 +18,8 @@ bool recipe_read_member(IndexRecipe *recipe, const Json *member, Arena *arena, E
 /* Lays `upper` over `recipe`. Objects of the mappings merge; a field, a dynamic template or an
  * alias is replaced whole. */
 bool recipe_overlay(IndexRecipe *recipe, const IndexRecipe *upper, Arena *arena, Error *err);
+/* The same for each of `uppers` in turn. */
+bool recipe_overlay_all(IndexRecipe *recipe, const IndexRecipe *uppers, size_t count, Arena *arena,
+                        Error *err);
 /* Its members, inside an open object. Empty ones are left out unless `complete`. */
 void recipe_write(const IndexRecipe *recipe, bool flat_settings, bool complete, JsonWriter *out);
