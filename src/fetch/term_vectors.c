@@ -289,10 +289,12 @@ bool term_vectors_write(const TermVectorOptions *options, const Mapping *mapping
     for (uint32_t i = 0; i < fields.len; i++)
         if (is_wanted(options, fields.items[i]))
             source_picker_add_field(&picker, fields.items[i], i);
+    Arena *scratch = arena_create_child(arena);
     json_begin_object(out);
     for (PickedList rest = source_pick(&picker, source, STR(""), arena), run;
          picked_next_run(&rest, &run);) {
-        Vector vector = {options,   fields.items[run.items[0].slot], NULL, view, task, arena,
+        arena_reset(scratch);
+        Vector vector = {options,   fields.items[run.items[0].slot], NULL, view, task, scratch,
                          .err = err};
         bool ok = choose_analyzer(&vector, mapping);
         for (size_t i = 0; ok && i < run.len; i++)
@@ -300,6 +302,7 @@ bool term_vectors_write(const TermVectorOptions *options, const Mapping *mapping
         if (!ok || !put_vector(&vector, out))
             return false;
     }
+    arena_free(scratch);
     json_end_object(out);
     for (size_t i = 0; i < view->len; i++)
         if (!segment_check(view->items[i].segment, err))
