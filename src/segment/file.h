@@ -9,6 +9,7 @@
  * of the file. A writer serves one thread; an open file serves any. */
 #pragma once
 #include "base/buf.h"
+#include "segment/paging.h"
 
 typedef struct SegmentWriter SegmentWriter;
 
@@ -77,6 +78,8 @@ static inline const uint8_t *segment_file_bytes(const SegmentFile *file, uint64_
 /* Starts loading a range into the cache, without verifying it. */
 static inline void segment_file_prefetch(const SegmentFile *file, uint64_t offset, uint64_t len)
 {
+    if (UNLIKELY(paging_asks_disk) && file->path && offset < file->paged_size)
+        paging_request(file->data + offset, MIN(len, file->paged_size - offset));
     for (uint64_t at = offset & ~63ULL; at < MIN(offset + len, file->paged_size); at += 64)
         __builtin_prefetch(file->data + at);
 }

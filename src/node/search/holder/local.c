@@ -7,6 +7,8 @@
 #include "shard/narrow.h"
 
 /* Hits alternate between shards, and a reader keeps only its last block. */
+/* A longer page is likely part of a walk, which the kernel's reading ahead serves. */
+enum { SCATTERED_HITS_MAX = 100 };
 enum { PREFETCHED_HITS = 16, READERS = 16, WEIGHED_HITS = 4 };
 
 /* The inner search whose hits are being written. */
@@ -201,9 +203,11 @@ static void prefetch_hits(LocalHolder *local, size_t from)
 {
     const Pick *picks = local->base.picks.items;
     local->prefetched_end = MIN(from + PREFETCHED_HITS, local->base.picks.len);
+    paging_asks_disk = local->base.picks.len <= SCATTERED_HITS_MAX && paging_is_cold();
     for (PrefetchStep step = PREFETCH_TABLE; step <= PREFETCH_DATA; step++)
         for (size_t i = from; i < local->prefetched_end; i++)
             hit_prefetch(local->writer, plan_for(local, picks[i].hit), picks[i].hit, step);
+    paging_asks_disk = false;
 }
 
 static void enter_group(LocalHolder *local, const Pick *pick)
