@@ -3,10 +3,10 @@
 #include "segment/source/store.h"
 
 enum {
-    SAMPLE_BYTES = 4 << 20,
+    SAMPLE_BYTES = 8 << 20,
     SAMPLE_PIECES = SAMPLE_BYTES / SOURCE_BLOCK_TARGET,
     HELD_OUT_ONE_IN = 16,
-    /* Compressing again takes about half as long as indexing did. */
+    /* Compressing again takes about as long as indexing did. */
     LEAST_SAVING_PERCENT = 6,
 };
 

@@ -10,13 +10,14 @@
 #include <zstd.h>
 
 /* Level 1 is a fifth faster than level 3 on small frames, and nearly twice as fast on long ones.
- * The dense effort takes four times as long as that, and saves a fifth of prose or log lines. */
+ * The dense effort takes seven times as long as that, and saves a sixth of log lines
+ * and a fifth of prose. */
 static const struct {
     int level;
     unsigned dictionary_size, excerpt_size, frequency_bits;
 } efforts[SOURCE_EFFORT_COUNT] = {
     [SOURCE_QUICK] = {1, 32 * 1024, 1000, 18},
-    [SOURCE_DENSE] = {7, 256 * 1024, 300, 20},
+    [SOURCE_DENSE] = {8, 256 * 1024, 600, 20},
 };
 
 /* No frame is smaller than its content by more than this factor. */
@@ -151,6 +152,7 @@ static void *create_compressor(void)
     require_memory(context);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, efforts[SOURCE_QUICK].level);
     ZSTD_CCtx_setParameter(context, ZSTD_c_dictIDFlag, 0);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_format, ZSTD_f_zstd1_magicless);
     return context;
 }
 
@@ -158,6 +160,7 @@ static void *create_decompressor(void)
 {
     ZSTD_DCtx *context = ZSTD_createDCtx();
     require_memory(context);
+    ZSTD_DCtx_setParameter(context, ZSTD_d_format, ZSTD_f_zstd1_magicless);
     return context;
 }
 
@@ -239,7 +242,10 @@ void source_compress(const SourceCompressor *compressor, Str text, Buf *out)
 
 bool source_frame_size(Str frame, size_t *size)
 {
-    *size = ZSTD_getFrameContentSize(frame.ptr, frame.len);
+    uint32_t header[1 + DIV_CEIL(ZSTD_FRAMEHEADERSIZE_MAX, sizeof(uint32_t))] = {ZSTD_MAGICNUMBER};
+    size_t len = MIN(frame.len, (size_t)ZSTD_FRAMEHEADERSIZE_MAX);
+    memcpy(header + 1, frame.ptr, len);
+    *size = ZSTD_getFrameContentSize(header, sizeof *header + len);
     return *size / RATIO_MAX <= frame.len;
 }
 

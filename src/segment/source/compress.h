@@ -1,4 +1,5 @@
-/* zstd frames, with or without a dictionary. Everything here may be used from any thread.
+/* zstd frames, with or without a dictionary. They lack the magic number, which would be 2% of a
+ * small one. Everything here may be used from any thread.
  *
  * Dictionaries with the same bytes are one counted object, so an index's segments share its
  * digested forms, which are made on first use. */

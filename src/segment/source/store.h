@@ -1,7 +1,7 @@
 /* The stored form of a segment's sources.
  *
  *   sources = block*, dictionary, list, signposts                            (little-endian)
- *   block   = a zstd frame of documents, each followed by a zero byte
+ *   block   = a zstd frame, less its magic number, of documents, each followed by a zero byte
  *   list    = (varint documents, varint bytes) of each block
  *
  * A document that holds a zero byte has a block to itself. The signpost of every 128th document
