@@ -39,6 +39,7 @@ struct Matcher {
     const MatcherType *type;
     MatchExtent extent; /* What is known of the whole segment beforehand. */
     uint32_t cost;      /* An estimate of the number of matches. */
+    uint32_t fewest;    /* There are at least this many, deleted ones included. */
     MatchEffort effort;
     float ceiling; /* No score in the segment is higher. */
     struct Workspace *workspace;

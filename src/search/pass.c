@@ -137,6 +137,22 @@ static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Su
     return true;
 }
 
+/* A common word alone may have more matches than the total is to count. */
+static void skip_needless_count(const ShardPlan *plan, Survey *survey)
+{
+    int64_t fewest = survey->known_matches;
+    for (const Slice *slice = survey->slices; slice < survey->slices + survey->len; slice++) {
+        int64_t deleted = slice->segment->doc_count - slice->segment->live_count;
+        if (!slice->counted && slice->matcher)
+            fewest += MAX(slice->matcher->fewest - deleted, 0);
+    }
+    if (fewest <= plan->count_up_to)
+        return;
+    survey->known_matches = fewest;
+    for (size_t i = 0; i < survey->len; i++)
+        survey->slices[i].counted = true;
+}
+
 /* Deals the slices out in order, cutting one wherever a piece has its share. The cuts depend only
  * on the data, so floating-point sums come out the same in every run. */
 static void deal(const Survey *survey, Piece *pieces, size_t count)
@@ -241,6 +257,7 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
     for (size_t i = 0; i < view->len; i++)
         if (!survey_segment(plan, &view->items[i], &survey, err))
             return false;
+    skip_needless_count(plan, &survey);
     plan->count_up_to -= survey.known_matches;
     if (survey.total_work >= SLOW_SHARD_WORK)
         cpu_expect_slow();

@@ -185,3 +185,19 @@ def test_a_script_with_a_loop_sees_each_document_as_it_is(client):
         scores = dict(found(client, {"script_score": {"query": {"match_all": {}},
                                                       "script": script}}))
         assert len({scores[name] for name in alike}) == len(alike)
+
+
+def test_a_total_taken_from_a_common_word_leaves_out_deleted_documents(client):
+    client.create("things", {"text": {"type": "text"}})
+    client.load("things", {str(n): {"text": "common" if n < 100 else "rare"} for n in range(104)})
+    for n in range(6):
+        client.delete(f"/things/_doc/{n}")
+    client.post("/things/_refresh")
+    for options, matches in [({"query": "common"}, 94), ({"query": "common rare"}, 98),
+                             ({"query": "common rare", "minimum_should_match": 2}, 0)]:
+        for limit in range(90, 102):
+            hits = client.search("things", {"query": {"match": {"text": options}},
+                                            "track_total_hits": limit})["hits"]
+            assert hits["total"] == {"value": min(matches, limit),
+                                     "relation": "gte" if matches > limit else "eq"}
+            assert len(hits["hits"]) == min(matches, 10)

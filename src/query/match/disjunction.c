@@ -420,6 +420,8 @@ Matcher *matcher_of_disjunction(Workspace *workspace, Matcher **parts, size_t co
     any->rule = rule;
     any->base.by_series = series_filter_of_options(workspace, parts, kept, rule.min_match);
     any->base.extent = everywhere >= rule.min_match ? MATCHES_ALL : MATCHES_SOME;
+    for (size_t i = 0; rule.min_match == 1 && i < kept; i++)
+        any->base.fewest = MAX(any->base.fewest, parts[i]->fewest);
     any->base.effort = effort;
     any->base.ceiling = bound_of(any, ceiling);
     if (scored) {

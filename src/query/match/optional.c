@@ -101,6 +101,7 @@ Matcher *matcher_with_optional(Matcher *required, Matcher *optional)
     both->required = required;
     both->optional = optional;
     both->base.extent = required->extent;
+    both->base.fewest = required->fewest;
     both->base.effort = required->effort;
     both->base.by_series = required->by_series;
     both->base.ceiling = required->ceiling + optional->ceiling;

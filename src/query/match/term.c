@@ -83,6 +83,7 @@ Matcher *matcher_of_term(Workspace *workspace, const SegmentField *field, const 
         return matcher_all(workspace);
     TermMatcher *term = matcher_create(workspace, &term_type, sizeof *term, info->doc_freq);
     term->base.extent = everywhere ? MATCHES_ALL : MATCHES_SOME;
+    term->base.fewest = info->doc_freq;
     term->postings = postings_create(workspace->arena);
     postings_open(term->postings, field->terms, info);
     if (bm25) {
