@@ -20,7 +20,9 @@ from harness import Server
 from harness.secure import SecureServer
 
 GROWTH = 10
-ALLOWANCE = 2.0  # For a logarithm, for caches that the larger size outgrows, and for noise.
+# The larger size pays for a logarithm, and for outgrowing the processor's caches. So CPU time fails
+# only once it is nearer to the next power of the size than to the job's.
+CPU_ALLOWANCE, MEMORY_ALLOWANCE = GROWTH ** 0.5, 2.0
 # Smaller costs are mostly noise, and count as these.
 LEAST_CPU_SECONDS, LEAST_BYTES = 0.0002, 2_000_000
 ATTEMPTS = 3
@@ -43,14 +45,15 @@ class Row:
 
     @property
     def excess(self) -> float:
-        """Over the job's growth. The server holds the whole scene, so memory may follow that."""
-        return max(self.cpu_growth / float(GROWTH ** self.small.job), self.memory_growth / GROWTH)
+        """Above 1 fails. The server holds the whole scene, so memory may always follow that."""
+        return float(max(self.cpu_growth / GROWTH ** self.small.job / CPU_ALLOWANCE,
+                         self.memory_growth / GROWTH / MEMORY_ALLOWANCE))
 
     def cells(self) -> list[str]:
         return [self.name, f"{self.size:,}", f"{GROWTH ** self.small.job}",
                 amount(self.large.cpu_seconds, "s"), f"{self.cpu_growth:.1f}",
                 amount(max(0, self.large.peak_bytes), "B"), f"{self.memory_growth:.1f}",
-                "TOO STEEP" if self.excess > ALLOWANCE else ""]
+                "TOO STEEP" if self.excess > 1 else ""]
 
 
 def play(scene: Scene, size: int) -> dict[str, Cost]:
@@ -76,7 +79,7 @@ def measure(name: str, scale: float, attempts: int) -> list[Row]:
             earlier = rows.get(step) or Row(f"{name}: {step}", size, small[step], large[step])
             rows[step] = Row(earlier.name, size, small[step].least(earlier.small),
                              large[step].least(earlier.large))
-        if all(row.excess <= ALLOWANCE for row in rows.values()):
+        if all(row.excess <= 1 for row in rows.values()):
             break
     return list(rows.values())
 
@@ -110,7 +113,7 @@ def main() -> int:
         rows += measure(name, arguments.scale, arguments.attempts)
         print(f"{name}: {time.monotonic() - started:.1f} s", file=sys.stderr, flush=True)
     rows.sort(key=lambda row: -row.excess)
-    steep = sum(row.excess > ALLOWANCE for row in rows)
+    steep = sum(row.excess > 1 for row in rows)
     print(table(rows[:max(steep, arguments.rows)]))
     print(f"\n{steep} of {len(rows)} steps in {len(names)} scenes grow faster than their job.")
     return 1 if steep else 0

@@ -133,7 +133,8 @@ static bool read_signpost(const SourceStore *store, uint32_t doc, Signpost *post
     return stored != NULL;
 }
 
-static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *block)
+/* Leaves the frame unread: it has only its length, and lies at `*place` among the blocks. */
+static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *block, uint64_t *place)
 {
     Signpost post;
     if (!read_signpost(store, doc, &post))
@@ -149,8 +150,9 @@ static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *bloc
             return false;
         if (doc - first < docs) {
             *block = (SourceBlock){.first_doc = (uint32_t)first, .doc_count = (uint32_t)docs};
-            return read_part(store, store->blocks_offset, store->dictionary_offset, offset, size,
-                             &block->frame);
+            block->frame.len = size;
+            *place = offset;
+            return true;
         }
         first += docs;
         offset += size;
@@ -160,13 +162,18 @@ static bool find_block(const SourceStore *store, uint32_t doc, SourceBlock *bloc
 
 bool source_store_block(const SourceStore *store, uint32_t doc, SourceBlock *block, Error *err)
 {
-    return find_block(store, doc, block) || report_damage(store, err);
+    uint64_t place;
+    return (find_block(store, doc, block, &place) &&
+            read_part(store, store->blocks_offset, store->dictionary_offset, place,
+                      block->frame.len, &block->frame)) ||
+           report_damage(store, err);
 }
 
 void source_prefetch(const SourceStore *store, uint32_t doc, PrefetchStep step)
 {
     Signpost post;
     SourceBlock block;
+    uint64_t place;
     if (store->slots || doc >= store->doc_count)
         return;
     if (step == PREFETCH_TABLE)
@@ -174,9 +181,8 @@ void source_prefetch(const SourceStore *store, uint32_t doc, PrefetchStep step)
     else if (step == PREFETCH_PLACE && read_signpost(store, doc, &post))
         segment_file_prefetch(store->file, store->list_offset + post.list_offset,
                               PREFETCHED_LIST_BYTES);
-    else if (step == PREFETCH_DATA && find_block(store, doc, &block))
-        segment_file_prefetch(store->file,
-                              (uint64_t)((const uint8_t *)block.frame.ptr - store->file->data),
+    else if (step == PREFETCH_DATA && find_block(store, doc, &block, &place))
+        segment_file_prefetch(store->file, store->blocks_offset + place,
                               MIN(block.frame.len, (size_t)PREFETCHED_FRAME_BYTES));
 }
 

@@ -75,7 +75,8 @@ void terms_prefetch(const Terms *terms, uint32_t ordinal, bool block)
             terms->file, *place >> PLACE_SIZE_BITS,
             MIN(*place & ((1U << PLACE_SIZE_BITS) - 1), (uint64_t)PREFETCHED_BYTES));
     else
-        __builtin_prefetch(place);
+        segment_file_prefetch(terms->file, (uint64_t)((const uint8_t *)place - terms->file->data),
+                              1);
 }
 
 static bool load_block(TermBlock *block, const Terms *terms, uint32_t number)
