@@ -82,13 +82,15 @@ static MergeRun pick_run(const Shard *shard, uint64_t max_bytes, bool quiet)
     return run;
 }
 
-static MergeRun pick_dense_run(const Shard *shard, uint64_t max_bytes)
+/* Only once the shard has nothing else to merge, so that it holds up no merge that is due. */
+static MergeRun pick_dense_run(const Shard *shard)
 {
-    if (!is_quiet(shard) || !source_codec_may_be_dense(shard->codec))
+    if (!is_quiet(shard) || !source_codec_may_be_dense(shard->codec) ||
+        shard->counters.merge_current > 0 || pick_run(shard, MERGED_BYTES_MAX, true).count > 0)
         return (MergeRun){0};
     MergeCandidate *candidates = list_candidates(shard);
-    max_bytes =
-        MIN(MIN(max_bytes, (uint64_t)shard->max_merged_bytes), affordable_bytes(shard, candidates));
+    uint64_t max_bytes = MIN(MIN(MERGED_BYTES_MAX, (uint64_t)shard->max_merged_bytes),
+                             affordable_bytes(shard, candidates));
     MergeRun run =
         merge_policy_pick_dense(candidates, shard->parts.len, max_bytes, SOURCE_DENSE_FROM);
     free(candidates);
@@ -105,11 +107,8 @@ void shard_consider_merges(Shard *shard)
     if (!may_merge(shard))
         return;
     int64_t delay = MAX(shard->merges_resume_millis - clock_millis(), 0);
-    /* Always in the large lane: it is slow, and writes may resume meanwhile. */
-    if (pick_dense_run(shard, MERGED_BYTES_MAX).count > 0) {
-        shard_schedule(shard, CHORE_LARGE_MERGE, delay);
-        return;
-    }
+    if (pick_dense_run(shard).count > 0)
+        shard_schedule(shard, CHORE_DENSE_MERGE, delay);
     MergeRun run = pick_run(shard, MERGED_BYTES_MAX, is_quiet(shard));
     if (run.count > 0)
         shard_schedule(shard, run.bytes > SMALL_MERGE_BYTES ? CHORE_LARGE_MERGE : CHORE_SMALL_MERGE,
@@ -330,15 +329,10 @@ static void abandon_merge(Shard *shard, Merge *merge)
 }
 
 /* Called with the lock held, and releases it. */
-static void merge_by_policy(Shard *shard, uint64_t max_bytes)
+static void merge_if_allowed(Shard *shard, MergeRun run, bool for_density)
 {
-    MergeRun run = {0};
-    bool ready = may_merge(shard) && clock_millis() >= shard->merges_resume_millis;
-    bool for_density = ready && max_bytes == MERGED_BYTES_MAX &&
-                       (run = pick_dense_run(shard, max_bytes)).count > 0;
-    if (ready && !for_density)
-        run = pick_run(shard, max_bytes, is_quiet(shard));
-    Merge *merge = run.count > 0 ? claim_run(shard, run) : NULL;
+    bool allowed = may_merge(shard) && clock_millis() >= shard->merges_resume_millis;
+    Merge *merge = allowed && run.count > 0 ? claim_run(shard, run) : NULL;
     shard_consider_merges(shard);
     shard_unlock(shard);
     if (!merge)
@@ -351,6 +345,17 @@ static void merge_by_policy(Shard *shard, uint64_t max_bytes)
         log_warn("[%s][%d] cannot merge, and will try again: %s", shard->index_name, shard->number,
                  err.reason);
     cpu_resume(held);
+}
+
+static void merge_by_policy(Shard *shard, uint64_t max_bytes)
+{
+    merge_if_allowed(shard, pick_run(shard, max_bytes, is_quiet(shard)), false);
+}
+
+void shard_dense_merge_chore(Shard *shard)
+{
+    shard_lock(shard);
+    merge_if_allowed(shard, pick_dense_run(shard), true);
 }
 
 void shard_small_merge_chore(Shard *shard)

@@ -94,7 +94,7 @@ ShardRuntime *shard_runtime_start(size_t write_buffer_bytes, Budget *budget)
     for (Lane which = 0; which < LANE_COUNT; which++) {
         LaneQueue *lane = &runtime->lanes[which];
         lane->runtime = runtime;
-        lane->low_priority = which == LANE_SMALL_MERGE || which == LANE_LARGE_MERGE;
+        lane->low_priority = which >= LANE_SMALL_MERGE;
         timed_condition_init(&lane->wake);
         unsigned half = MIN(cpu_slot_count(), 64) / 2;
         for (unsigned i = 0; i < MAX(half, lane->low_priority ? 1U : 2U); i++) {

@@ -12,6 +12,7 @@ typedef enum Lane {
     LANE_FLUSH,
     LANE_SMALL_MERGE,
     LANE_LARGE_MERGE,
+    LANE_DENSE_MERGE,
     LANE_COUNT,
 } Lane;
 

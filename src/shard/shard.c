@@ -39,6 +39,7 @@ static const Chore chores[CHORE_COUNT] = {
     [CHORE_FLUSH] = {.lane = LANE_FLUSH, .run = shard_flush_chore},
     [CHORE_SMALL_MERGE] = {.lane = LANE_SMALL_MERGE, .run = shard_small_merge_chore},
     [CHORE_LARGE_MERGE] = {.lane = LANE_LARGE_MERGE, .run = shard_large_merge_chore},
+    [CHORE_DENSE_MERGE] = {.lane = LANE_DENSE_MERGE, .run = shard_dense_merge_chore},
 };
 
 static void read_settings(Shard *shard, const Settings *settings)

@@ -45,6 +45,7 @@ typedef enum ShardChore {
     CHORE_FLUSH,
     CHORE_SMALL_MERGE,
     CHORE_LARGE_MERGE,
+    CHORE_DENSE_MERGE,
     CHORE_COUNT,
 } ShardChore;
 
@@ -224,6 +225,7 @@ void shard_consider_merges(Shard *shard);
 void shard_help_merging(Shard *shard);
 void shard_small_merge_chore(Shard *shard);
 void shard_large_merge_chore(Shard *shard);
+void shard_dense_merge_chore(Shard *shard);
 
 /* recovery.c */
 
