@@ -35,6 +35,35 @@ def test_positions_run_through_a_long_text_and_on_to_the_next_value(client, anal
     assert client.count("t", {"exists": {"field": "body"}}) == 2
 
 
+@pytest.mark.parametrize("option", ["include_in_parent", "include_in_root"])
+def test_a_long_text_of_a_nested_object_is_included_word_by_word(client, option):
+    text = words(Random(3), 30_000)
+    parts = {"type": "nested", option: True, "properties": {"body": {"type": "text"}}}
+    client.create("t", {"parts": parts})
+    client.load("t", [{"parts": [{"body": body} for body in ("first", " ".join(text), "last")]}])
+
+    def finds(phrase, slop=0):
+        query = {"match_phrase": {"parts.body": {"query": " ".join(phrase), "slop": slop}}}
+        return client.count("t", query) == 1
+
+    assert all(finds(text[start:start + 410]) for start in range(0, len(text), 400))
+    assert finds(["first", text[0]], slop=100) and not finds(["first", text[0]], slop=99)
+    assert finds([text[-1], "last"], slop=100) and not finds([text[-1], "last"], slop=99)
+
+
+@pytest.mark.parametrize("options", [
+    {}, {"norms": False}, {"index_options": "docs"}, {"index_options": "freqs"},
+    {"index_prefixes": {}}, {"index_phrases": True}, {"type": "match_only_text"},
+    {"type": "search_as_you_type"}, {"analyzer": "english"}], ids=str)
+def test_a_text_scores_the_same_whether_or_not_it_is_long(client, options):
+    text = words(Random(4), 3000)
+    client.create("t", {"body": {"type": "text", **options}})
+    client.load("t", [{"body": " ".join(text)}, {"body": (" " * 100).join(text)}])
+    for query in ({"match": {"body": " ".join(text[::100])}}, {"prefix": {"body": text[-1][:3]}}):
+        short, long = client.search("t", {"query": query, "_source": False})["hits"]["hits"]
+        assert short["_score"] == long["_score"]
+
+
 def test_positions_may_be_too_wide_to_share_a_word_with_documents(client):
     client.create("t", {"body": {"type": "text", "position_increment_gap": 2_000_000_000}})
     client.load("t", [{"body": ["a b", "b a" if n % 2 else "a a b"]} for n in range(6)])

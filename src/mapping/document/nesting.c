@@ -1,4 +1,5 @@
 #include "mapping/document/nesting.h"
+#include "segment/token_run.h"
 
 bool nesting_enter(Nesting *nesting, NestedScope *scope, const Mapping *mapping,
                    const NestedObject *object, const Json *value, ValueSink *sink, Error *err)
@@ -39,11 +40,23 @@ static bool copy_values(const FieldValues *values, ValueSink *to, Error *err)
     return true;
 }
 
+/* As single tokens, since a copied run would not stand alone. */
+static bool copy_run(const FieldSchema *field, FieldValue run, ValueSink *to, Error *err)
+{
+    FieldValue tokens[64];
+    for (size_t count; (count = token_run_take(&run, tokens, COUNT_OF(tokens))) > 0;)
+        if (!copy_values(&(FieldValues){field, tokens, count}, to, err))
+            return false;
+    return true;
+}
+
 /* Text goes on after that of the same field in `to`, as in an array of plain objects. */
 static bool include(ValueSink *from, ValueSink *to, Error *err)
 {
     VEC_FOR_EACH(values, &from->fields)
-        if (!copy_values(values, to, err))
+        if (!(values->len == 1 && token_run_is(values->items)
+                  ? copy_run(values->field, values->items[0], to, err)
+                  : copy_values(values, to, err)))
             return false;
     /* All ends are found before any is set, as a field may stand more than once. */
     uint32_t *ends = arena_alloc_raw(to->arena, (from->fields.len + 1) * sizeof *ends);
