@@ -31,6 +31,25 @@ static void test_words_and_sentences(UNUSED void **state)
     assert_pieces(sentence_end, "It cost 5. 6 more, etc. and so on. |(Really.) |Yes|");
 }
 
+/* Sentences are skipped over many bytes at a time, and must end wherever they start. */
+static void test_each_kind_of_sentence_end_is_seen_at_any_offset(UNUSED void **state)
+{
+    static const char *const ends[] = {". ", "!", "?", "।", "॥", "\u2029", "。", "！", "． ", "？"};
+    static const char *const letters[] = {"a", "é", "日", "𝐀"};
+    for (size_t round = 0; round < COUNT_OF(ends) * COUNT_OF(letters); round++) {
+        for (int length = 1; length < 20; length++) {
+            Buf text = {0};
+            for (int i = 0; i < length; i++)
+                buf_append_str(&text, str_from(letters[round / COUNT_OF(ends)]));
+            buf_append_str(&text, str_from(ends[round % COUNT_OF(ends)]));
+            size_t end = text.len;
+            buf_append_str(&text, length % 2 ? STR("A") : STR("A sentence that is longer"));
+            assert_int_equal(sentence_end(buf_str(&text), 0), end);
+            buf_free(&text);
+        }
+    }
+}
+
 static Str random_text(Arena *arena, Rng *rng, const char *const *pieces, uint32_t piece_count)
 {
     Buf text = {0};
@@ -59,7 +78,9 @@ static void check_breaks(Str value, BoundaryKind kind, Arena *arena)
 
 static void test_breaks_are_those_of_a_scan_from_the_start(UNUSED void **state)
 {
-    static const char *const pieces[] = {"a", "B", "é", "😀", "日", "-", ".", "1", "!", " ", ". "};
+    static const char *const pieces[] = {"a",      "B",  "é", "😀",      "日",     "-",
+                                         ".",      "1",  "!", "\u0301", "\u200D", "\u00A0",
+                                         "\u2029", "\n", " ", ". "};
     Rng rng = {1};
     for (int round = 0; round < 60; round++) {
         Arena *arena = arena_create(NULL);
@@ -108,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_words_and_sentences),
+        cmocka_unit_test(test_each_kind_of_sentence_end_is_seen_at_any_offset),
         cmocka_unit_test(test_breaks_are_those_of_a_scan_from_the_start),
         cmocka_unit_test(test_an_exact_phrase_is_found_wherever_it_stands),
     };

@@ -233,6 +233,27 @@ static void check_next_window(Rng *rng, const Model *model, KeyRange range)
     assert_true(summary.bounds.min <= range.max && summary.bounds.max >= range.min);
 }
 
+/* With ranges that just hold, or just miss, all the values of a window. */
+static void check_sift(Rng *rng, const Model *model, uint32_t window, KeyRange range)
+{
+    BlockSummary summary;
+    if (!column_is_plain(&model->column) || !column_summary(&model->column, window, &summary))
+        return;
+    if (rng_below(rng, 4) && summary.bounds.min < summary.bounds.max)
+        range = (KeyRange){summary.bounds.min + rng_below(rng, 2),
+                           summary.bounds.max - rng_below(rng, 2)};
+    uint32_t docs[3 * WINDOW_DOCS], count = 0, expected = 0;
+    uint32_t first = window_base(window - (window > 0));
+    uint32_t end = MIN(first + COUNT_OF(docs), model->docs), stride = 1 + rng_below(rng, 2);
+    for (uint32_t doc = first; doc < end; doc += stride)
+        docs[count++] = doc;
+    count = column_sift(&model->column, range, docs, count);
+    for (uint32_t doc = first; doc < end; doc += stride)
+        if (has_value_in(model, doc, doc + 1, range))
+            assert_true(expected < count && docs[expected++] == doc);
+    assert_int_equal(count, expected);
+}
+
 static void columns_agree_with_a_model(void **state UNUSED)
 {
     Rng rng = {1};
@@ -264,6 +285,7 @@ static void columns_agree_with_a_model(void **state UNUSED)
             check_values(&model, reader, &batch.docs, i % 2);
             check_filters(&model, reader, &batch, range);
             check_next_window(&rng, &model, range);
+            check_sift(&rng, &model, batch.docs.window, range);
         }
         assert_ok(segment_file_check(model.file, &err), err);
         segment_file_close(model.file);

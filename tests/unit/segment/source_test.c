@@ -313,6 +313,33 @@ static void concurrent_writers_agree_on_a_dictionary(void **state)
     source_codec_free(codec);
 }
 
+static void *read_again_and_again(void *argument)
+{
+    Racer *racer = argument;
+    SourceReader *reader = source_reader_create(racer->arena);
+    for (int round = 0; round < 3; round++)
+        check(&racer->rng, reader, &racer->stored);
+    return NULL;
+}
+
+/* More of them than a dictionary has decoders. */
+static void concurrent_readers_get_their_own_documents(void **state)
+{
+    SourceCodec *codec = source_codec_create();
+    Stored stored = build(*state, &(Rng){1}, codec, MANY, any_document);
+    assert_non_null(dictionary_of(&stored));
+    Racer racers[12];
+    for (size_t i = 0; i < COUNT_OF(racers); i++) {
+        racers[i] = (Racer){.arena = arena_create_child(*state), .rng = {i}, .stored = stored};
+        assert_int_equal(pthread_create(&racers[i].thread, NULL, read_again_and_again, &racers[i]),
+                         0);
+    }
+    for (size_t i = 0; i < COUNT_OF(racers); i++)
+        pthread_join(racers[i].thread, NULL);
+    close_stored(&stored);
+    source_codec_free(codec);
+}
+
 /* A file in memory is not hashed, so these changes reach the readers. */
 static void nonsense_behind_a_good_checksum_is_an_error_at_worst(void **state)
 {
@@ -360,6 +387,7 @@ int main(void)
         cmocka_unit_test(what_would_not_shrink_gets_no_dense_dictionary),
         cmocka_unit_test(a_huge_document_is_read_only_within_the_budget),
         cmocka_unit_test(concurrent_writers_agree_on_a_dictionary),
+        cmocka_unit_test(concurrent_readers_get_their_own_documents),
         cmocka_unit_test(nonsense_behind_a_good_checksum_is_an_error_at_worst),
     };
     return cmocka_run_group_tests(tests, create_arena, free_arena);

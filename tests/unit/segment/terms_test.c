@@ -138,6 +138,28 @@ static void impacts_are_the_best_pairs_of_each_block(void **state UNUSED)
     segment_file_close(field.file);
 }
 
+/* Its last gap wraps around, and so ends within the segment. */
+static void documents_that_do_not_ascend_are_damage(void **state UNUSED)
+{
+    Field field;
+    field_begin(&field, (TermsOptions){.detail = POSTINGS_DOCS});
+    terms_writer_add(field.writer, (PostingsChunk){.count = 3, .docs = (uint32_t[]){0, 5000, 9}});
+    terms_writer_end_term(field.writer, STR("word"));
+    field_finish(&field, IDS);
+
+    Error err;
+    TermInfo info;
+    Arena *arena = arena_create(NULL);
+    Postings *postings = postings_create(arena);
+    assert_true(terms_find(&field.terms, STR("word"), &info));
+    assert_ok(segment_file_check(field.file, &err), err);
+    postings_open(postings, &field.terms, &info);
+    assert_int_equal(postings_next_window(postings, 0), NO_WINDOW);
+    assert_false(segment_file_check(field.file, &err));
+    arena_free(arena);
+    segment_file_close(field.file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +167,7 @@ int main(void)
         cmocka_unit_test(the_filter_stops_most_absent_terms),
         cmocka_unit_test(terms_of_the_greatest_length_are_found),
         cmocka_unit_test(impacts_are_the_best_pairs_of_each_block),
+        cmocka_unit_test(documents_that_do_not_ascend_are_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
