@@ -2,7 +2,7 @@
 #include "base/map.h"
 #include <stdlib.h>
 
-static bool comes_first(Sort sort, const Hit *a, const Hit *b)
+bool hit_comes_first(Sort sort, const Hit *a, const Hit *b)
 {
     int order = sort_compare(sort, a->values, b->values);
     if (order)
@@ -18,7 +18,7 @@ HitList hit_list_merge(Sort sort, HitList a, HitList b, size_t limit, Arena *are
     merged.items = arena_alloc_raw(arena, merged.len * sizeof(Hit));
     for (size_t i = 0, from_a = 0, from_b = 0; i < merged.len; i++) {
         bool take_a = from_b == b.len ||
-                      (from_a < a.len && comes_first(sort, &a.items[from_a], &b.items[from_b]));
+                      (from_a < a.len && hit_comes_first(sort, &a.items[from_a], &b.items[from_b]));
         merged.items[i] = take_a ? a.items[from_a++] : b.items[from_b++];
     }
     return merged;
@@ -50,7 +50,7 @@ HitList hit_list_merge_groups(Sort sort, HitList a, HitList b, size_t limit, Are
 
 static int compare_hits(const void *a, const void *b, void *sort)
 {
-    return comes_first(*(Sort *)sort, a, b) ? -1 : comes_first(*(Sort *)sort, b, a);
+    return hit_comes_first(*(Sort *)sort, a, b) ? -1 : hit_comes_first(*(Sort *)sort, b, a);
 }
 
 void hit_list_sort(Sort sort, HitList hits)

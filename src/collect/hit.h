@@ -12,6 +12,8 @@ typedef struct Hit {
 /* With its own copy of the first `value_count` sort values. */
 Hit hit_copy(const Hit *hit, size_t value_count, Arena *arena);
 
+bool hit_comes_first(Sort sort, const Hit *a, const Hit *b);
+
 /* Best first. */
 typedef struct HitList {
     Hit *items;

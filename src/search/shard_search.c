@@ -3,7 +3,7 @@
 #include "query/combine.h"
 #include "query/matcher.h"
 #include "query/shard_identity.h"
-#include "search/pass.h"
+#include "search/look_ahead.h"
 #include "shard/narrow.h"
 #include <inttypes.h>
 
@@ -174,13 +174,14 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     pass.profile = profile;
     if (request->timeout_millis >= 0 && request->timeout_millis < INT32_MAX)
         pass.deadline_nanos = clock_nanos() + request->timeout_millis * NANOS_PER_MILLI;
-    bool terminated = false;
+    bool terminated = false, looks_ahead = shard->ahead && scope->after && !profile;
     SuggestPartial *suggested = NULL;
     if (request->suggest && !scope->after &&
         !(suggested = suggesters_run(request->suggest, context, &shard->fetch, err)))
         return false;
     if (!check_window(scope, context, err) || !bind_hits(scope, shard, &pass, &terminated, err) ||
-        !run_passes(pass, unfiltered, result, err))
+        !(looks_ahead ? look_ahead_run(shard->ahead, &pass, scope->after, result, err)
+                      : run_passes(pass, unfiltered, result, err)))
         return false;
     result->terminated_early = terminated;
     result->suggest = suggested;

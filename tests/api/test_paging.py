@@ -109,6 +109,13 @@ def test_paging_over_a_field_with_two_number_types(client, order):
     assert ids(scroll(client, "a,b", body)) == ids(walk(client, body)) == expected
 
 
+@pytest.mark.parametrize("order", [{}, {"sort": [{"g": "desc"}, "k"], "track_scores": True},
+                                   {"sort": ["_doc"]}])
+def test_a_long_scroll_gives_the_hits_of_one_search(client, docs, order):
+    body = {"query": {"match": {"text": "a b"}}, "_source": False, **order}
+    assert scroll(client, "a,b", {**body, "size": 13}) == hits_of(client, {**body, "size": 3000})
+
+
 def test_a_scroll_page_that_fails_is_not_skipped(start_server):
     loader = start_server()
     loader.client.load("a", [{"n": 0}, {"n": 1, "big": [0] * 300_000}, {"n": 2}])

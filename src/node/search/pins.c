@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "base/wait.h"
 #include "node/node.h"
+#include "search/look_ahead.h"
 #include "security/warrant.h"
 #include <inttypes.h>
 
@@ -224,6 +225,9 @@ static void note_loans(Node *node, Pin *pin)
 
 bool pin_open(Node *node, Pin *pin, Error *err)
 {
+    VEC_FOR_EACH(shard, &pin->snapshot)
+        if (pin->kind == PIN_SCROLL && shard->view)
+            shard->ahead = look_ahead_create(pin->arena);
     if (outlasts_request(pin) && pin->maker)
         note_loans(node, pin);
     if (outlasts_request(pin) && !budget_check(&node->request_budget, err))

@@ -49,6 +49,7 @@ typedef struct ShardSnapshot {
     Index *index;               /* NULL once the snapshot outlives its hold on the index. */
     int64_t revision;           /* Of the metadata by which its copy was chosen. */
     const struct Setback *setbacks;
+    struct LookAhead *ahead; /* In the pin of a scroll. */
 } ShardSnapshot;
 
 typedef enum PinKind {

@@ -6,9 +6,9 @@
 #include "search/group_hits.h"
 #include "shard/narrow.h"
 
-/* Hits alternate between shards, and a reader keeps only its last block. */
 /* A longer page is likely part of a walk, which the kernel's reading ahead serves. */
 enum { SCATTERED_HITS_MAX = 100 };
+/* Hits alternate between shards, and a reader keeps only its last block. */
 enum { PREFETCHED_HITS = 16, READERS = 16, WEIGHED_HITS = 4 };
 
 /* The inner search whose hits are being written. */
@@ -340,6 +340,7 @@ Holder *local_holder_create(Snapshot shards, const SearchOrder *order, Task *tas
         ShardContext *context = &local->shards[i].context;
         *context = snapshot_context(&shards.items[i], order->now_millis, task,
                                     shards.len > 1 ? arena_create_child(arena) : arena);
+        local->shards[i].ahead = shards.items[i].ahead;
         context->refuses_expensive = order->scope.refuses_expensive;
         if (context->position < order->places.len)
             context->foreign_before = order->places.items[context->position] - context->position;
