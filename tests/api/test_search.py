@@ -165,3 +165,19 @@ def test_routing_picks_shards(client):
     reply = client.search("a", routing="nike")
     assert (reply["_shards"]["total"], reply["hits"]["hits"][0]["_routing"]) == (1, "nike")
     assert client.ids("a", routing="1") == []
+
+
+def test_a_common_word_passes_the_limit_of_the_total_only_by_its_visible_matches(client):
+    client.load("words", {str(n): {"t": "a b" if n < 20 else "a" if n < 60 else "c"}
+                          for n in range(80)})
+    client.bulk("words", [{"delete": {"_id": str(n)}} for n in range(55, 60)], refresh=True)
+    either, both = ({"match": {"t": {"query": "a b c", "minimum_should_match": least}}}
+                    for least in (1, 2))
+    optional = {"bool": {"must": {"term": {"t": "b"}}, "should": {"term": {"t": "a"}}}}
+    for body, total in [({"query": either}, 75), ({"query": both}, 20), ({"query": optional}, 20),
+                        ({"query": {"match": {"t": "a b"}}}, 55),
+                        ({"query": either, "post_filter": {"term": {"t": "c"}}}, 20),
+                        ({"query": {"match": {"t": "a b"}}, "min_score": 1}, 20)]:
+        for limit in (10, total - 1, total):
+            found = client.search("words", {**body, "track_total_hits": limit})["hits"]["total"]
+            assert found == {"value": limit, "relation": "eq" if limit == total else "gte"}

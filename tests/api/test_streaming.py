@@ -233,6 +233,22 @@ def test_a_long_page_is_its_short_pages_joined(site, chunk, window):
             *BIG[98:], GIANT]
 
 
+def test_a_short_page_of_heavy_hits_is_its_single_hits_joined(site):
+    weight = "long s = 0; for (int i = 0; i < 20000; i++) s += i ^ doc['n'].value; return s"
+    body = {**WITH_PARTS, "sort": "n", "script_fields": {"f": {"script": weight}}, "_source": True}
+
+    def page(start, size):
+        return site.client.search("small", {**body, "from": start, "size": size})["hits"]["hits"]
+
+    singles = [page(start, 1)[0] for start in range(30)]
+    assert page(0, 30) == singles
+    first = site.client.search("small", {**body, "size": 15}, scroll="1m")
+    scroll = {"scroll_id": first["_scroll_id"]}
+    second = site.client.post("/_search/scroll", {**scroll, "scroll": "1m"})
+    site.client.delete("/_search/scroll", scroll)
+    assert first["hits"]["hits"] + second["hits"]["hits"] == singles
+
+
 def test_the_chunk_size_decides_what_is_sent_whole(site):
     def is_streamed():
         body = {"size": 2, "sort": "n"}
