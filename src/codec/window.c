@@ -80,16 +80,6 @@ TARGET_AVX512 static uint32_t list_avx512(const WindowBits *bits, uint16_t *offs
     return count;
 }
 
-TARGET_AVX2 static uint64_t deposit_bmi2(uint64_t dense, uint64_t places)
-{
-    return _pdep_u64(dense, places);
-}
-
-TARGET_AVX2 static uint64_t extract_bmi2(uint64_t spread, uint64_t places)
-{
-    return _pext_u64(spread, places);
-}
-
 /* Stores of bytes do not wait for each other, as those of bits do. */
 TARGET_AVX512 static void from_list_avx512(WindowBits *bits, const uint16_t *offsets,
                                            uint32_t count)
@@ -106,12 +96,10 @@ TARGET_AVX512 static void from_list_avx512(WindowBits *bits, const uint16_t *off
 }
 #endif
 
+typedef uint64_t (*BitMover)(uint64_t bits, uint64_t places);
+
 static inline uint64_t deposit(uint64_t dense, uint64_t places)
 {
-#ifdef SIMD_X86
-    if (simd_level >= SIMD_AVX2)
-        return deposit_bmi2(dense, places);
-#endif
     uint64_t spread = 0;
     for (; places; places &= places - 1, dense >>= 1)
         spread |= places & -places & -(dense & 1);
@@ -120,26 +108,73 @@ static inline uint64_t deposit(uint64_t dense, uint64_t places)
 
 static inline uint64_t extract(uint64_t spread, uint64_t places)
 {
-#ifdef SIMD_X86
-    if (simd_level >= SIMD_AVX2)
-        return extract_bmi2(spread, places);
-#endif
     uint64_t dense = 0;
     for (; spread; spread &= spread - 1)
         dense |= 1ULL << __builtin_popcountll(places & ((spread & -spread) - 1));
     return dense;
 }
 
+/* The word being filled stays in a register: reading it back would make each step wait. */
+__attribute__((always_inline)) static inline void rank_with(BitMover move, WindowBits *bits,
+                                                            const WindowBits *places)
+{
+    uint64_t dense[WINDOW_WORDS + 1], filling = 0;
+    memset(dense, 0, sizeof *bits / 2);
+    memset(dense + WINDOW_WORDS / 2, 0, sizeof *bits / 2);
+    uint32_t used = 0;
+    for (uint32_t i = 0; i < WINDOW_WORDS; i++) {
+        uint64_t word = move(bits->words[i], places->words[i]);
+        uint32_t end = used + (uint32_t)__builtin_popcountll(places->words[i]);
+        dense[used / 64] = filling |= word << used % 64;
+        filling = end / 64 == used / 64 ? filling : word >> 1 >> (63 - used % 64);
+        used = end;
+    }
+    dense[used / 64] = filling;
+    memcpy(bits->words, dense, sizeof bits->words);
+}
+
+__attribute__((always_inline)) static inline void
+spread_with(BitMover move, WindowBits *bits, const WindowBits *places, const uint64_t *dense)
+{
+    for (uint32_t i = 0, used = 0; i < WINDOW_WORDS; i++) {
+        uint64_t place_word = places->words[i];
+        bits->words[i] &= move(bits_from(dense, used), place_word);
+        used += (uint32_t)__builtin_popcountll(place_word);
+    }
+}
+
+#ifdef SIMD_X86
+TARGET_AVX2 static inline uint64_t deposit_bmi2(uint64_t dense, uint64_t places)
+{
+    return _pdep_u64(dense, places);
+}
+
+TARGET_AVX2 static inline uint64_t extract_bmi2(uint64_t spread, uint64_t places)
+{
+    return _pext_u64(spread, places);
+}
+
+TARGET_AVX2 static void rank_bmi2(WindowBits *bits, const WindowBits *places)
+{
+    rank_with(extract_bmi2, bits, places);
+}
+
+TARGET_AVX2 static void spread_bmi2(WindowBits *bits, const WindowBits *places,
+                                    const uint64_t *dense)
+{
+    spread_with(deposit_bmi2, bits, places, dense);
+}
+#endif
+
 void window_rank(WindowBits *bits, const WindowBits *places)
 {
-    uint64_t dense[WINDOW_WORDS + 1] = {0};
-    for (uint32_t i = 0, used = 0; i < WINDOW_WORDS; i++) {
-        uint64_t word = extract(bits->words[i], places->words[i]);
-        dense[used / 64] |= word << used % 64;
-        dense[used / 64 + 1] = word >> 1 >> (63 - used % 64);
-        used += (uint32_t)__builtin_popcountll(places->words[i]);
+#ifdef SIMD_X86
+    if (simd_level >= SIMD_AVX2) {
+        rank_bmi2(bits, places);
+        return;
     }
-    memcpy(bits->words, dense, sizeof bits->words);
+#endif
+    rank_with(extract, bits, places);
 }
 
 void window_from_list(WindowBits *bits, const uint16_t *offsets, uint32_t count)
@@ -162,10 +197,13 @@ void window_from_list(WindowBits *bits, const uint16_t *offsets, uint32_t count)
 
 void window_and_spread(WindowBits *bits, const WindowBits *places, const uint64_t *dense)
 {
-    for (uint32_t i = 0, used = 0; i < WINDOW_WORDS; i++) {
-        bits->words[i] &= deposit(bits_from(dense, used), places->words[i]);
-        used += (uint32_t)__builtin_popcountll(places->words[i]);
+#ifdef SIMD_X86
+    if (simd_level >= SIMD_AVX2) {
+        spread_bmi2(bits, places, dense);
+        return;
     }
+#endif
+    spread_with(deposit, bits, places, dense);
 }
 
 uint32_t window_list(const WindowBits *bits, uint16_t offsets[WINDOW_OFFSETS_MAX])

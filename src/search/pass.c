@@ -17,7 +17,7 @@ enum {
     PARALLEL_MIN_DOCS = 32 * 1024,
     SCAN_DOCS_PER_WORK = 8,
     RANKED_DOCS_PER_WORK = 2,
-    NESTED_DOCS_PER_WORK = 3,
+    NESTED_DOCS_PER_WORK = 2,
     UNORDERED_WORK_PER_DOC = 2,
 };
 
@@ -54,9 +54,12 @@ typedef struct Survey {
     int64_t known_matches;
 } Survey;
 
+/* The bounds of nested values know nothing of the sort's filter, and seldom prune. */
 static bool ranks_every_match(const ShardPlan *plan)
 {
-    return plan->top.size && plan->order == TOP_UNORDERED;
+    return plan->top.size &&
+           (plan->order == TOP_UNORDERED ||
+            (plan->order == TOP_BY_BOUNDS && plan->top.plan->sort.items[0].nested));
 }
 
 static uint64_t expected_work(const ShardPlan *plan, const Slice *slice)

@@ -1,5 +1,7 @@
 """Nested objects: their mapping, queries, sorts and inner hits."""
 
+import random
+
 import pytest
 
 KEYWORD, INTEGER = {"type": "keyword"}, {"type": "integer"}
@@ -208,3 +210,20 @@ def test_inner_totals_may_be_numbers(posts):
     notes = {hit["_id"]: hit for hit in found["hits"]["hits"]}["a"]["inner_hits"]["notes"]["hits"]
     votes = notes["hits"][0]["inner_hits"]["notes.votes"]["hits"]
     assert (notes["total"], votes["total"]) == (1, 1)
+
+
+def test_a_filter_finds_the_parents_of_many_objects(client):
+    r = random.Random(3)
+    counts = r.choices([0, 1, 2, 5, 70], [8, 8, 8, 4, 1], k=2600)
+    counts[1023] = 2500
+    parts = [[r.randrange(400) for _ in range(count)] for count in counts]
+    client.create("kits", {"parts": {"type": "nested", "properties": {"n": {"type": "integer"}}}})
+    client.load("kits",
+                {str(at): {"parts": [{"n": n} for n in own]} for at, own in enumerate(parts)})
+    client.post("/kits/_forcemerge", max_num_segments=1)
+    for low, high in [(0, 399), (0, 200), (390, 399), (7, 8), (5, 5)]:
+        nested = {"path": "parts", "query": {"range": {"parts.n": {"gte": low, "lte": high}}}}
+        found = client.ids("kits", {"query": {"bool": {"filter": {"nested": nested}}},
+                                    "size": 3000})
+        assert sorted(map(int, found)) == [
+            at for at, own in enumerate(parts) if any(low <= n <= high for n in own)]

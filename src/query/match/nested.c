@@ -2,8 +2,11 @@
  * window is matched and scored whole, once, and kept. */
 #include "query/match/nested.h"
 #include "query/match/matchers.h"
-#include "segment/level.h"
+#include "segment/level_lift.h"
 #include <float.h>
+
+/* Fewer matching children are looked up faster one by one. */
+enum { LIFTED_FROM_A_WINDOW = 2 };
 
 typedef struct Tally {
     double scores[WINDOW_DOCS];
@@ -16,16 +19,23 @@ typedef struct ParentMatcher {
     ChildScores mode;
     const Segment *upper, *lower;
     LevelLink *link;
+    uint32_t ranged_window;
+    DocRange range;  /* Its children. */
     uint32_t window; /* The one that is kept. */
     WindowBits matches;
-    Tally *tally; /* NULL if unscored. */
+    Tally *tally;    /* NULL if unscored. */
+    LevelLift *lift; /* In place of `link`, for many unscored children. */
 } ParentMatcher;
 
-static DocRange children_of_window(const ParentMatcher *matcher, uint32_t window)
+static DocRange children_of_window(ParentMatcher *matcher, uint32_t window)
 {
     uint32_t first = window_base(window);
     uint32_t count = view_window_docs(matcher->base.workspace->segment, window);
-    return level_descendants(matcher->upper, matcher->lower, (DocRange){first, first + count});
+    if (matcher->ranged_window != window)
+        matcher->range =
+            level_descendants(matcher->upper, matcher->lower, (DocRange){first, first + count});
+    matcher->ranged_window = window;
+    return matcher->range;
 }
 
 static uint32_t parents_next_window(Matcher *base, uint32_t from)
@@ -40,6 +50,8 @@ static uint32_t parents_next_window(Matcher *base, uint32_t from)
     if (window >= matcher->children->window_count)
         return NO_WINDOW;
     uint32_t child = MAX(first, window_base(window));
+    if (child < matcher->range.end)
+        return from;
     return MAX(from, window_of(level_ancestor(matcher->upper, matcher->lower, child)));
 }
 
@@ -61,15 +73,34 @@ static void add_scores(ParentMatcher *matcher, const uint32_t *parents, const Sc
     }
 }
 
+/* A script that failed on a hidden document could quote it. */
+static void keep_disclosed(const ParentMatcher *matcher, uint32_t window, WindowBits *children)
+{
+    const WindowBits *disclosed = matcher->children->workspace->segment->disclosed;
+    if (disclosed)
+        window_and(children, &disclosed[window]);
+}
+
+static void lift_children(ParentMatcher *matcher, DocRange range)
+{
+    for (uint32_t at = window_of(range.first); at <= window_of(range.end - 1); at++) {
+        WindowBits all, some;
+        doc_range_window(range, at, &all);
+        some = all;
+        keep_disclosed(matcher, at, &some);
+        matcher_next_window(matcher->children, at);
+        matcher_match(matcher->children, at, &some);
+        level_lift_add(matcher->lift, at, &all, &some);
+    }
+    level_lift_take(matcher->lift, matcher->window, &matcher->matches);
+}
+
 SIMD_CLONES static void add_children(ParentMatcher *matcher, DocRange range, uint32_t window,
                                      ScoredDocs *list)
 {
     WindowBits docs;
     doc_range_window(range, window, &docs);
-    /* A script that failed on a hidden document could quote it. */
-    const WindowBits *disclosed = matcher->children->workspace->segment->disclosed;
-    if (disclosed)
-        window_and(&docs, &disclosed[window]);
+    keep_disclosed(matcher, window, &docs);
     if (matcher->tally) {
         matcher_read(matcher->children, window, NO_FLOOR, &docs, list);
     } else {
@@ -103,6 +134,10 @@ static void load_window(ParentMatcher *matcher, uint32_t window)
     DocRange range = children_of_window(matcher, window);
     if (range.first == range.end)
         return;
+    if (matcher->lift) {
+        lift_children(matcher, range);
+        return;
+    }
     if (matcher->tally)
         tally_start(matcher->tally, matcher->mode <= CHILDREN_SUM ? 0 : -INFINITY);
     ScoredDocs *list = &workspace_push(matcher->base.workspace)->list;
@@ -158,9 +193,14 @@ Matcher *matcher_of_parents(Workspace *workspace, Matcher *children, ChildScores
     matcher->upper = workspace->segment->segment;
     matcher->lower = children->workspace->segment->segment;
     workspace->joined_docs += segment_doc_count(matcher->lower) + children->workspace->joined_docs;
-    matcher->window = NO_WINDOW;
+    matcher->window = matcher->ranged_window = NO_WINDOW;
     matcher->link = level_link_create(workspace->arena);
     level_link_bind(matcher->link, matcher->upper, matcher->lower);
+    if (mode == CHILDREN_UNSCORED && segment_parent(matcher->lower) == matcher->upper &&
+        children->cost > children->window_count * LIFTED_FROM_A_WINDOW) {
+        matcher->lift = arena_alloc_raw(workspace->arena, sizeof(LevelLift));
+        level_lift_open(matcher->lift, matcher->link, matcher->lower, workspace->arena);
+    }
     if (mode == CHILDREN_UNSCORED)
         return &matcher->base;
     matcher->tally = arena_alloc_raw(workspace->arena, sizeof(Tally));
