@@ -86,7 +86,7 @@ Shard *shard_open(const ShardConfig *config, Error *err)
     shard->recovering = false;
     shard->on_failure = config->on_failure;
     shard->context = config->context;
-    if (shard->dirty || shard->parts.len > 1)
+    if (shard->dirty || shard->parts.len > 0) /* Even one segment may have a merge due. */
         shard_schedule(shard, CHORE_FLUSH, QUIET_MILLIS);
     shard_unlock(shard);
     return shard;
