@@ -1,4 +1,4 @@
-"""Gives the fuzz targets that take requests a first corpus.
+"""Gives the fuzz targets that take JSON a first corpus.
 
 It has the lines of tests/fuzz/NAME.seeds, and the requests that the API tests spell out.
 
@@ -17,6 +17,9 @@ from urllib.parse import parse_qsl
 
 ROOT = Path(__file__).resolve().parent.parent
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
+TELLING_KEYS = {"document": {"properties", "dynamic_templates"}, "processors": {"processors"},
+                "lifecycle": {"policy", "phases", "data_retention", "downsampling"},
+                "role": {"cluster", "indices", "remote_indices"}}
 UNKNOWN = "1"
 
 
@@ -69,6 +72,10 @@ class TestFile:
         for found in map(self.rename, self.objects):
             if str(found.get("type")) in FIELD_TYPES:
                 yield "index", {"mappings": {"properties": {found["type"]: found}}}
+                yield "document", {"properties": {"a": found}}
+            for target, keys in TELLING_KEYS.items():
+                if keys & found.keys():
+                    yield target, found
             if {"settings", "mappings"} & found.keys():
                 yield "index", found
             elif {"properties", "dynamic_templates"} & found.keys():
