@@ -7,7 +7,7 @@
 #include "cluster/groups.h"
 #include "node/copy/primary.h"
 #include "node/follow.h"
-#include "node/index_files.h"
+#include "node/index/files.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

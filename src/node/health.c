@@ -1,6 +1,6 @@
 #include "node/health.h"
 #include "base/wait.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 
 enum { POLL_MILLIS = 50 };
 

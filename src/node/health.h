@@ -1,7 +1,7 @@
 /* The state of shards, added up. */
 #pragma once
 #include "cluster/copy_status.h"
-#include "node/indices.h"
+#include "node/index/indices.h"
 
 typedef enum HealthStatus { HEALTH_GREEN, HEALTH_YELLOW, HEALTH_RED } HealthStatus;
 

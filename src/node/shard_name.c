@@ -1,6 +1,6 @@
 #include "node/shard_name.h"
 #include "cluster/resolve.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 
 ShardName shard_name_of(const Index *index, int number)
 {

@@ -1,7 +1,7 @@
 /* How a call to another node names a shard. */
 #pragma once
 #include "codec/transfer.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct ShardName {
     Str index, uuid;

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/state.h"
-#include "node/index.h"
+#include "node/index/index.h"
 #include "node/monitor/field_sizes.h"
 #include "shard/segment_list.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/task.h"
 #include "http/server.h"
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "security/privilege.h"
 #include "json/source_filter.h"
 #include "json/writer.h"

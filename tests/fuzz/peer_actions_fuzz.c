@@ -5,7 +5,7 @@
 #include "node/copy/messages.h"
 #include "node/copy/primary.h"
 #include "node/copy/reconcile.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/search/pins.h"
 #include "node/transport/actions.h"
 #include "node/write/bulk.h"

@@ -1,7 +1,7 @@
 #include "connector/sync/notes.h"
 #include "base/hash.h"
 #include "node/admin/create.h"
-#include "node/get.h"
+#include "node/read/get.h"
 #include "node/write/bulk.h"
 #include "security/warrant.h"
 #include <inttypes.h>

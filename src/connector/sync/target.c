@@ -3,7 +3,7 @@
 #include "mapping/document.h"
 #include "node/admin/create.h"
 #include "node/admin/pipelines.h"
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "node/survey.h"
 #include "security/caller.h"
 #include <glib.h>

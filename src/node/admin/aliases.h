@@ -1,7 +1,7 @@
 /* Changing aliases. */
 #pragma once
 #include "cluster/resolve.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum AliasVerb { ALIAS_ADD, ALIAS_REMOVE, ALIAS_REMOVE_INDEX } AliasVerb;
 

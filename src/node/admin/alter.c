@@ -2,7 +2,7 @@
 #include "cluster/permit.h"
 #include "node/admin/quiesce.h"
 #include "node/change.h"
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "node/stream/streams.h"
 #include "node/veil/veil.h"
 

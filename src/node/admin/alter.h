@@ -2,7 +2,7 @@
  * The `indices` that they return are held by `arena`. */
 #pragma once
 #include "cluster/resolve.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct IndexSelection {
     StrList expressions;

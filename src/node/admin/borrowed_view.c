@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/wait.h"
 #include "node/copy/primary.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/shard_name.h"
 #include "shard/live_docs.h"
 

@@ -1,6 +1,6 @@
 /* All of a shard's documents, for an index that is built from it on this node. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 #include "node/transport/transport.h"
 
 /* A refreshed view of the copy that is here, or else of the primary, whose segments are then

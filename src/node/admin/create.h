@@ -1,7 +1,7 @@
 /* Creating indices, under the templates. */
 #pragma once
 #include "cluster/template/recipe.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct Change Change;
 

@@ -5,8 +5,8 @@
 #include "node/admin/create.h"
 #include "node/admin/quiesce.h"
 #include "node/change.h"
-#include "node/index_files.h"
-#include "node/index_internal.h"
+#include "node/index/files.h"
+#include "node/index/internal.h"
 #include "node/veil/veil.h"
 #include "security/warrant.h"
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/template/recipe.h"
-#include "node/index.h"
+#include "node/index/index.h"
 #include "shard/view.h"
 
 typedef struct Derivation {

@@ -1,7 +1,7 @@
 /* Reduces a time series to one point for each series and interval, in a new index. */
 #pragma once
 #include "base/task.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum SamplingMethod { SAMPLING_AGGREGATE, SAMPLING_LAST_VALUE } SamplingMethod;
 

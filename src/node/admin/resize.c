@@ -2,7 +2,7 @@
 #include "cluster/index_settings.h"
 #include "mapping/source.h"
 #include "node/admin/derive.h"
-#include "node/locate.h"
+#include "node/read/locate.h"
 #include "shard/reparse.h"
 #include "shard/write.h"
 

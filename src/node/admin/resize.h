@@ -2,7 +2,7 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/template/recipe.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum ResizeKind { RESIZE_CLONE, RESIZE_SHRINK, RESIZE_SPLIT } ResizeKind;
 

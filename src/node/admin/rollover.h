@@ -1,7 +1,7 @@
 /* Giving an alias or a data stream a new write index once the old one is old or large enough. */
 #pragma once
 #include "cluster/template/recipe.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum Measure {
     MEASURE_AGE, /* In milliseconds. */

@@ -1,7 +1,7 @@
 /* What the parts of node/backup share on one node. */
 #pragma once
 #include "base/errand.h"
-#include "node/index.h"
+#include "node/index/index.h"
 #include "node/node.h"
 
 typedef struct Run Run;

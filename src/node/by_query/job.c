@@ -131,10 +131,10 @@ static bool check_destination(Job *job, Error *err)
     bool ok = exists || node_may_auto_create_index(job->node, job->spec.destination.index, err);
     VEC_FOR_EACH(shard, &job->snapshot)
         if (exists && str_equals(shard->meta->name, index_name(target.index)))
-            ok = error_set(err, ERR_VALIDATION,
-                           "Validation Failed: 1: reindex cannot write into an index its reading "
-                           "from [%.*s];",
-                           STR_ARG(shard->meta->name));
+            ok = error_invalid_request(err,
+                                       "reindex cannot write into an index its reading "
+                                       "from [%.*s]",
+                                       STR_ARG(shard->meta->name));
     arena_free(scratch);
     return ok;
 }

@@ -4,7 +4,7 @@
 #include "node/backup/restore/staging.h"
 #include "node/copy/primary_state.h"
 #include "node/copy/reconcile.h"
-#include "node/index_files.h"
+#include "node/index/files.h"
 
 void copy_init(LocalCopy *copy, Index *index, int number)
 {

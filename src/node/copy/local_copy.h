@@ -1,6 +1,6 @@
 /* This node's place for one shard of an index, and the copy that is open there, if any. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 #include "shard/manifest.h"
 
 typedef struct Primary Primary;

@@ -1,7 +1,7 @@
 /* A shard's primary on this node, for one term. Safe from any thread. */
 #pragma once
 #include "base/task.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct Primary Primary;
 

@@ -5,7 +5,7 @@
 #pragma once
 #include "base/wait.h"
 #include "node/copy/primary.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "shard/replica/copies.h"
 #include "shard/replica/log_reader.h"
 

@@ -1,6 +1,6 @@
 /* Makes this node's copy of a shard what the shard's route says: open or gone, primary or not. */
 #pragma once
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 
 /* With the copy's turn. */
 void copy_reconcile(LocalCopy *copy);

@@ -1,6 +1,6 @@
 /* What the fields of several indices can do, merged by name and type. */
 #pragma once
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "node/search/written_query.h"
 #include "node/transport/transport.h"
 

@@ -1,6 +1,6 @@
 #include "node/field_caps/survey.h"
 #include "mapping/describe.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/search/holder/ask.h"
 #include "node/search/holder/messages.h"
 #include "node/veil/veil.h"

@@ -2,7 +2,7 @@
  * as there is no data stream and no policy. */
 #pragma once
 #include "base/map.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct LifecycleRunner LifecycleRunner;
 

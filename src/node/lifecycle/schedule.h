@@ -2,7 +2,7 @@
 #pragma once
 #include "cluster/groups.h"
 #include "cluster/stream/lifecycle.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum Manager { MANAGER_NONE, MANAGER_STREAM, MANAGER_ILM } Manager;
 

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "cluster/groups.h"
 #include "mapping/series.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/veil/veil.h"
 #include "shard/replica/copies.h"
 

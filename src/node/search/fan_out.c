@@ -1,6 +1,6 @@
 #include "node/search/fan_out.h"
-#include "node/fetch_window.h"
 #include "node/node.h"
+#include "node/search/fetch_window.h"
 #include "node/search/holder/local.h"
 #include "node/search/holder/peer.h"
 #include "node/search/placement.h"

@@ -1,6 +1,6 @@
 #include "node/search/inspect.h"
 #include "mapping/source.h"
-#include "node/locate.h"
+#include "node/read/locate.h"
 #include "node/search/federation/lookups.h"
 #include "node/search/holder/ask.h"
 #include "node/search/holder/messages.h"

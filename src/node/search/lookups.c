@@ -1,5 +1,5 @@
 #include "node/search/lookups.h"
-#include "node/get.h"
+#include "node/read/get.h"
 #include "security/warrant.h"
 
 static bool fetch(Getter *getter, Lookup *lookup, Str index, Task *task, Arena *arena, Error *err)

@@ -1,6 +1,6 @@
 /* `preference`: which shards a search reads, and which of their copies. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum PreferenceKind {
     PREFER_NONE,

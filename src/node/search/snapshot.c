@@ -1,7 +1,7 @@
 #include "node/search/snapshot.h"
 #include "cluster/routing.h"
 #include "mapping/series.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/search/implied_routing.h"
 #include "node/search/lookups.h"
 #include "node/search/placement.h"

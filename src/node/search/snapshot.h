@@ -1,6 +1,6 @@
 /* The shards that a search reads: a view of each that is read here, and the node of each other. */
 #pragma once
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "node/search/preference.h"
 #include "node/search/written_query.h"
 #include "search/request.h"

@@ -1,7 +1,7 @@
 /* Which index of a time-series stream takes a point, and making one if none does. */
 #pragma once
 #include "cluster/stream/stream.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 /* NULL when none covers that instant. */
 const IndexMeta *stream_index_at(const DataStream *stream, int64_t millis, TimeSpan *span);

@@ -1,6 +1,6 @@
 /* Moving existing indices into and out of data streams. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef enum BackingVerb { BACKING_ADD, BACKING_REMOVE, BACKING_DELETE } BackingVerb;
 

@@ -1,7 +1,7 @@
 /* The outcomes of background tasks. Each is a document of the hidden index `.tasks`, under the
  * task's id, until a user deletes it. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 #include "json/writer.h"
 
 /* Durably stores the listed task `id` with its `response`, or else its `failure`. */

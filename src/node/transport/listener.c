@@ -1,8 +1,8 @@
 /* Answers peers: checks a call by its headers, runs its handler, and sends the reply. */
 #include "base/clock.h"
 #include "base/cpu.h"
-#include "node/fetch_window.h"
 #include "node/login/logins.h"
+#include "node/search/fetch_window.h"
 #include "node/settings.h"
 #include "node/stopping.h"
 #include "node/transport/handling.h"

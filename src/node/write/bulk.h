@@ -2,7 +2,7 @@
 #pragma once
 #include "base/task.h"
 #include "cluster/active_copies.h"
-#include "node/index.h"
+#include "node/index/index.h"
 #include "node/write/item_error.h"
 #include "shard/condition.h"
 #include "json/source_filter.h"

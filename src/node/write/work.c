@@ -1,7 +1,7 @@
 #include "node/write/work.h"
 #include "base/cpu.h"
 #include "base/wait.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 
 enum { ITEM_WEIGHT = 64 };
 /* However short a request's timeout, a silent replica has time to be taken out of the set. */

@@ -1,8 +1,8 @@
 /* An API key that sees, of a connector's index, what one identity may see at the source. */
 #include "connector/record/connector.h"
 #include "connector/sync/target.h"
-#include "node/get.h"
-#include "node/indices.h"
+#include "node/index/indices.h"
+#include "node/read/get.h"
 #include "node/veil/veil.h"
 #include "rest/security/key_writing.h"
 #include "rest/security/replies.h"

@@ -1,6 +1,6 @@
 /* Checks every entry first, then reads each document only when the client is ready for it. */
 #include "base/vec.h"
-#include "node/fetch_window.h"
+#include "node/search/fetch_window.h"
 #include "rest/documents/handlers.h"
 #include "rest/documents/read.h"
 #include "rest/documents/write_options.h"

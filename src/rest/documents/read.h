@@ -1,6 +1,6 @@
 /* What get, `_source` and mget share: their options, and a document as a reply shows it. */
 #pragma once
-#include "node/get.h"
+#include "node/read/get.h"
 #include "rest/call.h"
 
 typedef struct ReadOptions {

@@ -1,7 +1,7 @@
 /* `_termvectors` and `_mtermvectors`. */
-#include "node/term_vectors.h"
+#include "node/read/term_vectors.h"
 #include "base/clock.h"
-#include "node/locate.h"
+#include "node/read/locate.h"
 #include "rest/documents/read.h"
 #include "rest/documents/write_options.h"
 

@@ -1,5 +1,5 @@
 #include "rest/search/common.h"
-#include "node/fetch_window.h"
+#include "node/search/fetch_window.h"
 #include "rest/tasks/common.h"
 #include "json/compose.h"
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * by side, and each is freed once its reply is written. */
 #include "base/clock.h"
 #include "base/cpu.h"
-#include "node/fetch_window.h"
+#include "node/search/fetch_window.h"
 #include "rest/search/common.h"
 #include "rest/search/template.h"
 #include "rest/tasks/common.h"

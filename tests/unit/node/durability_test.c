@@ -3,8 +3,8 @@
  * left must hold every acknowledged write. */
 #include "base/file.h"
 #include "node/faulty_disk.h"
-#include "node/get.h"
 #include "node/node.h"
+#include "node/read/get.h"
 #include "node/write/bulk.h"
 #include "support/test.h"
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "connector/sync/failures.h"
 #include "node/admin/create.h"
 #include "node/admin/pipelines.h"
-#include "node/get.h"
+#include "node/read/get.h"
 #include "node/settings.h"
 #include "node/write/bulk.h"
 #include "json/compose.h"

@@ -1,7 +1,7 @@
 #include "connector/sync/stage/old_copies.h"
 #include "base/cpu.h"
 #include "connector/sync/stage/deliver.h"
-#include "node/get.h"
+#include "node/read/get.h"
 #include "node/write/update.h"
 #include "json/compose.h"
 

@@ -6,7 +6,7 @@
 #include "node/backup/repository/files.h"
 #include "node/backup/state.h"
 #include "node/disk/room.h"
-#include "node/index_files.h"
+#include "node/index/files.h"
 #include "shard/replica/files.h"
 
 typedef struct Order {

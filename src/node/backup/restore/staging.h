@@ -3,7 +3,7 @@
  * start. */
 #pragma once
 #include "node/backup/run.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef struct Staging {
     Str node, uuid;

@@ -1,7 +1,7 @@
 #include "node/search/federation/search.h"
 #include "base/clock.h"
-#include "node/fetch_window.h"
 #include "node/search/federation/cluster_holder.h"
+#include "node/search/fetch_window.h"
 #include "node/search/winners.h"
 
 struct FederatedSearch {

@@ -1,5 +1,5 @@
 #include "node/search/holder/grip.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "node/search/holder/messages.h"
 #include "node/search/pins.h"
 #include "node/search/placement.h"

@@ -1,6 +1,6 @@
 #include "node/search/holder/serve.h"
-#include "node/fetch_window.h"
 #include "node/node.h"
+#include "node/search/fetch_window.h"
 #include "node/search/holder/grip.h"
 #include "node/search/holder/hit_stream.h"
 #include "node/search/holder/local.h"

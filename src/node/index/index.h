@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "cluster/index_meta.h"
 #include "cluster/shard_route.h"
-#include "node/search_stats.h"
+#include "node/search/stats.h"
 #include "shard/shard.h"
 
 typedef struct Node Node;

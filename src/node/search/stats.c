@@ -1,4 +1,4 @@
-#include "node/search_stats.h"
+#include "node/search/stats.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/vec.h"

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/wait.h"
 #include "cluster/resolve.h"
-#include "node/index_files.h"
-#include "node/index_internal.h"
+#include "node/index/files.h"
+#include "node/index/internal.h"
 #include <unistd.h>
 
 enum { WRITER_POLL_MICROS = 500 };

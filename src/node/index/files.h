@@ -1,7 +1,7 @@
 /* The folders of indices: DATA/indices/UUID/N holds this node's copy of shard N. */
 #pragma once
 #include "cluster/state.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 /* The caller frees the result. */
 char *shard_folder(const Node *node, Str uuid, int number);

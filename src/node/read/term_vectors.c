@@ -1,8 +1,8 @@
-#include "node/term_vectors.h"
+#include "node/read/term_vectors.h"
 #include "mapping/document.h"
 #include "mapping/mask.h"
-#include "node/index_internal.h"
-#include "node/shard_read.h"
+#include "node/index/internal.h"
+#include "node/read/shard_read.h"
 #include "node/veil/veil.h"
 
 static void release_mapping(void *mapping)

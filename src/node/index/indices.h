@@ -1,7 +1,7 @@
 /* The node's indices, by their names. */
 #pragma once
 #include "cluster/resolve.h"
-#include "node/index.h"
+#include "node/index/index.h"
 
 typedef VEC(Index *) IndexList;
 

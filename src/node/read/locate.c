@@ -1,4 +1,4 @@
-#include "node/locate.h"
+#include "node/read/locate.h"
 #include "cluster/routing.h"
 #include "mapping/series.h"
 

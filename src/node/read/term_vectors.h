@@ -1,7 +1,7 @@
 /* A document's term vectors, with the statistics of one copy of its shard, wherever that is. */
 #pragma once
 #include "fetch/term_vectors.h"
-#include "node/index.h"
+#include "node/index/index.h"
 #include "node/transport/transport.h"
 
 typedef struct VectorsOfDocument {

@@ -1,10 +1,10 @@
-#include "node/shard_read.h"
+#include "node/read/shard_read.h"
 #include "base/hash.h"
 #include "mapping/mask.h"
 #include "mapping/series.h"
 #include "node/copy/primary.h"
-#include "node/fetch_window.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
+#include "node/search/fetch_window.h"
 #include "node/search/preference.h"
 
 /* Lower is better: one that answers, then one that is named, then this node's. A custom preference

@@ -1,4 +1,4 @@
-#include "node/fetch_window.h"
+#include "node/search/fetch_window.h"
 #include "node/live_settings.h"
 
 size_t node_chunk_bytes(Node *node)

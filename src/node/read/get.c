@@ -1,11 +1,11 @@
-#include "node/get.h"
+#include "node/read/get.h"
 #include "base/wait.h"
 #include "node/copy/primary.h"
-#include "node/indices.h"
-#include "node/locate.h"
+#include "node/index/indices.h"
 #include "node/node.h"
+#include "node/read/locate.h"
+#include "node/read/shard_read.h"
 #include "node/search/placement.h"
-#include "node/shard_read.h"
 #include <inttypes.h>
 
 /* Time enough for a dead primary's lease to run out, and for a replica to take over. */

@@ -1,9 +1,9 @@
-#include "node/index_files.h"
+#include "node/index/files.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "cluster/edit.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 #include "shard/replica/copies.h"
 
 #define UNFINISHED_NAME "/unfinished"

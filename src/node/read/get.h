@@ -1,6 +1,6 @@
 /* Reading documents by id, from any index. */
 #pragma once
-#include "node/index.h"
+#include "node/index/index.h"
 #include "shard/get.h"
 
 typedef struct GetRequest {

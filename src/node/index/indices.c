@@ -1,9 +1,9 @@
-#include "node/indices.h"
+#include "node/index/indices.h"
 #include "base/clock.h"
 #include "cluster/names.h"
 #include "node/admin/create.h"
 #include "node/change.h"
-#include "node/index_internal.h"
+#include "node/index/internal.h"
 
 /* Where `name` stands in the list, or would stand. Needs the list's lock. */
 static size_t list_position(const Node *node, Str name)
