@@ -5,7 +5,7 @@
 #include "support/search_world.h"
 #include <stdio.h>
 
-/* It needs a time-series index, and so is tried in tests/api/test_shard_merging.py. */
+/* It needs a time-series index, and so is tried in tests/api/aggregations/test_shard_merging.py. */
 static const char tried_elsewhere[] = "time_series";
 
 /* Each case is tried alone and under these. */

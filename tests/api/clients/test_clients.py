@@ -15,7 +15,7 @@ from harness.etcd import free_port
 from harness.secure import SecureServer
 
 pytestmark = pytest.mark.plain
-CLIENTS = Path(__file__).parent / "clients"
+CLIENTS = Path(__file__).parent / "programs"
 PYTHON_CLIENT = "9.3.0"
 
 
