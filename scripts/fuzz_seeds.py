@@ -107,7 +107,7 @@ def main(corpora: Path) -> None:
     for path in ROOT.glob("tests/fuzz/*.seeds"):
         for line in path.read_bytes().splitlines():
             save(corpora / path.stem, line)
-    for path in ROOT.glob("tests/api/test_*.py"):
+    for path in ROOT.glob("tests/api/**/test_*.py"):
         file = TestFile(path)
         for target, seed in [*file.bodies(), *file.requests()]:
             save(corpora / target, json.dumps(seed, separators=(",", ":")).encode())
