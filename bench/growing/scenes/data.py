@@ -59,6 +59,7 @@ def documents(t: Trial, n: int) -> None:
         t.once("update and refresh", "POST /a/_update/7?refresh", {"script": SCRIPT}, CONSTANT)
     t.once("reindex", "POST /_reindex?refresh", {"source": {"index": "a"}, "dest": {"index": "b"}})
     t.once("update by query", "POST /b/_update_by_query?refresh", {"script": SCRIPT})
+    t.send("DELETE /b/_doc/7?refresh")  # So that there is work even for a single segment.
     t.once("force merge", "POST /b/_forcemerge?max_num_segments=1")
     t.once("delete by query", "POST /b/_delete_by_query?refresh", {"query": match("text", "all")})
     t.send("PUT /a/_block/write")
