@@ -52,6 +52,7 @@ typedef struct Survey {
     size_t len;
     uint64_t total_work;
     int64_t known_matches;
+    Arena *arena; /* Of its matchers, and of the first piece. */
 } Survey;
 
 /* The bounds of nested values know nothing of the sort's filter, and seldom prune. */
@@ -125,7 +126,7 @@ static bool survey_segment(const ShardPlan *plan, const ViewSegment *segment, Su
                        (!slice.counted && plan->count_up_to > PARALLEL_MIN_DOCS);
     uint64_t work = 0;
     if (may_be_long) {
-        slice.matcher = weight_matcher(plan->weight, segment, plan->context->arena, err);
+        slice.matcher = weight_matcher(plan->weight, segment, survey->arena, err);
         if (!slice.matcher)
             return false;
         if (slice.matcher->extent == MATCHES_NONE)
@@ -172,7 +173,7 @@ static void deal(const Survey *survey, Piece *pieces, size_t count)
             slice.end = fits ? rest.end
                              : first + (uint32_t)((share * (current + 1) - dealt) * windows / work);
             slice.opens_segment = slice.from == first;
-            /* The survey's matchers live in the shard's arena, which only the first piece may use.
+            /* The survey's matchers live in its arena, which only the first piece may use.
              */
             if (current > 0)
                 slice.matcher = NULL;
@@ -239,7 +240,7 @@ static void describe(const ShardPlan *plan, const Survey *survey, const Piece *p
         profile->counting = "series";
 }
 
-/* A long page is held for as long as its client reads, and what ranked it need not be. */
+/* Hits are held until their client has read them, and what ranked them need not be. */
 static void keep_only_hits(const SearchRequest *request, const Piece *pieces, size_t count,
                            HitList *hits, Arena *arena)
 {
@@ -250,12 +251,16 @@ static void keep_only_hits(const SearchRequest *request, const Piece *pieces, si
         arena_free(pieces[i].arena);
 }
 
-static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial *result,
-                    PassProfile *profile, Error *err)
+static bool execute(const Pass *pass, ShardPlan *plan, SearchPartial *result, PassProfile *profile,
+                    Error *err)
 {
+    const SearchRequest *request = pass->request;
     Arena *arena = plan->context->arena;
     const View *view = plan->context->view;
-    Survey survey = {.slices = arena_array(arena, Slice, view->len),
+    bool sheds_pieces =
+        !plan->aggs && (pass->is_one_of_many || plan->top.size >= SEARCH_LONG_PAGE_HITS);
+    Survey survey = {.arena = sheds_pieces ? arena_create_child(arena) : arena,
+                     .slices = arena_array(arena, Slice, view->len),
                      .work = arena_array(arena, uint64_t, view->len)};
     for (size_t i = 0; i < view->len; i++)
         if (!survey_segment(plan, &view->items[i], &survey, err))
@@ -267,14 +272,13 @@ static bool execute(const SearchRequest *request, ShardPlan *plan, SearchPartial
 
     size_t count = count_pieces(plan, &survey);
     Progress progress = {.floor = -INFINITY};
-    bool sheds_pieces = !plan->aggs && plan->top.size >= SEARCH_LONG_PAGE_HITS;
     Piece *pieces = arena_array(arena, Piece, count);
     SearchPartial *parts = arena_array(arena, SearchPartial, count);
     for (size_t i = 0; i < count; i++) {
         parts[i] = search_partial_empty();
         pieces[i] = (Piece){.plan = plan,
                             .progress = count > 1 ? &progress : NULL,
-                            .arena = i || sheds_pieces ? arena_create_child(arena) : arena,
+                            .arena = i ? arena_create_child(arena) : survey.arena,
                             .result = &parts[i]};
     }
     deal(&survey, pieces, count);
@@ -301,7 +305,7 @@ bool pass_run(const Pass *pass, SearchPartial *result, Error *err)
     if (!bind(pass, &plan, err))
         return false;
     profile.bind_nanos = pass->profile ? clock_nanos() - start : 0;
-    if (!execute(request, &plan, result, pass->profile ? &profile : NULL, err))
+    if (!execute(pass, &plan, result, pass->profile ? &profile : NULL, err))
         return false;
     if (result->hits.len && !plan.track_max_score &&
         (request->track_scores || sort_is_relevance(request->sort)))

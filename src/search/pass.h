@@ -10,7 +10,8 @@ typedef struct Pass {
     const Query *asked; /* The query without the filters that were added to it. */
     const Aggs *aggs;   /* NULL for none. */
     int64_t max_buckets;
-    TopSpec top; /* Without its scoring, which the query decides. Its size may be 0. */
+    bool is_one_of_many; /* It frees its scratch memory at once, for the next shard to use. */
+    TopSpec top;         /* Without its scoring, which the query decides. Its size may be 0. */
     int64_t count_up_to;
     int64_t deadline_nanos; /* 0 for none. */
     ShardProfile *profile;  /* NULL for none. */

@@ -172,6 +172,7 @@ static bool search(const SearchScope *scope, SearchShard *shard, ShardProfile *p
     Pass pass = plan_pass(scope, shard);
     const Query *unfiltered = context->aggregated;
     pass.profile = profile;
+    pass.is_one_of_many = shard->is_one_of_many;
     if (request->timeout_millis >= 0 && request->timeout_millis < INT32_MAX)
         pass.deadline_nanos = clock_nanos() + request->timeout_millis * NANOS_PER_MILLI;
     bool terminated = false, looks_ahead = shard->ahead && scope->after && !profile;

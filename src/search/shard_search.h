@@ -16,7 +16,8 @@ typedef struct SearchScope {
 
 typedef struct SearchShard {
     ShardContext context;
-    FetchPlan fetch;         /* Set by shard_search. Its `sort` is NULL if the shard failed. */
+    FetchPlan fetch; /* Set by shard_search. Its `sort` is NULL if the shard failed. */
+    bool is_one_of_many;
     struct LookAhead *ahead; /* Of a scroll, or NULL. */
 } SearchShard;
 

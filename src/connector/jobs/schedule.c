@@ -19,10 +19,10 @@ static const Schedule schedules[] = {
      "last_access_control_sync_error"},
 };
 
-static int64_t due_millis(const Json *connector, const Schedule *schedule)
+static int64_t due_millis(const Json *connector, const Json *scheduling, const Schedule *schedule)
 {
     const char *type = job_type_names[schedule->type];
-    const Json *given = json_get(json_get(connector, "scheduling"), type);
+    const Json *given = json_get(scheduling, type);
     Cron cron;
     Error ignored;
     if (!json_is_true(json_get(given, "enabled")) || !connector_source(connector) ||
@@ -48,7 +48,8 @@ static bool has_waiting_job(Records *records, Str connector_id, SyncType type)
 static bool serve(Records *records, Str id, const Schedule *schedule, Error *err)
 {
     const Json *old = connector_find(records->change.state, id, err);
-    int64_t due = due_millis(old, schedule), now = clock_epoch_millis();
+    int64_t due = due_millis(old, json_get(old, "scheduling"), schedule),
+            now = clock_epoch_millis();
     if (due > now)
         return true;
     const char *type = job_type_names[schedule->type];
@@ -72,12 +73,13 @@ static bool serve(Records *records, Str id, const Schedule *schedule, Error *err
 
 int64_t schedules_serve(Node *node, const ClusterState *state)
 {
-    int64_t next = INT64_MAX;
+    int64_t next = INT64_MAX, now = clock_epoch_millis();
     VEC_FOR_EACH(connector, state->definitions[DEFINITION_CONNECTOR]) {
+        const Json *scheduling = json_get((*connector)->body, "scheduling");
         for (const Schedule *at = schedules; at < schedules + COUNT_OF(schedules); at++) {
-            int64_t due = due_millis((*connector)->body, at);
+            int64_t due = due_millis((*connector)->body, scheduling, at);
             next = MIN(next, due);
-            if (due > clock_epoch_millis())
+            if (due > now)
                 continue;
             Error err;
             Records records = records_begin(node);

@@ -124,7 +124,7 @@ static bool search_shards(RestCall *call, Error *err)
 
 /* A shard's document count and its commonest routing values, by way of a search on it alone. */
 static bool write_shard_load(RestCall *call, const SearchRequest *request, Snapshot alone,
-                             int64_t *docs, Error *err)
+                             Arena *scratch, int64_t *docs, Error *err)
 {
     ShardSnapshot *shard = alone.items;
     shard->position = 0;
@@ -132,7 +132,7 @@ static bool write_shard_load(RestCall *call, const SearchRequest *request, Snaps
                          .now_millis = clock_epoch_millis()};
     AggRenderOptions options = {.task = &call->task, .max_buckets = HEAVIEST_MAX};
     SearchOutcome outcome;
-    if (!node_search(call->node, &alone, &order, &call->task, call->arena, &outcome, err))
+    if (!node_search(call->node, &alone, &order, &call->task, scratch, &outcome, err))
         return false;
     if (outcome.partial.failures.len) {
         *err = *outcome.partial.failures.items[0];
@@ -140,7 +140,7 @@ static bool write_shard_load(RestCall *call, const SearchRequest *request, Snaps
     }
     JsonWriter text = {0};
     const Json *aggs = aggs_render(request->aggs, outcome.partial.aggs, &options, &text, err)
-                           ? json_parse(call->arena, buf_str(&text.buf), err)
+                           ? json_parse(scratch, buf_str(&text.buf), err)
                            : NULL;
     buf_free(&text.buf);
     if (!aggs)
@@ -175,8 +175,10 @@ static bool put_index_skew(RestCall *call, const SearchRequest *request, Str nam
     json_put_array(out, "shards");
     VEC_FOR_EACH(shard, &snapshot) {
         Snapshot alone = {shard, 1, .placement = snapshot.placement};
-        if (!write_shard_load(call, request, alone, &docs, err))
+        Arena *scratch = arena_create_child(call->arena);
+        if (!write_shard_load(call, request, alone, scratch, &docs, err))
             return false;
+        arena_free(scratch);
         total += docs;
         most = MAX(most, docs);
     }

@@ -8,6 +8,7 @@
 
 /* A longer page is likely part of a walk, which the kernel's reading ahead serves. */
 enum { SCATTERED_HITS_MAX = 100 };
+enum { FEW_SHARDS = 8 };
 /* Hits alternate between shards, and a reader keeps only its last block. */
 enum { PREFETCHED_HITS = 16, READERS = 16, WEIGHED_HITS = 4 };
 
@@ -340,6 +341,7 @@ Holder *local_holder_create(Snapshot shards, const SearchOrder *order, Task *tas
         ShardContext *context = &local->shards[i].context;
         *context = snapshot_context(&shards.items[i], order->now_millis, task,
                                     shards.len > 1 ? arena_create_child(arena) : arena);
+        local->shards[i].is_one_of_many = shards.len > FEW_SHARDS;
         local->shards[i].ahead = shards.items[i].ahead;
         context->refuses_expensive = order->scope.refuses_expensive;
         if (context->position < order->places.len)
