@@ -59,8 +59,6 @@ def documents(t: Trial, n: int) -> None:
         t.once("update and refresh", "POST /a/_update/7?refresh", {"script": SCRIPT}, CONSTANT)
     t.once("reindex", "POST /_reindex?refresh", {"source": {"index": "a"}, "dest": {"index": "b"}})
     t.once("update by query", "POST /b/_update_by_query?refresh", {"script": SCRIPT})
-    t.send("DELETE /b/_doc/7?refresh")  # So that there is work even for a single segment.
-    t.once("force merge", "POST /b/_forcemerge?max_num_segments=1")
     t.once("delete by query", "POST /b/_delete_by_query?refresh", {"query": match("text", "all")})
     t.send("PUT /a/_block/write")
     for verb, shards in (("shrink", 1), ("clone", 2), ("split", 4)):
@@ -70,6 +68,13 @@ def documents(t: Trial, n: int) -> None:
     t.send("DELETE /a")
     t.once("restore", "POST /_snapshot/r/s/_restore?wait_for_completion")
     t.restart()
+
+
+@scene(3000)  # Both stay below the size from which a merge also compresses sources anew.
+def merged_documents(t: Trial, n: int) -> None:
+    fill(t, n, **UNMERGED)
+    t.client.bulk("a", ({"delete": {"_id": str(at)}} for at in range(0, n, 10)), refresh=True)
+    t.once("force merge", "POST /a/_forcemerge?max_num_segments=1")
 
 
 @scene(5000)
