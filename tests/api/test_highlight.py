@@ -76,6 +76,12 @@ def test_plain_and_fvh_fragments(client: Client) -> None:
                  post_tags=[">", ")"]) == ["cold. <Boats> sail north", "cod lies (below)."]
 
 
+def test_plain_keeps_overlapping_sloppy_phrases_whole(client: Client) -> None:
+    load(client, "net of sea sea of the the boat the")
+    assert marks(client, match("boat sea", "match_phrase", slop=4), type="plain",
+                 fragment_size=15) == ["net of [sea] [sea] of the the [boat] the"]
+
+
 @pytest.mark.parametrize("kind", ["unified", "plain", "fvh"])
 def test_arrays_and_html(client: Client, kind: str) -> None:
     load(client, ["<b>sea</b> & 'é😀'", "dry", "north", "sea"])

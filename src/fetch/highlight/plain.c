@@ -5,6 +5,7 @@
 typedef struct Cutting {
     const Highlighting *job;
     const Match **by_token; /* NULL where a token does not match. */
+    const Match **opened;   /* By token: the first phrase that begins there, or NULL. */
     StrMap seen;            /* For each matching term, the start of the latest piece with it. */
     MatchList matches;
     FragmentList pieces;
@@ -36,6 +37,20 @@ static void end_piece(Cutting *cutting, Fragment *piece, uint32_t end)
     *piece = (Fragment){.span.start = end, .first_match = piece->end_match};
 }
 
+/* Lucene notices a phrase only at a word of it in its second position, and holds on a word past its
+ * end. Where sloppy phrases overlap, that word may be marked for another of them. */
+static uint32_t held_until(const Cutting *cutting, size_t at)
+{
+    const Token *tokens = cutting->job->tokens.items;
+    const Match *match = cutting->by_token[at], *before = cutting->opened[at - 1];
+    if (!match || !match->phrase_end)
+        return 0;
+    if (before && before->clause == match->clause &&
+        tokens[at].position == before->phrase_start + 1)
+        return before->phrase_end + 2;
+    return tokens[at].position == match->phrase_start + 1 ? match->phrase_end + 2 : 0;
+}
+
 /* Returns the index of the next value's first token. */
 static size_t cut_value(Cutting *cutting, Span value, size_t first)
 {
@@ -54,9 +69,7 @@ static size_t cut_value(Cutting *cutting, Span value, size_t first)
         if (i > first && span.start >= covered && options->fragment_count > 0 &&
             token->position >= no_cut_below) {
             bool by_span = !options->simple_fragmenter;
-            /* Lucene notices a phrase only at its second word, and holds on a word past its end. */
-            if (by_span && match && match->phrase_end && token->position == match->phrase_start + 1)
-                no_cut_below = match->phrase_end + 2;
+            no_cut_below = by_span ? held_until(cutting, i) : 0;
             if (span.end >= cut_at && (!by_span || value.end - span.end >= size / 2)) {
                 end_piece(cutting, &piece, covered);
                 cut_at += size;
@@ -91,11 +104,16 @@ FragmentList highlight_plain(Highlighting *job)
     if (job->matches.len == 0)
         return opening(job);
     Cutting cutting = {.job = job,
-                       .by_token = arena_array(job->arena, const Match *, job->tokens.len)};
+                       .by_token = arena_array(job->arena, const Match *, job->tokens.len),
+                       .opened = arena_array(job->arena, const Match *, job->tokens.len)};
     VEC_FOR_EACH(match, &job->matches) {
         const Match **best = &cutting.by_token[match->token];
         if (match->boost > (*best ? (*best)->boost : 0))
             *best = match;
+        const Match **opened = &cutting.opened[match->token];
+        if (match->phrase_end && match->phrase_start == job->tokens.items[match->token].position &&
+            (!*opened || match->phrase_end < (*opened)->phrase_end))
+            *opened = match;
     }
     size_t token = 0;
     VEC_FOR_EACH(value, &job->text.values)
