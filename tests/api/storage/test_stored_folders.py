@@ -141,6 +141,10 @@ def messages(client, stream):
     return [hit["_source"]["message"] for hit in hits(client, stream, sort="@timestamp")]
 
 
+def test_this_version_has_a_folder(trawl):
+    assert (ROOT / "tests/data" / trawl("--version").stdout.split()[-1]).is_dir()
+
+
 def test_documents_are_read_written_and_merged(folder, trawl):
     assert (checked := trawl("check", folder / "node")).returncode == 0, checked.stdout
     with stored_server(folder) as server:
