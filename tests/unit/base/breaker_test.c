@@ -74,7 +74,7 @@ static void only_a_refusal_without_a_label_takes_the_blame(void **state UNUSED)
 
 static void *try_to_compute(void *outcome)
 {
-    if (cpu_try_acquire(outcome))
+    if (cpu_try_acquire(false, outcome))
         cpu_release();
     return NULL;
 }
