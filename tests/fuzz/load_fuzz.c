@@ -42,10 +42,11 @@ static uint64_t read_all(Str text, size_t step)
     if (outcome.from_csv) {
         CsvSchema schema = {.arena = arena};
         CsvLayout layout = csv_find_layout(text, schema.layout);
+        CsvLines totals = {0};
         Error err;
-        if (feed(csv_survey_create(arena, &schema, "input", layout), text, step) &&
+        if (feed(csv_survey_create(arena, &schema, "input", layout, &totals), text, step) &&
             csv_schema_settle(&schema, &err))
-            feed(csv_reader_create(arena, &schema, layout, sink), text, step);
+            feed(csv_reader_create(arena, &schema, layout, &totals, sink), text, step);
     } else {
         feed(json_reader_create(arena, text, sink), text, step);
     }

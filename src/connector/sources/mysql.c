@@ -110,8 +110,7 @@ static bool log_in(Mysql *link, const SqlRemote *remote, Error *err)
         mysql_optionsv(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
         mysql_optionsv(connection, MARIADB_OPT_RESTRICTED_AUTH, methods) ||
         mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_socket) ||
-        mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE,
-                       &tries_tls) ||
+        mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &tries_tls) ||
         mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &tls) ||
         (tls && mysql_optionsv(connection, MYSQL_OPT_SSL_CA, remote->authorities)))
         return report(link, err);
