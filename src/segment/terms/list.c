@@ -3,6 +3,9 @@
 #define FULL_WORDS_4 UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX
 static const WindowBits full_window = {{FULL_WORDS_4, FULL_WORDS_4, FULL_WORDS_4, FULL_WORDS_4}};
 
+/* A longer list does as well with the pages that a fault brings along. */
+enum { REQUESTED_BYTES_MAX = 256 << 10 };
+
 bool list_fail(List *list)
 {
     segment_file_mark_damaged(list->terms->file);
@@ -106,6 +109,9 @@ static bool start(List *list)
     list->block_count = 0;
     if (list->info.doc_freq == 0 || list->terms->detail == POSTINGS_NONE)
         return false;
+    if (UNLIKELY(paging_asks_disk) && list->info.total_freq > 1 &&
+        list->info.list_size <= REQUESTED_BYTES_MAX)
+        segment_file_prefetch(list->terms->file, list->info.list_at, list->info.list_size);
     return (list_is_short(list) ? start_short(list) : start_long(list)) || list_fail(list);
 }
 

@@ -89,8 +89,11 @@ static bool rank_shard(void *context, size_t at, Error *err)
     const ShardSnapshot *taken = &local->base.shards.items[at];
     SearchShard *shard = &local->shards[at];
     int64_t start = clock_nanos();
-    if (!taken->failure && check_profile(scope->request, taken, err) &&
-        shard_search(scope, shard, &local->partials[at], err)) {
+    paging_asks_disk = paging_is_cold();
+    bool ok = !taken->failure && check_profile(scope->request, taken, err) &&
+              shard_search(scope, shard, &local->partials[at], err);
+    paging_asks_disk = false;
+    if (ok) {
         if (taken->index)
             search_stats_record(index_search_stats(taken->index, taken->number),
                                 scope->request->stat_groups, start);
