@@ -35,6 +35,7 @@ class Cost:
 
 def precise_cpu_seconds(pid: int) -> float:
     """By the clock that clock_getcpuclockid gives. /proc counts only in ticks."""
+    time.sleep(0.0005)  # A thread's time shows once it sleeps, which is a little after its reply.
     return time.clock_gettime(~pid << 3 | 2)
 
 
