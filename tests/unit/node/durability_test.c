@@ -270,7 +270,7 @@ static void a_failed_sync_fails_the_shard(void **state UNUSED)
     World world = world_create();
     world.node = start_node(world.folder, &err);
     write_bulk(&world, "i0");
-    disk_plan_fault(FAULT_NO_SPACE, 1); /* The append passes, and the sync fails. */
+    disk_fail_own_sync();
     write_bulk(&world, "i1");
     write_bulk(&world, "i2");
     assert_int_equal(world.refused, 2);

@@ -169,9 +169,18 @@ int __wrap_ftruncate(int fd, off_t size)
     return (int)end_call(failure, failure ? 0 : __real_ftruncate(fd, size));
 }
 
+static _Thread_local bool fails_own_sync;
+
+void disk_fail_own_sync(void)
+{
+    fails_own_sync = true;
+}
+
 int __wrap_fsync(int fd)
 {
     int failure = begin_call(false);
+    failure = fails_own_sync ? ENOSPC : failure;
+    fails_own_sync = false;
     Inode *inode = disk.root ? inode_of(fd) : NULL;
     if (inode && !failure) {
         make_durable(inode);

@@ -17,6 +17,8 @@ void disk_detach(void);
 /* The fault strikes after this many more calls. A write that fails does half of its work. */
 void disk_plan_fault(Fault fault, long calls_before);
 bool disk_fault_struck(void);
+/* This thread's next sync fails with ENOSPC, whatever other threads do meanwhile. */
+void disk_fail_own_sync(void);
 /* While it is frozen all calls fail without effect, and do not count towards the fault. */
 void disk_freeze(bool frozen);
 
